@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.28)
+project(recon VERSION 0.1.0 LANGUAGES C CXX)
+
+option(RECON_CUDA "Build the CUDA back end" ON)
+option(RECON_APP "Build the desktop app" ON)
+option(RECON_TESTS "Build the tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+# A multiply and an add are fused only where the source says so: the bits must not depend on the optimiser.
+set(host_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -ffp-contract=off -fno-math-errno)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
+add_link_options(LINKER:--as-needed)
+
+find_package(fmt REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+
+if(RECON_CUDA)
+  # Quick to build, and runs on every supported card: those after Ada compile the PTX when first used.
+  set(CMAKE_CUDA_ARCHITECTURES "75-real;80" CACHE STRING "The GPUs to build for")
+  set(CMAKE_CUDA_STANDARD 20)
+  enable_language(CUDA)
+  find_package(CUDAToolkit 13.0 REQUIRED)
+endif()
+
+add_subdirectory(recon)
+add_subdirectory(gpu)

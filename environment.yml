@@ -1,0 +1,42 @@
+name: recon
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain
+  - gxx_linux-64=14
+  - sysroot_linux-64=2.28
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  # GPU
+  - cuda-version=13.0
+  - cuda-nvcc=13.0
+  - cuda-cudart-static=13.0
+  - libcufft-dev=12.0
+  # Engine and files
+  - cli11=2.7
+  - eigen=5.0
+  - fmt=12.1
+  - libhwy=1.4
+  - libiconv=1.18
+  - libitk-devel=5.4
+  - libtiff=4.7
+  - nlohmann_json=3.12
+  - tbb-devel=2023.1
+  - tomlplusplus=3.3
+  - xxhash=0.8
+  - zlib=1.3
+  # Desktop app
+  - libgl-devel=1.7
+  - qt6-main=6.12
+  - vtk=9.7
+  # Tests and linters
+  - gtest=1.18
+  - clang-tools=22
+  - clang-format=22
+  - shellcheck=0.11
+  - python=3.12
+  - numpy=1.26
+  - tifffile=2026.3
+  - pynrrd=1.1

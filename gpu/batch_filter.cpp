@@ -1,0 +1,115 @@
+#include "gpu/batch_filter.hpp"
+
+namespace recon::gpu {
+namespace {
+
+/// cuFFT gives one and the same row different bits in plans of different row counts. So the count follows from
+/// the row length alone, and the last call of a batch is padded. 8 MiB stay in the L2 cache between the steps.
+Index plan_rows(const FdkSetup& setup) { return std::min<Index>(8 * kMiB / (setup.fft_length() * kFloatBytes), 2048); }
+
+Index row_buffer_floats(const FdkSetup& setup) { return plan_rows(setup) * (setup.fft_length() + 2); }
+
+}  // namespace
+
+Index BatchFilter::device_bytes(const FdkSetup& setup, const BufferShape& shape) {
+  // cuFFT's work area is at most as large as the data, for the lengths in use.
+  const Index floats = CommonSizes(setup, shape).batch_corrected + 2 * row_buffer_floats(setup) + std::ssize(setup.spectrum);
+  return shape.map_bytes + floats * kFloatBytes + setup.views() * Index{sizeof(FlawCount)};
+}
+
+BatchFilter::BatchFilter(const Work& work, const Stream& stream)
+    : setup_(work.setup),
+      survey_(work.survey),
+      raw_is_float_(work.shape.pixel_type == PixelType::float32),
+      stream_(&stream),
+      launcher_(stream),
+      dark_(std::ssize(survey_->dark)),
+      inverse_gain_(std::ssize(survey_->inverse_gain)),
+      spectrum_(std::ssize(setup_->spectrum)),
+      flaws_(setup_->views()),
+      corrected_(CommonSizes(*setup_, work.shape).batch_corrected),
+      rows_(row_buffer_floats(*setup_)),
+      forward_(CUFFT_R2C, setup_->fft_length(), plan_rows(*setup_), stream),
+      inverse_(CUFFT_C2R, setup_->fft_length(), plan_rows(*setup_), stream),
+      fft_work_(std::max<Index>({forward_.work_bytes(), inverse_.work_bytes(), 1})) {
+  RECON_CHECK(kStartup, cufftSetWorkArea(forward_.get(), fft_work_.get()));
+  RECON_CHECK(kStartup, cufftSetWorkArea(inverse_.get(), fft_work_.get()));
+  preload_filter_kernels();
+  dark_.upload(survey_->dark, stream);
+  inverse_gain_.upload(survey_->inverse_gain, stream);
+  spectrum_.upload(setup_->spectrum, stream);
+  flaws_.fill(0, stream);
+  rows_.fill(0, stream);
+  convolve(whole_chunk({0, 1}));  // makes cuFFT load its kernels, as part of start-up
+  stream.synchronize();
+}
+
+void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch, const FilteredViews& store) const {
+  correct(slab, views, batch);
+
+  const RowBand& band = slab.band;
+  const ImageSize detector = setup_->detector;
+  PrepareJob job{.chunk = whole_chunk(band.filtered),
+                 .first_image = {corrected_.get(), static_cast<int>(detector.columns),
+                                 static_cast<int>(band.corrected.begin), static_cast<int>(detector.rows)},
+                 .image_stride = band.corrected.size() * detector.columns,
+                 .column_weights = batch.column_weights.get(),
+                 .views = {}};
+  std::copy_n(setup_->upright.views().begin() + views.begin, views.size(), job.views.begin());
+
+  const auto rows = static_cast<int>(views.size() * band.filtered.size());
+  for (RowChunk& chunk = job.chunk; chunk.first < rows; chunk.first += chunk.capacity) {
+    chunk.count = std::min(chunk.capacity, rows - chunk.first);
+    launch_prepare(launcher_, job);
+    convolve(chunk);
+    launch_store(launcher_, chunk, store);
+  }
+}
+
+void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batch) const {
+  CorrectJob job{.detector = survey_->response_with(dark_.get(), inverse_gain_.get()),
+                 .raw = batch.pixels.get(),
+                 .raw_is_float = raw_is_float_,
+                 .raw_rows = slab.band.raw,
+                 .corrected = corrected_.get(),
+                 .rows = slab.band.corrected,
+                 .counted_rows = slab.new_rows,
+                 .flaws = flaws_.get() + views.begin,
+                 .inverse_exposure = {}};
+  std::copy_n(survey_->inverse_exposure.begin() + views.begin, views.size(), job.inverse_exposure.begin());
+  launch_correct(launcher_, job, views.size());
+}
+
+void BatchFilter::convolve(const RowChunk& chunk) const {
+  auto* transformed = reinterpret_cast<cufftComplex*>(chunk.buffer);
+  RECON_CHECK(kFiltering, cufftExecR2C(forward_.get(), chunk.buffer, transformed));
+  launch_apply_ramp(launcher_, chunk, spectrum_.get());
+  RECON_CHECK(kFiltering, cufftExecC2R(inverse_.get(), transformed, chunk.buffer));
+}
+
+RowChunk BatchFilter::whole_chunk(Range band) const {
+  const auto capacity = static_cast<int>(plan_rows(*setup_));
+  return {.buffer = rows_.get(),
+          .length = static_cast<int>(setup_->fft_length()),
+          .capacity = capacity,
+          .first = 0,
+          .count = capacity,
+          .columns = static_cast<int>(setup_->upright.size().columns),
+          .band_first_row = static_cast<int>(band.begin),
+          .band_rows = static_cast<int>(band.size())};
+}
+
+void BatchFilter::poison(std::uint8_t byte) const {
+  corrected_.fill(byte, *stream_);
+  rows_.fill(byte, *stream_);
+  fft_work_.fill(byte, *stream_);
+}
+
+std::vector<FlawCount> BatchFilter::flaws() const {
+  std::vector<FlawCount> counts(setup_->views());
+  flaws_.download(0, counts, *stream_);
+  stream_->synchronize();
+  return counts;
+}
+
+}  // namespace recon::gpu

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "gpu/kernels/filter.hpp"
+#include "recon/pipeline/backend.hpp"
+
+namespace recon::gpu {
+
+/// A raw batch in device memory, laid out as in a Staging.
+struct DeviceBatch {
+  DeviceBuffer<std::byte> pixels;
+  DeviceBuffer<float> column_weights;
+};
+
+/// Corrects, weights and filters batches of views, all on one stream.
+class BatchFilter {
+ public:
+  BatchFilter(const Work& work, const Stream& stream);
+
+  static Index device_bytes(const FdkSetup& setup, const BufferShape& shape);
+
+  /// `store` begins at the first of `views`.
+  void run(const Slab& slab, Range views, const DeviceBatch& batch, const FilteredViews& store) const;
+  void poison(std::uint8_t byte) const;
+  /// Waits for the stream.
+  [[nodiscard]] std::vector<FlawCount> flaws() const;
+
+ private:
+  void correct(const Slab& slab, Range views, const DeviceBatch& batch) const;
+  void convolve(const RowChunk& chunk) const;
+  [[nodiscard]] RowChunk whole_chunk(Range band) const;
+
+  const FdkSetup* setup_;
+  const Survey* survey_;
+  bool raw_is_float_;
+  const Stream* stream_;
+  Launcher launcher_;
+  DeviceBuffer<float> dark_;
+  DeviceBuffer<float> inverse_gain_;
+  DeviceBuffer<float> spectrum_;
+  DeviceBuffer<FlawCount> flaws_;
+  DeviceBuffer<float> corrected_;
+  DeviceBuffer<float> rows_;
+  FftPlan forward_;
+  FftPlan inverse_;
+  DeviceBuffer<std::byte> fft_work_;
+};
+
+}  // namespace recon::gpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "gpu/kernels/filtered_views.hpp"
+#include "gpu/runtime/launch.hpp"
+#include "recon/fdk/view_matrix.hpp"
+#include "recon/geometry/volume_grid.hpp"
+#include "recon/pipeline/limits.hpp"
+
+namespace recon::gpu {
+
+inline constexpr const char* kBackprojection = "back-projection";
+
+/// Slices in a tile. Tiles start at multiples of this in the whole grid, wherever the slab starts.
+inline constexpr int kTileDepth = 64;
+
+/// Adds a group of views to a slab.
+struct BackprojectJob {
+  FilteredViews filtered;  ///< from the group's first view on
+  int columns;             ///< of the whole upright detector
+  int rows;
+  std::array<int, 3> size;  ///< of the whole grid
+  int first_slice;
+  int end_slice;
+  float* slab;
+  const VoxelRun* mask;  ///< tiles that it drops whole are left as they are
+  bool starts_sums;
+  int views;
+  unsigned long long* updates;  ///< counts the pairs of a voxel and a view that were computed
+  Index first_tile;             ///< set for each launch
+  std::array<ViewMatrix, kMostViewsAtOnce> matrices;
+};
+
+void preload_backproject_kernels();
+
+/// In as many launches as keep each one short.
+void launch_backproject(const Launcher& launcher, BackprojectJob job);
+
+}  // namespace recon::gpu

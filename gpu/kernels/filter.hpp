@@ -1,0 +1,55 @@
+#pragma once
+
+#include "gpu/kernels/filtered_views.hpp"
+#include "gpu/runtime/launch.hpp"
+#include "recon/fdk/row_math.hpp"
+#include "recon/pipeline/limits.hpp"
+#include "recon/projections/correction.hpp"
+
+namespace recon::gpu {
+
+inline constexpr const char* kFiltering = "filtering";
+
+/// Raw pixels to line integrals, for a batch of views.
+struct CorrectJob {
+  DetectorResponse detector;
+  const void* raw;
+  bool raw_is_float;
+  Range raw_rows;
+  float* corrected;
+  Range rows;
+  Range counted_rows;
+  FlawCount* flaws;  ///< of the batch's first view, and on
+  std::array<float, kMostViewsAtOnce> inverse_exposure;
+};
+
+/// The FFT buffer, and which rows of a batch it holds. Those are counted through the views, then the band.
+struct RowChunk {
+  float* buffer;
+  int length;    ///< rows lie length + 2 floats apart
+  int capacity;  ///< the rows in the buffer; those after `count` are zero
+  int first;
+  int count;
+  int columns;  ///< of the upright detector
+  int band_first_row;
+  int band_rows;
+};
+
+/// Line integrals to the FFT's input.
+struct PrepareJob {
+  RowChunk chunk;
+  CorrectedRows first_image;
+  Index image_stride;
+  const float* column_weights;
+  std::array<UprightView, kMostViewsAtOnce> views;
+};
+
+void preload_filter_kernels();
+void launch_correct(const Launcher& launcher, const CorrectJob& job, Index views);
+void launch_prepare(const Launcher& launcher, const PrepareJob& job);
+/// Multiplies the transformed rows by `spectrum`.
+void launch_apply_ramp(const Launcher& launcher, const RowChunk& chunk, const float* spectrum);
+/// Copies the filtered rows to their places, in the batch's first view and on.
+void launch_store(const Launcher& launcher, const RowChunk& chunk, const FilteredViews& store);
+
+}  // namespace recon::gpu

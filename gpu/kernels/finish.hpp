@@ -1,0 +1,31 @@
+#pragma once
+
+#include "gpu/runtime/launch.hpp"
+#include "recon/geometry/volume_grid.hpp"
+#include "recon/volume/statistics.hpp"
+
+namespace recon::gpu {
+
+/// A slab's statistics as the device gathers them, by integer atomics alone. All zero bytes means no voxel.
+struct SlabCounts {
+  unsigned int max_key;      ///< a key rises with the value
+  unsigned int not_min_key;  ///< inverted, so that it too is a maximum
+  unsigned long long not_finite;
+  std::array<unsigned long long, kHistogramBins> histogram;
+
+  [[nodiscard]] Statistics statistics() const;
+};
+
+/// Sets the voxels outside the mask to zero, and counts the others.
+struct FinishJob {
+  float* slab;
+  const VoxelRun* mask;
+  Index lines;
+  int width;
+  SlabCounts* counts;
+};
+
+void preload_finish_kernel();
+void launch_finish(const Launcher& launcher, const FinishJob& job);
+
+}  // namespace recon::gpu

@@ -1,0 +1,86 @@
+#include "gpu/runtime/owners.hpp"
+
+namespace recon::gpu {
+
+Stream::Stream(const char* stage) : stage_(stage) {
+  cudaStream_t stream = nullptr;
+  RECON_CHECK(kStartup, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  handle_.reset(stream);
+}
+
+void Stream::synchronize() const { RECON_CHECK(stage_, cudaStreamSynchronize(get())); }
+
+void Stream::Release::operator()(cudaStream_t stream) const {
+  cudaStreamSynchronize(stream);
+  cudaStreamDestroy(stream);
+}
+
+Event::Event() {
+  cudaEvent_t event = nullptr;
+  // A waiting thread sleeps, which leaves its core to the readers.
+  RECON_CHECK(kStartup, cudaEventCreateWithFlags(&event, cudaEventBlockingSync));
+  handle_.reset(event);
+}
+
+void Event::record(const Stream& stream) const {
+  RECON_CHECK(stream.stage(), cudaEventRecord(handle_.get(), stream.get()));
+}
+
+void Event::hold(const Stream& stream) const {
+  RECON_CHECK(stream.stage(), cudaStreamWaitEvent(stream.get(), handle_.get()));
+}
+
+void Event::synchronize(const char* stage) const { RECON_CHECK(stage, cudaEventSynchronize(handle_.get())); }
+
+bool Event::done(const char* stage) const {
+  const cudaError_t status = cudaEventQuery(handle_.get());
+  if (status == cudaErrorNotReady) return false;
+  check(status, stage, "cudaEventQuery");
+  return true;
+}
+
+double Event::seconds_since(const Event& start, const char* stage) const {
+  float milliseconds = 0;
+  RECON_CHECK(stage, cudaEventElapsedTime(&milliseconds, start.handle_.get(), handle_.get()));
+  return milliseconds / 1e3;
+}
+
+void Event::Release::operator()(cudaEvent_t event) const { cudaEventDestroy(event); }
+
+void* allocate(Place place, Index bytes) {
+  void* memory = nullptr;
+  if (bytes == 0) return memory;
+  if (place == Place::device) {
+    RECON_CHECK(kStartup, cudaMalloc(&memory, bytes));
+  } else {
+    RECON_CHECK(kStartup, cudaMallocHost(&memory, bytes));
+  }
+  return memory;
+}
+
+void release(Place place, void* memory) { place == Place::device ? cudaFree(memory) : cudaFreeHost(memory); }
+
+FftPlan::FftPlan(cufftType type, Index length, Index rows, const Stream& stream) {
+  auto plan = std::make_unique<cufftHandle>();
+  RECON_CHECK(kStartup, cufftCreate(plan.get()));
+  handle_.reset(plan.release());
+
+  int size = static_cast<int>(length);
+  int reals = size + 2;
+  int pairs = reals / 2;
+  int& in = type == CUFFT_R2C ? reals : pairs;
+  int& out = type == CUFFT_R2C ? pairs : reals;
+  std::size_t work = 0;
+  RECON_CHECK(kStartup, cufftSetAutoAllocation(get(), 0));
+  RECON_CHECK(kStartup,
+              cufftMakePlanMany(get(), 1, &size, &in, 1, in, &out, 1, out, type, static_cast<int>(rows), &work));
+  RECON_CHECK(kStartup, cufftSetStream(get(), stream.get()));
+  work_bytes_ = static_cast<Index>(work);
+}
+
+void FftPlan::Release::operator()(const cufftHandle* plan) const {
+  cufftDestroy(*plan);
+  delete plan;
+}
+
+}  // namespace recon::gpu

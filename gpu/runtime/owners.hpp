@@ -1,0 +1,126 @@
+#pragma once
+
+// Move-only owners of CUDA's resources. A destructor cannot throw, so a failed release stays in CUDA's last-error
+// slot, and the next session reports it before it starts.
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "gpu/runtime/check.hpp"
+#include "recon/core/index.hpp"
+
+namespace recon::gpu {
+
+inline constexpr const char* kStartup = "start-up";
+
+/// A queue of device work that does not synchronize with any other.
+class Stream {
+ public:
+  /// `stage` names it in error messages.
+  explicit Stream(const char* stage);
+
+  [[nodiscard]] cudaStream_t get() const { return handle_.get(); }
+  [[nodiscard]] const char* stage() const { return stage_; }
+  void synchronize() const;
+
+ private:
+  struct Release {
+    void operator()(cudaStream_t stream) const;
+  };
+  const char* stage_;
+  std::unique_ptr<CUstream_st, Release> handle_;
+};
+
+class Event {
+ public:
+  Event();
+
+  void record(const Stream& stream) const;
+  /// Holds the stream's later work until the work before the latest record() is done.
+  void hold(const Stream& stream) const;
+  void synchronize(const char* stage) const;
+  [[nodiscard]] bool done(const char* stage) const;
+  [[nodiscard]] double seconds_since(const Event& start, const char* stage) const;
+
+ private:
+  struct Release {
+    void operator()(cudaEvent_t event) const;
+  };
+  std::unique_ptr<CUevent_st, Release> handle_;
+};
+
+enum class Place : std::uint8_t { device, pinned };
+
+void* allocate(Place place, Index bytes);
+void release(Place place, void* memory);
+
+template <class Value, Place Where>
+class Buffer {
+ public:
+  explicit Buffer(Index count) : memory_(static_cast<Value*>(allocate(Where, count * kValueBytes))), count_(count) {}
+
+  [[nodiscard]] Value* get() const { return memory_.get(); }
+  [[nodiscard]] Index bytes() const { return count_ * kValueBytes; }
+
+  [[nodiscard]] std::span<Value> all() const
+    requires(Where == Place::pinned)
+  {
+    return {get(), static_cast<std::size_t>(count_)};
+  }
+
+  void fill(std::uint8_t byte, const Stream& stream) const
+    requires(Where == Place::device)
+  {
+    if (count_ > 0) RECON_CHECK(stream.stage(), cudaMemsetAsync(get(), byte, bytes(), stream.get()));
+  }
+
+  /// `values` must stay as they are until the stream has passed this point.
+  void upload(std::span<const Value> values, const Stream& stream) const
+    requires(Where == Place::device)
+  {
+    if (values.empty()) return;
+    RECON_CHECK(stream.stage(),
+                cudaMemcpyAsync(get(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream.get()));
+  }
+
+  /// Fills `values` from element `first` on, once the stream gets there.
+  void download(Index first, std::span<Value> values, const Stream& stream) const
+    requires(Where == Place::device)
+  {
+    RECON_CHECK(stream.stage(), cudaMemcpyAsync(values.data(), get() + first, values.size_bytes(),
+                                                cudaMemcpyDeviceToHost, stream.get()));
+  }
+
+ private:
+  static constexpr Index kValueBytes = sizeof(Value);
+  struct Release {
+    void operator()(Value* memory) const { release(Where, memory); }
+  };
+  std::unique_ptr<Value, Release> memory_;
+  Index count_;
+};
+
+template <class Value>
+using DeviceBuffer = Buffer<Value, Place::device>;
+template <class Value>
+using PinnedBuffer = Buffer<Value, Place::pinned>;
+
+/// Transforms `rows` rows of `length` real values in place. Rows lie length + 2 floats apart.
+class FftPlan {
+ public:
+  FftPlan(cufftType type, Index length, Index rows, const Stream& stream);
+
+  [[nodiscard]] cufftHandle get() const { return *handle_; }
+  /// The size of the work area that must be set before the plan runs.
+  [[nodiscard]] Index work_bytes() const { return work_bytes_; }
+
+ private:
+  struct Release {
+    void operator()(const cufftHandle* plan) const;
+  };
+  std::unique_ptr<cufftHandle, Release> handle_;
+  Index work_bytes_ = 0;
+};
+
+}  // namespace recon::gpu

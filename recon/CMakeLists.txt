@@ -1,0 +1,46 @@
+find_package(Eigen3 REQUIRED CONFIG)
+find_package(hwy REQUIRED CONFIG)
+find_package(TBB REQUIRED CONFIG)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+add_library(recon_engine STATIC
+  core/memory.cpp
+  core/threads.cpp
+  cpu/backproject.cpp
+  cpu/cpu_backend.cpp
+  cpu/row_filter.cpp
+  cpu/tile_kernels.cpp
+  fdk/coverage.cpp
+  fdk/ramp.cpp
+  fdk/ray_weights.cpp
+  fdk/setup.cpp
+  fdk/trajectory.cpp
+  fdk/upright.cpp
+  geometry/field_of_view.cpp
+  geometry/orbit.cpp
+  geometry/per_view.cpp
+  geometry/scan_geometry.cpp
+  geometry/volume_request.cpp
+  phantom/catalogue.cpp
+  phantom/phantom.cpp
+  phantom/simulated_source.cpp
+  pipeline/pipeline.cpp
+  pipeline/plan.cpp
+  projections/acquisition.cpp
+  projections/arranged_source.cpp
+  projections/survey.cpp
+  volume/difference.cpp
+  volume/hash.cpp
+  volume/statistics.cpp
+)
+target_include_directories(recon_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(recon_engine
+  PUBLIC fmt::fmt
+  PRIVATE Eigen3::Eigen hwy::hwy TBB::tbb Threads::Threads ${XXHASH_LIBRARY}
+)
+# The kernels are built for SSE2, AVX2 and AVX-512. The levels between and beyond add nothing that they use.
+target_compile_definitions(recon_engine PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
+)
+# Without this, each complex product in the FFT checks for NaN.
+set_source_files_properties(cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

@@ -1,0 +1,8 @@
+#pragma once
+
+/// Marks a formula that the CPU and the CUDA back end share.
+#ifdef __CUDACC__
+#define RECON_HOST_DEVICE __host__ __device__
+#else
+#define RECON_HOST_DEVICE
+#endif

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+namespace recon {
+
+/// Every count, offset and byte size.
+using Index = std::int64_t;
+
+inline constexpr Index kMiB = Index{1} << 20;
+inline constexpr Index kFloatBytes = sizeof(float);
+
+constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
+
+/// The indices from `begin` up to, but without, `end`.
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  [[nodiscard]] constexpr Index size() const { return end - begin; }
+  [[nodiscard]] constexpr bool empty() const { return end <= begin; }
+  [[nodiscard]] constexpr bool contains(Index index) const { return index >= begin && index < end; }
+  [[nodiscard]] constexpr Range widened(Index margin) const { return {begin - margin, end + margin}; }
+  /// At most `length` indices, starting at `first`.
+  [[nodiscard]] constexpr Range piece(Index first, Index length) const {
+    return {first, std::min(first + length, end)};
+  }
+  /// The part inside [0, count), or the nearest single index if there is none.
+  [[nodiscard]] constexpr Range clamped(Index count) const {
+    const Index first = std::clamp<Index>(begin, 0, count - 1);
+    return {first, std::clamp<Index>(end, first + 1, count)};
+  }
+  bool operator==(const Range&) const = default;
+};
+
+constexpr Range intersection(Range a, Range b) {
+  const Index begin = std::max(a.begin, b.begin);
+  return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+}  // namespace recon

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stop_token>
+
+#include "recon/core/threads.hpp"
+#include "recon/cpu/filtered_store.hpp"
+#include "recon/fdk/setup.hpp"
+
+namespace recon::cpu {
+
+/// A slab's voxels, x fastest, and which of them are kept.
+struct SlabVoxels {
+  Range slices;
+  std::span<float> values;
+  std::span<const VoxelRun> mask;
+};
+
+/// What one worker holds while it back-projects.
+Index backproject_worker_bytes();
+
+/// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as they
+/// are. Returns the number of updates.
+Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views, const SlabVoxels& slab,
+                  const Threads& threads, const std::stop_token& stop, const std::function<void(double)>& advance);
+
+}  // namespace recon::cpu

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "recon/cpu/filtered_store.hpp"
+#include "recon/fdk/setup.hpp"
+
+namespace recon::cpu {
+
+/// One worker's tools for turning line integrals into filtered upright rows.
+class RowFilter {
+ public:
+  /// Rows are filtered this many at a time, so that whole cache lines of a column are stored at once.
+  static constexpr Index kRows = 16;
+
+  explicit RowFilter(const FdkSetup& setup);
+  ~RowFilter();
+  RowFilter(const RowFilter&) = delete;
+  RowFilter& operator=(const RowFilter&) = delete;
+
+  static Index bytes(const FdkSetup& setup);
+
+  /// Filters at most kRows rows of a view into the store.
+  void run(Index view, Range rows, const CorrectedRows& image, const float* column_weights, const FilteredStore& store);
+
+ private:
+  void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights, float* row) const;
+
+  struct Fft;
+  const FdkSetup* setup_;
+  std::unique_ptr<Fft> fft_;
+  std::vector<float> rows_;
+};
+
+}  // namespace recon::cpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "recon/cpu/filtered_store.hpp"
+#include "recon/fdk/setup.hpp"
+
+namespace recon::cpu {
+
+struct Tile {
+  Range x;
+  Range y;
+  Range z;
+};
+
+/// The largest tile of one kind, and the layout of its sums.
+struct TileShape {
+  std::array<Index, 3> size;
+  std::array<Index, 3> stride;
+};
+
+inline constexpr TileShape kTallTile{{16, 16, 128}, {144, Index{16} * 144, 1}};  // 144 spreads the cache sets
+inline constexpr TileShape kFlatTile{{128, 16, 1}, {1, 128, 0}};
+inline constexpr Index kTileSums = Index{16} * 16 * 144;
+
+/// Adds views to a tile's sums, in order. Each voxel's coordinates come from its place in the whole grid, so the
+/// result does not depend on the tile.
+void add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums);
+
+/// The instruction set that add_views uses on this machine, such as "AVX2".
+std::string simd_level();
+
+}  // namespace recon::cpu

@@ -1,0 +1,162 @@
+#pragma once
+
+// From line integrals to a row that is ready for the ramp filter: resampled onto the upright detector, extended
+// past the edges, and weighted.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "recon/core/host_device.hpp"
+#include "recon/core/index.hpp"
+
+namespace recon {
+
+/// The rows that resampling needs on each side of a position.
+inline constexpr int kResampleRows = 2;
+
+/// How one view's upright detector relates to its real one. On the upright detector, u counts columns along the
+/// orbit, and v counts rows upwards along the volume's z.
+struct UprightView {
+  std::array<float, 9> to_pixel;    ///< 3 x 3: (u, v, 1) to (column w, row w, w)
+  std::array<float, 2> left_edge;   ///< the real detector's outer edges: u = [0] + [1] v
+  std::array<float, 2> right_edge;
+  float axis_u;                     ///< where the level ray through the axis arrives
+  float source_v;
+  float inverse_focal_u;            ///< the tangent of the angle that a pixel subtends there
+  float inverse_focal_v;
+  bool aligned;                     ///< the pixels of the two coincide, and are copied
+};
+
+/// Some rows of one view's line integrals.
+struct CorrectedRows {
+  const float* values;
+  int columns;
+  int first_row;
+  int detector_rows;
+
+  /// Repeats the edges.
+  [[nodiscard]] RECON_HOST_DEVICE float at(int column, int row) const {
+    const Index line = std::clamp(row, 0, detector_rows - 1) - first_row;
+    return values[line * columns + std::clamp(column, 0, columns - 1)];
+  }
+};
+
+/// The columns of an upright row that the real detector covers.
+struct MeasuredColumns {
+  int first;
+  int last;
+};
+
+RECON_HOST_DEVICE inline MeasuredColumns measured_columns(const UprightView& view, int v, int columns) {
+  const auto row = static_cast<float>(v);
+  const auto first = static_cast<int>(std::ceil(view.left_edge[0] + view.left_edge[1] * row));
+  const auto last = static_cast<int>(std::floor(view.right_edge[0] + view.right_edge[1] * row));
+  const int begin = std::clamp(first, 0, columns - 1);
+  return {begin, std::clamp(last, begin, columns - 1)};
+}
+
+/// Keys's cubic convolution, for samples at -1, 0, 1 and 2.
+RECON_HOST_DEVICE inline std::array<float, 4> cubic_weights(float t) {
+  return {t * (t * (1 - 0.5F * t) - 0.5F), t * t * (1.5F * t - 2.5F) + 1, t * (t * (2 - 1.5F * t) + 0.5F),
+          t * t * (0.5F * t - 0.5F)};
+}
+
+RECON_HOST_DEVICE inline float resample(const UprightView& view, const CorrectedRows& image, int u, int v) {
+  const auto& m = view.to_pixel;
+  if (view.aligned) return image.at(u + static_cast<int>(m[2]), static_cast<int>(m[5]) - v);
+
+  const auto x = static_cast<float>(u);
+  const auto y = static_cast<float>(v);
+  const float inverse_w = 1 / (m[6] * x + m[7] * y + m[8]);
+  const float column = (m[0] * x + m[1] * y + m[2]) * inverse_w;
+  const float row = (m[3] * x + m[4] * y + m[5]) * inverse_w;
+  const float left = std::floor(column);
+  const float top = std::floor(row);
+  const auto across = cubic_weights(column - left);
+  const auto down = cubic_weights(row - top);
+  float sum = 0;
+  for (int r = 0; r < 4; ++r) {
+    float line = 0;
+    for (int c = 0; c < 4; ++c) {
+      line += across[c] * image.at(static_cast<int>(left) + c - 1, static_cast<int>(top) + r - 1);
+    }
+    sum += down[r] * line;
+  }
+  return sum;
+}
+
+/// Continues a row past one edge as the shadow of a disc on the axis that has the edge's value and slope.
+struct Extension {
+  float value;
+  float length;     ///< in pixels, from the last measured one
+  float from_axis;  ///< of the last measured one
+
+  [[nodiscard]] RECON_HOST_DEVICE float at(int distance) const {
+    const auto x = static_cast<float>(distance);
+    if (x >= length) return 0;
+    return value * std::sqrt((length - x) * (length + x + 2 * from_axis) / (length * (length + 2 * from_axis)));
+  }
+};
+
+/// `inward` is +1 at the left edge and -1 at the right. `peak` is the row's largest value: an edge that is faint
+/// beside it belongs to something thin, and is never extended far.
+RECON_HOST_DEVICE inline Extension fit_extension(const float* row, MeasuredColumns measured, int inward, float axis_u,
+                                                 float peak) {
+  const int edge = inward > 0 ? measured.first : measured.last;
+  const int width = measured.last - measured.first + 1;
+  const int count = std::min(std::clamp(width / 16, 4, 32), width);
+  const auto n = static_cast<float>(count);
+  const float middle = (n - 1) / 2;
+  float sum = 0;
+  float moment = 0;
+  for (int step = 0; step < count; ++step) {
+    sum += row[edge + inward * step];
+    moment += (static_cast<float>(step) - middle) * row[edge + inward * step];
+  }
+  const float slope = count > 1 ? 12 * moment / (n * (n * n - 1)) : 0;
+  const float value = std::min(sum / n - slope * middle, row[edge]);
+  const float from_axis = std::max(std::fabs(static_cast<float>(edge) - axis_u), 1.0F);
+  if (!(value > 0)) return {0, 0, from_axis};
+
+  float length = static_cast<float>(width) / 2 * value / peak;
+  if (slope > 0) {
+    const float run = value / slope;
+    length = std::min(length, run / (1 + std::sqrt(1 + run / from_axis)));
+  }
+  return {value, length, from_axis};
+}
+
+/// An upright row whose measured part is in place, at the start of its FFT buffer.
+struct OpenRow {
+  MeasuredColumns measured;
+  Extension left;
+  Extension right;
+};
+
+RECON_HOST_DEVICE inline OpenRow open_row(const UprightView& view, const float* row, MeasuredColumns measured,
+                                          float peak) {
+  return {measured, fit_extension(row, measured, 1, view.axis_u, peak),
+          fit_extension(row, measured, -1, view.axis_u, peak)};
+}
+
+/// What goes at `index` of the FFT buffer. The padding holds the right extension, then the left one.
+RECON_HOST_DEVICE inline float filter_input(const UprightView& view, const OpenRow& open, const float* row,
+                                            const float* column_weights, int index, int v, int columns,
+                                            int fft_length) {
+  const int u = index < (columns + fft_length) / 2 ? index : index - fft_length;
+  float value = 0;
+  if (u < open.measured.first) {
+    value = open.left.at(open.measured.first - u);
+  } else if (u > open.measured.last) {
+    value = open.right.at(u - open.measured.last);
+  } else {
+    value = row[u];
+  }
+  if (value == 0) return 0;
+  const float across = (static_cast<float>(u) - view.axis_u) * view.inverse_focal_u;
+  const float up = (static_cast<float>(v) - view.source_v) * view.inverse_focal_v;
+  return value * column_weights[std::clamp(u, 0, columns - 1)] / std::sqrt(1 + across * across + up * up);
+}
+
+}  // namespace recon

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "recon/geometry/orbit.hpp"
+#include "recon/geometry/volume_grid.hpp"
+
+namespace recon {
+
+/// The points with dot(normal, point) + offset >= 0.
+struct HalfSpace {
+  Vec3 normal;
+  double offset = 0;
+
+  [[nodiscard]] double depth(Vec3 point) const { return dot(normal, point) + offset; }
+};
+
+/// A detector's edges, in the order of the corners that they start from.
+enum class Edge : std::uint8_t { top, right, bottom, left };
+
+/// The four sides of the pyramid that a view sees, indexed by Edge.
+std::array<HalfSpace, 4> view_pyramid(const ScanGeometry& geometry, const View& view);
+
+/// What every view sees, out to the pixels' outer edges: a convex solid.
+class FieldOfView {
+ public:
+  /// `open_edge` is the edge of a half-fan detector beyond which the opposite view takes over.
+  FieldOfView(const ScanGeometry& geometry, std::optional<Edge> open_edge);
+
+  struct Cylinder {
+    Vec3 center;
+    double radius_mm = 0;
+    double height_mm = 0;
+  };
+  /// The height along the axis, and the radius half-way up. Empty if no point of the axis is always seen.
+  [[nodiscard]] std::optional<Cylinder> extent(const Orbit& orbit) const;
+
+  [[nodiscard]] const std::vector<HalfSpace>& sides() const { return sides_; }
+
+ private:
+  std::vector<HalfSpace> sides_;
+};
+
+/// Which voxels of a grid are kept. Takes time in proportion to views plus lines for each slice.
+class VolumeMask {
+ public:
+  /// Keeps every voxel.
+  explicit VolumeMask(const VolumeGrid& grid) : size_(grid.size) {}
+  VolumeMask(const VolumeGrid& grid, const FieldOfView& field);
+
+  /// Fills `runs` with one run for each y of each slice.
+  void fill(Range slices, std::span<VoxelRun> runs) const;
+  [[nodiscard]] bool keeps_any_voxel() const;
+
+ private:
+  /// A limit on i or -i: at most constant + per_j * j + per_k * k.
+  struct Limit {
+    double constant;
+    double per_j;
+    double per_k;
+  };
+  [[nodiscard]] std::vector<double> tightest(const std::vector<Limit>& limits, Index k) const;
+
+  std::array<Index, 3> size_;
+  std::vector<Limit> upper_;  // both sorted by falling per_j
+  std::vector<Limit> lower_;
+};
+
+}  // namespace recon

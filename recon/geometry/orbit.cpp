@@ -1,0 +1,94 @@
+#include "recon/geometry/orbit.hpp"
+
+#include <Eigen/Eigenvalues>
+
+#include "recon/core/error.hpp"
+
+namespace recon {
+namespace {
+
+Vec3 mean(std::span<const Vec3> points) {
+  Vec3 sum;
+  for (const Vec3 point : points) sum = sum + point;
+  return 1 / static_cast<double>(points.size()) * sum;
+}
+
+Vec3 with_largest_component_positive(Vec3 v) {
+  const auto by_size = [](double a, double b) { return std::abs(a) < std::abs(b); };
+  return std::max({v.z, v.y, v.x}, by_size) < 0 ? -v : v;
+}
+
+}  // namespace
+
+Orbit fit_orbit(std::span<const Vec3> sources) {
+  const Vec3 middle = mean(sources);
+  Eigen::Matrix3d scatter = Eigen::Matrix3d::Zero();
+  for (const Vec3 source : sources) {
+    const Eigen::Vector3d offset(source.x - middle.x, source.y - middle.y, source.z - middle.z);
+    scatter += offset * offset.transpose();
+  }
+  const Eigen::SelfAdjointEigenSolver<Eigen::Matrix3d> principal(scatter);
+  const Eigen::Vector3d& spread = principal.eigenvalues();
+  if (sources.size() < 3 || !(spread[1] > 1e-12 * spread[2])) {
+    throw InputError(
+        "the source stands still or moves along a line, so the scan has no axis. Give the views in the frame of "
+        "the sample, in which the source goes round it");
+  }
+  const auto direction = [&](int n) {
+    const auto column = principal.eigenvectors().col(n);
+    return Vec3{column[0], column[1], column[2]};
+  };
+
+  // Along the principal directions, the least-squares equations for the circle's centre are uncoupled.
+  Orbit orbit{.center = middle, .axis = with_largest_component_positive(direction(0))};
+  for (const int n : {1, 2}) {
+    double moment = 0;
+    for (const Vec3 source : sources) {
+      const Vec3 offset = flattened(source - middle, orbit.axis);
+      moment += dot(offset, direction(n)) * dot(offset, offset);
+    }
+    orbit.center = orbit.center + moment / (2 * spread[n]) * direction(n);
+  }
+  for (const Vec3 source : sources) orbit.radius_mm += norm(flattened(source - orbit.center, orbit.axis));
+  orbit.radius_mm /= static_cast<double>(sources.size());
+  return orbit;
+}
+
+Orbit fit_orbit(const ScanGeometry& geometry) {
+  std::vector<Vec3> sources;
+  sources.reserve(geometry.views.size());
+  for (const View& view : geometry.views) sources.push_back(view.source);
+  return fit_orbit(sources);
+}
+
+std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg) {
+  std::array axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+  if (orbit.axis.z >= std::cos(radians(tolerance_deg))) return axes;
+  const Vec3 hinge = cross(axes[2], orbit.axis);
+  for (Vec3& v : axes) v = v + cross(hinge, v) + 1 / (1 + orbit.axis.z) * cross(hinge, cross(hinge, v));
+  return axes;
+}
+
+Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit) {
+  const View& view = geometry.views.front();
+  const Vec3 across = cross(orbit.center - view.source, orbit.axis);
+  const bool transpose =
+      std::abs(dot(unit(view.column_step), orbit.axis)) > std::abs(dot(unit(view.row_step), orbit.axis));
+  return {.transpose = transpose,
+          .flip_columns = dot(transpose ? view.row_step : view.column_step, across) < 0,
+          .flip_rows = dot(transpose ? view.column_step : view.row_step, orbit.axis) > 0};
+}
+
+ScanDistances mean_distances(const ScanGeometry& geometry, const Orbit& orbit) {
+  ScanDistances result{.source_to_axis_mm = orbit.radius_mm};
+  const double share = 1 / static_cast<double>(geometry.view_count());
+  for (const View& view : geometry.views) {
+    const Vec3 normal = unit(cross(view.column_step, view.row_step));
+    result.source_to_detector_mm += share * std::abs(dot(view.center - view.source, normal));
+    result.pixel_mm[0] += share * norm(view.column_step);
+    result.pixel_mm[1] += share * norm(view.row_step);
+  }
+  return result;
+}
+
+}  // namespace recon

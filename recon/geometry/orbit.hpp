@@ -1,0 +1,37 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "recon/geometry/scan_geometry.hpp"
+
+namespace recon {
+
+/// The circle that the source follows.
+struct Orbit {
+  Vec3 center;
+  Vec3 axis{0, 0, 1};  ///< of unit length; its largest component is positive
+  double radius_mm = 0;
+};
+
+/// The circle nearest to the points. Throws InputError if they are fewer than three or in line.
+Orbit fit_orbit(std::span<const Vec3> sources);
+Orbit fit_orbit(const ScanGeometry& geometry);
+
+/// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its z,
+/// else the same turned by the shortest way onto the axis.
+std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg);
+
+/// The turn and mirror after which the images' columns run along the axis, as seen from the source.
+Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit);
+
+/// Means over all views.
+struct ScanDistances {
+  double source_to_axis_mm = 0;
+  double source_to_detector_mm = 0;
+  std::array<double, 2> pixel_mm{};
+};
+
+ScanDistances mean_distances(const ScanGeometry& geometry, const Orbit& orbit);
+
+}  // namespace recon

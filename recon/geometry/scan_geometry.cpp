@@ -1,0 +1,52 @@
+#include "recon/geometry/scan_geometry.hpp"
+
+#include <utility>
+
+namespace recon {
+
+std::array<Vec3, 4> ScanGeometry::corners(const View& view) const {
+  const Vec3 right = static_cast<double>(size.columns) / 2 * view.column_step;
+  const Vec3 down = static_cast<double>(size.rows) / 2 * view.row_step;
+  return {view.center - right - down, view.center + right - down, view.center + right + down,
+          view.center - right + down};
+}
+
+void ScanGeometry::reorient(Orientation orientation) {
+  size = orientation.applied_to(size);
+  for (View& view : views) {
+    if (orientation.transpose) std::swap(view.column_step, view.row_step);
+    if (orientation.flip_columns) view.column_step = -view.column_step;
+    if (orientation.flip_rows) view.row_step = -view.row_step;
+  }
+}
+
+void ScanGeometry::crop(Crop edges) {
+  size = edges.applied_to(size);
+  shift_image(static_cast<double>(edges.right - edges.left) / 2, static_cast<double>(edges.bottom - edges.top) / 2);
+}
+
+void ScanGeometry::shift_image(double columns, double rows) {
+  for (View& view : views) view.center = view.center - columns * view.column_step - rows * view.row_step;
+}
+
+ScanGeometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg) {
+  constexpr Vec3 kUp{0, 0, 1};
+  const double tilt = radians(scan.axis_tilt_deg);
+  ScanGeometry geometry{size, {}};
+  for (const double angle_deg : angles_deg) {
+    const double angle = radians(std::fmod(angle_deg, 360));
+    const Vec3 across{std::cos(angle), std::sin(angle), 0};
+    const Vec3 beam = cross(kUp, across);
+    geometry.views.push_back({
+        .source = -scan.source_to_axis_mm * beam,
+        .center = (scan.source_to_detector_mm - scan.source_to_axis_mm) * beam,
+        .column_step = scan.pixel_mm[0] * (std::cos(tilt) * across + std::sin(tilt) * kUp),
+        .row_step = scan.pixel_mm[1] * (std::sin(tilt) * across - std::cos(tilt) * kUp),
+    });
+  }
+  geometry.shift_image(scan.axis_column_px - static_cast<double>(size.columns - 1) / 2,
+                       scan.central_row_px - static_cast<double>(size.rows - 1) / 2);
+  return geometry;
+}
+
+}  // namespace recon

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "recon/geometry/field_of_view.hpp"
+
+namespace recon {
+
+/// The most voxels along one edge of a volume, and pixels along one edge of an image.
+inline constexpr Index kLongestEdge = 65536;
+
+/// The volume that the user asks for. What is left out follows from the field of view and the detector.
+struct VolumeRequest {
+  std::optional<std::array<Index, 3>> size;
+  std::optional<std::array<double, 3>> voxel_mm;
+  std::optional<std::array<double, 3>> center_mm;
+  bool mask = true;
+};
+
+/// Throws InputError if the grid is absurdly large, or if the request has blanks and the field of view is empty.
+VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+                        const FieldOfView& field);
+
+/// False if every view misses the grid.
+bool meets_any_ray(const VolumeGrid& grid, const ScanGeometry& geometry);
+
+}  // namespace recon

@@ -1,0 +1,75 @@
+#include "recon/phantom/catalogue.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Vec3 kUp{0, 0, 1};
+
+Vec3 toward(double angle_deg) { return {std::cos(radians(angle_deg)), std::sin(radians(angle_deg)), 0}; }
+
+Solid disc(Vec3 center, double radius, double half_height, double attenuation) {
+  return {Shape::cylinder, center, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, half_height * kUp}, attenuation};
+}
+
+/// At `distance` from the axis. `half` is measured outwards, round the axis and along it.
+Solid radial(Shape shape, double angle_deg, double distance, Vec3 half, double attenuation) {
+  const Vec3 out = toward(angle_deg);
+  return {shape, distance * out, {half.x * out, half.y * cross(kUp, out), half.z * kUp}, attenuation};
+}
+
+/// Leans solids of unit size about x, and scales them.
+Phantom placed(std::vector<Solid> solids, double radius_mm, double lean_deg) {
+  const double c = std::cos(radians(lean_deg));
+  const double s = std::sin(radians(lean_deg));
+  const auto place = [&](Vec3 v) { return radius_mm * Vec3{v.x, c * v.y - s * v.z, s * v.y + c * v.z}; };
+  for (Solid& solid : solids) {
+    solid.center = place(solid.center);
+    for (Vec3& axis : solid.half_axes) axis = place(axis);
+    solid.attenuation /= radius_mm;
+  }
+  return Phantom(solids);
+}
+
+}  // namespace
+
+Phantom bearing_phantom(double radius_mm) {
+  constexpr double kCasting = 0.7;
+  constexpr double kSteel = 1.5;
+  constexpr double kCage = 0.3;
+  constexpr int kTeeth = 18;
+  constexpr int kBalls = 9;
+
+  std::vector<Solid> solids{disc({}, 0.83, 0.2, kCasting)};
+  for (int tooth = 0; tooth < kTeeth; ++tooth) {
+    solids.push_back(radial(Shape::cylinder, tooth * 360.0 / kTeeth, 0.8, {0.17, 0.075, 0.2}, kCasting));
+  }
+  solids.push_back(disc({}, 0.6, 0.17, kSteel));
+  solids.push_back(disc({}, 0.53, 0.21, 0));
+  for (const double side : {-1, 1}) solids.push_back(disc(side * 0.2 * kUp, 0.6, 0.03, 0));
+  solids.push_back(disc({}, 0.46, 0.04, kCage));
+  solids.push_back(disc({}, 0.36, 0.05, 0));
+  solids.push_back(disc({}, 0.29, 0.26, kSteel));
+  solids.push_back(disc({}, 0.17, 0.27, 0));
+  solids.push_back(radial(Shape::box, 60, 0.17, {0.06, 0.05, 0.27}, 0));
+  for (int ball = 0; ball < kBalls; ++ball) {
+    solids.push_back(Solid::ball(0.41 * toward(ball * 360.0 / kBalls), 0.11, kSteel));
+  }
+  solids.push_back(Solid::ball(0.41 * toward(0), 0.05, 0));
+
+  solids.push_back(radial(Shape::box, 181, 0.84, {0.012, 0.06, 0.21}, 0));
+  solids.push_back(Solid::ball(0.71 * toward(168), 0.045, 0));
+  solids.push_back(Solid::ball(0.74 * toward(157) + 0.05 * kUp, 0.03, 0));
+  solids.push_back(Solid::ball(0.69 * toward(150) - 0.08 * kUp, 0.025, 0));
+  solids.push_back(Solid::ball(0.72 * toward(285) + 0.1 * kUp, 0.04, 0));
+  solids.push_back(Solid::ball(0.73 * toward(10), 0.03, 2 * kSteel));
+  return placed(std::move(solids), radius_mm, 15);
+}
+
+Phantom balls_phantom(double radius_mm) {
+  return placed({Solid::ball({0.02, -0.03, 0.01}, 0.95, 0.8), Solid::ball({0.45, 0.15, 0.2}, 0.2, 1.6),
+                 Solid::ball({-0.2, 0.5, -0.05}, 0.17, 0.2), Solid::ball({-0.35, -0.35, 0.35}, 0.14, 2),
+                 Solid::ball({0.2, -0.45, -0.3}, 0.15, 1.2), Solid::ball({-0.05, -0.05, 0}, 0.08, 0)},
+                radius_mm, 0);
+}
+
+}  // namespace recon

@@ -1,0 +1,111 @@
+#include "recon/phantom/phantom.hpp"
+
+#include <limits>
+#include <ranges>
+
+namespace recon {
+namespace {
+
+/// The stretch of a ray inside a solid, in units of the ray's direction vector.
+struct Chord {
+  double enter = 0;
+  double leave = std::numeric_limits<double>::infinity();
+  double attenuation = 0;
+
+  /// Keeps the part where |start + t direction| <= 1.
+  void clip(Vec3 start, Vec3 direction) {
+    const double speed_squared = dot(direction, direction);
+    const double nearest = speed_squared > 0 ? -dot(start, direction) / speed_squared : 0;
+    const Vec3 miss = start + nearest * direction;
+    const double room = 1 - dot(miss, miss);
+    if (room <= 0) {
+      leave = 0;
+    } else if (speed_squared > 0) {
+      const double half = std::sqrt(room / speed_squared);
+      enter = std::max(enter, nearest - half);
+      leave = std::min(leave, nearest + half);
+    }
+  }
+};
+
+/// Each shape is where some projections of the point all lie within distance 1 of the origin.
+template <class Visit>
+void for_each_bound(Shape shape, Visit visit) {
+  if (shape == Shape::ellipsoid) {
+    visit([](Vec3 v) { return v; });
+    return;
+  }
+  visit([](Vec3 v) { return Vec3{0, 0, v.z}; });
+  if (shape == Shape::cylinder) {
+    visit([](Vec3 v) { return Vec3{v.x, v.y, 0}; });
+    return;
+  }
+  visit([](Vec3 v) { return Vec3{v.x, 0, 0}; });
+  visit([](Vec3 v) { return Vec3{0, v.y, 0}; });
+}
+
+/// Each stretch between two surfaces has the attenuation of the last chord that covers it.
+double integrate(const std::vector<Chord>& chords, std::vector<double>& surfaces) {
+  surfaces.clear();
+  for (const Chord& chord : chords) surfaces.insert(surfaces.end(), {chord.enter, chord.leave});
+  std::ranges::sort(surfaces);
+  double sum = 0;
+  for (std::size_t n = 1; n < surfaces.size(); ++n) {
+    const auto top = std::ranges::find_if(chords.rbegin(), chords.rend(), [&](const Chord& chord) {
+      return chord.enter <= surfaces[n - 1] && surfaces[n] <= chord.leave;
+    });
+    if (top != chords.rend()) sum += top->attenuation * (surfaces[n] - surfaces[n - 1]);
+  }
+  return sum;
+}
+
+}  // namespace
+
+Phantom::Phantom(const std::vector<Solid>& solids) {
+  for (const Solid& solid : solids) {
+    Part part{solid, {}, norm(solid.half_axes[0] + solid.half_axes[1] + solid.half_axes[2])};
+    std::ranges::transform(solid.half_axes, part.to_unit.begin(), [](Vec3 axis) { return 1 / dot(axis, axis) * axis; });
+    parts_.push_back(part);
+  }
+}
+
+double Phantom::attenuation_at(Vec3 point) const {
+  for (const Part& part : std::views::reverse(parts_)) {
+    const Vec3 local = part.local(point - part.solid.center);
+    bool inside = true;
+    for_each_bound(part.solid.shape, [&](auto keep) { inside = inside && norm(keep(local)) <= 1; });
+    if (inside) return part.solid.attenuation;
+  }
+  return 0;
+}
+
+void Phantom::project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const {
+  const View& at = geometry.views[view];
+  const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };
+  std::vector<const Part*> near;
+  std::vector<Chord> chords;
+  std::vector<double> surfaces;
+  std::ranges::fill(out, 0.0F);
+  for (int down = 0; down < rays; ++down) {
+    const Vec3 first_ray = geometry.pixel(at, 0, static_cast<double>(row) + offset(down)) - at.source;
+    const Vec3 fan_normal = unit(cross(first_ray, at.column_step));
+    near.clear();
+    for (const Part& part : parts_) {
+      if (std::abs(dot(part.solid.center - at.source, fan_normal)) < part.reach) near.push_back(&part);
+    }
+    for (Index n = 0; n < std::ssize(out) * rays; ++n) {
+      const Vec3 ray = first_ray + offset(static_cast<int>(n)) * at.column_step;
+      chords.clear();
+      for (const Part* part : near) {
+        const Vec3 start = part->local(at.source - part->solid.center);
+        const Vec3 direction = part->local(ray);
+        Chord chord{.attenuation = part->solid.attenuation};
+        for_each_bound(part->solid.shape, [&](auto keep) { chord.clip(keep(start), keep(direction)); });
+        if (chord.enter < chord.leave) chords.push_back(chord);
+      }
+      out[n / rays] += static_cast<float>(integrate(chords, surfaces) * norm(ray) / (rays * rays));
+    }
+  }
+}
+
+}  // namespace recon

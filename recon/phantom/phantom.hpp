@@ -1,0 +1,50 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "recon/geometry/scan_geometry.hpp"
+
+namespace recon {
+
+enum class Shape : std::uint8_t { ellipsoid, cylinder, box };
+
+/// A unit ball, cylinder (along its third axis) or cube, stretched and placed.
+struct Solid {
+  Shape shape = Shape::ellipsoid;
+  Vec3 center;
+  std::array<Vec3, 3> half_axes;  ///< at right angles to one another
+  double attenuation = 0;         ///< 1/mm
+
+  static Solid ball(Vec3 center, double radius, double attenuation) {
+    return {Shape::ellipsoid, center, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, Vec3{0, 0, radius}}, attenuation};
+  }
+};
+
+/// An object whose projections are known exactly. Where solids overlap, the later one replaces the earlier.
+class Phantom {
+ public:
+  explicit Phantom(const std::vector<Solid>& solids);
+
+  [[nodiscard]] double attenuation_at(Vec3 point) const;
+
+  /// The line integrals of one detector row, each the mean of `rays` x `rays` rays through its pixel.
+  void project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const;
+
+ private:
+  struct Part {
+    Solid solid;
+    std::array<Vec3, 3> to_unit;
+    double reach;  // no point is farther from the centre
+
+    [[nodiscard]] Vec3 local(Vec3 offset) const {
+      return {dot(to_unit[0], offset), dot(to_unit[1], offset), dot(to_unit[2], offset)};
+    }
+  };
+
+  std::vector<Part> parts_;
+};
+
+}  // namespace recon

@@ -1,0 +1,81 @@
+#include "recon/phantom/simulated_source.hpp"
+
+#include <random>
+#include <utility>
+
+namespace recon {
+namespace {
+
+std::mt19937_64 generator_for(const SimulatedDetector& detector, Index view, Index row) {
+  // Views and rows are far below 2^24, so no two rows of a scan share a seed.
+  return std::mt19937_64(detector.seed * 0x9E3779B97F4A7C15ULL + static_cast<std::uint64_t>((view << 24) + row));
+}
+
+/// `view` seeds the noise.
+void count_photons(const SimulatedDetector& detector, ImageSize size, Index view, Index row,
+                   std::span<const float> integrals, std::span<std::uint16_t> out) {
+  std::mt19937_64 pattern = generator_for(detector, -1, row);
+  std::mt19937_64 noise = generator_for(detector, view, row);
+  std::uniform_real_distribution<double> spread(-1, 1);
+  std::normal_distribution<double> normal;
+  const double y = (static_cast<double>(row) + 0.5) / static_cast<double>(size.rows) - 0.5;
+  for (Index column = 0; column < size.columns; ++column) {
+    const double x = (static_cast<double>(column) + 0.5) / static_cast<double>(size.columns) - 0.5;
+    const double gain = (1 - 0.3 * (x * x + y * y)) * (1 + 0.03 * spread(pattern));
+    const double dark = std::round(100 + 8 * spread(pattern));
+    double photons = detector.photons * gain * std::exp(-double{integrals[column]});
+    if (detector.noisy && photons > 0) {
+      // From a hundred photons on, the normal distribution is as good and much quicker to draw from.
+      photons = photons < 100 ? std::poisson_distribution<int>(photons)(noise)
+                              : photons + std::sqrt(photons) * normal(noise);
+    }
+    out[column] = static_cast<std::uint16_t>(std::clamp(std::round(dark + photons), 0.0, 65535.0));
+  }
+}
+
+}  // namespace
+
+SimulatedSource::SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector,
+                                 int rays)
+    : phantom_(std::move(phantom)),
+      geometry_(std::move(geometry)),
+      detector_(detector),
+      rays_(rays),
+      info_{.size = geometry_.size,
+            .views = geometry_.view_count(),
+            .type = detector ? PixelType::uint16 : PixelType::float32} {}
+
+void SimulatedSource::read(Index view, Range rows, std::span<std::byte> out) const {
+  const Index width = info_.size.columns;
+  std::vector<float> integrals(width);
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    phantom_.project_row(geometry_, view, row, rays_, integrals);
+    const Index first = (row - rows.begin) * width;
+    if (detector_) {
+      count_photons(*detector_, info_.size, view, row, integrals, bytes_as<std::uint16_t>(out).subspan(first, width));
+    } else {
+      std::ranges::copy(integrals, bytes_as<float>(out).begin() + first);
+    }
+  }
+}
+
+Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, const Orbit& orbit,
+                          std::optional<SimulatedDetector> detector, int rays) {
+  Acquisition scan;
+  scan.geometry = geometry;
+  scan.orbit = orbit;
+  scan.projections = std::make_shared<SimulatedSource>(phantom, geometry, detector, rays);
+  scan.values = detector ? Values::intensity : Values::line_integral;
+  if (detector) {
+    // Flat and dark are free of noise, like the mean of many frames.
+    const auto empty_frame = [&](double photons) {
+      return std::make_shared<SimulatedSource>(Phantom({}), ScanGeometry{geometry.size, {geometry.views.front()}},
+                                               SimulatedDetector{photons, false, detector->seed}, 1);
+    };
+    scan.flats = empty_frame(detector->photons);
+    scan.darks = empty_frame(0);
+  }
+  return scan;
+}
+
+}  // namespace recon

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "recon/phantom/phantom.hpp"
+#include "recon/projections/acquisition.hpp"
+
+namespace recon {
+
+/// A detector with uneven gain, a dark offset and photon noise.
+struct SimulatedDetector {
+  static constexpr double kMostPhotons = 55000;  ///< leaves room for gain, offset and noise in 16 bits
+
+  double photons = 10000;  ///< in a pixel of the open beam
+  bool noisy = true;
+  std::uint64_t seed = 1;
+};
+
+/// Projections of a phantom, computed as they are read. A pixel's value does not depend on the rows asked for.
+class SimulatedSource final : public ProjectionSource {
+ public:
+  /// With a detector it gives uint16 counts, and without one exact line integrals.
+  SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector, int rays = 2);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Index view, Range rows, std::span<std::byte> out) const override;
+
+ private:
+  Phantom phantom_;
+  ScanGeometry geometry_;
+  std::optional<SimulatedDetector> detector_;
+  int rays_;
+  SourceInfo info_;
+};
+
+/// A whole scan, with a flat and a dark if it has a detector.
+Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, const Orbit& orbit,
+                          std::optional<SimulatedDetector> detector, int rays = 2);
+
+}  // namespace recon

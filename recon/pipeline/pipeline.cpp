@@ -1,0 +1,222 @@
+#include "recon/pipeline/pipeline.hpp"
+
+#include <exception>
+#include <thread>
+
+#include "recon/core/stopwatch.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/pipeline/counter.hpp"
+
+namespace recon {
+namespace {
+
+/// The share of the progress that stands for computing; the rest is writing.
+constexpr double kComputeShare = 0.9;
+
+/// Hashes and times what passes through to another sink.
+class HashingSink final : public VolumeSink {
+ public:
+  HashingSink(const VolumeGrid& grid, VolumeSink& next)
+      : slice_voxels_(grid.slice_voxels()), next_(&next), digests_(grid.size[2]) {}
+
+  void write(Range slices, std::span<const float> voxels) override {
+    const Stopwatch watch;
+    for (Index k = slices.begin; k < slices.end; ++k) {
+      digests_[k] = slice_digest(voxels.subspan((k - slices.begin) * slice_voxels_, slice_voxels_));
+    }
+    all_zero_ = all_zero_ && std::ranges::all_of(voxels, [](float value) { return value == 0; });
+    next_->write(slices, voxels);
+    seconds_ += watch.seconds();
+  }
+
+  void report_to(RunResult& result) const {
+    const auto missing = std::ranges::find(digests_, Digest{});
+    if (missing != digests_.end()) {
+      throw ResultError("the device never delivered slice {}", missing - digests_.begin());
+    }
+    result.hash = volume_hash(digests_);
+    result.all_zero = all_zero_;
+    result.seconds.write = seconds_;
+  }
+
+ private:
+  Index slice_voxels_;
+  VolumeSink* next_;
+  std::vector<Digest> digests_;
+  bool all_zero_ = true;
+  double seconds_ = 0;
+};
+
+/// The three stages of one run, and the counters by which they hand buffers round.
+class Stream {
+ public:
+  Stream(const ProjectionSource& source, const FdkSetup& setup, const Plan& plan, const RunOptions& options)
+      : source_(&source), setup_(&setup), plan_(&plan), options_(&options) {}
+
+  /// Stops with the caller's token, and when a stage fails.
+  [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
+
+  RunResult run(Session& session, VolumeSink& sink) {
+    const std::stop_callback forward(options_->stop, [&] { stop_.request_stop(); });
+    HashingSink hashing(setup_->grid, sink);
+    {
+      const std::jthread reader([&] { guarded([&] { read(session); }); });
+      const std::jthread writer([&] { guarded([&] { write(session, hashing); }); });
+      guarded([&] { compute(session); });
+    }
+    if (failure_) std::rethrow_exception(failure_);
+    hashing.report_to(result_);
+    return std::move(result_);
+  }
+
+ private:
+  void guarded(const std::function<void()>& stage) {
+    try {
+      stage();
+    } catch (...) {
+      {
+        const std::scoped_lock lock(mutex_);
+        if (!failure_) failure_ = std::current_exception();
+      }
+      stop_.request_stop();
+    }
+  }
+
+  [[nodiscard]] Range all_views() const { return {0, setup_->views()}; }
+
+  void read(Session& session) {
+    const Threads threads(source_->info().sequential ? 1 : options_->threads);
+    Index batch = 0;
+    for (const Slab& slab : plan_->slabs) {
+      for (Index first = 0; slab.loads && first < setup_->views(); first += plan_->shape.batch_views, ++batch) {
+        batches_taken_.wait_for(batch + 1 - session.staging_slots(), stop());
+        const Staging staging = session.staging(batch % session.staging_slots());
+        read_batch(slab.band.raw, all_views().piece(first, plan_->shape.batch_views), staging, threads);
+        batches_read_.increment();
+      }
+    }
+  }
+
+  void read_batch(Range rows, Range views, const Staging& staging, const Threads& threads) {
+    const Stopwatch watch;
+    const Index bytes = rows.size() * setup_->detector.columns * pixel_bytes(plan_->shape.pixel_type);
+    const Index weights = setup_->upright.size().columns;
+    threads.for_each(views.size(), [&](Index n) {
+      throw_if_stopped(stop());
+      source_->read(views.begin + n, rows, staging.pixels.subspan(n * bytes, bytes));
+      setup_->column_weights(views.begin + n, staging.column_weights.subspan(n * weights, weights));
+    });
+    result_.seconds.read += watch.seconds();
+  }
+
+  void compute(Session& session) {
+    const BufferShape& shape = plan_->shape;
+    std::vector<VoxelRun> mask;
+    Index batch = 0;
+    for (const Slab& slab : plan_->slabs) {
+      mask.resize(slab.slices.size() * setup_->grid.size[1]);
+      setup_->mask.fill(slab.slices, mask);
+      slabs_written_.wait_for(slab.index + 1 - shape.slab_buffers, stop());
+      session.begin_slab(slab, mask);
+      for (Index start = 0; start < setup_->views(); start += shape.group_views) {
+        const Range group = all_views().piece(start, shape.group_views);
+        for (Index first = start; slab.loads && first < group.end; first += shape.batch_views, ++batch) {
+          batches_read_.wait_for(batch + 1, stop());
+          session.filter(slab, group.piece(first, shape.batch_views), batch % session.staging_slots());
+          batches_taken_.increment();
+        }
+        throw_if_stopped(stop());
+        session.backproject(slab, group, [&](double share) { note_computed(slab, group, share); });
+        note_computed(slab, group, 1);
+      }
+      session.end_slab(slab);
+      slabs_computed_.increment();
+    }
+  }
+
+  void write(Session& session, VolumeSink& sink) {
+    for (const Slab& slab : plan_->slabs) {
+      slabs_computed_.wait_for(slab.index + 1, stop());
+      result_.statistics.merge(session.collect(slab, sink));
+      slabs_written_.increment();
+      advance(written_slices_, static_cast<double>(slab.slices.end));
+    }
+  }
+
+  void note_computed(const Slab& slab, Range group, double share) {
+    const double views = static_cast<double>(group.begin) + share * static_cast<double>(group.size());
+    advance(computed_slices_, static_cast<double>(slab.slices.begin) +
+                                  static_cast<double>(slab.slices.size()) * views / static_cast<double>(setup_->views()));
+  }
+
+  void advance(double& slices, double to) {
+    if (!options_->progress) return;
+    const std::scoped_lock lock(mutex_);
+    slices = std::max(slices, to);
+    options_->progress((written_slices_ + kComputeShare * (computed_slices_ - written_slices_)) /
+                       static_cast<double>(setup_->grid.size[2]));
+  }
+
+  const ProjectionSource* source_;
+  const FdkSetup* setup_;
+  const Plan* plan_;
+  const RunOptions* options_;
+  std::stop_source stop_;
+  Counter batches_read_;
+  Counter batches_taken_;
+  Counter slabs_computed_;
+  Counter slabs_written_;
+  RunResult result_;  // each stage has its own fields
+
+  std::mutex mutex_;  // for all below
+  std::exception_ptr failure_;
+  double computed_slices_ = 0;
+  double written_slices_ = 0;
+};
+
+}  // namespace
+
+void RunResult::require_plausible() const {
+  if (statistics.not_finite > 0) {
+    throw ResultError(
+        "{} voxels came out as NaN or infinity. Check the projections for huge values, and the device with "
+        "'recon devices --test'",
+        statistics.not_finite);
+  }
+  if (all_zero) {
+    throw ResultError(
+        "the volume came out empty: every voxel is zero. Check that the projections show the sample, and the "
+        "device with 'recon devices --test'");
+  }
+}
+
+RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan, const Backend& backend,
+                      VolumeSink& sink, const RunOptions& options) {
+  const Stopwatch watch;
+  const Survey surveyed = survey(scan, options.stop);
+  const double survey_done = watch.seconds();
+
+  Stream stream(*scan.projections, setup, plan, options);
+  const auto session = backend.open({&setup, &surveyed, plan.shape, options.threads, options.poison, stream.stop()});
+  const double startup_done = watch.seconds();
+
+  RunResult result = stream.run(*session, sink);
+  SessionTotals totals = session->finish();
+  totals.seconds.survey = survey_done;
+  totals.seconds.startup = startup_done - survey_done;
+  totals.seconds.read = result.seconds.read;
+  totals.seconds.write = result.seconds.write;
+  result.seconds = totals.seconds;
+  result.updates = totals.updates;
+  result.white_level = surveyed.white_level;
+  result.dead_pixels = surveyed.dead_pixels;
+  for (const FlawCount count : totals.flaws) {
+    result.zero_pixels += count.zero;
+    result.not_finite_pixels += count.not_finite;
+  }
+  result.warnings = surveyed.warnings;
+  std::ranges::move(describe_repairs(*scan.projections, totals.flaws), std::back_inserter(result.warnings));
+  return result;
+}
+
+}  // namespace recon

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "recon/pipeline/backend.hpp"
+#include "recon/volume/hash.hpp"
+
+namespace recon {
+
+struct RunOptions {
+  int threads = 1;
+  std::optional<std::uint8_t> poison;  ///< see Work::poison
+  std::stop_token stop;
+  /// Told the share of the work that is done, never less than before, from one thread at a time.
+  std::function<void(double)> progress;
+};
+
+struct RunResult {
+  std::string hash;
+  Statistics statistics;  ///< of the voxels that the mask kept
+  bool all_zero = false;  ///< judged from the slices as they were delivered
+  std::optional<double> white_level;
+  Index dead_pixels = 0;
+  Index zero_pixels = 0;
+  Index not_finite_pixels = 0;
+  Index updates = 0;
+  StageSeconds seconds;
+  Warnings warnings;
+
+  /// Throws ResultError if the volume is empty or not finite.
+  void require_plausible() const;
+};
+
+/// Surveys the scan, then streams it through the back end into the sink, with reading, computing and writing
+/// overlapped. The first failure stops all three and is rethrown.
+RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan, const Backend& backend,
+                      VolumeSink& sink, const RunOptions& options);
+
+}  // namespace recon

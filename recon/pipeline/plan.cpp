@@ -1,0 +1,114 @@
+#include "recon/pipeline/plan.hpp"
+
+#include "recon/core/memory.hpp"
+#include "recon/pipeline/backend.hpp"
+#include "recon/projections/survey.hpp"
+
+namespace recon {
+namespace {
+
+/// Pinned memory is slow to allocate, so batches stay small.
+constexpr Index kBatchBytes = 16 * kMiB;
+/// Even a run that fits is cut up, so that writing overlaps computing.
+constexpr Index kSlabsForOverlap = 8;
+
+struct Candidate {
+  Index depth;
+  Index group_views;
+  bool keep;  // filter every view once, and keep it for all slabs
+};
+
+/// The ways to cut the work, from the fastest to the smallest.
+std::vector<Candidate> candidates(Index slices, Index granule) {
+  const auto thinner = [&](Index depth) {
+    return depth > granule ? std::max(granule, depth * 7 / 8 / granule * granule) : depth / 2;
+  };
+  std::vector<Candidate> list;
+  const auto add = [&](Index deepest, Index thinnest, Index group_views, bool keep) {
+    for (Index depth = deepest; depth >= thinnest; depth = thinner(depth)) list.push_back({depth, group_views, keep});
+  };
+  if (slices > granule) add(round_up(ceil_div(slices, kSlabsForOverlap), granule), granule, kMostViewsAtOnce, true);
+  // Without the kept views each slab reads and filters its rows anew, so deep slabs are best.
+  add(round_up(ceil_div(slices, 4), granule), granule, kMostViewsAtOnce, false);
+  add(granule, granule / 4, 32, false);
+  add(granule / 4, 1, 8, false);
+  add(1, 1, 1, false);
+  return list;
+}
+
+std::vector<Slab> cut_slabs(const FdkSetup& setup, Candidate candidate) {
+  const Range all = setup.grid.slices();
+  std::vector<Slab> slabs;
+  Index lowest_row = setup.detector.rows;  // slices rise, so the real rows fall
+  for (Index first = 0; first < all.end; first += candidate.depth) {
+    Slab slab;
+    slab.index = std::ssize(slabs);
+    slab.slices = all.piece(first, candidate.depth);
+    slab.loads = !candidate.keep || first == 0;
+    slab.band = slab.loads ? setup.band_for(candidate.keep ? all : slab.slices) : slabs.front().band;
+    slab.new_rows = intersection(slab.band.corrected, {0, lowest_row});
+    lowest_row = std::min(lowest_row, slab.band.corrected.begin);
+    slabs.push_back(slab);
+  }
+  return slabs;
+}
+
+BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std::vector<Slab>& slabs,
+                      Candidate candidate) {
+  BufferShape shape{.pixel_type = scan.projections->info().type,
+                    .map_bytes = survey_map_bytes(scan),
+                    .slab_depth = slabs.front().slices.size(),
+                    .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
+  for (const Slab& slab : slabs) {
+    shape.filtered_rows = std::max(shape.filtered_rows, slab.band.filtered.size());
+    shape.corrected_rows = std::max(shape.corrected_rows, slab.band.corrected.size());
+    shape.raw_rows = std::max(shape.raw_rows, slab.band.raw.size());
+  }
+  const Index view_bytes = shape.raw_rows * setup.detector.columns * pixel_bytes(shape.pixel_type);
+  shape.group_views = candidate.group_views;
+  shape.batch_views = candidate.group_views;
+  while (shape.batch_views > 1 && shape.batch_views * view_bytes > kBatchBytes) shape.batch_views /= 2;
+  shape.stored_views = candidate.keep ? setup.views() : std::min(shape.group_views, setup.views());
+  return shape;
+}
+
+/// What the host needs with any back end: the readers' scratch, the survey's maps and a slab's mask.
+Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const BufferShape& shape, int threads) {
+  const Index readers = source.sequential ? 1 : std::min<Index>(threads, shape.batch_views);
+  const Index mask = CommonSizes(setup, shape).mask_bytes();
+  return source.resident_bytes + readers * source.scratch_bytes + shape.map_bytes + mask;
+}
+
+void require(Index needed, Allowance allowance, std::string_view place) {
+  if (needed <= allowance.bytes) return;
+  const Index least_mib = ceil_div(needed, kMiB);
+  if (allowance.set_by_user) {
+    throw InputError("a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
+                     format_bytes(allowance.bytes), place, least_mib);
+  }
+  throw ResourceError(
+      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose a "
+      "narrower volume or larger voxels",
+      least_mib, place, format_bytes(allowance.bytes));
+}
+
+}  // namespace
+
+Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget) {
+  Plan plan;
+  for (const Candidate candidate : candidates(setup.grid.size[2], backend.slab_granule())) {
+    plan.slabs = cut_slabs(setup, candidate);
+    plan.shape = shape_for(scan, setup, plan.slabs, candidate);
+    plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
+    plan.memory.host +=
+        budget.host_reserved + common_host_bytes(scan.projections->info(), setup, plan.shape, budget.threads);
+    if (plan.memory.host <= budget.host.bytes && plan.memory.device <= budget.device.bytes) break;
+  }
+  // The larger need is named first: where one limit holds for both places, that figure satisfies both.
+  if (plan.memory.device > plan.memory.host) require(plan.memory.device, budget.device, "on the GPU");
+  require(plan.memory.host, budget.host, "on the host");
+  require(plan.memory.device, budget.device, "on the GPU");
+  return plan;
+}
+
+}  // namespace recon

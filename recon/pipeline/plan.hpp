@@ -1,0 +1,66 @@
+#pragma once
+
+#include <vector>
+
+#include "recon/fdk/setup.hpp"
+#include "recon/pipeline/limits.hpp"
+#include "recon/projections/acquisition.hpp"
+
+namespace recon {
+
+class Backend;
+
+/// Some whole slices, and the detector rows that they are made from.
+struct Slab {
+  Index index = 0;
+  Range slices;
+  RowBand band;
+  bool loads = true;  ///< false if an earlier slab has left the filtered band in place
+  Range new_rows;     ///< the corrected rows that no earlier slab had; flaws are counted in these
+};
+
+/// What a back end sizes its buffers by.
+struct BufferShape {
+  PixelType pixel_type = PixelType::float32;
+  Index map_bytes = 0;
+  Index batch_views = 1;   ///< read, uploaded and filtered at once
+  Index group_views = 1;   ///< back-projected at once; a multiple of batch_views
+  Index stored_views = 1;  ///< held in filtered form, view n in place n % stored_views: one group, or all
+  Index slab_depth = 1;
+  Index slab_buffers = 1;  ///< slab n is in buffer n % slab_buffers
+  Index filtered_rows = 1;  ///< these three are the most that any slab has
+  Index corrected_rows = 1;
+  Index raw_rows = 1;
+};
+
+struct MemoryUse {
+  Index host = 0;
+  Index device = 0;
+};
+
+/// The working memory that a plan may take in one place.
+struct Allowance {
+  Index bytes = 0;
+  bool set_by_user = false;
+};
+
+struct Budget {
+  Allowance host;
+  Allowance device;
+  int threads = 1;
+  Index host_reserved = 0;  ///< what the caller's own buffers take of the host's allowance
+};
+
+/// How the work is cut up. Nothing in it changes a bit of the result.
+struct Plan {
+  BufferShape shape;
+  std::vector<Slab> slabs;
+  MemoryUse memory;
+
+  [[nodiscard]] bool keeps_filtered_views() const { return !slabs.back().loads; }
+};
+
+/// The fastest plan that fits. If none does, throws an error that names the least memory that works.
+Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget);
+
+}  // namespace recon

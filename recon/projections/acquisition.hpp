@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "recon/geometry/orbit.hpp"
+#include "recon/projections/source.hpp"
+
+namespace recon {
+
+enum class Values : std::uint8_t { intensity, line_integral };
+
+/// All that was measured: the engine's input. Every image has the geometry's size.
+struct Acquisition {
+  ScanGeometry geometry;
+  Orbit orbit;
+  std::shared_ptr<const ProjectionSource> projections;
+  Values values = Values::intensity;
+  std::shared_ptr<const ProjectionSource> flats;  ///< optional
+  std::shared_ptr<const ProjectionSource> darks;  ///< optional
+  std::optional<double> white_level;              ///< the raw value of the open beam; used when there is no flat
+  std::vector<double> exposure;                   ///< one a view, relative to the flat; or none
+
+  /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
+  void stand_upright();
+};
+
+}  // namespace recon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "recon/projections/source.hpp"
+
+namespace recon {
+
+/// Another source's images, turned and mirrored, then cropped.
+class ArrangedSource final : public ProjectionSource {
+ public:
+  /// `views` picks and orders the views; empty means all.
+  ArrangedSource(std::shared_ptr<const ProjectionSource> stored, Orientation orientation, Crop crop = {},
+                 std::vector<Index> views = {});
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Index view, Range rows, std::span<std::byte> out) const override;
+  [[nodiscard]] std::string name(Index view) const override { return stored_->name(stored_view(view)); }
+
+ private:
+  [[nodiscard]] Index stored_view(Index view) const { return views_.empty() ? view : views_[view]; }
+  [[nodiscard]] bool keeps_whole_rows() const;
+  template <class Pixel>
+  void rearrange(Index view, Range rows, std::span<Pixel> out) const;
+
+  std::shared_ptr<const ProjectionSource> stored_;
+  Orientation orientation_;
+  Crop crop_;
+  std::vector<Index> views_;
+  SourceInfo info_;
+};
+
+}  // namespace recon

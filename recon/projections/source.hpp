@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "recon/geometry/orientation.hpp"
+
+namespace recon {
+
+/// The two forms in which raw pixels travel through the engine.
+enum class PixelType : std::uint8_t { uint16, float32 };
+
+constexpr Index pixel_bytes(PixelType type) { return type == PixelType::uint16 ? 2 : 4; }
+
+/// Calls `function` with a value of the C++ type that stands for `type`.
+template <class Function>
+decltype(auto) with_pixel_type(PixelType type, const Function& function) {
+  return type == PixelType::uint16 ? function(std::uint16_t{}) : function(float{});
+}
+
+struct SourceInfo {
+  ImageSize size;
+  Index views = 0;
+  PixelType type = PixelType::float32;
+  bool sequential = false;   ///< one compressed stream: best read by one thread, in rising order
+  Index scratch_bytes = 0;   ///< what one call of read() may allocate
+  Index resident_bytes = 0;  ///< what the source holds once it has been read from
+};
+
+/// A set of images of one size.
+class ProjectionSource {
+ public:
+  virtual ~ProjectionSource() = default;
+
+  [[nodiscard]] virtual const SourceInfo& info() const = 0;
+
+  /// Fills `out` with whole rows of one view. May be called from several threads at once.
+  virtual void read(Index view, Range rows, std::span<std::byte> out) const = 0;
+
+  /// How a message refers to the view.
+  [[nodiscard]] virtual std::string name(Index view) const { return "view " + std::to_string(view); }
+};
+
+/// Views raw bytes as the values that they hold.
+template <class Value>
+std::span<Value> bytes_as(std::span<std::byte> bytes) {
+  return {reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)};
+}
+
+}  // namespace recon

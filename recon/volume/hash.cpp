@@ -1,0 +1,27 @@
+#include "recon/volume/hash.hpp"
+
+#include <fmt/ranges.h>
+#include <xxhash.h>
+
+#include <bit>
+
+namespace recon {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "voxels are hashed and stored as they lie in memory");
+
+Digest digest(std::span<const std::byte> bytes) {
+  XXH128_canonical_t canonical;
+  XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes.data(), bytes.size()));
+  return std::bit_cast<Digest>(canonical);
+}
+
+}  // namespace
+
+Digest slice_digest(std::span<const float> voxels) { return digest(std::as_bytes(voxels)); }
+
+std::string volume_hash(std::span<const Digest> slices) {
+  return fmt::format("{:02x}", fmt::join(digest(std::as_bytes(slices)), ""));
+}
+
+}  // namespace recon

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <string>
+
+namespace recon {
+
+/// XXH3-128 in its canonical, big-endian form.
+using Digest = std::array<unsigned char, 16>;
+
+Digest slice_digest(std::span<const float> voxels);
+
+/// XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits.
+std::string volume_hash(std::span<const Digest> slices);
+
+}  // namespace recon

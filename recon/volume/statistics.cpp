@@ -1,0 +1,39 @@
+#include "recon/volume/statistics.hpp"
+
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+namespace recon {
+
+void Statistics::add(std::span<const float> values) {
+  for (const float value : values) {
+    if (!std::isfinite(value)) {
+      ++not_finite;
+      continue;
+    }
+    min = std::min(min, value);
+    max = std::max(max, value);
+    ++histogram[histogram_bin(value)];
+  }
+}
+
+void Statistics::merge(const Statistics& other) {
+  min = std::min(min, other.min);
+  max = std::max(max, other.max);
+  not_finite += other.not_finite;
+  std::ranges::transform(histogram, other.histogram, histogram.begin(), std::plus{});
+}
+
+Index Statistics::finite() const { return std::accumulate(histogram.begin(), histogram.end(), Index{0}); }
+
+float Statistics::quantile(double share) const {
+  double below = share * static_cast<double>(finite());
+  for (int bin = 0; bin < kHistogramBins; ++bin) {
+    below -= static_cast<double>(histogram[bin]);
+    if (histogram[bin] > 0 && below <= 0) return std::clamp(histogram_bin_center(bin), min, max);
+  }
+  return 0;
+}
+
+}  // namespace recon

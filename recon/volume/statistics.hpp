@@ -1,0 +1,27 @@
+#pragma once
+
+#include <limits>
+#include <span>
+#include <vector>
+
+#include "recon/core/index.hpp"
+#include "recon/volume/histogram_bins.hpp"
+
+namespace recon {
+
+/// Of some voxels. Extremes and whole counts only, so the result is the same however the work is shared out.
+struct Statistics {
+  float min = std::numeric_limits<float>::infinity();  ///< of the finite values
+  float max = -std::numeric_limits<float>::infinity();
+  Index not_finite = 0;
+  std::vector<Index> histogram = std::vector<Index>(kHistogramBins);
+
+  void add(std::span<const float> values);
+  void merge(const Statistics& other);
+
+  [[nodiscard]] Index finite() const;
+  /// The value below which `share` of the finite ones lie, to within 0.4%.
+  [[nodiscard]] float quantile(double share) const;
+};
+
+}  // namespace recon

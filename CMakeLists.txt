@@ -31,3 +31,5 @@ endif()
 
 add_subdirectory(recon)
 add_subdirectory(gpu)
+add_subdirectory(io)
+add_subdirectory(app)

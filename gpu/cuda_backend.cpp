@@ -93,8 +93,7 @@ Devices find_devices() {
   Devices devices;
   for (int index = 0; index < count; ++index) {
     const cudaDeviceProp properties = properties_of(index);
-    devices.found.push_back({index, properties.name, fmt::format("{}.{}", properties.major, properties.minor),
-                             static_cast<Index>(properties.totalGlobalMem)});
+    devices.found.push_back({index, properties.name, fmt::format("{}.{}", properties.major, properties.minor)});
   }
   return devices;
 }

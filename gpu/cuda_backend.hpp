@@ -14,7 +14,6 @@ struct DeviceInfo {
   int index = 0;
   std::string model;
   std::string capability;  ///< such as "9.0"
-  Index memory_bytes = 0;
 };
 
 struct Devices {

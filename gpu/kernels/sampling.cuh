@@ -31,12 +31,14 @@ struct Floor {
   static constexpr float kShift = 8388608;
   static constexpr unsigned kShiftBits = 0x4B000000;
 
-  unsigned shifted_bits;  ///< the floor, plus kShiftBits
-  float fraction;
+  unsigned shifted_bits = 0;  ///< the floor, plus kShiftBits
+  float fraction = 0;
 
-  __device__ explicit Floor(float value)
-      : shifted_bits(__float_as_uint(__fadd_rd(value, kShift))),
-        fraction(value - (__uint_as_float(shifted_bits) - kShift)) {}
+  __device__ explicit Floor(float value) {
+    const float shifted = __fadd_rd(value, kShift);
+    shifted_bits = __float_as_uint(shifted);
+    fraction = value - (shifted - kShift);
+  }
 };
 
 /// Reads a view in global memory, as zero outside its band. Right for any geometry.

@@ -13,7 +13,8 @@
 namespace recon {
 
 /// The rows that resampling needs on each side of a position.
-inline constexpr int kResampleRows = 2;
+inline constexpr int kResampleRows = 3;
+inline constexpr int kResampleTaps = 2 * kResampleRows;
 
 /// How one view's upright detector relates to its real one. On the upright detector, u counts columns along the
 /// orbit, and v counts rows upwards along the volume's z.
@@ -56,10 +57,11 @@ RECON_HOST_DEVICE inline MeasuredColumns measured_columns(const UprightView& vie
   return {begin, std::clamp(last, begin, columns - 1)};
 }
 
-/// Keys's cubic convolution, for samples at -1, 0, 1 and 2.
-RECON_HOST_DEVICE inline std::array<float, 4> cubic_weights(float t) {
-  return {t * (t * (1 - 0.5F * t) - 0.5F), t * t * (1.5F * t - 2.5F) + 1, t * (t * (2 - 1.5F * t) + 0.5F),
-          t * t * (0.5F * t - 0.5F)};
+/// For samples at -2 to 3: the natural cubic spline through them. Four taps would visibly soften a tilted scan.
+RECON_HOST_DEVICE inline std::array<float, kResampleTaps> spline_weights(float t) {
+  const auto near = [](float x) { return ((13.0F / 11 * x - 453.0F / 209) * x - 3.0F / 209) * x + 1; };
+  const auto far = [](float x) { return ((1.0F / 11 * x - 45.0F / 209) * x + 26.0F / 209) * x; };
+  return {far(t), -6 * far(t), near(t), near(1 - t), -6 * far(1 - t), far(1 - t)};
 }
 
 RECON_HOST_DEVICE inline float resample(const UprightView& view, const CorrectedRows& image, int u, int v) {
@@ -71,18 +73,24 @@ RECON_HOST_DEVICE inline float resample(const UprightView& view, const Corrected
   const float inverse_w = 1 / (m[6] * x + m[7] * y + m[8]);
   const float column = (m[0] * x + m[1] * y + m[2]) * inverse_w;
   const float row = (m[3] * x + m[4] * y + m[5]) * inverse_w;
-  const float left = std::floor(column);
-  const float top = std::floor(row);
-  const auto across = cubic_weights(column - left);
-  const auto down = cubic_weights(row - top);
-  float sum = 0;
-  for (int r = 0; r < 4; ++r) {
-    float line = 0;
-    for (int c = 0; c < 4; ++c) {
-      line += across[c] * image.at(static_cast<int>(left) + c - 1, static_cast<int>(top) + r - 1);
+  const auto down = spline_weights(row - std::floor(row));
+  const auto across = spline_weights(column - std::floor(column));
+  const int top = static_cast<int>(std::floor(row)) - (kResampleRows - 1);
+  const int left = static_cast<int>(std::floor(column)) - (kResampleRows - 1);
+
+  std::array<float, kResampleTaps> blend{};
+  if (left >= 0 && top >= 0 && left + kResampleTaps <= image.columns && top + kResampleTaps <= image.detector_rows) {
+    const float* line = image.values + Index{top - image.first_row} * image.columns + left;
+    for (int r = 0; r < kResampleTaps; ++r, line += image.columns) {
+      for (int c = 0; c < kResampleTaps; ++c) blend[c] += down[r] * line[c];
     }
-    sum += down[r] * line;
+  } else {
+    for (int r = 0; r < kResampleTaps; ++r) {
+      for (int c = 0; c < kResampleTaps; ++c) blend[c] += down[r] * image.at(left + c, top + r);
+    }
   }
+  float sum = 0;
+  for (int c = 0; c < kResampleTaps; ++c) sum += across[c] * blend[c];
   return sum;
 }
 

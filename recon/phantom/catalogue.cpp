@@ -62,7 +62,7 @@ Phantom bearing_phantom(double radius_mm) {
   solids.push_back(Solid::ball(0.69 * toward(150) - 0.08 * kUp, 0.025, 0));
   solids.push_back(Solid::ball(0.72 * toward(285) + 0.1 * kUp, 0.04, 0));
   solids.push_back(Solid::ball(0.73 * toward(10), 0.03, 2 * kSteel));
-  return placed(std::move(solids), radius_mm, 15);
+  return placed(std::move(solids), radius_mm, 6);
 }
 
 Phantom balls_phantom(double radius_mm) {

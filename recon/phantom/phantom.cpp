@@ -79,6 +79,15 @@ double Phantom::attenuation_at(Vec3 point) const {
   return 0;
 }
 
+std::vector<float> Phantom::sample(const VolumeGrid& grid) const {
+  std::vector<float> voxels(grid.voxels());
+  for (Index n = 0; n < grid.voxels(); ++n) {
+    const Vec3 at = grid.position(n % grid.size[0], n / grid.size[0] % grid.size[1], n / grid.slice_voxels());
+    voxels[n] = static_cast<float>(attenuation_at(at));
+  }
+  return voxels;
+}
+
 void Phantom::project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const {
   const View& at = geometry.views[view];
   const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };

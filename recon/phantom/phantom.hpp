@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "recon/geometry/scan_geometry.hpp"
+#include "recon/geometry/volume_grid.hpp"
 
 namespace recon {
 
@@ -29,6 +30,9 @@ class Phantom {
   explicit Phantom(const std::vector<Solid>& solids);
 
   [[nodiscard]] double attenuation_at(Vec3 point) const;
+
+  /// The attenuation at the centre of each voxel.
+  [[nodiscard]] std::vector<float> sample(const VolumeGrid& grid) const;
 
   /// The line integrals of one detector row, each the mean of `rays` x `rays` rays through its pixel.
   void project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const;

@@ -195,6 +195,7 @@ RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan
   const Stopwatch watch;
   const Survey surveyed = survey(scan, options.stop);
   const double survey_done = watch.seconds();
+  if (options.warn) std::ranges::for_each(surveyed.warnings, options.warn);
 
   Stream stream(*scan.projections, setup, plan, options);
   const auto session = backend.open({&setup, &surveyed, plan.shape, options.threads, options.poison, stream.stop()});
@@ -214,8 +215,7 @@ RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan
     result.zero_pixels += count.zero;
     result.not_finite_pixels += count.not_finite;
   }
-  result.warnings = surveyed.warnings;
-  std::ranges::move(describe_repairs(*scan.projections, totals.flaws), std::back_inserter(result.warnings));
+  if (options.warn) std::ranges::for_each(describe_repairs(*scan.projections, totals.flaws), options.warn);
   return result;
 }
 

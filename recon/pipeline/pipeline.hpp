@@ -11,6 +11,8 @@ struct RunOptions {
   std::stop_token stop;
   /// Told the share of the work that is done, never less than before, from one thread at a time.
   std::function<void(double)> progress;
+  /// Told each warning as soon as it is known, from the caller's thread.
+  std::function<void(const std::string&)> warn;
 };
 
 struct RunResult {
@@ -23,7 +25,6 @@ struct RunResult {
   Index not_finite_pixels = 0;
   Index updates = 0;
   StageSeconds seconds;
-  Warnings warnings;
 
   /// Throws ResultError if the volume is empty or not finite.
   void require_plausible() const;

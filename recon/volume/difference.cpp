@@ -74,6 +74,16 @@ template Difference compare_slice(std::span<const float>, std::span<const float>
 template Difference compare_slice(std::span<const double>, std::span<const double>, Index, Index, double,
                                   const Threads&);
 
+double relative_l2(std::span<const float> values, std::span<const float> reference) {
+  double error = 0;
+  double size = 0;
+  for (std::size_t n = 0; n < reference.size(); ++n) {
+    error += std::pow(double{values[n]} - reference[n], 2);
+    size += std::pow(reference[n], 2);
+  }
+  return std::sqrt(error / size);
+}
+
 Difference total_difference(std::span<const Difference> slices) {
   Difference total;
   for (const Difference& slice : slices) total.merge(slice);

@@ -34,6 +34,9 @@ template <class Value>
 Difference compare_slice(std::span<const Value> a, std::span<const Value> b, Index width, Index k, double tolerance,
                          const Threads& threads);
 
+/// The length of the difference of two volumes, over the length of `reference`. NaN if either holds one.
+double relative_l2(std::span<const float> values, std::span<const float> reference);
+
 /// The slices' differences, merged.
 Difference total_difference(std::span<const Difference> slices);
 

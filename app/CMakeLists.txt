@@ -1,0 +1,33 @@
+find_package(CLI11 REQUIRED CONFIG)
+
+add_library(recon_core STATIC
+  core/compare_volumes.cpp
+  core/devices.cpp
+  core/job.cpp
+  core/prepare.cpp
+  core/preview.cpp
+  core/repeat.cpp
+  core/report.cpp
+  core/self_test.cpp
+  core/simulate.cpp
+)
+target_link_libraries(recon_core PUBLIC recon_engine recon_gpu recon_io)
+set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON_VERSION="${PROJECT_VERSION}")
+
+add_executable(recon
+  cli/arguments.cpp
+  cli/batch.cpp
+  cli/console.cpp
+  cli/describe.cpp
+  cli/devices.cpp
+  cli/diff.cpp
+  cli/info.cpp
+  cli/interrupts.cpp
+  cli/main.cpp
+  cli/simulate.cpp
+)
+target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)
+# Nothing here is hot, and the optimiser is slow on these headers.
+target_compile_options(recon PRIVATE -O1)
+
+add_custom_target(programs DEPENDS recon)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <optional>
+
+#include "app/cli/commands.hpp"
+
+namespace recon::cli {
+
+enum class Command : std::uint8_t { desktop, batch, info, diff, devices, simulate };
+
+struct Arguments {
+  Command command = Command::desktop;
+  std::filesystem::path scan;
+  std::vector<std::string> overrides;
+  app::Job job;  ///< without its settings
+  app::CompareRequest comparison;
+  app::Simulation simulation;
+  std::filesystem::path simulation_folder;
+  ProgressStyle progress = ProgressStyle::automatic;
+  bool quiet = false;
+  bool json = false;
+  bool test_devices = false;
+};
+
+/// Empty if the help or the version was asked for, and has been printed. Throws InputError for bad usage.
+std::optional<Arguments> parse_arguments(int count, const char* const* words);
+
+}  // namespace recon::cli

@@ -1,0 +1,69 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.hpp"
+#include "app/cli/describe.hpp"
+
+namespace recon::cli {
+namespace {
+
+class ConsoleObserver final : public app::JobObserver {
+ public:
+  explicit ConsoleObserver(Console& console) : console_(&console) {}
+
+  void started(const app::Report& report) override {
+    console_->start(describe_scan(report.scan, report.kind) + describe_grid(report.grid) +
+                        labelled("Device", report.device) + describe_plan(report.plan),
+                    {{"event", "start"},
+                     {"device", report.device},
+                     {"scan_kind", report.kind},
+                     {"size", report.grid.size},
+                     {"slabs", report.plan.slabs.size()}});
+  }
+  void warned(const std::string& warning) override { console_->warning(warning); }
+  void progressed(double share) override { console_->progress(share); }
+
+ private:
+  Console* console_;
+};
+
+std::string summary(const app::Job& job, const app::Report& report) {
+  const RunResult& result = report.result;
+  std::string text = labelled("Wrote", job.output.string());
+  text += labelled("Values", fmt::format("{:.4g} to {:.4g} per mm", result.statistics.min, result.statistics.max));
+  text += labelled("Hash", result.hash);
+  if (report.runs > 1) text += labelled("Check", fmt::format("{} runs gave the same bits", report.runs));
+  return text + labelled("Time", fmt::format("{}; back-projection took {} at {:.1f} GUPS", format_duration(report.total_seconds),
+                                             format_duration(result.seconds.backproject), report.gups()));
+}
+
+std::string describe_mismatches(const app::Report& report) {
+  const auto describe_run = [](int run, const std::string& hash, bool all_zero) {
+    return labelled(fmt::format("Run {}", run), hash + (all_zero ? ": every voxel is zero" : ""));
+  };
+  std::string text = describe_run(1, report.result.hash, report.result.all_zero);
+  for (const app::Mismatch& mismatch : report.mismatches) {
+    text += describe_run(mismatch.run, mismatch.hash, mismatch.all_zero) + describe_difference(mismatch.difference);
+  }
+  return text;
+}
+
+}  // namespace
+
+int run_batch(const app::Job& job, Console& console, const std::stop_token& stop) {
+  ConsoleObserver observer(console);
+  const app::Report report = app::run_job(job, observer, stop);
+  console.end_progress();
+  if (!report.mismatches.empty()) {
+    fmt::print("{}", describe_mismatches(report));
+    console.error(fmt::format("{} of {} runs differ from the first, so {} was not written. Unless the input files "
+                              "changed meanwhile, do not trust {}",
+                              report.mismatches.size(), report.runs, job.output.string(), report.device),
+                  kDiffers);
+    return kDiffers;
+  }
+  console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});
+  if (!console.quiet()) fmt::print("{}", summary(job, report));
+  return kDone;
+}
+
+}  // namespace recon::cli

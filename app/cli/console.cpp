@@ -1,0 +1,98 @@
+#include "app/cli/console.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+namespace recon::cli {
+namespace {
+
+constexpr double kRedrawSeconds = 0.1;
+/// A log gets a line for each tenth of the work, but not more often than this.
+constexpr double kLineSeconds = 1;
+constexpr int kBarWidth = 30;
+
+/// A closed pipe on standard error must not end the job.
+void put(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+bool is_terminal() {
+  const char* name = std::getenv("TERM");
+  return isatty(STDERR_FILENO) != 0 && (name == nullptr || std::string_view(name) != "dumb");
+}
+
+}  // namespace
+
+std::string format_duration(double seconds) {
+  const long whole = std::lround(seconds);
+  if (seconds < 10) return fmt::format("{:.{}f} s", seconds, seconds < 1 ? 2 : 1);
+  if (whole < 100) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+void Console::set_style(ProgressStyle style, bool quiet) {
+  const ProgressStyle fitting = is_terminal() ? ProgressStyle::bar : ProgressStyle::plain;
+  style_ = style == ProgressStyle::automatic ? fitting : style;
+  quiet_ = quiet;
+}
+
+void Console::start(std::string_view text, const io::Json& event) {
+  watch_ = {};
+  emit(event);
+  if (style_ != ProgressStyle::json && !quiet_) put(std::string(text));
+}
+
+void Console::emit(const io::Json& event) const {
+  if (style_ == ProgressStyle::json) put(io::compact_text(event) + '\n');
+}
+
+void Console::progress(double share) {
+  if (quiet_ && style_ != ProgressStyle::json) return;
+  const double now = watch_.seconds();
+  // The rate is taken from the first report on, so that the survey and the start-up do not count.
+  if (first_at_ < 0) {
+    first_at_ = now;
+    first_share_ = share;
+  }
+  const bool due = style_ == ProgressStyle::plain
+                       ? now - shown_at_ >= kLineSeconds && std::floor(10 * share) > std::floor(10 * shown_share_)
+                       : now - shown_at_ >= kRedrawSeconds || (share >= 1 && shown_share_ < 1);
+  if (!due) return;
+  shown_at_ = now;
+  shown_share_ = share;
+
+  const bool known = share > first_share_;
+  const double left = known ? (now - first_at_) * (1 - share) / (share - first_share_) : 0;
+  const std::string time_left = known && share < 1 ? fmt::format(", {} left", format_duration(left)) : "";
+  if (style_ == ProgressStyle::bar) draw_bar(share, time_left);
+  if (style_ == ProgressStyle::plain) put(fmt::format("{:3.0f}%{}\n", std::floor(100 * share), time_left));
+  emit({{"event", "progress"}, {"fraction", share}, {"seconds", now}, {"seconds_left", known ? io::Json(left) : io::Json()}});
+}
+
+void Console::draw_bar(double share, const std::string& time_left) {
+  const auto filled = static_cast<int>(share * kBarWidth);
+  put(fmt::format("\r[{:#<{}}{:.<{}}] {:3.0f}%{}\033[K", "", filled, "", kBarWidth - filled, std::floor(100 * share),
+                  time_left));
+  bar_shown_ = true;
+}
+
+void Console::end_progress() {
+  if (std::exchange(bar_shown_, false)) put("\r\033[K");
+}
+
+void Console::warning(std::string_view message) {
+  end_progress();
+  emit({{"event", "warning"}, {"message", message}});
+  if (style_ != ProgressStyle::json) put(fmt::format("warning: {}\n", message));
+}
+
+void Console::error(std::string_view message, int status) {
+  end_progress();
+  emit({{"event", "error"}, {"message", message}, {"status", status}});
+  if (style_ != ProgressStyle::json) put(fmt::format("error: {}\n", message));
+}
+
+}  // namespace recon::cli

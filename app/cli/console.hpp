@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "io/json.hpp"
+#include "recon/core/stopwatch.hpp"
+
+namespace recon::cli {
+
+enum class ProgressStyle : std::uint8_t { automatic, bar, plain, json };
+
+/// All that goes to standard error. For one thread at a time.
+class Console {
+ public:
+  /// `automatic` is a bar on a terminal and plain lines elsewhere. `quiet` leaves warnings and errors only.
+  void set_style(ProgressStyle style, bool quiet);
+  [[nodiscard]] bool quiet() const { return quiet_; }
+
+  /// Says `text`, or in the JSON style emits `event`. The time left is reckoned from here.
+  void start(std::string_view text, const io::Json& event);
+  void progress(double share);
+  /// Takes the bar off the screen, before something goes to standard output.
+  void end_progress();
+  /// Only in the JSON style.
+  void emit(const io::Json& event) const;
+
+  void warning(std::string_view message);
+  void error(std::string_view message, int status);
+
+ private:
+  void draw_bar(double share, const std::string& time_left);
+
+  ProgressStyle style_ = ProgressStyle::plain;
+  bool quiet_ = false;
+  bool bar_shown_ = false;
+  Stopwatch watch_;
+  double shown_at_ = 0;
+  double shown_share_ = 0;
+  double first_at_ = -1;
+  double first_share_ = 0;
+};
+
+/// For example "3.2 s" or "1 h 05 min".
+std::string format_duration(double seconds);
+
+}  // namespace recon::cli

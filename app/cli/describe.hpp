@@ -1,0 +1,20 @@
+#pragma once
+
+// Lines of text that several commands print.
+
+#include <string>
+
+#include "app/core/report.hpp"
+
+namespace recon::cli {
+
+/// A label, padded so that the values of several lines align, then the text and a line end.
+std::string labelled(std::string_view label, std::string_view text);
+
+std::string describe_scan(const io::OpenScan& scan, std::string_view kind);
+std::string describe_grid(const VolumeGrid& grid);
+std::string describe_plan(const Plan& plan);
+/// How many voxels, where, and by how much.
+std::string describe_difference(const Difference& difference);
+
+}  // namespace recon::cli

@@ -1,0 +1,75 @@
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.hpp"
+#include "app/cli/describe.hpp"
+#include "app/core/prepare.hpp"
+
+namespace recon::cli {
+namespace {
+
+std::string describe_images(const io::OpenScan& scan) {
+  const Acquisition& acquisition = scan.acquisition;
+  const ProjectionSource& images = *acquisition.projections;
+  std::string values = "line integrals";
+  if (acquisition.values == Values::intensity) {
+    values = "intensities; white level to be measured from the air";
+    if (acquisition.white_level) values = fmt::format("intensities; white level {:g}", *acquisition.white_level);
+    if (acquisition.flats) values = fmt::format("intensities; flats: {}", acquisition.flats->info().views);
+    if (acquisition.darks) values += fmt::format("; darks: {}", acquisition.darks->info().views);
+  }
+  return labelled("Images", fmt::format("{} to {}", images.name(0), images.name(images.info().views - 1))) +
+         labelled("Values", values);
+}
+
+std::string describe_geometry(const io::GeometrySettings& g) {
+  const double to_axis = g.source_to_axis_mm.value_or(0);
+  const double to_detector = g.source_to_detector_mm.value_or(0);
+  const auto pixel = g.pixel_mm.value_or(std::array<double, 2>{});
+  std::string text = labelled(
+      "Geometry", fmt::format("source to axis {:.6g} mm, to detector {:.6g} mm; pixels of {:.6g} mm{}", to_axis, to_detector,
+                              fmt::join(pixel, " x "), g.per_view() ? " (fitted to the views)" : ""));
+  if (g.axis_column_px && g.central_row_px && g.axis_tilt_deg) {
+    const auto shown = [](io::OrAuto<double> setting) { return setting.automatic ? "auto" : fmt::format("{:g}", setting.value); };
+    text += labelled("Axis", fmt::format("column {}, central row {:g}, tilt {} degrees", shown(*g.axis_column_px),
+                                         *g.central_row_px, shown(*g.axis_tilt_deg)));
+  }
+  return text;
+}
+
+}  // namespace
+
+int run_info(const app::Job& job, bool json, Console& console) {
+  io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
+  std::string kind;
+  std::string work;
+  io::Json extras = io::Json::object();
+  if (scan.has_images()) {
+    try {
+      const FdkSetup setup = app::prepare(scan);
+      extras["scan_kind"] = kind = setup.weights.kind();
+      work = describe_grid(setup.grid);
+      const auto backend = app::choose_backend(job.device, scan.warnings);
+      const Plan plan = make_plan(scan.acquisition, setup, *backend, app::budget_for(job.resources, *backend));
+      work += labelled("Device", backend->description()) + describe_plan(plan);
+      extras["device"] = backend->description();
+      extras["plan"] = app::plan_json(plan);
+    } catch (const Error& error) {
+      scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));
+    }
+  }
+
+  for (const std::string& warning : scan.warnings) console.warning(warning);
+  if (json) {
+    io::Json document = io::scan_json(scan);
+    document.update(extras);
+    fmt::print("{}", io::readable_text(document));
+  } else {
+    fmt::print("{}{}{}{}", describe_scan(scan, kind), scan.has_images() ? describe_images(scan) : "",
+               describe_geometry(scan.settings.geometry), work);
+  }
+  return kDone;
+}
+
+}  // namespace recon::cli

@@ -1,0 +1,59 @@
+#include <new>
+
+#include "app/cli/arguments.hpp"
+#include "app/cli/interrupts.hpp"
+#include "io/input_file.hpp"
+#include "io/scan/scan_file.hpp"
+
+namespace recon::cli {
+namespace {
+
+int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
+  console.set_style(a.progress, a.quiet);
+  switch (a.command) {
+    case Command::batch:
+      a.job.settings = io::load_settings(a.scan, a.overrides);
+      return run_batch(a.job, console, stop);
+    case Command::info:
+      a.job.settings = io::load_settings(a.scan, a.overrides);
+      return run_info(a.job, a.json, console);
+    case Command::diff:
+      return run_diff(a.comparison, a.json, stop);
+    case Command::devices:
+      return run_devices(a.test_devices, a.json, stop);
+    case Command::simulate:
+      return run_simulate(a.simulation, a.simulation_folder, console, stop);
+    case Command::desktop:
+      break;
+  }
+  throw InputError("this build has no desktop app. Use: recon --batch SCAN -o FILE.nrrd, or see 'recon --help'");
+}
+
+int run(int count, const char* const* words) {
+  const Interrupts interrupts;
+  Console console;
+  const auto fail = [&](std::string_view message, int status) {
+    console.error(message, status);
+    return status;
+  };
+  try {
+    auto arguments = parse_arguments(count, words);
+    const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
+    if (std::fflush(stdout) != 0) throw ResourceError("cannot write to standard output: {}", io::last_system_error());
+    return status;
+  } catch (const Cancelled&) {
+    fail("cancelled; nothing was written", interrupts.status());
+    interrupts.pass_on();
+  } catch (const InputError& error) {
+    return fail(error.what(), kBadInput);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory. Give a lower --memory-limit, or free some memory", kFailure);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailure);
+  }
+}
+
+}  // namespace
+}  // namespace recon::cli
+
+int main(int argc, char** argv) { return recon::cli::run(argc, argv); }

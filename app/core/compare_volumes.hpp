@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <stop_token>
+#include <string>
+
+#include "io/json.hpp"
+#include "recon/geometry/volume_grid.hpp"
+#include "recon/volume/difference.hpp"
+
+namespace recon::app {
+
+struct CompareRequest {
+  std::filesystem::path a;
+  std::filesystem::path b;
+  std::optional<double> tolerance;  ///< without one, bit for bit
+  std::filesystem::path output;     ///< for A - B; may be empty
+  bool replace = false;
+};
+
+struct Comparison {
+  VolumeGrid grid;               ///< A's
+  std::string grid_difference;   ///< empty if the grids are the same
+  std::optional<double> tolerance;
+  std::vector<Difference> slices;  ///< empty if the sizes differ
+  Difference total;
+
+  [[nodiscard]] bool identical() const { return grid_difference.empty() && total.differing == 0; }
+  /// Identical, or within the tolerance if there is one.
+  [[nodiscard]] bool passes() const {
+    return tolerance ? grid_difference.empty() && total.over_tolerance == 0 : identical();
+  }
+};
+
+/// Holds one slice of each volume at a time.
+Comparison compare_volumes(const CompareRequest& request, const std::stop_token& stop);
+
+io::Json comparison_json(const Comparison& comparison);
+
+}  // namespace recon::app

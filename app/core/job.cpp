@@ -1,0 +1,154 @@
+#include "app/core/job.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/prepare.hpp"
+#include "app/core/preview.hpp"
+#include "app/core/repeat.hpp"
+#include "io/output/nrrd_writer.hpp"
+#include "recon/core/stopwatch.hpp"
+
+namespace recon::app {
+namespace {
+
+/// The files that a job writes. They are opened first of all, so that a bad name costs no time.
+struct Outputs {
+  io::PendingFile volume;
+  std::optional<io::PendingFile> report;
+  std::optional<io::PendingFile> preview;
+
+  explicit Outputs(const Job& job) : volume(job.output, job.replace) {
+    io::require_extension(job.output, ".nrrd");
+    io::require_extension(job.preview, ".png");
+    if (job.report == job.output || (!job.report.empty() && job.report == job.preview)) {
+      throw InputError("the report needs a name of its own");
+    }
+    if (!job.report.empty()) report.emplace(job.report, job.replace);
+    if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
+  }
+};
+
+class TeeSink final : public VolumeSink {
+ public:
+  TeeSink(VolumeSink& first, VolumeSink* second) : first_(&first), second_(second) {}
+
+  void write(Range slices, std::span<const float> voxels) override {
+    first_->write(slices, voxels);
+    if (second_ != nullptr) second_->write(slices, voxels);
+  }
+
+ private:
+  VolumeSink* first_;
+  VolumeSink* second_;
+};
+
+class JobRunner {
+ public:
+  JobRunner(const Job& job, JobObserver& observer, std::stop_token stop)
+      : job_(&job), observer_(&observer), stop_(std::move(stop)), outputs_(job) {}
+
+  Report run(const BackendChooser& choose) {
+    report_.scan = io::open_scan(job_->settings);
+    for (const auto& output : {job_->output, job_->report, job_->preview}) io::refuse_overwriting(output, report_.scan.files);
+    const FdkSetup setup = prepare(report_.scan);
+    for (const std::string& warning : report_.scan.warnings) warn(warning);
+    report_.kind = setup.weights.kind();
+    report_.grid = setup.grid;
+    report_.runs = job_->runs;
+
+    Warnings device_warnings;
+    backend_ = choose ? choose(device_warnings) : choose_backend(job_->device, device_warnings);
+    for (const std::string& warning : device_warnings) warn(warning);
+    report_.device = backend_->description();
+    report_.device_kind = backend_->kind();
+    report_.threads = job_->resources.thread_count();
+
+    io::NrrdWriter writer(outputs_.volume, setup.grid, volume_fields(report_));
+    std::optional<Preview> preview;
+    if (outputs_.preview) preview.emplace(setup.grid);
+    TeeSink sink(writer, preview ? &*preview : nullptr);
+    first_run(setup, sink);
+    for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
+
+    if (report_.mismatches.empty()) {
+      report_.result.require_plausible();
+      writer.finish(volume_fields(report_));
+      if (preview && outputs_.preview) preview->save(outputs_.preview->working_path(), report_.result.statistics);
+    }
+    publish();
+    return std::move(report_);
+  }
+
+ private:
+  void warn(const std::string& warning) {
+    if (std::ranges::find(report_.warnings, warning) != report_.warnings.end()) return;
+    report_.warnings.push_back(warning);
+    observer_->warned(warning);
+  }
+
+  [[nodiscard]] Plan plan_for(const Acquisition& acquisition, const FdkSetup& setup) const {
+    Budget budget = budget_for(job_->resources, *backend_);
+    if (outputs_.preview) budget.host_reserved += Preview::bytes(setup.grid);
+    if (job_->runs > 1) budget.host_reserved += ComparingSink::bytes(setup.grid);
+    return make_plan(acquisition, setup, *backend_, budget);
+  }
+
+  [[nodiscard]] RunOptions options_for(int run) {
+    const double runs = std::max(job_->runs, 1);
+    return {.threads = report_.threads,
+            .poison = job_->runs > 0 ? std::optional(poison_for_run(run)) : std::nullopt,
+            .stop = stop_,
+            .progress = [=, this](double share) { observer_->progressed((run - 1 + share) / runs); },
+            .warn = [this](const std::string& warning) { warn(warning); }};
+  }
+
+  void first_run(const FdkSetup& setup, VolumeSink& sink) {
+    report_.plan = plan_for(report_.scan.acquisition, setup);
+    observer_->started(report_);
+    const double preparation = watch_.seconds();
+    report_.result = reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options_for(1));
+    report_.result.seconds.startup += preparation;
+    if (report_.result.white_level) report_.scan.settings.projections.white_level = report_.result.white_level;
+  }
+
+  /// Starts again from the settings: nothing that the first run found or computed is used.
+  void later_run(int run, const io::NrrdWriter& first) {
+    io::OpenScan scan = io::open_scan(job_->settings);
+    const FdkSetup setup = prepare(scan);
+    if (setup.grid.size != report_.grid.size) throw InputError("the scan's files changed between the runs");
+    ComparingSink sink(first, setup.grid);
+    const RunResult result =
+        reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup), *backend_, sink, options_for(run));
+    const Difference difference = sink.difference();
+    if (result.hash != report_.result.hash || difference.differing > 0) {
+      report_.mismatches.push_back({run, result.hash, result.all_zero, difference});
+    }
+  }
+
+  void publish() {
+    report_.total_seconds = watch_.seconds();
+    if (outputs_.report) outputs_.report->write_text(io::readable_text(report_json(report_)));
+    throw_if_stopped(stop_);
+    if (report_.mismatches.empty()) {
+      outputs_.volume.publish();
+      if (outputs_.preview) outputs_.preview->publish();
+    }
+    if (outputs_.report) outputs_.report->publish();
+  }
+
+  const Job* job_;
+  JobObserver* observer_;
+  std::stop_token stop_;
+  Stopwatch watch_;
+  Outputs outputs_;
+  std::unique_ptr<Backend> backend_;
+  Report report_;
+};
+
+}  // namespace
+
+Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop, const BackendChooser& choose) {
+  return JobRunner(job, observer, stop).run(choose);
+}
+
+}  // namespace recon::app

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+
+#include "app/core/devices.hpp"
+#include "app/core/report.hpp"
+
+namespace recon::app {
+
+/// One reconstruction from files to files.
+struct Job {
+  io::ScanSettings settings;
+  std::filesystem::path output;
+  std::filesystem::path report;  ///< these two may be empty
+  std::filesystem::path preview;
+  bool replace = false;
+  std::string device = "auto";
+  Resources resources;
+  int runs = 0;  ///< of the run-to-run check; 0 for one plain run
+};
+
+/// Hears how a job goes, from one thread at a time.
+class JobObserver {
+ public:
+  virtual ~JobObserver() = default;
+  /// Once the work is planned. The report has no results yet.
+  virtual void started(const Report& /*report*/) {}
+  virtual void warned(const std::string& /*warning*/) {}
+  /// `share` is of all runs together.
+  virtual void progressed(double /*share*/) {}
+};
+
+using BackendChooser = std::function<std::unique_ptr<Backend>(Warnings&)>;
+
+/// Publishes the outputs only if all went well; if runs differ, only the report. `choose` replaces `job.device`.
+Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop, const BackendChooser& choose = {});
+
+}  // namespace recon::app

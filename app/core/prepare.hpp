@@ -1,0 +1,11 @@
+#pragma once
+
+#include "io/scan/open_scan.hpp"
+
+namespace recon::app {
+
+/// Sets up the reconstruction of a scan that has its images, fills in the defaults of its [volume], and adds to
+/// its warnings. Throws InputError if it cannot be reconstructed as it is set.
+FdkSetup prepare(io::OpenScan& scan);
+
+}  // namespace recon::app

@@ -1,0 +1,34 @@
+#pragma once
+
+// The parts of the run-to-run check.
+
+#include <vector>
+
+#include "io/output/nrrd_writer.hpp"
+#include "recon/volume/difference.hpp"
+
+namespace recon::app {
+
+/// The byte that a run's working buffers are filled with. As floats, the first is a NaN, and the others are large
+/// and unlike each other.
+std::uint8_t poison_for_run(int run);
+
+/// Compares a later run, as it arrives, with the first run's file.
+class ComparingSink final : public VolumeSink {
+ public:
+  ComparingSink(const io::NrrdWriter& first, const VolumeGrid& grid);
+
+  static Index bytes(const VolumeGrid& grid) { return grid.slice_voxels() * kFloatBytes; }
+
+  void write(Range slices, std::span<const float> voxels) override;
+  [[nodiscard]] Difference difference() const { return total_difference(slices_); }
+
+ private:
+  const io::NrrdWriter* first_;
+  Index width_;
+  std::vector<float> earlier_;
+  std::vector<Difference> slices_;
+  Threads threads_{1};
+};
+
+}  // namespace recon::app

@@ -1,0 +1,98 @@
+#include "app/core/report.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/scan/settings_json.hpp"
+
+namespace recon::app {
+namespace {
+
+using io::Json;
+
+Json seconds_json(const Report& report) {
+  const StageSeconds& s = report.result.seconds;
+  Json json{{"startup", s.startup},   {"survey", s.survey}, {"read", s.read},
+            {"upload", s.upload},     {"filter", s.filter}, {"backproject", s.backproject},
+            {"download", s.download}, {"write", s.write},   {"total", report.total_seconds}};
+  for (Json& value : json) value = std::round(value.get<double>() * 1e6) / 1e6;
+  return json;
+}
+
+Json statistics_json(const Statistics& statistics) {
+  return {{"voxels", statistics.finite()},       {"min", statistics.min},
+          {"max", statistics.max},               {"percentile_1", statistics.quantile(0.01)},
+          {"median", statistics.quantile(0.5)}, {"percentile_99", statistics.quantile(0.99)}};
+}
+
+Json repeat_json(const Report& report) {
+  Json json{{"runs", report.runs}, {"identical", report.mismatches.empty()}};
+  for (const Mismatch& mismatch : report.mismatches) {
+    Json entry{{"run", mismatch.run}, {"hash", mismatch.hash}};
+    entry.update(difference_json(mismatch.difference));
+    json["differing_runs"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+}  // namespace
+
+std::string_view version() { return RECON_VERSION; }
+
+double Report::gups() const {
+  return result.seconds.backproject > 0 ? static_cast<double>(result.updates) / result.seconds.backproject / 1e9 : 0;
+}
+
+Json plan_json(const Plan& plan) {
+  return {{"slabs", plan.slabs.size()},
+          {"slices_per_slab", plan.shape.slab_depth},
+          {"views_per_batch", plan.shape.batch_views},
+          {"keeps_filtered_views", plan.keeps_filtered_views()},
+          {"host_bytes", plan.memory.host},
+          {"device_bytes", plan.memory.device}};
+}
+
+Json difference_json(const Difference& difference) {
+  const auto if_any = [&](Json value) { return difference.differing > 0 ? std::move(value) : Json(); };
+  return {{"differing_voxels", difference.differing},
+          {"not_finite_voxels", difference.not_finite},
+          {"max_abs", difference.max_abs},
+          {"rmse", difference.rmse()},
+          {"worst_voxel", if_any(difference.worst.value_or(VoxelIndex{}))},
+          {"first_voxel", if_any(difference.first)},
+          {"last_voxel", if_any(difference.last)}};
+}
+
+Json report_json(const Report& report) {
+  const RunResult& result = report.result;
+  Json json{
+      {"format_version", io::kFormatVersion},
+      {"version", version()},
+      {"device", report.device},
+      {"device_kind", report.device_kind},
+      {"threads", report.threads},
+      {"hash", result.hash},
+      {"scan_kind", report.kind},
+      {"slabs", report.plan.slabs.size()},
+      {"plan", plan_json(report.plan)},
+      {"seconds", seconds_json(report)},
+      {"updates", result.updates},
+      {"backproject_gups", report.gups()},
+      {"statistics", statistics_json(result.statistics)},
+      {"repaired_pixels",
+       {{"dead", result.dead_pixels}, {"zero", result.zero_pixels}, {"not_finite", result.not_finite_pixels}}},
+      {"warnings", report.warnings},
+  };
+  if (report.runs > 0) json["repeat"] = repeat_json(report);
+  json["scan"] = io::scan_json(report.scan);
+  return json;
+}
+
+Json volume_fields(const Report& report) {
+  return {{"recon_format_version", io::kFormatVersion},
+          {"recon_version", version()},
+          {"recon_device_kind", report.device_kind},
+          {"recon_hash", report.result.hash},
+          {"recon_settings", io::to_json(report.scan.settings)}};
+}
+
+}  // namespace recon::app

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "io/scan/open_scan.hpp"
+#include "recon/pipeline/pipeline.hpp"
+#include "recon/volume/difference.hpp"
+
+namespace recon::app {
+
+std::string_view version();
+
+/// A later run that did not give the first one's bits.
+struct Mismatch {
+  int run = 0;  ///< from 1
+  std::string hash;
+  bool all_zero = false;
+  Difference difference;
+};
+
+/// What a job did. Plan, result and stage times are the first run's.
+struct Report {
+  io::OpenScan scan;  ///< with the defaults and the measured values filled in
+  std::string kind;
+  VolumeGrid grid;
+  std::string device;
+  std::string device_kind;
+  int threads = 1;
+  Plan plan;
+  RunResult result;
+  double total_seconds = 0;
+  int runs = 0;
+  std::vector<Mismatch> mismatches;
+  Warnings warnings;
+
+  /// Thousands of millions of computed updates in a second of back-projection.
+  [[nodiscard]] double gups() const;
+};
+
+io::Json report_json(const Report& report);
+io::Json plan_json(const Plan& plan);
+io::Json difference_json(const Difference& difference);
+
+/// What a volume's own header says of how it was made. It holds no time, so equal runs give equal files.
+io::Json volume_fields(const Report& report);
+
+}  // namespace recon::app

@@ -1,0 +1,117 @@
+#include "app/core/simulate.hpp"
+
+#include <mutex>
+
+#include "io/output/pending_file.hpp"
+#include "io/output/picture_writers.hpp"
+#include "io/scan/describe_geometry.hpp"
+#include "io/scan/scan_file.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/phantom/catalogue.hpp"
+
+namespace recon::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr double kPixelMm = 0.5;
+/// Of the field of view that a centred detector would have.
+constexpr double kPhantomShare = 0.92;
+
+/// Magnification 2, with the source two detector widths from the axis when seen at the axis.
+io::ScanSettings settings_for(const Simulation& simulation) {
+  io::ScanSettings settings;
+  settings.file = "the simulated scan";
+  io::ProjectionSettings& p = settings.projections;
+  p.files.pattern = "view_*.tif";
+  if (simulation.line_integrals) {
+    p.values = Values::line_integral;
+  } else {
+    p.flat.pattern = "flat.tif";
+    p.dark.pattern = "dark.tif";
+  }
+  io::GeometrySettings& g = settings.geometry;
+  const double width_mm = kPixelMm * static_cast<double>(simulation.size.columns);
+  g.source_to_axis_mm = width_mm;
+  g.source_to_detector_mm = 2 * width_mm;
+  g.pixel_mm = {kPixelMm, kPixelMm};
+  g.angle_step_deg = simulation.arc_deg / static_cast<double>(simulation.views);
+
+  for (const std::string& assignment : simulation.overrides) {
+    if (assignment.starts_with("projections.") || assignment.find("_file") < assignment.find('=')) {
+      throw InputError("--set {}: a simulation makes its own files, and reads none", assignment);
+    }
+  }
+  return io::with_overrides(settings, simulation.overrides);
+}
+
+Phantom phantom_for(PhantomName name, const ScanGeometry& geometry, const Orbit& orbit) {
+  const ScanDistances distances = mean_distances(geometry, orbit);
+  const double half_width = static_cast<double>(geometry.size.columns) * distances.pixel_mm[0] / 2;
+  const double radius = kPhantomShare * orbit.radius_mm * half_width / std::hypot(half_width, distances.source_to_detector_mm);
+  return name == PhantomName::bearing ? bearing_phantom(radius) : balls_phantom(radius);
+}
+
+void save_view(const ProjectionSource& source, Index view, const fs::path& path, bool compress) {
+  const SourceInfo& info = source.info();
+  std::vector<std::byte> pixels(info.size.pixels() * pixel_bytes(info.type));
+  source.read(view, {0, info.size.rows}, pixels);
+  io::write_tiff(path, info.size, info.type, pixels, compress);
+}
+
+/// A hidden folder that either gets its name or is removed.
+class PendingFolder {
+ public:
+  explicit PendingFolder(const fs::path& target)
+      : target_((fs::weakly_canonical(fs::absolute(target)) / "").parent_path()), path_(io::hidden_name_for(target_)) {
+    if (fs::exists(target_) && !(fs::is_directory(target_) && fs::is_empty(target_))) {
+      throw InputError("{} exists and is not an empty folder. Choose another name", target.string());
+    }
+    fs::create_directories(path_);
+  }
+  ~PendingFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  PendingFolder(const PendingFolder&) = delete;
+  PendingFolder& operator=(const PendingFolder&) = delete;
+
+  [[nodiscard]] const fs::path& path() const { return path_; }
+  void publish() const { fs::rename(path_, target_); }
+
+ private:
+  fs::path target_;
+  fs::path path_;
+};
+
+}  // namespace
+
+void write_simulation(const Simulation& simulation, const fs::path& folder, const std::stop_token& stop,
+                      const std::function<void(double)>& progress) {
+  if (simulation.size.pixels() > io::kMostPixels) throw InputError("an image may have at most {} pixels", io::kMostPixels);
+  io::ScanSettings settings = settings_for(simulation);
+  const auto [geometry, orbit] = io::describe_geometry(settings, simulation.size, simulation.views);
+  const Acquisition scan =
+      simulate_scan(phantom_for(simulation.phantom, geometry, orbit), geometry, orbit,
+                    simulation.line_integrals ? std::nullopt : std::optional(simulation.detector), simulation.rays);
+
+  const PendingFolder pending(folder);
+  io::PendingFile scan_file(pending.path() / "scan.toml", false);
+  scan_file.require_room(simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type), "the scan");
+  scan_file.write_text(io::scan_file_text(settings));
+  scan_file.publish();
+  if (scan.flats) save_view(*scan.flats, 0, pending.path() / "flat.tif", simulation.compress);
+  if (scan.darks) save_view(*scan.darks, 0, pending.path() / "dark.tif", simulation.compress);
+
+  std::mutex mutex;
+  Index done = 0;
+  Threads(available_cores()).for_each(simulation.views, [&](Index view) {
+    throw_if_stopped(stop);
+    save_view(*scan.projections, view, pending.path() / fmt::format("view_{:04}.tif", view), simulation.compress);
+    const std::scoped_lock lock(mutex);
+    progress(static_cast<double>(++done) / static_cast<double>(simulation.views));
+  });
+  pending.publish();
+}
+
+}  // namespace recon::app

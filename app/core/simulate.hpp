@@ -1,0 +1,31 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <stop_token>
+
+#include "io/scan/settings.hpp"
+#include "recon/phantom/simulated_source.hpp"
+
+namespace recon::app {
+
+enum class PhantomName : std::uint8_t { bearing, balls };
+
+/// A scan to make. The defaults give the demo.
+struct Simulation {
+  PhantomName phantom = PhantomName::bearing;
+  Index views = 180;
+  ImageSize size{160, 60};
+  double arc_deg = 360;
+  SimulatedDetector detector{.photons = 6000};
+  bool line_integrals = false;  ///< exact floats, with no detector
+  int rays = 2;                 ///< along each edge of a pixel
+  bool compress = false;
+  std::vector<std::string> overrides;  ///< of the scan file, and so of the scan
+};
+
+/// Writes the images and their scan.toml into a folder that is new or empty, and appears only when complete.
+void write_simulation(const Simulation& simulation, const std::filesystem::path& folder, const std::stop_token& stop,
+                      const std::function<void(double)>& progress);
+
+}  // namespace recon::app

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "recon/geometry/orientation.hpp"
+#include "recon/geometry/volume_grid.hpp"
+
+namespace recon::io {
+
+enum class SampleType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32, float32, float64 };
+
+Index sample_bytes(SampleType type);
+
+/// The most pixels in one image.
+inline constexpr Index kMostPixels = Index{1} << 28;
+
+struct ImageLayout {
+  ImageSize size;
+  Index pages = 1;  ///< the views of a stack, or the slices of a volume
+  SampleType type = SampleType::uint16;
+  Index channels = 1;
+  bool sequential = false;  ///< these three as in SourceInfo
+  Index scratch_bytes = 0;
+  Index resident_bytes = 0;
+  std::optional<VolumeGrid> grid;  ///< if the format places its voxels; left-posterior-superior
+  std::string warning;
+
+  [[nodiscard]] Index row_bytes() const { return size.columns * channels * sample_bytes(type); }
+  [[nodiscard]] Index page_bytes() const { return size.rows * row_bytes(); }
+};
+
+/// A file of equal images. Every failure is an InputError that names it.
+class ImageFile {
+ public:
+  virtual ~ImageFile() = default;
+
+  [[nodiscard]] const ImageLayout& layout() const { return layout_; }
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// Reads whole rows as uint16, float or double; colour becomes the mean of red, green and blue. May be called
+  /// from several threads at once.
+  template <class Value>
+  void read(Index page, Range rows, std::span<Value> out) const;
+
+ protected:
+  explicit ImageFile(std::filesystem::path path) : path_(std::move(path)) {}
+
+  /// Throws if the sizes are absurd, so that no product of them can overflow.
+  void set_layout(ImageLayout layout);
+
+  /// The samples as they are stored, in this machine's byte order.
+  virtual void read_samples(Index page, Range rows, std::span<std::byte> out) const = 0;
+
+ private:
+  std::filesystem::path path_;
+  ImageLayout layout_;
+};
+
+/// Reverses the bytes of each sample.
+void swap_bytes(std::span<std::byte> samples, SampleType type);
+
+/// The grid that has its first voxel at `origin`, and these steps along x, y and z.
+VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::array<Vec3, 3>& steps);
+
+/// Picks the reader by the file's first bytes, or failing that by its name.
+std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path);
+
+}  // namespace recon::io

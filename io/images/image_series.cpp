@@ -1,0 +1,90 @@
+#include "io/images/image_series.hpp"
+
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+/// Stacks are slow to index, so the few round the last one read stay open.
+constexpr std::size_t kOpenStacks = 3;
+
+PixelType pixel_type_for(SampleType type) {
+  return type == SampleType::uint8 || type == SampleType::uint16 ? PixelType::uint16 : PixelType::float32;
+}
+
+}  // namespace
+
+ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener open)
+    : files_(std::move(files)), open_(std::move(open)) {
+  std::shared_ptr<const ImageFile> first = open_(files_.front());
+  first_ = first->layout();
+  const PixelType type = pixel_type_for(first_.type);
+  const bool converted = first_.channels > 1 || (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
+  info_ = {.size = first_.size,
+           .views = std::ssize(files_),
+           .type = type,
+           .scratch_bytes = first_.scratch_bytes + (converted ? first_.page_bytes() : 0)};
+  if (first_.pages == 1) {
+    info_.scratch_bytes += first_.resident_bytes;
+    return;
+  }
+
+  open_stacks_[0] = std::move(first);
+  first_views_ = {0, first_.pages};
+  for (std::size_t index = 1; index < files_.size(); ++index) {
+    first_views_.push_back(first_views_.back() + open_like_first(index)->layout().pages);
+  }
+  info_.views = first_views_.back();
+  info_.sequential = first_.sequential;
+  info_.resident_bytes = first_.resident_bytes * static_cast<Index>(std::min(files_.size(), kOpenStacks));
+}
+
+ImageSeries::Place ImageSeries::place_of(Index view) const {
+  if (first_views_.empty()) return {static_cast<std::size_t>(view), 0};
+  const auto first = std::ranges::upper_bound(first_views_, view) - 1;
+  return {static_cast<std::size_t>(first - first_views_.begin()), view - *first};
+}
+
+std::shared_ptr<const ImageFile> ImageSeries::open_like_first(std::size_t index) const {
+  std::shared_ptr<const ImageFile> file = open_(files_[index]);
+  const ImageLayout& found = file->layout();
+  const auto refuse = [&](std::string_view own, std::string_view expected) {
+    throw InputError("{} has {}, but {} has {}. If it is no part of the series, move it away or narrow the pattern",
+                     files_[index].string(), own, files_.front().filename().string(), expected);
+  };
+  if (found.size != first_.size) {
+    refuse(fmt::format("{} x {} pixels", found.size.columns, found.size.rows),
+           fmt::format("{} x {}", first_.size.columns, first_.size.rows));
+  }
+  if (found.type != first_.type) refuse("one type of pixel", "another");
+  // Where the pages have not been counted yet, any number will do.
+  const bool counted = first_views_.empty() || index + 1 < first_views_.size();
+  const Index pages = counted && !first_views_.empty() ? first_views_[index + 1] - first_views_[index] : 1;
+  if (counted && found.pages != pages) refuse(fmt::format("{} images", found.pages), std::to_string(pages));
+  return file;
+}
+
+std::shared_ptr<const ImageFile> ImageSeries::file_at(std::size_t index) const {
+  if (first_views_.empty()) return open_like_first(index);
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(open_stacks_, [&](const auto& open) {
+    return std::max(open.first, index) - std::min(open.first, index) > kOpenStacks / 2;
+  });
+  auto& stack = open_stacks_[index];
+  if (!stack) stack = open_like_first(index);
+  return stack;
+}
+
+void ImageSeries::read(Index view, Range rows, std::span<std::byte> out) const {
+  const Place place = place_of(view);
+  const auto file = file_at(place.file);
+  with_pixel_type(info_.type, [&]<class Pixel>(Pixel) { file->read(place.page, rows, bytes_as<Pixel>(out)); });
+}
+
+std::string ImageSeries::name(Index view) const {
+  const Place place = place_of(view);
+  const std::string file = files_[place.file].filename().string();
+  return first_views_.empty() ? file : fmt::format("image {} of {}", place.page + 1, file);
+}
+
+}  // namespace recon::io

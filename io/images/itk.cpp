@@ -1,0 +1,143 @@
+#include <itkMetaImageIO.h>
+#include <itkNiftiImageIO.h>
+#include <itkPNGImageIO.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "io/images/formats.hpp"
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+itk::ImageIOBase::Pointer make_reader(ItkFormat format) {
+  if (format == ItkFormat::png) return itk::PNGImageIO::New();
+  if (format == ItkFormat::meta_image) return itk::MetaImageIO::New();
+  return itk::NiftiImageIO::New();
+}
+
+SampleType sample_type(const fs::path& path, const itk::ImageIOBase& reader) {
+  using Component = itk::IOComponentEnum;
+  switch (reader.GetComponentType()) {
+    case Component::UCHAR:
+      return SampleType::uint8;
+    case Component::CHAR:
+      return SampleType::int8;
+    case Component::USHORT:
+      return SampleType::uint16;
+    case Component::SHORT:
+      return SampleType::int16;
+    case Component::UINT:
+      return SampleType::uint32;
+    case Component::INT:
+      return SampleType::int32;
+    case Component::FLOAT:
+      return SampleType::float32;
+    case Component::DOUBLE:
+      return SampleType::float64;
+    default:
+      throw InputError("{} holds samples of a type that cannot be read. Save it as float", path.string());
+  }
+}
+
+VolumeGrid grid_of(const itk::ImageIOBase& reader, const ImageLayout& layout) {
+  const auto padded = [](std::vector<double> v) {
+    v.resize(3);
+    return Vec3{v[0], v[1], v[2]};
+  };
+  std::array<Vec3, 3> steps{};
+  std::vector<double> origin;
+  for (unsigned axis = 0; axis < reader.GetNumberOfDimensions(); ++axis) {
+    steps[axis] = reader.GetSpacing(axis) * padded(reader.GetDirection(axis));
+    origin.push_back(reader.GetOrigin(axis));
+  }
+  return grid_from_steps(layout, padded(origin), steps);
+}
+
+class ItkFile final : public ImageFile {
+ public:
+  ItkFile(const fs::path& path, ItkFormat format) : ImageFile(path), format_(format), reader_(make_reader(format)) {
+    reader_->SetFileName(path.string());
+    guarded([&] { reader_->ReadImageInformation(); });
+    const unsigned dimensions = reader_->GetNumberOfDimensions();
+    if (dimensions < 2 || dimensions > 3) {
+      throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
+    }
+    const auto size = [&](unsigned axis) { return axis < dimensions ? static_cast<Index>(reader_->GetDimensions(axis)) : 1; };
+    ImageLayout found;
+    found.size = {size(0), size(1)};
+    found.pages = size(2);
+    found.type = sample_type(path, *reader_);
+    found.channels = reader_->GetNumberOfComponents();
+    set_layout(found);
+
+    if (format != ItkFormat::png) found.grid = grid_of(*reader_, found);
+    by_region_ = format == ItkFormat::meta_image ? reader_->CanStreamRead()
+                                                 : lower_case(path.extension().string()) == ".nii";
+    // A single image is only held while its file is open for a read.
+    (found.pages > 1 && !by_region_ ? found.resident_bytes : found.scratch_bytes) =
+        (by_region_ ? 1 : found.pages) * found.page_bytes();
+    set_layout(std::move(found));
+    // ITK finds a short file only where it reads.
+    std::vector<std::byte> last_row(layout().row_bytes());
+    const Index rows = layout().size.rows;
+    if (by_region_) read_region({layout().pages - 1, layout().pages}, {rows - 1, rows}, last_row.data());
+  }
+
+ protected:
+  void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
+    const std::scoped_lock lock(mutex_);
+    if (by_region_) {
+      read_region({page, page + 1}, rows, out.data());
+      return;
+    }
+    if (whole_.empty()) {
+      std::vector<std::byte> samples(layout().pages * layout().page_bytes());
+      read_region({0, layout().pages}, {0, layout().size.rows}, samples.data());
+      whole_ = std::move(samples);
+    }
+    std::memcpy(out.data(), &whole_[page * layout().page_bytes() + rows.begin * layout().row_bytes()], out.size());
+  }
+
+ private:
+  void read_region(Range pages, Range rows, std::byte* out) const {
+    itk::ImageIORegion region(reader_->GetNumberOfDimensions());
+    const std::array ranges{Range{0, layout().size.columns}, rows, pages};
+    for (unsigned axis = 0; axis < region.GetImageDimension(); ++axis) {
+      region.SetIndex(axis, ranges[axis].begin);
+      region.SetSize(axis, ranges[axis].size());
+    }
+    reader_->SetIORegion(region);
+    guarded([&] { reader_->Read(out); });
+  }
+
+  void guarded(const std::function<void()>& call) const {
+    // The MetaIO and NIfTI libraries keep global state.
+    static std::mutex one_at_a_time;
+    std::unique_lock lock(one_at_a_time, std::defer_lock);
+    if (format_ != ItkFormat::png) lock.lock();
+    try {
+      call();
+    } catch (const itk::ExceptionObject&) {
+      throw InputError("{} is damaged or cut off, or its data file is missing. Copy it again", path().string());
+    }
+  }
+
+  ItkFormat format_;
+  itk::ImageIOBase::Pointer reader_;
+  bool by_region_ = false;  // else the whole file is decoded at the first read
+  mutable std::mutex mutex_;
+  mutable std::vector<std::byte> whole_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImageFile> open_with_itk(const fs::path& path, ItkFormat format) {
+  return std::make_unique<ItkFile>(path, format);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,173 @@
+// Teem's NrrdIO, which ITK bundles, parses the header. The voxels are read here, a slice at a time, because ITK
+// loads them whole.
+
+#include <NrrdIO.h>
+#include <fcntl.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <cstring>
+#include <mutex>
+
+#include "io/images/formats.hpp"
+#include "io/input_file.hpp"
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A parsed header, and with `with_data` the samples too.
+class Teem {
+ public:
+  Teem(const fs::path& path, bool with_data) {
+    static std::mutex errors_are_global;
+    const std::scoped_lock lock(errors_are_global);
+    state_->skipData = state_->keepNrrdDataFileOpen = with_data ? 0 : 1;
+    if (nrrdLoad(nrrd_.get(), path.c_str(), state_.get()) != 0) {
+      const std::unique_ptr<char, decltype(&std::free)> trace(biffGetDone(NRRD), std::free);
+      auto lines = split(trace.get(), '\n');
+      std::erase(lines, "");
+      const std::string_view cause = lines.empty() ? "" : lines.back().substr(lines.back().find(": ") + 1);
+      throw InputError("{} cannot be read as NRRD:{}", path.string(), cause);
+    }
+    data_file_.reset(std::exchange(state_->dataFile, nullptr));
+  }
+
+  [[nodiscard]] const Nrrd& nrrd() const { return *nrrd_; }
+  [[nodiscard]] const NrrdIoState& state() const { return *state_; }
+  /// At the start of the data. Null if they are spread over several files.
+  [[nodiscard]] std::FILE* data_file() const { return data_file_.get(); }
+
+ private:
+  std::unique_ptr<Nrrd, Nrrd* (*)(Nrrd*)> nrrd_{nrrdNew(), nrrdNuke};
+  std::unique_ptr<NrrdIoState, NrrdIoState* (*)(NrrdIoState*)> state_{nrrdIoStateNew(), nrrdIoStateNix};
+  std::unique_ptr<std::FILE, std::FILE* (*)(std::FILE*)> data_file_{nullptr, airFclose};
+};
+
+SampleType sample_type(const fs::path& path, int type) {
+  switch (type) {
+    case nrrdTypeUChar:
+      return SampleType::uint8;
+    case nrrdTypeChar:
+      return SampleType::int8;
+    case nrrdTypeUShort:
+      return SampleType::uint16;
+    case nrrdTypeShort:
+      return SampleType::int16;
+    case nrrdTypeUInt:
+      return SampleType::uint32;
+    case nrrdTypeInt:
+      return SampleType::int32;
+    case nrrdTypeFloat:
+      return SampleType::float32;
+    case nrrdTypeDouble:
+      return SampleType::float64;
+    default:
+      throw InputError("{} holds {} samples. Save it as float", path.string(), airEnumStr(nrrdType, type));
+  }
+}
+
+VolumeGrid grid_of(const Nrrd& nrrd, const ImageLayout& layout) {
+  const bool right = nrrd.space == nrrdSpaceRightAnteriorSuperior;
+  const bool anterior = right || nrrd.space == nrrdSpaceLeftAnteriorSuperior;
+  const auto in_lps = [&](const double* v) {
+    return Vec3{right ? -v[0] : v[0], anterior ? -v[1] : v[1], nrrd.spaceDim > 2 ? v[2] : 0};
+  };
+  std::array<Vec3, 3> steps = VolumeGrid{}.axes;
+  for (unsigned axis = 0; axis < nrrd.dim; ++axis) {
+    steps[axis] = nrrd.spaceDim > 0 ? in_lps(nrrd.axis[axis].spaceDirection) : nrrd.axis[axis].spacing * steps[axis];
+  }
+  return grid_from_steps(layout, in_lps(nrrd.spaceOrigin), steps);
+}
+
+ImageLayout layout_of(const fs::path& path, const Nrrd& nrrd) {
+  if (nrrd.dim < 2 || nrrd.dim > 3) {
+    throw InputError("{} has {} dimensions, where an image has 2 and a stack or a volume 3", path.string(), nrrd.dim);
+  }
+  const auto size = [&](unsigned axis) { return axis < nrrd.dim ? static_cast<Index>(nrrd.axis[axis].size) : 1; };
+  ImageLayout layout;
+  layout.size = {size(0), size(1)};
+  layout.pages = size(2);
+  layout.type = sample_type(path, nrrd.type);
+  layout.grid = grid_of(nrrd, layout);
+  return layout;
+}
+
+class GzipFile final : public ImageFile {
+ public:
+  /// The stream starts at `placement.offset`, and the samples `skip` bytes into it.
+  GzipFile(const fs::path& path, ImageLayout stated, RawPlacement placement, Index skip)
+      : ImageFile(path), skip_(skip), big_endian_(placement.big_endian) {
+    stated.sequential = true;
+    set_layout(std::move(stated));
+    Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    if (lseek(file.get(), placement.offset, SEEK_SET) >= 0) stream_.reset(gzdopen(file.get(), "rb"));
+    if (!stream_) throw InputError("cannot open {}: {}", path.string(), last_system_error());
+    std::ignore = file.release();
+  }
+
+ protected:
+  void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
+    const std::scoped_lock lock(mutex_);
+    const Index offset = skip_ + page * layout().page_bytes() + rows.begin * layout().row_bytes();
+    const bool whole = gzseek(stream_.get(), offset, SEEK_SET) == offset &&
+                       gzfread(out.data(), 1, out.size(), stream_.get()) == out.size();
+    // The checksum is at the end of the stream.
+    for (std::array<char, 4096> rest{}; whole && page + 1 == layout().pages;) {
+      if (gzread(stream_.get(), rest.data(), rest.size()) <= 0) break;
+    }
+    int error = Z_OK;
+    gzerror(stream_.get(), &error);
+    if (!whole || error != Z_OK) throw InputError("{} is damaged or cut off. Copy it again", path().string());
+    if (big_endian_) swap_bytes(out, layout().type);
+  }
+
+ private:
+  Index skip_;
+  bool big_endian_;
+  mutable std::mutex mutex_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_{nullptr, gzclose};
+};
+
+/// For the rare layouts: text, or several data files.
+class LoadedFile final : public ImageFile {
+ public:
+  LoadedFile(const fs::path& path, ImageLayout stated) : ImageFile(path) {
+    set_layout(stated);
+    stated.resident_bytes = stated.pages * stated.page_bytes();
+    set_layout(std::move(stated));
+  }
+
+ protected:
+  void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
+    const std::scoped_lock lock(mutex_);
+    if (!loaded_) loaded_.emplace(path(), true);
+    const auto* samples = static_cast<const std::byte*>(loaded_->nrrd().data);
+    std::memcpy(out.data(), samples + page * layout().page_bytes() + rows.begin * layout().row_bytes(), out.size());
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::optional<Teem> loaded_;
+};
+
+}  // namespace
+
+std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
+  const Teem header(path, false);
+  const NrrdIoState& state = header.state();
+  ImageLayout layout = layout_of(path, header.nrrd());
+  const bool gzip = state.encoding == nrrdEncodingGzip && state.byteSkip >= 0;
+  if (header.data_file() == nullptr || state.dataFNFormat != nullptr || (!gzip && state.encoding != nrrdEncodingRaw)) {
+    return std::make_unique<LoadedFile>(path, std::move(layout));
+  }
+  const fs::path data = state.dataFNArr->len > 0 ? path.parent_path() / state.dataFN[0] : path;
+  const RawPlacement placement{std::ftell(header.data_file()), state.endian == airEndianBig};
+  if (gzip) return std::make_unique<GzipFile>(data, std::move(layout), placement, state.byteSkip);
+  return open_raw(data, std::move(layout), placement);
+}
+
+}  // namespace recon::io

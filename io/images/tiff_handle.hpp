@@ -1,0 +1,36 @@
+#pragma once
+
+#include <tiffio.h>
+
+#include <filesystem>
+#include <string>
+
+namespace recon::io {
+
+/// An open libtiff file that keeps its first error message and prints nothing.
+class TiffHandle {
+ public:
+  /// get() is null if the file cannot be opened.
+  TiffHandle(const std::filesystem::path& path, const char* mode);
+  ~TiffHandle();
+  TiffHandle(const TiffHandle&) = delete;
+  TiffHandle& operator=(const TiffHandle&) = delete;
+
+  [[nodiscard]] TIFF* get() const { return tiff_; }
+  [[nodiscard]] const std::string& error() const { return error_; }
+  void forget_error() { error_.clear(); }
+
+  /// A tag of the current page, or its default, or else zero.
+  template <class Value>
+  [[nodiscard]] Value field(std::uint32_t tag) const {
+    Value value{};
+    TIFFGetFieldDefaulted(tiff_, tag, &value);
+    return value;
+  }
+
+ private:
+  std::string error_;
+  TIFF* tiff_ = nullptr;
+};
+
+}  // namespace recon::io

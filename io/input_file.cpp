@@ -1,0 +1,54 @@
+#include "io/input_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <system_error>
+#include <utility>
+
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : number_(other.release()) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(number_, other.number_);
+  return *this;
+}
+
+int Descriptor::release() { return std::exchange(number_, -1); }
+
+std::string last_system_error() { return std::generic_category().message(errno); }
+
+InputFile::InputFile(std::filesystem::path path)
+    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  struct stat status{};
+  if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
+    throw InputError("cannot open {}: {}", path_.string(), last_system_error());
+  }
+  if (!S_ISREG(status.st_mode)) throw InputError("{} is not a file", path_.string());
+  size_ = status.st_size;
+}
+
+void InputFile::read(Index offset, std::span<std::byte> out) const {
+  while (!out.empty()) {
+    const Index count = pread(descriptor_.get(), out.data(), out.size(), offset);
+    if (count == 0) throw_cut_off(path_, std::min(offset, size_), offset + std::ssize(out));
+    if (count < 0 && errno != EINTR) throw InputError("cannot read {}: {}", path_.string(), last_system_error());
+    offset += std::max<Index>(count, 0);
+    out = out.subspan(std::max<Index>(count, 0));
+  }
+}
+
+void throw_cut_off(const std::filesystem::path& path, Index size, Index needed) {
+  throw InputError("{} is cut off: it has {} bytes, and its data need {}. Copy it again", path.string(), size, needed);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+#include <string>
+
+namespace recon::io {
+
+using Json = nlohmann::ordered_json;
+
+/// One line of ASCII. Bytes of a file name that are no UTF-8 become U+FFFD.
+std::string compact_text(const Json& json);
+/// Indented, with lists of numbers on one line, and a final line end.
+std::string readable_text(const Json& json);
+
+}  // namespace recon::io

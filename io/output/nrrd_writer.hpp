@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+
+#include "io/json.hpp"
+#include "io/output/pending_file.hpp"
+#include "recon/geometry/volume_grid.hpp"
+#include "recon/volume/sink.hpp"
+
+namespace recon::io {
+
+/// Writes a float32 NRRD slab by slab, which ITK cannot.
+class NrrdWriter final : public VolumeSink {
+ public:
+  /// `fields` become the header's own key-value pairs: strings as they are, all else as JSON. Throws ResourceError
+  /// at once if the disk is too small.
+  NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields);
+
+  void write(Range slices, std::span<const float> voxels) override;
+  /// What was written.
+  void read_back(Index slice, std::span<float> voxels) const;
+
+  /// Writes the header, whose fields may have grown by a few hundred bytes with what the run found.
+  void finish(const Json& fields);
+
+ private:
+  [[nodiscard]] Index offset_of(Index slice) const { return header_bytes_ + slice * grid_.slice_voxels() * kFloatBytes; }
+
+  PendingFile* file_;
+  VolumeGrid grid_;
+  Index header_bytes_;
+};
+
+}  // namespace recon::io

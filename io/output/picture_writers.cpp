@@ -1,0 +1,55 @@
+#include "io/output/picture_writers.hpp"
+
+#include <itkPNGImageIO.h>
+
+#include "io/images/tiff_handle.hpp"
+#include "io/input_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+
+void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span<const std::uint8_t> pixels) {
+  const auto writer = itk::PNGImageIO::New();
+  writer->SetFileName(path.string());
+  writer->SetNumberOfDimensions(2);
+  for (const unsigned axis : {0, 1}) {
+    writer->SetDimensions(axis, axis == 0 ? size.columns : size.rows);
+    writer->SetSpacing(axis, 1);
+  }
+  writer->SetComponentType(itk::IOComponentEnum::UCHAR);
+  writer->UseCompressionOn();
+  try {
+    writer->Write(pixels.data());
+  } catch (const itk::ExceptionObject&) {
+    throw ResourceError("cannot write the picture: {}", last_system_error());
+  }
+}
+
+void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type, std::span<std::byte> pixels,
+                bool compress) {
+  const TiffHandle tiff(path, "w");
+  const auto require = [&](bool done) {
+    if (!done) throw ResourceError("cannot write {}: {}", path.string(), last_system_error());
+  };
+  const auto set = [&](std::uint32_t tag, Index value) {
+    require(TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value)) != 0);
+  };
+  require(tiff.get() != nullptr);
+  const bool whole_numbers = type == PixelType::uint16;
+  set(TIFFTAG_IMAGEWIDTH, size.columns);
+  set(TIFFTAG_IMAGELENGTH, size.rows);
+  set(TIFFTAG_ROWSPERSTRIP, size.rows);
+  set(TIFFTAG_SAMPLESPERPIXEL, 1);
+  set(TIFFTAG_BITSPERSAMPLE, 8 * pixel_bytes(type));
+  set(TIFFTAG_SAMPLEFORMAT, whole_numbers ? SAMPLEFORMAT_UINT : SAMPLEFORMAT_IEEEFP);
+  set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  if (compress) {
+    set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+    set(TIFFTAG_PREDICTOR, whole_numbers ? PREDICTOR_HORIZONTAL : PREDICTOR_NONE);
+  }
+  require(TIFFWriteEncodedStrip(tiff.get(), 0, pixels.data(), std::ssize(pixels)) >= 0);
+  require(TIFFFlush(tiff.get()) != 0);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "recon/projections/source.hpp"
+
+namespace recon::io {
+
+// Both throw ResourceError on failure.
+
+void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span<const std::uint8_t> pixels);
+
+void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type, std::span<std::byte> pixels,
+                bool compress);
+
+}  // namespace recon::io

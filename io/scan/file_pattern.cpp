@@ -1,0 +1,141 @@
+#include "io/scan/file_pattern.hpp"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "io/text/text_file.hpp"
+#include "recon/core/index.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A name as words and the numbers between them.
+struct NameParts {
+  std::vector<std::string> words{1};
+  std::vector<Index> numbers;
+
+  explicit NameParts(const fs::path& file) {
+    constexpr Index kFullNumber = 100'000'000'000'000'000;
+    const std::string name = lower_case(file.filename().string());
+    bool in_number = false;
+    for (const char c : name) {
+      const bool digit = c >= '0' && c <= '9';
+      if (digit && (!in_number || numbers.back() >= kFullNumber)) {
+        numbers.push_back(0);
+        words.emplace_back();
+      }
+      if (digit) {
+        numbers.back() = 10 * numbers.back() + (c - '0');
+      } else {
+        words.back() += c;
+      }
+      in_number = digit;
+    }
+  }
+
+  auto operator<=>(const NameParts&) const = default;
+};
+
+template <class Value>
+std::pair<Value, std::size_t> commonest(const std::vector<Value>& values) {
+  std::map<Value, std::size_t> counts;
+  for (const Value& value : values) ++counts[value];
+  return *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
+}
+
+struct Numbered {
+  const fs::path* file;
+  std::vector<Index> numbers;
+};
+
+/// How one of the numbers in the names goes on from file to file.
+struct Numbering {
+  bool regular = false;
+  std::string problem;  ///< set if it is regular but for some breaks
+};
+
+Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) {
+  std::vector<Index> steps;
+  for (std::size_t n = 1; n < series.size(); ++n) steps.push_back(series[n].numbers[place] - series[n - 1].numbers[place]);
+  const auto [step, count] = commonest(steps);
+  const auto fits = [step](Index other) { return other >= 0 && other % step == 0; };
+  if (step <= 0 || 3 * count < 2 * steps.size() || !std::ranges::all_of(steps, fits)) return {};
+  if (count == steps.size()) return {.regular = true, .problem = {}};
+
+  const auto at = std::ranges::find_if(steps, [step](Index other) { return other != step; }) - steps.begin();
+  const std::string before = series[at].file->filename().string();
+  const std::string after = series[at + 1].file->filename().string();
+  const Index last = series[at].numbers[place];
+  if (steps[at] == 0) return {false, fmt::format("{} and {} both have number {}. Move one away", before, after, last)};
+  return {false, fmt::format("number {} is missing between {} and {}. Restore the file; or list the files that there "
+                             "are in projections.files, and their angles in geometry.angles_deg",
+                             last + step, before, after)};
+}
+
+}  // namespace
+
+fs::path resolve_path(const fs::path& folder, std::string name) {
+  std::error_code ignored;
+  if (!fs::exists(folder / name, ignored)) std::ranges::replace(name, '\\', '/');
+  return folder / name;
+}
+
+std::vector<fs::path> match_files(const fs::path& folder, const std::string& pattern) {
+  const fs::path whole = resolve_path(folder, pattern);
+  std::error_code error;
+  if (fs::is_regular_file(whole, error)) return {whole};
+
+  const fs::path parent = whole.parent_path();
+  const std::string wanted = whole.filename().string();
+  std::vector<std::pair<NameParts, fs::path>> found;
+  for (const int flags : {0, FNM_CASEFOLD}) {
+    if (!found.empty()) break;
+    for (const fs::directory_entry& entry : fs::directory_iterator(parent.empty() ? "." : parent, error)) {
+      const fs::path name = entry.path().filename();
+      if (name.string().starts_with('.') || fnmatch(wanted.c_str(), name.c_str(), flags) != 0) continue;
+      if (!entry.is_directory(error)) found.emplace_back(NameParts(name), parent / name);
+    }
+  }
+  std::ranges::sort(found);
+  std::vector<fs::path> files;
+  files.reserve(found.size());
+  for (auto& [parts, file] : found) files.push_back(std::move(file));
+  return files;
+}
+
+void check_numbering(std::span<const fs::path> files, Warnings& warnings) {
+  if (files.size() < 3) return;
+  std::vector<std::vector<std::string>> words;
+  for (const fs::path& file : files) words.push_back(NameParts(file).words);
+  const auto [usual, count] = commonest(words);
+  if (count < files.size()) {
+    const auto odd = std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
+    const auto like = std::ranges::find(words, usual) - words.begin();
+    warnings.push_back(fmt::format(
+        "projections.files matches names of different kinds, such as {} and {}. If some are no projections, narrow "
+        "the pattern",
+        files[like].filename().string(), files[odd].filename().string()));
+  }
+  if (count < 3) return;
+
+  std::vector<Numbered> series;
+  for (std::size_t n = 0; n < files.size(); ++n) {
+    if (words[n] == usual) series.push_back({&files[n], NameParts(files[n]).numbers});
+  }
+  // A time in the names has breaks of its own, so one regular number is enough.
+  std::string problem;
+  for (std::size_t place = 0; place + 1 < usual.size(); ++place) {
+    Numbering numbering = follow_number(series, place);
+    if (numbering.regular) return;
+    if (problem.empty()) problem = std::move(numbering.problem);
+  }
+  if (!problem.empty()) throw InputError("projections.files: {}", problem);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,186 @@
+#include "io/scan/open_scan.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "io/images/formats.hpp"
+#include "io/images/image_series.hpp"
+#include "io/scan/describe_geometry.hpp"
+#include "io/scan/file_pattern.hpp"
+#include "io/scan/settings_json.hpp"
+#include "io/text/view_tables.hpp"
+#include "recon/projections/arranged_source.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+using Files = std::vector<fs::path>;
+
+Files find_files(const FileSet& set, const fs::path& folder) {
+  if (!set.pattern.empty()) return match_files(folder, set.pattern);
+  Files files;
+  for (const std::string& name : set.list) files.push_back(resolve_path(folder, name));
+  return files;
+}
+
+std::string nothing_matches(std::string_view key, const FileSet& set, const fs::path& folder) {
+  return fmt::format("projections.{}: no file matches \"{}\" in {}", key, set.list.empty() ? set.pattern : set.list.front(),
+                     fs::absolute(folder / "").lexically_normal().string());
+}
+
+ImageOpener opener_for(const ProjectionSettings& p) {
+  if (!p.raw_type || !p.image_size_px) return open_image_file;
+  const RawPlacement placement{p.raw_header_bytes.value_or(0), p.raw_byte_order == ByteOrder::big};
+  const ImageSize size{(*p.image_size_px)[0], (*p.image_size_px)[1]};
+  return [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
+}
+
+Orientation orientation_of(const ProjectionSettings& p) {
+  return Orientation::turned(static_cast<int>(p.rotate_deg), p.flip_columns, p.flip_rows);
+}
+
+Crop crop_of(const ProjectionSettings& p) { return {p.crop_px[0], p.crop_px[1], p.crop_px[2], p.crop_px[3]}; }
+
+/// The projections' files. A wide pattern may also match the flats and darks, which stay out.
+Files projection_files(OpenScan& scan, const Files& flats, const Files& darks) {
+  const FileSet& set = scan.settings.projections.files;
+  Files files = find_files(set, scan.settings.folder);
+  if (set.pattern.empty()) return files;
+  std::set<fs::path> references(flats.begin(), flats.end());
+  references.insert(darks.begin(), darks.end());
+  const bool any = !files.empty();
+  std::erase_if(files, [&](const fs::path& file) { return references.contains(file); });
+  if (any && files.empty()) throw InputError("projections.flat or dark matches every projection. Narrow its pattern");
+  check_numbering(files, scan.warnings);
+  return files;
+}
+
+std::shared_ptr<const ProjectionSource> open_references(std::string_view key, const FileSet& set, const Files& files,
+                                                        const ScanSettings& settings, ImageSize stored) {
+  if (set.empty()) return nullptr;
+  if (files.empty()) throw InputError("{}", nothing_matches(key, set, settings.folder));
+  const ProjectionSettings& p = settings.projections;
+  auto series = std::make_shared<ImageSeries>(files, opener_for(p));
+  if (const ImageSize size = series->info().size; size != stored) {
+    throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}", key,
+                     files.front().string(), size.columns, size.rows, stored.columns, stored.rows);
+  }
+  return std::make_shared<ArrangedSource>(series, orientation_of(p), crop_of(p));
+}
+
+std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
+  const std::set<Index> skipped(p.skip_views.begin(), p.skip_views.end());
+  if (!skipped.empty() && *skipped.rbegin() >= views) {
+    throw InputError("projections.skip_views has {}, but the views are numbered from 0 to {}", *skipped.rbegin(), views - 1);
+  }
+  std::vector<Index> kept;
+  for (Index view = 0; view < views; ++view) {
+    if (!skipped.contains(view)) kept.push_back(view);
+  }
+  if (kept.empty()) throw InputError("projections.skip_views leaves no view");
+  return kept;
+}
+
+template <class Value>
+std::vector<Value> pick(const std::vector<Value>& values, const std::vector<Index>& indices) {
+  std::vector<Value> picked;
+  picked.reserve(indices.size());
+  for (const Index index : indices) picked.push_back(values[index]);
+  return picked;
+}
+
+/// Sets the geometry and the projections, with what is skipped and cropped taken out of both.
+void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
+  const ProjectionSettings& p = scan.settings.projections;
+  if (const ImageSize left = crop_of(p).applied_to(scan.size); left.columns < 1 || left.rows < 1) {
+    throw InputError("projections.crop_px leaves nothing of {} x {} pixels. It says how many to drop at each edge",
+                     scan.size.columns, scan.size.rows);
+  }
+  const std::vector<Index> kept = kept_views(p, scan.views);
+  auto [geometry, orbit] = describe_geometry(scan.settings, scan.size, scan.views);
+  geometry.views = pick(geometry.views, kept);
+  geometry.crop(crop_of(p));
+
+  Acquisition& acquisition = scan.acquisition;
+  acquisition.geometry = std::move(geometry);
+  acquisition.orbit = orbit;
+  acquisition.projections = std::make_shared<ArrangedSource>(std::move(images), orientation_of(p), crop_of(p), kept);
+  acquisition.values = p.values;
+  acquisition.white_level = p.white_level;
+  if (p.exposure_file) {
+    const std::vector<double> exposure = read_exposures(resolve_path(scan.settings.folder, *p.exposure_file));
+    require_one_per_image(fmt::format("exposures in {}", *p.exposure_file), exposure.size(), scan.views);
+    acquisition.exposure = pick(exposure, kept);
+  }
+}
+
+void describe_without_images(OpenScan& scan) {
+  const auto& stated = scan.settings.projections.image_size_px;
+  if (stated) scan.size = orientation_of(scan.settings.projections).applied_to({(*stated)[0], (*stated)[1]});
+  const GeometrySettings given = scan.settings.geometry;
+  scan.views = describe_geometry(scan.settings, stated ? scan.size : ImageSize{1, 1}, std::nullopt).geometry.view_count();
+  if (!stated) {
+    scan.settings.geometry.axis_column_px = given.axis_column_px;
+    scan.settings.geometry.central_row_px = given.central_row_px;
+  }
+}
+
+Files text_files(const ScanSettings& settings) {
+  const GeometrySettings& g = settings.geometry;
+  Files files{settings.file};
+  for (const auto& name : {settings.projections.exposure_file, g.angles_file, g.vectors_file, g.matrices_file}) {
+    if (name) files.push_back(resolve_path(settings.folder, *name));
+  }
+  return files;
+}
+
+}  // namespace
+
+OpenScan open_scan(const ScanSettings& settings, Absent absent) {
+  check_settings(settings);
+  OpenScan scan;
+  scan.settings = settings;
+  const ProjectionSettings& p = settings.projections;
+  const Files flats = find_files(p.flat, settings.folder);
+  const Files darks = find_files(p.dark, settings.folder);
+  const Files views = projection_files(scan, flats, darks);
+  if (std::ranges::none_of(views, [](const fs::path& file) { return fs::exists(file); })) {
+    std::string problem = nothing_matches("files", p.files, settings.folder);
+    if (absent == Absent::refuse) throw InputError("{}", problem);
+    scan.warnings.push_back(std::move(problem));
+    describe_without_images(scan);
+    return scan;
+  }
+
+  const auto images = std::make_shared<ImageSeries>(views, opener_for(p));
+  const ImageSize stored = images->info().size;
+  if (p.image_size_px && *p.image_size_px != std::array{stored.columns, stored.rows}) {
+    throw InputError("{} has {} x {} pixels, but projections.image_size_px says {} x {}", views.front().string(),
+                     stored.columns, stored.rows, (*p.image_size_px)[0], (*p.image_size_px)[1]);
+  }
+  if (!images->first_layout().warning.empty()) scan.warnings.push_back(images->first_layout().warning);
+  scan.size = orientation_of(p).applied_to(stored);
+  scan.views = images->info().views;
+
+  acquire(scan, images);
+  scan.acquisition.flats = open_references("flat", p.flat, flats, settings, stored);
+  scan.acquisition.darks = open_references("dark", p.dark, darks, settings, stored);
+  scan.acquisition.stand_upright();
+  for (const Files& files : {text_files(settings), views, flats, darks}) {
+    scan.files.insert(scan.files.end(), files.begin(), files.end());
+  }
+  return scan;
+}
+
+Json scan_json(const OpenScan& scan) {
+  const auto if_known = [](Index count) { return count > 0 ? Json(count) : Json(); };
+  Json json = to_json(scan.settings);
+  json["views"] = if_known(scan.views);
+  json["columns"] = if_known(scan.size.columns);
+  json["rows"] = if_known(scan.size.rows);
+  json["warnings"] = scan.warnings;
+  return json;
+}
+
+}  // namespace recon::io

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "io/json.hpp"
+#include "io/scan/settings.hpp"
+
+namespace recon::io {
+
+/// A scan whose files have been found and whose headers have been read.
+struct OpenScan {
+  ScanSettings settings;  ///< with the defaults of [geometry] filled in, as far as they are known
+  ImageSize size;         ///< of the whole, turned image; zero if unknown
+  Index views = 0;        ///< skipped ones too; zero if unknown
+  Acquisition acquisition;
+  std::vector<std::filesystem::path> files;  ///< all that a reconstruction reads
+  Warnings warnings;
+
+  /// Only a scan opened with Absent::warn can lack them; its acquisition is then empty.
+  [[nodiscard]] bool has_images() const { return acquisition.projections != nullptr; }
+};
+
+/// What to do if no projection is found.
+enum class Absent : std::uint8_t { refuse, warn };
+
+/// Reads no pixels. Throws InputError, naming the key or the file, for whatever is wrong.
+OpenScan open_scan(const ScanSettings& settings, Absent absent = Absent::refuse);
+
+/// The scan as `recon info` and reports show it: the settings, and its size.
+Json scan_json(const OpenScan& scan);
+
+}  // namespace recon::io

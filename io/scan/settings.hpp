@@ -1,0 +1,172 @@
+#pragma once
+
+// The scan file as a value, and the one list of its keys. Reading, writing, --set, JSON and the suggestions for
+// unknown keys all go through for_each_setting().
+
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/images/image_file.hpp"
+#include "recon/fdk/setup.hpp"
+#include "recon/projections/acquisition.hpp"
+
+namespace recon::io {
+
+/// A pattern, or a list of names, or neither.
+struct FileSet {
+  std::string pattern;
+  std::vector<std::string> list;
+
+  [[nodiscard]] bool empty() const { return pattern.empty() && list.empty(); }
+};
+
+/// A value that may also be left to be measured.
+template <class Value>
+struct OrAuto {
+  Value value{};
+  bool automatic = false;
+};
+
+enum class ByteOrder : std::uint8_t { little, big };
+enum class Method : std::uint8_t { fdk };
+
+struct ProjectionSettings {
+  FileSet files;
+  Values values = Values::intensity;
+  FileSet flat;
+  FileSet dark;
+  std::optional<double> white_level;
+  std::optional<std::string> exposure_file;
+  Index rotate_deg = 0;
+  bool flip_columns = false;
+  bool flip_rows = false;
+  std::vector<Index> skip_views;
+  std::array<Index, 4> crop_px{};
+  std::optional<std::array<Index, 2>> image_size_px;
+  std::optional<SampleType> raw_type;
+  std::optional<Index> raw_header_bytes;
+  std::optional<ByteOrder> raw_byte_order;
+};
+
+struct GeometrySettings {
+  std::optional<double> source_to_axis_mm;
+  std::optional<double> source_to_detector_mm;
+  std::optional<std::array<double, 2>> pixel_mm;
+  std::optional<double> first_angle_deg;
+  std::optional<double> angle_step_deg;
+  std::optional<std::vector<double>> angles_deg;
+  std::optional<std::string> angles_file;
+  std::optional<OrAuto<double>> axis_column_px;
+  std::optional<double> central_row_px;
+  std::optional<OrAuto<double>> axis_tilt_deg;
+  std::optional<std::string> vectors_file;
+  std::optional<std::string> matrices_file;
+  OrAuto<std::array<double, 2>> detector_shift_px;
+
+  [[nodiscard]] bool per_view() const { return vectors_file || matrices_file; }
+};
+
+struct ScanSettings {
+  std::filesystem::path file;    ///< where the settings came from, for messages
+  std::filesystem::path folder;  ///< what their paths are relative to
+  ProjectionSettings projections;
+  GeometrySettings geometry;
+  VolumeRequest volume;
+  Method method = Method::fdk;
+  FdkOptions fdk;
+};
+
+/// What a setting's numbers must be, besides finite.
+enum class Bound : std::uint8_t { any, positive, not_negative };
+
+/// The way of giving the geometry that a key belongs to. Ways that contradict each other cannot be mixed.
+enum class Way : std::uint8_t { any, circle, angle_steps, angle_list, angle_file, vectors, matrices };
+
+struct Key {
+  std::string_view section;
+  std::string_view name;
+  std::string_view help;
+  Bound bound = Bound::any;
+  Way way = Way::any;
+  bool one_for_all = false;  ///< a single number may stand for all of an array's
+
+  [[nodiscard]] std::string path() const { return std::string(section) + '.' + std::string(name); }
+};
+
+/// Calls `visit` with each key and its field. `Settings` is ScanSettings, const or not.
+template <class Settings, class Visit>
+void for_each_setting(Settings& settings, const Visit& visit) {
+  using enum Bound;
+  std::string_view in = "projections";
+  auto& p = settings.projections;
+  visit(Key{in, "files", "a pattern, a list, or one file that holds a stack"}, p.files);
+  visit(Key{in, "values", "what the pixels hold"}, p.values);
+  visit(Key{in, "flat", "images of the open beam; several are averaged"}, p.flat);
+  visit(Key{in, "dark", "images with the beam off; several are averaged"}, p.dark);
+  visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive}, p.white_level);
+  visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level"}, p.exposure_file);
+  visit(Key{in, "rotate_deg", "0, 90, 180 or 270: turns each image anticlockwise", not_negative}, p.rotate_deg);
+  visit(Key{in, "flip_columns", "mirrors each image left to right, after turning it"}, p.flip_columns);
+  visit(Key{in, "flip_rows", "mirrors each image top to bottom, after turning it"}, p.flip_rows);
+  visit(Key{in, "skip_views", "views to leave out, counted from 0", not_negative}, p.skip_views);
+  visit(Key{in, "crop_px", "pixels dropped at the left, top, right and bottom", not_negative}, p.crop_px);
+  visit(Key{in, "image_size_px", "columns and rows as stored; needed for raw files", positive}, p.image_size_px);
+  visit(Key{in, "raw_type", "the type of a pixel, if the files are raw"}, p.raw_type);
+  visit(Key{in, "raw_header_bytes", "bytes to skip at the start of each raw file", not_negative}, p.raw_header_bytes);
+  visit(Key{in, "raw_byte_order", "the byte order of raw files"}, p.raw_byte_order);
+
+  in = "geometry";
+  auto& g = settings.geometry;
+  visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Way::circle}, g.source_to_axis_mm);
+  visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Way::circle},
+        g.source_to_detector_mm);
+  visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive, Way::circle, true},
+        g.pixel_mm);
+  visit(Key{in, "first_angle_deg", "the angle of the first view", any, Way::angle_steps}, g.first_angle_deg);
+  visit(Key{in, "angle_step_deg", "from view to view; positive if the sample turns clockwise, seen from above", any,
+            Way::angle_steps},
+        g.angle_step_deg);
+  visit(Key{in, "angles_deg", "one angle a view", any, Way::angle_list}, g.angles_deg);
+  visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Way::angle_file}, g.angles_file);
+  visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Way::circle}, g.axis_column_px);
+  visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Way::circle}, g.central_row_px);
+  visit(Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Way::circle},
+        g.axis_tilt_deg);
+  visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any, Way::vectors},
+        g.vectors_file);
+  visit(Key{in, "matrices_file", "a line a view: a 3 x 4 projection matrix, row by row", any, Way::matrices},
+        g.matrices_file);
+  visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"}, g.detector_shift_px);
+
+  in = "volume";
+  visit(Key{in, "size", "voxels along x, y and z", positive}, settings.volume.size);
+  visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Way::any, true}, settings.volume.voxel_mm);
+  visit(Key{in, "center_mm", "the middle of the volume"}, settings.volume.center_mm);
+  visit(Key{in, "mask", "sets what lies outside the field of view to air"}, settings.volume.mask);
+
+  in = "reconstruction";
+  visit(Key{in, "method", "the algorithm"}, settings.method);
+  visit(Key{in, "filter", "the ramp filter; smoother ones give less noise"}, settings.fdk.filter);
+  visit(Key{in, "allow_short_arc", "accepts less than 180 degrees"}, settings.fdk.allow_short_arc);
+}
+
+// The words for each choice, in the order of its values.
+constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
+constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
+constexpr auto words_for(Method /*type*/) { return std::array{"fdk"}; }
+constexpr auto words_for(Filter /*type*/) { return std::array{"ram-lak", "shepp-logan", "cosine", "hamming", "hann"}; }
+constexpr auto words_for(SampleType /*type*/) {
+  return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
+}
+
+/// Every key, in the order of for_each_setting().
+const std::vector<Key>& all_keys();
+
+/// Throws InputError, naming the key, if one is missing or contradicts another.
+void check_settings(const ScanSettings& settings);
+
+}  // namespace recon::io

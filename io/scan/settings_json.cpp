@@ -1,0 +1,189 @@
+#include "io/scan/settings_json.hpp"
+
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+template <class Type, template <class...> class Template>
+constexpr bool kIs = false;
+template <template <class...> class Template, class... Arguments>
+constexpr bool kIs<Template<Arguments...>, Template> = true;
+
+/// Beyond any real scan, and small enough that sums and products of a few stay exact and finite.
+constexpr double kLargestNumber = 1e12;
+constexpr double kSmallestPositive = 1e-12;
+
+[[noreturn]] void reject(const Key& key, const Json& value, std::string_view wanted) {
+  const bool not_finite = value.is_number() && !std::isfinite(value.get<double>());
+  throw InputError("{} must be {}, not {:.60} ({})", key.path(), wanted,
+                   not_finite ? fmt::to_string(value.get<double>()) : compact_text(value), key.help);
+}
+
+template <class Number>
+Number decode_number(const Key& key, const Json& json) {
+  constexpr bool kWhole = std::is_integral_v<Number>;
+  const double value = json.is_number() ? json.get<double>() : NAN;
+  if (!(std::abs(value) <= kLargestNumber) || (kWhole && value != std::floor(value))) {
+    reject(key, json, kWhole ? "a whole number" : "a number");
+  }
+  if (key.bound == Bound::positive && value < kSmallestPositive) reject(key, json, "above 0");
+  if (key.bound == Bound::not_negative && value < 0) reject(key, json, "0 or more");
+  return static_cast<Number>(value);
+}
+
+template <class Choice>
+Choice decode_choice(const Key& key, const Json& json) {
+  constexpr auto kWords = words_for(Choice{});
+  const auto word = std::ranges::find(kWords, json.is_string() ? lower_case(json.get<std::string>()) : "");
+  if (word == kWords.end()) {
+    reject(key, json, fmt::format("{}\"{}\"", kWords.size() > 1 ? "one of " : "", fmt::join(kWords, "\", \"")));
+  }
+  return static_cast<Choice>(word - kWords.begin());
+}
+
+template <class Value>
+Value decode(const Key& key, const Json& json) {
+  Value value{};
+  if constexpr (kIs<Value, std::optional>) {
+    value = decode<typename Value::value_type>(key, json);
+  } else if constexpr (kIs<Value, OrAuto>) {
+    value.automatic = json == "auto";
+    if (!value.automatic) value.value = decode<decltype(value.value)>(key, json);
+  } else if constexpr (std::is_same_v<Value, bool>) {
+    if (!json.is_boolean()) reject(key, json, "true or false");
+    value = json.get<bool>();
+  } else if constexpr (std::is_arithmetic_v<Value>) {
+    value = decode_number<Value>(key, json);
+  } else if constexpr (std::is_enum_v<Value>) {
+    value = decode_choice<Value>(key, json);
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    if (!json.is_string()) reject(key, json, "a file name in quotes");
+    value = json.get<std::string>();
+  } else if constexpr (std::is_same_v<Value, FileSet>) {
+    if (json.is_array()) {
+      value.list = decode<std::vector<std::string>>(key, json);
+    } else {
+      value.pattern = decode<std::string>(key, json);
+    }
+  } else if constexpr (kIs<Value, std::vector>) {
+    if (!json.is_array()) reject(key, json, "a list in square brackets");
+    for (const Json& item : json) value.push_back(decode<typename Value::value_type>(key, item));
+  } else {
+    const bool one = key.one_for_all && !json.is_array();
+    if (!one && (!json.is_array() || json.size() != value.size())) {
+      reject(key, json, fmt::format("{}a list of {} numbers", key.one_for_all ? "a number or " : "", value.size()));
+    }
+    for (std::size_t n = 0; n < value.size(); ++n) value[n] = decode<typename Value::value_type>(key, one ? json : json[n]);
+  }
+  return value;
+}
+
+/// Null for what is not set.
+template <class Value>
+Json encode(const Value& value) {
+  if constexpr (kIs<Value, std::optional>) {
+    return value ? encode(*value) : Json();
+  } else if constexpr (kIs<Value, OrAuto>) {
+    return value.automatic ? Json("auto") : encode(value.value);
+  } else if constexpr (std::is_enum_v<Value>) {
+    return words_for(value)[static_cast<std::size_t>(value)];
+  } else if constexpr (std::is_same_v<Value, FileSet>) {
+    if (value.empty()) return {};
+    return value.list.empty() ? Json(value.pattern) : Json(value.list);
+  } else {
+    return value;
+  }
+}
+
+std::size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<std::size_t> costs(b.size() + 1);
+  std::iota(costs.begin(), costs.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = costs[0]++;
+    for (std::size_t n = 1; n < costs.size(); ++n) {
+      const std::size_t cost = std::min({costs[n] + 1, costs[n - 1] + 1, diagonal + (letter == b[n - 1] ? 0 : 1)});
+      diagonal = std::exchange(costs[n], cost);
+    }
+  }
+  return costs.back();
+}
+
+const Key& known_key(std::string_view section, std::string_view name) {
+  const std::string wanted = lower_case(name);
+  const Key& nearest = *std::ranges::min_element(all_keys(), {}, [&](const Key& key) {
+    // A name that lacks only its ending, such as its unit, is nearer than its length suggests.
+    const std::size_t distance = key.name.starts_with(wanted) && key.name != wanted ? 1 : edit_distance(wanted, key.name);
+    return 2 * distance + (key.section == section ? 0 : 1);
+  });
+  if (nearest.section == section && nearest.name == name) return nearest;
+  throw InputError("unknown key {}{}{}. Did you mean {}?", section, section.empty() ? "" : ".", name, nearest.path());
+}
+
+bool contradict(Way a, Way b) {
+  const auto per_view = [](Way way) { return way == Way::vectors || way == Way::matrices; };
+  if (a == b || a == Way::any || b == Way::any) return false;
+  return per_view(a) || per_view(b) || (a != Way::circle && b != Way::circle);
+}
+
+void check_format_version(const Json& version) {
+  if (version != kFormatVersion) {
+    throw InputError("format_version is {}, and this recon reads version {}. Install a later one", compact_text(version),
+                     kFormatVersion);
+  }
+}
+
+void check_keys(const Json& document) {
+  std::vector<const Key*> given;
+  for (const auto& [section, keys] : document.items()) {
+    if (section == "format_version") {
+      check_format_version(keys);
+      continue;
+    }
+    if (!keys.is_object()) known_key("", section);
+    for (const auto& item : keys.items()) given.push_back(&known_key(section, item.key()));
+  }
+  for (const Key* a : given) {
+    for (const Key* b : given) {
+      if (contradict(a->way, b->way)) throw InputError("{} and {} cannot both be given. Remove one", a->path(), b->path());
+    }
+  }
+}
+
+}  // namespace
+
+Json to_json(const ScanSettings& settings) {
+  Json document = Json::object();
+  for_each_setting(settings, [&](const Key& key, const auto& field) {
+    if (Json value = encode(field); !value.is_null()) document[key.section][key.name] = std::move(value);
+  });
+  return document;
+}
+
+ScanSettings settings_from_json(const Json& document) {
+  check_keys(document);
+  ScanSettings settings;
+  for_each_setting(settings, [&]<class Value>(const Key& key, Value& field) {
+    const auto section = document.find(key.section);
+    if (section != document.end() && section->contains(key.name)) field = decode<Value>(key, section->at(key.name));
+  });
+  return settings;
+}
+
+void override_setting(Json& document, std::string_view path, Json value) {
+  const std::size_t dot = path.find('.');
+  const Key& key = known_key(dot == std::string_view::npos ? "" : path.substr(0, dot), path.substr(dot + 1));
+  Json& section = document[key.section];
+  if (!section.is_object()) section = Json::object();
+  for (const Key& other : all_keys()) {
+    if (contradict(key.way, other.way)) section.erase(other.name);
+  }
+  section[key.name] = std::move(value);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,22 @@
+#pragma once
+
+// Settings to and from a document of sections and keys.
+
+#include "io/json.hpp"
+#include "io/scan/settings.hpp"
+
+namespace recon::io {
+
+/// The version of the scan file, the report and the NRRD's own fields.
+inline constexpr int kFormatVersion = 1;
+
+/// Leaves out what is not set.
+Json to_json(const ScanSettings& settings);
+
+/// Throws InputError for an unknown key, with the nearest known one, and for a value of the wrong kind.
+ScanSettings settings_from_json(const Json& document);
+
+/// Sets "section.key" in the document, and removes the keys of any way of giving the geometry that it replaces.
+void override_setting(Json& document, std::string_view path, Json value);
+
+}  // namespace recon::io

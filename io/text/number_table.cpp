@@ -1,0 +1,158 @@
+#include "io/text/number_table.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <map>
+#include <optional>
+#include <tuple>
+
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+std::optional<double> parse_number(std::string_view field) {
+  for (const std::string_view suffix : {":", "°", "deg"}) {
+    if (field.ends_with(suffix)) field = trimmed(field.substr(0, field.size() - suffix.size()));
+  }
+  if (field.starts_with('+')) field.remove_prefix(1);
+  if (field.ends_with(',')) return std::nullopt;
+  std::string digits(field);
+  replace_all(digits, "\u2212", "-");
+  std::ranges::replace(digits, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+/// Quotes protect separators. A space as the separator stands for any run of blanks.
+std::vector<std::string> split_fields(std::string_view line, char separator) {
+  std::vector<std::string> fields(1);
+  bool quoted = false;
+  for (const char c : line) {
+    if (c == '"') {
+      quoted = !quoted;
+    } else if (!quoted && (c == separator || (separator == ' ' && c == '\t'))) {
+      if (separator != ' ' || !fields.back().empty()) fields.emplace_back();
+    } else {
+      fields.back() += c;
+    }
+  }
+  for (std::string& field : fields) field = std::string(trimmed(field));
+  while (!fields.empty() && fields.back().empty()) fields.pop_back();
+  return fields;
+}
+
+struct Row {
+  std::size_t line = 0;
+  std::vector<std::string> fields;
+  std::vector<std::size_t> numeric;  // the places of the fields that are numbers
+  std::vector<double> numbers;
+};
+
+/// The table as it reads with one separator. The data rows are those with the commonest places of numbers.
+struct Reading {
+  std::vector<Row> rows;
+  std::vector<std::size_t> places;
+  std::size_t data_rows = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
+
+  Reading(const std::vector<std::string_view>& lines, char separator) {
+    std::map<std::vector<std::size_t>, std::size_t> counts;
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      Row row{line, split_fields(lines[line].substr(0, lines[line].find('#')), separator), {}, {}};
+      if (lines[line].find_first_not_of(" \t,;\"") == std::string_view::npos || row.fields.empty()) continue;
+      for (std::size_t place = 0; place < row.fields.size(); ++place) {
+        if (const auto number = parse_number(row.fields[place])) {
+          row.numeric.push_back(place);
+          row.numbers.push_back(*number);
+        }
+      }
+      if (!row.numeric.empty() && ++counts[row.numeric] >= data_rows) {
+        places = row.numeric;
+        data_rows = counts[places];
+        last = rows.size();
+      }
+      rows.push_back(std::move(row));
+    }
+    first = std::ranges::find(rows, places, &Row::numeric) - rows.begin();
+  }
+
+  /// Higher is more believable.
+  [[nodiscard]] auto merit() const {
+    const auto words = data_rows > 0 ? std::ssize(rows[first].fields) - std::ssize(places) : 0;
+    return std::tuple(data_rows, places.size(), -words);
+  }
+
+  [[nodiscard]] std::vector<NumberColumn> columns() const {
+    std::vector<NumberColumn> result(places.size());
+    const bool has_header = first > 0 && rows[first - 1].fields.size() == rows[first].fields.size();
+    for (std::size_t n = 0; n < places.size(); ++n) {
+      if (has_header) result[n].title = rows[first - 1].fields[places[n]];
+      for (const Row& row : rows) {
+        if (row.numeric == places) result[n].values.push_back(row.numbers[n]);
+      }
+    }
+    return result;
+  }
+};
+
+/// Lines such as "3,25" may hold two whole numbers or one with a decimal comma.
+bool comma_separates(const Reading& by_comma, const std::filesystem::path& path) {
+  const std::vector<NumberColumn> columns = by_comma.columns();
+  if (columns.size() != 2 || !columns[0].title.empty()) return true;
+  const std::vector<double>& second = columns[1].values;
+  const bool padded = std::ranges::any_of(by_comma.rows, [&](const Row& row) {
+    return row.numeric == by_comma.places && row.fields[1].size() > 1 && row.fields[1].starts_with('0');
+  });
+  if (!columns[0].is_counter() || padded || std::ranges::min(second) == std::ranges::max(second)) return false;
+  if (std::ranges::is_sorted(second) || std::ranges::is_sorted(second, std::greater{})) return true;
+  const Row& row = by_comma.rows[by_comma.last];
+  throw InputError("{}, line {}: \"{},{}\" may be an index and a value, or one number with a decimal comma. Add a "
+                   "header line with two titles, or use decimal points",
+                   path.string(), row.line + 1, row.fields[0], row.fields[1]);
+}
+
+}  // namespace
+
+bool NumberColumn::is_counter() const {
+  const auto is_break = [](double a, double b) { return b != a + 1; };
+  return values.front() == std::floor(values.front()) && std::ranges::adjacent_find(values, is_break) == values.end();
+}
+
+std::vector<NumberColumn> read_number_table(const std::filesystem::path& path) {
+  std::string text = read_text(path);
+  replace_all(text, "\u00A0", " ");
+  const std::vector<std::string_view> lines = split(text, '\n');
+
+  Reading best(lines, ';');
+  for (const char separator : {'\t', ' ', '|', ','}) {
+    Reading other(lines, separator);
+    if (other.merit() <= best.merit()) continue;
+    if (separator == ',' && other.data_rows == best.data_rows && !comma_separates(other, path)) continue;
+    best = std::move(other);
+  }
+  if (best.data_rows == 0) throw InputError("{} holds no numbers", path.string());
+
+  for (std::size_t n = best.first; n <= best.last; ++n) {
+    const Row& row = best.rows[n];
+    if (row.numeric != best.places) {
+      throw InputError("{}, line {}: expected {} number{} as on line {}, but found \"{:.80}\"", path.string(),
+                       row.line + 1, best.places.size(), best.places.size() == 1 ? "" : "s",
+                       best.rows[best.first].line + 1, lines[row.line]);
+    }
+  }
+  return best.columns();
+}
+
+}  // namespace recon::io

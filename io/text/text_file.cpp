@@ -1,0 +1,75 @@
+#include "io/text/text_file.hpp"
+
+#include <iconv.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "io/input_file.hpp"
+#include "recon/core/error.hpp"
+#include "recon/core/memory.hpp"
+
+namespace recon::io {
+namespace {
+
+constexpr Index kLargestText = 256 * kMiB;
+
+std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
+  std::string text(3 * bytes.size(), '\0');
+  char* from = bytes.data();
+  char* to = text.data();
+  std::size_t unread = bytes.size();
+  std::size_t room = text.size();
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  iconv(converter, &from, &unread, &to, &room);
+  iconv_close(converter);
+  if (unread > 0) return std::nullopt;
+  text.resize(text.size() - room);
+  return text;
+}
+
+}  // namespace
+
+std::string read_text(const std::filesystem::path& path) {
+  const InputFile file(path);
+  if (file.size() > kLargestText) {
+    throw InputError("{} is too large for a text file ({})", path.string(), format_bytes(file.size()));
+  }
+  std::string bytes(file.size(), '\0');
+  file.read(0, std::as_writable_bytes(std::span(bytes)));
+
+  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  auto text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
+  if (!text && !wide) text = to_utf8(bytes, "CP1252");
+  if (!text || text->find('\0') != std::string::npos) {
+    throw InputError("{} is not text. If it should be, save it as UTF-8", path.string());
+  }
+  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
+  if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
+  std::erase(*text, '\r');
+  return std::move(*text);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t end = 0; (end = text.find(separator)) != std::string_view::npos; text.remove_prefix(end + 1)) {
+    pieces.push_back(text.substr(0, end));
+  }
+  pieces.push_back(text);
+  return pieces;
+}
+
+std::string_view trimmed(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
+  return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& c : result) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return result;
+}
+
+}  // namespace recon::io

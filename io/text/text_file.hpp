@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace recon::io {
+
+/// The file as UTF-8 with '\n' line ends. It may be UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
+std::string read_text(const std::filesystem::path& path);
+
+/// Keeps empty pieces.
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string_view trimmed(std::string_view text);
+/// Of the ASCII letters.
+std::string lower_case(std::string_view text);
+
+}  // namespace recon::io

@@ -1,0 +1,17 @@
+#pragma once
+
+// The text files that hold something for each view.
+
+#include <filesystem>
+#include <vector>
+
+#include "recon/geometry/per_view.hpp"
+
+namespace recon::io {
+
+std::vector<double> read_angles_deg(const std::filesystem::path& path);
+std::vector<double> read_exposures(const std::filesystem::path& path);
+/// Vectors or matrices: twelve numbers a line, after an optional index.
+std::vector<ViewNumbers> read_view_numbers(const std::filesystem::path& path);
+
+}  // namespace recon::io

@@ -3,9 +3,12 @@
 namespace recon::gpu {
 namespace {
 
-/// cuFFT gives one and the same row different bits in plans of different row counts. So the count follows from
-/// the row length alone, and the last call of a batch is padded. 8 MiB stay in the L2 cache between the steps.
-Index plan_rows(const FdkSetup& setup) { return std::min<Index>(8 * kMiB / (setup.fft_length() * kFloatBytes), 2048); }
+/// cuFFT gives one and the same row different bits in plans of different row counts. So the count follows
+/// from the row length alone, and the last call of a batch is padded. 8 MiB stay in the L2 cache between the
+/// steps.
+Index plan_rows(const FdkSetup& setup) {
+  return std::min<Index>(8 * kMiB / (setup.fft_length() * kFloatBytes), 2048);
+}
 
 Index row_buffer_floats(const FdkSetup& setup) { return plan_rows(setup) * (setup.fft_length() + 2); }
 
@@ -13,7 +16,8 @@ Index row_buffer_floats(const FdkSetup& setup) { return plan_rows(setup) * (setu
 
 Index BatchFilter::device_bytes(const FdkSetup& setup, const BufferShape& shape) {
   // cuFFT's work area is at most as large as the data, for the lengths in use.
-  const Index floats = CommonSizes(setup, shape).batch_corrected + 2 * row_buffer_floats(setup) + std::ssize(setup.spectrum);
+  const Index floats =
+      CommonSizes(setup, shape).batch_corrected + 2 * row_buffer_floats(setup) + std::ssize(setup.spectrum);
   return shape.map_bytes + floats * kFloatBytes + setup.views() * Index{sizeof(FlawCount)};
 }
 
@@ -44,7 +48,8 @@ BatchFilter::BatchFilter(const Work& work, const Stream& stream)
   stream.synchronize();
 }
 
-void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch, const FilteredViews& store) const {
+void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch,
+                      const FilteredViews& store) const {
   correct(slab, views, batch);
 
   const RowBand& band = slab.band;

@@ -14,17 +14,20 @@ constexpr int kOldestCapability = 75;
 std::string explain_no_device(cudaError_t status) {
   int driver = 0;
   RECON_CHECK(kStartup, cudaDriverGetVersion(&driver));
-  if (driver == 0) return "no NVIDIA driver is loaded. Install driver 580 or later; in a container, pass the GPU in";
+  if (driver == 0)
+    return "no NVIDIA driver is loaded. Install driver 580 or later; in a container, pass the GPU in";
   if (status == cudaErrorInsufficientDriver) {
-    return fmt::format("the NVIDIA driver supports CUDA {}.{} only. Install driver 580 or later", driver / 1000,
-                       driver % 1000 / 10);
+    return fmt::format("the NVIDIA driver supports CUDA {}.{} only. Install driver 580 or later",
+                       driver / 1000, driver % 1000 / 10);
   }
   if (status == cudaErrorSystemDriverMismatch || status == cudaErrorCompatNotSupportedOnDevice) {
     return "the NVIDIA driver's kernel module and libraries are of different versions. Restart the machine";
   }
-  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES"); visible != nullptr && status == cudaErrorNoDevice) {
-    return fmt::format("CUDA_VISIBLE_DEVICES is \"{}\", which hides every GPU. Unset it, or ask the scheduler for a GPU",
-                       visible);
+  if (const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+      visible != nullptr && status == cudaErrorNoDevice) {
+    return fmt::format(
+        "CUDA_VISIBLE_DEVICES is \"{}\", which hides every GPU. Unset it, or ask the scheduler for a GPU",
+        visible);
   }
   return fmt::format("CUDA says: {}. Check that nvidia-smi works and that you may open /dev/nvidia*",
                      cudaGetErrorString(status));
@@ -47,8 +50,8 @@ class CudaBackend final : public Backend {
   explicit CudaBackend(int index) : index_(index) {
     const cudaDeviceProp properties = properties_of(index);
     if (10 * properties.major + properties.minor < kOldestCapability) {
-      throw DeviceError("{} ({}) is older than Turing, the oldest that CUDA 13 supports. Use --device cpu", name(),
-                        properties.name);
+      throw DeviceError("{} ({}) is older than Turing, the oldest that CUDA 13 supports. Use --device cpu",
+                        name(), properties.name);
     }
     kind_ = fmt::format("{}, cuFFT {}.{}.{}", properties.name, cufft_version(MAJOR_VERSION),
                         cufft_version(MINOR_VERSION), cufft_version(PATCH_LEVEL));
@@ -75,7 +78,9 @@ class CudaBackend final : public Backend {
     return session_memory(setup, shape);
   }
 
-  [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override { return open_session(index_, work); }
+  [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {
+    return open_session(index_, work);
+  }
 
  private:
   int index_;
@@ -93,7 +98,8 @@ Devices find_devices() {
   Devices devices;
   for (int index = 0; index < count; ++index) {
     const cudaDeviceProp properties = properties_of(index);
-    devices.found.push_back({index, properties.name, fmt::format("{}.{}", properties.major, properties.minor)});
+    devices.found.push_back(
+        {index, properties.name, fmt::format("{}.{}", properties.major, properties.minor)});
   }
   return devices;
 }

@@ -73,14 +73,19 @@ class CudaSession final : public Session {
         store_(work.shape.stored_views * sizes_.view_cells) {
     const CommonSizes& n = sizes_.common;
     for (Index slot = 0; slot < kPinnedSlots; ++slot) {
-      pinned_.push_back({PinnedBuffer<std::byte>(n.batch_pixel_bytes), PinnedBuffer<float>(n.batch_weights), {}});
+      pinned_.push_back(
+          {PinnedBuffer<std::byte>(n.batch_pixel_bytes), PinnedBuffer<float>(n.batch_weights), {}});
     }
     for (Index slot = 0; slot < sizes_.device_slots; ++slot) {
-      on_device_.push_back({{DeviceBuffer<std::byte>(n.batch_pixel_bytes), DeviceBuffer<float>(n.batch_weights)}, {}});
+      on_device_.push_back(
+          {{DeviceBuffer<std::byte>(n.batch_pixel_bytes), DeviceBuffer<float>(n.batch_weights)}, {}});
     }
     for (Index buffer = 0; buffer < work.shape.slab_buffers; ++buffer) {
-      slabs_.push_back({DeviceBuffer<float>(n.slab_voxels), PinnedBuffer<VoxelRun>(n.slab_lines),
-                        DeviceBuffer<VoxelRun>(n.slab_lines), DeviceBuffer<SlabCounts>(1), {}});
+      slabs_.push_back({DeviceBuffer<float>(n.slab_voxels),
+                        PinnedBuffer<VoxelRun>(n.slab_lines),
+                        DeviceBuffer<VoxelRun>(n.slab_lines),
+                        DeviceBuffer<SlabCounts>(1),
+                        {}});
     }
     for (Index buffer = 0; buffer < kDownloadBuffers; ++buffer) {
       downloads_.push_back({PinnedBuffer<float>(sizes_.download_slices * grid().slice_voxels()), {}});
@@ -217,7 +222,9 @@ class CudaSession final : public Session {
   void enter(const Stream& stream) const { RECON_CHECK(stream.stage(), cudaSetDevice(device_)); }
 
   [[nodiscard]] const VolumeGrid& grid() const { return work_.setup->grid; }
-  [[nodiscard]] const SlabBuffer& buffer_of(const Slab& slab) const { return slabs_[slab.index % std::ssize(slabs_)]; }
+  [[nodiscard]] const SlabBuffer& buffer_of(const Slab& slab) const {
+    return slabs_[slab.index % std::ssize(slabs_)];
+  }
 
   [[nodiscard]] FilteredViews filtered(const Slab& slab, Range views) const {
     return {store_.get() + views.begin % work_.shape.stored_views * sizes_.view_cells, sizes_.view_cells,
@@ -231,7 +238,8 @@ class CudaSession final : public Session {
   }
 
   void upload(const PinnedSlot& from, const DeviceBatch& to, Index rows, Index views) const {
-    const auto row_bytes = static_cast<std::size_t>(work_.setup->detector.columns * pixel_bytes(work_.shape.pixel_type));
+    const auto row_bytes =
+        static_cast<std::size_t>(work_.setup->detector.columns * pixel_bytes(work_.shape.pixel_type));
     const auto height = static_cast<std::size_t>(rows);
     cudaMemcpy3DParms copy{};
     copy.srcPtr = {from.pixels.get(), row_bytes, row_bytes, height};
@@ -239,7 +247,8 @@ class CudaSession final : public Session {
     copy.extent = {row_bytes, height, static_cast<std::size_t>(views)};
     copy.kind = cudaMemcpyHostToDevice;
     RECON_CHECK(upload_.stage(), cudaMemcpy3DAsync(&copy, upload_.get()));
-    to.column_weights.upload(from.column_weights.all().first(views * work_.setup->upright.size().columns), upload_);
+    to.column_weights.upload(from.column_weights.all().first(views * work_.setup->upright.size().columns),
+                             upload_);
   }
 
   int device_;

@@ -41,14 +41,16 @@ void InputFile::read(Index offset, std::span<std::byte> out) const {
   while (!out.empty()) {
     const Index count = pread(descriptor_.get(), out.data(), out.size(), offset);
     if (count == 0) throw_cut_off(path_, std::min(offset, size_), offset + std::ssize(out));
-    if (count < 0 && errno != EINTR) throw InputError("cannot read {}: {}", path_.string(), last_system_error());
+    if (count < 0 && errno != EINTR)
+      throw InputError("cannot read {}: {}", path_.string(), last_system_error());
     offset += std::max<Index>(count, 0);
     out = out.subspan(std::max<Index>(count, 0));
   }
 }
 
 void throw_cut_off(const std::filesystem::path& path, Index size, Index needed) {
-  throw InputError("{} is cut off: it has {} bytes, and its data need {}. Copy it again", path.string(), size, needed);
+  throw InputError("{} is cut off: it has {} bytes, and its data need {}. Copy it again", path.string(), size,
+                   needed);
 }
 
 }  // namespace recon::io

@@ -22,7 +22,9 @@ std::string indented(const Json& json, const std::string& margin) {
 
 }  // namespace
 
-std::string compact_text(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace); }
+std::string compact_text(const Json& json) {
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
 
 std::string readable_text(const Json& json) { return indented(json, "\n") + '\n'; }
 

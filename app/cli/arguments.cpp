@@ -24,10 +24,13 @@ constexpr const char* kScanHelp = "A scan file, or a folder that holds one";
 constexpr const char* kBatchGroup = "Options of --batch";
 
 template <class Choice>
-CLI::Option* add_choice(CLI::App& command, const char* name, Choice& target, const std::map<std::string, Choice>& choices,
-                        const char* help) {
-  return command.add_option_function<std::string>(name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
-      ->check(CLI::IsMember(choices).description(""))->type_name(fmt::format("{}", fmt::join(std::views::keys(choices), "|")));
+CLI::Option* add_choice(CLI::App& command, const char* name, Choice& target,
+                        const std::map<std::string, Choice>& choices, const char* help) {
+  return command
+      .add_option_function<std::string>(
+          name, [&target, choices](const std::string& word) { target = choices.at(word); }, help)
+      ->check(CLI::IsMember(choices).description(""))
+      ->type_name(fmt::format("{}", fmt::join(std::views::keys(choices), "|")));
 }
 
 CLI::Option* add_size(CLI::App& command, const char* name, std::optional<Index>& target, const char* help) {
@@ -40,7 +43,9 @@ CLI::Option* add_size(CLI::App& command, const char* name, std::optional<Index>&
     if (!(bytes >= 1 && bytes < 1e18)) throw CLI::ValidationError(name, "give a size such as 2GiB");
     target = static_cast<Index>(bytes);
   };
-  return command.add_option_function<double>(name, store, help)->transform(CLI::AsNumberWithUnit(units).description(""))->type_name("SIZE");
+  return command.add_option_function<double>(name, store, help)
+      ->transform(CLI::AsNumberWithUnit(units).description(""))
+      ->type_name("SIZE");
 }
 
 void add_overrides(CLI::App& command, std::vector<std::string>& overrides) {
@@ -57,26 +62,32 @@ void add_resources(CLI::App& command, Arguments& a) {
       ->type_name("N");
   add_size(command, "--memory-limit", a.job.resources.memory_limit,
            "Working memory on the host and on the GPU, such as 2GiB; the default is what is free");
-  add_size(command, "--device-memory-limit", a.job.resources.device_memory_limit, "Overrides that on the GPU");
+  add_size(command, "--device-memory-limit", a.job.resources.device_memory_limit,
+           "Overrides that on the GPU");
 }
 
 void add_progress(CLI::App& command, Arguments& a) {
   using enum ProgressStyle;
-  add_choice(command, "--progress", a.progress, {{"auto", automatic}, {"bar", bar}, {"plain", plain}, {"json", json}},
+  add_choice(command, "--progress", a.progress,
+             {{"auto", automatic}, {"bar", bar}, {"plain", plain}, {"json", json}},
              "How progress is shown; json is one event a line");
   command.add_flag("-q,--quiet", a.quiet, "Prints warnings and errors only");
 }
 
 void add_batch(CLI::App& program, Arguments& a) {
   program.add_option("SCAN", a.scan, kScanHelp)->type_name("");
-  program.add_flag_callback("--batch", [&] { a.command = Command::batch; }, "Reconstructs SCAN, with no display");
+  program.add_flag_callback(
+      "--batch", [&] { a.command = Command::batch; }, "Reconstructs SCAN, with no display");
   program.option_defaults()->group(kBatchGroup);
   program.add_option("-o,--output", a.job.output, "The volume to write")->type_name("FILE.nrrd");
   add_resources(program, a);
-  program.add_option("--repeat", a.job.runs, "Reconstructs N times, and writes the volume only if all runs give the same bits")
+  program
+      .add_option("--repeat", a.job.runs,
+                  "Reconstructs N times, and writes the volume only if all runs give the same bits")
       ->check(CLI::Range(1, 1000).description(""))
       ->type_name("N");
-  program.add_option("--report", a.job.report, "Writes the settings, hash, device and times")->type_name("FILE.json");
+  program.add_option("--report", a.job.report, "Writes the settings, hash, device and times")
+      ->type_name("FILE.json");
   program.add_option("--preview", a.job.preview, "Writes a picture of three slices")->type_name("FILE.png");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
   add_progress(program, a);
@@ -84,11 +95,15 @@ void add_batch(CLI::App& program, Arguments& a) {
 }
 
 CLI::App& add_command(CLI::App& program, Arguments& a, Command which, const char* name, const char* help) {
-  return *program.add_subcommand(name, help)->excludes(program.get_option("--batch"))->footer("")->callback([&a, which] { a.command = which; });
+  return *program.add_subcommand(name, help)
+              ->excludes(program.get_option("--batch"))
+              ->footer("")
+              ->callback([&a, which] { a.command = which; });
 }
 
 void add_info(CLI::App& program, Arguments& a) {
-  CLI::App& command = add_command(program, a, Command::info, "info", "Shows a scan as it is understood, and the memory plan");
+  CLI::App& command =
+      add_command(program, a, Command::info, "info", "Shows a scan as it is understood, and the memory plan");
   command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
   add_resources(command, a);
   command.add_flag("--json", a.json, "Prints every setting as JSON");
@@ -96,7 +111,9 @@ void add_info(CLI::App& program, Arguments& a) {
 
 void add_diff(CLI::App& program, Arguments& a) {
   CLI::App& command = add_command(program, a, Command::diff, "diff", "Compares two volumes, bit for bit");
-  command.add_option("A", a.comparison.a, "An NRRD, MetaImage, NIfTI or TIFF volume")->required()->type_name("");
+  command.add_option("A", a.comparison.a, "An NRRD, MetaImage, NIfTI or TIFF volume")
+      ->required()
+      ->type_name("");
   command.add_option("B", a.comparison.b, "Another")->required()->type_name("");
   command.add_option("--tolerance", a.comparison.tolerance, "Lets differences up to this size pass")
       ->check(CLI::NonNegativeNumber.description(""))
@@ -108,28 +125,37 @@ void add_diff(CLI::App& program, Arguments& a) {
 
 void add_devices(CLI::App& program, Arguments& a) {
   CLI::App& command = add_command(program, a, Command::devices, "devices", "Lists the CPU and the GPUs");
-  command.add_flag("--test", a.test_devices, "Reconstructs a phantom on each, and compares it with the truth and the CPU");
+  command.add_flag("--test", a.test_devices,
+                   "Reconstructs a phantom on each, and compares it with the truth and the CPU");
   command.add_flag("--json", a.json, "Prints JSON");
 }
 
 void add_simulate(CLI::App& program, Arguments& a) {
-  CLI::App& command = add_command(program, a, Command::simulate, "simulate", "Makes a scan of an analytic phantom");
+  CLI::App& command =
+      add_command(program, a, Command::simulate, "simulate", "Makes a scan of an analytic phantom");
   app::Simulation& s = a.simulation;
   const auto add_number = [&](const char* name, auto& target, double least, double most, const char* help) {
-    command.add_option(name, target, help)->check(CLI::Range(least, most).description(""))->capture_default_str();
+    command.add_option(name, target, help)
+        ->check(CLI::Range(least, most).description(""))
+        ->capture_default_str();
   };
-  command.add_option("-o,--output", a.simulation_folder, "A new or empty folder")->required()->type_name("FOLDER");
-  add_choice(command, "--phantom", s.phantom, {{"bearing", app::PhantomName::bearing}, {"balls", app::PhantomName::balls}},
+  command.add_option("-o,--output", a.simulation_folder, "A new or empty folder")
+      ->required()
+      ->type_name("FOLDER");
+  add_choice(command, "--phantom", s.phantom,
+             {{"bearing", app::PhantomName::bearing}, {"balls", app::PhantomName::balls}},
              "The object; balls is the quicker");
   add_number("--views", s.views, 1, 1e6, "The number of projections");
   add_number("--columns", s.size.columns, 1, kLongestEdge, "The detector's width in pixels");
   add_number("--rows", s.size.rows, 1, kLongestEdge, "The detector's height in pixels");
   add_number("--arc", s.arc_deg, -1e5, 1e5, "The degrees that the views cover");
-  add_number("--photons", s.detector.photons, 1, SimulatedDetector::kMostPhotons, "The count in a pixel of the open beam");
+  add_number("--photons", s.detector.photons, 1, SimulatedDetector::kMostPhotons,
+             "The count in a pixel of the open beam");
   add_number("--rays", s.rays, 1, 16, "Rays along each edge of a pixel");
   command.add_option("--seed", s.detector.seed, "Chooses the noise")->capture_default_str();
   command.add_flag("--no-noise", [&s](std::int64_t) { s.detector.noisy = false; }, "Leaves the noise out");
-  command.add_flag("--line-integrals", s.line_integrals, "Writes exact line integrals as floats, with no flat or dark");
+  command.add_flag("--line-integrals", s.line_integrals,
+                   "Writes exact line integrals as floats, with no flat or dark");
   command.add_flag("--compress", s.compress, "Compresses the TIFF files");
   add_overrides(command, s.overrides);
   add_progress(command, a);
@@ -139,7 +165,8 @@ void add_simulate(CLI::App& program, Arguments& a) {
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
-  CLI::App program("Cone-beam CT reconstruction on the GPU or the CPU, with the same bits every time.", "recon");
+  CLI::App program("Cone-beam CT reconstruction on the GPU or the CPU, with the same bits every time.",
+                   "recon");
   program.usage("Usage: recon --batch SCAN -o FILE.nrrd [OPTIONS]\n       recon COMMAND ...");
   program.footer(kExamples)->require_subcommand(0, 1);
   program.get_formatter()->column_width(40);

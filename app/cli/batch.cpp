@@ -29,10 +29,12 @@ class ConsoleObserver final : public app::JobObserver {
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
   std::string text = labelled("Wrote", job.output.string());
-  text += labelled("Values", fmt::format("{:.4g} to {:.4g} per mm", result.statistics.min, result.statistics.max));
+  text += labelled("Values",
+                   fmt::format("{:.4g} to {:.4g} per mm", result.statistics.min, result.statistics.max));
   text += labelled("Hash", result.hash);
   if (report.runs > 1) text += labelled("Check", fmt::format("{} runs gave the same bits", report.runs));
-  return text + labelled("Time", fmt::format("{}; back-projection took {} at {:.1f} GUPS", format_duration(report.total_seconds),
+  return text + labelled("Time", fmt::format("{}; back-projection took {} at {:.1f} GUPS",
+                                             format_duration(report.total_seconds),
                                              format_duration(result.seconds.backproject), report.gups()));
 }
 
@@ -42,7 +44,8 @@ std::string describe_mismatches(const app::Report& report) {
   };
   std::string text = describe_run(1, report.result.hash, report.result.all_zero);
   for (const app::Mismatch& mismatch : report.mismatches) {
-    text += describe_run(mismatch.run, mismatch.hash, mismatch.all_zero) + describe_difference(mismatch.difference);
+    text += describe_run(mismatch.run, mismatch.hash, mismatch.all_zero) +
+            describe_difference(mismatch.difference);
   }
   return text;
 }
@@ -55,10 +58,11 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
   console.end_progress();
   if (!report.mismatches.empty()) {
     fmt::print("{}", describe_mismatches(report));
-    console.error(fmt::format("{} of {} runs differ from the first, so {} was not written. Unless the input files "
-                              "changed meanwhile, do not trust {}",
-                              report.mismatches.size(), report.runs, job.output.string(), report.device),
-                  kDiffers);
+    console.error(
+        fmt::format("{} of {} runs differ from the first, so {} was not written. Unless the input files "
+                    "changed meanwhile, do not trust {}",
+                    report.mismatches.size(), report.runs, job.output.string(), report.device),
+        kDiffers);
     return kDiffers;
   }
   console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});

@@ -17,7 +17,7 @@ inline constexpr int kFailure = 3;
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
 /// Of the job, only the settings, the device and the resources count.
 int run_info(const app::Job& job, bool json, Console& console);
-int run_diff(const app::CompareRequest& request, bool json, const std::stop_token& stop);
+int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_devices(bool test, bool json, const std::stop_token& stop);
 int run_simulate(const app::Simulation& simulation, const std::filesystem::path& folder, Console& console,
                  const std::stop_token& stop);

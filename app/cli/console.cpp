@@ -57,9 +57,10 @@ void Console::progress(double share) {
     first_at_ = now;
     first_share_ = share;
   }
-  const bool due = style_ == ProgressStyle::plain
-                       ? now - shown_at_ >= kLineSeconds && std::floor(10 * share) > std::floor(10 * shown_share_)
-                       : now - shown_at_ >= kRedrawSeconds || (share >= 1 && shown_share_ < 1);
+  const bool due =
+      style_ == ProgressStyle::plain
+          ? now - shown_at_ >= kLineSeconds && std::floor(10 * share) > std::floor(10 * shown_share_)
+          : now - shown_at_ >= kRedrawSeconds || (share >= 1 && shown_share_ < 1);
   if (!due) return;
   shown_at_ = now;
   shown_share_ = share;
@@ -69,13 +70,16 @@ void Console::progress(double share) {
   const std::string time_left = known && share < 1 ? fmt::format(", {} left", format_duration(left)) : "";
   if (style_ == ProgressStyle::bar) draw_bar(share, time_left);
   if (style_ == ProgressStyle::plain) put(fmt::format("{:3.0f}%{}\n", std::floor(100 * share), time_left));
-  emit({{"event", "progress"}, {"fraction", share}, {"seconds", now}, {"seconds_left", known ? io::Json(left) : io::Json()}});
+  emit({{"event", "progress"},
+        {"fraction", share},
+        {"seconds", now},
+        {"seconds_left", known ? io::Json(left) : io::Json()}});
 }
 
 void Console::draw_bar(double share, const std::string& time_left) {
   const auto filled = static_cast<int>(share * kBarWidth);
-  put(fmt::format("\r[{:#<{}}{:.<{}}] {:3.0f}%{}\033[K", "", filled, "", kBarWidth - filled, std::floor(100 * share),
-                  time_left));
+  put(fmt::format("\r[{:#<{}}{:.<{}}] {:3.0f}%{}\033[K", "", filled, "", kBarWidth - filled,
+                  std::floor(100 * share), time_left));
   bar_shown_ = true;
 }
 

@@ -6,7 +6,9 @@
 
 namespace recon::cli {
 
-std::string labelled(std::string_view label, std::string_view text) { return fmt::format("{:<10}{}\n", label, text); }
+std::string labelled(std::string_view label, std::string_view text) {
+  return fmt::format("{:<10}{}\n", label, text);
+}
 
 std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
   std::string text = scan.views > 0 ? fmt::format("{} views", scan.views) : "views";
@@ -18,10 +20,11 @@ std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
 }
 
 std::string describe_grid(const VolumeGrid& grid) {
-  const bool cubes = std::ranges::max(grid.voxel_mm) - std::ranges::min(grid.voxel_mm) < 1e-6 * grid.voxel_mm[0];
+  const bool cubes =
+      std::ranges::max(grid.voxel_mm) - std::ranges::min(grid.voxel_mm) < 1e-6 * grid.voxel_mm[0];
   const auto edges = std::span(grid.voxel_mm).first(cubes ? 1 : 3);
-  return labelled("Volume", fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid.size, " x "), fmt::join(edges, " x "),
-                                        format_bytes(grid.voxels() * kFloatBytes)));
+  return labelled("Volume", fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid.size, " x "),
+                                        fmt::join(edges, " x "), format_bytes(grid.voxels() * kFloatBytes)));
 }
 
 std::string describe_plan(const Plan& plan) {
@@ -32,10 +35,12 @@ std::string describe_plan(const Plan& plan) {
 }
 
 std::string describe_difference(const Difference& d) {
-  std::string text = labelled("Voxels", fmt::format("{} of {} differ, within [{}] to [{}]", d.differing, d.voxels,
-                                                    fmt::join(d.first, ", "), fmt::join(d.last, ", ")));
+  std::string text =
+      labelled("Voxels", fmt::format("{} of {} differ, within [{}] to [{}]", d.differing, d.voxels,
+                                     fmt::join(d.first, ", "), fmt::join(d.last, ", ")));
   const std::string worst = fmt::format("[{}]", fmt::join(d.worst.value_or(VoxelIndex{}), ", "));
-  if (d.not_finite > 0) text += labelled("NaN", fmt::format("{} are NaN or infinite, the first at {}", d.not_finite, worst));
+  if (d.not_finite > 0)
+    text += labelled("NaN", fmt::format("{} are NaN or infinite, the first at {}", d.not_finite, worst));
   if (d.not_finite < d.differing) {
     text += labelled("Largest", fmt::format("{:.6g}{}", d.max_abs, d.not_finite > 0 ? "" : " at " + worst));
     text += labelled("RMS", fmt::format("{:.6g}", d.rmse()));

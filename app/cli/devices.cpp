@@ -40,20 +40,27 @@ Entry examine(std::string name, std::string about, bool test, const std::stop_to
 
 std::string describe(const Entry& entry) {
   if (!entry.problem.empty()) return labelled(entry.name, "cannot be used: " + entry.problem);
-  std::string text = labelled(entry.name, fmt::format("{}, {}, {} free", entry.kind, entry.about, format_bytes(entry.free_bytes)));
+  std::string text = labelled(
+      entry.name, fmt::format("{}, {}, {} free", entry.kind, entry.about, format_bytes(entry.free_bytes)));
   if (const auto& test = entry.test) {
-    text += labelled("", fmt::format("{}: relative error {:.2g} from the phantom (limit {:g}), {:.2g} from the CPU (limit {:g})",
-                                     test->passed() ? "passed" : "FAILED", test->from_phantom, app::SelfTest::kPhantomLimit,
-                                     test->from_cpu, app::SelfTest::kCpuLimit));
+    text += labelled(
+        "", fmt::format(
+                "{}: relative error {:.2g} from the phantom (limit {:g}), {:.2g} from the CPU (limit {:g})",
+                test->passed() ? "passed" : "FAILED", test->from_phantom, app::SelfTest::kPhantomLimit,
+                test->from_cpu, app::SelfTest::kCpuLimit));
   }
   return text;
 }
 
 io::Json entry_json(const Entry& entry) {
-  io::Json json{{"name", entry.name}, {"kind", entry.kind}, {"free_bytes", entry.free_bytes}, {"usable", entry.problem.empty()}};
+  io::Json json{{"name", entry.name},
+                {"kind", entry.kind},
+                {"free_bytes", entry.free_bytes},
+                {"usable", entry.problem.empty()}};
   if (!entry.problem.empty()) json["problem"] = entry.problem;
   if (const auto& test = entry.test) {
-    json["test"] = {{"passed", test->passed()}, {"from_phantom", test->from_phantom}, {"from_cpu", test->from_cpu}};
+    json["test"] = {
+        {"passed", test->passed()}, {"from_phantom", test->from_phantom}, {"from_cpu", test->from_cpu}};
   }
   return json;
 }
@@ -64,7 +71,8 @@ int run_devices(bool test, bool json, const std::stop_token& stop) {
   const gpu::Devices gpus = gpu::find_devices();
   std::vector entries{examine("cpu", fmt::format("{} cores", available_cores()), test, stop)};
   for (const gpu::DeviceInfo& gpu : gpus.found) {
-    entries.push_back(examine(fmt::format("cuda:{}", gpu.index), "compute capability " + gpu.capability, test, stop));
+    entries.push_back(
+        examine(fmt::format("cuda:{}", gpu.index), "compute capability " + gpu.capability, test, stop));
   }
 
   if (json) {

@@ -15,7 +15,8 @@ std::string describe_images(const io::OpenScan& scan) {
   std::string values = "line integrals";
   if (acquisition.values == Values::intensity) {
     values = "intensities; white level to be measured from the air";
-    if (acquisition.white_level) values = fmt::format("intensities; white level {:g}", *acquisition.white_level);
+    if (acquisition.white_level)
+      values = fmt::format("intensities; white level {:g}", *acquisition.white_level);
     if (acquisition.flats) values = fmt::format("intensities; flats: {}", acquisition.flats->info().views);
     if (acquisition.darks) values += fmt::format("; darks: {}", acquisition.darks->info().views);
   }
@@ -28,12 +29,16 @@ std::string describe_geometry(const io::GeometrySettings& g) {
   const double to_detector = g.source_to_detector_mm.value_or(0);
   const auto pixel = g.pixel_mm.value_or(std::array<double, 2>{});
   std::string text = labelled(
-      "Geometry", fmt::format("source to axis {:.6g} mm, to detector {:.6g} mm; pixels of {:.6g} mm{}", to_axis, to_detector,
-                              fmt::join(pixel, " x "), g.per_view() ? " (fitted to the views)" : ""));
+      "Geometry",
+      fmt::format("source to axis {:.6g} mm, to detector {:.6g} mm; pixels of {:.6g} mm{}", to_axis,
+                  to_detector, fmt::join(pixel, " x "), g.per_view() ? " (fitted to the views)" : ""));
   if (g.axis_column_px && g.central_row_px && g.axis_tilt_deg) {
-    const auto shown = [](io::OrAuto<double> setting) { return setting.automatic ? "auto" : fmt::format("{:g}", setting.value); };
-    text += labelled("Axis", fmt::format("column {}, central row {:g}, tilt {} degrees", shown(*g.axis_column_px),
-                                         *g.central_row_px, shown(*g.axis_tilt_deg)));
+    const auto shown = [](io::OrAuto<double> setting) {
+      return setting.automatic ? "auto" : fmt::format("{:g}", setting.value);
+    };
+    text +=
+        labelled("Axis", fmt::format("column {}, central row {:g}, tilt {} degrees", shown(*g.axis_column_px),
+                                     *g.central_row_px, shown(*g.axis_tilt_deg)));
   }
   return text;
 }
@@ -51,7 +56,8 @@ int run_info(const app::Job& job, bool json, Console& console) {
       extras["scan_kind"] = kind = setup.weights.kind();
       work = describe_grid(setup.grid);
       const auto backend = app::choose_backend(job.device, scan.warnings);
-      const Plan plan = make_plan(scan.acquisition, setup, *backend, app::budget_for(job.resources, *backend));
+      const Plan plan =
+          make_plan(scan.acquisition, setup, *backend, app::budget_for(job.resources, *backend));
       work += labelled("Device", backend->description()) + describe_plan(plan);
       extras["device"] = backend->description();
       extras["plan"] = app::plan_json(plan);

@@ -6,8 +6,8 @@
 
 namespace recon::cli {
 
-/// Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that the work unwinds and leaves nothing behind.
-/// A second signal ends the process at once. Must exist before any other thread does.
+/// Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that the work unwinds and leaves nothing
+/// behind. A second signal ends the process at once. Must exist before any other thread does.
 class Interrupts {
  public:
   Interrupts();

@@ -18,7 +18,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       a.job.settings = io::load_settings(a.scan, a.overrides);
       return run_info(a.job, a.json, console);
     case Command::diff:
-      return run_diff(a.comparison, a.json, stop);
+      return run_diff(a.comparison, a.json, console, stop);
     case Command::devices:
       return run_devices(a.test_devices, a.json, stop);
     case Command::simulate:
@@ -26,7 +26,8 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
     case Command::desktop:
       break;
   }
-  throw InputError("this build has no desktop app. Use: recon --batch SCAN -o FILE.nrrd, or see 'recon --help'");
+  throw InputError(
+      "this build has no desktop app. Use: recon --batch SCAN -o FILE.nrrd, or see 'recon --help'");
 }
 
 int run(int count, const char* const* words) {
@@ -39,7 +40,8 @@ int run(int count, const char* const* words) {
   try {
     auto arguments = parse_arguments(count, words);
     const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
-    if (std::fflush(stdout) != 0) throw ResourceError("cannot write to standard output: {}", io::last_system_error());
+    if (std::fflush(stdout) != 0)
+      throw ResourceError("cannot write to standard output: {}", io::last_system_error());
     return status;
   } catch (const Cancelled&) {
     fail("cancelled; nothing was written", interrupts.status());

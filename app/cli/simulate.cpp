@@ -7,8 +7,8 @@ namespace recon::cli {
 
 int run_simulate(const app::Simulation& simulation, const std::filesystem::path& folder, Console& console,
                  const std::stop_token& stop) {
-  console.start(labelled("Scan", fmt::format("{} views of {} x {} pixels", simulation.views, simulation.size.columns,
-                                             simulation.size.rows)),
+  console.start(labelled("Scan", fmt::format("{} views of {} x {} pixels", simulation.views,
+                                             simulation.size.columns, simulation.size.rows)),
                 {{"event", "start"}});
   app::write_simulation(simulation, folder, stop, [&](double share) { console.progress(share); });
   console.end_progress();

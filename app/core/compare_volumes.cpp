@@ -16,7 +16,8 @@ VolumeGrid grid_of(const io::ImageFile& file) {
 }
 
 std::string describe_grid_difference(const VolumeGrid& a, const VolumeGrid& b) {
-  if (a.size != b.size) return fmt::format("A has {} voxels, and B {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
+  if (a.size != b.size)
+    return fmt::format("A has {} voxels, and B {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
   // Formats round their coordinates, so a thousandth of a voxel is let pass.
   const double slack = 1e-3 * std::ranges::min(a.voxel_mm);
   for (int axis = 0; axis < 3; ++axis) {
@@ -35,14 +36,17 @@ void compare_slices(const io::ImageFile& a, const io::ImageFile& b, Comparison& 
   const Threads threads(available_cores());
   const auto [width, lines, depth] = result.grid.size;
   const std::array files{&a, &b};
-  std::array<std::vector<Value>, 2> slices{std::vector<Value>(width * lines), std::vector<Value>(width * lines)};
+  std::array<std::vector<Value>, 2> slices{std::vector<Value>(width * lines),
+                                           std::vector<Value>(width * lines)};
   std::vector<float> difference(output != nullptr ? width * lines : 0);
   for (Index k = 0; k < depth; ++k) {
     throw_if_stopped(stop);
     threads.for_each(2, [&](Index n) { files[n]->read(k, {0, lines}, std::span(slices[n])); });
-    result.slices.push_back(compare_slice<Value>(slices[0], slices[1], width, k, result.tolerance.value_or(0), threads));
+    result.slices.push_back(
+        compare_slice<Value>(slices[0], slices[1], width, k, result.tolerance.value_or(0), threads));
     if (output == nullptr) continue;
-    std::ranges::transform(slices[0], slices[1], difference.begin(), [](Value x, Value y) { return static_cast<float>(x - y); });
+    std::ranges::transform(slices[0], slices[1], difference.begin(),
+                           [](Value x, Value y) { return static_cast<float>(x - y); });
     output->write({k, k + 1}, difference);
   }
   result.total = total_difference(result.slices);
@@ -57,9 +61,12 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
   result.grid = grid_of(*a);
   result.grid_difference = describe_grid_difference(result.grid, grid_of(*b));
   result.tolerance = request.tolerance;
+  result.warnings = {a->layout().warning, b->layout().warning};
+  std::erase(result.warnings, "");
   if (result.grid.size != grid_of(*b).size) return result;
 
-  const io::Json fields{{"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
+  const io::Json fields{
+      {"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
   std::optional<io::PendingFile> file;
   std::optional<io::NrrdWriter> writer;
   if (!request.output.empty()) {
@@ -68,8 +75,10 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
     writer.emplace(file.emplace(request.output, request.replace), result.grid, fields);
   }
   // Floats are compared as they are. Doubles hold every other type exactly.
-  const bool floats = a->layout().type == io::SampleType::float32 && b->layout().type == io::SampleType::float32;
-  (floats ? compare_slices<float> : compare_slices<double>)(*a, *b, result, writer ? &*writer : nullptr, stop);
+  const bool floats =
+      a->layout().type == io::SampleType::float32 && b->layout().type == io::SampleType::float32;
+  (floats ? compare_slices<float> : compare_slices<double>)(*a, *b, result, writer ? &*writer : nullptr,
+                                                            stop);
   if (writer && file) {
     writer->finish(fields);
     file->publish();

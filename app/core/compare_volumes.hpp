@@ -6,6 +6,7 @@
 #include <string>
 
 #include "io/json.hpp"
+#include "recon/core/error.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/difference.hpp"
 
@@ -20,11 +21,12 @@ struct CompareRequest {
 };
 
 struct Comparison {
-  VolumeGrid grid;               ///< A's
-  std::string grid_difference;   ///< empty if the grids are the same
+  VolumeGrid grid;              ///< A's
+  std::string grid_difference;  ///< empty if the grids are the same
   std::optional<double> tolerance;
   std::vector<Difference> slices;  ///< empty if the sizes differ
   Difference total;
+  Warnings warnings;
 
   [[nodiscard]] bool identical() const { return grid_difference.empty() && total.differing == 0; }
   /// Identical, or within the tolerance if there is one.

@@ -21,9 +21,10 @@ bool has_nvidia_card(const fs::path& root) {
     return word;
   };
   std::error_code ignored;
-  return std::ranges::any_of(fs::directory_iterator(root / "sys/bus/pci/devices", ignored), [&](const fs::path& device) {
-    return first_word(device / "vendor") == "0x10de" && first_word(device / "class").starts_with("0x03");
-  });
+  return std::ranges::any_of(
+      fs::directory_iterator(root / "sys/bus/pci/devices", ignored), [&](const fs::path& device) {
+        return first_word(device / "vendor") == "0x10de" && first_word(device / "class").starts_with("0x03");
+      });
 }
 
 std::unique_ptr<Backend> best_backend(Warnings& warnings, const fs::path& root) {
@@ -32,11 +33,13 @@ std::unique_ptr<Backend> best_backend(Warnings& warnings, const fs::path& root) 
     try {
       return gpu::make_cuda_backend(device.index);
     } catch (const Error& error) {
-      warnings.push_back(fmt::format("cuda:{} ({}) is not used: {}", device.index, device.model, error.what()));
+      warnings.push_back(
+          fmt::format("cuda:{} ({}) is not used: {}", device.index, device.model, error.what()));
     }
   }
   if (gpus.found.empty() && has_nvidia_card(root)) {
-    warnings.push_back("this machine has an NVIDIA card, but the much slower CPU is used, because " + gpus.problem);
+    warnings.push_back("this machine has an NVIDIA card, but the much slower CPU is used, because " +
+                       gpus.problem);
   }
   return make_cpu_backend();
 }
@@ -58,15 +61,17 @@ std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warn
     const auto [end, error] = std::from_chars(request.begin() + kPrefix.size(), request.end(), index);
     if (index >= 0 && end == request.end()) return gpu::make_cuda_backend(index);
   }
-  throw InputError("--device takes one of auto, cpu, cuda and cuda:N, not \"{}\". 'recon devices' lists them", request);
+  throw InputError("--device takes one of auto, cpu, cuda and cuda:N, not \"{}\". 'recon devices' lists them",
+                   request);
 }
 
 int Resources::thread_count() const { return threads > 0 ? threads : available_cores(); }
 
 Budget budget_for(const Resources& resources, const Backend& backend) {
   return {.host = allowance(resources.memory_limit, free_host_memory()),
-          .device = allowance(resources.device_memory_limit ? resources.device_memory_limit : resources.memory_limit,
-                              backend.free_device_memory()),
+          .device = allowance(
+              resources.device_memory_limit ? resources.device_memory_limit : resources.memory_limit,
+              backend.free_device_memory()),
           .threads = resources.thread_count()};
 }
 

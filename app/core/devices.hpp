@@ -8,8 +8,8 @@
 
 namespace recon::app {
 
-/// `request` is "auto", "cpu", "cuda" or "cuda:N". "auto" takes the first GPU that works, else the CPU, and then
-/// warns if the machine has an NVIDIA card. `root` is where /sys is found.
+/// `request` is "auto", "cpu", "cuda" or "cuda:N". "auto" takes the first GPU that works, else the CPU, and
+/// then warns if the machine has an NVIDIA card. `root` is where /sys is found.
 std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warnings,
                                         const std::filesystem::path& root = "/");
 

@@ -49,7 +49,8 @@ class JobRunner {
 
   Report run(const BackendChooser& choose) {
     report_.scan = io::open_scan(job_->settings);
-    for (const auto& output : {job_->output, job_->report, job_->preview}) io::refuse_overwriting(output, report_.scan.files);
+    for (const auto& output : {job_->output, job_->report, job_->preview})
+      io::refuse_overwriting(output, report_.scan.files);
     const FdkSetup setup = prepare(report_.scan);
     for (const std::string& warning : report_.scan.warnings) warn(warning);
     report_.kind = setup.weights.kind();
@@ -73,7 +74,8 @@ class JobRunner {
     if (report_.mismatches.empty()) {
       report_.result.require_plausible();
       writer.finish(volume_fields(report_));
-      if (preview && outputs_.preview) preview->save(outputs_.preview->working_path(), report_.result.statistics);
+      if (preview && outputs_.preview)
+        preview->save(outputs_.preview->working_path(), report_.result.statistics);
     }
     publish();
     return std::move(report_);
@@ -106,9 +108,11 @@ class JobRunner {
     report_.plan = plan_for(report_.scan.acquisition, setup);
     observer_->started(report_);
     const double preparation = watch_.seconds();
-    report_.result = reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options_for(1));
+    report_.result =
+        reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options_for(1));
     report_.result.seconds.startup += preparation;
-    if (report_.result.white_level) report_.scan.settings.projections.white_level = report_.result.white_level;
+    if (report_.result.white_level)
+      report_.scan.settings.projections.white_level = report_.result.white_level;
   }
 
   /// Starts again from the settings: nothing that the first run found or computed is used.
@@ -117,8 +121,8 @@ class JobRunner {
     const FdkSetup setup = prepare(scan);
     if (setup.grid.size != report_.grid.size) throw InputError("the scan's files changed between the runs");
     ComparingSink sink(first, setup.grid);
-    const RunResult result =
-        reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup), *backend_, sink, options_for(run));
+    const RunResult result = reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup),
+                                         *backend_, sink, options_for(run));
     const Difference difference = sink.difference();
     if (result.hash != report_.result.hash || difference.differing > 0) {
       report_.mismatches.push_back({run, result.hash, result.all_zero, difference});
@@ -147,7 +151,8 @@ class JobRunner {
 
 }  // namespace
 
-Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop, const BackendChooser& choose) {
+Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
+               const BackendChooser& choose) {
   return JobRunner(job, observer, stop).run(choose);
 }
 

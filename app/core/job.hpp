@@ -32,7 +32,9 @@ class JobObserver {
 
 using BackendChooser = std::function<std::unique_ptr<Backend>(Warnings&)>;
 
-/// Publishes the outputs only if all went well; if runs differ, only the report. `choose` replaces `job.device`.
-Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop, const BackendChooser& choose = {});
+/// Publishes the outputs only if all went well; if runs differ, only the report. `choose` replaces
+/// `job.device`.
+Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
+               const BackendChooser& choose = {});
 
 }  // namespace recon::app

@@ -5,7 +5,8 @@ namespace {
 
 void require_numbers(const io::GeometrySettings& g) {
   const auto require = [](std::string_view key, bool automatic) {
-    if (automatic) throw InputError("geometry.{} is \"auto\", but this version cannot measure it. Give a number", key);
+    if (automatic)
+      throw InputError("geometry.{} is \"auto\", but this version cannot measure it. Give a number", key);
   };
   require("axis_column_px", g.axis_column_px && g.axis_column_px->automatic);
   require("axis_tilt_deg", g.axis_tilt_deg && g.axis_tilt_deg->automatic);

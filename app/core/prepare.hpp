@@ -4,8 +4,8 @@
 
 namespace recon::app {
 
-/// Sets up the reconstruction of a scan that has its images, fills in the defaults of its [volume], and adds to
-/// its warnings. Throws InputError if it cannot be reconstructed as it is set.
+/// Sets up the reconstruction of a scan that has its images, fills in the defaults of its [volume], and adds
+/// to its warnings. Throws InputError if it cannot be reconstructed as it is set.
 FdkSetup prepare(io::OpenScan& scan);
 
 }  // namespace recon::app

@@ -28,7 +28,8 @@ float mean(const std::vector<float>& slice, Index width, Range across, Range up)
 /// The pixels along x, y and z.
 std::array<Index, 3> pixels_for(const VolumeGrid& grid) {
   std::array<double, 3> length_mm{};
-  for (int axis = 0; axis < 3; ++axis) length_mm[axis] = static_cast<double>(grid.size[axis]) * grid.voxel_mm[axis];
+  for (int axis = 0; axis < 3; ++axis)
+    length_mm[axis] = static_cast<double>(grid.size[axis]) * grid.voxel_mm[axis];
   // A small volume is enlarged by a whole factor, which keeps its voxels equal.
   const Index voxels = grid.size[std::ranges::max_element(length_mm) - length_mm.begin()];
   const auto longest = static_cast<double>(std::min(round_up(kLeastPixels, voxels), kMostPixels));
@@ -74,8 +75,9 @@ void Preview::save(const std::filesystem::path& path, const Statistics& statisti
     const Index bottom = (size.rows + pixels[up]) / 2 - 1;
     for (Index y = 0; y < pixels[up]; ++y) {
       for (Index x = 0; x < pixels[across]; ++x) {
-        const float value = mean(slices_[n], grid_.size[across], voxels_under(x, pixels[across], grid_.size[across]),
-                                 voxels_under(y, pixels[up], grid_.size[up]));
+        const float value =
+            mean(slices_[n], grid_.size[across], voxels_under(x, pixels[across], grid_.size[across]),
+                 voxels_under(y, pixels[up], grid_.size[up]));
         const float grey = range > 0 ? std::clamp((value - black) / range, 0.0F, 1.0F) : 0.5F;
         picture[(bottom - y) * size.columns + left + x] = static_cast<std::uint8_t>(std::lround(255 * grey));
       }

@@ -18,7 +18,8 @@ void ComparingSink::write(Range slices, std::span<const float> voxels) {
   for (Index k = slices.begin; k < slices.end; ++k) {
     const auto later = voxels.subspan((k - slices.begin) * earlier_.size(), earlier_.size());
     first_->read_back(k, earlier_);
-    // The same NaN in both runs is no difference between them; it fails the job as a result that is not finite.
+    // The same NaN in both runs is no difference between them; it fails the job as a result that is not
+    // finite.
     if (std::memcmp(earlier_.data(), later.data(), later.size_bytes()) == 0) {
       slices_[k].voxels = std::ssize(later);
     } else {

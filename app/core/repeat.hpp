@@ -9,8 +9,8 @@
 
 namespace recon::app {
 
-/// The byte that a run's working buffers are filled with. As floats, the first is a NaN, and the others are large
-/// and unlike each other.
+/// The byte that a run's working buffers are filled with. As floats, the first is a NaN, and the others are
+/// large and unlike each other.
 std::uint8_t poison_for_run(int run);
 
 /// Compares a later run, as it arrives, with the first run's file.

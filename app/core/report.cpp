@@ -19,9 +19,12 @@ Json seconds_json(const Report& report) {
 }
 
 Json statistics_json(const Statistics& statistics) {
-  return {{"voxels", statistics.finite()},       {"min", statistics.min},
-          {"max", statistics.max},               {"percentile_1", statistics.quantile(0.01)},
-          {"median", statistics.quantile(0.5)}, {"percentile_99", statistics.quantile(0.99)}};
+  return {{"voxels", statistics.finite()},
+          {"min", statistics.min},
+          {"max", statistics.max},
+          {"percentile_1", statistics.quantile(0.01)},
+          {"median", statistics.quantile(0.5)},
+          {"percentile_99", statistics.quantile(0.99)}};
 }
 
 Json repeat_json(const Report& report) {
@@ -39,7 +42,9 @@ Json repeat_json(const Report& report) {
 std::string_view version() { return RECON_VERSION; }
 
 double Report::gups() const {
-  return result.seconds.backproject > 0 ? static_cast<double>(result.updates) / result.seconds.backproject / 1e9 : 0;
+  return result.seconds.backproject > 0
+             ? static_cast<double>(result.updates) / result.seconds.backproject / 1e9
+             : 0;
 }
 
 Json plan_json(const Plan& plan) {
@@ -79,7 +84,9 @@ Json report_json(const Report& report) {
       {"backproject_gups", report.gups()},
       {"statistics", statistics_json(result.statistics)},
       {"repaired_pixels",
-       {{"dead", result.dead_pixels}, {"zero", result.zero_pixels}, {"not_finite", result.not_finite_pixels}}},
+       {{"dead", result.dead_pixels},
+        {"zero", result.zero_pixels},
+        {"not_finite", result.not_finite_pixels}}},
       {"warnings", report.warnings},
   };
   if (report.runs > 0) json["repeat"] = repeat_json(report);

@@ -22,15 +22,17 @@ SelfTest test_device(const Backend& backend, const std::stop_token& stop) {
   std::vector<double> angles_deg(kViews);
   for (int view = 0; view < kViews; ++view) angles_deg[view] = 360.0 * view / kViews;
   const Phantom phantom = balls_phantom(20);
-  const Acquisition scan = simulate_scan(phantom, circular_geometry(kCircle, {96, 96}, angles_deg),
-                                         {.center = {}, .radius_mm = kCircle.source_to_axis_mm}, SimulatedDetector{}, 1);
+  const Acquisition scan =
+      simulate_scan(phantom, circular_geometry(kCircle, {96, 96}, angles_deg),
+                    {.center = {}, .radius_mm = kCircle.source_to_axis_mm}, SimulatedDetector{}, 1);
   const FdkSetup setup = set_up_fdk(scan.geometry, scan.orbit, {}, {});
 
   const auto volume_from = [&](const Backend& device) {
     const Budget budget = budget_for({}, device);
     MemorySink sink(setup.grid);
-    reconstruct(scan, setup, make_plan(scan, setup, device, budget), device, sink,
-                {.threads = budget.threads, .poison = poison_for_run(1), .stop = stop, .progress = {}, .warn = {}});
+    reconstruct(
+        scan, setup, make_plan(scan, setup, device, budget), device, sink,
+        {.threads = budget.threads, .poison = poison_for_run(1), .stop = stop, .progress = {}, .warn = {}});
     return sink.take();
   };
   const std::vector<float> volume = volume_from(backend);

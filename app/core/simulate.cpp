@@ -48,7 +48,8 @@ io::ScanSettings settings_for(const Simulation& simulation) {
 Phantom phantom_for(PhantomName name, const ScanGeometry& geometry, const Orbit& orbit) {
   const ScanDistances distances = mean_distances(geometry, orbit);
   const double half_width = static_cast<double>(geometry.size.columns) * distances.pixel_mm[0] / 2;
-  const double radius = kPhantomShare * orbit.radius_mm * half_width / std::hypot(half_width, distances.source_to_detector_mm);
+  const double radius =
+      kPhantomShare * orbit.radius_mm * half_width / std::hypot(half_width, distances.source_to_detector_mm);
   return name == PhantomName::bearing ? bearing_phantom(radius) : balls_phantom(radius);
 }
 
@@ -63,7 +64,8 @@ void save_view(const ProjectionSource& source, Index view, const fs::path& path,
 class PendingFolder {
  public:
   explicit PendingFolder(const fs::path& target)
-      : target_((fs::weakly_canonical(fs::absolute(target)) / "").parent_path()), path_(io::hidden_name_for(target_)) {
+      : target_((fs::weakly_canonical(fs::absolute(target)) / "").parent_path()),
+        path_(io::hidden_name_for(target_)) {
     if (fs::exists(target_) && !(fs::is_directory(target_) && fs::is_empty(target_))) {
       throw InputError("{} exists and is not an empty folder. Choose another name", target.string());
     }
@@ -88,16 +90,18 @@ class PendingFolder {
 
 void write_simulation(const Simulation& simulation, const fs::path& folder, const std::stop_token& stop,
                       const std::function<void(double)>& progress) {
-  if (simulation.size.pixels() > io::kMostPixels) throw InputError("an image may have at most {} pixels", io::kMostPixels);
+  if (simulation.size.pixels() > io::kMostPixels)
+    throw InputError("an image may have at most {} pixels", io::kMostPixels);
   io::ScanSettings settings = settings_for(simulation);
   const auto [geometry, orbit] = io::describe_geometry(settings, simulation.size, simulation.views);
-  const Acquisition scan =
-      simulate_scan(phantom_for(simulation.phantom, geometry, orbit), geometry, orbit,
-                    simulation.line_integrals ? std::nullopt : std::optional(simulation.detector), simulation.rays);
+  const Acquisition scan = simulate_scan(
+      phantom_for(simulation.phantom, geometry, orbit), geometry, orbit,
+      simulation.line_integrals ? std::nullopt : std::optional(simulation.detector), simulation.rays);
 
   const PendingFolder pending(folder);
   io::PendingFile scan_file(pending.path() / "scan.toml", false);
-  scan_file.require_room(simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type), "the scan");
+  scan_file.require_room(
+      simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type), "the scan");
   scan_file.write_text(io::scan_file_text(settings));
   scan_file.publish();
   if (scan.flats) save_view(*scan.flats, 0, pending.path() / "flat.tif", simulation.compress);
@@ -107,7 +111,8 @@ void write_simulation(const Simulation& simulation, const fs::path& folder, cons
   Index done = 0;
   Threads(available_cores()).for_each(simulation.views, [&](Index view) {
     throw_if_stopped(stop);
-    save_view(*scan.projections, view, pending.path() / fmt::format("view_{:04}.tif", view), simulation.compress);
+    save_view(*scan.projections, view, pending.path() / fmt::format("view_{:04}.tif", view),
+              simulation.compress);
     const std::scoped_lock lock(mutex);
     progress(static_cast<double>(++done) / static_cast<double>(simulation.views));
   });

@@ -25,7 +25,7 @@ struct Simulation {
 };
 
 /// Writes the images and their scan.toml into a folder that is new or empty, and appears only when complete.
-void write_simulation(const Simulation& simulation, const std::filesystem::path& folder, const std::stop_token& stop,
-                      const std::function<void(double)>& progress);
+void write_simulation(const Simulation& simulation, const std::filesystem::path& folder,
+                      const std::stop_token& stop, const std::function<void(double)>& progress);
 
 }  // namespace recon::app

@@ -1,6 +1,6 @@
-// Each voxel has one owner, which adds the views in order. A block owns a tile of 16 x 16 lines along z, and a
-// thread keeps its line's sums in registers. How a view is sampled depends on the tile's place in the whole grid,
-// never on the slab, so the bits do not either.
+// Each voxel has one owner, which adds the views in order. A block owns a tile of 16 x 16 lines along z, and
+// a thread keeps its line's sums in registers. How a view is sampled depends on the tile's place in the whole
+// grid, never on the slab, so the bits do not either.
 
 #include <cuda_pipeline_primitives.h>
 
@@ -31,7 +31,8 @@ struct Tile {
     const Index across = ceil_div(job.size[0], kTileEdge);
     const Index down = ceil_div(job.size[1], kTileEdge);
     const Index index = job.first_tile + blockIdx.x;
-    corner = {static_cast<int>(index % across) * kTileEdge, static_cast<int>(index / across % down) * kTileEdge,
+    corner = {static_cast<int>(index % across) * kTileEdge,
+              static_cast<int>(index / across % down) * kTileEdge,
               (job.first_slice / Depth + static_cast<int>(index / (across * down))) * Depth};
     // A warp covers 8 x 4 lines: compact on the detector from any side, and a whole sector of the volume.
     const int thread = static_cast<int>(threadIdx.x);
@@ -42,7 +43,9 @@ struct Tile {
   }
 
   [[nodiscard]] __device__ float3 centered(const BackprojectJob& job, int x, int y) const {
-    const auto from_middle = [](int index, int count) { return 0.5F * static_cast<float>(2 * index + 1 - count); };
+    const auto from_middle = [](int index, int count) {
+      return 0.5F * static_cast<float>(2 * index + 1 - count);
+    };
     return {from_middle(x, job.size[0]), from_middle(y, job.size[1]), from_middle(corner.z, job.size[2])};
   }
 
@@ -101,12 +104,15 @@ __device__ Footprint find_footprint(const BackprojectJob& job, const TallTile& t
   float2 high{-INFINITY, -INFINITY};
   for (int n = 0; n < 4; ++n) {
     const Hit hit = project(
-        job, m, tile.centered(job, tile.corner.x + n % 2 * (kTileEdge - 1), tile.corner.y + n / 2 * (kTileEdge - 1)));
+        job, m,
+        tile.centered(job, tile.corner.x + n % 2 * (kTileEdge - 1), tile.corner.y + n / 2 * (kTileEdge - 1)));
     if (hit.depth < 0.05F) return {0, 0, 0, 0, Reach::too_large};  // near the source, rounding is not bounded
     low = {fminf(low.x, hit.u - kRounding), fminf(low.y, hit.v - kRounding)};
-    high = {fmaxf(high.x, hit.u + kRounding), fmaxf(high.y, fmaf(kTileDepth - 1, hit.v_step, hit.v) + kRounding)};
+    high = {fmaxf(high.x, hit.u + kRounding),
+            fmaxf(high.y, fmaf(kTileDepth - 1, hit.v_step, hit.v) + kRounding)};
   }
-  if (high.x < -1 || high.y < -1 || low.x > static_cast<float>(job.columns) || low.y > static_cast<float>(job.rows)) {
+  if (high.x < -1 || high.y < -1 || low.x > static_cast<float>(job.columns) ||
+      low.y > static_cast<float>(job.rows)) {
     return {0, 0, 0, 0, Reach::misses};
   }
   const float column = 4 * floorf(low.x / 4);
@@ -119,7 +125,8 @@ __device__ Footprint find_footprint(const BackprojectJob& job, const TallTile& t
 }
 
 /// Starts the copy of a footprint, with zeros for what lies outside the band.
-__device__ __forceinline__ void fetch_patch(const FilteredViews& filtered, int view, Footprint footprint, float* patch) {
+__device__ __forceinline__ void fetch_patch(const FilteredViews& filtered, int view, Footprint footprint,
+                                            float* patch) {
   const float* cells = filtered.cells + view * filtered.view_stride;
   const int thread = static_cast<int>(threadIdx.x);
 #pragma unroll 1
@@ -131,7 +138,8 @@ __device__ __forceinline__ void fetch_patch(const FilteredViews& filtered, int v
       const int band_row = footprint.row + row - filtered.first_row;
       float* to = &patch[row * kPatchPitch + 4 * quad];
       if (static_cast<unsigned>(band_row) < band_rows) {
-        __pipeline_memcpy_async(to, cells + static_cast<unsigned>(band_row * filtered.pitch + column), sizeof(float4));
+        __pipeline_memcpy_async(to, cells + static_cast<unsigned>(band_row * filtered.pitch + column),
+                                sizeof(float4));
       } else {
         *reinterpret_cast<float4*>(to) = {};
       }
@@ -158,7 +166,8 @@ __device__ __forceinline__ void add_line(const float* patch, const Hit& hit, uns
 }
 
 /// A tile fits a patch only if its step between rows is below 2.
-__device__ __forceinline__ void add_from_patch(const float* patch, const Hit& hit, unsigned pieces, Sums& sums) {
+__device__ __forceinline__ void add_from_patch(const float* patch, const Hit& hit, unsigned pieces,
+                                               Sums& sums) {
   const float step = hit.v_step;
   if (step < 2.0F / 3) {
     if (step < 1.0F / 3) return add_line<0, 0, 0>(patch, hit, pieces, sums);
@@ -180,7 +189,8 @@ __global__ void __launch_bounds__(kThreads, 2) backproject_tall(const __grid_con
   if (tile.masked_out(job)) return;
   const bool has_view = static_cast<int>(threadIdx.x) < job.views;
   if (has_view) footprints[threadIdx.x] = find_footprint(job, tile, job.matrices[threadIdx.x]);
-  tile.count_updates(job, __syncthreads_count(has_view && footprints[threadIdx.x].reach != Reach::misses ? 1 : 0));
+  tile.count_updates(job,
+                     __syncthreads_count(has_view && footprints[threadIdx.x].reach != Reach::misses ? 1 : 0));
   fetch_patch(job.filtered, 0, footprints[0], patches[0].data());
 
   Sums sums{};
@@ -193,7 +203,8 @@ __global__ void __launch_bounds__(kThreads, 2) backproject_tall(const __grid_con
     // After the barrier this view's patch is whole, and nobody still reads the other one.
     __pipeline_wait_prior(0);
     __syncthreads();
-    if (view + 1 < job.views) fetch_patch(job.filtered, view + 1, footprints[view + 1], patches[(view + 1) % 2].data());
+    if (view + 1 < job.views)
+      fetch_patch(job.filtered, view + 1, footprints[view + 1], patches[(view + 1) % 2].data());
 
     const Footprint footprint = footprints[view];
     Hit hit = project(job, job.matrices[view], at);
@@ -203,7 +214,8 @@ __global__ void __launch_bounds__(kThreads, 2) backproject_tall(const __grid_con
       add_from_patch(patches[view % 2].data(), hit, pieces, sums);
     } else if (footprint.reach == Reach::too_large) {
       const GlobalSampler sampler(job, view, hit);
-      for_pieces<1>(pieces, [&](int k) { sums[k] += sampler.at(fmaf(static_cast<float>(k), hit.v_step, hit.v)); });
+      for_pieces<1>(pieces,
+                    [&](int k) { sums[k] += sampler.at(fmaf(static_cast<float>(k), hit.v_step, hit.v)); });
     }
   }
   tile.for_own_voxels(job, [&](float& voxel, int k) { voxel = sums[k]; });
@@ -235,7 +247,8 @@ void launch_backproject(const Launcher& launcher, BackprojectJob job) {
   const Index depth = tall ? kTileDepth : 1;
   const Index layers = ceil_div(job.end_slice, depth) - job.first_slice / depth;
   const Index tiles = ceil_div(job.size[0], kTileEdge) * ceil_div(job.size[1], kTileEdge) * layers;
-  const Index most = launcher.multiprocessors() * kUpdatesPerMultiprocessorAndLaunch / (kThreads * depth * job.views);
+  const Index most =
+      launcher.multiprocessors() * kUpdatesPerMultiprocessorAndLaunch / (kThreads * depth * job.views);
   const Index each = ceil_div(tiles, ceil_div(tiles, most));
   for (job.first_tile = 0; job.first_tile < tiles; job.first_tile += each) {
     launcher.run(kBackprojection, tall ? backproject_tall : backproject_flat,

@@ -103,11 +103,13 @@ __global__ void __launch_bounds__(kThreads) store_rows(const StoreJob job) {
 
 }  // namespace
 
-void preload_filter_kernels() { preload(correct<float>, correct<std::uint16_t>, prepare, apply_ramp, store_rows); }
+void preload_filter_kernels() {
+  preload(correct<float>, correct<std::uint16_t>, prepare, apply_ramp, store_rows);
+}
 
 void launch_correct(const Launcher& launcher, const CorrectJob& job, Index views) {
-  launcher.run("correction", job.raw_is_float ? correct<float> : correct<std::uint16_t>, {job.rows.size(), views, 1},
-               kThreads, job);
+  launcher.run("correction", job.raw_is_float ? correct<float> : correct<std::uint16_t>,
+               {job.rows.size(), views, 1}, kThreads, job);
 }
 
 void launch_prepare(const Launcher& launcher, const PrepareJob& job) {

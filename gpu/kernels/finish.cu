@@ -19,7 +19,8 @@ __device__ unsigned key_of(float value) {
 float value_of(unsigned key) { return std::bit_cast<float>((key & kSign) != 0 ? key & ~kSign : ~key); }
 
 __device__ void raise_by_warp(unsigned* maximum, unsigned value) {
-  for (int distance = kWarp / 2; distance > 0; distance /= 2) value = max(value, __shfl_xor_sync(~0U, value, distance));
+  for (int distance = kWarp / 2; distance > 0; distance /= 2)
+    value = max(value, __shfl_xor_sync(~0U, value, distance));
   if (threadIdx.x % kWarp == 0) atomicMax(maximum, value);
 }
 

@@ -25,8 +25,8 @@ __device__ inline Hit project(const BackprojectJob& job, const ViewMatrix& m, fl
           fmaf(v, inverse, 0.5F * static_cast<float>(job.rows - 1)), m.vz * inverse};
 }
 
-/// Splits a number from 0 to 2^23 without the slow conversion unit: adding 2^23 and rounding down leaves the floor
-/// in the low bits.
+/// Splits a number from 0 to 2^23 without the slow conversion unit: adding 2^23 and rounding down leaves the
+/// floor in the low bits.
 struct Floor {
   static constexpr float kShift = 8388608;
   static constexpr unsigned kShiftBits = 0x4B000000;
@@ -51,7 +51,9 @@ class GlobalSampler {
     // The pair that is read always lies inside the row; at the edges, the weights make up for the shift.
     const int left = min(max(column, 0), job.columns - 2);
     const float weight = hit.depth >= kLeastDepth ? hit.weight : 0;
-    const auto weight_of = [&](int at) { return weight * (at == column ? 1 - share : at == column + 1 ? share : 0); };
+    const auto weight_of = [&](int at) {
+      return weight * (at == column ? 1 - share : at == column + 1 ? share : 0);
+    };
     left_weight_ = weight_of(left);
     right_weight_ = weight_of(left + 1);
     cells_ = job.filtered.cells + view * job.filtered.view_stride + left;
@@ -68,7 +70,8 @@ class GlobalSampler {
   [[nodiscard]] __device__ float blend(unsigned band_row) const {
     const bool inside = band_row < static_cast<unsigned>(filtered_->rows);
     const unsigned offset = inside ? band_row * filtered_->pitch : 0;
-    const float value = fmaf(right_weight_, __ldg(cells_ + offset + 1), left_weight_ * __ldg(cells_ + offset));
+    const float value =
+        fmaf(right_weight_, __ldg(cells_ + offset + 1), left_weight_ * __ldg(cells_ + offset));
     return inside ? value : 0;
   }
 
@@ -78,14 +81,15 @@ class GlobalSampler {
   float right_weight_ = 0;
 };
 
-/// A patch is the part of a view that a tile meets, copied to shared memory. With 12 banks from row to row, the
-/// few rows and dozen columns that a warp reads at once fall into different banks.
+/// A patch is the part of a view that a tile meets, copied to shared memory. With 12 banks from row to row,
+/// the few rows and dozen columns that a warp reads at once fall into different banks.
 inline constexpr int kPatchPitch = 44;
 inline constexpr int kPatchRows = 128;
 
 /// Reads a patch, four voxels at a time. Shared memory's bandwidth is the limit of this kernel, and four
 /// neighbours along z share most of their rows: each row is loaded, and its two columns blended, only once.
-/// Rows`n` is the whole part of n steps between rows. It is known when compiling, so each row has its own register.
+/// Rows`n` is the whole part of n steps between rows. It is known when compiling, so each row has its own
+/// register.
 template <int Rows1, int Rows2, int Rows3>
 class PatchSampler {
  public:
@@ -131,9 +135,10 @@ class PatchSampler {
     return value;
   }
 
-  /// Interpolates at `fraction` + `offset` rows from `row`, which is less than one row either way. The side that
-  /// is not needed gets a weight of exactly zero.
-  static __device__ __forceinline__ float add_near(float sum, const float* row, float fraction, float offset) {
+  /// Interpolates at `fraction` + `offset` rows from `row`, which is less than one row either way. The side
+  /// that is not needed gets a weight of exactly zero.
+  static __device__ __forceinline__ float add_near(float sum, const float* row, float fraction,
+                                                   float offset) {
     sum = fmaf(__saturatef(fraction + offset), row[1] - row[0], sum + row[0]);
     return fmaf(-__saturatef(-fraction - offset), row[0] - row[-1], sum);
   }

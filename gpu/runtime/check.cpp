@@ -7,14 +7,16 @@
 namespace recon::gpu {
 namespace {
 
-[[noreturn]] void fail(std::string_view stage, std::string_view call, std::string_view cause, bool out_of_memory) {
+[[noreturn]] void fail(std::string_view stage, std::string_view call, std::string_view cause,
+                       bool out_of_memory) {
   const std::string_view function = call.substr(0, call.find('('));
   if (out_of_memory) {
-    throw ResourceError("{} failed during {}: {}. Close other programs that use the GPU, or give a lower --memory-limit",
-                        function, stage, cause);
+    throw ResourceError(
+        "{} failed during {}: {}. Close other programs that use the GPU, or give a lower --memory-limit",
+        function, stage, cause);
   }
-  throw DeviceError("{} failed during {}: {}. Check the GPU with 'recon devices --test', or use --device cpu", function,
-                    stage, cause);
+  throw DeviceError("{} failed during {}: {}. Check the GPU with 'recon devices --test', or use --device cpu",
+                    function, stage, cause);
 }
 
 }  // namespace

@@ -25,12 +25,15 @@ void Launcher::run_untyped(const char* stage, const void* kernel, Extent blocks,
                            const void* parameters) const {
   cudaFuncAttributes attributes{};
   RECON_CHECK(stage, cudaFuncGetAttributes(&attributes, kernel));
-  const bool fits = std::ranges::equal(blocks, most_blocks_, [](Index n, Index most) { return n >= 1 && n <= most; });
+  const bool fits =
+      std::ranges::equal(blocks, most_blocks_, [](Index n, Index most) { return n >= 1 && n <= most; });
   if (!fits || threads > attributes.maxThreadsPerBlock) {
-    throw DeviceError("a launch of {} x {} x {} blocks of {} threads during {} is beyond the limits of this GPU",
-                      blocks[0], blocks[1], blocks[2], threads, stage);
+    throw DeviceError(
+        "a launch of {} x {} x {} blocks of {} threads during {} is beyond the limits of this GPU", blocks[0],
+        blocks[1], blocks[2], threads, stage);
   }
-  const dim3 grid(static_cast<unsigned>(blocks[0]), static_cast<unsigned>(blocks[1]), static_cast<unsigned>(blocks[2]));
+  const dim3 grid(static_cast<unsigned>(blocks[0]), static_cast<unsigned>(blocks[1]),
+                  static_cast<unsigned>(blocks[2]));
   void* arguments = const_cast<void*>(parameters);  // only read
   RECON_CHECK(stage, cudaLaunchKernel(kernel, grid, dim3(threads), &arguments, 0, stream_));
 }

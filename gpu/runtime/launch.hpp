@@ -24,7 +24,8 @@ class Launcher {
   }
 
  private:
-  void run_untyped(const char* stage, const void* kernel, Extent blocks, int threads, const void* parameters) const;
+  void run_untyped(const char* stage, const void* kernel, Extent blocks, int threads,
+                   const void* parameters) const;
 
   cudaStream_t stream_;
   Extent most_blocks_{};

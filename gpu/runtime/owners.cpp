@@ -72,8 +72,8 @@ FftPlan::FftPlan(cufftType type, Index length, Index rows, const Stream& stream)
   int& out = type == CUFFT_R2C ? pairs : reals;
   std::size_t work = 0;
   RECON_CHECK(kStartup, cufftSetAutoAllocation(get(), 0));
-  RECON_CHECK(kStartup,
-              cufftMakePlanMany(get(), 1, &size, &in, 1, in, &out, 1, out, type, static_cast<int>(rows), &work));
+  RECON_CHECK(kStartup, cufftMakePlanMany(get(), 1, &size, &in, 1, in, &out, 1, out, type,
+                                          static_cast<int>(rows), &work));
   RECON_CHECK(kStartup, cufftSetStream(get(), stream.get()));
   work_bytes_ = static_cast<Index>(work);
 }

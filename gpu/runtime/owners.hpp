@@ -1,7 +1,7 @@
 #pragma once
 
-// Move-only owners of CUDA's resources. A destructor cannot throw, so a failed release stays in CUDA's last-error
-// slot, and the next session reports it before it starts.
+// Move-only owners of CUDA's resources. A destructor cannot throw, so a failed release stays in CUDA's
+// last-error slot, and the next session reports it before it starts.
 
 #include <cstdint>
 #include <memory>
@@ -58,7 +58,8 @@ void release(Place place, void* memory);
 template <class Value, Place Where>
 class Buffer {
  public:
-  explicit Buffer(Index count) : memory_(static_cast<Value*>(allocate(Where, count * kValueBytes))), count_(count) {}
+  explicit Buffer(Index count)
+      : memory_(static_cast<Value*>(allocate(Where, count * kValueBytes))), count_(count) {}
 
   [[nodiscard]] Value* get() const { return memory_.get(); }
   [[nodiscard]] Index bytes() const { return count_ * kValueBytes; }
@@ -80,8 +81,8 @@ class Buffer {
     requires(Where == Place::device)
   {
     if (values.empty()) return;
-    RECON_CHECK(stream.stage(),
-                cudaMemcpyAsync(get(), values.data(), values.size_bytes(), cudaMemcpyHostToDevice, stream.get()));
+    RECON_CHECK(stream.stage(), cudaMemcpyAsync(get(), values.data(), values.size_bytes(),
+                                                cudaMemcpyHostToDevice, stream.get()));
   }
 
   /// Fills `values` from element `first` on, once the stream gets there.

@@ -19,7 +19,8 @@ struct RawPlacement {
 };
 
 /// Plain samples, as many images as `layout` says.
-std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout, RawPlacement placement);
+std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout,
+                                    RawPlacement placement);
 
 /// Plain samples, as many images as the file holds.
 std::unique_ptr<ImageFile> open_headerless(const std::filesystem::path& path, ImageSize size, SampleType type,

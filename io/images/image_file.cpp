@@ -56,7 +56,8 @@ Index sample_bytes(SampleType type) {
 
 void swap_bytes(std::span<std::byte> samples, SampleType type) {
   with_sample_type(type, [&](auto sample) {
-    for (auto at = samples.begin(); at != samples.end(); at += sizeof(sample)) std::reverse(at, at + sizeof(sample));
+    for (auto at = samples.begin(); at != samples.end(); at += sizeof(sample))
+      std::reverse(at, at + sizeof(sample));
   });
 }
 
@@ -76,8 +77,8 @@ void ImageFile::set_layout(ImageLayout layout) {
   const auto [columns, rows] = layout.size;
   if (columns < 1 || rows < 1 || layout.pages < 1 || columns > kLongestEdge || rows > kLongestEdge ||
       columns * rows > kMostPixels || layout.pages > kMostPages) {
-    throw InputError("{} claims {} images of {} x {} pixels, which is beyond belief; it may be damaged", path_.string(),
-                     layout.pages, columns, rows);
+    throw InputError("{} claims {} images of {} x {} pixels, which is beyond belief; it may be damaged",
+                     path_.string(), layout.pages, columns, rows);
   }
   if (layout.channels < 1 || layout.channels > 4) {
     throw InputError("{} has {} channels a pixel. Save it as greyscale", path_.string(), layout.channels);
@@ -114,9 +115,10 @@ std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path) {
   if (name.ends_with(".mha") || name.ends_with(".mhd")) return open_with_itk(path, ItkFormat::meta_image);
   if (name.ends_with(".nii") || name.ends_with(".nii.gz")) return open_with_itk(path, ItkFormat::nifti);
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
-  throw InputError("{} is no TIFF, PNG, NRRD, MetaImage or NIfTI file. If it holds raw pixels, set "
-                   "projections.raw_type and projections.image_size_px",
-                   path.string());
+  throw InputError(
+      "{} is no TIFF, PNG, NRRD, MetaImage or NIfTI file. If it holds raw pixels, set "
+      "projections.raw_type and projections.image_size_px",
+      path.string());
 }
 
 }  // namespace recon::io

@@ -42,8 +42,8 @@ class ImageFile {
   [[nodiscard]] const ImageLayout& layout() const { return layout_; }
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  /// Reads whole rows as uint16, float or double; colour becomes the mean of red, green and blue. May be called
-  /// from several threads at once.
+  /// Reads whole rows as uint16, float or double; colour becomes the mean of red, green and blue. May be
+  /// called from several threads at once.
   template <class Value>
   void read(Index page, Range rows, std::span<Value> out) const;
 

@@ -19,7 +19,8 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
   std::shared_ptr<const ImageFile> first = open_(files_.front());
   first_ = first->layout();
   const PixelType type = pixel_type_for(first_.type);
-  const bool converted = first_.channels > 1 || (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
+  const bool converted =
+      first_.channels > 1 || (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
   info_ = {.size = first_.size,
            .views = std::ssize(files_),
            .type = type,
@@ -49,8 +50,9 @@ std::shared_ptr<const ImageFile> ImageSeries::open_like_first(std::size_t index)
   std::shared_ptr<const ImageFile> file = open_(files_[index]);
   const ImageLayout& found = file->layout();
   const auto refuse = [&](std::string_view own, std::string_view expected) {
-    throw InputError("{} has {}, but {} has {}. If it is no part of the series, move it away or narrow the pattern",
-                     files_[index].string(), own, files_.front().filename().string(), expected);
+    throw InputError(
+        "{} has {}, but {} has {}. If it is no part of the series, move it away or narrow the pattern",
+        files_[index].string(), own, files_.front().filename().string(), expected);
   };
   if (found.size != first_.size) {
     refuse(fmt::format("{} x {} pixels", found.size.columns, found.size.rows),
@@ -78,7 +80,8 @@ std::shared_ptr<const ImageFile> ImageSeries::file_at(std::size_t index) const {
 void ImageSeries::read(Index view, Range rows, std::span<std::byte> out) const {
   const Place place = place_of(view);
   const auto file = file_at(place.file);
-  with_pixel_type(info_.type, [&]<class Pixel>(Pixel) { file->read(place.page, rows, bytes_as<Pixel>(out)); });
+  with_pixel_type(info_.type,
+                  [&]<class Pixel>(Pixel) { file->read(place.page, rows, bytes_as<Pixel>(out)); });
 }
 
 std::string ImageSeries::name(Index view) const {

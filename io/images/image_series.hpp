@@ -12,7 +12,8 @@ namespace recon::io {
 
 using ImageOpener = std::function<std::unique_ptr<ImageFile>(const std::filesystem::path&)>;
 
-/// The images of some files, in order: one in each file, or, if the first file is a stack, any number in each.
+/// The images of some files, in order: one in each file, or, if the first file is a stack, any number in
+/// each.
 class ImageSeries final : public ProjectionSource {
  public:
   /// Reads headers only: the first file's, and for stacks every file's.

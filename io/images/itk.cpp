@@ -60,14 +60,22 @@ VolumeGrid grid_of(const itk::ImageIOBase& reader, const ImageLayout& layout) {
 
 class ItkFile final : public ImageFile {
  public:
-  ItkFile(const fs::path& path, ItkFormat format) : ImageFile(path), format_(format), reader_(make_reader(format)) {
+  ItkFile(const fs::path& path, ItkFormat format)
+      : ImageFile(path), format_(format), reader_(make_reader(format)) {
+    if (const fs::path twin = fs::path(path).replace_extension();
+        path.extension() == ".gz" && fs::exists(twin)) {
+      throw InputError("the NIfTI library would read {} in place of {}. Move one away", twin.string(),
+                       path.string());
+    }
     reader_->SetFileName(path.string());
     guarded([&] { reader_->ReadImageInformation(); });
     const unsigned dimensions = reader_->GetNumberOfDimensions();
     if (dimensions < 2 || dimensions > 3) {
       throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
     }
-    const auto size = [&](unsigned axis) { return axis < dimensions ? static_cast<Index>(reader_->GetDimensions(axis)) : 1; };
+    const auto size = [&](unsigned axis) {
+      return axis < dimensions ? static_cast<Index>(reader_->GetDimensions(axis)) : 1;
+    };
     ImageLayout found;
     found.size = {size(0), size(1)};
     found.pages = size(2);
@@ -76,6 +84,10 @@ class ItkFile final : public ImageFile {
     set_layout(found);
 
     if (format != ItkFormat::png) found.grid = grid_of(*reader_, found);
+    if (format == ItkFormat::nifti && found.type >= SampleType::float32) {
+      found.warning =
+          fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
+    }
     by_region_ = format == ItkFormat::meta_image ? reader_->CanStreamRead()
                                                  : lower_case(path.extension().string()) == ".nii";
     // A single image is only held while its file is open for a read.
@@ -100,7 +112,8 @@ class ItkFile final : public ImageFile {
       read_region({0, layout().pages}, {0, layout().size.rows}, samples.data());
       whole_ = std::move(samples);
     }
-    std::memcpy(out.data(), &whole_[page * layout().page_bytes() + rows.begin * layout().row_bytes()], out.size());
+    std::memcpy(out.data(), &whole_[page * layout().page_bytes() + rows.begin * layout().row_bytes()],
+                out.size());
   }
 
  private:
@@ -123,7 +136,8 @@ class ItkFile final : public ImageFile {
     try {
       call();
     } catch (const itk::ExceptionObject&) {
-      throw InputError("{} is damaged or cut off, or its data file is missing. Copy it again", path().string());
+      throw InputError("{} is damaged or cut off, or its data file is missing. Copy it again",
+                       path().string());
     }
   }
 

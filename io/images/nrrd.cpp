@@ -1,5 +1,5 @@
-// Teem's NrrdIO, which ITK bundles, parses the header. The voxels are read here, a slice at a time, because ITK
-// loads them whole.
+// Teem's NrrdIO, which ITK bundles, parses the header. The voxels are read here, a slice at a time, because
+// ITK loads them whole.
 
 #include <NrrdIO.h>
 #include <fcntl.h>
@@ -78,16 +78,20 @@ VolumeGrid grid_of(const Nrrd& nrrd, const ImageLayout& layout) {
   };
   std::array<Vec3, 3> steps = VolumeGrid{}.axes;
   for (unsigned axis = 0; axis < nrrd.dim; ++axis) {
-    steps[axis] = nrrd.spaceDim > 0 ? in_lps(nrrd.axis[axis].spaceDirection) : nrrd.axis[axis].spacing * steps[axis];
+    steps[axis] =
+        nrrd.spaceDim > 0 ? in_lps(nrrd.axis[axis].spaceDirection) : nrrd.axis[axis].spacing * steps[axis];
   }
   return grid_from_steps(layout, in_lps(nrrd.spaceOrigin), steps);
 }
 
 ImageLayout layout_of(const fs::path& path, const Nrrd& nrrd) {
   if (nrrd.dim < 2 || nrrd.dim > 3) {
-    throw InputError("{} has {} dimensions, where an image has 2 and a stack or a volume 3", path.string(), nrrd.dim);
+    throw InputError("{} has {} dimensions, where an image has 2 and a stack or a volume 3", path.string(),
+                     nrrd.dim);
   }
-  const auto size = [&](unsigned axis) { return axis < nrrd.dim ? static_cast<Index>(nrrd.axis[axis].size) : 1; };
+  const auto size = [&](unsigned axis) {
+    return axis < nrrd.dim ? static_cast<Index>(nrrd.axis[axis].size) : 1;
+  };
   ImageLayout layout;
   layout.size = {size(0), size(1)};
   layout.pages = size(2);
@@ -146,7 +150,8 @@ class LoadedFile final : public ImageFile {
     const std::scoped_lock lock(mutex_);
     if (!loaded_) loaded_.emplace(path(), true);
     const auto* samples = static_cast<const std::byte*>(loaded_->nrrd().data);
-    std::memcpy(out.data(), samples + page * layout().page_bytes() + rows.begin * layout().row_bytes(), out.size());
+    std::memcpy(out.data(), samples + page * layout().page_bytes() + rows.begin * layout().row_bytes(),
+                out.size());
   }
 
  private:
@@ -161,7 +166,8 @@ std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
   const NrrdIoState& state = header.state();
   ImageLayout layout = layout_of(path, header.nrrd());
   const bool gzip = state.encoding == nrrdEncodingGzip && state.byteSkip >= 0;
-  if (header.data_file() == nullptr || state.dataFNFormat != nullptr || (!gzip && state.encoding != nrrdEncodingRaw)) {
+  if (header.data_file() == nullptr || state.dataFNFormat != nullptr ||
+      (!gzip && state.encoding != nrrdEncodingRaw)) {
     return std::make_unique<LoadedFile>(path, std::move(layout));
   }
   const fs::path data = state.dataFNArr->len > 0 ? path.parent_path() / state.dataFN[0] : path;

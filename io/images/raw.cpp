@@ -27,7 +27,8 @@ class RawFile final : public ImageFile {
 
 }  // namespace
 
-std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout, RawPlacement placement) {
+std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout,
+                                    RawPlacement placement) {
   return std::make_unique<RawFile>(path, std::move(layout), placement);
 }
 

@@ -38,8 +38,9 @@ SampleType sample_type(const fs::path& path, const TiffHandle& tiff) {
     if (bits == 16) return is_signed ? SampleType::int16 : SampleType::uint16;
     if (bits == 32) return is_signed ? SampleType::int32 : SampleType::uint32;
   }
-  throw InputError("{} has {}-bit samples of a kind that cannot be read. Save it as 16-bit integers or 32-bit floats",
-                   path.string(), bits);
+  throw InputError(
+      "{} has {}-bit samples of a kind that cannot be read. Save it as 16-bit integers or 32-bit floats",
+      path.string(), bits);
 }
 
 /// The current page. A strip is a block as wide as the image.
@@ -55,20 +56,25 @@ struct Page {
         type(sample_type(path, tiff)),
         channels(tiff.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
         tiled(TIFFIsTiled(tiff.get()) != 0),
-        block(tiled ? ImageSize{tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH), tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)}
-                    : ImageSize{size.columns, std::min<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), size.rows)}) {
-    if (block.columns < 1 || block.rows < 1 || block.columns > kMostPixels / block.rows) throw_damaged(path, tiff);
+        block(tiled ? ImageSize{tiff.field<std::uint32_t>(TIFFTAG_TILEWIDTH),
+                                tiff.field<std::uint32_t>(TIFFTAG_TILELENGTH)}
+                    : ImageSize{size.columns, std::min<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP),
+                                                              size.rows)}) {
+    if (block.columns < 1 || block.rows < 1 || block.columns > kMostPixels / block.rows)
+      throw_damaged(path, tiff);
     const auto photometric = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     const bool planar = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     if (channels > 1 && (planar || photometric > PHOTOMETRIC_RGB)) {
-      throw InputError("{} holds its colours in a way that cannot be read. Save it as greyscale", path.string());
+      throw InputError("{} holds its colours in a way that cannot be read. Save it as greyscale",
+                       path.string());
     }
   }
 };
 
 /// Even if the missing rows are not needed, a file that was cut off must not pass.
 void require_whole(const fs::path& path, const TiffHandle& tiff, Index file_size) {
-  const std::uint32_t blocks = TIFFIsTiled(tiff.get()) != 0 ? TIFFNumberOfTiles(tiff.get()) : TIFFNumberOfStrips(tiff.get());
+  const std::uint32_t blocks =
+      TIFFIsTiled(tiff.get()) != 0 ? TIFFNumberOfTiles(tiff.get()) : TIFFNumberOfStrips(tiff.get());
   std::uint64_t end = 0;
   for (std::uint32_t n = 0; n < blocks; ++n) {
     end = std::max(end, TIFFGetStrileOffset(tiff.get(), n) + TIFFGetStrileByteCount(tiff.get(), n));
@@ -89,7 +95,8 @@ class TiffFile final : public ImageFile {
     found.scratch_bytes = 2 * first.block.pixels() * first.channels * sample_bytes(first.type);
     if (tiff->field<std::uint16_t>(TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT) {
       found.warning = fmt::format(
-          "{} has an orientation tag, which is ignored: the first stored pixel counts as the top left one. Use "
+          "{} has an orientation tag, which is ignored: the first stored pixel counts as the top left one. "
+          "Use "
           "projections.rotate_deg and the flips if need be",
           path.filename().string());
     }
@@ -110,7 +117,8 @@ class TiffFile final : public ImageFile {
   [[nodiscard]] std::unique_ptr<ImageFile> as_imagej_stack() const {
     const TiffHandle& tiff = *idle_.front();
     const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-    if (layout().pages > 1 || description == nullptr || !std::string_view(description).starts_with("ImageJ=") ||
+    if (layout().pages > 1 || description == nullptr ||
+        !std::string_view(description).starts_with("ImageJ=") ||
         tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
       return nullptr;
     }
@@ -128,7 +136,8 @@ class TiffFile final : public ImageFile {
   void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
     std::unique_ptr<TiffHandle> tiff = borrow();
     tiff->forget_error();
-    if (TIFFCurrentDirOffset(tiff->get()) != offsets_[page] && TIFFSetSubDirectory(tiff->get(), offsets_[page]) == 0) {
+    if (TIFFCurrentDirOffset(tiff->get()) != offsets_[page] &&
+        TIFFSetSubDirectory(tiff->get(), offsets_[page]) == 0) {
       throw_damaged(path(), *tiff);
     }
     const Page found(path(), *tiff);
@@ -175,7 +184,8 @@ class TiffFile final : public ImageFile {
         decode(n, scratch.data());
         const Index left = n * block_row_bytes;
         for (Index row = wanted.begin; row < wanted.end; ++row) {
-          std::memcpy(&out[(row - rows.begin) * row_bytes + left], &scratch[(row - held.begin) * block_row_bytes],
+          std::memcpy(&out[(row - rows.begin) * row_bytes + left],
+                      &scratch[(row - held.begin) * block_row_bytes],
                       std::min(block_row_bytes, row_bytes - left));
         }
       }

@@ -8,7 +8,8 @@
 namespace recon::io {
 namespace {
 
-int keep_message(TIFF* /*tiff*/, void* target, const char* /*module*/, const char* format, va_list arguments) {
+int keep_message(TIFF* /*tiff*/, void* target, const char* /*module*/, const char* format,
+                 va_list arguments) {
   auto* kept = static_cast<std::string*>(target);
   if (kept != nullptr && kept->empty()) {
     std::array<char, 256> text{};

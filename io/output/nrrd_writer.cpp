@@ -21,7 +21,8 @@ std::string value_text(const Json& value) {
     text += json[n];
     if (json[n] != '\\') continue;
     const char escaped = json[++n];
-    text += escaped == 'n' || escaped == '\\' ? fmt::format("u{:04x}", escaped == 'n' ? 10 : 92) : std::string(1, escaped);
+    text += escaped == 'n' || escaped == '\\' ? fmt::format("u{:04x}", escaped == 'n' ? 10 : 92)
+                                              : std::string(1, escaped);
   }
   return value.is_string() ? text.substr(1, text.size() - 2) : text;
 }
@@ -49,9 +50,11 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields) {
 }  // namespace
 
 NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
-    : file_(&file), grid_(grid), header_bytes_(round_up(std::ssize(header_lines(grid, fields)) + kRoomToGrow, kAlignment)) {
-  file.require_room(offset_of(grid.size[2]),
-                    fmt::format("the volume of {} x {} x {} voxels", grid.size[0], grid.size[1], grid.size[2]));
+    : file_(&file),
+      grid_(grid),
+      header_bytes_(round_up(std::ssize(header_lines(grid, fields)) + kRoomToGrow, kAlignment)) {
+  file.require_room(offset_of(grid.size[2]), fmt::format("the volume of {} x {} x {} voxels", grid.size[0],
+                                                         grid.size[1], grid.size[2]));
 }
 
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {

@@ -12,8 +12,8 @@ namespace recon::io {
 /// Writes a float32 NRRD slab by slab, which ITK cannot.
 class NrrdWriter final : public VolumeSink {
  public:
-  /// `fields` become the header's own key-value pairs: strings as they are, all else as JSON. Throws ResourceError
-  /// at once if the disk is too small.
+  /// `fields` become the header's own key-value pairs: strings as they are, all else as JSON. Throws
+  /// ResourceError at once if the disk is too small.
   NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields);
 
   void write(Range slices, std::span<const float> voxels) override;
@@ -24,7 +24,9 @@ class NrrdWriter final : public VolumeSink {
   void finish(const Json& fields);
 
  private:
-  [[nodiscard]] Index offset_of(Index slice) const { return header_bytes_ + slice * grid_.slice_voxels() * kFloatBytes; }
+  [[nodiscard]] Index offset_of(Index slice) const {
+    return header_bytes_ + slice * grid_.slice_voxels() * kFloatBytes;
+  }
 
   PendingFile* file_;
   VolumeGrid grid_;

@@ -65,7 +65,9 @@ PendingFile::~PendingFile() {
   if (hidden_exists_) unlink(hidden_.c_str());
 }
 
-void PendingFile::fail() const { throw ResourceError("cannot write {}: {}", target_.string(), last_system_error()); }
+void PendingFile::fail() const {
+  throw ResourceError("cannot write {}: {}", target_.string(), last_system_error());
+}
 
 void PendingFile::require_room(Index bytes, std::string_view what) const {
   struct statvfs disk{};

@@ -8,8 +8,8 @@
 
 namespace recon::io {
 
-/// An output that appears under its name only when published. Until then it has no name at all, so that even a
-/// killed process leaves nothing; on a file system that cannot do that, it has a hidden one.
+/// An output that appears under its name only when published. Until then it has no name at all, so that even
+/// a killed process leaves nothing; on a file system that cannot do that, it has a hidden one.
 class PendingFile {
  public:
   /// Throws InputError if the name is taken and may not be replaced, or if the folder does not exist.

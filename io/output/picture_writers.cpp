@@ -25,8 +25,8 @@ void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span
   }
 }
 
-void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type, std::span<std::byte> pixels,
-                bool compress) {
+void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type,
+                std::span<std::byte> pixels, bool compress) {
   const TiffHandle tiff(path, "w");
   const auto require = [&](bool done) {
     if (!done) throw ResourceError("cannot write {}: {}", path.string(), last_system_error());

@@ -12,7 +12,7 @@ namespace recon::io {
 
 void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span<const std::uint8_t> pixels);
 
-void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type, std::span<std::byte> pixels,
-                bool compress);
+void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type,
+                std::span<std::byte> pixels, bool compress);
 
 }  // namespace recon::io

@@ -6,14 +6,17 @@
 namespace recon::io {
 namespace {
 
-std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder, std::optional<Index> images) {
+std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder,
+                              std::optional<Index> images) {
   std::vector<double> angles;
   if (g.angle_step_deg) {
     const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
-    for (Index n = 0; n < images.value_or(0); ++n) angles.push_back(first + static_cast<double>(n) * *g.angle_step_deg);
+    for (Index n = 0; n < images.value_or(0); ++n)
+      angles.push_back(first + static_cast<double>(n) * *g.angle_step_deg);
     return angles;
   }
-  angles = g.angles_file ? read_angles_deg(resolve_path(folder, *g.angles_file)) : g.angles_deg.value_or(angles);
+  angles =
+      g.angles_file ? read_angles_deg(resolve_path(folder, *g.angles_file)) : g.angles_deg.value_or(angles);
   const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
   if (images) require_one_per_image(what, angles.size(), *images);
   return angles;
@@ -30,7 +33,8 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
       .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
       .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{}),
       .axis_column_px = with_default(g.axis_column_px, static_cast<double>(size.columns - 1) / 2),
-      .central_row_px = g.central_row_px.emplace(g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2)),
+      .central_row_px =
+          g.central_row_px.emplace(g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2)),
       .axis_tilt_deg = with_default(g.axis_tilt_deg, 0),
   };
   return {circular_geometry(scan, size, angles_of(g, settings.folder, images)),
@@ -39,12 +43,14 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
 
 DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images) {
   GeometrySettings& g = settings.geometry;
-  const std::filesystem::path file = resolve_path(settings.folder, g.vectors_file.value_or(g.matrices_file.value_or("")));
+  const std::filesystem::path file =
+      resolve_path(settings.folder, g.vectors_file.value_or(g.matrices_file.value_or("")));
   const std::vector<ViewNumbers> rows = read_view_numbers(file);
   if (images) require_one_per_image(fmt::format("views in {}", file.string()), rows.size(), *images);
   DescribedGeometry described;
   try {
-    described.geometry = g.vectors_file ? geometry_from_vectors(rows, size) : geometry_from_matrices(rows, size);
+    described.geometry =
+        g.vectors_file ? geometry_from_vectors(rows, size) : geometry_from_matrices(rows, size);
     described.orbit = fit_orbit(described.geometry);
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
@@ -68,7 +74,8 @@ DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std:
 
 void require_one_per_image(std::string_view what, std::size_t count, Index images) {
   if (std::cmp_equal(count, images)) return;
-  throw InputError("there are {} {}, but {} images. Each image needs one, skipped ones too", count, what, images);
+  throw InputError("there are {} {}, but {} images. Each image needs one, skipped ones too", count, what,
+                   images);
 }
 
 }  // namespace recon::io

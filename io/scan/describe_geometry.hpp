@@ -10,8 +10,8 @@ struct DescribedGeometry {
 };
 
 /// The geometry that the settings describe, for all views and the whole, turned image. Fills in the defaults
-/// in `settings.geometry`; for per-view geometry, the fitted distances and pitch. "auto" counts as the default.
-/// `images` is empty if they are absent; then the angles or the per-view file must give the count.
+/// in `settings.geometry`; for per-view geometry, the fitted distances and pitch. "auto" counts as the
+/// default. `images` is empty if they are absent; then the angles or the per-view file must give the count.
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images);
 
 /// Throws InputError unless something that there must be one of for each image has that count.

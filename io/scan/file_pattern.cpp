@@ -62,7 +62,8 @@ struct Numbering {
 
 Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) {
   std::vector<Index> steps;
-  for (std::size_t n = 1; n < series.size(); ++n) steps.push_back(series[n].numbers[place] - series[n - 1].numbers[place]);
+  for (std::size_t n = 1; n < series.size(); ++n)
+    steps.push_back(series[n].numbers[place] - series[n - 1].numbers[place]);
   const auto [step, count] = commonest(steps);
   const auto fits = [step](Index other) { return other >= 0 && other % step == 0; };
   if (step <= 0 || 3 * count < 2 * steps.size() || !std::ranges::all_of(steps, fits)) return {};
@@ -72,10 +73,12 @@ Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) 
   const std::string before = series[at].file->filename().string();
   const std::string after = series[at + 1].file->filename().string();
   const Index last = series[at].numbers[place];
-  if (steps[at] == 0) return {false, fmt::format("{} and {} both have number {}. Move one away", before, after, last)};
-  return {false, fmt::format("number {} is missing between {} and {}. Restore the file; or list the files that there "
-                             "are in projections.files, and their angles in geometry.angles_deg",
-                             last + step, before, after)};
+  if (steps[at] == 0)
+    return {false, fmt::format("{} and {} both have number {}. Move one away", before, after, last)};
+  return {false, fmt::format(
+                     "number {} is missing between {} and {}. Restore the file; or list the files that there "
+                     "are in projections.files, and their angles in geometry.angles_deg",
+                     last + step, before, after)};
 }
 
 }  // namespace
@@ -115,12 +118,14 @@ void check_numbering(std::span<const fs::path> files, Warnings& warnings) {
   for (const fs::path& file : files) words.push_back(NameParts(file).words);
   const auto [usual, count] = commonest(words);
   if (count < files.size()) {
-    const auto odd = std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
+    const auto odd =
+        std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
     const auto like = std::ranges::find(words, usual) - words.begin();
-    warnings.push_back(fmt::format(
-        "projections.files matches names of different kinds, such as {} and {}. If some are no projections, narrow "
-        "the pattern",
-        files[like].filename().string(), files[odd].filename().string()));
+    warnings.push_back(
+        fmt::format("projections.files matches names of different kinds, such as {} and {}. If some are no "
+                    "projections, narrow "
+                    "the pattern",
+                    files[like].filename().string(), files[odd].filename().string()));
   }
   if (count < 3) return;
 

@@ -25,7 +25,8 @@ Files find_files(const FileSet& set, const fs::path& folder) {
 }
 
 std::string nothing_matches(std::string_view key, const FileSet& set, const fs::path& folder) {
-  return fmt::format("projections.{}: no file matches \"{}\" in {}", key, set.list.empty() ? set.pattern : set.list.front(),
+  return fmt::format("projections.{}: no file matches \"{}\" in {}", key,
+                     set.list.empty() ? set.pattern : set.list.front(),
                      fs::absolute(folder / "").lexically_normal().string());
 }
 
@@ -33,7 +34,8 @@ ImageOpener opener_for(const ProjectionSettings& p) {
   if (!p.raw_type || !p.image_size_px) return open_image_file;
   const RawPlacement placement{p.raw_header_bytes.value_or(0), p.raw_byte_order == ByteOrder::big};
   const ImageSize size{(*p.image_size_px)[0], (*p.image_size_px)[1]};
-  return [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
+  return
+      [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
 }
 
 Orientation orientation_of(const ProjectionSettings& p) {
@@ -51,13 +53,15 @@ Files projection_files(OpenScan& scan, const Files& flats, const Files& darks) {
   references.insert(darks.begin(), darks.end());
   const bool any = !files.empty();
   std::erase_if(files, [&](const fs::path& file) { return references.contains(file); });
-  if (any && files.empty()) throw InputError("projections.flat or dark matches every projection. Narrow its pattern");
+  if (any && files.empty())
+    throw InputError("projections.flat or dark matches every projection. Narrow its pattern");
   check_numbering(files, scan.warnings);
   return files;
 }
 
-std::shared_ptr<const ProjectionSource> open_references(std::string_view key, const FileSet& set, const Files& files,
-                                                        const ScanSettings& settings, ImageSize stored) {
+std::shared_ptr<const ProjectionSource> open_references(std::string_view key, const FileSet& set,
+                                                        const Files& files, const ScanSettings& settings,
+                                                        ImageSize stored) {
   if (set.empty()) return nullptr;
   if (files.empty()) throw InputError("{}", nothing_matches(key, set, settings.folder));
   const ProjectionSettings& p = settings.projections;
@@ -72,7 +76,8 @@ std::shared_ptr<const ProjectionSource> open_references(std::string_view key, co
 std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
   const std::set<Index> skipped(p.skip_views.begin(), p.skip_views.end());
   if (!skipped.empty() && *skipped.rbegin() >= views) {
-    throw InputError("projections.skip_views has {}, but the views are numbered from 0 to {}", *skipped.rbegin(), views - 1);
+    throw InputError("projections.skip_views has {}, but the views are numbered from 0 to {}",
+                     *skipped.rbegin(), views - 1);
   }
   std::vector<Index> kept;
   for (Index view = 0; view < views; ++view) {
@@ -94,8 +99,9 @@ std::vector<Value> pick(const std::vector<Value>& values, const std::vector<Inde
 void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
   const ProjectionSettings& p = scan.settings.projections;
   if (const ImageSize left = crop_of(p).applied_to(scan.size); left.columns < 1 || left.rows < 1) {
-    throw InputError("projections.crop_px leaves nothing of {} x {} pixels. It says how many to drop at each edge",
-                     scan.size.columns, scan.size.rows);
+    throw InputError(
+        "projections.crop_px leaves nothing of {} x {} pixels. It says how many to drop at each edge",
+        scan.size.columns, scan.size.rows);
   }
   const std::vector<Index> kept = kept_views(p, scan.views);
   auto [geometry, orbit] = describe_geometry(scan.settings, scan.size, scan.views);
@@ -105,7 +111,8 @@ void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
   Acquisition& acquisition = scan.acquisition;
   acquisition.geometry = std::move(geometry);
   acquisition.orbit = orbit;
-  acquisition.projections = std::make_shared<ArrangedSource>(std::move(images), orientation_of(p), crop_of(p), kept);
+  acquisition.projections =
+      std::make_shared<ArrangedSource>(std::move(images), orientation_of(p), crop_of(p), kept);
   acquisition.values = p.values;
   acquisition.white_level = p.white_level;
   if (p.exposure_file) {
@@ -119,7 +126,8 @@ void describe_without_images(OpenScan& scan) {
   const auto& stated = scan.settings.projections.image_size_px;
   if (stated) scan.size = orientation_of(scan.settings.projections).applied_to({(*stated)[0], (*stated)[1]});
   const GeometrySettings given = scan.settings.geometry;
-  scan.views = describe_geometry(scan.settings, stated ? scan.size : ImageSize{1, 1}, std::nullopt).geometry.view_count();
+  scan.views = describe_geometry(scan.settings, stated ? scan.size : ImageSize{1, 1}, std::nullopt)
+                   .geometry.view_count();
   if (!stated) {
     scan.settings.geometry.axis_column_px = given.axis_column_px;
     scan.settings.geometry.central_row_px = given.central_row_px;
@@ -129,7 +137,8 @@ void describe_without_images(OpenScan& scan) {
 Files text_files(const ScanSettings& settings) {
   const GeometrySettings& g = settings.geometry;
   Files files{settings.file};
-  for (const auto& name : {settings.projections.exposure_file, g.angles_file, g.vectors_file, g.matrices_file}) {
+  for (const auto& name :
+       {settings.projections.exposure_file, g.angles_file, g.vectors_file, g.matrices_file}) {
     if (name) files.push_back(resolve_path(settings.folder, *name));
   }
   return files;
@@ -156,8 +165,9 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   const auto images = std::make_shared<ImageSeries>(views, opener_for(p));
   const ImageSize stored = images->info().size;
   if (p.image_size_px && *p.image_size_px != std::array{stored.columns, stored.rows}) {
-    throw InputError("{} has {} x {} pixels, but projections.image_size_px says {} x {}", views.front().string(),
-                     stored.columns, stored.rows, (*p.image_size_px)[0], (*p.image_size_px)[1]);
+    throw InputError("{} has {} x {} pixels, but projections.image_size_px says {} x {}",
+                     views.front().string(), stored.columns, stored.rows, (*p.image_size_px)[0],
+                     (*p.image_size_px)[1]);
   }
   if (!images->first_layout().warning.empty()) scan.warnings.push_back(images->first_layout().warning);
   scan.size = orientation_of(p).applied_to(stored);

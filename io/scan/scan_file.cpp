@@ -52,8 +52,8 @@ Json parse_scan_file(const fs::path& path) {
     const auto lines = split(text, '\n');
     const std::size_t number = std::clamp<std::size_t>(error.source().begin.line, 1, lines.size());
     const std::string_view line = trimmed(lines[number - 1]);
-    throw InputError("{}, line {}, is not valid TOML: {}.{}\n  {:.100}", path.string(), number, error.description(),
-                     hint_for(line), line);
+    throw InputError("{}, line {}, is not valid TOML: {}.{}\n  {:.100}", path.string(), number,
+                     error.description(), hint_for(line), line);
   }
 }
 
@@ -70,7 +70,9 @@ fs::path scan_file_in(const fs::path& folder) {
   if (fs::exists(folder / "scan.toml")) return folder / "scan.toml";
   std::vector<fs::path> found = match_files(folder, "*.toml");
   if (found.size() == 1) return found.front();
-  if (found.empty()) throw InputError("{} holds no scan file. Write a scan.toml there; docs/scan-file.md shows how", folder.string());
+  if (found.empty())
+    throw InputError("{} holds no scan file. Write a scan.toml there; docs/scan-file.md shows how",
+                     folder.string());
   throw InputError("{} holds several scan files, such as {} and {}. Name one", folder.string(),
                    found[0].filename().string(), found[1].filename().string());
 }
@@ -79,8 +81,10 @@ ScanSettings settings_from(Json document, std::span<const std::string> overrides
                            const fs::path& folder) {
   for (const std::string_view assignment : overrides) {
     const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos) throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
-    override_setting(document, trimmed(assignment.substr(0, equals)), parse_value(trimmed(assignment.substr(equals + 1))));
+    if (equals == std::string_view::npos)
+      throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
+    override_setting(document, trimmed(assignment.substr(0, equals)),
+                     parse_value(trimmed(assignment.substr(equals + 1))));
   }
   try {
     ScanSettings settings = settings_from_json(document);
@@ -95,7 +99,9 @@ ScanSettings settings_from(Json document, std::span<const std::string> overrides
 
 /// JSON's numbers, strings and lists are TOML's too, as long as nothing is escaped that need not be.
 std::string toml_value(const Json& value) {
-  const auto text = [](const Json& item) { return item.dump(-1, ' ', false, Json::error_handler_t::replace); };
+  const auto text = [](const Json& item) {
+    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
   if (!value.is_array()) return text(value);
   std::vector<std::string> items;
   std::ranges::transform(value, std::back_inserter(items), text);
@@ -120,7 +126,8 @@ std::string scan_file_text(const ScanSettings& settings) {
   for (const Key& key : all_keys()) {
     if (!document.contains(key.section) || !document[key.section].contains(key.name)) continue;
     if (std::exchange(section, key.section) != key.section) text += fmt::format("\n[{}]\n", section);
-    const std::string assignment = fmt::format("{} = {}", key.name, toml_value(document[key.section][key.name]));
+    const std::string assignment =
+        fmt::format("{} = {}", key.name, toml_value(document[key.section][key.name]));
     text += fmt::format("{:<33} # {}\n", assignment, key.help);
   }
   return text;

@@ -10,9 +10,10 @@ namespace {
 void check_projections(const ProjectionSettings& p) {
   if (p.files.empty()) throw_missing("projections.files");
   if (p.rotate_deg % 90 != 0 || p.rotate_deg > 270) {
-    throw InputError("projections.rotate_deg must be 0, 90, 180 or 270, not {}. For a small lean, use "
-                     "geometry.axis_tilt_deg",
-                     p.rotate_deg);
+    throw InputError(
+        "projections.rotate_deg must be 0, 90, 180 or 270, not {}. For a small lean, use "
+        "geometry.axis_tilt_deg",
+        p.rotate_deg);
   }
   if (p.values == Values::line_integral && (!p.flat.empty() || !p.dark.empty() || p.exposure_file)) {
     throw InputError(
@@ -36,7 +37,8 @@ void check_circle(const GeometrySettings& g) {
   if (g.angle_step_deg == 0.0) throw InputError("geometry.angle_step_deg must not be 0");
   if (*g.source_to_detector_mm < *g.source_to_axis_mm) {
     throw InputError(
-        "geometry.source_to_detector_mm ({}) is less than source_to_axis_mm ({}), which puts the detector before "
+        "geometry.source_to_detector_mm ({}) is less than source_to_axis_mm ({}), which puts the detector "
+        "before "
         "the axis. Both are measured from the source",
         *g.source_to_detector_mm, *g.source_to_axis_mm);
   }

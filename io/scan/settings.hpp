@@ -1,7 +1,7 @@
 #pragma once
 
-// The scan file as a value, and the one list of its keys. Reading, writing, --set, JSON and the suggestions for
-// unknown keys all go through for_each_setting().
+// The scan file as a value, and the one list of its keys. Reading, writing, --set, JSON and the suggestions
+// for unknown keys all go through for_each_setting().
 
 #include <array>
 #include <filesystem>
@@ -107,44 +107,59 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "values", "what the pixels hold"}, p.values);
   visit(Key{in, "flat", "images of the open beam; several are averaged"}, p.flat);
   visit(Key{in, "dark", "images with the beam off; several are averaged"}, p.dark);
-  visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive}, p.white_level);
-  visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level"}, p.exposure_file);
-  visit(Key{in, "rotate_deg", "0, 90, 180 or 270: turns each image anticlockwise", not_negative}, p.rotate_deg);
+  visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive},
+        p.white_level);
+  visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level"},
+        p.exposure_file);
+  visit(Key{in, "rotate_deg", "0, 90, 180 or 270: turns each image anticlockwise", not_negative},
+        p.rotate_deg);
   visit(Key{in, "flip_columns", "mirrors each image left to right, after turning it"}, p.flip_columns);
   visit(Key{in, "flip_rows", "mirrors each image top to bottom, after turning it"}, p.flip_rows);
   visit(Key{in, "skip_views", "views to leave out, counted from 0", not_negative}, p.skip_views);
   visit(Key{in, "crop_px", "pixels dropped at the left, top, right and bottom", not_negative}, p.crop_px);
-  visit(Key{in, "image_size_px", "columns and rows as stored; needed for raw files", positive}, p.image_size_px);
+  visit(Key{in, "image_size_px", "columns and rows as stored; needed for raw files", positive},
+        p.image_size_px);
   visit(Key{in, "raw_type", "the type of a pixel, if the files are raw"}, p.raw_type);
-  visit(Key{in, "raw_header_bytes", "bytes to skip at the start of each raw file", not_negative}, p.raw_header_bytes);
+  visit(Key{in, "raw_header_bytes", "bytes to skip at the start of each raw file", not_negative},
+        p.raw_header_bytes);
   visit(Key{in, "raw_byte_order", "the byte order of raw files"}, p.raw_byte_order);
 
   in = "geometry";
   auto& g = settings.geometry;
-  visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Way::circle}, g.source_to_axis_mm);
+  visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Way::circle},
+        g.source_to_axis_mm);
   visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Way::circle},
         g.source_to_detector_mm);
-  visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive, Way::circle, true},
+  visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,
+            Way::circle, true},
         g.pixel_mm);
   visit(Key{in, "first_angle_deg", "the angle of the first view", any, Way::angle_steps}, g.first_angle_deg);
-  visit(Key{in, "angle_step_deg", "from view to view; positive if the sample turns clockwise, seen from above", any,
-            Way::angle_steps},
-        g.angle_step_deg);
+  visit(
+      Key{in, "angle_step_deg", "from view to view; positive if the sample turns clockwise, seen from above",
+          any, Way::angle_steps},
+      g.angle_step_deg);
   visit(Key{in, "angles_deg", "one angle a view", any, Way::angle_list}, g.angles_deg);
-  visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Way::angle_file}, g.angles_file);
-  visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Way::circle}, g.axis_column_px);
-  visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Way::circle}, g.central_row_px);
-  visit(Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Way::circle},
-        g.axis_tilt_deg);
-  visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any, Way::vectors},
+  visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Way::angle_file},
+        g.angles_file);
+  visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Way::circle},
+        g.axis_column_px);
+  visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Way::circle},
+        g.central_row_px);
+  visit(
+      Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Way::circle},
+      g.axis_tilt_deg);
+  visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any,
+            Way::vectors},
         g.vectors_file);
   visit(Key{in, "matrices_file", "a line a view: a 3 x 4 projection matrix, row by row", any, Way::matrices},
         g.matrices_file);
-  visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"}, g.detector_shift_px);
+  visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"},
+        g.detector_shift_px);
 
   in = "volume";
   visit(Key{in, "size", "voxels along x, y and z", positive}, settings.volume.size);
-  visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Way::any, true}, settings.volume.voxel_mm);
+  visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Way::any, true},
+        settings.volume.voxel_mm);
   visit(Key{in, "center_mm", "the middle of the volume"}, settings.volume.center_mm);
   visit(Key{in, "mask", "sets what lies outside the field of view to air"}, settings.volume.mask);
 
@@ -158,7 +173,9 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
 constexpr auto words_for(Method /*type*/) { return std::array{"fdk"}; }
-constexpr auto words_for(Filter /*type*/) { return std::array{"ram-lak", "shepp-logan", "cosine", "hamming", "hann"}; }
+constexpr auto words_for(Filter /*type*/) {
+  return std::array{"ram-lak", "shepp-logan", "cosine", "hamming", "hann"};
+}
 constexpr auto words_for(SampleType /*type*/) {
   return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
 }

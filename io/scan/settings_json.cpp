@@ -42,7 +42,8 @@ Choice decode_choice(const Key& key, const Json& json) {
   constexpr auto kWords = words_for(Choice{});
   const auto word = std::ranges::find(kWords, json.is_string() ? lower_case(json.get<std::string>()) : "");
   if (word == kWords.end()) {
-    reject(key, json, fmt::format("{}\"{}\"", kWords.size() > 1 ? "one of " : "", fmt::join(kWords, "\", \"")));
+    reject(key, json,
+           fmt::format("{}\"{}\"", kWords.size() > 1 ? "one of " : "", fmt::join(kWords, "\", \"")));
   }
   return static_cast<Choice>(word - kWords.begin());
 }
@@ -77,9 +78,11 @@ Value decode(const Key& key, const Json& json) {
   } else {
     const bool one = key.one_for_all && !json.is_array();
     if (!one && (!json.is_array() || json.size() != value.size())) {
-      reject(key, json, fmt::format("{}a list of {} numbers", key.one_for_all ? "a number or " : "", value.size()));
+      reject(key, json,
+             fmt::format("{}a list of {} numbers", key.one_for_all ? "a number or " : "", value.size()));
     }
-    for (std::size_t n = 0; n < value.size(); ++n) value[n] = decode<typename Value::value_type>(key, one ? json : json[n]);
+    for (std::size_t n = 0; n < value.size(); ++n)
+      value[n] = decode<typename Value::value_type>(key, one ? json : json[n]);
   }
   return value;
 }
@@ -107,7 +110,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
   for (const char letter : a) {
     std::size_t diagonal = costs[0]++;
     for (std::size_t n = 1; n < costs.size(); ++n) {
-      const std::size_t cost = std::min({costs[n] + 1, costs[n - 1] + 1, diagonal + (letter == b[n - 1] ? 0 : 1)});
+      const std::size_t cost =
+          std::min({costs[n] + 1, costs[n - 1] + 1, diagonal + (letter == b[n - 1] ? 0 : 1)});
       diagonal = std::exchange(costs[n], cost);
     }
   }
@@ -118,11 +122,13 @@ const Key& known_key(std::string_view section, std::string_view name) {
   const std::string wanted = lower_case(name);
   const Key& nearest = *std::ranges::min_element(all_keys(), {}, [&](const Key& key) {
     // A name that lacks only its ending, such as its unit, is nearer than its length suggests.
-    const std::size_t distance = key.name.starts_with(wanted) && key.name != wanted ? 1 : edit_distance(wanted, key.name);
+    const std::size_t distance =
+        key.name.starts_with(wanted) && key.name != wanted ? 1 : edit_distance(wanted, key.name);
     return 2 * distance + (key.section == section ? 0 : 1);
   });
   if (nearest.section == section && nearest.name == name) return nearest;
-  throw InputError("unknown key {}{}{}. Did you mean {}?", section, section.empty() ? "" : ".", name, nearest.path());
+  throw InputError("unknown key {}{}{}. Did you mean {}?", section, section.empty() ? "" : ".", name,
+                   nearest.path());
 }
 
 bool contradict(Way a, Way b) {
@@ -133,8 +139,8 @@ bool contradict(Way a, Way b) {
 
 void check_format_version(const Json& version) {
   if (version != kFormatVersion) {
-    throw InputError("format_version is {}, and this recon reads version {}. Install a later one", compact_text(version),
-                     kFormatVersion);
+    throw InputError("format_version is {}, and this recon reads version {}. Install a later one",
+                     compact_text(version), kFormatVersion);
   }
 }
 
@@ -150,7 +156,8 @@ void check_keys(const Json& document) {
   }
   for (const Key* a : given) {
     for (const Key* b : given) {
-      if (contradict(a->way, b->way)) throw InputError("{} and {} cannot both be given. Remove one", a->path(), b->path());
+      if (contradict(a->way, b->way))
+        throw InputError("{} and {} cannot both be given. Remove one", a->path(), b->path());
     }
   }
 }
@@ -170,7 +177,8 @@ ScanSettings settings_from_json(const Json& document) {
   ScanSettings settings;
   for_each_setting(settings, [&]<class Value>(const Key& key, Value& field) {
     const auto section = document.find(key.section);
-    if (section != document.end() && section->contains(key.name)) field = decode<Value>(key, section->at(key.name));
+    if (section != document.end() && section->contains(key.name))
+      field = decode<Value>(key, section->at(key.name));
   });
   return settings;
 }

@@ -30,7 +30,8 @@ std::optional<double> parse_number(std::string_view field) {
   std::ranges::replace(digits, ',', '.');
   double value = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value)) return std::nullopt;
+  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value))
+    return std::nullopt;
   return value;
 }
 
@@ -115,19 +116,22 @@ bool comma_separates(const Reading& by_comma, const std::filesystem::path& path)
   const bool padded = std::ranges::any_of(by_comma.rows, [&](const Row& row) {
     return row.numeric == by_comma.places && row.fields[1].size() > 1 && row.fields[1].starts_with('0');
   });
-  if (!columns[0].is_counter() || padded || std::ranges::min(second) == std::ranges::max(second)) return false;
+  if (!columns[0].is_counter() || padded || std::ranges::min(second) == std::ranges::max(second))
+    return false;
   if (std::ranges::is_sorted(second) || std::ranges::is_sorted(second, std::greater{})) return true;
   const Row& row = by_comma.rows[by_comma.last];
-  throw InputError("{}, line {}: \"{},{}\" may be an index and a value, or one number with a decimal comma. Add a "
-                   "header line with two titles, or use decimal points",
-                   path.string(), row.line + 1, row.fields[0], row.fields[1]);
+  throw InputError(
+      "{}, line {}: \"{},{}\" may be an index and a value, or one number with a decimal comma. Add a "
+      "header line with two titles, or use decimal points",
+      path.string(), row.line + 1, row.fields[0], row.fields[1]);
 }
 
 }  // namespace
 
 bool NumberColumn::is_counter() const {
   const auto is_break = [](double a, double b) { return b != a + 1; };
-  return values.front() == std::floor(values.front()) && std::ranges::adjacent_find(values, is_break) == values.end();
+  return values.front() == std::floor(values.front()) &&
+         std::ranges::adjacent_find(values, is_break) == values.end();
 }
 
 std::vector<NumberColumn> read_number_table(const std::filesystem::path& path) {

@@ -14,9 +14,9 @@ struct NumberColumn {
   [[nodiscard]] bool is_counter() const;
 };
 
-/// The numeric columns of a table as people and programs save one: with title lines, a header, comments, empty
-/// rows and columns of text; split by semicolons, tabs, commas or spaces; with decimal points or commas.
-/// Throws InputError, naming the line, if a row does not fit the others.
+/// The numeric columns of a table as people and programs save one: with title lines, a header, comments,
+/// empty rows and columns of text; split by semicolons, tabs, commas or spaces; with decimal points or
+/// commas. Throws InputError, naming the line, if a row does not fit the others.
 std::vector<NumberColumn> read_number_table(const std::filesystem::path& path);
 
 }  // namespace recon::io

@@ -11,7 +11,8 @@ namespace {
 
 bool title_has(const NumberColumn& column, std::initializer_list<std::string_view> words) {
   const std::string title = lower_case(column.title);
-  return std::ranges::any_of(words, [&](std::string_view word) { return title.find(word) != std::string::npos; });
+  return std::ranges::any_of(words,
+                             [&](std::string_view word) { return title.find(word) != std::string::npos; });
 }
 
 /// The column whose title has one of `words`, or else the only one that is neither an index nor constant.
@@ -28,11 +29,14 @@ NumberColumn pick_column(const std::filesystem::path& path, std::initializer_lis
   };
   drop([&](const NumberColumn& column) { return !title_has(column, words); });
   if (columns.size() > 1 && columns.front().is_counter()) columns.erase(columns.begin());
-  drop([](const NumberColumn& column) { return std::ranges::min(column.values) == std::ranges::max(column.values); });
+  drop([](const NumberColumn& column) {
+    return std::ranges::min(column.values) == std::ranges::max(column.values);
+  });
   if (columns.size() > 1) {
-    throw InputError("{} has {} columns that could hold the values. Delete the others, or add a header line in which "
-                     "only the right one is called \"{}\"",
-                     path.string(), columns.size(), *words.begin());
+    throw InputError(
+        "{} has {} columns that could hold the values. Delete the others, or add a header line in which "
+        "only the right one is called \"{}\"",
+        path.string(), columns.size(), *words.begin());
   }
   return std::move(columns.front());
 }
@@ -47,8 +51,8 @@ std::vector<double> read_exposures(const std::filesystem::path& path) {
   std::vector<double> values = pick_column(path, {"exposure", "mas"}).values;
   const auto bad = std::ranges::find_if(values, [](double value) { return value <= 0; });
   if (bad != values.end()) {
-    throw InputError("{}: the exposure of view {} is {}, but it must be above 0", path.string(), bad - values.begin(),
-                     *bad);
+    throw InputError("{}: the exposure of view {} is {}, but it must be above 0", path.string(),
+                     bad - values.begin(), *bad);
   }
   return values;
 }
@@ -57,7 +61,8 @@ std::vector<ViewNumbers> read_view_numbers(const std::filesystem::path& path) {
   std::vector<NumberColumn> columns = read_number_table(path);
   if (columns.size() == 13 && columns.front().is_counter()) columns.erase(columns.begin());
   if (columns.size() != 12) {
-    throw InputError("{} has {} numbers a line, but each view needs one line of 12", path.string(), columns.size());
+    throw InputError("{} has {} numbers a line, but each view needs one line of 12", path.string(),
+                     columns.size());
   }
   std::vector<ViewNumbers> rows(columns.front().values.size());
   for (std::size_t row = 0; row < rows.size(); ++row) {

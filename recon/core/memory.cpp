@@ -31,7 +31,8 @@ struct CgroupFiles {
   std::string_view stat_prefix;
 };
 
-constexpr CgroupFiles kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"};
+constexpr CgroupFiles kVersion1{"sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes",
+                                "total_"};
 constexpr CgroupFiles kVersion2{"sys/fs/cgroup", "memory.max", "memory.current", ""};
 
 /// Lowers `free` to the room left in `group` and in each group above it.

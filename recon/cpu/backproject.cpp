@@ -19,8 +19,8 @@ bool keeps_any(const SlabVoxels& slab, const Tile& tile, Index lines) {
 
 /// Calls `visit` with each voxel of the tile and its sum.
 template <class Visit>
-void pair_up(const VolumeGrid& grid, const SlabVoxels& slab, const Tile& tile, const TileShape& shape, float* sums,
-             Visit visit) {
+void pair_up(const VolumeGrid& grid, const SlabVoxels& slab, const Tile& tile, const TileShape& shape,
+             float* sums, Visit visit) {
   for (Index j = 0; j < tile.y.size(); ++j) {
     for (Index k = 0; k < tile.z.size(); ++k) {
       const Index slice = tile.z.begin + k - slab.slices.begin;
@@ -36,7 +36,8 @@ void pair_up(const VolumeGrid& grid, const SlabVoxels& slab, const Tile& tile, c
 Index backproject_worker_bytes() { return kTileSums * kFloatBytes; }
 
 Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views, const SlabVoxels& slab,
-                  const Threads& threads, const std::stop_token& stop, const std::function<void(double)>& advance) {
+                  const Threads& threads, const std::stop_token& stop,
+                  const std::function<void(double)>& advance) {
   const VolumeGrid& grid = setup.grid;
   const TileShape& shape = store.flat ? kFlatTile : kTallTile;
   const Index across = ceil_div(grid.size[0], shape.size[0]);
@@ -47,17 +48,20 @@ Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views
 
   threads.for_each(tiles, [&](Index index) {
     throw_if_stopped(stop);
-    const Tile tile{Range{0, grid.size[0]}.piece(index % across * shape.size[0], shape.size[0]),
-                    Range{0, grid.size[1]}.piece(index / across % down * shape.size[1], shape.size[1]),
-                    slab.slices.piece(slab.slices.begin + index / (across * down) * shape.size[2], shape.size[2])};
+    const Tile tile{
+        Range{0, grid.size[0]}.piece(index % across * shape.size[0], shape.size[0]),
+        Range{0, grid.size[1]}.piece(index / across % down * shape.size[1], shape.size[1]),
+        slab.slices.piece(slab.slices.begin + index / (across * down) * shape.size[2], shape.size[2])};
     if (keeps_any(slab, tile, grid.size[1])) {
       alignas(64) std::array<float, kTileSums> sums{};
-      if (views.begin > 0) pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
+      if (views.begin > 0)
+        pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
       add_views(setup, store, views, tile, sums.data());
       pair_up(grid, slab, tile, shape, sums.data(), [](float& voxel, float sum) { voxel = sum; });
       voxels += tile.x.size() * tile.y.size() * tile.z.size();
     }
-    if (const Index count = ++done; count % 64 == 0) advance(static_cast<double>(count) / static_cast<double>(tiles));
+    if (const Index count = ++done; count % 64 == 0)
+      advance(static_cast<double>(count) / static_cast<double>(tiles));
   });
   return voxels * views.size();
 }

@@ -20,9 +20,10 @@ struct SlabVoxels {
 /// What one worker holds while it back-projects.
 Index backproject_worker_bytes();
 
-/// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as they
-/// are. Returns the number of updates.
+/// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as
+/// they are. Returns the number of updates.
 Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views, const SlabVoxels& slab,
-                  const Threads& threads, const std::stop_token& stop, const std::function<void(double)>& advance);
+                  const Threads& threads, const std::stop_token& stop,
+                  const std::function<void(double)>& advance);
 
 }  // namespace recon::cpu

@@ -16,7 +16,8 @@ namespace recon::cpu {
 namespace {
 
 Index store_floats(const FdkSetup& setup, const BufferShape& shape) {
-  return shape.stored_views * FilteredStore::cells_per_view(setup.upright.size().columns, shape.filtered_rows) +
+  return shape.stored_views *
+             FilteredStore::cells_per_view(setup.upright.size().columns, shape.filtered_rows) +
          FilteredStore::kOverrun;
 }
 
@@ -84,14 +85,16 @@ class CpuSession final : public Session {
     for_each_piece(views, band.corrected, [&](Index n, Range rows) {
       with_pixel_type(work_.shape.pixel_type, [&]<class Pixel>(Pixel) {
         const Pixel* raw = bytes_as<Pixel>(staged_pixels_[slot].all()).data();
-        correct(raw + n * band.raw.size() * setup.detector.columns, slab, views.begin + n, rows, corrected_view(band, n));
+        correct(raw + n * band.raw.size() * setup.detector.columns, slab, views.begin + n, rows,
+                corrected_view(band, n));
       });
     });
     const FilteredStore filtered = store(slab);
     for_each_piece(views, band.filtered, [&](Index n, Range rows) {
       if (rows.begin == band.filtered.begin) filtered.clear_border(views.begin + n);
       const CorrectedRows image{corrected_view(band, n), static_cast<int>(setup.detector.columns),
-                                static_cast<int>(band.corrected.begin), static_cast<int>(setup.detector.rows)};
+                                static_cast<int>(band.corrected.begin),
+                                static_cast<int>(setup.detector.rows)};
       const float* weights = &staged_weights_[slot].all()[n * filtered.columns];
       filters_[Threads::worker()].run(views.begin + n, rows, image, weights, filtered);
     });
@@ -100,7 +103,8 @@ class CpuSession final : public Session {
 
   void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) override {
     const Stopwatch watch;
-    totals_.updates += cpu::backproject(*work_.setup, store(slab), views, voxels(slab), threads_, work_.stop, advance);
+    totals_.updates +=
+        cpu::backproject(*work_.setup, store(slab), views, voxels(slab), threads_, work_.stop, advance);
     totals_.seconds.backproject += watch.seconds();
   }
 
@@ -119,7 +123,8 @@ class CpuSession final : public Session {
     });
     for (Index k = slab.slices.begin; k < slab.slices.end; ++k) {
       throw_if_stopped(work_.stop);
-      sink.write({k, k + 1}, done.values.subspan((k - slab.slices.begin) * grid.slice_voxels(), grid.slice_voxels()));
+      sink.write({k, k + 1},
+                 done.values.subspan((k - slab.slices.begin) * grid.slice_voxels(), grid.slice_voxels()));
     }
     Statistics total;
     for (const Statistics& part : parts) total.merge(part);
@@ -136,8 +141,8 @@ class CpuSession final : public Session {
   }
 
   [[nodiscard]] FilteredStore store(const Slab& slab) const {
-    return {store_.all().data(), work_.shape.stored_views, work_.setup->upright.size().columns, slab.band.filtered,
-            is_flat(work_.setup->grid)};
+    return {store_.all().data(), work_.shape.stored_views, work_.setup->upright.size().columns,
+            slab.band.filtered, is_flat(work_.setup->grid)};
   }
 
   [[nodiscard]] float* corrected_view(const RowBand& band, Index n) const {
@@ -192,12 +197,15 @@ class CpuBackend final : public Backend {
   [[nodiscard]] Index free_device_memory() const override { return 0; }
   [[nodiscard]] Index slab_granule() const override { return kTallTile.size[2]; }
 
-  [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape, int threads) const override {
+  [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
+                                        int threads) const override {
     const CommonSizes sizes(setup, shape);
     const Index staging = slots_for_reading_ahead(setup, shape) * sizes.batch_bytes();
     const Index slabs = shape.slab_buffers * sizes.slab_bytes();
-    const Index worker = RowFilter::bytes(setup) + backproject_worker_bytes() + kHistogramBins * Index{sizeof(Index)};
-    return {.host = staging + (sizes.batch_corrected + store_floats(setup, shape)) * kFloatBytes + slabs + threads * worker};
+    const Index worker =
+        RowFilter::bytes(setup) + backproject_worker_bytes() + kHistogramBins * Index{sizeof(Index)};
+    return {.host = staging + (sizes.batch_corrected + store_floats(setup, shape)) * kFloatBytes + slabs +
+                    threads * worker};
   }
 
   [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {

@@ -12,12 +12,16 @@ inline constexpr Index kMostLanes = 16;
 /// back-projected along z, from views stored column by column.
 inline bool is_flat(const VolumeGrid& grid) { return grid.size[2] < 8; }
 
-/// A band of filtered views. Each has a border of zeros, one cell before and two after in both directions, so that
-/// a clamped coordinate needs no further check.
+/// A band of filtered views, each as lines: its rows if `flat`, else its columns.
+///
+/// A line holds its even samples, then its odd ones. Any position lies between one of each, and so a vector
+/// of voxels finds all its samples with two permutes, even if they are nearly two samples apart. Sample n is
+/// in pair (n + 2) / 2, whatever the band. A border of zeros all round lets a clamped coordinate go without
+/// further checks.
 struct FilteredStore {
-  static constexpr Index kBorder = 3;
-  /// Whole vectors are loaded, so the store must be followed by this many floats. Their values are never used.
-  static constexpr Index kOverrun = 4 * kMostLanes;
+  /// Whole vectors are loaded, so the store must be followed by this many floats. Their values are never
+  /// used.
+  static constexpr Index kOverrun = 2 * kMostLanes;
 
   float* cells;
   Index views;
@@ -25,23 +29,35 @@ struct FilteredStore {
   Range rows;
   bool flat;
 
-  static Index cells_per_view(Index columns, Index rows) { return (columns + kBorder) * (rows + kBorder); }
+  /// Enough for any band of this many rows.
+  static Index cells_per_view(Index columns, Index rows) { return (columns + 6) * (rows + 6); }
 
-  [[nodiscard]] Index column_stride() const { return flat ? 1 : rows.size() + kBorder; }
-  [[nodiscard]] Index row_stride() const { return flat ? columns + kBorder : 1; }
+  [[nodiscard]] Range lines() const { return flat ? rows : Range{0, columns}; }
+  [[nodiscard]] Range samples() const { return flat ? Range{0, columns} : rows; }
+  [[nodiscard]] Index first_pair() const { return (samples().begin + 1) / 2; }
+  [[nodiscard]] Index pairs() const { return samples().size() / 2 + 3; }
 
-  /// Valid from u = -1 and v = rows.begin - 1.
-  [[nodiscard]] float* at(Index view, Index u, Index v) const {
-    return cells + view % views * cells_per_view(columns, rows.size()) + (u + 1) * column_stride() +
-           (v + 1 - rows.begin) * row_stride();
+  /// The even samples of a line, from first_pair() on. The border adds one line before, and two after.
+  [[nodiscard]] float* line(Index view, Index index) const {
+    return cells + view % views * cells_per_view(columns, rows.size()) +
+           (index + 1 - lines().begin) * 2 * pairs();
+  }
+
+  /// Where a sample is in its line.
+  [[nodiscard]] Index place(Index sample) const {
+    return (sample + 2) / 2 - first_pair() + (sample + 2) % 2 * pairs();
+  }
+
+  [[nodiscard]] float& at(Index view, Index u, Index v) const {
+    return flat ? line(view, v)[place(u)] : line(view, u)[place(v)];
   }
 
   void clear_border(Index view) const {
-    for (Index u = -1; u < columns + 2; ++u) {
-      for (const Index v : {rows.begin - 1, rows.end, rows.end + 1}) *at(view, u, v) = 0;
-    }
-    for (Index v = rows.begin; v < rows.end; ++v) {
-      for (const Index u : {Index{-1}, columns, columns + 1}) *at(view, u, v) = 0;
+    const Range all{2 * first_pair() - 2, 2 * (first_pair() + pairs()) - 2};
+    for (Index index = lines().begin - 1; index < lines().end + 2; ++index) {
+      const Range filled = lines().contains(index) ? samples() : Range{all.end, all.end};
+      for (Index n = all.begin; n < filled.begin; ++n) line(view, index)[place(n)] = 0;
+      for (Index n = filled.end; n < all.end; ++n) line(view, index)[place(n)] = 0;
     }
   }
 };

@@ -6,7 +6,8 @@
 namespace recon::cpu {
 
 struct RowFilter::Fft {
-  Eigen::FFT<float> engine{{}, Eigen::FFT<float>::Flag(Eigen::FFT<float>::Unscaled | Eigen::FFT<float>::HalfSpectrum)};
+  Eigen::FFT<float> engine{
+      {}, Eigen::FFT<float>::Flag(Eigen::FFT<float>::Unscaled | Eigen::FFT<float>::HalfSpectrum)};
   std::vector<std::complex<float>> spectrum;
 };
 
@@ -49,11 +50,9 @@ void RowFilter::run(Index view, Range rows, const CorrectedRows& image, const fl
     for (std::size_t n = 0; n < spectrum.size(); ++n) spectrum[n] *= setup_->spectrum[n];
     fft_->engine.inv(row, spectrum.data(), length);
   }
-  float* corner = store.at(view, 0, rows.begin);
-  const Index column_stride = store.column_stride();
-  const Index row_stride = store.row_stride();
-  for (Index u = 0; u < store.columns; ++u) {
-    for (Index n = 0; n < rows.size(); ++n) corner[u * column_stride + n * row_stride] = rows_[n * length + u];
+  const FilteredStore local = store;  // a copy, which the stores below cannot be suspected of changing
+  for (Index u = 0; u < local.columns; ++u) {
+    for (Index v = rows.begin; v < rows.end; ++v) local.at(view, u, v) = rows_[(v - rows.begin) * length + u];
   }
 }
 

@@ -21,10 +21,12 @@ class RowFilter {
   static Index bytes(const FdkSetup& setup);
 
   /// Filters at most kRows rows of a view into the store.
-  void run(Index view, Range rows, const CorrectedRows& image, const float* column_weights, const FilteredStore& store);
+  void run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
+           const FilteredStore& store);
 
  private:
-  void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights, float* row) const;
+  void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
+            float* row) const;
 
   struct Fft;
   const FdkSetup* setup_;

@@ -20,256 +20,306 @@ constexpr FloatTag kF;
 constexpr IntTag kI;
 constexpr int kLanes = hn::MaxLanes(kF);
 
-/// Detector coordinates in this file are one higher than elsewhere: they are never negative after clamping, and
-/// truncation is their floor.
-struct Cell {
-  Ints index;
-  Floats fraction;
-};
-
-HWY_INLINE Cell split(Floats position, Floats lowest, Floats highest) {
-  const Floats clamped = hn::Min(hn::Max(position, lowest), highest);
-  const Ints index = hn::ConvertInRangeTo(kI, clamped);
-  return {index, hn::Sub(clamped, hn::ConvertTo(kF, index))};
+HWY_INLINE Floats all(float value) { return hn::Set(kF, value); }
+HWY_INLINE Ints whole(Floats value) { return hn::ConvertInRangeTo(kI, value); }
+HWY_INLINE void add_to(float* sums, Floats values) {
+  hn::StoreU(hn::Add(hn::LoadU(kF, sums), values), kF, sums);
 }
-
-HWY_INLINE Floats lerp(Floats from, Floats to, Floats share) { return hn::MulAdd(share, hn::Sub(to, from), from); }
-
-/// table[index], for indices below Tables * kLanes. Permutes are several times faster than a gather.
-template <int Tables>
-HWY_INLINE Floats look_up(const float* table, Ints index) {
-  if constexpr (Tables == 1) {
-    return hn::TableLookupLanes(hn::LoadU(kF, table), hn::IndicesFromVec(kF, index));
-  } else {
-    return hn::TwoTablesLookupLanes(kF, hn::LoadU(kF, table), hn::LoadU(kF, table + kLanes),
-                                    hn::IndicesFromVec(kF, index));
-  }
-}
-
-/// Where neighbouring voxels along x meet a view.
-struct Hits {
-  Cell column;
-  Floats left_weight;
-  Floats right_weight;
-  Floats row;  // at the grid's middle height
-  Floats row_step;
-};
-
-/// One view, and what all voxels share of it.
-struct ViewContext {
-  ViewMatrix m;
-  const float* cells;  // the corner of the border
-  int column_stride;
-  int row_stride;
-  int lowest_row;
-  int highest_row;
-  float columns;
-  float middle_u;
-  float middle_v;
-
-  ViewContext(const FdkSetup& setup, const FilteredStore& store, Index view)
-      : m(setup.upright.matrices()[view]),
-        cells(store.at(view, -1, store.rows.begin - 1)),
-        column_stride(static_cast<int>(store.column_stride())),
-        row_stride(static_cast<int>(store.row_stride())),
-        lowest_row(static_cast<int>(store.rows.begin)),
-        highest_row(static_cast<int>(store.rows.end + 1)),
-        columns(static_cast<float>(store.columns)),
-        middle_u((columns + 1) / 2),
-        middle_v(static_cast<float>(setup.upright.size().rows + 1) / 2) {}
-
-  [[nodiscard]] HWY_INLINE Hits hits(Floats x, float y) const {
-    const auto along = [&](float per_x, float per_y, float base) HWY_ATTR {
-      return hn::MulAdd(x, hn::Set(kF, per_x), hn::Set(kF, per_y * y + base));
-    };
-    const Floats w = along(m.wx, m.wy, m.w0);
-    const Floats least = hn::Set(kF, kLeastDepth);
-    const Floats inverse = hn::Div(hn::Set(kF, 1), hn::Max(w, least));
-    const Floats weight = hn::IfThenElseZero(hn::Ge(w, least), hn::Mul(inverse, inverse));
-    const Cell column = split(hn::MulAdd(along(m.ux, m.uy, m.u0), inverse, hn::Set(kF, middle_u)), hn::Zero(kF),
-                              hn::Set(kF, columns + 1));
-    const Floats right = hn::Mul(weight, column.fraction);
-    return {column, hn::Sub(weight, right), right, hn::MulAdd(along(m.vx, m.vy, m.v0), inverse, hn::Set(kF, middle_v)),
-            hn::Mul(hn::Set(kF, m.vz), inverse)};
-  }
-
-  [[nodiscard]] HWY_INLINE Cell split_row(Floats row) const {
-    return split(row, hn::Set(kF, static_cast<float>(lowest_row)), hn::Set(kF, static_cast<float>(highest_row)));
-  }
-
-  /// The general way, for voxels that lie far apart on the detector. The faster ways give the same bits.
-  [[nodiscard]] HWY_INLINE Floats gather(Ints column, Floats left_weight, Floats right_weight, Cell row) const {
-    const Ints at = hn::MulAdd(column, hn::Set(kI, column_stride),
-                               hn::Mul(hn::Sub(row.index, hn::Set(kI, lowest_row)), hn::Set(kI, row_stride)));
-    const auto blend = [&](const float* from) HWY_ATTR {
-      return hn::MulAdd(right_weight, hn::GatherIndex(kF, from + column_stride, at),
-                        hn::Mul(left_weight, hn::GatherIndex(kF, from, at)));
-    };
-    return lerp(blend(cells), blend(cells + row_stride), row.fraction);
-  }
-};
 
 HWY_INLINE float centered(const VolumeGrid& grid, int axis, Index index) {
   return static_cast<float>(static_cast<double>(index) - grid.middle(axis));
 }
 
-HWY_INLINE void add_to(float* sums, Floats values) { hn::StoreU(hn::Add(hn::LoadU(kF, sums), values), kF, sums); }
+/// Whether a vector whose positions span this many pairs finds its samples in `tables` vectors of each
+/// parity.
+constexpr bool fits(float span, int tables) { return span < static_cast<float>(tables * kLanes) - 1.51F; }
 
-// Tall tiles. A line of voxels along z meets one pair of detector columns. The pair is blended once, and the
-// voxels interpolate in the blend.
+/// Interpolates at `position`, in pairs. `even` and `odd` take indices to samples.
+template <class Even, class Odd>
+HWY_INLINE Floats interpolate(Floats position, const Even& even, const Odd& odd) {
+  const Ints nearest = hn::NearestInt(position);
+  const Floats distance = hn::AbsDiff(position, hn::ConvertTo(kF, nearest));
+  const Floats from = even(nearest);
+  return hn::MulAdd(hn::Add(distance, distance), hn::Sub(odd(whole(position)), from), from);
+}
 
-constexpr int kLine = kTallTile.size[0];
-/// Up to these steps between rows, a vector of voxels stays within one table, or within two.
-constexpr float kOneTableStep = 0.99F;
-constexpr float kTwoTableStep = 1.99F;
-constexpr int kBlendRows = 2 * kTallTile.size[2] + 4 * kMostLanes;
+/// The entries of one or two vectors that `load` gives for an offset. Permutes are far quicker than a gather.
+template <int Tables, class Load>
+HWY_INLINE Floats look_up(const Load& load, Ints index) {
+  if constexpr (Tables == 1) {
+    return hn::TableLookupLanes(load(0), hn::IndicesFromVec(kF, index));
+  } else {
+    return hn::TwoTablesLookupLanes(kF, load(0), load(kLanes), hn::IndicesFromVec(kF, index));
+  }
+}
 
-/// The hits of kLine voxel lines, as scalars.
-struct LineHits {
-  std::array<int, kLine> column;
-  std::array<float, kLine> left_weight;
-  std::array<float, kLine> right_weight;
-  std::array<float, kLine> row;
-  std::array<float, kLine> row_step;
-  std::array<int, kLine> first_row;
-  std::array<int, kLine> last_row;
+/// Where neighbouring voxels along x meet a view, in the store's terms. Neither coordinate is negative once
+/// clamped, so truncation is their floor.
+struct Hits {
+  Floats weight;
+  Floats line;       // the line's index, plus 1
+  Floats pair;       // the position in the line, in pairs
+  Floats pair_step;  // tall: to the next voxel along z
 };
 
-HWY_INLINE void find_hits(const ViewContext& view, float x, float y, float z_first, float z_last, LineHits& out) {
-  for (int n = 0; n < kLine; n += kLanes) {
-    const Hits hits = view.hits(hn::Iota(kF, x + static_cast<float>(n)), y);
-    const auto row_at = [&](float z) HWY_ATTR {
-      return view.split_row(hn::MulAdd(hn::Set(kF, z), hits.row_step, hits.row)).index;
+/// One view of the store.
+struct ViewContext {
+  ViewMatrix m;
+  const float* cells;
+  int odd_offset;
+  int line_stride;
+  int first_line;  // of the border, as in Hits
+  int last_line;
+  int first_pair;
+  float lowest_pair;
+  float highest_pair;
+  float middle_u;
+  float middle_v;
+
+  ViewContext(const FdkSetup& setup, const FilteredStore& store, Index view)
+      : m(setup.upright.matrices()[view]),
+        cells(store.line(view, store.lines().begin - 1)),
+        odd_offset(static_cast<int>(store.pairs())),
+        line_stride(2 * odd_offset),
+        first_line(static_cast<int>(store.lines().begin)),
+        last_line(static_cast<int>(store.lines().end + 1)),
+        first_pair(static_cast<int>(store.first_pair())),
+        lowest_pair(static_cast<float>(store.samples().begin + 1) / 2),
+        highest_pair(static_cast<float>(store.samples().end + 2) / 2),
+        middle_u(static_cast<float>(setup.upright.size().columns - 1) / 2),
+        middle_v(static_cast<float>(setup.upright.size().rows - 1) / 2) {}
+
+  template <bool Flat>
+  [[nodiscard]] HWY_INLINE Hits hits(Floats x, float y, float z) const {
+    const Floats w = hn::MulAdd(x, all(m.wx), all(m.wy * y + m.w0));
+    const Floats u = hn::MulAdd(x, all(m.ux), all(m.uy * y + m.u0));
+    const Floats v = hn::MulAdd(x, all(m.vx), all(m.vy * y + m.v0 + m.vz * z));
+    const Floats inverse = hn::Div(all(1), hn::Max(w, all(kLeastDepth)));
+    const Floats half = hn::Mul(inverse, all(0.5F));
+    const Floats line = hn::MulAdd(Flat ? v : u, inverse, all((Flat ? middle_v : middle_u) + 1));
+    return {.weight = hn::IfThenElseZero(hn::Ge(w, all(kLeastDepth)), hn::Mul(inverse, inverse)),
+            .line = hn::Clamp(line, all(static_cast<float>(first_line)), all(static_cast<float>(last_line))),
+            .pair = hn::MulAdd(Flat ? u : v, half, all((Flat ? middle_u : middle_v) / 2 + 1)),
+            .pair_step = hn::Mul(all(m.vz), half)};
+  }
+
+  [[nodiscard]] HWY_INLINE Floats clamped(Floats pair) const {
+    return hn::Clamp(pair, all(lowest_pair), all(highest_pair));
+  }
+
+  [[nodiscard]] HWY_INLINE Ints offset(Ints line, Ints pair) const {
+    return hn::MulAdd(hn::Sub(line, hn::Set(kI, first_line)), hn::Set(kI, line_stride),
+                      hn::Sub(pair, hn::Set(kI, first_pair)));
+  }
+
+  /// The general way, for voxels that lie far apart on the detector. `pair` is clamped.
+  [[nodiscard]] HWY_INLINE Floats gather(Floats weight, Floats line, Floats pair) const {
+    const Floats next_weight = hn::Mul(weight, hn::Sub(line, hn::ConvertTo(kF, whole(line))));
+    const auto from = [&](const float* samples) HWY_ATTR {
+      return [&, samples](Ints index) HWY_ATTR {
+        const Ints at = offset(whole(line), index);
+        return hn::MulAdd(next_weight, hn::GatherIndex(kF, samples + line_stride, at),
+                          hn::Mul(hn::Sub(weight, next_weight), hn::GatherIndex(kF, samples, at)));
+      };
     };
-    hn::StoreU(hits.column.index, kI, &out.column[n]);
-    hn::StoreU(hits.left_weight, kF, &out.left_weight[n]);
-    hn::StoreU(hits.right_weight, kF, &out.right_weight[n]);
-    hn::StoreU(hits.row, kF, &out.row[n]);
-    hn::StoreU(hits.row_step, kF, &out.row_step[n]);
-    hn::StoreU(row_at(z_first), kI, &out.first_row[n]);
-    hn::StoreU(row_at(z_last), kI, &out.last_row[n]);
+    return interpolate(pair, from(cells), from(cells + odd_offset));
   }
-}
+};
 
-HWY_INLINE void blend_columns(const ViewContext& view, const LineHits& hits, int n, float* HWY_RESTRICT blend) {
-  const float* left = view.cells + Index{hits.column[n]} * view.column_stride + (hits.first_row[n] - view.lowest_row);
-  const float* right = left + view.column_stride;
-  const Floats left_weight = hn::Set(kF, hits.left_weight[n]);
-  const Floats right_weight = hn::Set(kF, hits.right_weight[n]);
-  const int rows = hits.last_row[n] - hits.first_row[n] + 2;
-  for (int row = 0; row < rows; row += kLanes) {
-    const Floats part = hn::Mul(left_weight, hn::LoadU(kF, left + row));
-    hn::StoreU(hn::MulAdd(right_weight, hn::LoadU(kF, right + row), part), kF, blend + row);
-  }
-}
+// Tall tiles. The voxels of a line along z all lie between the same two detector columns.
 
-/// `Tables` is 0 for the general way.
-template <int Tables>
-HWY_INLINE void add_line(const ViewContext& view, const LineHits& hits, int n, const float* blend, float z_first,
-                         int depth, float* HWY_RESTRICT sums) {
-  const Floats row_step = hn::Set(kF, hits.row_step[n]);
-  const Floats middle = hn::Set(kF, hits.row[n]);
-  const int first_row = hits.first_row[n];
-  Floats z = hn::Iota(kF, z_first);
-  for (int k = 0; k < depth; k += kLanes, z = hn::Add(z, hn::Set(kF, kLanes))) {
-    const Cell row = view.split_row(hn::MulAdd(z, row_step, middle));
-    if constexpr (Tables == 0) {
-      add_to(sums + k, view.gather(hn::Set(kI, hits.column[n]), hn::Set(kF, hits.left_weight[n]),
-                                   hn::Set(kF, hits.right_weight[n]), row));
-    } else {
-      const float* table = blend + (hn::GetLane(row.index) - first_row);
-      const Ints index = hn::Sub(row.index, hn::BroadcastLane<0>(row.index));
-      add_to(sums + k, lerp(look_up<Tables>(table, index), look_up<Tables>(table + 1, index), row.fraction));
+constexpr int kWidth = kTallTile.size[0];
+constexpr int kVectorsAlongZ = kTallTile.size[2] / kLanes;
+
+/// kWidth lines of voxels. The first pair of each vector is worked out ahead, which keeps the wait for a
+/// vector's result from holding up its loads.
+struct TallHits {
+  std::array<float, kWidth> weight;
+  std::array<float, kWidth> line;
+  std::array<float, kWidth> own_weight;
+  std::array<float, kWidth> next_weight;
+  std::array<float, kWidth> pair;
+  std::array<float, kWidth> pair_step;
+  std::array<std::array<float, kWidth>, kVectorsAlongZ> base;
+  std::array<std::array<int, kWidth>, kVectorsAlongZ> offset;
+};
+
+HWY_INLINE void find_tall_hits(const ViewContext& view, float x, float y, float z, int vectors,
+                               TallHits& out) {
+  for (int n = 0; n < kWidth; n += kLanes) {
+    const Hits hits = view.hits<false>(hn::Iota(kF, x + static_cast<float>(n)), y, 0);
+    const Ints line = whole(hits.line);
+    const Floats next_weight = hn::Mul(hits.weight, hn::Sub(hits.line, hn::ConvertTo(kF, line)));
+    hn::StoreU(hits.weight, kF, &out.weight[n]);
+    hn::StoreU(hits.line, kF, &out.line[n]);
+    hn::StoreU(hn::Sub(hits.weight, next_weight), kF, &out.own_weight[n]);
+    hn::StoreU(next_weight, kF, &out.next_weight[n]);
+    hn::StoreU(hits.pair, kF, &out.pair[n]);
+    hn::StoreU(hits.pair_step, kF, &out.pair_step[n]);
+    const Ints line_offset = view.offset(line, hn::Zero(kI));
+    for (int k = 0; k < vectors; ++k) {
+      const Ints base =
+          whole(view.clamped(hn::MulAdd(all(z + static_cast<float>(k * kLanes)), hits.pair_step, hits.pair)));
+      hn::StoreU(hn::ConvertTo(kF, base), kF, &out.base[k][n]);
+      hn::StoreU(hn::Add(line_offset, base), kI, &out.offset[k][n]);
     }
   }
 }
 
-void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums) {
-  const float x = centered(setup.grid, 0, tile.x.begin);
-  const float z_first = centered(setup.grid, 2, tile.z.begin);
-  const float z_last = centered(setup.grid, 2, tile.z.end - 1);
-  const auto width = static_cast<int>(tile.x.size());
-  const auto depth = static_cast<int>(tile.z.size());
-  LineHits hits{};
-  alignas(64) std::array<std::array<float, kBlendRows>, kLine> blends{};
-  for (Index index = views.begin; index < views.end; ++index) {
-    const ViewContext view(setup, store, index);
-    for (Index j = tile.y.begin; j < tile.y.end; ++j) {
-      find_hits(view, x, centered(setup.grid, 1, j), z_first, z_last, hits);
-      // All blends come first: a shifted load of what was only just stored would stall.
-      for (int n = 0; n < width; ++n) {
-        if (hits.row_step[n] <= kTwoTableStep) blend_columns(view, hits, n, blends[n].data());
-      }
-      for (int n = 0; n < width; ++n) {
-        float* line = sums + (j - tile.y.begin) * kTallTile.stride[1] + n * kTallTile.stride[0];
-        if (hits.row_step[n] <= kOneTableStep) {
-          add_line<1>(view, hits, n, blends[n].data(), z_first, depth, line);
-        } else if (hits.row_step[n] <= kTwoTableStep) {
-          add_line<2>(view, hits, n, blends[n].data(), z_first, depth, line);
-        } else {
-          add_line<0>(view, hits, n, nullptr, z_first, depth, line);
-        }
-      }
-    }
-  }
-}
-
-// Flat tiles. A vector of voxels along x meets a short stretch of very few rows.
-
-template <int Tables>
-HWY_INLINE Floats sample_stretch(const ViewContext& view, const Hits& hits, Cell row, int first_column, Ints index) {
-  const auto blend = [&](int v) HWY_ATTR {
-    const float* table = view.cells + Index{v - view.lowest_row} * view.row_stride + first_column;
-    return hn::MulAdd(hits.right_weight, look_up<Tables>(table + 1, index),
-                      hn::Mul(hits.left_weight, look_up<Tables>(table, index)));
+/// `Tables` is 0 for the general way. Every way gives the same bits.
+template <int Tables, bool Clamps>
+HWY_INLINE void add_line(const ViewContext& view, const TallHits& hits, int n, float z_first, int vectors,
+                         float* HWY_RESTRICT sums) {
+  const Floats own_weight = all(hits.own_weight[n]);
+  const Floats next_weight = all(hits.next_weight[n]);
+  const Floats step = all(hits.pair_step[n]);
+  const Floats middle = all(hits.pair[n]);
+  const Index line_stride = view.line_stride;
+  const Index odd_offset = view.odd_offset;
+  const auto from = [&](const float* samples) HWY_ATTR {
+    const auto blend = [=](int at) HWY_ATTR {
+      return hn::MulAdd(next_weight, hn::LoadU(kF, samples + line_stride + at),
+                        hn::Mul(own_weight, hn::LoadU(kF, samples + at)));
+    };
+    return [=](Ints index) HWY_ATTR { return look_up<Tables>(blend, index); };
   };
-  const int v = hn::GetLane(row.index);
-  if (hn::AllTrue(kI, hn::Eq(row.index, hn::Set(kI, v)))) return lerp(blend(v), blend(v + 1), row.fraction);
-
-  const int low = hn::ReduceMin(kI, row.index);
-  const auto higher = hn::RebindMask(kF, hn::Gt(row.index, hn::Set(kI, low)));
-  if (!hn::AllTrue(kI, hn::Lt(row.index, hn::Set(kI, low + 2)))) {
-    return view.gather(hits.column.index, hits.left_weight, hits.right_weight, row);
+  Floats z = hn::Iota(kF, z_first);
+  for (int k = 0; k < vectors; ++k, sums += kLanes, z = hn::Add(z, all(kLanes))) {
+    Floats pair = hn::MulAdd(z, step, middle);
+    if constexpr (Clamps) pair = view.clamped(pair);
+    if constexpr (Tables == 0) {
+      add_to(sums, view.gather(all(hits.weight[n]), all(hits.line[n]), pair));
+    } else {
+      const float* even = view.cells + hits.offset[k][n];
+      add_to(sums, interpolate(hn::Sub(pair, all(hits.base[k][n])), from(even), from(even + odd_offset)));
+    }
   }
-  const Floats between = blend(low + 1);
-  return lerp(hn::IfThenElse(higher, between, blend(low)), hn::IfThenElse(higher, blend(low + 2), between),
-              row.fraction);
 }
 
-void add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums) {
-  constexpr int kVectors = kFlatTile.size[0] / kLanes;
+void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                      float* sums) {
   const float x = centered(setup.grid, 0, tile.x.begin);
-  const Floats z = hn::Set(kF, centered(setup.grid, 2, tile.z.begin));
-  const auto vectors = static_cast<int>(ceil_div(tile.x.size(), kLanes));
-  std::array<Hits, kVectors> line{};
+  const float z = centered(setup.grid, 2, tile.z.begin);
+  const auto vectors = static_cast<int>(ceil_div(tile.z.size(), kLanes));
+  const float z_end = z + static_cast<float>(vectors * kLanes);
+  TallHits hits{};
   for (Index index = views.begin; index < views.end; ++index) {
     const ViewContext view(setup, store, index);
     for (Index j = tile.y.begin; j < tile.y.end; ++j) {
-      // Two short loops keep more voxels in flight than one long chain from the division to the sum.
-      const float y = centered(setup.grid, 1, j);
-      for (int n = 0; n < vectors; ++n) line[n] = view.hits(hn::Iota(kF, x + static_cast<float>(n * kLanes)), y);
-      for (int n = 0; n < vectors; ++n) {
-        const Hits& hits = line[n];
-        const Cell row = view.split_row(hn::MulAdd(z, hits.row_step, hits.row));
-        const int first = std::min(hn::GetLane(hits.column.index), hn::ExtractLane(hits.column.index, kLanes - 1));
-        const Ints offset = hn::Sub(hits.column.index, hn::Set(kI, first));
-        const auto within = [&](int count) HWY_ATTR {
-          return hn::AllTrue(kI, hn::Eq(hn::And(offset, hn::Set(kI, -count)), hn::Zero(kI)));
-        };
-        float* out = sums + (j - tile.y.begin) * kFlatTile.stride[1] + Index{n} * kLanes;
-        if (within(kLanes)) {
-          add_to(out, sample_stretch<1>(view, hits, row, first, offset));
-        } else if (within(2 * kLanes)) {
-          add_to(out, sample_stretch<2>(view, hits, row, first, offset));
+      find_tall_hits(view, x, centered(setup.grid, 1, j), z, vectors, hits);
+      for (int n = 0; n < tile.x.size(); ++n) {
+        float* line = sums + (j - tile.y.begin) * kTallTile.stride[1] + n * kTallTile.stride[0];
+        const float step = hits.pair_step[n];
+        const bool inside = z * step + hits.pair[n] > view.lowest_pair + 1 &&
+                            z_end * step + hits.pair[n] < view.highest_pair - 1;
+        if (fits(step * (kLanes - 1), 1)) {
+          if (inside) add_line<1, false>(view, hits, n, z, vectors, line);
+          if (!inside) add_line<1, true>(view, hits, n, z, vectors, line);
+        } else if (fits(step * (kLanes - 1), 2)) {
+          add_line<2, true>(view, hits, n, z, vectors, line);
         } else {
-          add_to(out, view.gather(hits.column.index, hits.left_weight, hits.right_weight, row));
+          add_line<0, true>(view, hits, n, z, vectors, line);
         }
       }
     }
   }
 }
 
-void add_to_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums) {
+// Flat tiles. A vector of voxels along x meets a short stretch of a few detector rows.
+
+constexpr int kVectorsAlongX = kFlatTile.size[0] / kLanes;
+/// Beyond this many rows, gathering is quicker.
+constexpr int kMostFlatRows = 5;
+
+/// What each vector of a line meets, worked out ahead from its two ends.
+struct FlatReach {
+  static constexpr int kRoom = std::max(kVectorsAlongX, kLanes);
+  std::array<float, kRoom> base;
+  std::array<float, kRoom> span;
+  std::array<float, kRoom> first_line;
+  std::array<int, kRoom> lines;
+  std::array<int, kRoom> offset;
+};
+
+HWY_INLINE void find_flat_reach(const ViewContext& view, float x, Floats x_last, float y, float z,
+                                FlatReach& out) {
+  for (int n = 0; n < kVectorsAlongX; n += kLanes) {
+    const Floats starts = hn::MulAdd(hn::Iota(kF, n), all(kLanes), all(x));
+    const Hits a = view.hits<true>(hn::Min(starts, x_last), y, z);
+    const Hits b = view.hits<true>(hn::Min(hn::Add(starts, all(kLanes - 1)), x_last), y, z);
+    const Floats low = view.clamped(hn::Min(a.pair, b.pair));
+    const Ints line = whole(hn::Min(a.line, b.line));
+    // The ends bound the rest only if both lie ahead of the source.
+    const auto ahead = hn::Gt(hn::Min(a.weight, b.weight), hn::Zero(kF));
+    hn::StoreU(hn::ConvertTo(kF, whole(low)), kF, &out.base[n]);
+    hn::StoreU(hn::IfThenElse(ahead, hn::Sub(view.clamped(hn::Max(a.pair, b.pair)), low), all(HUGE_VALF)), kF,
+               &out.span[n]);
+    hn::StoreU(hn::ConvertTo(kF, line), kF, &out.first_line[n]);
+    hn::StoreU(hn::Add(hn::Sub(whole(hn::Ceil(hn::Max(a.line, b.line))), line), hn::Set(kI, 1)), kI,
+               &out.lines[n]);
+    hn::StoreU(view.offset(line, whole(low)), kI, &out.offset[n]);
+  }
+}
+
+template <int Tables>
+HWY_INLINE Floats sample_rows(const ViewContext& view, const FlatReach& reach, int n, Floats line,
+                              Floats pair) {
+  const auto from = [](const float* samples) HWY_ATTR {
+    const auto load = [=](int at) HWY_ATTR { return hn::LoadU(kF, samples + at); };
+    return [=](Ints index) HWY_ATTR { return look_up<Tables>(load, index); };
+  };
+  const Floats position = hn::Sub(pair, all(reach.base[n]));
+  const float* even = view.cells + reach.offset[n];
+  Floats value = interpolate(position, from(even), from(even + view.odd_offset));
+  // Each further row takes over by the share of the way to it that a voxel has come.
+  Floats beyond = hn::Sub(line, all(reach.first_line[n]));
+  for (int row = 1; row < reach.lines[n]; ++row, beyond = hn::Sub(beyond, all(1))) {
+    even += view.line_stride;
+    const Floats next = interpolate(position, from(even), from(even + view.odd_offset));
+    value = hn::MulAdd(hn::Clamp(beyond, hn::Zero(kF), all(1)), hn::Sub(next, value), value);
+  }
+  return value;
+}
+
+void add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                      float* sums) {
+  const float x = centered(setup.grid, 0, tile.x.begin);
+  const float z = centered(setup.grid, 2, tile.z.begin);
+  const auto vectors = static_cast<int>(ceil_div(tile.x.size(), kLanes));
+  // Spare lanes repeat the last voxel. Beyond it they could leave the band, whose ends depend on the slab.
+  const Floats x_last = all(centered(setup.grid, 0, tile.x.end - 1));
+  FlatReach reach{};
+  std::array<Hits, kVectorsAlongX> line{};
+  for (Index index = views.begin; index < views.end; ++index) {
+    const ViewContext view(setup, store, index);
+    for (Index j = tile.y.begin; j < tile.y.end; ++j) {
+      const float y = centered(setup.grid, 1, j);
+      find_flat_reach(view, x, x_last, y, z, reach);
+      // Two short loops keep more voxels in flight than one long chain from the division to the sum.
+      Floats xs = hn::Iota(kF, x);
+      for (int n = 0; n < vectors; ++n, xs = hn::Add(xs, all(kLanes))) {
+        const Hits hits = view.hits<true>(hn::Min(xs, x_last), y, z);
+        line[n].weight = hits.weight;
+        line[n].line = hits.line;
+        line[n].pair = view.clamped(hits.pair);
+      }
+      float* out = sums + (j - tile.y.begin) * kFlatTile.stride[1];
+      for (int n = 0; n < vectors; ++n, out += kLanes) {
+        const Hits& hits = line[n];
+        if (reach.lines[n] > kMostFlatRows || !fits(reach.span[n], 2)) {
+          add_to(out, view.gather(hits.weight, hits.line, hits.pair));
+        } else if (fits(reach.span[n], 1)) {
+          add_to(out, hn::Mul(hits.weight, sample_rows<1>(view, reach, n, hits.line, hits.pair)));
+        } else {
+          add_to(out, hn::Mul(hits.weight, sample_rows<2>(view, reach, n, hits.line, hits.pair)));
+        }
+      }
+    }
+  }
+}
+
+void add_to_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                 float* sums) {
   (store.flat ? add_to_flat_tile : add_to_tall_tile)(setup, store, views, tile, sums);
 }
 
@@ -285,7 +335,8 @@ namespace recon::cpu {
 HWY_EXPORT(add_to_tile);
 HWY_EXPORT(target);
 
-void add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums) {
+void add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+               float* sums) {
   HWY_DYNAMIC_DISPATCH(add_to_tile)(setup, store, views, tile, sums);
 }
 

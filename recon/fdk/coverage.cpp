@@ -38,7 +38,8 @@ double typical_step(std::span<const double> sorted) {
   return kAlwaysOpening;
 }
 
-std::vector<Stop> group_repeats(std::span<const double> angles, std::span<const std::size_t> order, double tolerance) {
+std::vector<Stop> group_repeats(std::span<const double> angles, std::span<const std::size_t> order,
+                                double tolerance) {
   std::vector<Stop> stops;
   for (const std::size_t view : order) {
     if (stops.empty() || angles[view] - stops.back().angle > tolerance) stops.push_back({angles[view], {}});
@@ -106,7 +107,8 @@ Coverage find_coverage(std::span<const double> angles, double bridge_limit) {
   // A stop reaches half-way to its neighbour. Into an opening it reaches as far as on its other side.
   const auto reach = [&](double gap, double other_gap) {
     if (gap <= opening_from) return gap / 2;
-    return (other_gap <= opening_from ? other_gap : std::min(coverage.step, opening_from / kUnusualSteps)) / 2;
+    return (other_gap <= opening_from ? other_gap : std::min(coverage.step, opening_from / kUnusualSteps)) /
+           2;
   };
   for (std::size_t n = 0; n < count; ++n) {
     const double before = gap_after(n + count - 1);

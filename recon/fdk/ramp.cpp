@@ -38,7 +38,8 @@ Index fft_length_for(Index columns) {
 }
 
 std::vector<float> ramp_spectrum(Filter filter, Index length) {
-  // Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space and transformed.
+  // Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space and
+  // transformed.
   std::vector<double> kernel(length);
   kernel[0] = 0.25;
   for (Index n = 1; n <= length / 2; n += 2) {

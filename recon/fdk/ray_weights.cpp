@@ -49,7 +49,8 @@ std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orb
 
 }  // namespace
 
-RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings)
+RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc,
+                       Warnings& warnings)
     : angles_(source_angles(geometry, orbit)), coverage_(find_coverage(angles_, kSmallGap)) {
   const Fan fan = measure_fan(geometry, orbit);
   const double narrow = std::min(fan.left, fan.right);
@@ -73,7 +74,8 @@ RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool al
     fade_ = std::min(2 * overlap_, std::max(wide - narrow, kLeastFadePixels * pixel));
   } else if (wide > 1.5 * narrow) {
     warnings.emplace_back(
-        "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends at "
+        "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends "
+        "at "
         "the narrow side");
   }
 }
@@ -86,19 +88,22 @@ void RayWeights::check_arc(double fan, bool allow_short_arc, Warnings& warnings)
         "the views cover only {:.4g} of the 180 degrees of directions that FDK needs", degrees(kPi - lost));
     if (measured < kRadiansSuspicion) problem += ". Are the angles in radians? They must be in degrees";
     if (!allow_short_arc) {
-      throw InputError("{}. Check the angles; to accept a smeared volume, set reconstruction.allow_short_arc = true",
-                       problem);
+      throw InputError(
+          "{}. Check the angles; to accept a smeared volume, set reconstruction.allow_short_arc = true",
+          problem);
     }
     warnings.push_back(problem + ". The volume will be smeared and its values too low");
   } else if (coverage_.lost(fan) > coverage_.step / 2) {
-    warnings.push_back(fmt::format(
-        "the views cover {:.1f} degrees, but a complete scan needs 180 plus the fan ({:.1f}) in one piece, so the "
-        "outer part of the volume lacks some directions",
-        degrees(measured), degrees(fan)));
+    warnings.push_back(
+        fmt::format("the views cover {:.1f} degrees, but a complete scan needs 180 plus the fan ({:.1f}) in "
+                    "one piece, so the "
+                    "outer part of the volume lacks some directions",
+                    degrees(measured), degrees(fan)));
   }
   if (coverage_.widest_bridge > radians(2)) {
-    warnings.push_back(fmt::format("the angles have a gap of {:.1f} degrees among steps of {:.3g}; expect streaks",
-                                   degrees(coverage_.widest_bridge), degrees(coverage_.step)));
+    warnings.push_back(
+        fmt::format("the angles have a gap of {:.1f} degrees among steps of {:.3g}; expect streaks",
+                    degrees(coverage_.widest_bridge), degrees(coverage_.step)));
   }
 }
 
@@ -119,7 +124,8 @@ std::string RayWeights::kind() const {
   if (open_edge_) return "full turn with an offset detector (half fan)";
   if (coverage_.openings.empty()) return "full turn";
   const bool limited = coverage_.lost(0) > coverage_.step / 2;
-  return fmt::format("{} over {:.1f} degrees", limited ? "limited arc" : "short scan", degrees(coverage_.measured()));
+  return fmt::format("{} over {:.1f} degrees", limited ? "limited arc" : "short scan",
+                     degrees(coverage_.measured()));
 }
 
 }  // namespace recon

@@ -10,15 +10,16 @@
 
 namespace recon {
 
-/// Shares out each line through the sample among the rays that measured it, so that it counts once. The rule is
-/// the same for every kind of scan: a ray's weight is its own window over the sum of its own and its opposite's.
+/// Shares out each line through the sample among the rays that measured it, so that it counts once. The rule
+/// is the same for every kind of scan: a ray's weight is its own window over the sum of its own and its
+/// opposite's.
 class RayWeights {
  public:
   /// Throws InputError if directions are missing and that is not allowed, or if the axis is out of sight.
   RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings);
 
-  /// The angle that the view stands for, times the ray's part of its line. `fan_angle` is counted from the ray
-  /// through the axis, in radians, towards higher columns.
+  /// The angle that the view stands for, times the ray's part of its line. `fan_angle` is counted from the
+  /// ray through the axis, in radians, towards higher columns.
   [[nodiscard]] double weight(Index view, double fan_angle) const;
 
   /// Whether the weight is the same for all rays of a view.
@@ -37,7 +38,8 @@ class RayWeights {
   std::vector<double> angles_;
   Coverage coverage_;
   std::optional<Edge> open_edge_;
-  double overlap_ = 0;  // half fan: the fan angle of the open edge, and the width over which its rays fade out
+  double overlap_ =
+      0;  // half fan: the fan angle of the open edge, and the width over which its rays fade out
   double fade_ = 0;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// From line integrals to a row that is ready for the ramp filter: resampled onto the upright detector, extended
-// past the edges, and weighted.
+// From line integrals to a row that is ready for the ramp filter: resampled onto the upright detector,
+// extended past the edges, and weighted.
 
 #include <algorithm>
 #include <array>
@@ -16,17 +16,17 @@ namespace recon {
 inline constexpr int kResampleRows = 3;
 inline constexpr int kResampleTaps = 2 * kResampleRows;
 
-/// How one view's upright detector relates to its real one. On the upright detector, u counts columns along the
-/// orbit, and v counts rows upwards along the volume's z.
+/// How one view's upright detector relates to its real one. On the upright detector, u counts columns along
+/// the orbit, and v counts rows upwards along the volume's z.
 struct UprightView {
-  std::array<float, 9> to_pixel;    ///< 3 x 3: (u, v, 1) to (column w, row w, w)
-  std::array<float, 2> left_edge;   ///< the real detector's outer edges: u = [0] + [1] v
+  std::array<float, 9> to_pixel;   ///< 3 x 3: (u, v, 1) to (column w, row w, w)
+  std::array<float, 2> left_edge;  ///< the real detector's outer edges: u = [0] + [1] v
   std::array<float, 2> right_edge;
-  float axis_u;                     ///< where the level ray through the axis arrives
+  float axis_u;  ///< where the level ray through the axis arrives
   float source_v;
-  float inverse_focal_u;            ///< the tangent of the angle that a pixel subtends there
+  float inverse_focal_u;  ///< the tangent of the angle that a pixel subtends there
   float inverse_focal_v;
-  bool aligned;                     ///< the pixels of the two coincide, and are copied
+  bool aligned;  ///< the pixels of the two coincide, and are copied
 };
 
 /// Some rows of one view's line integrals.
@@ -57,7 +57,8 @@ RECON_HOST_DEVICE inline MeasuredColumns measured_columns(const UprightView& vie
   return {begin, std::clamp(last, begin, columns - 1)};
 }
 
-/// For samples at -2 to 3: the natural cubic spline through them. Four taps would visibly soften a tilted scan.
+/// For samples at -2 to 3: the natural cubic spline through them. Four taps would visibly soften a tilted
+/// scan.
 RECON_HOST_DEVICE inline std::array<float, kResampleTaps> spline_weights(float t) {
   const auto near = [](float x) { return ((13.0F / 11 * x - 453.0F / 209) * x - 3.0F / 209) * x + 1; };
   const auto far = [](float x) { return ((1.0F / 11 * x - 45.0F / 209) * x + 26.0F / 209) * x; };
@@ -79,7 +80,8 @@ RECON_HOST_DEVICE inline float resample(const UprightView& view, const Corrected
   const int left = static_cast<int>(std::floor(column)) - (kResampleRows - 1);
 
   std::array<float, kResampleTaps> blend{};
-  if (left >= 0 && top >= 0 && left + kResampleTaps <= image.columns && top + kResampleTaps <= image.detector_rows) {
+  if (left >= 0 && top >= 0 && left + kResampleTaps <= image.columns &&
+      top + kResampleTaps <= image.detector_rows) {
     const float* line = image.values + Index{top - image.first_row} * image.columns + left;
     for (int r = 0; r < kResampleTaps; ++r, line += image.columns) {
       for (int c = 0; c < kResampleTaps; ++c) blend[c] += down[r] * line[c];
@@ -103,14 +105,15 @@ struct Extension {
   [[nodiscard]] RECON_HOST_DEVICE float at(int distance) const {
     const auto x = static_cast<float>(distance);
     if (x >= length) return 0;
-    return value * std::sqrt((length - x) * (length + x + 2 * from_axis) / (length * (length + 2 * from_axis)));
+    return value *
+           std::sqrt((length - x) * (length + x + 2 * from_axis) / (length * (length + 2 * from_axis)));
   }
 };
 
-/// `inward` is +1 at the left edge and -1 at the right. `peak` is the row's largest value: an edge that is faint
-/// beside it belongs to something thin, and is never extended far.
-RECON_HOST_DEVICE inline Extension fit_extension(const float* row, MeasuredColumns measured, int inward, float axis_u,
-                                                 float peak) {
+/// `inward` is +1 at the left edge and -1 at the right. `peak` is the row's largest value: an edge that is
+/// faint beside it belongs to something thin, and is never extended far.
+RECON_HOST_DEVICE inline Extension fit_extension(const float* row, MeasuredColumns measured, int inward,
+                                                 float axis_u, float peak) {
   const int edge = inward > 0 ? measured.first : measured.last;
   const int width = measured.last - measured.first + 1;
   const int count = std::min(std::clamp(width / 16, 4, 32), width);

@@ -9,8 +9,9 @@ namespace {
 [[noreturn]] void refuse_volume(std::string_view problem, const FieldOfView& field, const Orbit& orbit) {
   std::string where;
   if (const auto seen = field.extent(orbit)) {
-    where = fmt::format(" The field of view is {:.4g} mm across and {:.4g} mm high, centred at [{:.3f}, {:.3f}, {:.3f}].",
-                        2 * seen->radius_mm, seen->height_mm, seen->center.x, seen->center.y, seen->center.z);
+    where = fmt::format(
+        " The field of view is {:.4g} mm across and {:.4g} mm high, centred at [{:.3f}, {:.3f}, {:.3f}].",
+        2 * seen->radius_mm, seen->height_mm, seen->center.x, seen->center.y, seen->center.z);
   }
   throw InputError("{}.{} Check volume.center_mm, volume.size and volume.voxel_mm", problem, where);
 }
@@ -36,7 +37,8 @@ void FdkSetup::column_weights(Index view, std::span<float> out) const {
   for (std::size_t u = 0; u < out.size(); ++u) out[u] = weight(static_cast<double>(u));
 }
 
-FdkSetup set_up_fdk(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options) {
+FdkSetup set_up_fdk(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
+                    const FdkOptions& options) {
   Warnings warnings;
   check_trajectory(geometry, orbit, warnings);
   if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
@@ -46,12 +48,14 @@ FdkSetup set_up_fdk(ScanGeometry geometry, Orbit orbit, const VolumeRequest& vol
   const VolumeGrid grid = resolve_grid(volume, geometry, orbit, field);
   if (!meets_any_ray(grid, geometry)) refuse_volume("no ray meets the volume", field, orbit);
   VolumeMask mask = volume.mask ? VolumeMask(grid, field) : VolumeMask(grid);
-  if (!mask.keeps_any_voxel()) refuse_volume("the volume lies wholly outside the field of view", field, orbit);
+  if (!mask.keeps_any_voxel())
+    refuse_volume("the volume lies wholly outside the field of view", field, orbit);
 
   UprightDetector upright(geometry, orbit, grid, weights.open_edge().has_value());
   std::vector<float> spectrum = ramp_spectrum(options.filter, fft_length_for(upright.size().columns));
-  return {geometry.size,      grid, std::move(mask), std::move(weights), std::move(upright), std::move(spectrum),
-          std::move(warnings)};
+  return {
+      geometry.size,      grid, std::move(mask), std::move(weights), std::move(upright), std::move(spectrum),
+      std::move(warnings)};
 }
 
 }  // namespace recon

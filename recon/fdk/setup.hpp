@@ -36,12 +36,14 @@ struct FdkSetup {
   [[nodiscard]] Index fft_length() const { return 2 * (std::ssize(spectrum) - 1); }
   [[nodiscard]] RowBand band_for(Range slices) const;
 
-  /// For each upright column of a view, every factor of the FDK sum that does not depend on the row or the voxel.
+  /// For each upright column of a view, every factor of the FDK sum that does not depend on the row or the
+  /// voxel.
   void column_weights(Index view, std::span<float> out) const;
 };
 
-/// The geometry must stand upright (Acquisition::stand_upright). Throws InputError if FDK cannot do the scan, or
-/// if the volume lies where nothing was measured.
-FdkSetup set_up_fdk(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options);
+/// The geometry must stand upright (Acquisition::stand_upright). Throws InputError if FDK cannot do the scan,
+/// or if the volume lies where nothing was measured.
+FdkSetup set_up_fdk(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
+                    const FdkOptions& options);
 
 }  // namespace recon

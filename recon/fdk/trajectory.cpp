@@ -12,16 +12,18 @@ constexpr double kMostRollDeg = 46;
 constexpr double kMostFanDeg = 75;
 
 [[noreturn]] void refuse(const std::string& reason) {
-  throw InputError("FDK cannot reconstruct this trajectory: {}. Check the geometry; if it is right, the scan needs "
-                   "an iterative method",
-                   reason);
+  throw InputError(
+      "FDK cannot reconstruct this trajectory: {}. Check the geometry; if it is right, the scan needs "
+      "an iterative method",
+      reason);
 }
 
 double angle_between_deg(Vec3 a, Vec3 b) { return degrees(std::atan2(norm(cross(a, b)), dot(a, b))); }
 
 void check_source_path(const ScanGeometry& geometry, const Orbit& orbit) {
   const ScanDistances distances = mean_distances(geometry, orbit);
-  const double row_at_axis = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
+  const double row_at_axis =
+      distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
   double low = 0;
   double high = 0;
   double stray = 0;
@@ -35,7 +37,8 @@ void check_source_path(const ScanGeometry& geometry, const Orbit& orbit) {
     refuse(fmt::format("the source moves {:.4g} mm along the axis, as in a helical scan", high - low));
   }
   if (stray > kRadiusTolerance * orbit.radius_mm) {
-    refuse(fmt::format("the source strays {:.4g} mm from a circle of radius {:.4g} mm", stray, orbit.radius_mm));
+    refuse(
+        fmt::format("the source strays {:.4g} mm from a circle of radius {:.4g} mm", stray, orbit.radius_mm));
   }
 }
 
@@ -44,13 +47,15 @@ void check_detector(const ScanGeometry& geometry, const Orbit& orbit, Index inde
   const Vec3 beam = unit(flattened(orbit.center - view.source, orbit.axis));
   const double elevation = std::abs(90 - angle_between_deg(view.center - view.source, orbit.axis));
   if (elevation > kMostElevationDeg) {
-    refuse(fmt::format("the beam leans {:.0f} degrees out of the plane of the source, as in laminography", elevation));
+    refuse(fmt::format("the beam leans {:.0f} degrees out of the plane of the source, as in laminography",
+                       elevation));
   }
   for (const Vec3 corner : geometry.corners(view)) {
     if (angle_between_deg(flattened(corner - view.source, orbit.axis), beam) > kMostFanDeg) {
-      refuse(fmt::format("in view {} the detector reaches more than {} degrees from the ray through the axis (is the "
-                         "pixel size in millimetres?)",
-                         index, kMostFanDeg));
+      refuse(fmt::format(
+          "in view {} the detector reaches more than {} degrees from the ray through the axis (is the "
+          "pixel size in millimetres?)",
+          index, kMostFanDeg));
     }
   }
   if (angle_between_deg(cross(view.column_step, view.row_step), beam) > kMostSlantDeg ||
@@ -82,7 +87,9 @@ void flatten_fan_beam(ScanGeometry& geometry, Orbit& orbit) {
     height += dot(at_axis - orbit.center, orbit.axis) / static_cast<double>(geometry.view_count());
   }
   orbit.center = orbit.center + height * orbit.axis;
-  const auto in_plane = [&](Vec3 point) { return orbit.center + flattened(point - orbit.center, orbit.axis); };
+  const auto in_plane = [&](Vec3 point) {
+    return orbit.center + flattened(point - orbit.center, orbit.axis);
+  };
   for (View& view : geometry.views) {
     view = {in_plane(view.source), in_plane(view.center), flattened(view.column_step, orbit.axis),
             -norm(view.row_step) * orbit.axis};

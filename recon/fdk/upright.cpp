@@ -90,14 +90,17 @@ std::array<float, 9> homography(const Camera& camera, const ScanGeometry& geomet
 /// `first` is where the real detector's bottom left pixel would lie if it were aligned.
 UprightView make_view(const Camera& camera, const ScanGeometry& geometry, const View& view, Point first) {
   std::array<Point, 4> corners{};
-  std::ranges::transform(geometry.corners(view), corners.begin(), [&](Vec3 at) { return camera.project(at); });
+  std::ranges::transform(geometry.corners(view), corners.begin(),
+                         [&](Vec3 at) { return camera.project(at); });
   const Point low{first.u - 0.5, first.v - 0.5};
-  const Point high{low.u + static_cast<double>(geometry.size.columns), low.v + static_cast<double>(geometry.size.rows)};
+  const Point high{low.u + static_cast<double>(geometry.size.columns),
+                   low.v + static_cast<double>(geometry.size.rows)};
   const std::array<Point, 4> ideal{{{low.u, high.v}, high, {high.u, low.v}, low}};
   const bool aligned = std::ranges::equal(
       corners, ideal, [](Point a, Point b) { return std::hypot(a.u - b.u, a.v - b.v) < kAlignment; });
   return {
-      .to_pixel = aligned ? floats(1, 0, -first.u, 0, -1, high.v - 0.5, 0, 0, 1) : homography(camera, geometry, view),
+      .to_pixel =
+          aligned ? floats(1, 0, -first.u, 0, -1, high.v - 0.5, 0, 0, 1) : homography(camera, geometry, view),
       .left_edge = line_through(corners[3], corners[0]),
       .right_edge = line_through(corners[2], corners[1]),
       .axis_u = static_cast<float>(camera.principal.u),
@@ -116,8 +119,9 @@ ViewMatrix make_matrix(const Camera& camera, const VolumeGrid& grid, ImageSize s
                  (camera.principal.v - static_cast<double>(size.rows - 1) / 2) * w;
   const auto of = [](Vec3 row, Vec3 vector) { return static_cast<float>(dot(row, vector)); };
   const Vec3 center = grid.center_mm - camera.source;
-  return {of(u, grid.step(0)), of(u, grid.step(1)), of(u, center),       of(v, grid.step(0)), of(v, grid.step(1)),
-          of(v, grid.step(2)), of(v, center),       of(w, grid.step(0)), of(w, grid.step(1)), of(w, center)};
+  return {of(u, grid.step(0)), of(u, grid.step(1)), of(u, center), of(v, grid.step(0)),
+          of(v, grid.step(1)), of(v, grid.step(2)), of(v, center), of(w, grid.step(0)),
+          of(w, grid.step(1)), of(w, center)};
 }
 
 }  // namespace

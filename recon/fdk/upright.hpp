@@ -9,14 +9,15 @@
 
 namespace recon {
 
-/// For each view, a virtual detector that faces the axis and whose columns run along the volume's z. FDK needs
-/// that, and it gives every geometry the fast back-projection. It has the real detector's pitch, and covers it
-/// with a border of one pixel, so that interpolation holds out to the pixels' outer edges.
+/// For each view, a virtual detector that faces the axis and whose columns run along the volume's z. FDK
+/// needs that, and it gives every geometry the fast back-projection. It has the real detector's pitch, and
+/// covers it with a border of one pixel, so that interpolation holds out to the pixels' outer edges.
 class UprightDetector {
  public:
-  /// With `mirror_about_axis` it reaches equally far on both sides of the axis, which a half-fan scan needs: the
-  /// filter spreads a view beyond its short side.
-  UprightDetector(const ScanGeometry& geometry, const Orbit& orbit, const VolumeGrid& grid, bool mirror_about_axis);
+  /// With `mirror_about_axis` it reaches equally far on both sides of the axis, which a half-fan scan needs:
+  /// the filter spreads a view beyond its short side.
+  UprightDetector(const ScanGeometry& geometry, const Orbit& orbit, const VolumeGrid& grid,
+                  bool mirror_about_axis);
 
   [[nodiscard]] ImageSize size() const { return size_; }
   [[nodiscard]] const std::vector<UprightView>& views() const { return views_; }

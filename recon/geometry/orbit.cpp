@@ -31,7 +31,8 @@ Orbit fit_orbit(std::span<const Vec3> sources) {
   const Eigen::Vector3d& spread = principal.eigenvalues();
   if (sources.size() < 3 || !(spread[1] > 1e-12 * spread[2])) {
     throw InputError(
-        "the source stands still or moves along a line, so the scan has no axis. Give the views in the frame of "
+        "the source stands still or moves along a line, so the scan has no axis. Give the views in the frame "
+        "of "
         "the sample, in which the source goes round it");
   }
   const auto direction = [&](int n) {

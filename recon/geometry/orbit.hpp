@@ -18,8 +18,8 @@ struct Orbit {
 Orbit fit_orbit(std::span<const Vec3> sources);
 Orbit fit_orbit(const ScanGeometry& geometry);
 
-/// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its z,
-/// else the same turned by the shortest way onto the axis.
+/// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its
+/// z, else the same turned by the shortest way onto the axis.
 std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg);
 
 /// The turn and mirror after which the images' columns run along the axis, as seen from the source.

@@ -20,7 +20,8 @@ ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize 
     const View view{three_from(row, 0), three_from(row, 3), three_from(row, 6), three_from(row, 9)};
     if (!independent(view.center - view.source, view.column_step, view.row_step)) {
       throw InputError(
-          "view {} makes no image: its pixel steps are zero or parallel, or its source lies in the plane of the "
+          "view {} makes no image: its pixel steps are zero or parallel, or its source lies in the plane of "
+          "the "
           "detector. The order is source, detector centre, column step, row step",
           geometry.views.size());
     }
@@ -39,9 +40,11 @@ ScanGeometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize
       throw InputError("the matrix of view {} is singular. Give 3 x 4 cone-beam matrices, row by row",
                        geometry.views.size());
     }
-    // The columns of the inverse are the two pixel steps and the ray to pixel (0, 0), all at one unknown scale.
+    // The columns of the inverse are the two pixel steps and the ray to pixel (0, 0), all at one unknown
+    // scale.
     const double inverse = 1 / dot(a, cross(b, c));
-    View view{.source = {}, .center = {}, .column_step = inverse * cross(b, c), .row_step = inverse * cross(c, a)};
+    View view{
+        .source = {}, .center = {}, .column_step = inverse * cross(b, c), .row_step = inverse * cross(c, a)};
     const Vec3 first_ray = inverse * cross(a, b);
     view.source = -(row[3] * view.column_step + row[7] * view.row_step + row[11] * first_ray);
     view.center = view.source + first_ray - geometry.pixel(view, 0, 0);

@@ -9,11 +9,13 @@ namespace recon {
 
 using ViewNumbers = std::array<double, 12>;
 
-/// Each row: source, detector centre, column step, row step. Throws InputError for a view that makes no image.
+/// Each row: source, detector centre, column step, row step. Throws InputError for a view that makes no
+/// image.
 ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size);
 
-/// Each row: a 3 x 4 matrix of any scale and sign that takes (x, y, z, 1) to (column w, row w, w). A matrix fixes
-/// the rays but not where the detector cuts them, so it is placed as far behind the axis as the source is before.
+/// Each row: a 3 x 4 matrix of any scale and sign that takes (x, y, z, 1) to (column w, row w, w). A matrix
+/// fixes the rays but not where the detector cuts them, so it is placed as far behind the axis as the source
+/// is before.
 ScanGeometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size);
 
 }  // namespace recon

@@ -22,7 +22,8 @@ void ScanGeometry::reorient(Orientation orientation) {
 
 void ScanGeometry::crop(Crop edges) {
   size = edges.applied_to(size);
-  shift_image(static_cast<double>(edges.right - edges.left) / 2, static_cast<double>(edges.bottom - edges.top) / 2);
+  shift_image(static_cast<double>(edges.right - edges.left) / 2,
+              static_cast<double>(edges.bottom - edges.top) / 2);
 }
 
 void ScanGeometry::shift_image(double columns, double rows) {

@@ -44,9 +44,10 @@ VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geomet
       count = std::ceil((axis < 2 ? 2 * seen().radius_mm : seen().height_mm) / grid.voxel_mm[axis] - 1e-6);
     }
     if (count > kLongestEdge) {
-      throw InputError("the volume would have {:.0f} voxels along {}, and the most is {}. Check volume.size and "
-                       "volume.voxel_mm",
-                       count, "xyz"[axis], kLongestEdge);
+      throw InputError(
+          "the volume would have {:.0f} voxels along {}, and the most is {}. Check volume.size and "
+          "volume.voxel_mm",
+          count, "xyz"[axis], kLongestEdge);
     }
     grid.size[axis] = std::max<Index>(std::lround(count), 1);
   }
@@ -56,11 +57,13 @@ VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geomet
 bool meets_any_ray(const VolumeGrid& grid, const ScanGeometry& geometry) {
   const auto reaches = [&](const HalfSpace& side) {
     double deepest = side.depth(grid.center_mm);
-    for (int axis = 0; axis < 3; ++axis) deepest += std::abs(dot(side.normal, grid.step(axis))) * grid.middle(axis);
+    for (int axis = 0; axis < 3; ++axis)
+      deepest += std::abs(dot(side.normal, grid.step(axis))) * grid.middle(axis);
     return deepest >= 0;
   };
-  return std::ranges::any_of(
-      geometry.views, [&](const View& view) { return std::ranges::all_of(view_pyramid(geometry, view), reaches); });
+  return std::ranges::any_of(geometry.views, [&](const View& view) {
+    return std::ranges::all_of(view_pyramid(geometry, view), reaches);
+  });
 }
 
 }  // namespace recon

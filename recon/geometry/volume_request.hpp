@@ -18,7 +18,8 @@ struct VolumeRequest {
   bool mask = true;
 };
 
-/// Throws InputError if the grid is absurdly large, or if the request has blanks and the field of view is empty.
+/// Throws InputError if the grid is absurdly large, or if the request has blanks and the field of view is
+/// empty.
 VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
                         const FieldOfView& field);
 

@@ -4,8 +4,8 @@
 
 namespace recon {
 
-// Each fits a ball of the given radius about the origin, and no turn or mirror maps it onto itself. Attenuation
-// scales inversely with the radius, so the projections look alike at every size.
+// Each fits a ball of the given radius about the origin, and no turn or mirror maps it onto itself.
+// Attenuation scales inversely with the radius, so the projections look alike at every size.
 
 /// A leaning gear wheel on a ball bearing, with a keyway, casting pores, a cracked tooth and a hollow ball.
 Phantom bearing_phantom(double radius_mm);

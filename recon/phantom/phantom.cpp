@@ -64,7 +64,8 @@ double integrate(const std::vector<Chord>& chords, std::vector<double>& surfaces
 Phantom::Phantom(const std::vector<Solid>& solids) {
   for (const Solid& solid : solids) {
     Part part{solid, {}, norm(solid.half_axes[0] + solid.half_axes[1] + solid.half_axes[2])};
-    std::ranges::transform(solid.half_axes, part.to_unit.begin(), [](Vec3 axis) { return 1 / dot(axis, axis) * axis; });
+    std::ranges::transform(solid.half_axes, part.to_unit.begin(),
+                           [](Vec3 axis) { return 1 / dot(axis, axis) * axis; });
     parts_.push_back(part);
   }
 }
@@ -88,7 +89,8 @@ std::vector<float> Phantom::sample(const VolumeGrid& grid) const {
   return voxels;
 }
 
-void Phantom::project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const {
+void Phantom::project_row(const ScanGeometry& geometry, Index view, Index row, int rays,
+                          std::span<float> out) const {
   const View& at = geometry.views[view];
   const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };
   std::vector<const Part*> near;

@@ -20,7 +20,8 @@ struct Solid {
   double attenuation = 0;         ///< 1/mm
 
   static Solid ball(Vec3 center, double radius, double attenuation) {
-    return {Shape::ellipsoid, center, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, Vec3{0, 0, radius}}, attenuation};
+    return {
+        Shape::ellipsoid, center, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, Vec3{0, 0, radius}}, attenuation};
   }
 };
 

@@ -8,7 +8,8 @@ namespace {
 
 std::mt19937_64 generator_for(const SimulatedDetector& detector, Index view, Index row) {
   // Views and rows are far below 2^24, so no two rows of a scan share a seed.
-  return std::mt19937_64(detector.seed * 0x9E3779B97F4A7C15ULL + static_cast<std::uint64_t>((view << 24) + row));
+  return std::mt19937_64(detector.seed * 0x9E3779B97F4A7C15ULL +
+                         static_cast<std::uint64_t>((view << 24) + row));
 }
 
 /// `view` seeds the noise.
@@ -35,8 +36,8 @@ void count_photons(const SimulatedDetector& detector, ImageSize size, Index view
 
 }  // namespace
 
-SimulatedSource::SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector,
-                                 int rays)
+SimulatedSource::SimulatedSource(Phantom phantom, ScanGeometry geometry,
+                                 std::optional<SimulatedDetector> detector, int rays)
     : phantom_(std::move(phantom)),
       geometry_(std::move(geometry)),
       detector_(detector),
@@ -52,7 +53,8 @@ void SimulatedSource::read(Index view, Range rows, std::span<std::byte> out) con
     phantom_.project_row(geometry_, view, row, rays_, integrals);
     const Index first = (row - rows.begin) * width;
     if (detector_) {
-      count_photons(*detector_, info_.size, view, row, integrals, bytes_as<std::uint16_t>(out).subspan(first, width));
+      count_photons(*detector_, info_.size, view, row, integrals,
+                    bytes_as<std::uint16_t>(out).subspan(first, width));
     } else {
       std::ranges::copy(integrals, bytes_as<float>(out).begin() + first);
     }
@@ -69,7 +71,8 @@ Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, 
   if (detector) {
     // Flat and dark are free of noise, like the mean of many frames.
     const auto empty_frame = [&](double photons) {
-      return std::make_shared<SimulatedSource>(Phantom({}), ScanGeometry{geometry.size, {geometry.views.front()}},
+      return std::make_shared<SimulatedSource>(Phantom({}),
+                                               ScanGeometry{geometry.size, {geometry.views.front()}},
                                                SimulatedDetector{photons, false, detector->seed}, 1);
     };
     scan.flats = empty_frame(detector->photons);

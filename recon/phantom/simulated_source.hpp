@@ -16,11 +16,13 @@ struct SimulatedDetector {
   std::uint64_t seed = 1;
 };
 
-/// Projections of a phantom, computed as they are read. A pixel's value does not depend on the rows asked for.
+/// Projections of a phantom, computed as they are read. A pixel's value does not depend on the rows asked
+/// for.
 class SimulatedSource final : public ProjectionSource {
  public:
   /// With a detector it gives uint16 counts, and without one exact line integrals.
-  SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector, int rays = 2);
+  SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector,
+                  int rays = 2);
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;

@@ -33,8 +33,8 @@ struct Work {
   const Survey* survey = nullptr;
   BufferShape shape;
   int threads = 1;
-  /// If set, the working buffers are filled with this byte before each slab, so that a result which depends on
-  /// anything unwritten changes with it.
+  /// If set, the working buffers are filled with this byte before each slab, so that a result which depends
+  /// on anything unwritten changes with it.
   std::optional<std::uint8_t> poison;
   std::stop_token stop;
 };
@@ -54,7 +54,8 @@ struct CommonSizes {
   Index slab_lines;
 
   CommonSizes(const FdkSetup& setup, const BufferShape& shape)
-      : batch_pixel_bytes(shape.batch_views * shape.raw_rows * setup.detector.columns * pixel_bytes(shape.pixel_type)),
+      : batch_pixel_bytes(shape.batch_views * shape.raw_rows * setup.detector.columns *
+                          pixel_bytes(shape.pixel_type)),
         batch_weights(shape.batch_views * setup.upright.size().columns),
         batch_corrected(shape.batch_views * shape.corrected_rows * setup.detector.columns),
         slab_voxels(shape.slab_depth * setup.grid.slice_voxels()),
@@ -76,8 +77,9 @@ struct SessionTotals {
   Index updates = 0;             ///< pairs of a voxel and a view that were computed
 };
 
-/// One run on one device, with all its buffers. A reader, a compute and a writer thread call it at once, and the
-/// pipeline keeps them from meeting in one staging slot or slab buffer. Calls may return before the device is done.
+/// One run on one device, with all its buffers. A reader, a compute and a writer thread call it at once, and
+/// the pipeline keeps them from meeting in one staging slot or slab buffer. Calls may return before the
+/// device is done.
 class Session {
  public:
   virtual ~Session() = default;
@@ -89,8 +91,8 @@ class Session {
   virtual void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) = 0;
   /// Corrects, weights and filters a staged batch into the store.
   virtual void filter(const Slab& slab, Range views, Index slot) = 0;
-  /// Continues each voxel's sum, view by view; view 0 starts it from zero. `advance` may be told, from any thread,
-  /// which share of this call is done.
+  /// Continues each voxel's sum, view by view; view 0 starts it from zero. `advance` may be told, from any
+  /// thread, which share of this call is done.
   virtual void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) = 0;
   virtual void end_slab(const Slab& slab) = 0;
 
@@ -116,7 +118,8 @@ class Backend {
   [[nodiscard]] virtual Index free_device_memory() const = 0;
   /// Slabs are quickest when their depth is a multiple of this.
   [[nodiscard]] virtual Index slab_granule() const = 0;
-  [[nodiscard]] virtual MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape, int threads) const = 0;
+  [[nodiscard]] virtual MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
+                                                int threads) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Session> open(const Work& work) const = 0;
 };

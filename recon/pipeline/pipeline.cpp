@@ -88,7 +88,8 @@ class Stream {
     const Threads threads(source_->info().sequential ? 1 : options_->threads);
     Index batch = 0;
     for (const Slab& slab : plan_->slabs) {
-      for (Index first = 0; slab.loads && first < setup_->views(); first += plan_->shape.batch_views, ++batch) {
+      for (Index first = 0; slab.loads && first < setup_->views();
+           first += plan_->shape.batch_views, ++batch) {
         batches_taken_.wait_for(batch + 1 - session.staging_slots(), stop());
         const Staging staging = session.staging(batch % session.staging_slots());
         read_batch(slab.band.raw, all_views().piece(first, plan_->shape.batch_views), staging, threads);
@@ -145,8 +146,9 @@ class Stream {
 
   void note_computed(const Slab& slab, Range group, double share) {
     const double views = static_cast<double>(group.begin) + share * static_cast<double>(group.size());
-    advance(computed_slices_, static_cast<double>(slab.slices.begin) +
-                                  static_cast<double>(slab.slices.size()) * views / static_cast<double>(setup_->views()));
+    advance(computed_slices_,
+            static_cast<double>(slab.slices.begin) +
+                static_cast<double>(slab.slices.size()) * views / static_cast<double>(setup_->views()));
   }
 
   void advance(double& slices, double to) {
@@ -190,15 +192,16 @@ void RunResult::require_plausible() const {
   }
 }
 
-RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan, const Backend& backend,
-                      VolumeSink& sink, const RunOptions& options) {
+RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
+                      const Backend& backend, VolumeSink& sink, const RunOptions& options) {
   const Stopwatch watch;
   const Survey surveyed = survey(scan, options.stop);
   const double survey_done = watch.seconds();
   if (options.warn) std::ranges::for_each(surveyed.warnings, options.warn);
 
   Stream stream(*scan.projections, setup, plan, options);
-  const auto session = backend.open({&setup, &surveyed, plan.shape, options.threads, options.poison, stream.stop()});
+  const auto session =
+      backend.open({&setup, &surveyed, plan.shape, options.threads, options.poison, stream.stop()});
   const double startup_done = watch.seconds();
 
   RunResult result = stream.run(*session, sink);

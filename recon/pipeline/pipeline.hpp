@@ -32,7 +32,7 @@ struct RunResult {
 
 /// Surveys the scan, then streams it through the back end into the sink, with reading, computing and writing
 /// overlapped. The first failure stops all three and is rethrown.
-RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan, const Backend& backend,
-                      VolumeSink& sink, const RunOptions& options);
+RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
+                      const Backend& backend, VolumeSink& sink, const RunOptions& options);
 
 }  // namespace recon

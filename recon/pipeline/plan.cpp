@@ -25,9 +25,11 @@ std::vector<Candidate> candidates(Index slices, Index granule) {
   };
   std::vector<Candidate> list;
   const auto add = [&](Index deepest, Index thinnest, Index group_views, bool keep) {
-    for (Index depth = deepest; depth >= thinnest; depth = thinner(depth)) list.push_back({depth, group_views, keep});
+    for (Index depth = deepest; depth >= thinnest; depth = thinner(depth))
+      list.push_back({depth, group_views, keep});
   };
-  if (slices > granule) add(round_up(ceil_div(slices, kSlabsForOverlap), granule), granule, kMostViewsAtOnce, true);
+  if (slices > granule)
+    add(round_up(ceil_div(slices, kSlabsForOverlap), granule), granule, kMostViewsAtOnce, true);
   // Without the kept views each slab reads and filters its rows anew, so deep slabs are best.
   add(round_up(ceil_div(slices, 4), granule), granule, kMostViewsAtOnce, false);
   add(granule, granule / 4, 32, false);
@@ -73,7 +75,8 @@ BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std:
 }
 
 /// What the host needs with any back end: the readers' scratch, the survey's maps and a slab's mask.
-Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const BufferShape& shape, int threads) {
+Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const BufferShape& shape,
+                        int threads) {
   const Index readers = source.sequential ? 1 : std::min<Index>(threads, shape.batch_views);
   const Index mask = CommonSizes(setup, shape).mask_bytes();
   return source.resident_bytes + readers * source.scratch_bytes + shape.map_bytes + mask;
@@ -83,11 +86,13 @@ void require(Index needed, Allowance allowance, std::string_view place) {
   if (needed <= allowance.bytes) return;
   const Index least_mib = ceil_div(needed, kMiB);
   if (allowance.set_by_user) {
-    throw InputError("a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
-                     format_bytes(allowance.bytes), place, least_mib);
+    throw InputError(
+        "a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
+        format_bytes(allowance.bytes), place, least_mib);
   }
   throw ResourceError(
-      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose a "
+      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose "
+      "a "
       "narrower volume or larger voxels",
       least_mib, place, format_bytes(allowance.bytes));
 }

@@ -27,7 +27,7 @@ struct BufferShape {
   Index group_views = 1;   ///< back-projected at once; a multiple of batch_views
   Index stored_views = 1;  ///< held in filtered form, view n in place n % stored_views: one group, or all
   Index slab_depth = 1;
-  Index slab_buffers = 1;  ///< slab n is in buffer n % slab_buffers
+  Index slab_buffers = 1;   ///< slab n is in buffer n % slab_buffers
   Index filtered_rows = 1;  ///< these three are the most that any slab has
   Index corrected_rows = 1;
   Index raw_rows = 1;

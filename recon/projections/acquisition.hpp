@@ -19,8 +19,8 @@ struct Acquisition {
   Values values = Values::intensity;
   std::shared_ptr<const ProjectionSource> flats;  ///< optional
   std::shared_ptr<const ProjectionSource> darks;  ///< optional
-  std::optional<double> white_level;              ///< the raw value of the open beam; used when there is no flat
-  std::vector<double> exposure;                   ///< one a view, relative to the flat; or none
+  std::optional<double> white_level;  ///< the raw value of the open beam; used when there is no flat
+  std::vector<double> exposure;       ///< one a view, relative to the flat; or none
 
   /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
   void stand_upright();

@@ -11,8 +11,8 @@ Range mirrored_if(bool flip, Range range, Index count) {
 
 }  // namespace
 
-ArrangedSource::ArrangedSource(std::shared_ptr<const ProjectionSource> stored, Orientation orientation, Crop crop,
-                               std::vector<Index> views)
+ArrangedSource::ArrangedSource(std::shared_ptr<const ProjectionSource> stored, Orientation orientation,
+                               Crop crop, std::vector<Index> views)
     : stored_(std::move(stored)),
       orientation_(orientation),
       crop_(crop),
@@ -42,7 +42,8 @@ void ArrangedSource::rearrange(Index view, Range rows, std::span<Pixel> out) con
   const ImageSize stored = stored_->info().size;
   const ImageSize whole = orientation_.applied_to(stored);
   const Index width = info_.size.columns;
-  const Range across = mirrored_if(orientation_.flip_columns, {crop_.left, crop_.left + width}, whole.columns);
+  const Range across =
+      mirrored_if(orientation_.flip_columns, {crop_.left, crop_.left + width}, whole.columns);
   const Range down = mirrored_if(orientation_.flip_rows, rows, whole.rows);
 
   const Range stored_rows = orientation_.transpose ? across : down;

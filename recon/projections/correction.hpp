@@ -54,8 +54,8 @@ struct RawRows {
 
 /// One pixel by itself. A flawed one gets the value that it keeps if it cannot be repaired.
 template <class Pixel>
-RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& detector, const RawRows<Pixel>& raw,
-                                                      int column, int row) {
+RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& detector,
+                                                      const RawRows<Pixel>& raw, int column, int row) {
   const auto value = static_cast<float>(raw.pixels[Index{row - raw.first_row} * detector.columns + column]);
   const bool finite = std::fabs(value) <= FLT_MAX;
   if (!detector.intensities) return {finite ? value : 0, finite ? Flaw::none : Flaw::not_finite};
@@ -72,8 +72,8 @@ RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& de
 
 /// A flawed pixel takes the mean of the nearest sound one in each of four directions, weighted by nearness.
 template <class Pixel>
-RECON_HOST_DEVICE inline CorrectedPixel correct_pixel(const DetectorResponse& detector, const RawRows<Pixel>& raw,
-                                                      int column, int row) {
+RECON_HOST_DEVICE inline CorrectedPixel correct_pixel(const DetectorResponse& detector,
+                                                      const RawRows<Pixel>& raw, int column, int row) {
   const CorrectedPixel own = measure_pixel(detector, raw, column, row);
   if (own.flaw == Flaw::none) return own;
 

@@ -23,7 +23,8 @@ std::vector<float> mean_image(const ProjectionSource& source, const std::stop_to
   for (Index view = 1; view < source.info().views; ++view) {
     throw_if_stopped(stop);
     const std::vector<float> image = read_image(source, view);
-    for (std::size_t n = 0; n < mean.size(); ++n) mean[n] += (image[n] - mean[n]) / static_cast<float>(view + 1);
+    for (std::size_t n = 0; n < mean.size(); ++n)
+      mean[n] += (image[n] - mean[n]) / static_cast<float>(view + 1);
   }
   return mean;
 }
@@ -89,7 +90,8 @@ double measure_white_level(const Acquisition& scan, Survey& result, const std::s
   }
   const double level = air + quantile(result.dark, 0.5);
   result.warnings.push_back(fmt::format(
-      "with no flat and no white_level, the white level was measured from the air: {:.6g}. If the sample fills "
+      "with no flat and no white_level, the white level was measured from the air: {:.6g}. If the sample "
+      "fills "
       "the detector, or the images are line integrals, set projections.white_level or projections.values",
       level));
   return level;
@@ -99,10 +101,11 @@ void check_air(const Acquisition& scan, Survey& result, const std::stop_token& s
   float transmission = sampled_air_level(*scan.projections, result, stop);
   if (result.inverse_gain.empty()) transmission *= result.response.inverse_white;
   if (transmission > 0.25F && transmission < 1.25F) return;
-  result.warnings.push_back(fmt::format(
-      "the brightest part of the projections is {:.3g} times the {}, where air would give 1. Unless the sample "
-      "explains that, the attenuation values are offset",
-      transmission, scan.flats ? "flat" : "white_level"));
+  result.warnings.push_back(
+      fmt::format("the brightest part of the projections is {:.3g} times the {}, where air would give 1. "
+                  "Unless the sample "
+                  "explains that, the attenuation values are offset",
+                  transmission, scan.flats ? "flat" : "white_level"));
 }
 
 }  // namespace
@@ -142,8 +145,9 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop) {
     if (scan.darks) gain = set_gains(result, std::vector<float>(info.size.pixels(), gain));
   }
   if (!(gain > 0)) {
-    throw InputError("projections.{} is no brighter than the dark level. Check that flat and dark are not swapped",
-                     scan.flats ? "flat" : "white_level");
+    throw InputError(
+        "projections.{} is no brighter than the dark level. Check that flat and dark are not swapped",
+        scan.flats ? "flat" : "white_level");
   }
   result.response.inverse_white = 1 / gain;
   result.response.least_signal = info.type == PixelType::uint16 ? 0.5F : 1e-6F * gain;
@@ -164,8 +168,8 @@ Warnings describe_repairs(const ProjectionSource& source, std::span<const FlawCo
     for (const FlawCount& count : flaws) total += count.*kind;
     if (total == 0) return;
     const auto worst = std::ranges::max_element(flaws, {}, kind);
-    warnings.push_back(fmt::format("{} pixels {} and were filled from their neighbours; most ({}) are in {}", total,
-                                   what, (*worst).*kind, source.name(worst - flaws.begin())));
+    warnings.push_back(fmt::format("{} pixels {} and were filled from their neighbours; most ({}) are in {}",
+                                   total, what, (*worst).*kind, source.name(worst - flaws.begin())));
   };
   describe(&FlawCount::zero, "had no signal");
   describe(&FlawCount::not_finite, "were NaN or infinite");

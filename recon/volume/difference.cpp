@@ -37,7 +37,8 @@ void Difference::merge(const Difference& later) {
     first[axis] = differing > 0 ? std::min(first[axis], later.first[axis]) : later.first[axis];
     last[axis] = std::max(last[axis], later.last[axis]);
   }
-  if (not_finite == 0 && (differing == 0 || later.not_finite > 0 || later.max_abs > max_abs)) worst = later.worst;
+  if (not_finite == 0 && (differing == 0 || later.not_finite > 0 || later.max_abs > max_abs))
+    worst = later.worst;
   differing += later.differing;
   over_tolerance += later.over_tolerance;
   not_finite += later.not_finite;
@@ -50,8 +51,8 @@ double Difference::rmse() const {
 }
 
 template <class Value>
-Difference compare_slice(std::span<const Value> a, std::span<const Value> b, Index width, Index k, double tolerance,
-                         const Threads& threads) {
+Difference compare_slice(std::span<const Value> a, std::span<const Value> b, Index width, Index k,
+                         double tolerance, const Threads& threads) {
   const Range lines{0, std::ssize(a) / width};
   std::vector<Difference> parts(ceil_div(lines.size(), kLinesInPart));
   threads.for_each(std::ssize(parts), [&](Index part) {
@@ -70,7 +71,8 @@ Difference compare_slice(std::span<const Value> a, std::span<const Value> b, Ind
   return total_difference(parts);
 }
 
-template Difference compare_slice(std::span<const float>, std::span<const float>, Index, Index, double, const Threads&);
+template Difference compare_slice(std::span<const float>, std::span<const float>, Index, Index, double,
+                                  const Threads&);
 template Difference compare_slice(std::span<const double>, std::span<const double>, Index, Index, double,
                                   const Threads&);
 

@@ -8,7 +8,8 @@
 namespace recon {
 namespace {
 
-static_assert(std::endian::native == std::endian::little, "voxels are hashed and stored as they lie in memory");
+static_assert(std::endian::native == std::endian::little,
+              "voxels are hashed and stored as they lie in memory");
 
 Digest digest(std::span<const std::byte> bytes) {
   XXH128_canonical_t canonical;

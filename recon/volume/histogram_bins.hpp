@@ -1,6 +1,7 @@
 #pragma once
 
-// Bins that need no range in advance: 128 for each doubling of the magnitude from 2^-20 to 2^12, for each sign.
+// Bins that need no range in advance: 128 for each doubling of the magnitude from 2^-20 to 2^12, for each
+// sign.
 
 #include <algorithm>
 #include <bit>

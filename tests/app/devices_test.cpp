@@ -1,0 +1,42 @@
+#include "app/core/devices.hpp"
+
+#include "gpu/cuda_backend.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scratch.hpp"
+
+namespace recon::test {
+namespace {
+
+TEST(Devices, AutoWarnsOfAnNvidiaCardThatItCannotUse) {
+  if (!gpu::find_devices().found.empty()) GTEST_SKIP() << "this machine's GPU works";
+  const Scratch root;
+  root.write("sys/bus/pci/devices/a/vendor", "0x10de\n");
+  root.write("sys/bus/pci/devices/a/class", "0x040300\n");  // its sound chip
+  Warnings warnings;
+  EXPECT_EQ(app::choose_backend("auto", warnings, root.path())->name(), "cpu");
+  EXPECT_THAT(warnings, IsEmpty());
+
+  root.write("sys/bus/pci/devices/a/class", "0x030200\n");
+  EXPECT_EQ(app::choose_backend("auto", warnings, root.path())->name(), "cpu");
+  EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("NVIDIA card"), HasSubstr(gpu::find_devices().problem))));
+}
+
+TEST(Devices, ANamedOneIsNeverReplacedByAnother) {
+  Warnings warnings;
+  EXPECT_THAT(error_of<DeviceError>([&] { app::choose_backend("cuda:63", warnings); }), HasSubstr("cuda:63"));
+  for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x"}) {
+    EXPECT_THAT(error_of([&] { app::choose_backend(name, warnings); }), HasSubstr(name));
+  }
+}
+
+TEST(Devices, ALimitAboveTheFreeMemoryDoesNotRaiseTheBudget) {
+  Warnings warnings;
+  const auto cpu = app::choose_backend("cpu", warnings);
+  const auto host_allowance = [&](Index limit) { return app::budget_for({0, limit, {}}, *cpu).host; };
+  EXPECT_EQ(host_allowance(kMiB).bytes, kMiB);
+  EXPECT_LT(host_allowance(Index{1} << 55).bytes, Index{1} << 45);
+  EXPECT_FALSE(host_allowance(Index{1} << 55).set_by_user);
+}
+
+}  // namespace
+}  // namespace recon::test

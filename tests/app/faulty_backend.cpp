@@ -1,0 +1,83 @@
+#include "tests/app/faulty_backend.hpp"
+
+#include <bit>
+
+namespace recon::test {
+namespace {
+
+class FaultySession final : public Session, private VolumeSink {
+ public:
+  FaultySession(std::unique_ptr<Session> real, const VolumeGrid& grid, Fault fault)
+      : real_(std::move(real)), grid_(grid), fault_(fault) {}
+
+  [[nodiscard]] Index staging_slots() const override { return real_->staging_slots(); }
+  Staging staging(Index slot) override { return real_->staging(slot); }
+  void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) override {
+    real_->begin_slab(slab, mask);
+  }
+  void filter(const Slab& slab, Range views, Index slot) override { real_->filter(slab, views, slot); }
+  void end_slab(const Slab& slab) override { real_->end_slab(slab); }
+  SessionTotals finish() override { return real_->finish(); }
+
+  void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) override {
+    if (!strikes(Fault::unwritten_slab, slab)) real_->backproject(slab, views, advance);
+  }
+
+  Statistics collect(const Slab& slab, VolumeSink& sink) override {
+    sink_ = strikes(Fault::lost_slab, slab) ? nullptr : &sink;
+    return real_->collect(slab, *this);
+  }
+
+ private:
+  [[nodiscard]] bool strikes(Fault fault, const Slab& slab) const {
+    return fault_ == fault && slab.slices.end == grid_.size[2];
+  }
+
+  void write(Range slices, std::span<const float> voxels) override {
+    std::vector<float> changed(voxels.begin(), voxels.end());
+    if (fault_ == Fault::zeros) std::ranges::fill(changed, 0.0F);
+    if (fault_ == Fault::one_bit && slices.contains(1)) {
+      float& voxel = changed[(1 - slices.begin) * grid_.slice_voxels() + 2 * grid_.size[0] + 3];
+      voxel = std::bit_cast<float>(std::bit_cast<std::uint32_t>(voxel) ^ 1U);
+    }
+    if (sink_ != nullptr) sink_->write(slices, changed);
+  }
+
+  std::unique_ptr<Session> real_;
+  VolumeGrid grid_;
+  Fault fault_;
+  VolumeSink* sink_ = nullptr;
+};
+
+class FaultyBackend final : public Backend {
+ public:
+  FaultyBackend(const Backend& real, Fault fault, int run) : real_(&real), fault_(fault), faulty_run_(run) {}
+
+  [[nodiscard]] std::string name() const override { return real_->name(); }
+  [[nodiscard]] std::string kind() const override { return real_->kind(); }
+  [[nodiscard]] Index free_device_memory() const override { return real_->free_device_memory(); }
+  [[nodiscard]] Index slab_granule() const override { return real_->slab_granule(); }
+  [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
+                                        int threads) const override {
+    return real_->memory_needed(setup, shape, threads);
+  }
+
+  [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {
+    if (++runs_ != faulty_run_ && faulty_run_ != 0) return real_->open(work);
+    return std::make_unique<FaultySession>(real_->open(work), work.setup->grid, fault_);
+  }
+
+ private:
+  const Backend* real_;
+  Fault fault_;
+  int faulty_run_;
+  mutable int runs_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run) {
+  return std::make_unique<FaultyBackend>(real, fault, run);
+}
+
+}  // namespace recon::test

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "recon/pipeline/backend.hpp"
+
+namespace recon::test {
+
+enum class Fault : std::uint8_t {
+  zeros,           ///< the volume comes back as zeros
+  unwritten_slab,  ///< the last slab's kernels never run
+  one_bit,         ///< the lowest bit of voxel (3, 2, 1) is flipped
+  lost_slab,       ///< the last slab is never delivered
+};
+
+/// `real`, but with a fault in one of its runs, counted from 1; or, with 0, in all of them.
+std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run);
+
+}  // namespace recon::test

@@ -1,0 +1,175 @@
+#include "recon/volume/difference.hpp"
+#include "recon/volume/memory_sink.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/scene.hpp"
+
+namespace recon::test {
+namespace {
+
+class Pipeline : public OnEachBackend {
+ protected:
+  Pipeline() {
+    scene.angles_deg = even_angles(40, 9);
+    scene.volume = {{{40, 40, 300}}, {{0.7, 0.7, 0.08}}, {}, true};
+  }
+
+  RunResult run_into(VolumeSink& sink, const Acquisition& scan, const RunOptions& options = {}) const {
+    const FdkSetup setup = scene.setup();
+    return reconstruct(scan, setup, make_plan(scan, setup, backend(), budget_of(kPlentyOfMemory)), backend(),
+                       sink, options);
+  }
+
+  Scene scene;
+};
+
+class CallingSink final : public VolumeSink {
+ public:
+  explicit CallingSink(std::function<void(Range)> call) : call_(std::move(call)) {}
+  void write(Range slices, std::span<const float> /*voxels*/) override { call_(slices); }
+
+ private:
+  std::function<void(Range)> call_;
+};
+
+TEST_P(Pipeline, StatisticsDescribeTheVoxels) {
+  scene.volume.mask = false;
+  const Volume volume = run(backend(), scene);
+  Statistics expected;
+  expected.add(volume.voxels);
+  EXPECT_EQ(volume.result.statistics.min, std::ranges::min(volume.voxels));
+  EXPECT_EQ(volume.result.statistics.max, std::ranges::max(volume.voxels));
+  EXPECT_EQ(volume.result.statistics.histogram, expected.histogram);
+  EXPECT_EQ(volume.result.updates, volume.grid.voxels() * 40);
+  EXPECT_GT(volume.result.seconds.filter, 0);
+  EXPECT_GT(volume.result.seconds.backproject, 0);
+}
+
+TEST_P(Pipeline, RepairsAndCountsPixelsThatAreNotFinite) {
+  Acquisition scan = scene.scan();
+  const Volume clean = run(backend(), scan, scene.setup());
+  MemorySource& images = make_editable(scan.projections);
+  images.at<float>(3, 30, 20) = NAN;
+  images.at<float>(7, 0, 24) = INFINITY;
+  images.at<float>(7, 28, 10) = -INFINITY;
+  for (const Index limit :
+       {kPlentyOfMemory, std::max(clean.plan.memory.host, clean.plan.memory.device) * 3 / 4}) {
+    const Volume repaired = run(backend(), scan, scene.setup(), budget_of(limit));
+    EXPECT_EQ(repaired.result.not_finite_pixels, 3);
+    EXPECT_THAT(repaired.warnings, ElementsAre(AllOf(HasSubstr("3 pixels"), HasSubstr("view 7"))));
+    EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 1e-3);
+  }
+}
+
+TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
+  scene.rays = 2;
+  scene.detector = SimulatedDetector{.noisy = false};
+  Acquisition scan = scene.scan();
+  const Volume clean = run(backend(), scan, scene.setup());
+  MemorySource& images = make_editable(scan.projections);
+  MemorySource& flat = make_editable(scan.flats);
+  for (Index row = 0; row < scene.size.rows; ++row) {
+    flat.at<std::uint16_t>(0, 33, row) = 100;
+    for (Index view = 0; view < 40; ++view) images.at<std::uint16_t>(view, 33, row) = 65535;
+  }
+  images.at<std::uint16_t>(5, 20, 20) = 0;
+  const Volume repaired = run(backend(), scan, scene.setup());
+  EXPECT_EQ(repaired.result.dead_pixels, scene.size.rows);
+  EXPECT_EQ(repaired.result.zero_pixels, 1);
+  EXPECT_EQ(repaired.warnings.size(), 2);
+  EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 0.02);
+}
+
+TEST_P(Pipeline, AnEmptyOrInfiniteResultIsAnError) {
+  Acquisition scan = scene.scan();
+  MemorySource& images = make_editable(scan.projections);
+  const auto message = [&] {
+    return error_of<ResultError>([&] { run(backend(), scan, scene.setup()).result.require_plausible(); });
+  };
+  for (Index view = 0; view < 40; ++view) std::ranges::fill(images.view_bytes(view), std::byte{});
+  EXPECT_THAT(message(), HasSubstr("empty"));
+  std::ranges::fill(bytes_as<float>(images.view_bytes(2)), 3e38F);
+  EXPECT_THAT(message(), HasSubstr("NaN or infinity"));
+}
+
+TEST_P(Pipeline, ProgressRisesToOneAndEverySliceArrivesOnce) {
+  std::vector<double> shares;
+  std::vector<int> arrivals(300);
+  CallingSink sink([&](Range slices) {
+    for (Index k = slices.begin; k < slices.end; ++k) ++arrivals[k];
+  });
+  RunOptions options;
+  options.progress = [&](double share) { shares.push_back(share); };
+  run_into(sink, scene.scan(), options);
+  EXPECT_THAT(arrivals, ::testing::Each(1));
+  EXPECT_TRUE(std::ranges::is_sorted(shares));
+  EXPECT_GT(shares.size(), 3);
+  EXPECT_EQ(shares.back(), 1);
+}
+
+TEST_P(Pipeline, AFailureInAnyStageStopsAllAndIsRethrown) {
+  Acquisition scan = scene.scan();
+  CallingSink full([](Range slices) {
+    if (slices.contains(140)) throw ResourceError("disk full");
+  });
+  EXPECT_EQ(error_of<ResourceError>([&] { run_into(full, scan); }), "disk full");
+
+  MemorySource& images = make_editable(scan.projections);
+  images.before_read = [](Index view) {
+    if (view == 31) throw InputError("vanished");
+  };
+  MemorySink sink(scene.setup().grid);
+  EXPECT_EQ(error_of([&] { run_into(sink, scan); }), "vanished");
+
+  images.before_read = {};
+  EXPECT_NO_THROW(run_into(sink, scan).require_plausible());
+}
+
+TEST_P(Pipeline, StopsWhenAsked) {
+  std::stop_source stop;
+  Index written = 0;
+  CallingSink sink([&](Range slices) {
+    written += slices.size();
+    stop.request_stop();
+  });
+  RunOptions options;
+  options.stop = stop.get_token();
+  EXPECT_THROW(run_into(sink, scene.scan(), options), Cancelled);
+  EXPECT_LT(written, 150);
+}
+
+TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
+  scene.volume.size = {500, 500, 300};
+  const Acquisition scan = scene.scan();
+  const FdkSetup setup = scene.setup();
+  const auto plan_under = [&](Index bytes) { return make_plan(scan, setup, backend(), budget_of(bytes)); };
+  EXPECT_TRUE(plan_under(kPlentyOfMemory).keeps_filtered_views());
+
+  const std::string message = error_of([&] { plan_under(1000); });
+  const Index least = std::stol(message.substr(message.rfind(' '))) * kMiB;
+  EXPECT_THROW(plan_under(least - kMiB), InputError);
+  for (Index limit = least; limit < 1000 * kMiB; limit = limit * 3 / 2) {
+    const Plan plan = plan_under(limit);
+    EXPECT_LE(std::max(plan.memory.host, plan.memory.device), limit);
+    Index next = 0;
+    for (const Slab& slab : plan.slabs) EXPECT_EQ(slab.slices.begin, std::exchange(next, slab.slices.end));
+    EXPECT_EQ(next, 300);
+  }
+
+  const Budget scarce{.host = {1000, false}, .device = {1000, false}};
+  EXPECT_THAT(error_of<ResourceError>([&] { make_plan(scan, setup, backend(), scarce); }),
+              HasSubstr("at least"));
+}
+
+TEST_P(Pipeline, PlansAVolumeOfMoreThan32BitsOfVoxels) {
+  scene.volume = {{{4096, 4096, 4096}}, {{0.005, 0.005, 0.005}}, {}, false};
+  const Plan plan = make_plan(scene.scan(), scene.setup(), backend(), budget_of(40960 * kMiB));
+  const Index slab_bytes = plan.shape.slab_depth * 4096 * 4096 * kFloatBytes;
+  EXPECT_GT(slab_bytes, Index{1} << 33);
+  EXPECT_GE(std::max(plan.memory.host, plan.memory.device), 2 * slab_bytes);
+  EXPECT_EQ(plan.slabs.back().slices.end, 4096);
+}
+
+RECON_ON_EACH_BACKEND(Pipeline);
+
+}  // namespace
+}  // namespace recon::test

@@ -1,0 +1,113 @@
+#include <future>
+#include <set>
+
+#include "tests/support/backends.hpp"
+#include "tests/support/scene.hpp"
+
+namespace recon::test {
+namespace {
+
+Scene noisy_tilted_scene() {
+  Scene scene;
+  scene.circle = {100, 200, {1, 1}, 32.2, 22.4, 1.3};
+  scene.angles_deg = even_angles(140, 360.0 / 140);
+  scene.detector = SimulatedDetector{};
+  return scene;
+}
+
+class SameBits : public OnEachBackend {
+ protected:
+  /// Lowers the limit just below what each plan needs, until nothing fits. Returns the slab depths that it
+  /// met.
+  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Acquisition& scan,
+                                                              const FdkSetup& setup) const {
+    const Volume first = run(backend(), scan, setup);
+    EXPECT_NO_THROW(first.result.require_plausible());
+    std::set<Index> depths{first.plan.shape.slab_depth};
+    for (MemoryUse use = first.plan.memory;;) {
+      Budget budget = budget_of(kPlentyOfMemory);
+      (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+      try {
+        const Volume again = run(backend(), scan, setup, budget, 0x7E);
+        EXPECT_EQ(again.result.hash, first.result.hash) << "with slabs of " << again.plan.shape.slab_depth;
+        EXPECT_EQ(again.result.statistics.histogram, first.result.statistics.histogram);
+        depths.insert(again.plan.shape.slab_depth);
+        use = again.plan.memory;
+      } catch (const InputError&) {
+        return depths;
+      }
+    }
+  }
+
+  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Scene& scene) const {
+    return expect_same_under_every_limit(scene.scan(), scene.setup());
+  }
+};
+
+TEST_P(SameBits, WithAnyPoisonAndAnyThreads) {
+  const Scene scene = noisy_tilted_scene();
+  const Acquisition scan = scene.scan();
+  const FdkSetup setup = scene.setup();
+  const Volume first = run(backend(), scan, setup, budget_of(kPlentyOfMemory, 1), std::nullopt);
+  EXPECT_EQ(run(backend(), scan, setup, budget_of(kPlentyOfMemory, 2), 0xFF).voxels, first.voxels);
+  EXPECT_EQ(run(backend(), scan, setup, budget_of(kPlentyOfMemory, 7), 0x5A).voxels, first.voxels);
+}
+
+TEST_P(SameBits, WithSlabsOfAnyDepth) {
+  Scene scene = noisy_tilted_scene();
+  scene.volume = {{{37, 33, 150}}, {{0.6, 0.6, 0.19}}, {}, false};
+  const std::set<Index> depths = expect_same_under_every_limit(scene);
+  EXPECT_GE(depths.size(), 5);
+  EXPECT_THAT(depths, Contains(1));
+}
+
+TEST_P(SameBits, WithCoarseVoxelsAndRepairedPixels) {
+  Scene scene = noisy_tilted_scene();
+  scene.volume = {{{21, 19, 23}}, {{1.3, 1.3, 1.3}}, {}, true};
+  Acquisition scan = scene.scan();
+  MemorySource& images = make_editable(scan.projections);
+  for (Index n = 0; n < 3000; ++n) images.at<std::uint16_t>(n % 140, n * 7 % 64, n * 11 % 48) = 0;
+  EXPECT_THAT(expect_same_under_every_limit(scan, scene.setup()), Contains(1));
+}
+
+TEST_P(SameBits, InAThinVolumeFarFromTheMiddle) {
+  Scene scene = noisy_tilted_scene();
+  scene.volume = {{{43, 30, 7}}, {{0.5, 0.5, 0.8}}, {{0, 0, 8}}, false};
+  EXPECT_THAT(expect_same_under_every_limit(scene), Contains(1));
+}
+
+/// At these lengths cuFFT's bits depend on the number of rows in its plan.
+TEST_P(SameBits, With1024And2048Columns) {
+  for (const Index columns : {1024, 2048}) {
+    Scene scene;
+    scene.resize({columns, 40});
+    scene.angles_deg = even_angles(60, 6);
+    scene.detector = SimulatedDetector{};
+    const double voxel = scene.circle.pixel_mm[0] / 2;
+    scene.volume = {{{48, 48, 34}}, {{voxel, voxel, voxel}}, {}, true};
+    ASSERT_EQ(scene.setup().fft_length(), 2 * columns);
+    EXPECT_GE(expect_same_under_every_limit(scene).size(), 3);
+  }
+}
+
+TEST_P(SameBits, WithTwoDifferentReconstructionsAtOnce) {
+  std::array scenes{noisy_tilted_scene(), Scene{}};
+  scenes[1].angles_deg = even_angles(300, -0.7);
+  scenes[1].volume.voxel_mm = {0.4, 0.4, 0.3};
+  std::vector<std::future<std::set<std::string>>> together;
+  std::vector<std::string> alone;
+  const std::array scans{scenes[0].scan(), scenes[1].scan()};
+  const auto hash = [&](std::size_t n) { return run(backend(), scans[n], scenes[n].setup()).result.hash; };
+  for (const std::size_t n : {0, 1}) alone.push_back(hash(n));
+  for (const std::size_t n : {0, 1}) {
+    together.push_back(
+        std::async(std::launch::async, [&, n] { return std::set{hash(n), hash(n), hash(n), hash(n)}; }));
+  }
+  EXPECT_NE(alone[0], alone[1]);
+  for (const std::size_t n : {0, 1}) EXPECT_THAT(together[n].get(), ElementsAre(alone[n]));
+}
+
+RECON_ON_EACH_BACKEND(SameBits);
+
+}  // namespace
+}  // namespace recon::test

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "tests/support/scratch.hpp"
+
+namespace recon::test {
+
+struct Outcome {
+  int status = 0;  ///< 128 + the signal, if one ended the process
+  std::string out;
+  std::string err;
+};
+
+/// A running program, found on the PATH if its name has no slash.
+class Process {
+ public:
+  explicit Process(std::vector<std::string> command);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  /// False if a minute passes first.
+  [[nodiscard]] bool wait_for_error_text(std::string_view text) const;
+  void signal(int number) const;
+  Outcome wait();
+
+ private:
+  Scratch streams_;
+  pid_t id_ = -1;
+};
+
+/// The program that was built with the tests.
+std::string recon_program();
+
+Outcome recon(std::vector<std::string> arguments);
+
+}  // namespace recon::test

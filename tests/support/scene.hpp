@@ -1,0 +1,85 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "recon/phantom/simulated_source.hpp"
+#include "recon/pipeline/pipeline.hpp"
+
+namespace recon::test {
+
+std::vector<double> even_angles(int count, double step_deg, double first_deg = 0);
+
+/// A circular scan of the ball phantom. As it stands, the field of view is 31 mm across and a voxel 0.5 mm.
+struct Scene {
+  ImageSize size{64, 48};
+  CircularScan circle{100, 200, {1, 1}, 31.5, 23.5, 0};
+  std::vector<double> angles_deg = even_angles(120, 3);
+  double phantom_radius_mm = 13;
+  std::optional<SimulatedDetector> detector;
+  int rays = 1;
+  VolumeRequest volume;
+  FdkOptions options;
+
+  /// Changes the number of pixels but not the detector's width, and centres it.
+  void resize(ImageSize pixels);
+
+  [[nodiscard]] ScanGeometry geometry() const { return circular_geometry(circle, size, angles_deg); }
+  [[nodiscard]] Orbit orbit() const { return {.center = {}, .radius_mm = circle.source_to_axis_mm}; }
+  [[nodiscard]] Phantom phantom() const;
+  [[nodiscard]] Acquisition scan() const;
+  [[nodiscard]] FdkSetup setup() const { return set_up_fdk(geometry(), orbit(), volume, options); }
+};
+
+/// Images in memory, which a test may change.
+class MemorySource final : public ProjectionSource {
+ public:
+  /// Reads all of another source.
+  explicit MemorySource(const ProjectionSource& source);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Index view, Range rows, std::span<std::byte> out) const override;
+
+  [[nodiscard]] std::span<std::byte> view_bytes(Index view);
+  template <class Pixel>
+  Pixel& at(Index view, Index column, Index row) {
+    return bytes_as<Pixel>(view_bytes(view))[row * info_.size.columns + column];
+  }
+
+  std::function<void(Index view)> before_read;
+
+ private:
+  SourceInfo info_;
+  std::vector<std::byte> bytes_;
+};
+
+/// Puts a copy in memory in the place of `source`, and returns it.
+MemorySource& make_editable(std::shared_ptr<const ProjectionSource>& source);
+
+struct Volume {
+  VolumeGrid grid;
+  std::vector<float> voxels;
+  Plan plan;
+  RunResult result;
+  Warnings warnings;
+};
+
+inline constexpr Index kPlentyOfMemory = Index{1} << 40;
+
+Budget budget_of(Index bytes, int threads = 2);
+
+/// Always with poison, so that any use of unwritten memory shows.
+Volume run(const Backend& backend, const Acquisition& scan, const FdkSetup& setup,
+           const Budget& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
+Volume run(const Backend& backend, const Scene& scene);
+
+/// Against the phantom, as shares of its body's attenuation, inside the body and away from edges.
+struct Errors {
+  double bias = 0;
+  double rms = 0;
+};
+
+/// Only voxels within `radius_mm` of the axis and 5 mm of the mid-plane count.
+Errors errors(const Volume& volume, const Phantom& phantom, double radius_mm = 1e9);
+
+}  // namespace recon::test

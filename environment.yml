@@ -35,6 +35,7 @@ dependencies:
   - gtest=1.18
   - clang-tools=22
   - clang-format=22
+  - clang-22  # the built-in headers that clang-tidy needs
   - shellcheck=0.11
   - python=3.12
   - numpy=1.26

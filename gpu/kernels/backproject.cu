@@ -169,16 +169,24 @@ __device__ __forceinline__ void add_line(const float* patch, const Hit& hit, uns
 __device__ __forceinline__ void add_from_patch(const float* patch, const Hit& hit, unsigned pieces,
                                                Sums& sums) {
   const float step = hit.v_step;
-  if (step < 2.0F / 3) {
-    if (step < 1.0F / 3) return add_line<0, 0, 0>(patch, hit, pieces, sums);
-    if (step < 1.0F / 2) return add_line<0, 0, 1>(patch, hit, pieces, sums);
-    return add_line<0, 1, 1>(patch, hit, pieces, sums);
+  // The two commonest cases come first.
+  if (step >= 1 && step < 4.0F / 3) {
+    add_line<1, 2, 3>(patch, hit, pieces, sums);
+  } else if (step >= 2.0F / 3 && step < 1) {
+    add_line<0, 1, 2>(patch, hit, pieces, sums);
+  } else if (step < 1.0F / 3) {
+    add_line<0, 0, 0>(patch, hit, pieces, sums);
+  } else if (step < 1.0F / 2) {
+    add_line<0, 0, 1>(patch, hit, pieces, sums);
+  } else if (step < 2.0F / 3) {
+    add_line<0, 1, 1>(patch, hit, pieces, sums);
+  } else if (step < 3.0F / 2) {
+    add_line<1, 2, 4>(patch, hit, pieces, sums);
+  } else if (step < 5.0F / 3) {
+    add_line<1, 3, 4>(patch, hit, pieces, sums);
+  } else {
+    add_line<1, 3, 5>(patch, hit, pieces, sums);
   }
-  if (step < 1) return add_line<0, 1, 2>(patch, hit, pieces, sums);
-  if (step < 4.0F / 3) return add_line<1, 2, 3>(patch, hit, pieces, sums);
-  if (step < 3.0F / 2) return add_line<1, 2, 4>(patch, hit, pieces, sums);
-  if (step < 5.0F / 3) return add_line<1, 3, 4>(patch, hit, pieces, sums);
-  return add_line<1, 3, 5>(patch, hit, pieces, sums);
 }
 
 __global__ void __launch_bounds__(kThreads, 2) backproject_tall(const __grid_constant__ BackprojectJob job) {

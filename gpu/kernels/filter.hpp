@@ -13,14 +13,14 @@ inline constexpr const char* kFiltering = "filtering";
 /// Raw pixels to line integrals, for a batch of views.
 struct CorrectJob {
   DetectorResponse detector;
-  const void* raw;
-  bool raw_is_float;
+  const void* raw = nullptr;
+  bool raw_is_float = false;
   Range raw_rows;
-  float* corrected;
+  float* corrected = nullptr;
   Range rows;
   Range counted_rows;
-  FlawCount* flaws;  ///< of the batch's first view, and on
-  std::array<float, kMostViewsAtOnce> inverse_exposure;
+  FlawCount* flaws = nullptr;  ///< of the batch's first view, and on
+  std::array<float, kMostViewsAtOnce> inverse_exposure{};
 };
 
 /// The FFT buffer, and which rows of a batch it holds. Those are counted through the views, then the band.

@@ -46,13 +46,11 @@ class GlobalSampler {
  public:
   __device__ GlobalSampler(const BackprojectJob& job, int view, const Hit& hit) : filtered_(&job.filtered) {
     const float u = fminf(fmaxf(hit.u, -1), static_cast<float>(job.columns));
-    const int column = __float2int_rd(u);
-    const float share = u - static_cast<float>(column);
     // The pair that is read always lies inside the row; at the edges, the weights make up for the shift.
-    const int left = min(max(column, 0), job.columns - 2);
+    const int left = min(max(__float2int_rd(u), 0), job.columns - 2);
     const float weight = hit.depth >= kLeastDepth ? hit.weight : 0;
     const auto weight_of = [&](int at) {
-      return weight * (at == column ? 1 - share : at == column + 1 ? share : 0);
+      return weight * __saturatef(1 - fabsf(u - static_cast<float>(at)));
     };
     left_weight_ = weight_of(left);
     right_weight_ = weight_of(left + 1);

@@ -113,7 +113,11 @@ std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path) {
   if (start == "NRRD") return open_nrrd(path);
   if (start == "\x89PNG") return open_with_itk(path, ItkFormat::png);
   if (name.ends_with(".mha") || name.ends_with(".mhd")) return open_with_itk(path, ItkFormat::meta_image);
-  if (name.ends_with(".nii") || name.ends_with(".nii.gz")) return open_with_itk(path, ItkFormat::nifti);
+  if (name.ends_with(".nii")) return open_with_itk(path, ItkFormat::nifti);
+  if (name.ends_with(".nii.gz")) {
+    throw InputError("unpack {} with gunzip first: ITK does not notice when a packed NIfTI file is cut off",
+                     path.string());
+  }
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
   throw InputError(
       "{} is no TIFF, PNG, NRRD, MetaImage or NIfTI file. If it holds raw pixels, set "

@@ -6,7 +6,6 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
-#include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -62,11 +61,6 @@ class ItkFile final : public ImageFile {
  public:
   ItkFile(const fs::path& path, ItkFormat format)
       : ImageFile(path), format_(format), reader_(make_reader(format)) {
-    if (const fs::path twin = fs::path(path).replace_extension();
-        path.extension() == ".gz" && fs::exists(twin)) {
-      throw InputError("the NIfTI library would read {} in place of {}. Move one away", twin.string(),
-                       path.string());
-    }
     reader_->SetFileName(path.string());
     guarded([&] { reader_->ReadImageInformation(); });
     const unsigned dimensions = reader_->GetNumberOfDimensions();
@@ -88,8 +82,7 @@ class ItkFile final : public ImageFile {
       found.warning =
           fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
     }
-    by_region_ = format == ItkFormat::meta_image ? reader_->CanStreamRead()
-                                                 : lower_case(path.extension().string()) == ".nii";
+    by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();
     // A single image is only held while its file is open for a read.
     (found.pages > 1 && !by_region_ ? found.resident_bytes : found.scratch_bytes) =
         (by_region_ ? 1 : found.pages) * found.page_bytes();

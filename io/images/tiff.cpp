@@ -122,10 +122,10 @@ class TiffFile final : public ImageFile {
         tiff.field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE) {
       return nullptr;
     }
-    constexpr std::string_view kKey = "\nimages=";
-    const char* count = std::strstr(description, kKey.data());
+    constexpr const char* kKey = "\nimages=";
+    const char* count = std::strstr(description, kKey);
     ImageLayout stack = layout();
-    stack.pages = count != nullptr ? std::strtoll(count + kKey.size(), nullptr, 10) : 1;
+    stack.pages = count != nullptr ? std::strtoll(count + std::strlen(kKey), nullptr, 10) : 1;
     const auto offset = static_cast<Index>(TIFFGetStrileOffset(tiff.get(), 0));
     // A single page saved out of a stack may keep the description.
     if (stack.pages < 2 || InputFile(path()).size() < offset + 2 * stack.page_bytes()) return nullptr;

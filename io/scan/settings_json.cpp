@@ -49,42 +49,53 @@ Choice decode_choice(const Key& key, const Json& json) {
 }
 
 template <class Value>
+Value decode(const Key& key, const Json& json);
+
+template <class Array>
+Array decode_array(const Key& key, const Json& json) {
+  Array values{};
+  const bool one = key.one_for_all && !json.is_array();
+  if (!one && (!json.is_array() || json.size() != values.size())) {
+    reject(key, json,
+           fmt::format("{}a list of {} numbers", key.one_for_all ? "a number or " : "", values.size()));
+  }
+  for (std::size_t n = 0; n < values.size(); ++n)
+    values[n] = decode<typename Array::value_type>(key, one ? json : json[n]);
+  return values;
+}
+
+template <class Item>
+std::vector<Item> decode_list(const Key& key, const Json& json) {
+  if (!json.is_array()) reject(key, json, "a list in square brackets");
+  std::vector<Item> items;
+  for (const Json& item : json) items.push_back(decode<Item>(key, item));
+  return items;
+}
+
+template <class Value>
 Value decode(const Key& key, const Json& json) {
-  Value value{};
   if constexpr (kIs<Value, std::optional>) {
-    value = decode<typename Value::value_type>(key, json);
+    return decode<typename Value::value_type>(key, json);
   } else if constexpr (kIs<Value, OrAuto>) {
-    value.automatic = json == "auto";
-    if (!value.automatic) value.value = decode<decltype(value.value)>(key, json);
+    return json == "auto" ? Value{.automatic = true} : Value{decode<decltype(Value::value)>(key, json)};
   } else if constexpr (std::is_same_v<Value, bool>) {
     if (!json.is_boolean()) reject(key, json, "true or false");
-    value = json.get<bool>();
+    return json.get<bool>();
   } else if constexpr (std::is_arithmetic_v<Value>) {
-    value = decode_number<Value>(key, json);
+    return decode_number<Value>(key, json);
   } else if constexpr (std::is_enum_v<Value>) {
-    value = decode_choice<Value>(key, json);
+    return decode_choice<Value>(key, json);
   } else if constexpr (std::is_same_v<Value, std::string>) {
     if (!json.is_string()) reject(key, json, "a file name in quotes");
-    value = json.get<std::string>();
+    return json.get<std::string>();
   } else if constexpr (std::is_same_v<Value, FileSet>) {
-    if (json.is_array()) {
-      value.list = decode<std::vector<std::string>>(key, json);
-    } else {
-      value.pattern = decode<std::string>(key, json);
-    }
+    return json.is_array() ? FileSet{"", decode_list<std::string>(key, json)}
+                           : FileSet{decode<std::string>(key, json), {}};
   } else if constexpr (kIs<Value, std::vector>) {
-    if (!json.is_array()) reject(key, json, "a list in square brackets");
-    for (const Json& item : json) value.push_back(decode<typename Value::value_type>(key, item));
+    return decode_list<typename Value::value_type>(key, json);
   } else {
-    const bool one = key.one_for_all && !json.is_array();
-    if (!one && (!json.is_array() || json.size() != value.size())) {
-      reject(key, json,
-             fmt::format("{}a list of {} numbers", key.one_for_all ? "a number or " : "", value.size()));
-    }
-    for (std::size_t n = 0; n < value.size(); ++n)
-      value[n] = decode<typename Value::value_type>(key, one ? json : json[n]);
+    return decode_array<Value>(key, json);
   }
-  return value;
 }
 
 /// Null for what is not set.
@@ -138,10 +149,10 @@ bool contradict(Way a, Way b) {
 }
 
 void check_format_version(const Json& version) {
-  if (version != kFormatVersion) {
-    throw InputError("format_version is {}, and this recon reads version {}. Install a later one",
-                     compact_text(version), kFormatVersion);
-  }
+  if (version == kFormatVersion) return;
+  const bool later = version.is_number() && version > kFormatVersion;
+  throw InputError("format_version is {}, and this recon reads the number {}{}", compact_text(version),
+                   kFormatVersion, later ? ". Install a later recon" : "");
 }
 
 void check_keys(const Json& document) {

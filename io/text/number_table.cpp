@@ -89,6 +89,14 @@ struct Reading {
     first = std::ranges::find(rows, places, &Row::numeric) - rows.begin();
   }
 
+  /// Whether a row just before or after the data is one of them with a bad cell, and no title or footer.
+  [[nodiscard]] bool is_broken(const Row& row, const Row& neighbour) const {
+    if (row.numeric.empty() || places.size() < 2) return false;
+    const bool counts_on =
+        row.numeric[0] == places[0] && std::abs(row.numbers[0] - neighbour.numbers[0]) == 1;
+    return counts_on || (places.size() > 3 && row.numeric.size() + 1 >= places.size());
+  }
+
   /// Higher is more believable.
   [[nodiscard]] auto merit() const {
     const auto words = data_rows > 0 ? std::ssize(rows[first].fields) - std::ssize(places) : 0;
@@ -148,12 +156,15 @@ std::vector<NumberColumn> read_number_table(const std::filesystem::path& path) {
   }
   if (best.data_rows == 0) throw InputError("{} holds no numbers", path.string());
 
-  for (std::size_t n = best.first; n <= best.last; ++n) {
-    const Row& row = best.rows[n];
+  const std::vector<Row>& rows = best.rows;
+  const bool before = best.first > 0 && best.is_broken(rows[best.first - 1], rows[best.first]);
+  const bool after = best.last + 1 < rows.size() && best.is_broken(rows[best.last + 1], rows[best.last]);
+  for (std::size_t n = best.first - (before ? 1 : 0); n <= best.last + (after ? 1 : 0); ++n) {
+    const Row& row = rows[n];
     if (row.numeric != best.places) {
       throw InputError("{}, line {}: expected {} number{} as on line {}, but found \"{:.80}\"", path.string(),
                        row.line + 1, best.places.size(), best.places.size() == 1 ? "" : "s",
-                       best.rows[best.first].line + 1, lines[row.line]);
+                       rows[best.first].line + 1, lines[row.line]);
     }
   }
   return best.columns();

@@ -38,6 +38,12 @@ NumberColumn pick_column(const std::filesystem::path& path, std::initializer_lis
         "only the right one is called \"{}\"",
         path.string(), columns.size(), *words.begin());
   }
+  if (columns.front().is_counter() && !title_has(columns.front(), words) &&
+      title_has(columns.front(), {"index", "nr", "no", "num", "view", "proj", "frame", "image"})) {
+    throw InputError(
+        "{} has only the column \"{}\", which counts the rows. The {} column is missing or empty",
+        path.string(), columns.front().title, *words.begin());
+  }
   return std::move(columns.front());
 }
 

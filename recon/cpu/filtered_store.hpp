@@ -23,11 +23,11 @@ struct FilteredStore {
   /// used.
   static constexpr Index kOverrun = 2 * kMostLanes;
 
-  float* cells;
-  Index views;
-  Index columns;
+  float* cells = nullptr;
+  Index views = 0;
+  Index columns = 0;
   Range rows;
-  bool flat;
+  bool flat = false;
 
   /// Enough for any band of this many rows.
   static Index cells_per_view(Index columns, Index rows) { return (columns + 6) * (rows + 6); }

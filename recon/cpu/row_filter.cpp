@@ -7,7 +7,8 @@ namespace recon::cpu {
 
 struct RowFilter::Fft {
   Eigen::FFT<float> engine{
-      {}, Eigen::FFT<float>::Flag(Eigen::FFT<float>::Unscaled | Eigen::FFT<float>::HalfSpectrum)};
+      {},
+      static_cast<Eigen::FFT<float>::Flag>(Eigen::FFT<float>::Unscaled | Eigen::FFT<float>::HalfSpectrum)};
   std::vector<std::complex<float>> spectrum;
 };
 

@@ -42,7 +42,7 @@ class Phantom {
   struct Part {
     Solid solid;
     std::array<Vec3, 3> to_unit;
-    double reach;  // no point is farther from the centre
+    double reach = 0;  // no point is farther from the centre
 
     [[nodiscard]] Vec3 local(Vec3 offset) const {
       return {dot(to_unit[0], offset), dot(to_unit[1], offset), dot(to_unit[2], offset)};

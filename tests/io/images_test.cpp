@@ -50,37 +50,52 @@ struct TiffStyle {
   const char* description = "";
 };
 
+void describe_page(TIFF* tiff, const TiffStyle& style, Index channels) {
+  const auto set = [&](std::uint32_t tag, Index value) {
+    TIFFSetField(tiff, tag, static_cast<std::uint32_t>(value));
+  };
+  set(TIFFTAG_IMAGEWIDTH, kSize.columns);
+  set(TIFFTAG_IMAGELENGTH, kSize.rows);
+  set(TIFFTAG_BITSPERSAMPLE, 16);
+  set(TIFFTAG_SAMPLESPERPIXEL, channels);
+  set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+  set(TIFFTAG_PHOTOMETRIC, channels > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+  set(TIFFTAG_COMPRESSION, style.compression);
+  if (style.tile > 0) {
+    set(TIFFTAG_TILEWIDTH, style.tile);
+    set(TIFFTAG_TILELENGTH, style.tile);
+  } else {
+    set(TIFFTAG_ROWSPERSTRIP, style.strip);
+  }
+  TIFFSetField(tiff, TIFFTAG_IMAGEDESCRIPTION, style.description);
+}
+
+/// Repeats the page's edges where the block overhangs them.
+std::vector<std::uint16_t> block_of(const std::uint16_t* page, Index left, Index top, ImageSize size,
+                                    Index channels) {
+  std::vector<std::uint16_t> block(size.pixels() * channels);
+  for (Index n = 0; n < std::ssize(block); ++n) {
+    const Index row = std::min(top + n / channels / size.columns, kSize.rows - 1);
+    block[n] = page[row * kSize.columns + std::min(left + n / channels % size.columns, kSize.columns - 1)];
+  }
+  return block;
+}
+
 void write_pages(const fs::path& path, const TiffStyle& style, Index pages, Index channels = 1) {
   const io::TiffHandle tiff(path, style.mode);
   const std::vector<std::uint16_t> samples = pattern(pages);
-  const Index width = style.tile > 0 ? style.tile : kSize.columns;
-  const Index height = style.tile > 0 ? style.tile : style.strip;
+  const bool tiled = style.tile > 0;
+  const ImageSize step = tiled ? ImageSize{style.tile, style.tile} : ImageSize{kSize.columns, style.strip};
+  const auto write = tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip;
   for (Index page = 0; page < pages; ++page) {
-    for (const auto& [tag, value] : std::initializer_list<std::pair<std::uint32_t, Index>>{
-             {TIFFTAG_IMAGEWIDTH, kSize.columns},
-             {TIFFTAG_IMAGELENGTH, kSize.rows},
-             {TIFFTAG_BITSPERSAMPLE, 16},
-             {TIFFTAG_SAMPLESPERPIXEL, channels},
-             {TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG},
-             {TIFFTAG_PHOTOMETRIC, channels > 1 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK},
-             {TIFFTAG_COMPRESSION, style.compression},
-             {style.tile > 0 ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, height}}) {
-      TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value));
-    }
-    if (style.tile > 0) TIFFSetField(tiff.get(), TIFFTAG_TILEWIDTH, style.tile);
-    TIFFSetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, style.description);
+    describe_page(tiff.get(), style, channels);
     std::uint32_t index = 0;
-    for (Index top = 0; top < kSize.rows; top += height) {
-      for (Index left = 0; left < kSize.columns; left += width) {
-        std::vector<std::uint16_t> block(width * channels *
-                                         (style.tile > 0 ? height : std::min(height, kSize.rows - top)));
-        for (Index n = 0; n < std::ssize(block); ++n) {
-          const Index row = std::min(top + n / channels / width, kSize.rows - 1);
-          block[n] = samples[(page * kSize.rows + row) * kSize.columns +
-                             std::min(left + n / channels % width, kSize.columns - 1)];
-        }
-        (style.tile > 0 ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(tiff.get(), index++, block.data(),
-                                                                        2 * std::ssize(block));
+    for (Index top = 0; top < kSize.rows; top += step.rows) {
+      const ImageSize size{step.columns, tiled ? step.rows : std::min(step.rows, kSize.rows - top)};
+      for (Index left = 0; left < kSize.columns; left += step.columns) {
+        std::vector<std::uint16_t> block =
+            block_of(&samples[page * kSize.pixels()], left, top, size, channels);
+        write(tiff.get(), index++, block.data(), 2 * std::ssize(block));
       }
     }
     TIFFWriteDirectory(tiff.get());
@@ -126,7 +141,7 @@ TEST(Images, ImageJStackWithOneDirectory) {
 TEST(Images, AsItkWritesThem) {
   const Scratch folder;
   for (const bool compress : {false, true}) {
-    for (const std::string name : {"a.png", "b.mha", "c.nrrd", compress ? "z.nii.gz" : "d.nii"}) {
+    for (const std::string name : {"a.png", "b.mha", "c.nrrd", "d.nii"}) {
       for (const Index pages : {1, 4}) {
         if (pages > 1 && name == "a.png") continue;
         write_with_itk(folder / name, kSize, pattern(pages), compress);
@@ -140,11 +155,10 @@ TEST(Images, AsItkWritesThem) {
   }
 }
 
-TEST(Images, NiftiIsNotMistakenForItsUnpackedTwin) {
+TEST(Images, PackedNiftiIsRefused) {
   const Scratch folder;
   write_with_itk(folder / "a.nii.gz", kSize, pattern(2), true);
-  folder.write("a.nii", "");
-  EXPECT_THAT(error_of([&] { io::open_image_file(folder / "a.nii.gz"); }), HasSubstr("Move one away"));
+  EXPECT_THAT(error_of([&] { io::open_image_file(folder / "a.nii.gz"); }), HasSubstr("gunzip"));
 }
 
 TEST(Images, NrrdWithSkipsAnotherByteOrderOrText) {

@@ -1,11 +1,12 @@
 #include "tests/support/reference_fdk.hpp"
 
 #include <cmath>
+#include <numbers>
 
 namespace recon::test {
 namespace {
 
-constexpr double kHalfTurn = 3.14159265358979323846;
+constexpr double kHalfTurn = std::numbers::pi;
 
 /// The natural cubic spline through six samples at -2 to 3, at 0 <= t < 1.
 double spline(const std::array<double, 6>& y, double t) {

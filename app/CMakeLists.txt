@@ -8,8 +8,15 @@ add_library(recon_core STATIC
   core/preview.cpp
   core/repeat.cpp
   core/report.cpp
+  core/runs/history.cpp
+  core/runs/verdict.cpp
+  core/runs/wording.cpp
   core/self_test.cpp
   core/simulate.cpp
+  core/viewing/export_volume.cpp
+  core/viewing/live_scan.cpp
+  core/viewing/open_volume.cpp
+  core/viewing/picture.cpp
 )
 target_link_libraries(recon_core PUBLIC recon_engine recon_gpu recon_io)
 set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON_VERSION="${PROJECT_VERSION}")

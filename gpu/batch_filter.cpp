@@ -18,7 +18,7 @@ Index BatchFilter::device_bytes(const FdkSetup& setup, const BufferShape& shape)
   // cuFFT's work area is at most as large as the data, for the lengths in use.
   const Index floats =
       CommonSizes(setup, shape).batch_corrected + 2 * row_buffer_floats(setup) + std::ssize(setup.spectrum);
-  return shape.map_bytes + floats * kFloatBytes + setup.views() * Index{sizeof(FlawCount)};
+  return shape.map_bytes + floats * kFloatBytes + setup.views() * Index{sizeof(ViewTally)};
 }
 
 BatchFilter::BatchFilter(const Work& work, const Stream& stream)
@@ -30,7 +30,7 @@ BatchFilter::BatchFilter(const Work& work, const Stream& stream)
       dark_(std::ssize(survey_->dark)),
       inverse_gain_(std::ssize(survey_->inverse_gain)),
       spectrum_(std::ssize(setup_->spectrum)),
-      flaws_(setup_->views()),
+      tallies_(setup_->views()),
       corrected_(CommonSizes(*setup_, work.shape).batch_corrected),
       rows_(row_buffer_floats(*setup_)),
       forward_(CUFFT_R2C, setup_->fft_length(), plan_rows(*setup_), stream),
@@ -42,7 +42,7 @@ BatchFilter::BatchFilter(const Work& work, const Stream& stream)
   dark_.upload(survey_->dark, stream);
   inverse_gain_.upload(survey_->inverse_gain, stream);
   spectrum_.upload(setup_->spectrum, stream);
-  flaws_.fill(0, stream);
+  tallies_.fill(0, stream);
   rows_.fill(0, stream);
   convolve(whole_chunk({0, 1}));  // makes cuFFT load its kernels, as part of start-up
   stream.synchronize();
@@ -79,7 +79,7 @@ void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batc
                  .corrected = corrected_.get(),
                  .rows = slab.band.corrected,
                  .counted_rows = slab.new_rows,
-                 .flaws = flaws_.get() + views.begin,
+                 .tallies = tallies_.get() + views.begin,
                  .inverse_exposure = {}};
   std::copy_n(survey_->inverse_exposure.begin() + views.begin, views.size(), job.inverse_exposure.begin());
   launch_correct(launcher_, job, views.size());
@@ -110,9 +110,9 @@ void BatchFilter::poison(std::uint8_t byte) const {
   fft_work_.fill(byte, *stream_);
 }
 
-std::vector<FlawCount> BatchFilter::flaws() const {
-  std::vector<FlawCount> counts(setup_->views());
-  flaws_.download(0, counts, *stream_);
+std::vector<ViewTally> BatchFilter::tallies() const {
+  std::vector<ViewTally> counts(setup_->views());
+  tallies_.download(0, counts, *stream_);
   stream_->synchronize();
   return counts;
 }

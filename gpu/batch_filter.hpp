@@ -22,7 +22,7 @@ class BatchFilter {
   void run(const Slab& slab, Range views, const DeviceBatch& batch, const FilteredViews& store) const;
   void poison(std::uint8_t byte) const;
   /// Waits for the stream.
-  [[nodiscard]] std::vector<FlawCount> flaws() const;
+  [[nodiscard]] std::vector<ViewTally> tallies() const;
 
  private:
   void correct(const Slab& slab, Range views, const DeviceBatch& batch) const;
@@ -37,7 +37,7 @@ class BatchFilter {
   DeviceBuffer<float> dark_;
   DeviceBuffer<float> inverse_gain_;
   DeviceBuffer<float> spectrum_;
-  DeviceBuffer<FlawCount> flaws_;
+  DeviceBuffer<ViewTally> tallies_;
   DeviceBuffer<float> corrected_;
   DeviceBuffer<float> rows_;
   FftPlan forward_;

@@ -213,7 +213,7 @@ class CudaSession final : public Session {
                         .filter = filter_clock_.seconds(),
                         .backproject = backproject_clock_.seconds(),
                         .download = download_clock_.seconds()},
-            .flaws = filter_.flaws(),
+            .tallies = filter_.tallies(),
             .updates = static_cast<Index>(updates)};
   }
 

@@ -8,6 +8,7 @@ find_package(tomlplusplus REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 
 add_library(recon_io STATIC
+  images/deflated.cpp
   images/image_file.cpp
   images/image_series.cpp
   images/itk.cpp
@@ -17,10 +18,12 @@ add_library(recon_io STATIC
   images/tiff_handle.cpp
   input_file.cpp
   json.cpp
+  output/gzip_stream.cpp
   output/nrrd_writer.cpp
   output/pending_file.cpp
   output/picture_writers.cpp
   scan/describe_geometry.cpp
+  scan/discover.cpp
   scan/file_pattern.cpp
   scan/open_scan.cpp
   scan/scan_file.cpp

@@ -26,12 +26,20 @@ int Descriptor::release() { return std::exchange(number_, -1); }
 
 std::string last_system_error() { return std::generic_category().message(errno); }
 
+void throw_cannot_open(const std::filesystem::path& path) {
+  if (errno == EMFILE || errno == ENFILE) {
+    throw ResourceError("cannot open {}: too many files are open. Lower --threads, or raise ulimit -n",
+                        path.string());
+  }
+  throw InputError("cannot open {}: {}", path.string(), last_system_error());
+}
+
 InputFile::InputFile(std::filesystem::path path)
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
     : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   struct stat status{};
   if (descriptor_.get() < 0 || fstat(descriptor_.get(), &status) != 0) {
-    throw InputError("cannot open {}: {}", path_.string(), last_system_error());
+    throw_cannot_open(path_);
   }
   if (!S_ISREG(status.st_mode)) throw InputError("{} is not a file", path_.string());
   size_ = status.st_size;

@@ -26,6 +26,9 @@ class Descriptor {
 /// What errno says.
 std::string last_system_error();
 
+/// Throws the error for a file that could not be opened, going by errno.
+[[noreturn]] void throw_cannot_open(const std::filesystem::path& path);
+
 /// A file that several threads may read at once. Every failure is an InputError that names it.
 class InputFile {
  public:

@@ -28,6 +28,8 @@ add_library(recon_engine STATIC
   pipeline/plan.cpp
   projections/acquisition.cpp
   projections/arranged_source.cpp
+  projections/binned_source.cpp
+  projections/cached_source.cpp
   projections/survey.cpp
   volume/difference.cpp
   volume/hash.cpp

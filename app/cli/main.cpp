@@ -1,3 +1,6 @@
+#include <malloc.h>
+
+#include <exception>
 #include <new>
 
 #include "app/cli/arguments.hpp"
@@ -31,6 +34,15 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
 }
 
 int run(int count, const char* const* words) {
+  // Otherwise each thread's heap would keep the largest image that it ever read, far past the memory limit.
+  mallopt(M_MMAP_THRESHOLD, 4 * kMiB);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  // The thread library gives up like this when it cannot start a thread.
+  std::set_terminate([] {
+    std::fputs(
+        "error: the system refused memory or a thread. Lower --threads, or raise the process's limits\n",
+        stderr);
+    std::_Exit(kFailure);
+  });
   const Interrupts interrupts;
   Console console;
   const auto fail = [&](std::string_view message, int status) {

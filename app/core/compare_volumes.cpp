@@ -11,10 +11,6 @@
 namespace recon::app {
 namespace {
 
-VolumeGrid grid_of(const io::ImageFile& file) {
-  return file.layout().grid.value_or(io::grid_from_steps(file.layout(), {}, VolumeGrid{}.axes));
-}
-
 std::string describe_grid_difference(const VolumeGrid& a, const VolumeGrid& b) {
   if (a.size != b.size)
     return fmt::format("A has {} voxels, and B {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
@@ -44,6 +40,7 @@ void compare_slices(const io::ImageFile& a, const io::ImageFile& b, Comparison& 
     threads.for_each(2, [&](Index n) { files[n]->read(k, {0, lines}, std::span(slices[n])); });
     result.slices.push_back(
         compare_slice<Value>(slices[0], slices[1], width, k, result.tolerance.value_or(0), threads));
+    for (const double value : slices[0]) result.sum_of_squares += value * value;
     if (output == nullptr) continue;
     std::ranges::transform(slices[0], slices[1], difference.begin(),
                            [](Value x, Value y) { return static_cast<float>(x - y); });
@@ -58,12 +55,12 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
   const auto a = io::open_image_file(request.a);
   const auto b = io::open_image_file(request.b);
   Comparison result;
-  result.grid = grid_of(*a);
-  result.grid_difference = describe_grid_difference(result.grid, grid_of(*b));
+  result.grid = a->layout().volume_grid();
+  result.grid_difference = describe_grid_difference(result.grid, b->layout().volume_grid());
   result.tolerance = request.tolerance;
   result.warnings = {a->layout().warning, b->layout().warning};
   std::erase(result.warnings, "");
-  if (result.grid.size != grid_of(*b).size) return result;
+  if (result.grid.size != b->layout().volume_grid().size) return result;
 
   const io::Json fields{
       {"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
@@ -93,6 +90,7 @@ io::Json comparison_json(const Comparison& comparison) {
   if (!comparison.grid_difference.empty()) json["grid_difference"] = comparison.grid_difference;
   io::Json figures = difference_json(comparison.total);
   figures["voxels"] = comparison.total.voxels;
+  figures["relative_l2"] = comparison.relative_l2();
   if (comparison.tolerance) figures["voxels_over_tolerance"] = comparison.total.over_tolerance;
   io::Json& slices = figures["slices"];
   for (const Difference& slice : comparison.slices) {

@@ -26,8 +26,10 @@ struct Comparison {
   std::optional<double> tolerance;
   std::vector<Difference> slices;  ///< empty if the sizes differ
   Difference total;
+  double sum_of_squares = 0;  ///< of A
   Warnings warnings;
 
+  [[nodiscard]] double relative_l2() const { return std::sqrt(total.sum_of_squares / sum_of_squares); }
   [[nodiscard]] bool identical() const { return grid_difference.empty() && total.differing == 0; }
   /// Identical, or within the tolerance if there is one.
   [[nodiscard]] bool passes() const {

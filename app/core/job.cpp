@@ -20,7 +20,10 @@ struct Outputs {
   explicit Outputs(const Job& job) : volume(job.output, job.replace) {
     io::require_extension(job.output, ".nrrd");
     io::require_extension(job.preview, ".png");
-    if (job.report == job.output || (!job.report.empty() && job.report == job.preview)) {
+    const auto is_report = [&](const std::filesystem::path& path) {
+      return !path.empty() && weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.report));
+    };
+    if (!job.report.empty() && (is_report(job.output) || is_report(job.preview))) {
       throw InputError("the report needs a name of its own");
     }
     if (!job.report.empty()) report.emplace(job.report, job.replace);

@@ -1,11 +1,11 @@
 #include "app/core/preview.hpp"
 
+#include "app/core/viewing/picture.hpp"
 #include "io/output/picture_writers.hpp"
 
 namespace recon::app {
 namespace {
 
-constexpr std::array<std::array<int, 2>, 3> kPlanes{{{0, 1}, {0, 2}, {1, 2}}};
 /// The pixels that the volume's longest edge gets.
 constexpr Index kLeastPixels = 512;
 constexpr Index kMostPixels = 1024;
@@ -43,7 +43,8 @@ std::array<Index, 3> pixels_for(const VolumeGrid& grid) {
 }  // namespace
 
 Preview::Preview(const VolumeGrid& grid) : grid_(grid) {
-  for (std::size_t n = 0; n < 3; ++n) slices_[n].resize(grid.size[kPlanes[n][0]] * grid.size[kPlanes[n][1]]);
+  for (std::size_t n = 0; n < 3; ++n)
+    slices_[n].resize(grid.size[kPlanes[n].across] * grid.size[kPlanes[n].up]);
 }
 
 Index Preview::bytes(const VolumeGrid& grid) {
@@ -71,7 +72,7 @@ void Preview::save(const std::filesystem::path& path, const Statistics& statisti
   std::vector<std::uint8_t> picture(size.pixels(), kBackground);
   Index left = 0;
   for (std::size_t n = 0; n < panels; ++n) {
-    const auto [across, up] = kPlanes[n];
+    const auto [across, up, normal] = kPlanes[n];
     const Index bottom = (size.rows + pixels[up]) / 2 - 1;
     for (Index y = 0; y < pixels[up]; ++y) {
       for (Index x = 0; x < pixels[across]; ++x) {

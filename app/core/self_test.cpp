@@ -30,9 +30,13 @@ SelfTest test_device(const Backend& backend, const std::stop_token& stop) {
   const auto volume_from = [&](const Backend& device) {
     const Budget budget = budget_for({}, device);
     MemorySink sink(setup.grid);
-    reconstruct(
-        scan, setup, make_plan(scan, setup, device, budget), device, sink,
-        {.threads = budget.threads, .poison = poison_for_run(1), .stop = stop, .progress = {}, .warn = {}});
+    reconstruct(scan, setup, make_plan(scan, setup, device, budget), device, sink,
+                {.threads = budget.threads,
+                 .poison = poison_for_run(1),
+                 .stop = stop,
+                 .survey = nullptr,
+                 .progress = {},
+                 .warn = {}});
     return sink.take();
   };
   const std::vector<float> volume = volume_from(backend);

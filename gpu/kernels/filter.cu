@@ -16,15 +16,24 @@ __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ Corr
   const RawRows<Pixel> raw{static_cast<const Pixel*>(job.raw) + view * job.raw_rows.size() * columns,
                            static_cast<int>(job.raw_rows.begin), job.inverse_exposure[view]};
   float* out = job.corrected + (view * job.rows.size() + blockIdx.x) * columns;
-  FlawCount found;
+  ViewTally found;
   for (int column = static_cast<int>(threadIdx.x); column < columns; column += kThreads) {
     const CorrectedPixel pixel = correct_pixel(job.detector, raw, column, row);
     out[column] = pixel.value;
-    found.count(pixel.flaw);
+    found.count(pixel);
   }
   if (!job.counted_rows.contains(row)) return;
-  if (found.zero > 0) atomicAdd(&job.flaws[view].zero, found.zero);
-  if (found.not_finite > 0) atomicAdd(&job.flaws[view].not_finite, found.not_finite);
+
+  using Reduce = cub::BlockReduce<ViewTally, kThreads>;
+  __shared__ Reduce::TempStorage scratch;
+  found = Reduce(scratch).Sum(found);
+  if (threadIdx.x != 0) return;
+  ViewTally& tally = job.tallies[view];
+  atomicAdd(&tally.zero, found.zero);
+  atomicAdd(&tally.not_finite, found.not_finite);
+  atomicAdd(&tally.pixels, found.pixels);
+  atomicAdd(reinterpret_cast<unsigned long long*>(&tally.integrals),
+            static_cast<unsigned long long>(found.integrals));
 }
 
 /// The buffer's row for this block, and where it belongs.

@@ -19,7 +19,7 @@ struct CorrectJob {
   float* corrected = nullptr;
   Range rows;
   Range counted_rows;
-  FlawCount* flaws = nullptr;  ///< of the batch's first view, and on
+  ViewTally* tallies = nullptr;  ///< of the batch's first view, and on
   std::array<float, kMostViewsAtOnce> inverse_exposure{};
 };
 

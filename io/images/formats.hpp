@@ -22,6 +22,10 @@ struct RawPlacement {
 std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout,
                                     RawPlacement placement);
 
+/// A zlib or gzip stream at `placement.offset`, whose samples start `skip` bytes into it.
+std::unique_ptr<ImageFile> open_deflated(const std::filesystem::path& path, ImageLayout layout,
+                                         RawPlacement placement, Index skip);
+
 /// Plain samples, as many images as the file holds.
 std::unique_ptr<ImageFile> open_headerless(const std::filesystem::path& path, ImageSize size, SampleType type,
                                            RawPlacement placement);

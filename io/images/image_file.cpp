@@ -73,6 +73,10 @@ VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::ar
   return grid;
 }
 
+VolumeGrid ImageLayout::volume_grid() const {
+  return grid.value_or(grid_from_steps(*this, {}, VolumeGrid{}.axes));
+}
+
 void ImageFile::set_layout(ImageLayout layout) {
   const auto [columns, rows] = layout.size;
   if (columns < 1 || rows < 1 || layout.pages < 1 || columns > kLongestEdge || rows > kLongestEdge ||

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "recon/geometry/orientation.hpp"
 #include "recon/geometry/volume_grid.hpp"
@@ -28,8 +29,11 @@ struct ImageLayout {
   Index scratch_bytes = 0;
   Index resident_bytes = 0;
   std::optional<VolumeGrid> grid;  ///< if the format places its voxels; left-posterior-superior
+  std::vector<std::pair<std::string, std::string>> fields;  ///< an NRRD's own keys and values
   std::string warning;
 
+  /// With unit voxels if the format gives no grid.
+  [[nodiscard]] VolumeGrid volume_grid() const;
   [[nodiscard]] Index row_bytes() const { return size.columns * channels * sample_bytes(type); }
   [[nodiscard]] Index page_bytes() const { return size.rows * row_bytes(); }
 };

@@ -3,9 +3,11 @@
 #include <itkPNGImageIO.h>
 
 #include <cstring>
+#include <fstream>
 #include <mutex>
 
 #include "io/images/formats.hpp"
+#include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -82,15 +84,28 @@ class ItkFile final : public ImageFile {
       found.warning =
           fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
     }
-    by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();
-    // A single image is only held while its file is open for a read.
-    (found.pages > 1 && !by_region_ ? found.resident_bytes : found.scratch_bytes) =
-        (by_region_ ? 1 : found.pages) * found.page_bytes();
+    found.scratch_bytes = found.page_bytes();
     set_layout(std::move(found));
+    by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();
     // ITK finds a short file only where it reads.
     std::vector<std::byte> last_row(layout().row_bytes());
     const Index rows = layout().size.rows;
     if (by_region_) read_region({layout().pages - 1, layout().pages}, {rows - 1, rows}, last_row.data());
+  }
+
+  /// MetaIO goes on as if all were well when its compressed data are damaged, so those are unpacked here.
+  [[nodiscard]] std::unique_ptr<ImageFile> as_deflated() const {
+    if (format_ != ItkFormat::meta_image || by_region_) return nullptr;
+    const MetaImage& header = *dynamic_cast<itk::MetaImageIO&>(*reader_).GetMetaImagePointer();
+    const std::string name = header.ElementDataFileName();
+    if (lower_case(name) != "local") {
+      return open_deflated(path().parent_path() / name, layout(),
+                           {std::max(header.HeaderSize(), 0), header.BinaryDataByteOrderMSB()}, 0);
+    }
+    std::ifstream file(path(), std::ios::binary);
+    for (std::string line; !trimmed(line).starts_with("ElementDataFile") && file;) std::getline(file, line);
+    return open_deflated(path(), layout(),
+                         {std::max<Index>(file.tellg(), 0), header.BinaryDataByteOrderMSB()}, 0);
   }
 
  protected:
@@ -144,7 +159,9 @@ class ItkFile final : public ImageFile {
 }  // namespace
 
 std::unique_ptr<ImageFile> open_with_itk(const fs::path& path, ItkFormat format) {
-  return std::make_unique<ItkFile>(path, format);
+  auto file = std::make_unique<ItkFile>(path, format);
+  if (auto deflated = file->as_deflated()) return deflated;
+  return file;
 }
 
 }  // namespace recon::io

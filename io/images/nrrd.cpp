@@ -2,15 +2,11 @@
 // ITK loads them whole.
 
 #include <NrrdIO.h>
-#include <fcntl.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <cstring>
 #include <mutex>
 
 #include "io/images/formats.hpp"
-#include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
@@ -97,44 +93,10 @@ ImageLayout layout_of(const fs::path& path, const Nrrd& nrrd) {
   layout.pages = size(2);
   layout.type = sample_type(path, nrrd.type);
   layout.grid = grid_of(nrrd, layout);
+  for (std::size_t n = 0; n < nrrd.kvpArr->len; ++n)
+    layout.fields.emplace_back(nrrd.kvp[2 * n], nrrd.kvp[2 * n + 1]);
   return layout;
 }
-
-class GzipFile final : public ImageFile {
- public:
-  /// The stream starts at `placement.offset`, and the samples `skip` bytes into it.
-  GzipFile(const fs::path& path, ImageLayout stated, RawPlacement placement, Index skip)
-      : ImageFile(path), skip_(skip), big_endian_(placement.big_endian) {
-    stated.sequential = true;
-    set_layout(std::move(stated));
-    Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (lseek(file.get(), placement.offset, SEEK_SET) >= 0) stream_.reset(gzdopen(file.get(), "rb"));
-    if (!stream_) throw InputError("cannot open {}: {}", path.string(), last_system_error());
-    std::ignore = file.release();
-  }
-
- protected:
-  void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
-    const std::scoped_lock lock(mutex_);
-    const Index offset = skip_ + page * layout().page_bytes() + rows.begin * layout().row_bytes();
-    const bool whole = gzseek(stream_.get(), offset, SEEK_SET) == offset &&
-                       gzfread(out.data(), 1, out.size(), stream_.get()) == out.size();
-    // The checksum is at the end of the stream.
-    for (std::array<char, 4096> rest{}; whole && page + 1 == layout().pages;) {
-      if (gzread(stream_.get(), rest.data(), rest.size()) <= 0) break;
-    }
-    int error = Z_OK;
-    gzerror(stream_.get(), &error);
-    if (!whole || error != Z_OK) throw InputError("{} is damaged or cut off. Copy it again", path().string());
-    if (big_endian_) swap_bytes(out, layout().type);
-  }
-
- private:
-  Index skip_;
-  bool big_endian_;
-  mutable std::mutex mutex_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_{nullptr, gzclose};
-};
 
 /// For the rare layouts: text, or several data files.
 class LoadedFile final : public ImageFile {
@@ -172,7 +134,7 @@ std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
   }
   const fs::path data = state.dataFNArr->len > 0 ? path.parent_path() / state.dataFN[0] : path;
   const RawPlacement placement{std::ftell(header.data_file()), state.endian == airEndianBig};
-  if (gzip) return std::make_unique<GzipFile>(data, std::move(layout), placement, state.byteSkip);
+  if (gzip) return open_deflated(data, std::move(layout), placement, state.byteSkip);
   return open_raw(data, std::move(layout), placement);
 }
 

@@ -21,7 +21,10 @@ namespace fs = std::filesystem;
 
 std::unique_ptr<TiffHandle> open_handle(const fs::path& path) {
   // Not mapped: a mapped file that shrinks or vanishes would kill the process.
+  errno = 0;
   auto tiff = std::make_unique<TiffHandle>(path, "rm");
+  if (tiff->get() == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOENT))
+    throw_cannot_open(path);
   if (tiff->get() == nullptr) throw_damaged(path, *tiff);
   return tiff;
 }

@@ -27,7 +27,7 @@ std::string value_text(const Json& value) {
   return value.is_string() ? text.substr(1, text.size() - 2) : text;
 }
 
-std::string header_lines(const VolumeGrid& grid, const Json& fields) {
+std::string header_lines(const VolumeGrid& grid, const Json& fields, bool gzip) {
   std::string text = fmt::format(
       "NRRD0004\n"
       "type: float\n"
@@ -40,25 +40,33 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields) {
       "sample units: 1/mm\n"
       "kinds: domain domain domain\n"
       "endian: little\n"
-      "encoding: raw\n",
+      "encoding: {}\n",
       grid.size[0], grid.size[1], grid.size[2], vector_text(grid.step(0)), vector_text(grid.step(1)),
-      vector_text(grid.step(2)), vector_text(grid.origin()));
+      vector_text(grid.step(2)), vector_text(grid.origin()), gzip ? "gzip" : "raw");
   for (const auto& [key, value] : fields.items()) text += fmt::format("{}:={}\n", key, value_text(value));
   return text;
 }
 
 }  // namespace
 
-NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
+NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields, bool gzip)
     : file_(&file),
       grid_(grid),
-      header_bytes_(round_up(std::ssize(header_lines(grid, fields)) + kRoomToGrow, kAlignment)) {
+      header_bytes_(round_up(std::ssize(header_lines(grid, fields, gzip)) + kRoomToGrow, kAlignment)) {
+  if (gzip) {
+    gzip_ = std::make_unique<GzipStream>(file, header_bytes_);
+    return;
+  }
   file.require_room(offset_of(grid.size[2]), fmt::format("the volume of {} x {} x {} voxels", grid.size[0],
                                                          grid.size[1], grid.size[2]));
 }
 
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {
-  file_->write(offset_of(slices.begin), std::as_bytes(voxels));
+  if (gzip_) {
+    gzip_->append(std::as_bytes(voxels));
+  } else {
+    file_->write(offset_of(slices.begin), std::as_bytes(voxels));
+  }
 }
 
 void NrrdWriter::read_back(Index slice, std::span<float> voxels) const {
@@ -66,8 +74,9 @@ void NrrdWriter::read_back(Index slice, std::span<float> voxels) const {
 }
 
 void NrrdWriter::finish(const Json& fields) {
+  if (gzip_) gzip_->finish();
   // A blank comment takes up the room that is left.
-  std::string header = header_lines(grid_, fields) + '#';
+  std::string header = header_lines(grid_, fields, gzip_ != nullptr) + '#';
   if (std::ssize(header) + 2 > header_bytes_) throw Error("the NRRD header outgrew its room");
   header.resize(header_bytes_ - 2, ' ');
   file_->write_text(header + "\n\n");

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "io/json.hpp"
+#include "io/output/gzip_stream.hpp"
 #include "io/output/pending_file.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/sink.hpp"
@@ -14,7 +15,8 @@ class NrrdWriter final : public VolumeSink {
  public:
   /// `fields` become the header's own key-value pairs: strings as they are, all else as JSON. Throws
   /// ResourceError at once if the disk is too small.
-  NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields);
+  /// With `gzip`, the slices must come in order, and cannot be read back.
+  NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields, bool gzip = false);
 
   void write(Range slices, std::span<const float> voxels) override;
   /// What was written.
@@ -31,6 +33,7 @@ class NrrdWriter final : public VolumeSink {
   PendingFile* file_;
   VolumeGrid grid_;
   Index header_bytes_;
+  std::unique_ptr<GzipStream> gzip_;
 };
 
 }  // namespace recon::io

@@ -41,12 +41,23 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
           {.center = {}, .radius_mm = scan.source_to_axis_mm}};
 }
 
+/// A view may be skipped because its numbers are wrong. It repeats a kept one, so that it neither fails nor
+/// bends the fit of the axis, and the others keep their indices.
+void blank_out_skipped(std::vector<ViewNumbers>& rows, const std::vector<Index>& skipped) {
+  Index kept = 0;
+  while (kept + 1 < std::ssize(rows) && std::ranges::count(skipped, kept) > 0) ++kept;
+  for (const Index view : skipped) {
+    if (view < std::ssize(rows)) rows[view] = rows[kept];
+  }
+}
+
 DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images) {
   GeometrySettings& g = settings.geometry;
   const std::filesystem::path file =
       resolve_path(settings.folder, g.vectors_file.value_or(g.matrices_file.value_or("")));
-  const std::vector<ViewNumbers> rows = read_view_numbers(file);
+  std::vector<ViewNumbers> rows = read_view_numbers(file);
   if (images) require_one_per_image(fmt::format("views in {}", file.string()), rows.size(), *images);
+  blank_out_skipped(rows, settings.projections.skip_views);
   DescribedGeometry described;
   try {
     described.geometry =

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <compare>
 #include <map>
 #include <optional>
 #include <tuple>
@@ -39,7 +40,15 @@ struct NameParts {
     }
   }
 
-  auto operator<=>(const NameParts&) const = default;
+  /// By the first word, then the first number, and so on in turn.
+  std::strong_ordering operator<=>(const NameParts& other) const {
+    for (std::size_t n = 0;; ++n) {
+      if (words[n] != other.words[n]) return words[n] <=> other.words[n];
+      if (n == numbers.size() || n == other.numbers.size()) return numbers.size() <=> other.numbers.size();
+      if (numbers[n] != other.numbers[n]) return numbers[n] <=> other.numbers[n];
+    }
+  }
+  bool operator==(const NameParts&) const = default;
 };
 
 template <class Value>
@@ -114,33 +123,37 @@ std::vector<fs::path> match_files(const fs::path& folder, const std::string& pat
 
 void check_numbering(std::span<const fs::path> files, Warnings& warnings) {
   if (files.size() < 3) return;
+  std::vector<Numbered> series;
   std::vector<std::vector<std::string>> words;
-  for (const fs::path& file : files) words.push_back(NameParts(file).words);
+  std::size_t places = SIZE_MAX;
+  for (const fs::path& file : files) {
+    NameParts parts(file);
+    places = std::min(places, parts.numbers.size());
+    series.push_back({&file, std::move(parts.numbers)});
+    words.push_back(std::move(parts.words));
+  }
+  // Whatever else the names hold, such as a time or an angle, one regular number settles their order.
+  for (std::size_t place = 0; place < places; ++place) {
+    if (follow_number(series, place).regular) return;
+  }
+
   const auto [usual, count] = commonest(words);
-  if (count < files.size()) {
+  const bool has_fractions = std::ranges::count(usual, ".") + std::ranges::count(usual, ",") > 0;
+  if (count < files.size() || has_fractions) {
     const auto odd =
         std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
-    const auto like = std::ranges::find(words, usual) - words.begin();
     warnings.push_back(
-        fmt::format("projections.files matches names of different kinds, such as {} and {}. If some are no "
-                    "projections, narrow "
-                    "the pattern",
-                    files[like].filename().string(), files[odd].filename().string()));
+        fmt::format("projections.files matches names that are not simply numbered, such as {}. Check that "
+                    "all are projections "
+                    "and in order, or else give a narrower pattern or a list",
+                    files[count < files.size() ? odd : 1].filename().string()));
   }
-  if (count < 3) return;
-
-  std::vector<Numbered> series;
-  for (std::size_t n = 0; n < files.size(); ++n) {
-    if (words[n] == usual) series.push_back({&files[n], NameParts(files[n]).numbers});
-  }
-  // A time in the names has breaks of its own, so one regular number is enough.
-  std::string problem;
+  if (count < 3 || has_fractions) return;
+  std::erase_if(series, [&](const Numbered& named) { return words[named.file - files.data()] != usual; });
   for (std::size_t place = 0; place + 1 < usual.size(); ++place) {
-    Numbering numbering = follow_number(series, place);
-    if (numbering.regular) return;
-    if (problem.empty()) problem = std::move(numbering.problem);
+    const Numbering numbering = follow_number(series, place);
+    if (!numbering.problem.empty()) throw InputError("projections.files: {}", numbering.problem);
   }
-  if (!problem.empty()) throw InputError("projections.files: {}", problem);
 }
 
 }  // namespace recon::io

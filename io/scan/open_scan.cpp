@@ -87,14 +87,6 @@ std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
   return kept;
 }
 
-template <class Value>
-std::vector<Value> pick(const std::vector<Value>& values, const std::vector<Index>& indices) {
-  std::vector<Value> picked;
-  picked.reserve(indices.size());
-  for (const Index index : indices) picked.push_back(values[index]);
-  return picked;
-}
-
 /// Sets the geometry and the projections, with what is skipped and cropped taken out of both.
 void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
   const ProjectionSettings& p = scan.settings.projections;
@@ -105,21 +97,21 @@ void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
   }
   const std::vector<Index> kept = kept_views(p, scan.views);
   auto [geometry, orbit] = describe_geometry(scan.settings, scan.size, scan.views);
-  geometry.views = pick(geometry.views, kept);
   geometry.crop(crop_of(p));
 
   Acquisition& acquisition = scan.acquisition;
   acquisition.geometry = std::move(geometry);
   acquisition.orbit = orbit;
   acquisition.projections =
-      std::make_shared<ArrangedSource>(std::move(images), orientation_of(p), crop_of(p), kept);
+      std::make_shared<ArrangedSource>(std::move(images), orientation_of(p), crop_of(p));
   acquisition.values = p.values;
   acquisition.white_level = p.white_level;
   if (p.exposure_file) {
-    const std::vector<double> exposure = read_exposures(resolve_path(scan.settings.folder, *p.exposure_file));
-    require_one_per_image(fmt::format("exposures in {}", *p.exposure_file), exposure.size(), scan.views);
-    acquisition.exposure = pick(exposure, kept);
+    acquisition.exposure = read_exposures(resolve_path(scan.settings.folder, *p.exposure_file));
+    require_one_per_image(fmt::format("exposures in {}", *p.exposure_file), acquisition.exposure.size(),
+                          scan.views);
   }
+  acquisition.keep_views(kept);
 }
 
 void describe_without_images(OpenScan& scan) {
@@ -176,7 +168,7 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   acquire(scan, images);
   scan.acquisition.flats = open_references("flat", p.flat, flats, settings, stored);
   scan.acquisition.darks = open_references("dark", p.dark, darks, settings, stored);
-  scan.acquisition.stand_upright();
+  scan.standing = scan.acquisition.stand_upright();
   for (const Files& files : {text_files(settings), views, flats, darks}) {
     scan.files.insert(scan.files.end(), files.begin(), files.end());
   }

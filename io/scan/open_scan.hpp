@@ -11,6 +11,7 @@ struct OpenScan {
   ImageSize size;         ///< of the whole, turned image; zero if unknown
   Index views = 0;        ///< skipped ones too; zero if unknown
   Acquisition acquisition;
+  Orientation standing;  ///< how the acquisition's images were turned after the settings' own turn and crop
   std::vector<std::filesystem::path> files;  ///< all that a reconstruction reads
   Warnings warnings;
 

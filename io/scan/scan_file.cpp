@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/text/text_file.hpp"
@@ -31,6 +32,8 @@ Json from_toml(const toml::node& node) {
     json = real->get();
   } else if (const auto* truth = node.as_boolean()) {
     json = truth->get();
+  } else {
+    json = {{"date", "or time"}};  // no key takes one
   }
   return json;
 }
@@ -57,24 +60,14 @@ Json parse_scan_file(const fs::path& path) {
   }
 }
 
-/// A TOML value, or else the text itself.
+/// A TOML value, or else the text itself; null for none.
 Json parse_value(std::string_view text) {
+  if (text.empty()) return {};
   try {
     return from_toml(toml::parse("value = " + std::string(text))).at("value");
   } catch (const toml::parse_error&) {
     return text;
   }
-}
-
-fs::path scan_file_in(const fs::path& folder) {
-  if (fs::exists(folder / "scan.toml")) return folder / "scan.toml";
-  std::vector<fs::path> found = match_files(folder, "*.toml");
-  if (found.size() == 1) return found.front();
-  if (found.empty())
-    throw InputError("{} holds no scan file. Write a scan.toml there; docs/scan-file.md shows how",
-                     folder.string());
-  throw InputError("{} holds several scan files, such as {} and {}. Name one", folder.string(),
-                   found[0].filename().string(), found[1].filename().string());
 }
 
 ScanSettings settings_from(Json document, std::span<const std::string> overrides, const fs::path& file,
@@ -93,7 +86,8 @@ ScanSettings settings_from(Json document, std::span<const std::string> overrides
     check_settings(settings);
     return settings;
   } catch (const InputError& error) {
-    throw InputError("{}{}: {}", file.string(), overrides.empty() ? "" : " with --set", error.what());
+    throw InputError("{}{}: {}", file.string(), fs::is_directory(file) ? " (which holds no scan file)" : "",
+                     error.what());
   }
 }
 
@@ -110,9 +104,51 @@ std::string toml_value(const Json& value) {
 
 }  // namespace
 
+ScanSource ScanSource::locate(const fs::path& scan) {
+  if (!fs::is_directory(scan)) return {scan, scan.parent_path()};
+  if (fs::exists(scan / "scan.toml")) return {scan / "scan.toml", scan};
+  const std::vector<fs::path> found = match_files(scan, "*.toml");
+  if (found.size() > 1) {
+    throw InputError("{} holds several scan files, such as {} and {}. Name one", scan.string(),
+                     found[0].filename().string(), found[1].filename().string());
+  }
+  return {found.empty() ? scan : found.front(), scan, found.empty()};
+}
+
+Json ScanSource::read() const { return bare ? discover_images(folder) : parse_scan_file(file); }
+
 ScanSettings load_settings(const fs::path& scan, std::span<const std::string> overrides) {
-  const fs::path file = fs::is_directory(scan) ? scan_file_in(scan) : scan;
-  return settings_from(parse_scan_file(file), overrides, file, file.parent_path());
+  const ScanSource source = ScanSource::locate(scan);
+  return settings_from(source.read(), overrides, source.file, source.folder);
+}
+
+std::vector<std::string> overrides_between(const Json& from, const Json& to) {
+  std::vector<std::string> overrides;
+  for (const Key& key : all_keys()) {
+    const Json value = setting_in(to, key);
+    if (value != setting_in(from, key))
+      overrides.push_back(key.path() + '=' + (value.is_null() ? "" : toml_value(value)));
+  }
+  return overrides;
+}
+
+void move_to_folder(ScanSettings& settings, const fs::path& folder) {
+  const auto move = [&](std::string& name) {
+    if (name.empty() || fs::path(name).is_absolute()) return;
+    const fs::path whole = fs::absolute(resolve_path(settings.folder, name));
+    name = (fs::proximate(whole.parent_path(), fs::absolute(folder)) / whole.filename())
+               .lexically_normal()
+               .string();
+  };
+  for_each_setting(settings, [&]<class Value>(const Key& /*key*/, Value& field) {
+    if constexpr (std::is_same_v<Value, FileSet>) {
+      move(field.pattern);
+      std::ranges::for_each(field.list, move);
+    } else if constexpr (std::is_same_v<Value, std::optional<std::string>>) {
+      if (field) move(*field);
+    }
+  });
+  settings.folder = folder;
 }
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides) {
@@ -124,10 +160,10 @@ std::string scan_file_text(const ScanSettings& settings) {
   std::string text = fmt::format("format_version = {}\n", kFormatVersion);
   std::string_view section;
   for (const Key& key : all_keys()) {
-    if (!document.contains(key.section) || !document[key.section].contains(key.name)) continue;
+    const Json value = setting_in(document, key);
+    if (value.is_null()) continue;
     if (std::exchange(section, key.section) != key.section) text += fmt::format("\n[{}]\n", section);
-    const std::string assignment =
-        fmt::format("{} = {}", key.name, toml_value(document[key.section][key.name]));
+    const std::string assignment = fmt::format("{} = {}", key.name, toml_value(value));
     text += fmt::format("{:<33} # {}\n", assignment, key.help);
   }
   return text;

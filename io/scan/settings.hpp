@@ -183,6 +183,9 @@ constexpr auto words_for(SampleType /*type*/) {
 /// Every key, in the order of for_each_setting().
 const std::vector<Key>& all_keys();
 
+/// The keys that have no default and are not given, as "section.key". The angles count as angle_step_deg.
+std::vector<std::string> missing_keys(const ScanSettings& settings);
+
 /// Throws InputError, naming the key, if one is missing or contradicts another.
 void check_settings(const ScanSettings& settings);
 

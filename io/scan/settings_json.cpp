@@ -29,10 +29,12 @@ template <class Number>
 Number decode_number(const Key& key, const Json& json) {
   constexpr bool kWhole = std::is_integral_v<Number>;
   const double value = json.is_number() ? json.get<double>() : NAN;
-  if (!(std::abs(value) <= kLargestNumber) || (kWhole && value != std::floor(value))) {
+  if (!std::isfinite(value) || (kWhole && value != std::floor(value)))
     reject(key, json, kWhole ? "a whole number" : "a number");
+  if (std::abs(value) > kLargestNumber) reject(key, json, fmt::format("within {:g} of 0", kLargestNumber));
+  if (key.bound == Bound::positive && value < kSmallestPositive) {
+    reject(key, json, value > 0 ? fmt::format("at least {:g}", kSmallestPositive) : "above 0");
   }
-  if (key.bound == Bound::positive && value < kSmallestPositive) reject(key, json, "above 0");
   if (key.bound == Bound::not_negative && value < 0) reject(key, json, "0 or more");
   return static_cast<Number>(value);
 }
@@ -187,11 +189,14 @@ ScanSettings settings_from_json(const Json& document) {
   check_keys(document);
   ScanSettings settings;
   for_each_setting(settings, [&]<class Value>(const Key& key, Value& field) {
-    const auto section = document.find(key.section);
-    if (section != document.end() && section->contains(key.name))
-      field = decode<Value>(key, section->at(key.name));
+    if (const Json value = setting_in(document, key); !value.is_null()) field = decode<Value>(key, value);
   });
   return settings;
+}
+
+Json setting_in(const Json& document, const Key& key) {
+  const auto section = document.find(key.section);
+  return section != document.end() && section->contains(key.name) ? section->at(key.name) : Json();
 }
 
 void override_setting(Json& document, std::string_view path, Json value) {
@@ -199,6 +204,10 @@ void override_setting(Json& document, std::string_view path, Json value) {
   const Key& key = known_key(dot == std::string_view::npos ? "" : path.substr(0, dot), path.substr(dot + 1));
   Json& section = document[key.section];
   if (!section.is_object()) section = Json::object();
+  if (value.is_null()) {
+    section.erase(key.name);
+    return;
+  }
   for (const Key& other : all_keys()) {
     if (contradict(key.way, other.way)) section.erase(other.name);
   }

@@ -16,8 +16,11 @@ Json to_json(const ScanSettings& settings);
 /// Throws InputError for an unknown key, with the nearest known one, and for a value of the wrong kind.
 ScanSettings settings_from_json(const Json& document);
 
-/// Sets "section.key" in the document, and removes the keys of any way of giving the geometry that it
-/// replaces.
+/// Null if the document lacks the key.
+Json setting_in(const Json& document, const Key& key);
+
+/// Null removes the key. Any other value sets "section.key" in the document, and removes the keys of any way
+/// of giving the geometry that it replaces.
 void override_setting(Json& document, std::string_view path, Json value);
 
 }  // namespace recon::io

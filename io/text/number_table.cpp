@@ -119,18 +119,27 @@ struct Reading {
 /// Lines such as "3,25" may hold two whole numbers or one with a decimal comma.
 bool comma_separates(const Reading& by_comma, const std::filesystem::path& path) {
   const std::vector<NumberColumn> columns = by_comma.columns();
-  if (columns.size() != 2 || !columns[0].title.empty()) return true;
+  // A decimal comma stands between digits alone.
+  const auto could_be_one_number = [&](const Row& row) {
+    return row.numeric != by_comma.places ||
+           (row.fields.size() == 2 &&
+            (row.fields[0] + row.fields[1]).find_first_of(".eE") == std::string::npos);
+  };
+  if (columns.size() != 2 || !std::ranges::all_of(by_comma.rows, could_be_one_number)) return true;
   const std::vector<double>& second = columns[1].values;
   const bool padded = std::ranges::any_of(by_comma.rows, [&](const Row& row) {
     return row.numeric == by_comma.places && row.fields[1].size() > 1 && row.fields[1].starts_with('0');
   });
-  if (!columns[0].is_counter() || padded || std::ranges::min(second) == std::ranges::max(second))
-    return false;
-  if (std::ranges::is_sorted(second) || std::ranges::is_sorted(second, std::greater{})) return true;
+  const bool titled = !columns[0].title.empty();
+  const bool indexed =
+      columns[0].is_counter() && !padded && std::ranges::min(second) < std::ranges::max(second);
+  if (!indexed && !titled) return false;
+  if (indexed && (titled || std::ranges::is_sorted(second) || std::ranges::is_sorted(second, std::greater{})))
+    return true;
   const Row& row = by_comma.rows[by_comma.last];
   throw InputError(
-      "{}, line {}: \"{},{}\" may be an index and a value, or one number with a decimal comma. Add a "
-      "header line with two titles, or use decimal points",
+      "{}, line {}: \"{},{}\" may be two numbers, or one with a decimal comma. Use decimal points, or "
+      "semicolons between the columns",
       path.string(), row.line + 1, row.fields[0], row.fields[1]);
 }
 

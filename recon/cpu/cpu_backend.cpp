@@ -2,9 +2,9 @@
 
 #include <hwy/aligned_allocator.h>
 
-#include <atomic>
 #include <cstring>
 #include <deque>
+#include <mutex>
 
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -58,7 +58,7 @@ class CpuSession final : public Session {
     }
     for (Index n = 0; n < work.shape.slab_buffers; ++n) slabs_.emplace_back(sizes_.slab_voxels);
     for (int worker = 0; worker < work.threads; ++worker) filters_.emplace_back(*work.setup);
-    totals_.flaws.resize(work.setup->views());
+    totals_.tallies.resize(work.setup->views());
   }
 
   [[nodiscard]] Index staging_slots() const override { return std::ssize(staged_pixels_); }
@@ -163,17 +163,17 @@ class CpuSession final : public Session {
     const Survey& survey = *work_.survey;
     const DetectorResponse detector = survey.response_with(survey.dark.data(), survey.inverse_gain.data());
     const RawRows<Pixel> raw{pixels, static_cast<int>(slab.band.raw.begin), survey.inverse_exposure[view]};
-    FlawCount found;
+    ViewTally found;
     for (Index row = rows.begin; row < rows.end; ++row) {
       float* out = image + (row - slab.band.corrected.begin) * detector.columns;
       for (int column = 0; column < detector.columns; ++column) {
         const CorrectedPixel pixel = correct_pixel(detector, raw, column, static_cast<int>(row));
         out[column] = pixel.value;
-        if (pixel.flaw != Flaw::none && slab.new_rows.contains(row)) found.count(pixel.flaw);
+        if (slab.new_rows.contains(row)) found.count(pixel);
       }
     }
-    std::atomic_ref(totals_.flaws[view].zero) += found.zero;
-    std::atomic_ref(totals_.flaws[view].not_finite) += found.not_finite;
+    const std::scoped_lock lock(tally_mutex_);
+    totals_.tallies[view] = totals_.tallies[view] + found;
   }
 
   Work work_;
@@ -187,6 +187,7 @@ class CpuSession final : public Session {
   std::vector<Buffer<float>> slabs_;
   std::vector<std::vector<VoxelRun>> masks_;
   std::deque<RowFilter> filters_;
+  std::mutex tally_mutex_;
   SessionTotals totals_;
 };
 

@@ -34,13 +34,15 @@ HWY_INLINE float centered(const VolumeGrid& grid, int axis, Index index) {
 /// parity.
 constexpr bool fits(float span, int tables) { return span < static_cast<float>(tables * kLanes) - 1.51F; }
 
-/// Interpolates at `position`, in pairs. `even` and `odd` take indices to samples.
+/// Interpolates at `position`, in pairs. `even` and `odd` take indices, counted from the pair `base`, to
+/// samples.
 template <class Even, class Odd>
-HWY_INLINE Floats interpolate(Floats position, const Even& even, const Odd& odd) {
-  const Ints nearest = hn::NearestInt(position);
-  const Floats distance = hn::AbsDiff(position, hn::ConvertTo(kF, nearest));
-  const Floats from = even(nearest);
-  return hn::MulAdd(hn::Add(distance, distance), hn::Sub(odd(whole(position)), from), from);
+HWY_INLINE Floats interpolate(Floats position, Floats base, const Even& even, const Odd& odd) {
+  // Rounded before the base is taken off: ties go to even numbers, and the base depends on the slab.
+  const Floats nearest = hn::Round(position);
+  const Floats distance = hn::AbsDiff(position, nearest);
+  const Floats from = even(whole(hn::Sub(nearest, base)));
+  return hn::MulAdd(hn::Add(distance, distance), hn::Sub(odd(whole(hn::Sub(position, base))), from), from);
 }
 
 /// The entries of one or two vectors that `load` gives for an offset. Permutes are far quicker than a gather.
@@ -122,7 +124,7 @@ struct ViewContext {
                           hn::Mul(hn::Sub(weight, next_weight), hn::GatherIndex(kF, samples, at)));
       };
     };
-    return interpolate(pair, from(cells), from(cells + odd_offset));
+    return interpolate(pair, hn::Zero(kF), from(cells), from(cells + odd_offset));
   }
 };
 
@@ -191,7 +193,7 @@ HWY_INLINE void add_line(const ViewContext& view, const TallHits& hits, int n, f
       add_to(sums, view.gather(all(hits.weight[n]), all(hits.line[n]), pair));
     } else {
       const float* even = view.cells + hits.offset[k][n];
-      add_to(sums, interpolate(hn::Sub(pair, all(hits.base[k][n])), from(even), from(even + odd_offset)));
+      add_to(sums, interpolate(pair, all(hits.base[k][n]), from(even), from(even + odd_offset)));
     }
   }
 }
@@ -268,14 +270,14 @@ HWY_INLINE Floats sample_rows(const ViewContext& view, const FlatReach& reach, i
     const auto load = [=](int at) HWY_ATTR { return hn::LoadU(kF, samples + at); };
     return [=](Ints index) HWY_ATTR { return look_up<Tables>(load, index); };
   };
-  const Floats position = hn::Sub(pair, all(reach.base[n]));
+  const Floats base = all(reach.base[n]);
   const float* even = view.cells + reach.offset[n];
-  Floats value = interpolate(position, from(even), from(even + view.odd_offset));
+  Floats value = interpolate(pair, base, from(even), from(even + view.odd_offset));
   // Each further row takes over by the share of the way to it that a voxel has come.
   Floats beyond = hn::Sub(line, all(reach.first_line[n]));
   for (int row = 1; row < reach.lines[n]; ++row, beyond = hn::Sub(beyond, all(1))) {
     even += view.line_stride;
-    const Floats next = interpolate(position, from(even), from(even + view.odd_offset));
+    const Floats next = interpolate(pair, base, from(even), from(even + view.odd_offset));
     value = hn::MulAdd(hn::Clamp(beyond, hn::Zero(kF), all(1)), hn::Sub(next, value), value);
   }
   return value;

@@ -10,6 +10,7 @@ constexpr double kBridgeableGap = radians(15);
 /// Half fan begins where one side of the fan is this much wider than the other.
 constexpr double kHalfFanRatio = 1.1;
 constexpr double kLeastFadePixels = 16;
+constexpr double kLeastOverlapPixels = 4;
 constexpr double kRadiansSuspicion = radians(7);
 
 /// How far the detector reaches to each side of the axis, as fan angles.
@@ -72,6 +73,10 @@ RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool al
     open_edge_ = fan.left < fan.right ? Edge::left : Edge::right;
     overlap_ = fan.least;
     fade_ = std::min(2 * overlap_, std::max(wide - narrow, kLeastFadePixels * pixel));
+    if (overlap_ < kLeastOverlapPixels * pixel) {
+      warnings.push_back(fmt::format(
+          "the detector reaches only {:.1f} pixels past the axis; expect a ring round it", overlap_ / pixel));
+    }
   } else if (wide > 1.5 * narrow) {
     warnings.emplace_back(
         "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends "

@@ -44,7 +44,8 @@ SimulatedSource::SimulatedSource(Phantom phantom, ScanGeometry geometry,
       rays_(rays),
       info_{.size = geometry_.size,
             .views = geometry_.view_count(),
-            .type = detector ? PixelType::uint16 : PixelType::float32} {}
+            .type = detector ? PixelType::uint16 : PixelType::float32,
+            .counts = detector.has_value()} {}
 
 void SimulatedSource::read(Index view, Range rows, std::span<std::byte> out) const {
   const Index width = info_.size.columns;

@@ -72,9 +72,9 @@ inline Index slots_for_reading_ahead(const FdkSetup& setup, const BufferShape& s
 }
 
 struct SessionTotals {
-  StageSeconds seconds;          ///< upload, filter, backproject and download
-  std::vector<FlawCount> flaws;  ///< one a view
-  Index updates = 0;             ///< pairs of a voxel and a view that were computed
+  StageSeconds seconds;            ///< upload, filter, backproject and download
+  std::vector<ViewTally> tallies;  ///< one a view
+  Index updates = 0;               ///< pairs of a voxel and a view that were computed
 };
 
 /// One run on one device, with all its buffers. A reader, a compute and a writer thread call it at once, and

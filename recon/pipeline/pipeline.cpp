@@ -195,7 +195,8 @@ void RunResult::require_plausible() const {
 RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
                       const Backend& backend, VolumeSink& sink, const RunOptions& options) {
   const Stopwatch watch;
-  const Survey surveyed = survey(scan, options.stop);
+  const Survey own = options.survey != nullptr ? Survey{} : survey(scan, options.stop);
+  const Survey& surveyed = options.survey != nullptr ? *options.survey : own;
   const double survey_done = watch.seconds();
   if (options.warn) std::ranges::for_each(surveyed.warnings, options.warn);
 
@@ -214,11 +215,11 @@ RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan
   result.updates = totals.updates;
   result.white_level = surveyed.white_level;
   result.dead_pixels = surveyed.dead_pixels;
-  for (const FlawCount count : totals.flaws) {
+  for (const ViewTally count : totals.tallies) {
     result.zero_pixels += count.zero;
     result.not_finite_pixels += count.not_finite;
   }
-  if (options.warn) std::ranges::for_each(describe_repairs(*scan.projections, totals.flaws), options.warn);
+  if (options.warn) std::ranges::for_each(describe_flaws(*scan.projections, totals.tallies), options.warn);
   return result;
 }
 

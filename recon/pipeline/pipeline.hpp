@@ -9,6 +9,7 @@ struct RunOptions {
   int threads = 1;
   std::optional<std::uint8_t> poison;  ///< see Work::poison
   std::stop_token stop;
+  const Survey* survey = nullptr;  ///< of the same images, if the caller has one already
   /// Told the share of the work that is done, never less than before, from one thread at a time.
   std::function<void(double)> progress;
   /// Told each warning as soon as it is known, from the caller's thread.

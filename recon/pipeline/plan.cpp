@@ -107,6 +107,7 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
     plan.memory.host +=
         budget.host_reserved + common_host_bytes(scan.projections->info(), setup, plan.shape, budget.threads);
+    plan.memory.host = std::max(plan.memory.host, budget.host_reserved + survey_peak_bytes(scan));
     if (plan.memory.host <= budget.host.bytes && plan.memory.device <= budget.device.bytes) break;
   }
   // The larger need is named first: where one limit holds for both places, that figure satisfies both.

@@ -1,16 +1,41 @@
 #include "recon/projections/acquisition.hpp"
 
 #include "recon/projections/arranged_source.hpp"
+#include "recon/projections/binned_source.hpp"
 
 namespace recon {
 
-void Acquisition::stand_upright() {
+Orientation Acquisition::stand_upright() {
   const Orientation orientation = standing_orientation(geometry, orbit);
-  if (orientation == Orientation{}) return;
+  if (orientation == Orientation{}) return orientation;
   geometry.reorient(orientation);
   for (auto* source : {&projections, &flats, &darks}) {
     if (*source) *source = std::make_shared<ArrangedSource>(*source, orientation);
   }
+  return orientation;
+}
+
+void Acquisition::bin(ImageSize block) {
+  geometry.crop({0, 0, geometry.size.columns % block.columns, geometry.size.rows % block.rows});
+  geometry.size = {geometry.size.columns / block.columns, geometry.size.rows / block.rows};
+  for (View& view : geometry.views) {
+    view.column_step = static_cast<double>(block.columns) * view.column_step;
+    view.row_step = static_cast<double>(block.rows) * view.row_step;
+  }
+  for (auto* source : {&projections, &flats, &darks}) {
+    if (*source) *source = std::make_shared<BinnedSource>(*source, block);
+  }
+}
+
+void Acquisition::keep_views(const std::vector<Index>& views) {
+  const auto pick = [&]<class Value>(std::vector<Value>& items) {
+    std::vector<Value> picked(views.size());
+    std::ranges::transform(views, picked.begin(), [&](Index view) { return items[view]; });
+    items = std::move(picked);
+  };
+  pick(geometry.views);
+  if (!exposure.empty()) pick(exposure);
+  projections = std::make_shared<ArrangedSource>(projections, Orientation{}, Crop{}, views);
 }
 
 }  // namespace recon

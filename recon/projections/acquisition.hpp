@@ -23,7 +23,13 @@ struct Acquisition {
   std::vector<double> exposure;       ///< one a view, relative to the flat; or none
 
   /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
-  void stand_upright();
+  /// Returns the turn.
+  Orientation stand_upright();
+
+  /// Averages blocks of pixels, and drops the columns and rows left over at the right and the bottom.
+  void bin(ImageSize block);
+  /// Keeps the views with these indices.
+  void keep_views(const std::vector<Index>& views);
 };
 
 }  // namespace recon

@@ -17,14 +17,36 @@ inline constexpr int kRepairColumns = 32;
 
 enum class Flaw : std::uint8_t { none, dead, zero, not_finite };
 
-/// The flawed pixels met in one view. Dead ones are the same in all views, and are counted by the survey.
-struct FlawCount {
+struct CorrectedPixel {
+  float value;
+  Flaw flaw;
+};
+
+/// What was met in some pixels of one view. Whole numbers only, so the order of adding does not matter. Dead
+/// pixels are the same in all views, and are counted by the survey.
+struct ViewTally {
+  static constexpr float kUnitsPerIntegral = 256;
+
   unsigned int zero = 0;
   unsigned int not_finite = 0;
+  unsigned int pixels = 0;
+  long long integrals = 0;
 
-  RECON_HOST_DEVICE void count(Flaw flaw) {
-    zero += flaw == Flaw::zero ? 1 : 0;
-    not_finite += flaw == Flaw::not_finite ? 1 : 0;
+  RECON_HOST_DEVICE void count(CorrectedPixel pixel) {
+    zero += pixel.flaw == Flaw::zero ? 1 : 0;
+    not_finite += pixel.flaw == Flaw::not_finite ? 1 : 0;
+    ++pixels;
+    if (std::fabs(pixel.value) < 1e6F) integrals += static_cast<int>(pixel.value * kUnitsPerIntegral);
+  }
+
+  RECON_HOST_DEVICE ViewTally operator+(const ViewTally& other) const {
+    return {zero + other.zero, not_finite + other.not_finite, pixels + other.pixels,
+            integrals + other.integrals};
+  }
+
+  /// Of the line integrals.
+  [[nodiscard]] float mean() const {
+    return static_cast<float>(integrals) / static_cast<float>(pixels) / kUnitsPerIntegral;
   }
 };
 
@@ -37,11 +59,6 @@ struct DetectorResponse {
   float least_signal = 0;               ///< keeps the logarithm of a starved pixel in bounds
   const float* dark = nullptr;          ///< both maps or neither
   const float* inverse_gain = nullptr;  ///< 0 marks a dead pixel
-};
-
-struct CorrectedPixel {
-  float value;
-  Flaw flaw;
 };
 
 /// Some rows of one raw view.

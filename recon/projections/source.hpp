@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "recon/geometry/orientation.hpp"
 
@@ -24,6 +25,7 @@ struct SourceInfo {
   ImageSize size;
   Index views = 0;
   PixelType type = PixelType::float32;
+  bool counts = false;       ///< the files hold whole numbers
   bool sequential = false;   ///< one compressed stream: best read by one thread, in rising order
   Index scratch_bytes = 0;   ///< what one call of read() may allocate
   Index resident_bytes = 0;  ///< what the source holds once it has been read from
@@ -47,6 +49,15 @@ class ProjectionSource {
 template <class Value>
 std::span<Value> bytes_as(std::span<std::byte> bytes) {
   return {reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)};
+}
+
+/// Whole rows of one view, whatever the source's type.
+inline std::vector<float> read_floats(const ProjectionSource& source, Index view, Range rows) {
+  return with_pixel_type(source.info().type, [&]<class Pixel>(Pixel) {
+    std::vector<Pixel> pixels(rows.size() * source.info().size.columns);
+    source.read(view, rows, std::as_writable_bytes(std::span(pixels)));
+    return std::vector<float>(pixels.begin(), pixels.end());
+  });
 }
 
 }  // namespace recon

@@ -1,5 +1,8 @@
 #include "recon/projections/survey.hpp"
 
+#include <fmt/ranges.h>
+
+#include <functional>
 #include <numeric>
 
 namespace recon {
@@ -8,14 +11,13 @@ namespace {
 constexpr Index kSampledViews = 7;
 /// A pixel is dead if its gain is below this share of a well-lit pixel's.
 constexpr float kDeadGain = 0.02F;
+/// As a line integral: one photon in 10^13 would get through.
+constexpr float kThickestSample = 30;
+/// A pixel may be stuck if it is this much brighter than those on both sides of it.
+constexpr float kStuckExcess = 1.2F;
 
 std::vector<float> read_image(const ProjectionSource& source, Index view) {
-  const SourceInfo& info = source.info();
-  return with_pixel_type(info.type, [&]<class Pixel>(Pixel) {
-    std::vector<Pixel> pixels(info.size.pixels());
-    source.read(view, {0, info.size.rows}, std::as_writable_bytes(std::span(pixels)));
-    return std::vector<float>(pixels.begin(), pixels.end());
-  });
+  return read_floats(source, view, {0, source.info().size.rows});
 }
 
 std::vector<float> mean_image(const ProjectionSource& source, const std::stop_token& stop) {
@@ -38,27 +40,63 @@ float quantile(std::vector<float> values, double share) {
   return *at;
 }
 
-/// The level of the brightest plateau. Runs of pixels are averaged first, or noise would raise it.
+/// The level of the brightest plateau. Runs of pixels are averaged first, without their extremes, or noise
+/// and hot pixels would raise it.
 float air_level(const std::vector<float>& image, Index columns) {
-  const Index run = std::clamp<Index>(columns / 16, 1, 16);
+  const Index run = std::min(std::clamp<Index>(columns / 16, 4, 16), columns);
   std::vector<float> means;
   for (auto row = image.begin(); row != image.end(); row += columns) {
-    for (Index first = 0; first + run <= columns; first += run) {
-      means.push_back(std::accumulate(row + first, row + first + run, 0.0F) / static_cast<float>(run));
+    for (auto first = row; first - row + run <= columns; first += run) {
+      const auto [low, high] = std::minmax_element(first, first + run);
+      const float sum = std::accumulate(first, first + run, 0.0F);
+      means.push_back(run > 2 ? (sum - *low - *high) / static_cast<float>(run - 2)
+                              : sum / static_cast<float>(run));
     }
   }
-  const float brightest = quantile(means, 0.995);
-  std::erase_if(means, [&](float mean) { return mean < 0.93F * brightest; });
+  const float brightest = quantile(means, 0.98);
+  std::erase_if(means, [&](float mean) { return std::abs(mean - brightest) > 0.07F * brightest; });
   return quantile(std::move(means), 0.5);
+}
+
+std::vector<Index> sampled_views(const ProjectionSource& source) {
+  const Index samples = std::min(kSampledViews, source.info().views);
+  std::vector<Index> views(samples);
+  for (Index n = 0; n < samples; ++n) views[n] = (2 * n + 1) * source.info().views / (2 * samples);
+  return views;
+}
+
+/// Takes the signal from the pixels that stand out in the flat, and have that same value in every sampled
+/// view.
+void silence_stuck_pixels(std::vector<float>& flat, const ProjectionSource& source,
+                          const std::stop_token& stop) {
+  const ImageSize size = source.info().size;
+  const auto stands_out = [&](Index n, Index step, Index place, Index count) {
+    const auto above = [&](Index side) {
+      return !Range{0, count}.contains(place + side) || flat[n] > kStuckExcess * flat[n + side * step];
+    };
+    return count > 4 && above(-2) && above(2);
+  };
+  std::vector<Index> stuck;
+  for (Index row = 0; row < size.rows; ++row) {
+    for (Index column = 0, n = row * size.columns; column < size.columns; ++column, ++n) {
+      if (stands_out(n, 1, column, size.columns) || stands_out(n, size.columns, row, size.rows))
+        stuck.push_back(n);
+    }
+  }
+  for (const Index view : sampled_views(source)) {
+    if (stuck.empty()) return;
+    throw_if_stopped(stop);
+    const std::vector<float> image = read_image(source, view);
+    std::erase_if(stuck, [&](Index n) { return image[n] != flat[n]; });
+  }
+  for (const Index n : stuck) flat[n] = 0;
 }
 
 /// The air level of a few views, at unit exposure, above the dark, and in units of the gain if that is known.
 float sampled_air_level(const ProjectionSource& source, const Survey& known, const std::stop_token& stop) {
-  const Index samples = std::min(kSampledViews, source.info().views);
   std::vector<float> levels;
-  for (Index sample = 0; sample < samples; ++sample) {
+  for (const Index view : sampled_views(source)) {
     throw_if_stopped(stop);
-    const Index view = (2 * sample + 1) * source.info().views / (2 * samples);
     std::vector<float> image = read_image(source, view);
     for (std::size_t n = 0; n < known.dark.size(); ++n) image[n] -= known.dark[n];
     for (std::size_t n = 0; n < known.inverse_gain.size(); ++n) image[n] *= known.inverse_gain[n];
@@ -67,10 +105,8 @@ float sampled_air_level(const ProjectionSource& source, const Survey& known, con
   return quantile(std::move(levels), 0.5);
 }
 
-/// Sets the gain map from the open beam's raw values, and returns a well-lit pixel's gain.
+/// Sets the map from each pixel's response to the open beam, and returns a well-lit pixel's.
 float set_gains(Survey& result, std::vector<float> open_beam) {
-  result.dark.resize(open_beam.size());
-  for (std::size_t n = 0; n < open_beam.size(); ++n) open_beam[n] -= result.dark[n];
   const float well_lit = quantile(open_beam, 0.9);
   for (float& gain : open_beam) {
     const bool alive = std::isfinite(gain) && gain > kDeadGain * well_lit;
@@ -108,6 +144,32 @@ void check_air(const Acquisition& scan, Survey& result, const std::stop_token& s
                   transmission, scan.flats ? "flat" : "white_level"));
 }
 
+/// A sample takes about the same total from the beam in every view. A blank or dark frame does not.
+Warnings describe_odd_views(const ProjectionSource& source, std::span<const ViewTally> tallies) {
+  std::vector<float> means(tallies.size());
+  std::ranges::transform(tallies, means.begin(), &ViewTally::mean);
+  const float usual = quantile(means, 0.5);
+  if (usual > kThickestSample) {
+    return {
+        fmt::format("the line integrals average {:.3g}, which no sample gives. If the images hold "
+                    "intensities, set projections.values = \"intensity\"",
+                    usual)};
+  }
+  std::vector<float> deviations(means.size());
+  std::ranges::transform(means, deviations.begin(), [&](float mean) { return std::abs(mean - usual); });
+  const float limit = std::max({10 * quantile(deviations, 0.5), std::abs(usual) / 2, 0.1F});
+  std::vector<std::string> odd;
+  for (Index view = 0; view < std::ssize(means); ++view) {
+    if (deviations[view] > limit) odd.push_back(source.name(view));
+  }
+  if (odd.empty()) return {};
+  const auto named = std::span(odd).first(std::min<std::size_t>(odd.size(), 5));
+  return {fmt::format(
+      "far darker or brighter than the other views: {}{}. Leave out blank frames with projections.skip_views",
+      fmt::join(named, ", "),
+      odd.size() > named.size() ? fmt::format(" and {} more", odd.size() - named.size()) : "")};
+}
+
 }  // namespace
 
 DetectorResponse Survey::response_with(const float* dark_map, const float* inverse_gain_map) const {
@@ -121,6 +183,14 @@ DetectorResponse Survey::response_with(const float* dark_map, const float* inver
 
 Index survey_map_bytes(const Acquisition& scan) {
   return scan.flats || scan.darks ? 2 * kFloatBytes * scan.geometry.size.pixels() : 0;
+}
+
+Index survey_peak_bytes(const Acquisition& scan) {
+  if (scan.values != Values::intensity) return 0;
+  // An image as it is read and as floats, beside the maps.
+  const SourceInfo& info = scan.projections->info();
+  return info.size.pixels() * 2 * kFloatBytes + survey_map_bytes(scan) + info.scratch_bytes +
+         info.resident_bytes;
 }
 
 Survey survey(const Acquisition& scan, const std::stop_token& stop) {
@@ -138,11 +208,16 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop) {
 
   float gain = 0;
   if (scan.flats) {
-    gain = set_gains(result, mean_image(*scan.flats, stop));
+    std::vector<float> flat = mean_image(*scan.flats, stop);
+    silence_stuck_pixels(flat, *scan.projections, stop);
+    result.dark.resize(flat.size());
+    std::ranges::transform(flat, result.dark, flat.begin(), std::minus{});
+    gain = set_gains(result, std::move(flat));
   } else {
     result.white_level = scan.white_level ? *scan.white_level : measure_white_level(scan, result, stop);
-    gain = static_cast<float>(*result.white_level);
-    if (scan.darks) gain = set_gains(result, std::vector<float>(info.size.pixels(), gain));
+    // One gain for all pixels: the dark's pattern is one of offsets.
+    gain = static_cast<float>(*result.white_level) - quantile(result.dark, 0.5);
+    if (scan.darks) set_gains(result, std::vector<float>(info.size.pixels(), gain));
   }
   if (!(gain > 0)) {
     throw InputError(
@@ -150,7 +225,7 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop) {
         scan.flats ? "flat" : "white_level");
   }
   result.response.inverse_white = 1 / gain;
-  result.response.least_signal = info.type == PixelType::uint16 ? 0.5F : 1e-6F * gain;
+  result.response.least_signal = info.counts ? 0.5F : 1e-6F * gain;
 
   if (scan.flats || scan.white_level) check_air(scan, result, stop);
   if (result.dead_pixels > 0) {
@@ -161,18 +236,18 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop) {
   return result;
 }
 
-Warnings describe_repairs(const ProjectionSource& source, std::span<const FlawCount> flaws) {
-  Warnings warnings;
-  const auto describe = [&](unsigned int FlawCount::* kind, std::string_view what) {
+Warnings describe_flaws(const ProjectionSource& source, std::span<const ViewTally> tallies) {
+  Warnings warnings = describe_odd_views(source, tallies);
+  const auto describe = [&](unsigned int ViewTally::* kind, std::string_view what) {
     Index total = 0;
-    for (const FlawCount& count : flaws) total += count.*kind;
+    for (const ViewTally& count : tallies) total += count.*kind;
     if (total == 0) return;
-    const auto worst = std::ranges::max_element(flaws, {}, kind);
-    warnings.push_back(fmt::format("{} pixels {} and were filled from their neighbours; most ({}) are in {}",
-                                   total, what, (*worst).*kind, source.name(worst - flaws.begin())));
+    const auto worst = std::ranges::max_element(tallies, {}, kind);
+    warnings.push_back(fmt::format("{} pixels {}, and were replaced; most ({}) are in {}", total, what,
+                                   (*worst).*kind, source.name(worst - tallies.begin())));
   };
-  describe(&FlawCount::zero, "had no signal");
-  describe(&FlawCount::not_finite, "were NaN or infinite");
+  describe(&ViewTally::zero, "had no signal");
+  describe(&ViewTally::not_finite, "were NaN or infinite");
   return warnings;
 }
 

@@ -30,7 +30,10 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop = {});
 /// The bytes of the maps that the survey will make.
 Index survey_map_bytes(const Acquisition& scan);
 
-/// Tells of the pixels that a run repaired, given their counts for each view.
-Warnings describe_repairs(const ProjectionSource& source, std::span<const FlawCount> flaws);
+/// The most that the survey holds at once. It is over before a run's buffers are made.
+Index survey_peak_bytes(const Acquisition& scan);
+
+/// Tells of the pixels that a run repaired, and of views unlike the others.
+Warnings describe_flaws(const ProjectionSource& source, std::span<const ViewTally> tallies);
 
 }  // namespace recon

@@ -115,7 +115,7 @@ TEST_P(Batch, BadInputIsStatus2) {
       {{"--memory-limit", "lots"}, "--memory-limit"},
       {{"--threads", "0"}, "--threads"},
       {{"--preview", folder / "p.jpg"}, ".png"},
-      {{"--report", out}, "name of its own"},
+      {{"--report", scan / "../out.nrrd"}, "name of its own"},
       {{"--force", "--report", scan / "scan.toml"}, "one of the inputs"},
       {{"--set", "geometry.axis_column_px=auto"}, "axis_column_px"},
   };

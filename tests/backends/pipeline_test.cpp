@@ -79,6 +79,15 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
   EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 0.02);
 }
 
+TEST_P(Pipeline, NamesAFrameThatTheShutterDarkened) {
+  scene.detector = SimulatedDetector{};
+  Acquisition scan = scene.scan();
+  EXPECT_THAT(run(backend(), scan, scene.setup()).warnings, IsEmpty());
+  std::ranges::fill(bytes_as<std::uint16_t>(make_editable(scan.projections).view_bytes(11)), 115);
+  EXPECT_THAT(run(backend(), scan, scene.setup()).warnings,
+              ElementsAre(AllOf(HasSubstr(": view 11."), HasSubstr("skip_views"))));
+}
+
 TEST_P(Pipeline, AnEmptyOrInfiniteResultIsAnError) {
   Acquisition scan = scene.scan();
   MemorySource& images = make_editable(scan.projections);

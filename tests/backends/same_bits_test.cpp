@@ -61,6 +61,16 @@ TEST_P(SameBits, WithSlabsOfAnyDepth) {
   EXPECT_THAT(depths, Contains(1));
 }
 
+/// A centred detector puts many voxels exactly on rows, or half-way between them.
+TEST_P(SameBits, WhereCoordinatesTie) {
+  Scene scene;
+  scene.resize({64, 49});
+  scene.angles_deg = even_angles(4, 90);
+  scene.detector = SimulatedDetector{};
+  scene.volume = {{{41, 41, 45}}, {{0.5, 0.5, 0.5}}, {{0, 0, 0}}, false};
+  EXPECT_THAT(expect_same_under_every_limit(scene), Contains(1));
+}
+
 TEST_P(SameBits, WithCoarseVoxelsAndRepairedPixels) {
   Scene scene = noisy_tilted_scene();
   scene.volume = {{{21, 19, 23}}, {{1.3, 1.3, 1.3}}, {}, true};

@@ -46,7 +46,28 @@ TEST(Survey, TakesTheDarkOffTheWhiteLevel) {
   scan.darks = counted_scan().darks;
   scan.white_level = 1000;
   const Survey found = survey(scan);
-  EXPECT_FLOAT_EQ(1 / found.inverse_gain[5], 1000 - found.dark[5]);
+  EXPECT_NEAR(1 / found.inverse_gain[5], 900, 1);
+  EXPECT_THAT(found.inverse_gain, ::testing::Each(found.inverse_gain[5]));
+}
+
+TEST(Survey, HotPixelsDoNotRaiseTheWhiteLevel) {
+  Acquisition scan = scan_without_references();
+  MemorySource& images = make_editable(scan.projections);
+  for (Index view = 0; view < 10; ++view) {
+    for (Index n = 0; n < 40; ++n) images.at<std::uint16_t>(view, n * 7 % 64, n) = 65535;
+  }
+  EXPECT_NEAR(survey(scan).white_level.value_or(0), 1000, 5);
+}
+
+TEST(Survey, APixelThatIsStuckBrightIsDeadButAKeenOneIsNot) {
+  Acquisition scan = counted_scan();
+  MemorySource& flat = make_editable(scan.flats);
+  MemorySource& images = make_editable(scan.projections);
+  flat.at<std::uint16_t>(0, 9, 9) = flat.at<std::uint16_t>(0, 30, 20) = 65535;
+  for (Index view = 0; view < 10; ++view) images.at<std::uint16_t>(view, 30, 20) = 65535;
+  const Survey found = survey(scan);
+  EXPECT_EQ(found.dead_pixels, 1);
+  EXPECT_EQ(found.inverse_gain[20 * 64 + 30], 0);
 }
 
 TEST(Survey, RefusesAFlatThatIsNoBrighterThanTheDark) {
@@ -54,6 +75,13 @@ TEST(Survey, RefusesAFlatThatIsNoBrighterThanTheDark) {
   EXPECT_THAT(survey(scan).warnings, IsEmpty());
   std::swap(scan.flats, scan.darks);
   EXPECT_THAT(error_of([&] { survey(scan); }), HasSubstr("swapped"));
+}
+
+TEST(Survey, DoubtsLineIntegralsThatLookLikeCounts) {
+  ViewTally tally;
+  tally.count({30000, Flaw::none});
+  EXPECT_THAT(describe_flaws(*counted_scan().projections, std::array{tally}),
+              ElementsAre(HasSubstr("projections.values")));
 }
 
 TEST(Correction, FillsAFlawFromItsNearestSoundNeighbours) {

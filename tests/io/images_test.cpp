@@ -155,6 +155,18 @@ TEST(Images, AsItkWritesThem) {
   }
 }
 
+TEST(Images, DamageAnywhereInPackedDataFailsTheFirstRead) {
+  const Scratch folder;
+  for (const char* name : {"a.mha", "b.nrrd"}) {
+    write_with_itk(folder / name, kSize, pattern(4), true);
+    std::string bytes = read_file(folder / name);
+    bytes[bytes.size() - 300] ^= 1;
+    const auto file = io::open_image_file(folder.write(name, bytes));
+    std::vector<float> row(kSize.columns);
+    EXPECT_THAT(error_of([&] { file->read(0, {0, 1}, std::span(row)); }), HasSubstr("damaged"));
+  }
+}
+
 TEST(Images, PackedNiftiIsRefused) {
   const Scratch folder;
   write_with_itk(folder / "a.nii.gz", kSize, pattern(2), true);

@@ -27,6 +27,15 @@ TEST(FilePattern, MatchesInNumericOrderWithoutDotFiles) {
   EXPECT_THAT(io::match_files(folder.path(), "elsewhere/*"), IsEmpty());
 }
 
+TEST(FilePattern, TheIndexSettlesTheOrderWhateverFollowsIt) {
+  const Scratch folder;
+  const std::vector<fs::path> names{folder / "p_8_-1.5_PM", folder / "p_9_-0.25_PM", folder / "p_10_1.0_AM"};
+  for (const fs::path& name : names) folder.write(name, "");
+  EXPECT_EQ(io::match_files(folder.path(), "p*"), names);
+  EXPECT_THAT(numbering_of(names), IsEmpty());
+  EXPECT_THAT(numbering_of({"p0.0", "p1.25", "p2.5", "p3.75", "p5.0"}), ElementsAre(HasSubstr("in order")));
+}
+
 TEST(FilePattern, NamesAMissingOrDoubledNumber) {
   EXPECT_THAT(error_of([] { numbering_of({"s2_08.tif", "s2_10.tif", "s2_14.tif", "s2_16.tif"}); }),
               HasSubstr("number 12 is missing"));
@@ -113,6 +122,11 @@ TEST_F(OpenScan, FitsTheDistancesOfPerViewGeometry) {
   EXPECT_NEAR(geometry["source_to_axis_mm"], 20, 1e-9);
   EXPECT_NEAR(geometry["source_to_detector_mm"], 40, 1e-9);
   EXPECT_NEAR(geometry["pixel_mm"][1], 0.5, 1e-9);
+
+  folder.write("scan/views.txt", "0 0 400 0 0 0 0 0 0 0 0 0" + text.substr(text.find('\n')));
+  EXPECT_TRUE(
+      near(open({"geometry.vectors_file=views.txt", "projections.skip_views=[0]"}).acquisition.orbit.axis,
+           {0, 0, 1}));
 }
 
 TEST_F(OpenScan, CanDescribeAScanWhoseImagesAreAbsent) {

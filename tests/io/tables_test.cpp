@@ -42,6 +42,7 @@ TEST(AngleTable, ReadsAsPeopleSaveIt) {
 }
 
 TEST(AngleTable, TellsADecimalCommaFromAnIndex) {
+  EXPECT_THAT(error_of([] { angles_in("Winkel, Grad\n0,0\n1,5\n3,0\n"); }), HasSubstr("decimal comma"));
   EXPECT_THAT(angles_in("0,0\n1,5\n3,0\n"), ElementsAre(0, 1.5, 3));
   EXPECT_THAT(angles_in("0,0\n1,0\n2,0\n"), ElementsAre(0, 1, 2));
   EXPECT_THAT(angles_in("0,01\n1,02\n2,03\n"), ElementsAre(0.01, 1.02, 2.03));

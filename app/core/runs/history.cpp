@@ -1,0 +1,134 @@
+#include "app/core/runs/history.hpp"
+
+#include <fmt/ranges.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+
+#include "io/output/pending_file.hpp"
+#include "io/scan/file_pattern.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::app {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "run-";
+
+std::vector<fs::path> reports_in(const fs::path& folder) {
+  return io::match_files(folder, "run-[0-9][0-9][0-9][0-9]*.json");
+}
+
+int number_of(const fs::path& report) {
+  return static_cast<int>(std::strtol(report.stem().string().substr(kPrefix.size(), 8).c_str(), nullptr, 10));
+}
+
+/// FNV-1a: it must be the same in every build, which std::hash need not be.
+std::uint32_t short_hash(std::string_view text) {
+  std::uint32_t hash = 2166136261U;
+  for (const unsigned char c : text) hash = (hash ^ c) * 16777619U;
+  return hash;
+}
+
+std::string describe_unsteady(const io::Json& repeat) {
+  std::vector<std::string> lines;
+  for (const io::Json& run : repeat.value("differing_runs", io::Json::array())) {
+    lines.push_back(
+        fmt::format("Repeat {} differs from the first in {} voxels, by up to {:.3g}/mm, worst at {}.",
+                    run.at("run").get<int>(), run.at("differing_voxels").get<Index>(),
+                    run.at("max_abs").get<double>(), run.at("worst_voxel").dump()));
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
+}
+
+RunRecord read_record(const fs::path& path) {
+  const io::Json report = io::Json::parse(io::read_text(path));
+  const fs::path volume = fs::path(path).replace_extension(".nrrd");
+  const io::Json repeat = report.value("repeat", io::Json::object());
+  const std::string device = report.at("device");
+  const int number = number_of(path);
+  return {.number = number,
+          .provenance = {fmt::format("run {}", number), fs::exists(volume) ? volume : fs::path(),
+                         report.at("hash"),
+                         fmt::format("{} on {}", report.at("version").get<std::string>(),
+                                     report.at("device_kind").get<std::string>()),
+                         io::compact_text(report.at("scan"))},
+          .device = device.substr(0, device.find(' ')),
+          .given = io::compact_text(report.at("given")),
+          .finished_at = report.at("finished_at"),
+          .seconds = report.at("seconds").at("total"),
+          .repeats = repeat.value("runs", 0),
+          .unsteady = describe_unsteady(repeat),
+          .warnings = report.at("warnings")};
+}
+
+}  // namespace
+
+RunHistory::RunHistory(fs::path work_folder, const fs::path& scan_folder)
+    : work_folder_(std::move(work_folder)) {
+  const fs::path whole = (fs::weakly_canonical(fs::absolute(scan_folder / "")) / "").parent_path();
+  folder_ = work_folder_ / fmt::format("{}-{:08x}", whole.filename().string(), short_hash(whole.string()));
+}
+
+std::vector<RunRecord> RunHistory::runs() const {
+  std::vector<RunRecord> records;
+  for (const fs::path& path : reports_in(folder_)) {
+    try {
+      records.push_back(read_record(path));
+    } catch (const std::exception&) {
+      continue;  // the app ended before it completed this one
+    }
+  }
+  return records;
+}
+
+int RunHistory::next_number() const {
+  std::error_code error;
+  fs::create_directories(folder_, error);
+  if (error)
+    throw ResourceError("cannot make the work folder {}: {}. Choose another", folder_.string(),
+                        error.message());
+  const std::vector<fs::path> reports = reports_in(folder_);
+  int number = reports.empty() ? 1 : number_of(reports.back()) + 1;
+  while (fs::exists(volume_path(number))) ++number;
+  return number;
+}
+
+fs::path RunHistory::volume_path(int number) const {
+  return folder_ / fmt::format("{}{:04}.nrrd", kPrefix, number);
+}
+
+fs::path RunHistory::report_path(int number) const { return volume_path(number).replace_extension(".json"); }
+
+void RunHistory::complete(int number, const io::Json& given) const {
+  io::Json report = io::Json::parse(io::read_text(report_path(number)));
+  report["given"] = given;
+  report["finished_at"] = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
+  io::PendingFile file(report_path(number), true);
+  file.write_text(io::readable_text(report));
+  file.publish();
+}
+
+void RunHistory::prune(Index bytes, std::span<const fs::path> spared) const {
+  // Only a volume that has a run's name and a report beside it is the app's to delete.
+  std::vector<std::pair<fs::file_time_type, fs::path>> volumes;
+  Index total = 0;
+  std::error_code ignored;
+  for (const fs::directory_entry& folder : fs::directory_iterator(work_folder_, ignored)) {
+    for (fs::path& path : reports_in(folder.path())) {
+      if (!fs::is_regular_file(path.replace_extension(".nrrd"), ignored)) continue;
+      total += static_cast<Index>(fs::file_size(path));
+      volumes.emplace_back(fs::last_write_time(path), path);
+    }
+  }
+  std::ranges::sort(volumes);
+  for (const auto& [time, path] : volumes) {
+    if (total <= bytes) return;
+    if (std::ranges::count(spared, path) > 0) continue;
+    const auto size = static_cast<Index>(fs::file_size(path));
+    if (fs::remove(path, ignored)) total -= size;
+  }
+}
+
+}  // namespace recon::app

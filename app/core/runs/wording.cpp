@@ -1,0 +1,116 @@
+#include "app/core/runs/wording.hpp"
+
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/scan/scan_file.hpp"
+#include "io/scan/settings_json.hpp"
+
+namespace recon::app {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kUnits{
+    {{"_mm", "mm"}, {"_deg", "°"}, {"_px", "px"}}};
+
+void capitalize(std::string& text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
+}
+
+/// Where a message names the key, in full or, if that is no ordinary word, without its section.
+Range mention_of(const io::Key& key, std::string_view message) {
+  std::string name = key.path();
+  if (message.find(name) == std::string_view::npos && key.name.find('_') != std::string_view::npos)
+    name = key.name;
+  const std::size_t at = message.find(name);
+  if (at == std::string_view::npos) return {};
+  return {static_cast<Index>(at), static_cast<Index>(at + name.size())};
+}
+
+std::string value_words(const io::Json& value) {
+  const auto word = [](const io::Json& item) {
+    if (item.is_number()) return fmt::format("{:.6g}", item.get<double>());
+    if (item.is_boolean()) return std::string(item.get<bool>() ? "on" : "off");
+    return item.is_string() ? item.get<std::string>() : "default";
+  };
+  if (!value.is_array()) return word(value);
+  if (value.empty() || value.size() > 4) return fmt::format("{} items", value.size());
+  std::vector<std::string> words(value.size());
+  std::ranges::transform(value, words.begin(), word);
+  return fmt::format("{}", fmt::join(words, ", "));
+}
+
+}  // namespace
+
+std::string unit_of(const io::Key& key) {
+  for (const auto& [suffix, unit] : kUnits) {
+    if (key.name.ends_with(suffix)) return std::string(unit);
+  }
+  return "";
+}
+
+std::string label_of(const io::Key& key) {
+  std::string label(unit_of(key).empty() ? key.name : key.name.substr(0, key.name.rfind('_')));
+  std::ranges::replace(label, '_', ' ');
+  capitalize(label);
+  return label;
+}
+
+const io::Key* key_named_in(std::string_view message) {
+  const io::Key* first = nullptr;
+  for (const io::Key& key : io::all_keys()) {
+    const Range at = mention_of(key, message);
+    if (!at.empty() && (first == nullptr || at.begin < mention_of(*first, message).begin)) first = &key;
+  }
+  return first;
+}
+
+std::string with_labels(std::string message) {
+  // A message that begins with a file's name keeps its letter case.
+  if (message.find_first_of("./_") >= message.find(' ')) capitalize(message);
+  while (const io::Key* key = key_named_in(message)) {
+    const Range at = mention_of(*key, message);
+    message.replace(at.begin, at.size(), "“" + label_of(*key) + "”");
+  }
+  return message.ends_with('.') || message.ends_with('?') ? message : message + '.';
+}
+
+std::vector<std::string> describe_changes(const io::Json& from, const io::Json& to) {
+  std::vector<std::string> changes;
+  for (const io::Key& key : io::all_keys()) {
+    const io::Json before = io::setting_in(from, key);
+    const io::Json after = io::setting_in(to, key);
+    if (before != after)
+      changes.push_back(fmt::format("{}: {} → {}", label_of(key), value_words(before), value_words(after)));
+  }
+  return changes;
+}
+
+std::vector<std::string> scan_arguments(const std::filesystem::path& scan, const io::Json& document) {
+  const io::ScanSource source = io::ScanSource::locate(scan);
+  std::vector<std::string> words{std::filesystem::absolute(source.file).string()};
+  for (std::string& assignment : io::overrides_between(source.read(), document)) {
+    words.insert(words.end(), {"--set", std::move(assignment)});
+  }
+  return words;
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
+  std::string line;
+  for (const std::string& word : words) {
+    const bool plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos;
+    line += line.empty() ? "" : " ";
+    if (plain) {
+      line += word;
+      continue;
+    }
+    line += '\'';
+    for (const char c : word) line += c == '\'' ? "'\\''" : std::string(1, c);
+    line += '\'';
+  }
+  return line;
+}
+
+}  // namespace recon::app

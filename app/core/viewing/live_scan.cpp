@@ -1,0 +1,175 @@
+#include "app/core/viewing/live_scan.hpp"
+
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "app/core/devices.hpp"
+#include "app/core/prepare.hpp"
+#include "io/scan/settings_json.hpp"
+#include "recon/core/memory.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/cpu/cpu_backend.hpp"
+#include "recon/pipeline/pipeline.hpp"
+#include "recon/projections/cached_source.hpp"
+#include "recon/volume/memory_sink.hpp"
+
+namespace recon::app {
+namespace {
+
+/// About the most that a coarse slice takes and gives.
+constexpr Index kCoarseViews = 120;
+constexpr Index kCoarsePixels = 200;
+
+void make_up_geometry(io::GeometrySettings& g) {
+  g = {};
+  g.source_to_axis_mm = g.source_to_detector_mm = 1e6;
+  g.pixel_mm = {1, 1};
+  g.angle_step_deg = 1;
+}
+
+Acquisition coarsened(Acquisition scan) {
+  const ImageSize size = scan.geometry.size;
+  const Index factor = ceil_div(size.columns, kCoarsePixels);
+  scan.bin({factor, size.rows >= 8 * factor ? factor : 1});
+  const Index count = std::min(scan.geometry.view_count(), kCoarseViews);
+  std::vector<Index> views(count);
+  for (Index n = 0; n < count; ++n) views[n] = n * scan.geometry.view_count() / count;
+  scan.keep_views(views);
+  return scan;
+}
+
+/// The grid's slice, with voxels `reduction` times as large within it. They start at the same corner.
+VolumeRequest slice_request(const VolumeGrid& grid, Plane plane, Index index, Index reduction, bool mask) {
+  std::array size = grid.size;
+  std::array voxel_mm = grid.voxel_mm;
+  size[plane.normal] = 1;
+  Vec3 center =
+      grid.center_mm + (static_cast<double>(index) - grid.middle(plane.normal)) * grid.step(plane.normal);
+  for (const int axis : {plane.across, plane.up}) {
+    size[axis] = ceil_div(size[axis], reduction);
+    voxel_mm[axis] *= static_cast<double>(reduction);
+    center = center + static_cast<double>(size[axis] * reduction - grid.size[axis]) / 2 * grid.step(axis);
+  }
+  return {size, voxel_mm, {{center.x, center.y, center.z}}, mask};
+}
+
+}  // namespace
+
+/// What depends on [projections] alone.
+struct LiveScan::Pixels {
+  io::Json settings;
+  Orientation standing;
+  std::shared_ptr<const ProjectionSource> cache;
+  std::mutex mutex;
+  std::array<std::optional<Survey>, 2> surveys;
+
+  const Survey& survey_of(const Acquisition& scan, bool coarse, const std::stop_token& stop) {
+    const std::scoped_lock lock(mutex);
+    std::optional<Survey>& known = surveys[coarse ? 1 : 0];
+    if (!known) known = survey(scan, stop);
+    return *known;
+  }
+};
+
+LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier)
+    : pixels_(earlier != nullptr ? earlier->pixels_ : nullptr) {
+  try {
+    open(source, document);
+    if (missing_.empty()) setup_ = std::make_unique<FdkSetup>(prepare(scan_));
+  } catch (const std::exception& error) {
+    problem_ = error.what();
+  }
+}
+
+void LiveScan::open(const io::ScanSource& source, const io::Json& document) {
+  io::ScanSettings settings = io::settings_from_json(document);
+  settings.file = source.file;
+  settings.folder = source.folder;
+  missing_ = io::missing_keys(settings);
+  if (!missing_.empty()) {
+    if (missing_.front().starts_with("projections.")) return;
+    make_up_geometry(settings.geometry);
+  }
+  scan_ = io::open_scan(settings);
+
+  const io::Json projections = io::to_json(settings)["projections"];
+  std::shared_ptr<const ProjectionSource>& images = scan_.acquisition.projections;
+  const bool same = pixels_ && pixels_->settings == projections && pixels_->standing == scan_.standing &&
+                    pixels_->cache->info().views == images->info().views &&
+                    pixels_->cache->info().size == images->info().size;
+  if (!same) {
+    pixels_ = std::make_shared<Pixels>(projections, scan_.standing,
+                                       std::make_shared<CachedSource>(images, free_host_memory() / 4));
+  }
+  images = pixels_->cache;
+}
+
+std::vector<float> LiveScan::rows_of(Index view, Range rows, const Survey* survey) const {
+  const ProjectionSource& images = *scan_.acquisition.projections;
+  if (survey == nullptr) return read_floats(images, view, rows);
+  const Range with_halo = rows.widened(kRepairRows).clamped(images.info().size.rows);
+  const std::vector<float> pixels = read_floats(images, view, with_halo);
+  const DetectorResponse detector = survey->response_with(survey->dark.data(), survey->inverse_gain.data());
+  const RawRows<float> raw{pixels.data(), static_cast<int>(with_halo.begin), survey->inverse_exposure[view]};
+  std::vector<float> values;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    for (int column = 0; column < detector.columns; ++column) {
+      values.push_back(correct_pixel(detector, raw, column, static_cast<int>(row)).value);
+    }
+  }
+  return values;
+}
+
+Picture LiveScan::projection(Index view, bool corrected, const std::stop_token& stop) const {
+  const ImageSize size = scan_.acquisition.geometry.size;
+  return {size, rows_of(view, {0, size.rows},
+                        corrected ? &pixels_->survey_of(scan_.acquisition, false, stop) : nullptr)};
+}
+
+Picture LiveScan::sinogram(Index row, bool corrected, const std::stop_token& stop) const {
+  const ScanGeometry& geometry = scan_.acquisition.geometry;
+  const Survey* survey = corrected ? &pixels_->survey_of(scan_.acquisition, false, stop) : nullptr;
+  const ImageSize size{geometry.size.columns, geometry.view_count()};
+  Picture picture{size, std::vector<float>(size.pixels())};
+  Threads(scan_.acquisition.projections->info().sequential ? 1 : available_cores())
+      .for_each(size.rows, [&](Index view) {
+        throw_if_stopped(stop);
+        std::ranges::copy(rows_of(view, {row, row + 1}, survey), &picture.values[view * size.columns]);
+      });
+  return picture;
+}
+
+double LiveScan::axis_column(Index view, double row) const {
+  const Acquisition& scan = scan_.acquisition;
+  const View& at = scan.geometry.views[view];
+  const Vec3 normal = cross(scan.orbit.center - at.source, scan.orbit.axis);
+  return dot(at.source - scan.geometry.pixel(at, 0, row), normal) / dot(at.column_step, normal);
+}
+
+Warnings LiveScan::image_warnings(const std::stop_token& stop) const {
+  return pixels_->survey_of(scan_.acquisition, false, stop).warnings;
+}
+
+Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const {
+  const VolumeGrid& grid = setup_->grid;
+  const Acquisition scan = coarse ? coarsened(scan_.acquisition) : scan_.acquisition;
+  const Index reduction =
+      coarse ? ceil_div(std::max(grid.size[plane.across], grid.size[plane.up]), kCoarsePixels) : 1;
+  FdkOptions options = scan_.settings.fdk;
+  options.allow_short_arc = true;  // the whole scan has passed, and fewer views may just fall short
+  const FdkSetup setup =
+      set_up_fdk(scan.geometry, scan.orbit,
+                 slice_request(grid, plane, index, reduction, scan_.settings.volume.mask), options);
+
+  const auto cpu = make_cpu_backend();
+  const Budget budget = budget_for({}, *cpu);
+  RunOptions run;
+  run.threads = budget.threads;
+  run.stop = stop;
+  run.survey = &pixels_->survey_of(scan, coarse, stop);
+  MemorySink sink(setup.grid);
+  reconstruct(scan, setup, make_plan(scan, setup, *cpu, budget), *cpu, sink, run);
+  return {{setup.grid.size[plane.across], setup.grid.size[plane.up]}, sink.take(), reduction};
+}
+
+}  // namespace recon::app

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <memory>
+#include <stop_token>
+
+#include "app/core/viewing/picture.hpp"
+#include "io/scan/open_scan.hpp"
+#include "io/scan/scan_file.hpp"
+#include "recon/projections/survey.hpp"
+
+namespace recon::app {
+
+/// A scan as far as its settings allow it to be understood, while they are being edited. It does not change,
+/// and any thread may use it.
+class LiveScan {
+ public:
+  /// Never throws for bad settings or files. The pixels that `earlier` has read are reused where they still
+  /// hold.
+  LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier);
+
+  /// The keys that must still be given. Until then the geometry is made up, so that the images can be
+  /// browsed.
+  [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
+  /// What else keeps the scan from being reconstructed; empty if nothing does.
+  [[nodiscard]] const std::string& problem() const { return problem_; }
+  [[nodiscard]] const io::OpenScan& scan() const { return scan_; }
+  [[nodiscard]] bool has_geometry() const { return scan_.has_images() && missing_.empty(); }
+  /// Null unless the scan can be reconstructed.
+  [[nodiscard]] const FdkSetup* setup() const { return setup_.get(); }
+
+  // These need images. `corrected` gives line integrals.
+  [[nodiscard]] Picture projection(Index view, bool corrected, const std::stop_token& stop) const;
+  /// A line for each view.
+  [[nodiscard]] Picture sinogram(Index row, bool corrected, const std::stop_token& stop) const;
+  /// The column at which the axis crosses a row of a view.
+  [[nodiscard]] double axis_column(Index view, double row) const;
+  /// What the survey has to say of the images.
+  [[nodiscard]] Warnings image_warnings(const std::stop_token& stop) const;
+
+  /// One slice of the volume, reconstructed on the CPU. `coarse` takes few views of binned pixels. Needs
+  /// setup().
+  [[nodiscard]] Picture slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const;
+
+ private:
+  struct Pixels;
+  void open(const io::ScanSource& source, const io::Json& document);
+  [[nodiscard]] std::vector<float> rows_of(Index view, Range rows, const Survey* survey) const;
+
+  std::vector<std::string> missing_;
+  std::string problem_;
+  io::OpenScan scan_;
+  std::unique_ptr<const FdkSetup> setup_;
+  std::shared_ptr<Pixels> pixels_;
+};
+
+}  // namespace recon::app

@@ -1,0 +1,63 @@
+#include "app/core/viewing/picture.hpp"
+
+#include <cmath>
+
+namespace recon::app {
+
+float Picture::at(double column, double row) const {
+  const auto index = [&](double position, Index count) {
+    return std::clamp<Index>(std::lround(position) / reduction, 0, count - 1);
+  };
+  return values[index(row, size.rows) * size.columns + index(column, size.columns)];
+}
+
+std::vector<float> sorted_sample(std::span<const float> values) {
+  // An odd step does not fall into one column of an image whose width is a power of two.
+  const std::size_t step = values.size() >> 20 | 1;
+  std::vector<float> sample;
+  for (std::size_t n = 0; n < values.size(); n += step) {
+    if (std::isfinite(values[n]) && values[n] != 0) sample.push_back(values[n]);
+  }
+  std::ranges::sort(sample);
+  return sample;
+}
+
+Window automatic_window(std::span<const float> sorted) {
+  if (sorted.empty()) return {};
+  const Window window{sorted[sorted.size() / 100], sorted[sorted.size() - 1 - sorted.size() / 1000]};
+  if (window.high > window.low) return window;
+  return {std::min(window.low, 0.0), std::max(window.high, 0.0)};
+}
+
+BoxFigures measure_box(const Picture& picture, Range columns, Range rows) {
+  BoxFigures figures;
+  double squares = 0;
+  for (Index row = rows.begin; row < rows.end; ++row) {
+    for (Index column = columns.begin; column < columns.end; ++column) {
+      const double value = picture.at(static_cast<double>(column), static_cast<double>(row));
+      const double from_old_mean = value - figures.mean;
+      figures.mean += from_old_mean / static_cast<double>(++figures.count);
+      squares += from_old_mean * (value - figures.mean);
+    }
+  }
+  if (figures.count > 1) figures.deviation = std::sqrt(squares / static_cast<double>(figures.count - 1));
+  return figures;
+}
+
+std::vector<double> line_profile(const Picture& picture, std::array<double, 2> from,
+                                 std::array<double, 2> to) {
+  const double steps = std::max(std::round(std::hypot(to[0] - from[0], to[1] - from[1])), 1.0);
+  std::vector<double> profile(std::lround(steps) + 1);
+  for (std::size_t n = 0; n < profile.size(); ++n) {
+    const double x = std::lerp(from[0], to[0], static_cast<double>(n) / steps);
+    const double y = std::lerp(from[1], to[1], static_cast<double>(n) / steps);
+    const auto along_row = [&](double row) {
+      return std::lerp(double{picture.at(std::floor(x), row)}, double{picture.at(std::floor(x) + 1, row)},
+                       x - std::floor(x));
+    };
+    profile[n] = std::lerp(along_row(std::floor(y)), along_row(std::floor(y) + 1), y - std::floor(y));
+  }
+  return profile;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "recon/geometry/orientation.hpp"
+
+namespace recon::app {
+
+/// The axes of a slice through a volume.
+struct Plane {
+  int across;
+  int up;
+  int normal;
+};
+
+inline constexpr std::array<Plane, 3> kPlanes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
+
+/// The values that are shown as black and as white.
+struct Window {
+  double low = 0;
+  double high = 1;
+};
+
+/// Values to show. A reduced picture stands for a larger one, and all coordinates are the larger one's.
+struct Picture {
+  ImageSize size;
+  std::vector<float> values;
+  Index reduction = 1;
+
+  /// The nearest value.
+  [[nodiscard]] float at(double column, double row) const;
+};
+
+/// Up to about a million of the values, sorted. NaN and the exact zeros of the mask stay out.
+std::vector<float> sorted_sample(std::span<const float> values);
+
+/// Spans all but the extremes of a sorted sample, and is never empty.
+Window automatic_window(std::span<const float> sorted);
+
+struct BoxFigures {
+  Index count = 0;
+  double mean = 0;
+  double deviation = 0;
+};
+
+BoxFigures measure_box(const Picture& picture, Range columns, Range rows);
+
+/// Interpolated values from one point to another, about one to a pixel.
+std::vector<double> line_profile(const Picture& picture, std::array<double, 2> from,
+                                 std::array<double, 2> to);
+
+}  // namespace recon::app

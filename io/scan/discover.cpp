@@ -1,0 +1,110 @@
+#include "io/scan/discover.hpp"
+
+#include <map>
+#include <nlohmann/json.hpp>
+#include <regex>
+
+#include "io/scan/file_pattern.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Names, relative to the folder, that differ only in their numbers.
+using Series = std::vector<std::string>;
+
+bool is_image(const fs::path& file) {
+  const std::string extension = lower_case(file.extension().string());
+  return std::ranges::count(std::array{".tif", ".tiff", ".png", ".nrrd", ".nhdr", ".mha", ".mhd", ".nii"},
+                            extension) > 0;
+}
+
+std::map<std::string, Series> find_series(const fs::path& folder) {
+  std::vector<fs::path> places{""};
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const fs::path name = entry.path().filename();
+    if (entry.is_directory(ignored) && !name.string().starts_with('.')) places.push_back(name);
+  }
+  const std::regex numbers("[0-9]+");
+  std::map<std::string, Series> found;
+  for (const fs::path& place : places) {
+    for (const fs::path& file : match_files(folder / place, "*")) {
+      const std::string name = file.filename().string();
+      if (is_image(file))
+        found[(place / std::regex_replace(name, numbers, "0")).string()].push_back(place / name);
+    }
+  }
+  return found;
+}
+
+/// A pattern if one matches just these names, or else the list.
+Json file_set(const Series& names, const fs::path& folder) {
+  if (names.size() == 1) return names.front();
+  std::string_view start = names.front();
+  std::string_view end = names.front();
+  for (const std::string& name : names) {
+    while (!name.starts_with(start)) start.remove_suffix(1);
+    while (!name.ends_with(end)) end.remove_prefix(1);
+  }
+  start = start.substr(0, start.find_last_not_of("0123456789") + 1);
+  end.remove_prefix(std::min(end.find_first_not_of("0123456789"), end.size()));
+  for (const char* middle : {"*", "[0-9]*"}) {
+    const std::string pattern = fmt::format("{}{}{}", start, middle, end);
+    const auto same = [&](const fs::path& file, const std::string& name) { return file == folder / name; };
+    if (std::ranges::equal(match_files(folder, pattern), names, same)) return pattern;
+  }
+  return names;
+}
+
+}  // namespace
+
+Json discover_images(const fs::path& folder) {
+  const auto words = [](const char* choices) {
+    return std::regex(fmt::format("(^|[^a-z])({})([^a-z]|$)", choices), std::regex::icase);
+  };
+  const std::regex flat_words =
+      words("(flat|white|bright|gain)(s|fields?)?|air|open.?beam|ff|ob|io|refs?|reference");
+  const std::regex dark_words = words("(dark|offset)(s|fields?)?|df|di|dc");
+  const std::regex result_words = words("rec|recon[a-z]*|slices?|thumb[a-z]*|preview");
+
+  const std::map<std::string, Series> found = find_series(folder);
+  if (found.empty()) throw InputError("{} holds no scan file and no images", folder.string());
+  // A sample may be called "white oak", so a series that outnumbers all others is the projections whatever
+  // its name.
+  const auto rank = [&](const auto& entry) {
+    const bool named =
+        std::regex_search(entry.first, flat_words) || std::regex_search(entry.first, dark_words);
+    std::uintmax_t bytes = 0;
+    std::error_code ignored;
+    if (entry.second.size() == 1) bytes = fs::file_size(folder / entry.second.front(), ignored);
+    return std::tuple(!std::regex_search(entry.first, result_words),
+                      named && entry.second.size() < 100 ? 0 : entry.second.size(), bytes);
+  };
+  const auto views = std::ranges::max_element(found, {}, rank);
+
+  Series flats;
+  Series darks;
+  for (const auto& [shape, names] : found) {
+    // Only the part in which a name differs from the projections' says what it is.
+    std::string own(std::ranges::mismatch(shape, views->first).in1, shape.end());
+    for (std::size_t n = shape.size() - own.size();
+         !own.empty() && n > 0 && std::isalpha(static_cast<unsigned char>(shape[n - 1])) != 0; --n) {
+      own.insert(own.begin(), shape[n - 1]);
+    }
+    if (fs::path(shape).extension() != fs::path(views->first).extension()) continue;
+    if (std::regex_search(own, dark_words)) {
+      darks.insert(darks.end(), names.begin(), names.end());
+    } else if (std::regex_search(own, flat_words)) {
+      flats.insert(flats.end(), names.begin(), names.end());
+    }
+  }
+  Json projections{{"files", file_set(views->second, folder)}};
+  if (!flats.empty()) projections["flat"] = file_set(flats, folder);
+  if (!darks.empty()) projections["dark"] = file_set(darks, folder);
+  return {{"projections", projections}};
+}
+
+}  // namespace recon::io

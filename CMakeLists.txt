@@ -32,6 +32,10 @@ endif()
 add_subdirectory(recon)
 add_subdirectory(gpu)
 add_subdirectory(io)
+
+# Above the engine, most of the time goes on the headers of Qt, JSON and GoogleTest, so files are compiled in batches.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 11)
 add_subdirectory(app)
 if(RECON_TESTS)
   enable_testing()

@@ -26,6 +26,7 @@ add_executable(recon
   cli/batch.cpp
   cli/console.cpp
   cli/describe.cpp
+  cli/desktop.cpp
   cli/devices.cpp
   cli/diff.cpp
   cli/info.cpp
@@ -38,3 +39,7 @@ target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)
 target_compile_options(recon PRIVATE -O1)
 
 add_custom_target(programs DEPENDS recon)
+
+if(RECON_APP)
+  add_subdirectory(gui)
+endif()

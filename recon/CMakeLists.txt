@@ -5,6 +5,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(recon_engine STATIC
   core/memory.cpp
+  core/stopwatch.cpp
   core/threads.cpp
   cpu/backproject.cpp
   cpu/cpu_backend.cpp

@@ -3,6 +3,14 @@ find_package(hwy REQUIRED CONFIG)
 find_package(ITK 5.4 REQUIRED CONFIG COMPONENTS ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG)
 find_package(TIFF REQUIRED)
 
+# Optimising the tests would take longer than running them. Only the arithmetic of their helpers is worth it.
+add_compile_options(-O0)
+set_source_files_properties(support/reference_fdk.cpp support/scene.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+add_library(recon_test_support STATIC support/process.cpp support/reference_fdk.cpp support/scene.cpp support/scratch.cpp)
+target_link_libraries(recon_test_support PUBLIC recon_core GTest::gmock)
+target_compile_definitions(recon_test_support PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
 add_executable(recon_tests
   app/cli_test.cpp
   app/devices_test.cpp
@@ -14,33 +22,41 @@ add_executable(recon_tests
   backends/same_bits_test.cpp
   engine/geometry_test.cpp
   engine/memory_test.cpp
+  engine/sources_test.cpp
   engine/survey_test.cpp
   engine/volume_test.cpp
   engine/weights_test.cpp
+  io/discover_test.cpp
   io/images_test.cpp
   io/itk_files.cpp
   io/open_scan_test.cpp
   io/output_test.cpp
   io/scan_file_test.cpp
   io/tables_test.cpp
-  support/process.cpp
-  support/reference_fdk.cpp
-  support/scene.cpp
-  support/scratch.cpp
 )
 target_include_directories(recon_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(recon_tests PRIVATE
-  recon_core GTest::gmock GTest::gtest_main hwy::hwy ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG TIFF::TIFF
+  recon_test_support GTest::gtest_main hwy::hwy ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG TIFF::TIFF
 )
 if(RECON_CUDA)
   target_sources(recon_tests PRIVATE gpu/runtime_test.cpp)
   target_link_libraries(recon_tests PRIVATE CUDA::cudart_static)
 endif()
-add_dependencies(recon_tests programs)
-
-# Optimising the tests would take longer than running them. Only the arithmetic of their helpers is worth it.
-target_compile_options(recon_tests PRIVATE -O0)
-set_source_files_properties(support/reference_fdk.cpp support/scene.cpp PROPERTIES COMPILE_OPTIONS -O2)
-set_source_files_properties(support/scratch.cpp PROPERTIES COMPILE_DEFINITIONS RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
+add_dependencies(recon_tests recon)
 add_test(NAME recon_tests COMMAND recon_tests)
+
+if(RECON_APP)
+  find_package(Qt6 REQUIRED CONFIG COMPONENTS Test Widgets)
+  add_executable(recon_app_tests
+    gui/driver.cpp
+    gui/keep_test.cpp
+    gui/main.cpp
+    gui/open_and_tune_test.cpp
+    gui/runs_test.cpp
+    gui/volume_test.cpp
+  )
+  target_link_libraries(recon_app_tests PRIVATE recon_gui recon_test_support Qt6::Test Qt6::Widgets)
+  add_dependencies(recon_app_tests programs)
+  add_test(NAME recon_app_tests COMMAND ${PROJECT_SOURCE_DIR}/resources/scripts/on-virtual-display $<TARGET_FILE:recon_app_tests>)
+  set_tests_properties(recon_app_tests PROPERTIES SKIP_RETURN_CODE 77)
+endif()

@@ -167,7 +167,9 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   Arguments arguments;
   CLI::App program("Cone-beam CT reconstruction on the GPU or the CPU, with the same bits every time.",
                    "recon");
-  program.usage("Usage: recon --batch SCAN -o FILE.nrrd [OPTIONS]\n       recon COMMAND ...");
+  program.usage(
+      "Usage: recon [SCAN or VOLUME]      opens the desktop app\n       recon --batch SCAN -o FILE.nrrd "
+      "[OPTIONS]\n       recon COMMAND ...");
   program.footer(kExamples)->require_subcommand(0, 1);
   program.get_formatter()->column_width(40);
   program.get_formatter()->right_column_width(60);

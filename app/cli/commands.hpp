@@ -14,6 +14,8 @@ inline constexpr int kDiffers = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kFailure = 3;
 
+/// Becomes the desktop app, which is a second program so that this one needs no Qt. `subject` may be empty.
+[[noreturn]] void open_desktop(const std::filesystem::path& subject);
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
 /// Of the job, only the settings, the device and the resources count.
 int run_info(const app::Job& job, bool json, Console& console);

@@ -42,7 +42,4 @@ class Console {
   double first_share_ = 0;
 };
 
-/// For example "3.2 s" or "1 h 05 min".
-std::string format_duration(double seconds);
-
 }  // namespace recon::cli

@@ -29,8 +29,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
     case Command::desktop:
       break;
   }
-  throw InputError(
-      "this build has no desktop app. Use: recon --batch SCAN -o FILE.nrrd, or see 'recon --help'");
+  open_desktop(a.scan);
 }
 
 int run(int count, const char* const* words) {

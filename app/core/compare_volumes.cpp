@@ -13,12 +13,12 @@ namespace {
 
 std::string describe_grid_difference(const VolumeGrid& a, const VolumeGrid& b) {
   if (a.size != b.size)
-    return fmt::format("A has {} voxels, and B {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
+    return fmt::format("{} voxels against {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
   // Formats round their coordinates, so a thousandth of a voxel is let pass.
   const double slack = 1e-3 * std::ranges::min(a.voxel_mm);
   for (int axis = 0; axis < 3; ++axis) {
     if (norm(a.step(axis) - b.step(axis)) * static_cast<double>(a.size[axis]) > slack) {
-      return fmt::format("the voxels differ in size or direction: {:.6g} mm in A, and {:.6g} mm in B",
+      return fmt::format("the voxels differ in size or direction: {:.6g} mm against {:.6g} mm",
                          fmt::join(a.voxel_mm, " x "), fmt::join(b.voxel_mm, " x "));
     }
   }

@@ -157,6 +157,8 @@ void check_format_version(const Json& version) {
                    kFormatVersion, later ? ". Install a later recon" : "");
 }
 
+}  // namespace
+
 void check_keys(const Json& document) {
   std::vector<const Key*> given;
   for (const auto& [section, keys] : document.items()) {
@@ -174,8 +176,6 @@ void check_keys(const Json& document) {
     }
   }
 }
-
-}  // namespace
 
 Json to_json(const ScanSettings& settings) {
   Json document = Json::object();

@@ -13,7 +13,10 @@ inline constexpr int kFormatVersion = 1;
 /// Leaves out what is not set.
 Json to_json(const ScanSettings& settings);
 
-/// Throws InputError for an unknown key, with the nearest known one, and for a value of the wrong kind.
+/// Throws InputError for an unknown key, with the nearest known one, and for keys that contradict each other.
+void check_keys(const Json& document);
+
+/// Checks the keys, and throws InputError for a value of the wrong kind.
 ScanSettings settings_from_json(const Json& document);
 
 /// Null if the document lacks the key.

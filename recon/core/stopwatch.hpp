@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <string>
 
 namespace recon {
 
@@ -13,5 +14,8 @@ class Stopwatch {
  private:
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
+
+/// For example "3.2 s" or "1 h 05 min".
+std::string format_duration(double seconds);
 
 }  // namespace recon

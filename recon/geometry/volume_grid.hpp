@@ -26,6 +26,23 @@ struct VolumeGrid {
            (static_cast<double>(j) - middle(1)) * step(1) + (static_cast<double>(k) - middle(2)) * step(2);
   }
   [[nodiscard]] Vec3 origin() const { return position(0, 0, 0); }
+
+  /// The nearest indices that lie in the grid.
+  [[nodiscard]] std::array<Index, 3> nearest(std::array<Index, 3> voxel) const {
+    for (int axis = 0; axis < 3; ++axis) voxel[axis] = std::clamp<Index>(voxel[axis], 0, size[axis] - 1);
+    return voxel;
+  }
+
+  /// Some of the voxels, in their places.
+  [[nodiscard]] VolumeGrid part(const std::array<Range, 3>& indices) const {
+    VolumeGrid result = *this;
+    for (int axis = 0; axis < 3; ++axis) {
+      result.size[axis] = indices[axis].size();
+      const double moved = static_cast<double>(indices[axis].begin) + result.middle(axis) - middle(axis);
+      result.center_mm = result.center_mm + moved * step(axis);
+    }
+    return result;
+  }
 };
 
 /// The voxels [begin, end) of one line along x.

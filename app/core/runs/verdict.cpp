@@ -78,7 +78,7 @@ std::string Verdict::details() const {
   if (outcome == Outcome::rounding && !a.settings.empty() && !b.settings.empty()) {
     lines.push_back(fmt::format("Version {} against {}.", a.build_and_device, b.build_and_device));
   }
-  if (const auto changes = changes_between(a, b); changes && outcome == Outcome::changed) {
+  if (const auto changes = changes_between(a, b); changes) {
     lines.insert(lines.end(), changes->begin(), changes->end());
   }
   return fmt::format("{}", fmt::join(lines, "\n"));

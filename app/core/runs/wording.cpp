@@ -4,7 +4,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
 
 namespace recon::app {
@@ -86,8 +85,8 @@ std::vector<std::string> describe_changes(const io::Json& from, const io::Json& 
   return changes;
 }
 
-std::vector<std::string> scan_arguments(const std::filesystem::path& scan, const io::Json& document) {
-  const io::ScanSource source = io::ScanSource::locate(scan);
+std::vector<std::string> scan_arguments(const io::ScanSource& opened, const io::Json& document) {
+  const io::ScanSource source = io::ScanSource::locate(opened.file);
   std::vector<std::string> words{std::filesystem::absolute(source.file).string()};
   for (std::string& assignment : io::overrides_between(source.read(), document)) {
     words.insert(words.end(), {"--set", std::move(assignment)});

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "io/json.hpp"
-#include "io/scan/settings.hpp"
+#include "io/scan/scan_file.hpp"
 
 namespace recon::app {
 
@@ -24,7 +24,7 @@ std::vector<std::string> describe_changes(const io::Json& from, const io::Json& 
 
 /// The arguments of `recon` that reconstruct `document`, given where the scan was opened from. It is read
 /// again, so they hold even if its file has changed.
-std::vector<std::string> scan_arguments(const std::filesystem::path& scan, const io::Json& document);
+std::vector<std::string> scan_arguments(const io::ScanSource& opened, const io::Json& document);
 
 /// One line for a POSIX shell.
 std::string shell_line(const std::vector<std::string>& words);

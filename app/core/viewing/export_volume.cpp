@@ -10,16 +10,12 @@ namespace recon::app {
 namespace {
 
 VolumeGrid part_of(const VolumeGrid& whole, const std::array<Range, 3>& voxels) {
-  VolumeGrid part = whole;
   for (int axis = 0; axis < 3; ++axis) {
     if (voxels[axis].empty() || voxels[axis] != voxels[axis].clamped(whole.size[axis])) {
       throw InputError("the part to export is empty, or outside the volume, along {}", "xyz"[axis]);
     }
-    part.size[axis] = voxels[axis].size();
-    const double moved = static_cast<double>(voxels[axis].begin) + part.middle(axis) - whole.middle(axis);
-    part.center_mm = part.center_mm + moved * whole.step(axis);
   }
-  return part;
+  return whole.part(voxels);
 }
 
 void copy_bytes(const std::filesystem::path& from, io::PendingFile& to,

@@ -1,8 +1,20 @@
 #include "app/core/viewing/picture.hpp"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 namespace recon::app {
+
+std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index) {
+  const double at =
+      dot(grid.origin(), grid.axes[plane.normal]) + static_cast<double>(index) * grid.voxel_mm[plane.normal];
+  return fmt::format("{} {} · {:.{}f} mm", "xyz"[plane.normal], index, at, decimals_for(grid));
+}
+
+int decimals_for(const VolumeGrid& grid) {
+  return std::max(0, 1 - static_cast<int>(std::floor(std::log10(std::ranges::min(grid.voxel_mm)))));
+}
 
 float Picture::at(double column, double row) const {
   const auto index = [&](double position, Index count) {

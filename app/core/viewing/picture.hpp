@@ -2,9 +2,11 @@
 
 #include <array>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "recon/geometry/orientation.hpp"
+#include "recon/geometry/volume_grid.hpp"
 
 namespace recon::app {
 
@@ -16,6 +18,12 @@ struct Plane {
 };
 
 inline constexpr std::array<Plane, 3> kPlanes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
+
+/// For example "z 41 · −2.5 mm": the index, and the coordinate along that axis.
+std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index);
+
+/// Enough, in millimetres, to tell voxels apart.
+int decimals_for(const VolumeGrid& grid);
 
 /// The values that are shown as black and as white.
 struct Window {

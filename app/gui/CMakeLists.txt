@@ -1,0 +1,51 @@
+find_package(Qt6 6.8 REQUIRED CONFIG COMPONENTS Widgets OpenGLWidgets)
+set(vtk_parts GUISupportQt InteractionStyle InteractionWidgets RenderingAnnotation RenderingFreeType RenderingVolumeOpenGL2)
+find_package(VTK 9.3 REQUIRED CONFIG COMPONENTS ${vtk_parts})
+list(TRANSFORM vtk_parts PREPEND VTK::)
+
+# Objects, not an archive: nothing refers to the resources, so a linker would leave them out.
+add_library(recon_gui OBJECT
+  file_commands.cpp
+  main_window.cpp
+  menus.cpp
+  models/background.cpp
+  models/comparer.cpp
+  models/engine_process.cpp
+  models/runs.cpp
+  models/scan_document.cpp
+  models/viewer.cpp
+  pages/difference_page.cpp
+  pages/preview_page.cpp
+  pages/projections_page.cpp
+  pages/slice_pane.cpp
+  pages/start_page.cpp
+  pages/volume_page.cpp
+  pages/window_control.cpp
+  panels/arc_field.cpp
+  panels/export_dialog.cpp
+  panels/run_bar.cpp
+  panels/runs_panel.cpp
+  panels/setting_field.cpp
+  panels/settings_panel.cpp
+  theme.cpp
+  widgets/geometry_sketch.cpp
+  widgets/image_view.cpp
+  widgets/layout.cpp
+  widgets/number_edit.cpp
+  widgets/plot.cpp
+  widgets/render_view.cpp
+  widgets/view.cpp
+  ${PROJECT_SOURCE_DIR}/resources/resources.qrc
+)
+set_target_properties(recon_gui PROPERTIES AUTOMOC ON AUTORCC ON)
+target_link_libraries(recon_gui PUBLIC recon_core Qt6::Widgets PRIVATE Qt6::OpenGLWidgets ${vtk_parts})
+target_compile_definitions(recon_gui PUBLIC QT_NO_KEYWORDS)
+vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
+# Only the loop over a picture's pixels is worth optimising.
+target_compile_options(recon_gui PRIVATE -O0)
+set_source_files_properties(widgets/image_view.cpp PROPERTIES COMPILE_OPTIONS -O2)
+
+add_executable(recon-app main.cpp)
+target_link_libraries(recon-app PRIVATE recon_gui)
+target_compile_definitions(recon-app PRIVATE RECON_DEMO_DIR="${PROJECT_SOURCE_DIR}/data/demo")
+add_dependencies(programs recon-app)

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QWidget>
+
+#include "app/gui/models/workspace.hpp"
+
+namespace recon::gui {
+
+/// What the File menu does, with the questions that go with it.
+class FileCommands : public QObject {
+  Q_OBJECT
+
+ public:
+  FileCommands(Workspace& workspace, QWidget& window) : workspace_(&workspace), window_(&window) {}
+
+  /// A scan file, a folder or a volume.
+  void open(const QString& path);
+  void choose_folder();
+  void choose_file();
+  void close();
+  /// Asks about unsaved settings and work in progress. False if the user wants to stay.
+  bool may_leave();
+
+  /// False if the scan file was not saved.
+  bool save();
+  bool save_as();
+  void export_volume();
+  void save_picture();
+  void copy_command();
+  void choose_work_folder();
+
+ Q_SIGNALS:
+  void failed(const QString& message);
+  void done(const QString& message);
+
+ private:
+  /// Reports what the action throws.
+  bool attempt(const std::function<void()>& action);
+  [[nodiscard]] QString scan_name() const;
+
+  Workspace* workspace_;
+  QWidget* window_;
+};
+
+}  // namespace recon::gui

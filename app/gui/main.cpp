@@ -1,0 +1,35 @@
+#include <QApplication>
+#include <cstdio>
+
+#include "app/gui/main_window.hpp"
+#include "app/gui/widgets/render_view.hpp"
+
+namespace {
+
+/// Qt aborts if it cannot reach the display.
+void explain_failure_to_start(QtMsgType type, const QMessageLogContext& /*where*/,
+                              const QString& /*message*/) {
+  if (type != QtFatalMsg) return;
+  std::fputs(
+      "error: the desktop app cannot reach a display; check DISPLAY. Without one, use: recon --batch SCAN -o "
+      "FILE.nrrd\n",
+      stderr);
+  std::_Exit(2);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  using namespace recon::gui;
+  const QtMessageHandler usual = qInstallMessageHandler(explain_failure_to_start);
+  const QApplication application(argc, argv);
+  qInstallMessageHandler(usual);
+  prepare_application();
+
+  const QString problem = find_graphics_problem();
+  if (!problem.isEmpty()) std::fprintf(stderr, "warning: %s\n", qUtf8Printable(problem));
+  MainWindow window({QApplication::applicationDirPath() + "/recon", RECON_DEMO_DIR, problem, {}});
+  window.show();
+  if (const QStringList words = QApplication::arguments(); words.size() > 1) window.open(words[1]);
+  return QApplication::exec();
+}

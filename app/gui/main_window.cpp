@@ -1,0 +1,222 @@
+#include "app/gui/main_window.hpp"
+
+#include <QApplication>
+#include <QCloseEvent>
+#include <QMimeData>
+#include <QStatusBar>
+#include <QTabBar>
+#include <QToolBar>
+
+#include "app/gui/pages/difference_page.hpp"
+#include "app/gui/pages/preview_page.hpp"
+#include "app/gui/pages/projections_page.hpp"
+#include "app/gui/pages/start_page.hpp"
+#include "app/gui/pages/volume_page.hpp"
+#include "app/gui/panels/run_bar.hpp"
+#include "app/gui/panels/runs_panel.hpp"
+#include "app/gui/panels/settings_panel.hpp"
+#include "app/gui/preferences.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+namespace {
+
+constexpr int kMessageMs = 8000;
+
+QString dropped_path(const QDropEvent& event) {
+  const QList<QUrl> urls = event.mimeData()->urls();
+  return urls.isEmpty() ? QString() : urls.first().toLocalFile();
+}
+
+}  // namespace
+
+void prepare_application() {
+  QApplication::setOrganizationName("recon");
+  QApplication::setApplicationName("recon");
+  QApplication::setStyle("Fusion");
+  QApplication::setWindowIcon(QIcon(":/icon.svg"));
+  apply_theme(static_cast<Theme>(preferences::kTheme.get()));
+}
+
+MainWindow::MainWindow(Environment environment)
+    : workspace_(std::move(environment)),
+      run_bar_(new RunBar(workspace_)),
+      runs_panel_(new RunsPanel(workspace_)) {
+  setAcceptDrops(true);
+  arrange();
+  add_file_menu();
+  add_edit_and_run_menus();
+  add_view_menu();
+  add_help_menu();
+  tools_->addWidget(run_bar_);
+  follow_workspace();
+  if (!restoreGeometry(preferences::kGeometry.get())) {
+    constexpr QSize kComfortable(1600, 960);
+    resize(screen()->availableSize().boundedTo(kComfortable));
+    if (size() != kComfortable) setWindowState(Qt::WindowMaximized);
+  }
+  restoreState(preferences::kLayout.get());
+  for (int n = 0; QSplitter* parts : findChildren<QSplitter*>())
+    parts->restoreState(preferences::kSplitters.get().value(n++).toByteArray());
+  show_state();
+}
+
+MainWindow::~MainWindow() {
+  // The widgets look at the workspace, so they go before it.
+  workspace_.document.undo_stack().disconnect(this);
+  tabs_->disconnect(this);
+  delete centralWidget();
+  delete settings_dock_;
+  delete runs_dock_;
+  delete tools_;
+}
+
+void MainWindow::arrange() {
+  auto* start = new StartPage;
+  connect(start, &StartPage::folder_wanted, &files_, &FileCommands::choose_folder);
+  connect(start, &StartPage::file_wanted, &files_, &FileCommands::choose_file);
+  connect(start, &StartPage::chosen, &files_, &FileCommands::open, Qt::QueuedConnection);
+  connect(start, &StartPage::demo_wanted, this, [this] { open(to_qt(workspace_.environment.demo)); });
+  tabs_->addTab(new ProjectionsPage(workspace_), "Projections");
+  tabs_->addTab(new PreviewPage(workspace_), "Preview");
+  tabs_->addTab(new VolumePage(workspace_), "Volume");
+  tabs_->addTab(new DifferencePage(workspace_), "Difference");
+  screens_->addWidget(start);
+  screens_->addWidget(tabs_);
+
+  error_ = named(paragraph(), "Error");
+  QPushButton* dismiss = button("Dismiss", "Hides this message");
+  QFrame* notice = card(row({{error_, 1}, dismiss}, 8));
+  notice->setProperty("tone", "bad");
+  banner_ = holder(row({notice}, 6));
+  connect(dismiss, &QPushButton::clicked, banner_, &QWidget::hide);
+  setCentralWidget(holder(column({banner_, {screens_, 1}}, 0, 0)));
+  banner_->hide();
+
+  settings_dock_->setWidget(new SettingsPanel(workspace_));
+  runs_dock_->setWidget(runs_panel_);
+  for (const auto& [dock, side] :
+       {std::pair{settings_dock_, Qt::LeftDockWidgetArea}, {runs_dock_, Qt::RightDockWidgetArea}}) {
+    dock->setObjectName(dock->windowTitle() + " panel");
+    dock->setFeatures(QDockWidget::DockWidgetMovable);
+    addDockWidget(side, dock);
+  }
+  tools_ = named(addToolBar("Tools"), "Tools");
+  tools_->setToolTip({});
+  tools_->setMovable(false);
+  setContextMenuPolicy(Qt::NoContextMenu);
+  work_folder_ = label("", "muted");
+  statusBar()->addPermanentWidget(work_folder_);
+  for (const View* view : findChildren<View*>())
+    connect(view, &View::double_clicked, this, &MainWindow::toggle_filling);
+}
+
+void MainWindow::follow_workspace() {
+  const ScanDocument* document = &workspace_.document;
+  connect(document, &ScanDocument::replaced, this, [this] {
+    fresh_scan_ = true;
+    banner_->hide();
+    show_state();
+    tabs_->setCurrentIndex(kPreview);
+  });
+  connect(document, &ScanDocument::analysed, this, [this, document] {
+    if (std::exchange(fresh_scan_, false) && !document->can_reconstruct())
+      tabs_->setCurrentIndex(kProjections);
+  });
+  connect(&workspace_.document.undo_stack(), &QUndoStack::cleanChanged, this, &MainWindow::show_state);
+  connect(&workspace_.runs, &Runs::records_changed, this, &MainWindow::show_state);
+  connect(&workspace_.runs, &Runs::running_changed, this, [this] {
+    if (workspace_.runs.running()) banner_->hide();
+  });
+  connect(&workspace_.viewer, &Viewer::volume_changed, this, [this] {
+    show_state();
+    const bool comparing = tabs_->currentIndex() == kDifference && !workspace_.runs.records().empty();
+    if (workspace_.viewer.volume() && !comparing) tabs_->setCurrentIndex(kVolume);
+  });
+  connect(runs_panel_, &RunsPanel::difference_wanted, this, [this] { tabs_->setCurrentIndex(kDifference); });
+  connect(tabs_, &QTabWidget::currentChanged, this, [this] {
+    if (!hidden_by_filling_.empty()) toggle_filling();
+  });
+
+  const auto say = [this](const QString& message) { statusBar()->showMessage(message, kMessageMs); };
+  connect(&files_, &FileCommands::done, this, say);
+  connect(&workspace_.viewer, &Viewer::exported, this,
+          [say](const QString& file) { say("Exported " + file); });
+  connect(&files_, &FileCommands::failed, this, &MainWindow::show_error);
+  connect(&workspace_.runs, &Runs::failed, this, &MainWindow::show_error);
+  for (const Background* work :
+       {&workspace_.viewer.loading(), &workspace_.viewer.exporting(), &workspace_.comparer.work()}) {
+    connect(work, &Background::failed, this, &MainWindow::show_error);
+  }
+}
+
+void MainWindow::show_state() {
+  if (!hidden_by_filling_.empty()) toggle_filling();
+  const ScanDocument& document = workspace_.document;
+  const bool has_scan = document.is_open();
+  const bool has_volume = workspace_.viewer.volume() != nullptr;
+  screens_->setCurrentIndex(has_scan || has_volume ? 1 : 0);
+  settings_dock_->setVisible(has_scan);
+  runs_dock_->setVisible(has_scan || has_volume);
+  tools_->setVisible(has_scan || has_volume);
+  for (const Tab tab : {kProjections, kPreview}) tabs_->setTabEnabled(tab, has_scan);
+  tabs_->setTabEnabled(kVolume, has_volume);
+  for (QAction* action : scan_actions_) action->setEnabled(has_scan);
+  for (QAction* action : volume_actions_) action->setEnabled(has_volume);
+
+  const QString subject =
+      has_scan ? QDir(to_qt(document.source().folder)).dirName() : workspace_.viewer.name();
+  setWindowTitle(has_scan || has_volume ? subject + "[*] – recon" : "recon[*]");
+  setWindowModified(document.modified());
+  const QString folder = fontMetrics().elidedText(preferences::kWorkFolder.get(), Qt::ElideMiddle, 400);
+  work_folder_->setText(
+      has_scan ? QString("Runs are kept in %1, up to %2 GiB").arg(folder).arg(preferences::kWorkCapGib.get())
+               : "");
+}
+
+void MainWindow::show_error(const QString& message) {
+  error_->setText(message);
+  banner_->show();
+}
+
+void MainWindow::toggle_filling() {
+  if (!hidden_by_filling_.empty()) {
+    for (const QPointer<QWidget>& widget : std::exchange(hidden_by_filling_, {})) widget->show();
+    return;
+  }
+  QWidget* part = View::current(*this);
+  if (part == nullptr) return;
+  hidden_by_filling_ = {settings_dock_, runs_dock_, tabs_->tabBar()};
+  for (; part != tabs_->currentWidget(); part = part->parentWidget()) {
+    for (QWidget* other : part->parentWidget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
+      if (other != part && qobject_cast<QSplitterHandle*>(other) == nullptr)
+        hidden_by_filling_.emplace_back(other);
+    }
+  }
+  std::erase_if(hidden_by_filling_, [](const QWidget* widget) { return widget->isHidden(); });
+  for (const QPointer<QWidget>& widget : hidden_by_filling_) widget->hide();
+  statusBar()->showMessage("Double-click, or press F, to see the other views again", kMessageMs);
+}
+
+void MainWindow::closeEvent(QCloseEvent* event) {
+  event->setAccepted(files_.may_leave());
+  if (!event->isAccepted()) return;
+  if (!hidden_by_filling_.empty()) toggle_filling();
+  preferences::kGeometry.set(saveGeometry());
+  preferences::kLayout.set(saveState());
+  QVariantList splitters;
+  for (const QSplitter* parts : findChildren<QSplitter*>()) splitters << parts->saveState();
+  preferences::kSplitters.set(splitters);
+}
+
+void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
+  if (!dropped_path(*event).isEmpty()) event->acceptProposedAction();
+}
+
+void MainWindow::dropEvent(QDropEvent* event) {
+  // Later, so that no question is asked while the other program still waits for the drop to end.
+  QMetaObject::invokeMethod(this, [this, path = dropped_path(*event)] { open(path); }, Qt::QueuedConnection);
+}
+
+}  // namespace recon::gui

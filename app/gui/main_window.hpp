@@ -1,0 +1,66 @@
+#pragma once
+
+#include <QDockWidget>
+#include <QLabel>
+#include <QMainWindow>
+#include <QPointer>
+#include <QStackedWidget>
+#include <QTabWidget>
+
+#include "app/gui/file_commands.hpp"
+
+namespace recon::gui {
+
+class RunBar;
+class RunsPanel;
+
+/// Arranges the pages and panels, and decides which are shown. Its menus are built in menus.cpp.
+class MainWindow : public QMainWindow {
+ public:
+  explicit MainWindow(Environment environment);
+  ~MainWindow() override;
+
+  void open(const QString& path) { files_.open(path); }
+  [[nodiscard]] Workspace& workspace() { return workspace_; }
+
+ protected:
+  void closeEvent(QCloseEvent* event) override;
+  void dragEnterEvent(QDragEnterEvent* event) override;
+  void dropEvent(QDropEvent* event) override;
+
+ private:
+  enum Tab : std::uint8_t { kProjections, kPreview, kVolume, kDifference };
+
+  void arrange();
+  void follow_workspace();
+  void show_state();
+  void show_error(const QString& message);
+  void toggle_filling();
+
+  void add_file_menu();
+  void add_edit_and_run_menus();
+  void add_view_menu();
+  void add_help_menu();
+
+  Workspace workspace_;
+  FileCommands files_{workspace_, *this};
+  QStackedWidget* screens_ = new QStackedWidget;
+  QTabWidget* tabs_ = new QTabWidget;
+  QToolBar* tools_ = nullptr;
+  QDockWidget* settings_dock_ = new QDockWidget("Settings");
+  QDockWidget* runs_dock_ = new QDockWidget("Runs");
+  RunBar* run_bar_;
+  RunsPanel* runs_panel_;
+  QWidget* banner_ = nullptr;
+  QLabel* error_ = nullptr;
+  QLabel* work_folder_ = nullptr;
+  std::vector<QAction*> scan_actions_;
+  std::vector<QAction*> volume_actions_;
+  bool fresh_scan_ = false;
+  std::vector<QPointer<QWidget>> hidden_by_filling_;
+};
+
+/// What the program and its tests do once, after the QApplication is made.
+void prepare_application();
+
+}  // namespace recon::gui

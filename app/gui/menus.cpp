@@ -1,0 +1,120 @@
+#include <QActionGroup>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+#include "app/core/report.hpp"
+#include "app/gui/main_window.hpp"
+#include "app/gui/panels/run_bar.hpp"
+#include "app/gui/panels/runs_panel.hpp"
+#include "app/gui/preferences.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
+
+namespace recon::gui {
+namespace {
+
+constexpr const char* kGestures = R"(<table cellspacing="6">
+<tr><td><b>Wheel, Page Up, Page Down</b></td><td>another slice or projection</td></tr>
+<tr><td><b>Ctrl+wheel, +, −, 0</b></td><td>zoom in, out, and to fit</td></tr>
+<tr><td><b>Middle button, Shift+drag</b></td><td>pan</td></tr>
+<tr><td><b>Arrow keys</b></td><td>move the crosshair, turn the 3D view, step a number</td></tr>
+<tr><td><b>C, R, B</b></td><td>crosshair, ruler, box</td></tr>
+<tr><td><b>Double-click, F</b></td><td>let a view fill the window</td></tr>
+<tr><td><b>Right-click</b></td><td>save a picture of a view</td></tr>
+</table>)";
+
+QAction* for_views(QAction* action) {
+  action->setProperty("for_views", true);
+  return action;
+}
+
+}  // namespace
+
+void MainWindow::add_file_menu() {
+  QMenu* menu = menuBar()->addMenu("&File");
+  const auto add = [&](const char* words, const QKeySequence& keys, auto command) {
+    return menu->addAction(words, keys, &files_, command);
+  };
+  QAction* open_folder = add("Open &folder…", QKeySequence::Open, &FileCommands::choose_folder);
+  add("&Open file…", QKeySequence("Ctrl+Shift+O"), &FileCommands::choose_file);
+  QMenu* recent = menu->addMenu("Open &recent");
+  connect(menu, &QMenu::aboutToShow, this, [this, recent] {
+    recent->clear();
+    for (const QString& path : preferences::kRecent.get())
+      recent->addAction(QString(path).replace('&', "&&"), this, [this, path] { open(path); });
+    recent->setEnabled(!recent->isEmpty());
+  });
+  menu->addAction("Open the &demo", this, [this] { open(to_qt(workspace_.environment.demo)); });
+  add("&Close", QKeySequence("Ctrl+W"), &FileCommands::close);
+  menu->addSeparator();
+  scan_actions_.push_back(add("&Save scan file", QKeySequence::Save, &FileCommands::save));
+  scan_actions_.push_back(add("Save scan file &as…", QKeySequence("Ctrl+Shift+S"), &FileCommands::save_as));
+  volume_actions_.push_back(add("&Export volume…", QKeySequence("Ctrl+E"), &FileCommands::export_volume));
+  for_views(add("Save a &picture of the view…", QKeySequence("Ctrl+Shift+P"), &FileCommands::save_picture));
+  menu->addSeparator();
+  add("&Work folder…", QKeySequence(), &FileCommands::choose_work_folder);
+  menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
+  tools_->addActions({open_folder, scan_actions_.front(), volume_actions_.front()});
+}
+
+void MainWindow::add_edit_and_run_menus() {
+  QUndoStack& history = workspace_.document.undo_stack();
+  QAction* undo = history.createUndoAction(this, "&Undo");
+  QAction* redo = history.createRedoAction(this, "&Redo");
+  undo->setShortcut(QKeySequence::Undo);
+  redo->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
+  undo->setIconText("Undo");
+  redo->setIconText("Redo");
+  QMenu* edit = menuBar()->addMenu("&Edit");
+  edit->addActions({undo, redo});
+  edit->addSeparator();
+  scan_actions_.push_back(edit->addAction("Copy as &command", QKeySequence("Ctrl+Shift+C"), &files_,
+                                          &FileCommands::copy_command));
+  tools_->addSeparator();
+  tools_->addActions({undo, redo});
+
+  QMenu* run = menuBar()->addMenu("&Run");
+  scan_actions_.push_back(
+      run->addAction("&Reconstruct", QKeySequence("Ctrl+R"), run_bar_, &RunBar::reconstruct));
+  scan_actions_.push_back(run->addAction("Chec&k", QKeySequence("Ctrl+K"), runs_panel_, &RunsPanel::check));
+  volume_actions_.push_back(
+      run->addAction("Compare with a &file…", runs_panel_, &RunsPanel::compare_with_file));
+  run->addAction("&Cancel", QKeySequence("Esc"), run_bar_, &RunBar::cancel);
+}
+
+void MainWindow::add_view_menu() {
+  QMenu* menu = menuBar()->addMenu("&View");
+  for (int tab = 0; tab < tabs_->count(); ++tab) {
+    menu->addAction('&' + tabs_->tabText(tab), QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
+                    [this, tab] {
+                      if (tabs_->isTabEnabled(tab)) tabs_->setCurrentIndex(tab);
+                    });
+  }
+  menu->addSeparator();
+  for_views(menu->addAction("&Fill the window", QKeySequence("F"), this, &MainWindow::toggle_filling));
+  QMenu* themes = menu->addMenu("&Theme");
+  auto* one_of = new QActionGroup(this);
+  for (const auto& [words, theme] :
+       {std::pair{"As the &system", Theme::system}, {"&Light", Theme::light}, {"&Dark", Theme::dark}}) {
+    QAction* choice = one_of->addAction(themes->addAction(words, this, [theme] {
+      preferences::kTheme.set(static_cast<int>(theme));
+      apply_theme(theme);
+    }));
+    choice->setCheckable(true);
+    choice->setChecked(preferences::kTheme.get() == static_cast<int>(theme));
+  }
+}
+
+void MainWindow::add_help_menu() {
+  QMenu* menu = menuBar()->addMenu("&Help");
+  menu->addAction("&Mouse and keys", QKeySequence::HelpContents, this,
+                  [this] { QMessageBox::about(this, "Mouse and keys", kGestures); });
+  menu->addAction("&About recon", this, [this] {
+    QMessageBox::about(
+        this, "About recon",
+        text("recon {}\n\nCone-beam CT reconstruction, with the same bits every time.", app::version()));
+  });
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <QProcess>
+#include <functional>
+
+namespace recon::gui {
+
+/// Runs the `recon` program, so that no fault of a GPU can reach the window. It never outlives its owner.
+class EngineProcess : public QObject {
+  Q_OBJECT
+
+ public:
+  explicit EngineProcess(QString program) : program_(std::move(program)) {}
+  ~EngineProcess() override;
+
+  struct Ending {
+    int status = 0;  ///< negative if it crashed or could not start
+    bool cancelled = false;
+    QByteArray output;
+    QString message;  ///< what went wrong, if anything
+  };
+
+  /// Drops any call that is still going.
+  void start(const std::vector<std::string>& arguments, std::function<void(const Ending&)> ended);
+  /// Asks it to stop, and soon after makes it.
+  void cancel();
+  [[nodiscard]] bool running() const { return process_ != nullptr; }
+  [[nodiscard]] const QString& program() const { return program_; }
+
+ Q_SIGNALS:
+  void progressed(double share, double seconds_left);
+
+ private:
+  void drop();
+  void read_events();
+  void finish(int status);
+
+  QString program_;
+  QProcess* process_ = nullptr;
+  Ending ending_;
+  QString last_plain_line_;
+  std::function<void(const Ending&)> ended_;
+};
+
+}  // namespace recon::gui

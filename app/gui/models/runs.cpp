@@ -1,0 +1,151 @@
+#include "app/gui/models/runs.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/runs/wording.hpp"
+#include "app/gui/preferences.hpp"
+#include "app/gui/text.hpp"
+#include "recon/core/memory.hpp"
+
+namespace recon::gui {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words command(const char* verb, const io::ScanSource& source, const io::Json& settings,
+              const Words& options) {
+  Words words = app::scan_arguments(source, settings);
+  words.insert(words.begin(), verb);
+  words.insert(words.end(), options.begin(), options.end());
+  return words;
+}
+
+io::Json answer_of(const EngineProcess::Ending& ending) {
+  const io::Json answer = io::Json::parse(ending.output.toStdString(), nullptr, false);
+  return answer.is_object() ? answer : io::Json::object();
+}
+
+}  // namespace
+
+Runs::Runs(const ScanDocument& document, const QString& program)
+    : document_(&document), run_(program), listing_(program), estimate_(program) {
+  connect(&run_, &EngineProcess::progressed, this, &Runs::progressed);
+  connect(&document, &ScanDocument::replaced, this, [this] {
+    cancel();
+    reload();
+  });
+  connect(&document, &ScanDocument::analysed, this, &Runs::estimate_memory);
+  find_devices();
+}
+
+app::RunHistory Runs::history() const {
+  return {to_path(preferences::kWorkFolder.get()), document_->source().folder};
+}
+
+void Runs::reload() {
+  records_ = document_->is_open() ? history().runs() : std::vector<app::RunRecord>{};
+  Q_EMIT records_changed();
+}
+
+void Runs::find_devices() {
+  listing_.start({"devices", "--json"}, [this](const EngineProcess::Ending& ending) {
+    for (const io::Json& device : answer_of(ending).value("devices", io::Json::array())) {
+      if (device.value("usable", false)) devices_.push_back({to_qt(device["name"]), to_qt(device["kind"])});
+    }
+    if (std::ranges::count(devices_, preferences::kDevice.get(), &Device::name) > 0)
+      device_ = preferences::kDevice.get();
+    Q_EMIT devices_changed();
+  });
+}
+
+void Runs::set_device(const QString& name) {
+  device_ = name;
+  preferences::kDevice.set(name);
+  estimate_memory();
+}
+
+void Runs::estimate_memory() {
+  const auto show = [this](const QString& words) {
+    memory_needed_ = words;
+    Q_EMIT memory_changed();
+  };
+  if (!document_->can_reconstruct()) {
+    show("");
+    return;
+  }
+  try {
+    const Words words = command("info", document_->source(), document_->settings(),
+                                {"--json", "--device", device_.toStdString()});
+    estimate_.start(words, [show](const EngineProcess::Ending& ending) {
+      const io::Json plan = answer_of(ending).value("plan", io::Json::object());
+      const Index on_gpu = plan.value("device_bytes", Index{0});
+      show(plan.empty() ? QString("more memory than is free")
+                        : text("{} of memory{}", format_bytes(plan.value("host_bytes", Index{0})),
+                               on_gpu > 0 ? ", " + format_bytes(on_gpu) + " on the GPU" : ""));
+    });
+  } catch (const std::exception&) {
+    show("");  // the scan file has gone, which a run will report
+  }
+}
+
+void Runs::reconstruct() {
+  start(io::compact_text(document_->settings()), device_.toStdString(), false,
+        records_.empty() ? 0 : records_.back().number);
+}
+
+void Runs::check(const app::RunRecord& run) { start(run.given, run.device, true, run.number); }
+
+void Runs::cross_check(const app::RunRecord& run) {
+  start(run.given, run.device == "cpu" ? devices_.back().name.toStdString() : "cpu", false, run.number);
+}
+
+void Runs::start(const std::string& given, const std::string& device, bool repeat, int against) {
+  if (running()) return;
+  try {
+    const app::RunHistory folder = history();
+    const int number = folder.next_number();
+    Words options{"-o",         folder.volume_path(number),
+                  "--report",   folder.report_path(number),
+                  "--device",   device,
+                  "--progress", "json"};
+    if (repeat) options.insert(options.end(), {"--repeat", "2"});
+    run_.start(command("--batch", document_->source(), io::Json::parse(given), options),
+               [=, this](const EngineProcess::Ending& ending) { conclude(ending, number, given, against); });
+    Q_EMIT running_changed();
+  } catch (const std::exception& error) {
+    Q_EMIT failed(to_qt(app::with_labels(error.what())));
+  }
+}
+
+void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::string& given, int against) {
+  Q_EMIT running_changed();
+  if (ending.cancelled) return;
+  // Status 1 is a check whose runs differ. It has a report, but no volume.
+  if (ending.status != 0 && ending.status != 1) {
+    Q_EMIT failed(ending.message);
+    return;
+  }
+  try {
+    const app::RunHistory folder = history();
+    folder.complete(number, io::Json::parse(given));
+    const auto cap = static_cast<Index>(preferences::kWorkCapGib.get() * 1024 * kMiB);
+    folder.prune(cap, std::array{folder.volume_path(number), folder.volume_path(against)});
+  } catch (const std::exception& error) {
+    Q_EMIT failed(to_qt(app::with_labels(error.what())));
+  }
+  reload();
+  const auto find = [&](int wanted) {
+    const auto found = std::ranges::find(records_, wanted, &app::RunRecord::number);
+    return found == records_.end() ? nullptr : &*found;
+  };
+  if (const app::RunRecord* run = find(number)) Q_EMIT finished(*run, find(against));
+}
+
+QString Runs::command_line() const {
+  Words words = command("--batch", document_->source(), document_->settings(),
+                        {"-o", "volume.nrrd", "--device", device_.toStdString()});
+  words.insert(words.begin(), run_.program().toStdString());
+  return to_qt(app::shell_line(words));
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "app/core/runs/history.hpp"
+#include "app/gui/models/engine_process.hpp"
+#include "app/gui/models/scan_document.hpp"
+
+namespace recon::gui {
+
+struct Device {
+  QString name;
+  QString kind;
+};
+
+/// The open scan's runs: starts them, and keeps their history.
+class Runs : public QObject {
+  Q_OBJECT
+
+ public:
+  Runs(const ScanDocument& document, const QString& program);
+
+  [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
+  [[nodiscard]] const QString& device() const { return device_; }
+  void set_device(const QString& name);
+  /// What a run would take, on the chosen device; empty while it is not known.
+  [[nodiscard]] const QString& memory_needed() const { return memory_needed_; }
+
+  [[nodiscard]] const std::vector<app::RunRecord>& records() const { return records_; }
+  /// After the work folder or its cap has changed.
+  void reload();
+
+  void reconstruct();
+  /// Repeats a run twice over, as --repeat does.
+  void check(const app::RunRecord& run);
+  /// Repeats a CPU's run on the GPU, or a GPU's on the CPU.
+  void cross_check(const app::RunRecord& run);
+  void cancel() { run_.cancel(); }
+  [[nodiscard]] bool running() const { return run_.running(); }
+
+  /// A batch run of the settings as they stand, for a shell.
+  [[nodiscard]] QString command_line() const;
+
+ Q_SIGNALS:
+  void devices_changed();
+  void memory_changed();
+  void records_changed();
+  void running_changed();
+  void progressed(double share, double seconds_left);
+  /// `earlier` is the run to compare it with, or null.
+  void finished(const app::RunRecord& run, const app::RunRecord* earlier);
+  void failed(const QString& message);
+
+ private:
+  [[nodiscard]] app::RunHistory history() const;
+  void find_devices();
+  void estimate_memory();
+  void start(const std::string& given, const std::string& device, bool repeat, int against);
+  void conclude(const EngineProcess::Ending& ending, int number, const std::string& given, int against);
+
+  const ScanDocument* document_;
+  EngineProcess run_;
+  EngineProcess listing_;
+  EngineProcess estimate_;
+  std::vector<Device> devices_;
+  QString device_ = "auto";
+  QString memory_needed_;
+  std::vector<app::RunRecord> records_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,113 @@
+#include "app/gui/models/scan_document.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/output/pending_file.hpp"
+#include "io/scan/settings_json.hpp"
+#include "recon/core/stopwatch.hpp"
+
+namespace recon::gui {
+
+namespace fs = std::filesystem;
+
+class ScanDocument::Change final : public QUndoCommand {
+ public:
+  Change(ScanDocument& document, const QString& name, io::Json after)
+      : QUndoCommand(name), document_(&document), before_(document.settings()), after_(std::move(after)) {}
+
+  void undo() override { document_->set(before_); }
+  void redo() override { document_->set(after_); }
+  [[nodiscard]] int id() const override { return 1; }
+
+  bool mergeWith(const QUndoCommand* next) override {
+    constexpr double kOneGestureSeconds = 1;
+    if (next->text() != text() || since_last_.seconds() > kOneGestureSeconds) return false;
+    after_ = dynamic_cast<const Change&>(*next).after_;
+    since_last_ = {};
+    return true;
+  }
+
+ private:
+  ScanDocument* document_;
+  io::Json before_;
+  io::Json after_;
+  Stopwatch since_last_;
+};
+
+ScanDocument::ScanDocument() : settings_(std::make_unique<io::Json>(io::Json::object())) {}
+
+ScanDocument::~ScanDocument() = default;
+
+void ScanDocument::open(const fs::path& scan) {
+  const io::ScanSource source = io::ScanSource::locate(fs::absolute(scan).lexically_normal());
+  io::Json settings = source.read();
+  // A wrong value is shown beside its field, but an unknown key has none.
+  io::check_keys(settings);
+  close();
+  source_ = source;
+  Q_EMIT replaced();
+  set(settings);
+}
+
+void ScanDocument::close() {
+  background_.cancel();
+  source_ = {};
+  *settings_ = io::Json::object();
+  live_ = nullptr;
+  analysing_ = false;
+  warnings_.clear();
+  undo_.clear();
+  Q_EMIT replaced();
+}
+
+void ScanDocument::save_as(const fs::path& file) {
+  io::ScanSettings saved = io::settings_from_json(*settings_);
+  saved.folder = source_.folder;
+  const fs::path folder = fs::absolute(file).parent_path();
+  const bool moved = !fs::equivalent(folder, source_.folder);
+  if (moved) io::move_to_folder(saved, folder);
+  io::PendingFile pending(file, true);
+  pending.write_text(io::scan_file_text(saved));
+  pending.publish();
+  if (moved) {
+    open(file);  // the paths in the undo history no longer hold
+    return;
+  }
+  source_ = {fs::absolute(file), source_.folder};
+  undo_.setClean();
+}
+
+void ScanDocument::edit(const QString& name, const std::vector<Edit>& edits) {
+  io::Json after = *settings_;
+  for (const auto& [path, value] : edits)
+    io::override_setting(after, path, value.empty() ? io::Json() : io::Json::parse(value));
+  if (!io::overrides_between(*settings_, after).empty())
+    undo_.push(new Change(*this, name, std::move(after)));
+}
+
+void ScanDocument::set(const io::Json& settings) {
+  *settings_ = settings;
+  analyse();
+  Q_EMIT edited();
+}
+
+void ScanDocument::analyse() {
+  analysing_ = true;
+  background_.start(
+      [this, source = source_, settings = *settings_, earlier = live_](const auto& stop, const auto& post) {
+        const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get());
+        post([this, live] {
+          live_ = live;
+          analysing_ = false;
+          warnings_ = live->scan().warnings;
+          Q_EMIT analysed();
+        });
+        if (!live->scan().has_images()) return;
+        post([this, found = live->image_warnings(stop)] {
+          warnings_.insert(warnings_.end(), found.begin(), found.end());
+          Q_EMIT warnings_changed();
+        });
+      });
+}
+
+}  // namespace recon::gui

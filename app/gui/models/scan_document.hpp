@@ -1,0 +1,65 @@
+#pragma once
+
+#include <QUndoStack>
+#include <memory>
+#include <vector>
+
+#include "app/core/viewing/live_scan.hpp"
+#include "app/gui/models/background.hpp"
+
+namespace recon::gui {
+
+/// The settings of the open scan, with their undo history, and what the engine makes of them.
+class ScanDocument : public QObject {
+  Q_OBJECT
+
+ public:
+  /// "section.key", and a value in JSON; an empty one removes the key.
+  using Edit = std::pair<std::string, std::string>;
+
+  ScanDocument();
+  ~ScanDocument() override;
+
+  /// Throws if the scan file cannot be read at all, and then keeps what was open.
+  void open(const std::filesystem::path& scan);
+  void close();
+  void save_as(const std::filesystem::path& file);
+
+  [[nodiscard]] bool is_open() const { return !source_.file.empty(); }
+  [[nodiscard]] bool modified() const { return !undo_.isClean(); }
+  [[nodiscard]] const io::ScanSource& source() const { return source_; }
+  /// As they were given, without defaults.
+  [[nodiscard]] const io::Json& settings() const { return *settings_; }
+  [[nodiscard]] QUndoStack& undo_stack() { return undo_; }
+
+  /// One step of the undo history. Quick edits with the same name are merged.
+  void edit(const QString& name, const std::vector<Edit>& edits);
+
+  /// Null until the first analysis. It lags behind the settings while analysing().
+  [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
+  [[nodiscard]] bool analysing() const { return analysing_; }
+  [[nodiscard]] bool can_reconstruct() const { return live_ && live_->setup() != nullptr; }
+  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+
+ Q_SIGNALS:
+  /// Another scan, or none.
+  void replaced();
+  void edited();
+  void analysed();
+  void warnings_changed();
+
+ private:
+  class Change;
+  void set(const io::Json& settings);
+  void analyse();
+
+  io::ScanSource source_;
+  std::unique_ptr<io::Json> settings_;
+  QUndoStack undo_;
+  std::shared_ptr<const app::LiveScan> live_;
+  bool analysing_ = false;
+  Warnings warnings_;
+  Background background_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "app/gui/models/comparer.hpp"
+#include "app/gui/models/runs.hpp"
+#include "app/gui/models/viewer.hpp"
+
+namespace recon::gui {
+
+/// What the app needs to know of the machine.
+struct Environment {
+  QString program;  ///< `recon`
+  std::filesystem::path demo;
+  QString graphics_problem;  ///< why there can be no 3D view; empty if there can
+  std::optional<Index> volume_memory_bytes;
+};
+
+/// All the state of one window. Widgets only show and edit it.
+struct Workspace {
+  explicit Workspace(Environment machine)
+      : environment(std::move(machine)),
+        runs(document, environment.program),
+        viewer(environment.volume_memory_bytes) {}
+
+  Environment environment;
+  ScanDocument document;
+  Runs runs;
+  Viewer viewer;
+  Comparer comparer;
+};
+
+}  // namespace recon::gui

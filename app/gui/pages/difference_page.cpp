@@ -1,0 +1,144 @@
+#include "app/gui/pages/difference_page.hpp"
+
+#include "app/gui/text.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+
+DifferencePage::DifferencePage(Workspace& workspace)
+    : Page(workspace),
+      worst_(button("Go to the worst voxel", "Moves the crosshair to the largest difference")),
+      readout_(named(label("", "muted"), "Difference readout", "The voxel under the crosshair")) {
+  named(plane_, "Difference plane", "The direction of the slices")->addItems(plane_names());
+  profile_->setToolTip("Click to go to a slice's worst voxel");
+  readout_->setMinimumWidth(1);
+  map_->use_signed_colours();
+  QSplitter* pair = splitter(Qt::Horizontal, {{slice_, 1}, {map_, 1}});
+  setLayout(column({holder(row({plane_, worst_, {}}, 6, 10)),
+                    {splitter(Qt::Vertical, {{pair, 3}, {profile_, 1}}), 1},
+                    holder(row({readout_}, 4))},
+                   0, 0));
+  link(*slice_, *map_);
+  link(*map_, *slice_);
+
+  connect(&workspace.comparer, &Comparer::changed, this, &Page::invalidate);
+  connect(plane_, &QComboBox::currentIndexChanged, this, &DifferencePage::load_slices);
+  connect(worst_, &QPushButton::clicked, this, [this] { go_to_worst(comparison()->total); });
+  connect(profile_, &Plot::dragged, this, [this](double /*from*/, double to) {
+    const auto& slices = comparison()->slices;
+    const Index k = std::clamp<Index>(std::lround(to), 0, std::ssize(slices) - 1);
+    // Many slices may share a pixel of the plot, so the worst near the pointer is meant.
+    const Range near =
+        Range{k, k + 1}.widened(2 * std::ssize(slices) / profile_->width()).clamped(std::ssize(slices));
+    const Difference there = total_difference(std::span(slices).subspan(near.begin, near.size()));
+    there.worst ? go_to_worst(there) : move_to({cursor_[0], cursor_[1], k});
+  });
+  connect(&work_, &Background::failed, map_, &ImageView::show_message);
+}
+
+const app::Comparison* DifferencePage::comparison() const {
+  const auto& verdict = workspace().comparer.verdict();
+  return verdict && verdict->comparison && !verdict->comparison->slices.empty() ? &*verdict->comparison
+                                                                                : nullptr;
+}
+
+void DifferencePage::link(ImageView& view, ImageView& twin) {
+  view.set_overlay([this, &view](QPainter& painter) { view.draw_crosshair(painter, cursor_, plane()); });
+  const auto moved_by = [this](Index across, Index up, Index through) {
+    VoxelIndex voxel = cursor_;
+    voxel[plane().across] += across;
+    voxel[plane().up] += up;
+    voxel[plane().normal] += through;
+    move_to(voxel);
+  };
+  connect(&view, &ImageView::camera_moved, this, [&] { twin.set_camera(view.camera()); });
+  connect(&view, &ImageView::stepped, this, [=](int steps) { moved_by(0, 0, steps); });
+  connect(&view, &ImageView::nudged, this, [=](int across, int up) { moved_by(across, up, 0); });
+  connect(&view, &ImageView::dragged, this, [=, this](QLineF drag) {
+    moved_by(std::lround(drag.x2()) - cursor_[plane().across], std::lround(drag.y2()) - cursor_[plane().up],
+             0);
+  });
+}
+
+void DifferencePage::refresh() {
+  const app::Comparison* found = comparison();
+  worst_->setEnabled(found != nullptr && found->total.worst);
+  if (found == nullptr) {
+    work_.cancel();
+    const bool compared = workspace().comparer.verdict() != nullptr;
+    slice_->show_message(compared ? "These two cannot be compared voxel by voxel."
+                                  : "Nothing is being compared.");
+    map_->show_message(compared ? "Their sizes differ, or one is no longer kept."
+                                : "Reconstruct twice, or pick two runs.");
+    profile_->show_series({});
+    readout_->clear();
+    return;
+  }
+  Plot::Series series{"Largest difference in each z slice, in 1/mm",   {}, -0.5,
+                      static_cast<double>(found->slices.size()) - 0.5, "", true};
+  for (const Difference& slice : found->slices) series.values.push_back(slice.max_abs);
+  profile_->show_series(std::move(series));
+  const auto size = found->grid.size;
+  const auto& shown = workspace().viewer.volume();
+  cursor_ = shown && shown->grid().size == size ? workspace().viewer.cursor()
+                                                : VoxelIndex{size[0] / 2, size[1] / 2, size[2] / 2};
+  load_slices();
+}
+
+void DifferencePage::move_to(VoxelIndex voxel) {
+  const VolumeGrid& grid = comparison()->grid;
+  const bool same_slice =
+      std::exchange(cursor_, grid.nearest(voxel))[plane().normal] == grid.nearest(voxel)[plane().normal];
+  Viewer& viewer = workspace().viewer;
+  if (viewer.volume() && viewer.volume()->grid().size == grid.size) viewer.set_cursor(cursor_);
+  same_slice ? describe() : load_slices();
+}
+
+void DifferencePage::go_to_worst(const Difference& difference) {
+  move_to(difference.worst.value_or(cursor_));
+  const auto share = [&](int axis) {
+    return (static_cast<double>(cursor_[axis]) + 0.5) / static_cast<double>(comparison()->grid.size[axis]);
+  };
+  for (ImageView* view : {slice_, map_})
+    view->set_camera({view->camera().zoom, {share(plane().across), share(plane().up)}});
+}
+
+void DifferencePage::load_slices() {
+  if (comparison() == nullptr) return;
+  work_.start([this, verdict = workspace().comparer.verdict(), found = comparison(), plane = plane(),
+               index = cursor_[plane().normal]](const auto& stop, const auto& post) {
+    const auto slice_of = [&](const app::Provenance& side) {
+      return std::make_shared<app::Picture>(
+          app::read_slice(*io::open_image_file(side.volume), plane, index, stop));
+    };
+    const auto a = slice_of(verdict->a);
+    const auto difference = slice_of(verdict->b);
+    std::ranges::transform(a->values, difference->values, difference->values.begin(), std::minus{});
+    post([=, this, window = app::automatic_window(app::sorted_sample(a->values))] {
+      const ImageFrame frame = ImageFrame::of_slice(found->grid, plane);
+      slice_->show_picture(a, frame, window);
+      map_->show_picture(difference, frame, {0, found->total.max_abs});
+      slice_->set_caption(to_qt(app::describe_slice(found->grid, plane, index)));
+      slice_->set_badge(to_qt(verdict->a.name));
+      map_->set_badge(to_qt(verdict->a.name + " − " + verdict->b.name));
+      map_->set_caption(found->total.differing > 0 ? text("±{:.3g}/mm", found->total.max_abs)
+                                                   : "No difference");
+      describe();
+    });
+  });
+}
+
+void DifferencePage::describe() {
+  slice_->update();
+  map_->update();
+  profile_->set_band(static_cast<double>(cursor_[2]), static_cast<double>(cursor_[2]));
+  if (slice_->picture() == nullptr || map_->picture() == nullptr) return;
+  const auto column = static_cast<double>(cursor_[plane().across]);
+  const auto row = static_cast<double>(cursor_[plane().up]);
+  readout_->setText(
+      text("Voxel {}, {}, {}: {:.7g}/mm, difference {:.4g}/mm. Red is higher, blue lower, black equal.",
+           cursor_[0], cursor_[1], cursor_[2], slice_->picture()->at(column, row),
+           map_->picture()->at(column, row)));
+}
+
+}  // namespace recon::gui

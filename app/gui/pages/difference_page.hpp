@@ -1,0 +1,41 @@
+#pragma once
+
+#include <QComboBox>
+#include <QLabel>
+#include <QPushButton>
+
+#include "app/gui/pages/page.hpp"
+#include "app/gui/widgets/image_view.hpp"
+#include "app/gui/widgets/plot.hpp"
+
+namespace recon::gui {
+
+/// A slice beside its difference from the other volume's, and the largest difference in each slice.
+class DifferencePage : public Page {
+ public:
+  explicit DifferencePage(Workspace& workspace);
+
+ protected:
+  void refresh() override;
+
+ private:
+  /// Null unless there are two volumes of one size.
+  [[nodiscard]] const app::Comparison* comparison() const;
+  [[nodiscard]] app::Plane plane() const { return app::kPlanes[plane_->currentIndex()]; }
+  void link(ImageView& view, ImageView& twin);
+  void move_to(VoxelIndex voxel);
+  void go_to_worst(const Difference& difference);
+  void load_slices();
+  void describe();
+
+  ImageView* slice_ = new ImageView("Compared slice");
+  ImageView* map_ = new ImageView("Difference map");
+  Plot* profile_ = new Plot("Difference by slice");
+  QComboBox* plane_ = new QComboBox;
+  QPushButton* worst_;
+  QLabel* readout_;
+  VoxelIndex cursor_{};
+  Background work_;
+};
+
+}  // namespace recon::gui

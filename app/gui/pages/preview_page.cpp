@@ -1,0 +1,111 @@
+#include "app/gui/pages/preview_page.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/gui/text.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+namespace {
+
+/// Anything smaller was a click.
+constexpr Index kLeastBoxVoxels = 4;
+
+}  // namespace
+
+PreviewPage::PreviewPage(Workspace& workspace)
+    : Page(workspace),
+      slice_(slider("Slice", "Which slice is previewed")),
+      whole_(button("Whole field", "Makes the volume cover the field of view again")) {
+  named(plane_, "Plane", "The direction of the slice")->addItems(plane_names());
+  QLabel* hint =
+      label("Drag a box to choose the region. The wheel changes the slice, and with Ctrl it zooms.", "muted");
+  hint->setMinimumWidth(1);
+  setLayout(
+      column({holder(row({plane_, {slice_, 1}, whole_}, 6, 10)), {image_, 1}, holder(row({hint}, 6))}, 0, 0));
+  image_->set_overlay([this](QPainter& painter) {
+    if (box_) image_->draw_box(painter, *box_);
+  });
+
+  ScanDocument* document = &workspace.document;
+  connect(document, &ScanDocument::analysed, this, &Page::invalidate);
+  connect(document, &ScanDocument::edited, this, [this] {
+    work_.cancel();
+    if (image_->picture() != nullptr) image_->set_badge("Updating…");
+  });
+  connect(document, &ScanDocument::replaced, this, [this] {
+    position_ = {0.5, 0.5, 0.5};
+    plane_->setCurrentIndex(0);
+    image_->show_message("Opening…");
+    invalidate();
+  });
+  connect(plane_, &QComboBox::currentIndexChanged, this, &Page::invalidate);
+  connect(slice_, &QSlider::valueChanged, this, [this](int index) {
+    position_[plane().normal] = (index + 0.5) / (slice_->maximum() + 1);
+    reconstruct_slice();
+  });
+  connect(image_, &ImageView::stepped, this,
+          [this](int steps) { slice_->setValue(slice_->value() + steps); });
+  connect(image_, &ImageView::dragged, this, &PreviewPage::drag_region);
+  connect(whole_, &QPushButton::clicked, this,
+          [document] { document->edit("Whole field", {{"volume.size", ""}, {"volume.center_mm", ""}}); });
+  connect(&work_, &Background::failed, image_, &ImageView::show_message);
+}
+
+void PreviewPage::refresh() {
+  const ScanDocument& document = workspace().document;
+  const io::Json volume = document.settings().value("volume", io::Json::object());
+  whole_->setEnabled(volume.contains("size") || volume.contains("center_mm"));
+  slice_->setEnabled(document.can_reconstruct());
+  if (!document.can_reconstruct()) {
+    work_.cancel();
+    image_->show_message(document.live() ? "A preview appears once the settings marked in red are put right."
+                                         : "Opening…");
+    return;
+  }
+  const auto count = static_cast<int>(document.live()->setup()->grid.size[plane().normal]);
+  const QSignalBlocker quiet(slice_);
+  slice_->setMaximum(count - 1);
+  slice_->setValue(static_cast<int>(position_[plane().normal] * count));
+  reconstruct_slice();
+}
+
+void PreviewPage::reconstruct_slice() {
+  const ScanDocument& document = workspace().document;
+  if (!document.can_reconstruct() || document.analysing()) return;
+  if (image_->picture() != nullptr) image_->set_badge("Updating…");
+  work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()}](
+                  const auto& stop, const auto& post) {
+    const VolumeGrid& grid = live->setup()->grid;
+    for (const bool coarse : {true, false}) {
+      const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
+      post([=, this, window = app::automatic_window(app::sorted_sample(picture->values))] {
+        shown_grid_ = grid;
+        shown_plane_ = plane;
+        image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);
+        image_->set_caption(to_qt(app::describe_slice(grid, plane, index)));
+        image_->set_badge(coarse ? "Coarse preview, refining…" : "");
+      });
+    }
+  });
+}
+
+void PreviewPage::drag_region(QLineF drag, bool finished) {
+  const auto box = image_->box_of(drag);
+  box_ = finished ? std::nullopt : std::optional(box);
+  image_->update();
+  if (!finished || std::min(box[0].size(), box[1].size()) < kLeastBoxVoxels) return;
+
+  std::array<Range, 3> voxels;
+  voxels[shown_plane_.across] = box[0];
+  voxels[shown_plane_.up] = box[1];
+  voxels[shown_plane_.normal] = {0, shown_grid_.size[shown_plane_.normal]};
+  const VolumeGrid region = shown_grid_.part(voxels);
+  const Vec3 center = region.center_mm;
+  position_[shown_plane_.across] = position_[shown_plane_.up] = 0.5;
+  workspace().document.edit("Region",
+                            {{"volume.size", io::compact_text(region.size)},
+                             {"volume.center_mm", io::compact_text({center.x, center.y, center.z})}});
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QComboBox>
+#include <QPushButton>
+#include <QSlider>
+
+#include "app/gui/pages/page.hpp"
+#include "app/gui/widgets/image_view.hpp"
+
+namespace recon::gui {
+
+/// One slice of the volume to come, redrawn as the settings change. A box dragged on it becomes the volume.
+class PreviewPage : public Page {
+ public:
+  explicit PreviewPage(Workspace& workspace);
+
+ protected:
+  void refresh() override;
+
+ private:
+  [[nodiscard]] app::Plane plane() const { return app::kPlanes[plane_->currentIndex()]; }
+  void reconstruct_slice();
+  void drag_region(QLineF drag, bool finished);
+
+  ImageView* image_ = new ImageView("Preview");
+  QComboBox* plane_ = new QComboBox;
+  QSlider* slice_;
+  QPushButton* whole_;
+  /// Along each axis, as a share of the volume, so that the slice stays put when the voxels change.
+  std::array<double, 3> position_{0.5, 0.5, 0.5};
+  std::optional<std::array<Range, 2>> box_;
+  VolumeGrid shown_grid_;
+  app::Plane shown_plane_{};
+  Background work_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "app/gui/models/viewer.hpp"
+#include "app/gui/widgets/image_view.hpp"
+
+namespace recon::gui {
+
+enum class Tool : std::uint8_t { crosshair, ruler, box };
+
+/// One of the viewer's three slices. It shows what is in memory at once, and then the full resolution from
+/// disk.
+class SlicePane : public ImageView {
+  Q_OBJECT
+
+ public:
+  SlicePane(Viewer& viewer, app::Plane plane);
+
+  void set_tool(Tool tool);
+  /// What was last dragged with the ruler or the box.
+  [[nodiscard]] const std::optional<QLineF>& mark() const { return mark_; }
+  void clear_mark();
+  [[nodiscard]] double length_mm(const QLineF& line) const;
+  [[nodiscard]] VoxelIndex voxel_at(QPointF position) const;
+
+ Q_SIGNALS:
+  /// The mark, or the picture under it, has changed.
+  void measured();
+
+ private:
+  void load();
+  void present(std::shared_ptr<const app::Picture> picture);
+  void draw_marks(QPainter& painter) const;
+
+  Viewer* viewer_;
+  app::Plane plane_;
+  Index index_ = -1;
+  Tool tool_ = Tool::crosshair;
+  std::optional<QLineF> mark_;
+  Background work_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,61 @@
+#include "app/gui/panels/arc_field.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+
+ArcField::ArcField(ScanDocument& document) : document_(&document), problem_(paragraph("", "bad")) {
+  named(arc_, "Arc", "How far the sample turned during the scan; 360 for a full turn.");
+  named(direction_, "Sample turns",
+        "Seen from above. If the preview shows doubled, curved edges, try the other.");
+  named(closed_, "Closed arc",
+        "For example, 361 images of a full turn, of which the last repeats the first.");
+  direction_->addItems({"clockwise", "anticlockwise"});
+  problem_->setObjectName("Arc:problem");
+  setLayout(column(
+      {field_row("Arc", {arc_}, "°"), problem_, field_row("Sample turns", {direction_}, ""), closed_}, 0, 4));
+
+  connect(arc_, &NumberEdit::changed, this, &ArcField::commit);
+  connect(direction_, &QComboBox::activated, this, &ArcField::commit);
+  connect(closed_, &QCheckBox::clicked, this, &ArcField::commit);
+  connect(&document, &ScanDocument::analysed, this, &ArcField::refresh);
+  connect(&document, &ScanDocument::replaced, this, [this] { known_views_ = 0; });
+}
+
+void ArcField::show_problem(const QString& problem) {
+  problem_->setText(problem);
+  problem_->setVisible(!problem.isEmpty());
+}
+
+double ArcField::steps() const {
+  return static_cast<double>(std::max<Index>(known_views_ - (closed_->isChecked() ? 1 : 0), 1));
+}
+
+void ArcField::refresh() {
+  const io::Json geometry = document_->settings().value("geometry", io::Json::object());
+  const auto has = [&](const char* key) { return geometry.contains(key); };
+  setVisible(!has("angles_deg") && !has("angles_file") && !has("vectors_file") && !has("matrices_file"));
+  const io::Json given = geometry.value("angle_step_deg", io::Json());
+  const double step = given.is_number() ? given.get<double>() : 0;
+
+  if (const Index views = document_->live()->scan().views; views > 0 && views != known_views_) {
+    known_views_ = views;
+    const double off_half_turns = std::remainder(step * static_cast<double>(views - 1), 180);
+    closed_->setChecked(step != 0 ? std::abs(off_half_turns) < std::abs(step) / 10 : views % 10 == 1);
+  }
+  setEnabled(known_views_ > 0);
+  if (step != 0) direction_->setCurrentIndex(step > 0 ? 0 : 1);
+  if (given.is_null() || step != 0)
+    arc_->show_number(step != 0 ? std::optional(std::abs(step) * steps()) : std::nullopt);
+}
+
+void ArcField::commit() {
+  io::Json step = arc_->text().trimmed().toStdString();
+  if (const auto arc = arc_->number()) step = *arc / steps() * (direction_->currentIndex() == 0 ? 1 : -1);
+  document_->edit("Arc", {{"geometry.angle_step_deg", step == "" ? "" : io::compact_text(step)}});
+}
+
+}  // namespace recon::gui

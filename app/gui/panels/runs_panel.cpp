@@ -1,0 +1,188 @@
+#include "app/gui/panels/runs_panel.hpp"
+
+#include <QDateTime>
+#include <QFileDialog>
+#include <QTextDocument>
+#include <nlohmann/json.hpp>
+
+#include "app/core/runs/wording.hpp"
+#include "app/gui/preferences.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+namespace {
+
+constexpr int kMostChangesListed = 3;
+
+QListWidgetItem* item_for(const app::RunRecord& run, const app::RunRecord* before) {
+  const QDateTime time = QDateTime::fromSecsSinceEpoch(run.finished_at);
+  QStringList lines{text("Run {} · {} · {:.1f} s", run.number, run.device, run.seconds),
+                    time.toString(time.date() == QDate::currentDate() ? "HH:mm" : "d MMM, HH:mm") + " · " +
+                        to_qt(run.provenance.hash.substr(0, 12))};
+  QStringList changes;
+  if (before != nullptr) {
+    for (const std::string& change :
+         app::describe_changes(io::Json::parse(before->given), io::Json::parse(run.given)))
+      changes << to_qt(change);
+    if (changes.isEmpty()) changes << "Same settings";
+  }
+  lines << changes.mid(0, kMostChangesListed);
+  if (changes.size() > kMostChangesListed) lines << text("and {} more", changes.size() - kMostChangesListed);
+  if (run.repeats > 1)
+    lines << (run.unsteady.empty() ? text("Checked: {} repeats agree", run.repeats)
+                                   : "Check failed: the repeats differ");
+  if (run.provenance.volume.empty() && run.unsteady.empty()) lines << "Volume no longer kept";
+  if (!run.warnings.empty())
+    lines << (run.warnings.size() == 1 ? "1 warning" : text("{} warnings", run.warnings.size()));
+
+  QStringList tip{to_qt("Hash " + run.provenance.hash), to_qt("Version " + run.provenance.build_and_device)};
+  tip << changes;
+  for (const std::string& warning : run.warnings) tip << to_qt(app::with_labels(warning));
+  auto* item = new QListWidgetItem(lines.join('\n'));
+  item->setToolTip(Qt::convertFromPlainText(tip.join('\n'), Qt::WhiteSpaceNormal));
+  return item;
+}
+
+const char* tone_of(app::Outcome outcome) {
+  using enum app::Outcome;
+  if (outcome == alarm) return "bad";
+  if (outcome == differs) return "notice";
+  return outcome == identical || outcome == rounding ? "good" : "";
+}
+
+}  // namespace
+
+RunsPanel::RunsPanel(Workspace& workspace)
+    : workspace_(&workspace),
+      compared_(paragraph("", "muted")),
+      headline_(named(heading(""), "Verdict")),
+      details_(named(paragraph(), "Verdict details")),
+      difference_(button("Show difference", "Shows where the two volumes differ")),
+      check_(button("Check", "Repeats the run twice from the files, and compares every bit")),
+      cross_check_(button("CPU vs GPU", "")),
+      with_file_(button("Compare with a file…", "Compares the volume with one on disk")) {
+  named(list_, "Runs", "Pick a run to see it, or two, with Ctrl, to compare them");
+  list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
+  list_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  list_->setWordWrap(true);
+  list_->setTextElideMode(Qt::ElideNone);
+  verdict_ = card(column({compared_, headline_, details_, difference_}, 8, 4));
+  setLayout(column({verdict_, {list_, 1}, row({check_, cross_check_}), with_file_}, 8));
+
+  const Runs* runs = &workspace.runs;
+  connect(runs, &Runs::records_changed, this, &RunsPanel::list_runs);
+  connect(runs, &Runs::finished, this, &RunsPanel::show_new_run);
+  for (const auto signal : {&Runs::running_changed, &Runs::devices_changed})
+    connect(runs, signal, this, &RunsPanel::enable_buttons);
+  connect(&workspace.viewer, &Viewer::volume_changed, this, &RunsPanel::enable_buttons);
+  connect(&workspace.comparer, &Comparer::changed, this, &RunsPanel::show_verdict);
+  connect(&workspace.comparer.work(), &Background::busy_changed, this, &RunsPanel::show_verdict);
+  connect(list_, &QListWidget::itemSelectionChanged, this, &RunsPanel::show_selection);
+  connect(difference_, &QPushButton::clicked, this, &RunsPanel::difference_wanted);
+  connect(check_, &QPushButton::clicked, this, &RunsPanel::check);
+  connect(cross_check_, &QPushButton::clicked, this, [this] { workspace_->runs.cross_check(*current()); });
+  connect(with_file_, &QPushButton::clicked, this, &RunsPanel::compare_with_file);
+  list_runs();
+}
+
+std::vector<const app::RunRecord*> RunsPanel::selected() const {
+  std::vector<const app::RunRecord*> runs;
+  for (int line = 0; line < list_->count(); ++line) {
+    if (list_->item(line)->isSelected()) runs.push_back(&workspace_->runs.records().rbegin()[line]);
+  }
+  return runs;
+}
+
+const app::RunRecord* RunsPanel::current() const {
+  if (const auto chosen = selected(); !chosen.empty()) return chosen.front();
+  const auto& records = workspace_->runs.records();
+  return records.empty() ? nullptr : &records.back();
+}
+
+void RunsPanel::list_runs() {
+  const QSignalBlocker quiet(list_);
+  list_->clear();
+  const app::RunRecord* before = nullptr;
+  for (const app::RunRecord& run : workspace_->runs.records())
+    list_->insertItem(0, item_for(run, std::exchange(before, &run)));
+  enable_buttons();
+  show_verdict();
+}
+
+void RunsPanel::show_selection() {
+  const auto runs = selected();
+  enable_buttons();
+  if (runs.empty()) return;
+  const app::RunRecord* before = runs[0] == workspace_->runs.records().data() ? nullptr : runs[0] - 1;
+  show_new_run(*runs[0], runs.size() > 1 ? runs[1] : before);
+}
+
+void RunsPanel::show_new_run(const app::RunRecord& run, const app::RunRecord* earlier) {
+  if (selected().empty()) {
+    const QSignalBlocker quiet(list_);
+    list_->setCurrentRow(0);
+  }
+  if (!run.provenance.volume.empty())
+    workspace_->viewer.show(run.provenance.volume, text("Run {}", run.number));
+  if (earlier != nullptr && run.unsteady.empty()) {
+    workspace_->comparer.compare(run.provenance, earlier->provenance);
+  } else {
+    workspace_->comparer.clear();
+  }
+}
+
+void RunsPanel::show_verdict() {
+  const auto& verdict = workspace_->comparer.verdict();
+  const app::RunRecord* run = current();
+  compared_->setVisible(verdict != nullptr);
+  difference_->setVisible(verdict && verdict->comparison && verdict->comparison->total.differing > 0);
+  if (verdict) {
+    compared_->setText(to_qt(fmt::format("Comparing {} with {}", verdict->a.name, verdict->b.name)));
+    say(to_qt(verdict->headline()), to_qt(verdict->details()), tone_of(verdict->outcome));
+  } else if (workspace_->comparer.work().busy()) {
+    say("Comparing…", "", "");
+  } else if (run != nullptr && !run->unsteady.empty()) {
+    const app::Verdict alarm{{}, {}, app::Outcome::alarm, {}};
+    say(to_qt(alarm.headline()), to_qt(run->unsteady) + "\nNo volume was kept. Do not trust this device.",
+        "bad");
+  } else {
+    say(run != nullptr ? "Nothing compared yet" : "No runs yet",
+        "Each new run is compared with the one before. The same settings must give the same bits.", "");
+  }
+}
+
+void RunsPanel::say(const QString& title, const QString& details, const char* tone) {
+  headline_->setText(title);
+  details_->setText(details);
+  set_tone(*headline_, tone);
+  set_tone(*verdict_, tone);
+}
+
+void RunsPanel::enable_buttons() {
+  const Runs& runs = workspace_->runs;
+  const bool has_gpu = runs.devices().size() > 1;
+  check_->setEnabled(current() != nullptr && !runs.running());
+  cross_check_->setEnabled(check_->isEnabled() && has_gpu);
+  cross_check_->setToolTip(has_gpu ? "Repeats the run on the other kind of device, and compares"
+                                   : "This machine has no usable GPU");
+  with_file_->setEnabled(workspace_->viewer.volume() != nullptr);
+}
+
+void RunsPanel::check() {
+  if (const app::RunRecord* run = current()) workspace_->runs.check(*run);
+}
+
+void RunsPanel::compare_with_file() {
+  const auto volume = workspace_->viewer.volume();
+  if (!volume) return;
+  const QString name =
+      QFileDialog::getOpenFileName(this, "Compare with a volume", preferences::kLastFolder.get(),
+                                   "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff);;All files (*)");
+  if (name.isEmpty()) return;
+  const auto at = [](const std::filesystem::path& path) { return app::Provenance{{}, path, {}, {}, {}}; };
+  workspace_->comparer.compare(at(volume->file().path()), at(to_path(name)));
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QLabel>
+#include <QListWidget>
+#include <QPushButton>
+
+#include "app/gui/models/workspace.hpp"
+
+namespace recon::gui {
+
+/// The scan's runs, and the verdict of the latest comparison.
+class RunsPanel : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit RunsPanel(Workspace& workspace);
+
+  [[nodiscard]] QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 40, 600}; }
+
+  /// Of the selected run, or else the latest.
+  void check();
+  /// Compares the volume that is shown with a file that the user picks.
+  void compare_with_file();
+
+ Q_SIGNALS:
+  void difference_wanted();
+
+ private:
+  /// Newest first.
+  [[nodiscard]] std::vector<const app::RunRecord*> selected() const;
+  [[nodiscard]] const app::RunRecord* current() const;
+  void list_runs();
+  void show_selection();
+  void show_new_run(const app::RunRecord& run, const app::RunRecord* earlier);
+  void show_verdict();
+  void say(const QString& title, const QString& details, const char* tone);
+  void enable_buttons();
+
+  Workspace* workspace_;
+  QListWidget* list_ = new QListWidget;
+  QFrame* verdict_ = nullptr;
+  QLabel* compared_;
+  QLabel* headline_;
+  QLabel* details_;
+  QPushButton* difference_;
+  QPushButton* check_;
+  QPushButton* cross_check_;
+  QPushButton* with_file_;
+};
+
+}  // namespace recon::gui

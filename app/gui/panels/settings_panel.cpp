@@ -1,0 +1,166 @@
+#include "app/gui/panels/settings_panel.hpp"
+
+#include <QTextDocument>
+#include <nlohmann/json.hpp>
+
+#include "app/core/runs/wording.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
+#include "app/gui/widgets/layout.hpp"
+#include "io/scan/settings_json.hpp"
+#include "recon/core/memory.hpp"
+
+namespace recon::gui {
+namespace {
+
+struct Group {
+  const char* title;
+  std::vector<std::string_view> keys;
+};
+
+constexpr std::string_view kArc = "arc";
+constexpr std::string_view kStep = "geometry.angle_step_deg";
+
+const std::array<Group, 4>& common_groups() {
+  static const std::array groups{
+      Group{"Scanner", {"source_to_axis_mm", "source_to_detector_mm", "pixel_mm", kArc}},
+      Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg"}},
+      Group{"Volume", {"filter", "voxel_mm", "size"}},
+      Group{"Images", {"files", "flat", "dark", "white_level"}},
+  };
+  return groups;
+}
+
+QScrollArea* scrolling(QWidget* content) {
+  auto* area = new QScrollArea;
+  area->setWidget(content);
+  area->setWidgetResizable(true);
+  area->setFrameShape(QFrame::NoFrame);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  area->setFocusPolicy(Qt::NoFocus);
+  return area;
+}
+
+}  // namespace
+
+SettingsPanel::SettingsPanel(Workspace& workspace)
+    : workspace_(&workspace),
+      fields_(SettingField::make_all(workspace.document)),
+      arc_(new ArcField(workspace.document)),
+      summary_(named(paragraph(), "Summary", "What the run will make and take")),
+      notes_(named(paragraph("", "notice"), "Notes")) {
+  QScrollArea* below = scrolling(holder(column({summary_, notes_, {}}, 8, 4)));
+  below->setFixedHeight(6 * fontMetrics().lineSpacing());
+  auto* rule = new QFrame;
+  rule->setFrameShape(QFrame::HLine);
+  rule->setFrameShadow(QFrame::Sunken);
+  QWidget* fields = arrange_fields();
+  // The fields follow the panel's width, so that none is ever cut off.
+  fields->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  setLayout(column({{scrolling(fields), 1}, rule, below}, 0, 0));
+  setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 8888.8 8888.8 8888.8 mm") + 24);
+
+  const ScanDocument* document = &workspace.document;
+  connect(document, &ScanDocument::edited, this, &SettingsPanel::show_values);
+  connect(document, &ScanDocument::analysed, this, [this] {
+    show_values();
+    show_problems();
+    show_summary();
+  });
+  connect(document, &ScanDocument::warnings_changed, this, &SettingsPanel::show_summary);
+  connect(&workspace.runs, &Runs::memory_changed, this, &SettingsPanel::show_summary);
+}
+
+QWidget* SettingsPanel::arrange_fields() {
+  QBoxLayout* common = column({}, 8, 4);
+  QWidget* content = holder(common);
+  for (const Group& group : common_groups()) {
+    if (!common->isEmpty()) common->addSpacing(4);
+    common->addWidget(heading(group.title));
+    for (const std::string_view name : group.keys) {
+      const auto field =
+          std::ranges::find(fields_, name, [](const SettingField* f) { return f->key().name; });
+      common->addWidget(name == kArc ? static_cast<QWidget*>(arc_) : *field);
+    }
+  }
+  named(more_, "More settings", "Shows the settings that few scans need")->setText("More settings");
+  more_->setCheckable(true);
+  more_->setAutoRaise(true);
+  more_->setArrowType(Qt::RightArrow);
+  more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+  common->addWidget(more_);
+
+  QBoxLayout* rarer = column({}, 0, 4);
+  rarer_ = holder(rarer);
+  common->addWidget(rarer_);
+  common->addStretch();
+  for (std::string_view section; SettingField* field : fields_) {
+    if (field->parent() != nullptr) continue;
+    if (std::exchange(section, field->key().section) != field->key().section) {
+      rarer->addWidget(heading(to_qt(app::label_of({.section = {}, .name = section, .help = {}}))));
+    }
+    rarer->addWidget(field);
+  }
+  rarer_->hide();
+  connect(more_, &QToolButton::toggled, this, [this](bool shown) {
+    rarer_->setVisible(shown);
+    more_->setArrowType(shown ? Qt::DownArrow : Qt::RightArrow);
+  });
+  return content;
+}
+
+void SettingsPanel::show_values() {
+  const ScanDocument& document = workspace_->document;
+  const auto& live = document.live();
+  const io::Json defaults =
+      io::to_json(live && live->has_geometry() ? live->scan().settings : io::ScanSettings{});
+  for (SettingField* field : fields_) {
+    field->show_value(io::setting_in(document.settings(), field->key()),
+                      io::setting_in(defaults, field->key()));
+  }
+}
+
+void SettingsPanel::show_problems() {
+  const app::LiveScan& live = *workspace_->document.live();
+  const io::Key* blamed = app::key_named_in(live.problem());
+  for (SettingField* field : fields_) {
+    const std::string path = field->key().path();
+    QString problem;
+    if (std::ranges::count(live.missing(), path) > 0) problem = "Needed";
+    if (blamed != nullptr && blamed->path() == path) problem = to_qt(app::with_labels(live.problem()));
+    // Too short an arc is more often a wrong number than a reason to allow it.
+    const bool about_arc = !arc_->isHidden() &&
+                           (path == kStep || (field->key().name == "allow_short_arc" && !problem.isEmpty()));
+    if (about_arc) arc_->show_problem(problem);
+    field->show_problem(about_arc ? QString() : problem);
+    if (!about_arc && !problem.isEmpty() && rarer_->isAncestorOf(field)) more_->setChecked(true);
+  }
+}
+
+void SettingsPanel::show_summary() {
+  const auto& live = workspace_->document.live();
+  if (!live) return;
+  const io::OpenScan& scan = live->scan();
+  QStringList lines;
+  if (scan.has_images()) lines << text("{} images of {} × {}", scan.views, scan.size.columns, scan.size.rows);
+  if (const FdkSetup* setup = live->setup()) {
+    const VolumeGrid& grid = setup->grid;
+    lines.last() += to_qt(", " + setup->weights.kind());
+    lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
+                  format_bytes(grid.voxels() * kFloatBytes));
+    if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();
+  } else {
+    lines << (live->problem().empty() ? "Fill in the fields marked “Needed”."
+                                      : to_qt(app::with_labels(live->problem())));
+  }
+  summary_->setText(lines.join('\n'));
+  set_tone(*summary_, live->problem().empty() ? "" : "bad");
+
+  QStringList notes;
+  for (const std::string& warning : workspace_->document.warnings())
+    notes << to_qt(app::with_labels(warning));
+  notes_->setText(notes.join('\n'));
+  notes_->setToolTip(Qt::convertFromPlainText(notes_->text(), Qt::WhiteSpaceNormal));
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <QScrollArea>
+#include <QToolButton>
+
+#include "app/gui/models/workspace.hpp"
+#include "app/gui/panels/arc_field.hpp"
+#include "app/gui/panels/setting_field.hpp"
+
+namespace recon::gui {
+
+/// Every setting, the common ones first, and below them what the run will be and take.
+class SettingsPanel : public QWidget {
+ public:
+  explicit SettingsPanel(Workspace& workspace);
+
+  [[nodiscard]] QSize sizeHint() const override { return {minimumWidth(), 600}; }
+
+ private:
+  [[nodiscard]] QWidget* arrange_fields();
+  void show_values();
+  void show_problems();
+  void show_summary();
+
+  Workspace* workspace_;
+  std::vector<SettingField*> fields_;
+  ArcField* arc_;
+  QToolButton* more_ = new QToolButton;
+  QWidget* rarer_ = nullptr;
+  QLabel* summary_;
+  QLabel* notes_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <QDir>
+#include <QSettings>
+#include <QStringList>
+
+namespace recon::gui {
+
+/// One value that is kept from one start of the app to the next.
+template <class Value>
+struct Preference {
+  const char* key;
+  Value (*fallback)() = [] { return Value{}; };
+
+  [[nodiscard]] Value get() const { return QSettings().value(key, fallback()).template value<Value>(); }
+  void set(const Value& value) const { QSettings().setValue(key, value); }
+};
+
+namespace preferences {
+
+inline constexpr Preference<QStringList> kRecent{"recent"};
+inline constexpr Preference<QString> kLastFolder{"last_folder", QDir::currentPath};
+inline constexpr Preference<QString> kWorkFolder{"work_folder",
+                                                 [] { return QDir::home().filePath("recon-work"); }};
+inline constexpr Preference<double> kWorkCapGib{"work_cap_gib", [] { return 20.0; }};
+inline constexpr Preference<QString> kDevice{"device", [] { return QString("auto"); }};
+inline constexpr Preference<int> kTheme{"theme"};
+inline constexpr Preference<QByteArray> kGeometry{"geometry"};
+inline constexpr Preference<QByteArray> kLayout{"layout"};
+inline constexpr Preference<QVariantList> kSplitters{"splitters"};
+
+}  // namespace preferences
+}  // namespace recon::gui

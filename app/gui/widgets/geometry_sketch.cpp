@@ -1,0 +1,129 @@
+#include "app/gui/widgets/geometry_sketch.hpp"
+
+#include <QMouseEvent>
+#include <QPainter>
+
+#include "app/gui/theme.hpp"
+
+namespace recon::gui {
+namespace {
+
+constexpr Index kMostOrbitPoints = 180;
+
+/// A parallel projection that fits some points into an area.
+class Lens {
+ public:
+  Lens(const Orbit& orbit, double azimuth_deg, double elevation_deg, const std::vector<Vec3>& points,
+       const QRectF& area) {
+    const auto axes = volume_axes(orbit, 0);
+    const double azimuth = radians(azimuth_deg);
+    right_ = std::cos(azimuth) * axes[0] + std::sin(azimuth) * axes[1];
+    up_ = std::cos(radians(elevation_deg)) * axes[2] +
+          std::sin(radians(elevation_deg)) * cross(axes[2], right_);
+    const QRectF bounds = (*this)(points).boundingRect();
+    scale_ = std::min(area.width() / bounds.width(), area.height() / bounds.height());
+    shift_ = area.center() - scale_ * bounds.center();
+  }
+
+  QPointF operator()(Vec3 point) const {
+    return shift_ + scale_ * QPointF(dot(point, right_), -dot(point, up_));
+  }
+
+  QPolygonF operator()(std::span<const Vec3> points) const {
+    QPolygonF polygon;
+    for (const Vec3 point : points) polygon << (*this)(point);
+    return polygon;
+  }
+
+ private:
+  Vec3 right_;
+  Vec3 up_;
+  double scale_ = 1;
+  QPointF shift_;
+};
+
+/// Corner n lies at the far end of each axis whose bit is set in n.
+std::vector<Vec3> corners_of(const VolumeGrid& grid) {
+  std::vector<Vec3> corners(8);
+  for (int n = 0; n < 8; ++n)
+    corners[n] = grid.position((n & 1) * grid.size[0], (n >> 1 & 1) * grid.size[1], (n >> 2) * grid.size[2]);
+  return corners;
+}
+
+}  // namespace
+
+void GeometrySketch::show_scan(std::shared_ptr<const app::LiveScan> scan, Index view) {
+  scan_ = std::move(scan);
+  view_ = view;
+  update();
+}
+
+void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
+  QPainter painter(this);
+  painter.fillRect(rect(), kCanvas);
+  painter.setRenderHint(QPainter::Antialiasing);
+  const QRectF area = QRectF(rect()).adjusted(8, 6, -8, -6);
+  if (!scan_ || !scan_->has_geometry()) {
+    painter.setPen(kCanvasText);
+    painter.drawText(area, Qt::AlignCenter | Qt::TextWordWrap,
+                     "A sketch of the scanner appears once the geometry is given.");
+    return;
+  }
+  const Acquisition& scan = scan_->scan().acquisition;
+  const ScanGeometry& geometry = scan.geometry;
+  const std::vector<Vec3> box =
+      scan_->setup() != nullptr ? corners_of(scan_->setup()->grid) : std::vector<Vec3>{};
+  std::vector<Vec3> sources;
+  std::vector<Vec3> everything = box;
+  for (Index n = 0; n < geometry.view_count(); n += ceil_div(geometry.view_count(), kMostOrbitPoints)) {
+    sources.push_back(geometry.views[n].source);
+    everything.push_back(sources.back());
+    std::ranges::copy(geometry.corners(geometry.views[n]), std::back_inserter(everything));
+  }
+  const Lens lens(scan.orbit, azimuth_deg_, elevation_deg_, everything,
+                  area.adjusted(4, 4, -4, -fontMetrics().height() - 4));
+
+  painter.setPen(QPen(kCanvasText.darker(170), 2, Qt::SolidLine, Qt::RoundCap));
+  painter.drawPoints(lens(sources));
+  const recon::View& view = geometry.views[view_];
+  const auto detector = geometry.corners(view);
+  const Vec3 half_axis = norm(detector[0] - detector[3]) * 0.7 * scan.orbit.axis;
+  painter.setPen(QPen(kCanvasText.darker(130), 1, Qt::DashLine));
+  painter.drawLine(lens(scan.orbit.center - half_axis), lens(scan.orbit.center + half_axis));
+  painter.setPen(QColor(kMarker.red(), kMarker.green(), kMarker.blue(), 110));
+  for (const Vec3 corner : detector) painter.drawLine(lens(view.source), lens(corner));
+  painter.setPen(QPen(kAxisColours[2], 1.5));
+  painter.setBrush(QColor(96, 164, 255, 70));
+  painter.drawPolygon(lens(detector));
+  painter.setPen(QPen(kAxisColours[1], 1.2));
+  for (std::size_t n = 0; n < box.size(); ++n) {
+    for (const std::size_t bit : {1, 2, 4}) painter.drawLine(lens(box[n & ~bit]), lens(box[n]));
+  }
+  painter.setPen(Qt::NoPen);
+  painter.setBrush(kMarker);
+  painter.drawEllipse(lens(view.source), 4, 4);
+  draw_caption(painter, area, Qt::AlignLeft | Qt::AlignBottom, "Source", kMarker);
+  draw_caption(painter, area, Qt::AlignHCenter | Qt::AlignBottom, "Volume", kAxisColours[1]);
+  draw_caption(painter, area, Qt::AlignRight | Qt::AlignBottom, "Detector", kAxisColours[2]);
+}
+
+void GeometrySketch::turn(QPointF degrees) {
+  azimuth_deg_ -= degrees.x();
+  elevation_deg_ = std::clamp(elevation_deg_ + degrees.y(), -90.0, 90.0);
+  update();
+}
+
+void GeometrySketch::mousePressEvent(QMouseEvent* event) { last_ = event->position(); }
+
+void GeometrySketch::mouseMoveEvent(QMouseEvent* event) {
+  turn((event->position() - std::exchange(last_, event->position())) / 2);
+}
+
+void GeometrySketch::keyPressEvent(QKeyEvent* event) {
+  const auto by = [&](Qt::Key key) { return event->key() == key ? 5.0 : 0.0; };
+  const QPointF degrees(by(Qt::Key_Right) - by(Qt::Key_Left), by(Qt::Key_Down) - by(Qt::Key_Up));
+  event->setAccepted(!degrees.isNull());
+  turn(degrees);
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <QTransform>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "app/core/viewing/picture.hpp"
+#include "app/gui/theme.hpp"
+#include "app/gui/widgets/view.hpp"
+#include "recon/geometry/volume_grid.hpp"
+
+namespace recon::gui {
+
+/// How a picture's pixels lie. Positions are in those pixels, with their centres at integers.
+struct ImageFrame {
+  ImageSize size;
+  std::array<double, 2> pixel_mm{};  ///< zero: the picture is stretched to the view, and has no scale bar
+  bool rows_rise = false;
+  std::array<QString, 2> directions;  ///< towards the right and the top edge
+
+  static ImageFrame of_slice(const VolumeGrid& grid, app::Plane plane);
+  bool operator==(const ImageFrame&) const = default;
+};
+
+/// In the order of app::kPlanes.
+inline QStringList plane_names() {
+  return {"Across the axis (xy)", "From the front (xz)", "From the side (yz)"};
+}
+
+/// Shows a picture through a grey window. Ctrl with the wheel, or + and -, zoom; the middle button, or Shift
+/// with the left, pans. All other gestures are passed on as signals.
+class ImageView : public View {
+  Q_OBJECT
+
+ public:
+  explicit ImageView(const QString& name);
+
+  struct Camera {
+    double zoom = 1;
+    QPointF center{0.5, 0.5};  ///< as shares of the picture
+  };
+
+  void show_picture(std::shared_ptr<const app::Picture> picture, const ImageFrame& frame, app::Window window);
+  /// In the place of a picture.
+  void show_message(const QString& message);
+  void set_window(app::Window window);
+  /// Zero is black, and any other value is visibly red or blue, however small.
+  void use_signed_colours() { signed_ = true; }
+  void set_caption(const QString& caption, const QColor& colour = kCanvasText);
+  /// For a state that the eye must not miss, such as a coarse picture.
+  void set_badge(const QString& badge);
+  void set_overlay(std::function<void(QPainter&)> overlay) { overlay_ = std::move(overlay); }
+
+  [[nodiscard]] const app::Picture* picture() const { return picture_.get(); }
+  [[nodiscard]] const ImageFrame& frame() const { return frame_; }
+  [[nodiscard]] const QString& badge() const { return badge_; }
+  [[nodiscard]] QPointF to_widget(QPointF position) const { return transform().map(position); }
+  /// The whole pixels that a drag spans, at least one each way.
+  [[nodiscard]] std::array<Range, 2> box_of(const QLineF& drag) const;
+  /// For an overlay.
+  void draw_box(QPainter& painter, const std::array<Range, 2>& box) const;
+  void draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, app::Plane plane) const;
+
+  [[nodiscard]] Camera camera() const { return camera_; }
+  void set_camera(Camera camera);
+
+ Q_SIGNALS:
+  /// While the left button is down, and once more when it comes up. Both ends lie within the picture.
+  void dragged(QLineF drag, bool finished);
+  void hovered(std::optional<QPointF> position);
+  /// By the wheel, or Page Up and Page Down.
+  void stepped(int steps);
+  /// By the arrow keys.
+  void nudged(int columns, int rows);
+  void camera_moved();
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+  void mouseReleaseEvent(QMouseEvent* event) override;
+  void wheelEvent(QWheelEvent* event) override;
+  void keyPressEvent(QKeyEvent* event) override;
+  void leaveEvent(QEvent* event) override;
+
+ private:
+  [[nodiscard]] QTransform transform() const;
+  [[nodiscard]] QPointF inside(QPointF widget_point) const;
+  void zoom_about(QPointF widget_point, double factor);
+  void pan(QPointF widget_step);
+  void draw_scale_bar(QPainter& painter) const;
+
+  std::shared_ptr<const app::Picture> picture_;
+  ImageFrame frame_;
+  QImage image_;
+  bool signed_ = false;
+  QString message_;
+  QString caption_;
+  QColor caption_colour_;
+  QString badge_;
+  std::function<void(QPainter&)> overlay_;
+  Camera camera_;
+  std::optional<QPointF> drag_start_;
+  std::optional<QPointF> pan_from_;
+  int wheel_ = 0;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,73 @@
+#include "app/gui/widgets/number_edit.hpp"
+
+#include <QKeyEvent>
+#include <QLineEdit>
+
+#include "app/gui/text.hpp"
+
+namespace recon::gui {
+namespace {
+
+constexpr int kPauseMs = 600;
+
+std::optional<double> parse(QString words) {
+  bool valid = false;
+  const double number = words.replace(',', '.').replace("−", "-").toDouble(&valid);
+  return valid && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+}  // namespace
+
+NumberEdit::NumberEdit(double step) : step_(step) {
+  setFocusPolicy(Qt::StrongFocus);
+  pause_.setSingleShot(true);
+  pause_.setInterval(kPauseMs);
+  connect(lineEdit(), &QLineEdit::textEdited, &pause_, qOverload<>(&QTimer::start));
+  connect(&pause_, &QTimer::timeout, this, &NumberEdit::changed);
+  connect(this, &QAbstractSpinBox::editingFinished, this, [this] {
+    if (!pause_.isActive()) return;
+    pause_.stop();
+    Q_EMIT changed();
+  });
+}
+
+std::optional<double> NumberEdit::number() const { return parse(text()); }
+
+void NumberEdit::show_text(const QString& words) {
+  if (pause_.isActive() || words == text() || (number() && number() == parse(words))) return;
+  lineEdit()->setText(words);
+  lineEdit()->setCursorPosition(0);
+}
+
+void NumberEdit::show_number(std::optional<double> number) {
+  show_text(number ? gui::text("{:.10g}", *number) : QString());
+}
+
+void NumberEdit::set_default(std::optional<double> number) {
+  default_ = number;
+  lineEdit()->setPlaceholderText(number ? gui::text("{:.5g}", *number) : QString());
+}
+
+void NumberEdit::stepBy(int steps) {
+  const double from = number().value_or(default_.value_or(0));
+  // With no step of its own, it goes by the third digit.
+  const double step =
+      step_ > 0 ? step_ : std::pow(10, std::floor(std::log10(from != 0 ? std::abs(from) : 1)) - 2);
+  pause_.stop();
+  show_number(std::round(from / step + steps) * step + 0.0);
+  Q_EMIT changed();
+}
+
+bool NumberEdit::event(QEvent* event) {
+  // Undo belongs to the settings as a whole, and the wheel to the panel unless the field has the focus.
+  const auto* key = dynamic_cast<const QKeyEvent*>(event);
+  const bool undoes = event->type() == QEvent::ShortcutOverride && key != nullptr &&
+                      (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo));
+  if (undoes || (event->type() == QEvent::Wheel && !hasFocus())) {
+    event->ignore();
+    return false;
+  }
+  return QAbstractSpinBox::event(event);
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "app/gui/widgets/view.hpp"
+
+namespace recon::gui {
+
+/// Evenly spaced values, as a line or as bars.
+class Plot : public View {
+  Q_OBJECT
+
+ public:
+  using View::View;
+
+  struct Series {
+    QString title;
+    std::vector<double> values;
+    double first_x = 0;
+    double last_x = 1;
+    QString x_unit;
+    bool bars = false;
+    bool shows_y = true;
+  };
+
+  void show_series(Series series);
+  /// Shades from one x to another, or marks one if they are equal.
+  void set_band(double low, double high);
+  [[nodiscard]] const Series& series() const { return series_; }
+
+ Q_SIGNALS:
+  /// In x, from where the button went down to where the pointer is. `first` is set as it goes down.
+  void dragged(double from, double to, bool first);
+
+ protected:
+  void paintEvent(QPaintEvent* event) override;
+  void mousePressEvent(QMouseEvent* event) override;
+  void mouseMoveEvent(QMouseEvent* event) override;
+
+ private:
+  [[nodiscard]] QRectF area() const;
+  [[nodiscard]] double x_at(double widget_x) const;
+
+  Series series_;
+  std::optional<std::pair<double, double>> band_;
+  double pressed_at_ = 0;
+};
+
+}  // namespace recon::gui

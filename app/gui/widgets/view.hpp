@@ -1,0 +1,32 @@
+#pragma once
+
+#include <QImage>
+#include <QWidget>
+
+namespace recon::gui {
+
+/// Something drawn, of which a picture can be saved, and which may fill the window.
+class View : public QWidget {
+  Q_OBJECT
+
+ public:
+  explicit View(const QString& name);
+
+  [[nodiscard]] virtual QImage snapshot() { return grab().toImage(); }
+
+  /// The view that holds the keyboard's focus, or else the first one that is shown inside `parent`.
+  static View* current(const QWidget& parent);
+
+ Q_SIGNALS:
+  void double_clicked();
+
+ protected:
+  void mouseDoubleClickEvent(QMouseEvent* /*event*/) override { Q_EMIT double_clicked(); }
+  void contextMenuEvent(QContextMenuEvent* event) override;
+};
+
+/// On a dark plate, so that it reads over any picture.
+void draw_caption(QPainter& painter, const QRectF& area, int alignment, const QString& words,
+                  const QColor& colour);
+
+}  // namespace recon::gui

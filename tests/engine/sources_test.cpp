@@ -1,0 +1,49 @@
+#include <atomic>
+
+#include "recon/cpu/cpu_backend.hpp"
+#include "recon/projections/cached_source.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scene.hpp"
+
+namespace recon::test {
+namespace {
+
+TEST(CachedSource, ReadsEachRowOnceWithinItsLimit) {
+  std::shared_ptr<const ProjectionSource> slow = Scene{}.scan().projections;
+  const std::vector<float> expected = read_floats(*slow, 7, {20, 24});
+  std::atomic<int> reads = 0;
+  make_editable(slow).before_read = [&](Index) { ++reads; };
+
+  const CachedSource ten_rows(slow, kFloatBytes * 120 * 64 * 10);
+  EXPECT_EQ(read_floats(ten_rows, 7, {20, 24}), expected);
+  std::ignore = read_floats(ten_rows, 7, {18, 26});
+  EXPECT_EQ(reads, 1);
+  std::ignore = read_floats(ten_rows, 7, {0, 11});
+  EXPECT_EQ(read_floats(ten_rows, 7, {20, 24}), expected);
+  EXPECT_EQ(reads, 2);
+}
+
+TEST(Acquisition, BinnedAndThinnedGivesTheSameObjectInTheSamePlace) {
+  Scene scene;
+  scene.resize({131, 62});
+  scene.angles_deg = even_angles(200, 1.8);
+  scene.detector = SimulatedDetector{.noisy = false};
+  scene.volume.voxel_mm = {0.5, 0.5, 0.5};
+  Acquisition scan = scene.scan();
+  const Vec3 first_block = scan.geometry.pixel(scan.geometry.views[2], 0.5, 1);
+  scan.bin({2, 3});
+  std::vector<Index> every_second(100);
+  for (Index n = 0; n < 100; ++n) every_second[n] = 2 * n;
+  scan.keep_views(every_second);
+
+  EXPECT_EQ(scan.projections->info().size, (ImageSize{65, 20}));
+  EXPECT_TRUE(near(scan.geometry.pixel(scan.geometry.views[1], 0, 0), first_block));
+  const Errors found =
+      errors(run(*make_cpu_backend(), scan, set_up_fdk(scan.geometry, scan.orbit, scene.volume, {})),
+             scene.phantom());
+  EXPECT_LT(found.bias, 0.005);
+  EXPECT_LT(found.rms, 0.03);
+}
+
+}  // namespace
+}  // namespace recon::test

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <QTest>
+#include <QTimer>
+
+#include "app/gui/main_window.hpp"
+#include "app/gui/widgets/image_view.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/process.hpp"
+
+namespace recon::test {
+
+/// Works the real window with clicks and keys. Widgets are found by their names.
+class App : public ::testing::Test {
+ protected:
+  App();
+  void SetUp() override { launch(); }
+
+  /// Starts again, with `environment` and the preferences as they are now.
+  void launch();
+  /// Opens the small scan by dropping it on the window, and waits for its preview.
+  void open_scan();
+  void drop(const fs::path& path);
+
+  template <class Widget = QWidget>
+  [[nodiscard]] Widget& find(const QString& name) const {
+    auto* found = window->findChild<Widget*>(name);
+    if (found == nullptr) throw Error("there is no widget called {}", name.toStdString());
+    return *found;
+  }
+  [[nodiscard]] gui::ImageView& view(const QString& name) const { return find<gui::ImageView>(name); }
+  /// A label's text; empty if it is hidden.
+  [[nodiscard]] std::string words(const QString& name) const;
+  [[nodiscard]] gui::Workspace& workspace() const { return window->workspace(); }
+
+  /// Throws, naming `what`, after half a minute.
+  static void wait_for(const char* what, const std::function<bool()>& holds);
+  void wait_for_preview() const;
+  /// Until nothing is running, loading or being compared.
+  void wait_for_rest() const;
+
+  void click(const QString& name) const;
+  void press(const char* keys) const;
+  /// Replaces a field's text, and presses Enter.
+  void type(const QString& name, const QString& text) const;
+  void choose(const QString& name, const QString& item) const;
+  /// Between positions in a view's picture.
+  void drag(const QString& name, QPointF from, QPointF to) const;
+  void reconstruct() const;
+
+  /// Each step is run on the next modal dialog that appears.
+  void on_dialog(std::function<void(QWidget&)> step);
+  void answer_with_file(const fs::path& file);
+  void answer_with_button(const QString& text);
+
+  /// What is on the screen where the widget is.
+  [[nodiscard]] QImage screenshot(const QString& name) const;
+  /// The grey on the screen at a point of the small scan's phantom, given in units of its radius along the
+  /// view's axes.
+  [[nodiscard]] int grey_at(const QString& name, double across, double up) const;
+
+  /// Puts a shell script in the place of `recon`. The real one is "$recon" there.
+  void wrap_program(std::string_view script);
+
+  Scratch folder;
+  fs::path scan = folder.small_scan();
+  gui::Environment environment{recon_program().c_str(), source_folder() / "data/demo", {}, {}};
+  std::unique_ptr<gui::MainWindow> window;
+
+ private:
+  std::vector<std::function<void(QWidget&)>> dialog_steps_;
+  QTimer dialog_watch_;
+};
+
+}  // namespace recon::test

@@ -1,0 +1,134 @@
+#include <numeric>
+
+#include "app/gui/widgets/plot.hpp"
+#include "tests/gui/driver.hpp"
+
+namespace recon::test {
+namespace {
+
+class AppWithVolume : public App {
+ protected:
+  void SetUp() override {
+    launch();
+    open_scan();
+    reconstruct();
+  }
+
+  /// The mean place of what is bright in the 3D view, from its middle, right and up; and how much there is.
+  struct Blob {
+    QPointF center;
+    double pixels = 0;
+  };
+  [[nodiscard]] Blob blob_in_3d() const {
+    const QImage shown = screenshot("3D view");
+    Blob blob;
+    for (int y = 0; y < shown.height(); ++y) {
+      for (int x = shown.width() / 4; x < shown.width(); ++x) {  // the compass is in the first quarter
+        if (qGray(shown.pixel(x, y)) < 60) continue;
+        blob.center += QPointF(x - shown.width() / 2.0, shown.height() / 2.0 - y);
+        ++blob.pixels;
+      }
+    }
+    blob.center /= blob.pixels;
+    return blob;
+  }
+};
+
+// The phantom's densest insert is at (-0.35, -0.35, 0.35) of its radius, which is voxel (13, 13, 22).
+
+TEST_F(AppWithVolume, TheSlicesAreLinkedAndTheRightWayUp) {
+  drag("Slice xy", {13, 13}, {13, 13});
+  drag("Slice xz", {13, 22}, {13, 22});
+  EXPECT_EQ(workspace().viewer.cursor(), (VoxelIndex{13, 13, 22}));
+  EXPECT_THAT(words("Readout"), HasSubstr("voxel 13, 13, 22 at -1.50, -1.50, 1.62 mm: 0.4"));
+  for (const auto& [name, up] : {std::pair{"Slice xy", -0.33}, {"Slice xz", 0.33}, {"Slice yz", 0.33}}) {
+    EXPECT_GT(grey_at(name, -0.36, up), grey_at(name, -0.36, -up) + 80) << name;
+    EXPECT_GT(grey_at(name, -0.36, up), grey_at(name, 0.36, up) + 80) << name;
+  }
+  press("Up");
+  press("PgDown");
+  EXPECT_EQ(workspace().viewer.cursor(), (VoxelIndex{13, 12, 23}));
+}
+
+TEST_F(AppWithVolume, The3dViewShowsThePhantomTheRightWayUp) {
+  const Blob whole = blob_in_3d();
+  EXPECT_GT(whole.pixels, 5000);
+  EXPECT_LT(whole.center.manhattanLength(), 15);
+
+  choose("Clipping", "Cut at z");
+  EXPECT_LT(blob_in_3d().center.y(), whole.center.y() - 5);
+  choose("Clipping", "No cut");
+  QTest::keyClick(&find("Opacity"), Qt::Key_Home);
+  EXPECT_LT(blob_in_3d().pixels, whole.pixels / 10);
+  QTest::keyClick(&find("Opacity"), Qt::Key_End);
+
+  // Only the densest insert is left. From the front it is up and to the left.
+  choose("3D preset", "Dense parts");
+  type("Level", "0.3");
+  type("Window", "0.6");
+  const Blob insert = blob_in_3d();
+  EXPECT_GT(insert.pixels, 20);
+  EXPECT_LT(insert.center.x(), -20);
+  EXPECT_GT(insert.center.y(), 5);
+}
+
+TEST_F(AppWithVolume, TheHistogramSetsTheGreyWindow) {
+  const int automatic = grey_at("Slice xy", 0.3, -0.3);
+  auto& plot = find<gui::Plot>("Histogram");
+  QTest::mousePress(&plot, Qt::LeftButton, {}, {plot.width() * 5 / 6, 40});
+  QTest::mouseMove(&plot, {plot.width() * 4 / 6, 40});
+  QTest::mouseRelease(&plot, Qt::LeftButton);
+  EXPECT_GT(grey_at("Slice xy", 0.3, -0.3), automatic + 20);
+  click("Auto");
+  EXPECT_EQ(grey_at("Slice xy", 0.3, -0.3), automatic);
+}
+
+TEST_F(AppWithVolume, TheRulerAndTheBoxMeasure) {
+  const auto& result = find<gui::Plot>("Measurement").series();
+  click("Ruler");
+  drag("Slice xy", {0, 12}, {38, 12});
+  EXPECT_NEAR(result.last_x, 38 * 0.25, 0.05);
+  EXPECT_NEAR(result.values.front(), 0, 0.02);
+  EXPECT_NEAR(std::accumulate(&result.values[10], &result.values[30], 0.0) / 20, 0.8 / 4.463,
+              0.01);  // the body's attenuation
+
+  press("B");
+  wait_for("the box tool", [&] { return result.title.contains("Drag a box"); });
+  drag("Slice xy", {22, 12}, {27, 15});
+  EXPECT_THAT(result.title.toStdString(),
+              AllOf(::testing::ContainsRegex("Mean 0\\.1[78]"), HasSubstr("6 × 4 voxels")));
+}
+
+TEST_F(AppWithVolume, AnyViewCanFillTheWindow) {
+  for (const char* name : {"Slice yz", "3D view"}) {
+    QWidget& shown = find(name);
+    QWidget* target = shown.focusProxy() != nullptr ? shown.focusProxy() : &shown;
+    const QSize before = shown.size();
+    target->setFocus();
+    QTest::mouseDClick(target, Qt::LeftButton);
+    wait_for("the view to grow", [&] { return shown.width() > 1300 && shown.height() > 600; });
+    press("F");
+    wait_for("the view to shrink", [&] { return shown.size() == before; });
+  }
+}
+
+TEST_F(App, AVolumeLargerThanMemoryShowsFullSlicesFromDisk) {
+  ASSERT_EQ(recon({"--batch", scan, "-o", folder / "large.nrrd"}).status, 0);
+  environment.volume_memory_bytes = 20000;
+  launch();
+  drop(folder / "large.nrrd");
+  wait_for_rest();
+  ASSERT_EQ(workspace().viewer.volume()->reduction(), 3);
+  const std::vector<float> voxels = read_volume(folder / "large.nrrd");
+  for (const char* name : {"Slice xy", "Slice xz", "Slice yz"}) {
+    wait_for("the full slice", [&] { return view(name).picture()->reduction == 1; });
+  }
+  EXPECT_EQ(view("Slice xy").picture()->at(11, 7), voxels[(16 * 39 + 7) * 39 + 11]);
+  EXPECT_EQ(view("Slice xz").picture()->at(11, 7), voxels[(7 * 39 + 19) * 39 + 11]);
+  EXPECT_EQ(view("Slice yz").picture()->at(11, 7), voxels[(7 * 39 + 11) * 39 + 19]);
+  const QImage render = screenshot("3D view");
+  EXPECT_GT(qGray(render.pixel(render.rect().center())), 60);
+}
+
+}  // namespace
+}  // namespace recon::test

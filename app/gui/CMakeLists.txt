@@ -1,6 +1,6 @@
-find_package(Qt6 6.8 REQUIRED CONFIG COMPONENTS Widgets OpenGLWidgets)
-set(vtk_parts GUISupportQt InteractionStyle InteractionWidgets RenderingAnnotation RenderingFreeType RenderingVolumeOpenGL2)
-find_package(VTK 9.3 REQUIRED CONFIG COMPONENTS ${vtk_parts})
+find_package(Qt6 6.9 REQUIRED CONFIG COMPONENTS Widgets)
+set(vtk_parts RenderingOpenGL2 RenderingVolumeOpenGL2)
+find_package(VTK 9.4 REQUIRED CONFIG COMPONENTS ${vtk_parts})
 list(TRANSFORM vtk_parts PREPEND VTK::)
 
 # Objects, not an archive: nothing refers to the resources, so a linker would leave them out.
@@ -23,22 +23,25 @@ add_library(recon_gui OBJECT
   pages/window_control.cpp
   panels/arc_field.cpp
   panels/export_dialog.cpp
+  panels/notes_strip.cpp
   panels/run_bar.cpp
   panels/runs_panel.cpp
   panels/setting_field.cpp
   panels/settings_panel.cpp
+  render/render_view.cpp
+  render/volume_renderer.cpp
   theme.cpp
   widgets/geometry_sketch.cpp
   widgets/image_view.cpp
   widgets/layout.cpp
   widgets/number_edit.cpp
+  widgets/orbit_view.cpp
   widgets/plot.cpp
-  widgets/render_view.cpp
   widgets/view.cpp
   ${PROJECT_SOURCE_DIR}/resources/resources.qrc
 )
 set_target_properties(recon_gui PROPERTIES AUTOMOC ON AUTORCC ON)
-target_link_libraries(recon_gui PUBLIC recon_core Qt6::Widgets PRIVATE Qt6::OpenGLWidgets ${vtk_parts})
+target_link_libraries(recon_gui PUBLIC recon_core Qt6::Widgets PRIVATE ${vtk_parts})
 target_compile_definitions(recon_gui PUBLIC QT_NO_KEYWORDS)
 vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
 # Only the loop over a picture's pixels is worth optimising.

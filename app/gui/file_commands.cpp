@@ -150,7 +150,7 @@ void FileCommands::export_volume() {
 void FileCommands::save_picture() {
   View* view = View::current(*window_);
   if (view == nullptr) return;
-  const QImage picture = view->snapshot();
+  const QPixmap picture = view->grab();
   const QString file = ask_for_file_to_write(
       *window_, "Save a picture", QString("%1 %2.png").arg(scan_name(), view->accessibleName().toLower()),
       "PNG picture");

@@ -2,7 +2,7 @@
 #include <cstdio>
 
 #include "app/gui/main_window.hpp"
-#include "app/gui/widgets/render_view.hpp"
+#include "app/gui/render/render_view.hpp"
 
 namespace {
 

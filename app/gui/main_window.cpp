@@ -12,6 +12,7 @@
 #include "app/gui/pages/projections_page.hpp"
 #include "app/gui/pages/start_page.hpp"
 #include "app/gui/pages/volume_page.hpp"
+#include "app/gui/panels/notes_strip.hpp"
 #include "app/gui/panels/run_bar.hpp"
 #include "app/gui/panels/runs_panel.hpp"
 #include "app/gui/panels/settings_panel.hpp"
@@ -91,7 +92,9 @@ void MainWindow::arrange() {
   notice->setProperty("tone", "bad");
   banner_ = holder(row({notice}, 6));
   connect(dismiss, &QPushButton::clicked, banner_, &QWidget::hide);
-  setCentralWidget(holder(column({banner_, {screens_, 1}}, 0, 0)));
+  auto* notes = new NotesStrip(workspace_);
+  connect(tabs_, &QTabWidget::currentChanged, notes, [notes](int tab) { notes->set_tuning(tab < kVolume); });
+  setCentralWidget(holder(column({banner_, {screens_, 1}, notes}, 0, 0)));
   banner_->hide();
 
   settings_dock_->setWidget(new SettingsPanel(workspace_));
@@ -107,6 +110,7 @@ void MainWindow::arrange() {
   tools_->setMovable(false);
   setContextMenuPolicy(Qt::NoContextMenu);
   work_folder_ = label("", "muted");
+  work_folder_->setContentsMargins(0, 0, 6, 0);
   statusBar()->addPermanentWidget(work_folder_);
   for (const View* view : findChildren<View*>())
     connect(view, &View::double_clicked, this, &MainWindow::toggle_filling);

@@ -10,6 +10,7 @@
 #include <QScreen>
 
 #include "app/gui/preferences.hpp"
+#include "app/gui/render/render_view.hpp"
 
 namespace recon::test {
 
@@ -147,7 +148,9 @@ void App::answer_with_button(const QString& text) {
 }
 
 QImage App::screenshot(const QString& name) const {
-  QTest::qWait(150);
+  QTest::qWait(50);
+  wait_for("the 3D view", [&] { return !dynamic_cast<gui::RenderView&>(find("3D view")).drawing(); });
+  QTest::qWait(100);
   const QWidget& widget = find(name);
   const QPoint corner = widget.mapTo(window.get(), QPoint());
   return window->screen()

@@ -70,10 +70,10 @@ TEST_F(App, APictureOfAnyViewCanBeSaved) {
   reconstruct();
   for (const std::string name : {"Slice xz", "3D view", "Histogram"}) {
     find(name.c_str()).setFocus();
+    const QImage shown = screenshot(name.c_str());
     answer_with_file(folder / (name + ".png"));
     press("Ctrl+Shift+P");
     const QImage saved((folder / (name + ".png")).c_str());
-    const QImage shown = screenshot(name.c_str());
     ASSERT_EQ(saved.size(), shown.size()) << name;
     const QPoint at(saved.width() / 2 + 20, saved.height() / 2 + 9);
     EXPECT_NEAR(qGray(saved.pixel(at)), qGray(shown.pixel(at)), 10) << name;

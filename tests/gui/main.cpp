@@ -4,7 +4,7 @@
 #include <QSettings>
 
 #include "app/gui/main_window.hpp"
-#include "app/gui/widgets/render_view.hpp"
+#include "app/gui/render/render_view.hpp"
 #include "tests/support/scratch.hpp"
 
 int main(int argc, char** argv) {

@@ -1,3 +1,4 @@
+#include <QLineEdit>
 #include <QListWidget>
 #include <QSlider>
 #include <nlohmann/json.hpp>
@@ -36,7 +37,7 @@ TEST_F(App, ABareFolderNeedsFourNumbers) {
             io::Json({{"files", "view_*.tif"}, {"flat", "flat.tif"}, {"dark", "dark.tif"}}));
   for (const char* field :
        {"geometry.source_to_axis_mm", "geometry.source_to_detector_mm", "geometry.pixel_mm", "Arc"}) {
-    EXPECT_EQ(words(QString(field) + ":problem"), "Needed");
+    EXPECT_EQ(find(field).findChild<QLineEdit*>()->placeholderText(), "needed") << field;
   }
   EXPECT_FALSE(find("Reconstruct").isEnabled());
 
@@ -118,6 +119,15 @@ TEST_F(App, ThePreviewIsCoarseThenTheVolumesOwnSlice) {
   EXPECT_EQ(workspace().document.settings()["geometry"]["axis_tilt_deg"], 1);
 }
 
+TEST_F(App, APreviewOutsideTheFieldOfViewIsAir) {
+  open_scan();
+  type("volume.size", "90");
+  choose("Plane", "yz");
+  QTest::keyClick(&find("Slice"), Qt::Key_Home);
+  wait_for_preview();
+  EXPECT_THAT(view("Preview").picture()->values, ::testing::Each(0));
+}
+
 TEST_F(App, ABoxChoosesTheRegionAndUndoBringsItBack) {
   open_scan();
   const app::Picture whole = *view("Preview").picture();
@@ -137,6 +147,15 @@ TEST_F(App, ABoxChoosesTheRegionAndUndoBringsItBack) {
   click("Whole field");
   wait_for_preview();
   EXPECT_EQ(view("Preview").frame().size, whole.size);
+}
+
+TEST_F(App, ShowsTheScansWarningsAndThenTheRuns) {
+  fs::copy_file(scan / "dark.tif", scan / "view_0001.tif", fs::copy_options::overwrite_existing);
+  open_scan();
+  type("projections.flat", "");
+  wait_for("the note", [&] { return words("Notes").find("measured from the air") != std::string::npos; });
+  reconstruct();
+  EXPECT_THAT(words("Notes"), AllOf(HasSubstr("view_0001.tif"), Not(HasSubstr("from the air"))));
 }
 
 TEST_F(App, AFileThatCannotBeOpenedCostsNothing) {

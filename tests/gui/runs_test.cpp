@@ -106,7 +106,7 @@ printf '\0' | dd of="$2" bs=1 seek=$((4096 + 4 * (16 * 39 * 39 + 10 * 39 + 10)))
   wait_for_rest();
   EXPECT_THAT(entry(0), HasSubstr("cuda:0"));
   EXPECT_EQ(words("Verdict"), "Agrees within rounding");
-  EXPECT_THAT(words("Verdict details"), HasSubstr("1 of 48672 voxels"));
+  EXPECT_THAT(words("Verdict details"), HasSubstr("1 of 48,672 voxels"));
 
   ASSERT_EQ(recon({"--batch", scan, "-o", folder / "other.nrrd", "--set", "geometry.axis_tilt_deg=1"}).status,
             0);

@@ -102,10 +102,9 @@ TEST_F(AppWithVolume, TheRulerAndTheBoxMeasure) {
 TEST_F(AppWithVolume, AnyViewCanFillTheWindow) {
   for (const char* name : {"Slice yz", "3D view"}) {
     QWidget& shown = find(name);
-    QWidget* target = shown.focusProxy() != nullptr ? shown.focusProxy() : &shown;
     const QSize before = shown.size();
-    target->setFocus();
-    QTest::mouseDClick(target, Qt::LeftButton);
+    shown.setFocus();
+    QTest::mouseDClick(&shown, Qt::LeftButton);
     wait_for("the view to grow", [&] { return shown.width() > 1300 && shown.height() > 600; });
     press("F");
     wait_for("the view to shrink", [&] { return shown.size() == before; });

@@ -67,10 +67,11 @@ std::string Verdict::details() const {
   } else if (!comparison->grid_difference.empty()) {
     lines.push_back(with_labels(comparison->grid_difference));
   } else if (const Difference& d = comparison->total; d.differing == 0) {
-    lines.push_back(fmt::format("All {} voxels have the same bits.", d.voxels));
+    lines.push_back(fmt::format("All {} voxels have the same bits.", fmt::group_digits(d.voxels)));
   } else {
-    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.3g}/mm (RMS {:.3g}/mm).", d.differing,
-                                d.voxels, d.max_abs, d.rmse()));
+    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.3g}/mm (RMS {:.3g}/mm).",
+                                fmt::group_digits(d.differing), fmt::group_digits(d.voxels), d.max_abs,
+                                d.rmse()));
     if (d.not_finite > 0) lines.push_back(fmt::format("{} are NaN or infinite.", d.not_finite));
   }
   if (outcome == Outcome::alarm)

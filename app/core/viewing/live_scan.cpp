@@ -53,6 +53,18 @@ VolumeRequest slice_request(const VolumeGrid& grid, Plane plane, Index index, In
   return {size, voxel_mm, {{center.x, center.y, center.z}}, mask};
 }
 
+/// The whole volume has passed, so all that can be wrong with a slice is that it lies outside the field of
+/// view.
+std::optional<FdkSetup> set_up_slice(const Acquisition& scan, const VolumeRequest& slice,
+                                     FdkOptions options) {
+  options.allow_short_arc = true;  // fewer views may just fall short
+  try {
+    return set_up_fdk(scan.geometry, scan.orbit, slice, options);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 /// What depends on [projections] alone.
@@ -153,13 +165,14 @@ Warnings LiveScan::image_warnings(const std::stop_token& stop) const {
 Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const {
   const VolumeGrid& grid = setup_->grid;
   const Acquisition scan = coarse ? coarsened(scan_.acquisition) : scan_.acquisition;
-  const Index reduction =
-      coarse ? ceil_div(std::max(grid.size[plane.across], grid.size[plane.up]), kCoarsePixels) : 1;
-  FdkOptions options = scan_.settings.fdk;
-  options.allow_short_arc = true;  // the whole scan has passed, and fewer views may just fall short
-  const FdkSetup setup =
-      set_up_fdk(scan.geometry, scan.orbit,
-                 slice_request(grid, plane, index, reduction, scan_.settings.volume.mask), options);
+  const auto [shorter, longer] = std::minmax(grid.size[plane.across], grid.size[plane.up]);
+  const Index reduction = coarse ? std::min(ceil_div(longer, kCoarsePixels), ceil_div(shorter, 8)) : 1;
+  const ImageSize size{ceil_div(grid.size[plane.across], reduction),
+                       ceil_div(grid.size[plane.up], reduction)};
+  const auto found = set_up_slice(
+      scan, slice_request(grid, plane, index, reduction, scan_.settings.volume.mask), scan_.settings.fdk);
+  if (!found) return {size, std::vector<float>(size.pixels()), reduction};
+  const FdkSetup& setup = *found;
 
   const auto cpu = make_cpu_backend();
   const Budget budget = budget_for({}, *cpu);
@@ -169,7 +182,7 @@ Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_t
   run.survey = &pixels_->survey_of(scan, coarse, stop);
   MemorySink sink(setup.grid);
   reconstruct(scan, setup, make_plan(scan, setup, *cpu, budget), *cpu, sink, run);
-  return {{setup.grid.size[plane.across], setup.grid.size[plane.up]}, sink.take(), reduction};
+  return {size, sink.take(), reduction};
 }
 
 }  // namespace recon::app

@@ -99,12 +99,17 @@ void ScanDocument::analyse() {
         post([this, live] {
           live_ = live;
           analysing_ = false;
-          warnings_ = live->scan().warnings;
           Q_EMIT analysed();
         });
-        if (!live->scan().has_images()) return;
-        post([this, found = live->image_warnings(stop)] {
-          warnings_.insert(warnings_.end(), found.begin(), found.end());
+        Warnings found = live->scan().warnings;
+        try {
+          if (live->scan().has_images())
+            std::ranges::copy(live->image_warnings(stop), std::back_inserter(found));
+        } catch (const InputError& error) {
+          found.emplace_back(error.what());
+        }
+        post([this, found] {
+          warnings_ = found;
           Q_EMIT warnings_changed();
         });
       });

@@ -80,7 +80,7 @@ QWidget* VolumePage::make_controls() {
     line->addWidget(choice);
   }
   named(preset_, "3D preset", "The colours and opacities of the 3D view, over the grey window")
-      ->addItems(RenderView::preset_names());
+      ->addItems(preset_names());
   named(clip_, "Clipping", "Cuts the 3D view open at the crosshair")
       ->addItems({"No cut", "Cut at x", "Cut at y", "Cut at z"});
   opacity_->setRange(1, 100);

@@ -7,8 +7,8 @@
 
 #include "app/gui/models/workspace.hpp"
 #include "app/gui/pages/slice_pane.hpp"
+#include "app/gui/render/render_view.hpp"
 #include "app/gui/widgets/plot.hpp"
-#include "app/gui/widgets/render_view.hpp"
 
 namespace recon::gui {
 

@@ -1,6 +1,5 @@
 #include "app/gui/panels/settings_panel.hpp"
 
-#include <QTextDocument>
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/wording.hpp"
@@ -47,10 +46,9 @@ SettingsPanel::SettingsPanel(Workspace& workspace)
     : workspace_(&workspace),
       fields_(SettingField::make_all(workspace.document)),
       arc_(new ArcField(workspace.document)),
-      summary_(named(paragraph(), "Summary", "What the run will make and take")),
-      notes_(named(paragraph("", "notice"), "Notes")) {
-  QScrollArea* below = scrolling(holder(column({summary_, notes_, {}}, 8, 4)));
-  below->setFixedHeight(6 * fontMetrics().lineSpacing());
+      summary_(named(paragraph(), "Summary", "What the run will make and take")) {
+  QScrollArea* below = scrolling(holder(column({summary_, {}}, 8, 4)));
+  below->setFixedHeight(4 * fontMetrics().lineSpacing() + 20);
   auto* rule = new QFrame;
   rule->setFrameShape(QFrame::HLine);
   rule->setFrameShadow(QFrame::Sunken);
@@ -58,7 +56,7 @@ SettingsPanel::SettingsPanel(Workspace& workspace)
   // The fields follow the panel's width, so that none is ever cut off.
   fields->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   setLayout(column({{scrolling(fields), 1}, rule, below}, 0, 0));
-  setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 8888.8 8888.8 8888.8 mm") + 24);
+  setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 0.08888 0.08888 0.08888 mm") + 46);
 
   const ScanDocument* document = &workspace.document;
   connect(document, &ScanDocument::edited, this, &SettingsPanel::show_values);
@@ -67,7 +65,6 @@ SettingsPanel::SettingsPanel(Workspace& workspace)
     show_problems();
     show_summary();
   });
-  connect(document, &ScanDocument::warnings_changed, this, &SettingsPanel::show_summary);
   connect(&workspace.runs, &Runs::memory_changed, this, &SettingsPanel::show_summary);
 }
 
@@ -126,14 +123,20 @@ void SettingsPanel::show_problems() {
   for (SettingField* field : fields_) {
     const std::string path = field->key().path();
     QString problem;
-    if (std::ranges::count(live.missing(), path) > 0) problem = "Needed";
+    const bool needed = std::ranges::count(live.missing(), path) > 0;
+    const QWidget* asker = path == kStep ? static_cast<QWidget*>(arc_) : field;
+    if (auto* edit = asker->findChild<NumberEdit*>()) {
+      edit->set_needed(needed);
+    } else if (needed) {
+      problem = "Needed";
+    }
     if (blamed != nullptr && blamed->path() == path) problem = to_qt(app::with_labels(live.problem()));
     // Too short an arc is more often a wrong number than a reason to allow it.
     const bool about_arc = !arc_->isHidden() &&
                            (path == kStep || (field->key().name == "allow_short_arc" && !problem.isEmpty()));
     if (about_arc) arc_->show_problem(problem);
     field->show_problem(about_arc ? QString() : problem);
-    if (!about_arc && !problem.isEmpty() && rarer_->isAncestorOf(field)) more_->setChecked(true);
+    if (!about_arc && (needed || !problem.isEmpty()) && rarer_->isAncestorOf(field)) more_->setChecked(true);
   }
 }
 
@@ -150,17 +153,11 @@ void SettingsPanel::show_summary() {
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();
   } else {
-    lines << (live->problem().empty() ? "Fill in the fields marked “Needed”."
+    lines << (live->problem().empty() ? "Fill in the fields marked in red."
                                       : to_qt(app::with_labels(live->problem())));
   }
   summary_->setText(lines.join('\n'));
   set_tone(*summary_, live->problem().empty() ? "" : "bad");
-
-  QStringList notes;
-  for (const std::string& warning : workspace_->document.warnings())
-    notes << to_qt(app::with_labels(warning));
-  notes_->setText(notes.join('\n'));
-  notes_->setToolTip(Qt::convertFromPlainText(notes_->text(), Qt::WhiteSpaceNormal));
 }
 
 }  // namespace recon::gui

@@ -28,7 +28,6 @@ class SettingsPanel : public QWidget {
   QToolButton* more_ = new QToolButton;
   QWidget* rarer_ = nullptr;
   QLabel* summary_;
-  QLabel* notes_;
 };
 
 }  // namespace recon::gui

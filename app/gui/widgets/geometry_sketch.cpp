@@ -1,6 +1,5 @@
 #include "app/gui/widgets/geometry_sketch.hpp"
 
-#include <QMouseEvent>
 #include <QPainter>
 
 #include "app/gui/theme.hpp"
@@ -13,16 +12,14 @@ constexpr Index kMostOrbitPoints = 180;
 /// A parallel projection that fits some points into an area.
 class Lens {
  public:
-  Lens(const Orbit& orbit, double azimuth_deg, double elevation_deg, const std::vector<Vec3>& points,
-       const QRectF& area) {
+  Lens(const Orbit& orbit, const OrbitCamera& camera, const std::vector<Vec3>& points, const QRectF& area) {
     const auto axes = volume_axes(orbit, 0);
-    const double azimuth = radians(azimuth_deg);
-    right_ = std::cos(azimuth) * axes[0] + std::sin(azimuth) * axes[1];
-    up_ = std::cos(radians(elevation_deg)) * axes[2] +
-          std::sin(radians(elevation_deg)) * cross(axes[2], right_);
+    const auto in_frame = [&](Vec3 v) { return v.x * axes[0] + v.y * axes[1] + v.z * axes[2]; };
+    right_ = in_frame(camera.right());
+    up_ = in_frame(camera.up());
     const QRectF bounds = (*this)(points).boundingRect();
-    scale_ = std::min(area.width() / bounds.width(), area.height() / bounds.height());
-    shift_ = area.center() - scale_ * bounds.center();
+    scale_ = camera.zoom * std::min(area.width() / bounds.width(), area.height() / bounds.height());
+    shift_ = area.center() + area.height() * camera.shift - scale_ * bounds.center();
   }
 
   QPointF operator()(Vec3 point) const {
@@ -80,8 +77,7 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
     everything.push_back(sources.back());
     std::ranges::copy(geometry.corners(geometry.views[n]), std::back_inserter(everything));
   }
-  const Lens lens(scan.orbit, azimuth_deg_, elevation_deg_, everything,
-                  area.adjusted(4, 4, -4, -fontMetrics().height() - 4));
+  const Lens lens(scan.orbit, camera(), everything, area.adjusted(4, 4, -4, -fontMetrics().height() - 4));
 
   painter.setPen(QPen(kCanvasText.darker(170), 2, Qt::SolidLine, Qt::RoundCap));
   painter.drawPoints(lens(sources));
@@ -105,25 +101,6 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
   draw_caption(painter, area, Qt::AlignLeft | Qt::AlignBottom, "Source", kMarker);
   draw_caption(painter, area, Qt::AlignHCenter | Qt::AlignBottom, "Volume", kAxisColours[1]);
   draw_caption(painter, area, Qt::AlignRight | Qt::AlignBottom, "Detector", kAxisColours[2]);
-}
-
-void GeometrySketch::turn(QPointF degrees) {
-  azimuth_deg_ -= degrees.x();
-  elevation_deg_ = std::clamp(elevation_deg_ + degrees.y(), -90.0, 90.0);
-  update();
-}
-
-void GeometrySketch::mousePressEvent(QMouseEvent* event) { last_ = event->position(); }
-
-void GeometrySketch::mouseMoveEvent(QMouseEvent* event) {
-  turn((event->position() - std::exchange(last_, event->position())) / 2);
-}
-
-void GeometrySketch::keyPressEvent(QKeyEvent* event) {
-  const auto by = [&](Qt::Key key) { return event->key() == key ? 5.0 : 0.0; };
-  const QPointF degrees(by(Qt::Key_Right) - by(Qt::Key_Left), by(Qt::Key_Down) - by(Qt::Key_Up));
-  event->setAccepted(!degrees.isNull());
-  turn(degrees);
 }
 
 }  // namespace recon::gui

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QImage>
 #include <QTransform>
 #include <functional>
 #include <memory>

@@ -2,8 +2,10 @@
 
 #include <QKeyEvent>
 #include <QLineEdit>
+#include <QPainter>
 
 #include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
 
 namespace recon::gui {
 namespace {
@@ -45,7 +47,28 @@ void NumberEdit::show_number(std::optional<double> number) {
 
 void NumberEdit::set_default(std::optional<double> number) {
   default_ = number;
-  lineEdit()->setPlaceholderText(number ? gui::text("{:.5g}", *number) : QString());
+  show_placeholder();
+}
+
+void NumberEdit::set_needed(bool needed) {
+  needed_ = needed;
+  show_placeholder();
+  update();
+}
+
+void NumberEdit::paintEvent(QPaintEvent* event) {
+  QAbstractSpinBox::paintEvent(event);
+  if (!needed_) return;
+  QPainter painter(this);
+  painter.setRenderHint(QPainter::Antialiasing);
+  painter.setPen(QPen(kAxisColours[0], 2));
+  painter.drawRoundedRect(QRectF(rect()).adjusted(1, 1, -1, -1), 2, 2);
+}
+
+void NumberEdit::show_placeholder() {
+  const QString usual =
+      default_ ? gui::text("{:.{}g}", *default_, std::abs(*default_) < 100 ? 4 : 6) : QString();
+  lineEdit()->setPlaceholderText(needed_ ? "needed" : usual);
 }
 
 void NumberEdit::stepBy(int steps) {

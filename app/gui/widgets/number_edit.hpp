@@ -20,6 +20,9 @@ class NumberEdit : public QAbstractSpinBox {
   /// Shown while the field is empty, and the start of its steps.
   void set_default(std::optional<double> number);
 
+  /// Marks it as one that has no default and must be filled in.
+  void set_needed(bool needed);
+
   /// With a decimal point or comma.
   [[nodiscard]] std::optional<double> number() const;
 
@@ -33,10 +36,14 @@ class NumberEdit : public QAbstractSpinBox {
 
  protected:
   [[nodiscard]] StepEnabled stepEnabled() const override { return StepUpEnabled | StepDownEnabled; }
+  void paintEvent(QPaintEvent* event) override;
   bool event(QEvent* event) override;
 
  private:
+  void show_placeholder();
+
   double step_;
+  bool needed_ = false;
   std::optional<double> default_;
   QTimer pause_;
 };

@@ -20,7 +20,7 @@ View* View::current(const QWidget& parent) {
   View* first = nullptr;
   for (View* view : parent.findChildren<View*>()) {
     if (!view->isVisible()) continue;
-    if (view == parent.focusWidget() || view->isAncestorOf(parent.focusWidget())) return view;
+    if (view == parent.focusWidget()) return view;
     if (first == nullptr) first = view;
   }
   return first;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QImage>
 #include <QWidget>
 
 namespace recon::gui {
@@ -11,8 +10,6 @@ class View : public QWidget {
 
  public:
   explicit View(const QString& name);
-
-  [[nodiscard]] virtual QImage snapshot() { return grab().toImage(); }
 
   /// The view that holds the keyboard's focus, or else the first one that is shown inside `parent`.
   static View* current(const QWidget& parent);

@@ -69,4 +69,11 @@ int run(int count, const char* const* words) {
 }  // namespace
 }  // namespace recon::cli
 
-int main(int argc, char** argv) { return recon::cli::run(argc, argv); }
+int main(int argc, char** argv) {
+  try {
+    return recon::cli::run(argc, argv);
+  } catch (...) {
+    std::fputs("error: the run failed, and its cause could not be reported\n", stderr);
+    return recon::cli::kFailure;
+  }
+}

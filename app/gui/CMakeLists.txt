@@ -41,6 +41,9 @@ add_library(recon_gui OBJECT
   ${PROJECT_SOURCE_DIR}/resources/resources.qrc
 )
 set_target_properties(recon_gui PROPERTIES AUTOMOC ON AUTORCC ON)
+# Generated code stays out of the batches, which are also what is linted.
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/recon_gui_autogen/mocs_compilation.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(recon_gui PUBLIC recon_core Qt6::Widgets PRIVATE ${vtk_parts})
 target_compile_definitions(recon_gui PUBLIC QT_NO_KEYWORDS)
 vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})

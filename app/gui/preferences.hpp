@@ -9,7 +9,7 @@ namespace recon::gui {
 /// One value that is kept from one start of the app to the next.
 template <class Value>
 struct Preference {
-  const char* key;
+  const char* key = "";
   Value (*fallback)() = [] { return Value{}; };
 
   [[nodiscard]] Value get() const { return QSettings().value(key, fallback()).template value<Value>(); }

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <memory>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "io/output/pending_file.hpp"
-
-struct z_stream_s;
 
 namespace recon::io {
 
@@ -24,7 +23,7 @@ class GzipStream {
 
   PendingFile* file_;
   Index offset_;
-  std::unique_ptr<z_stream_s> stream_;
+  z_stream stream_{};
 };
 
 }  // namespace recon::io

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/output/gzip_stream.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -60,6 +61,8 @@ NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fi
   file.require_room(offset_of(grid.size[2]), fmt::format("the volume of {} x {} x {} voxels", grid.size[0],
                                                          grid.size[1], grid.size[2]));
 }
+
+NrrdWriter::~NrrdWriter() = default;
 
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {
   if (gzip_) {

@@ -1,14 +1,15 @@
 #pragma once
 
-#include <string>
+#include <memory>
 
 #include "io/json.hpp"
-#include "io/output/gzip_stream.hpp"
 #include "io/output/pending_file.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/sink.hpp"
 
 namespace recon::io {
+
+class GzipStream;
 
 /// Writes a float32 NRRD slab by slab, which ITK cannot.
 class NrrdWriter final : public VolumeSink {
@@ -17,6 +18,7 @@ class NrrdWriter final : public VolumeSink {
   /// ResourceError at once if the disk is too small.
   /// With `gzip`, the slices must come in order, and cannot be read back.
   NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields, bool gzip = false);
+  ~NrrdWriter() override;
 
   void write(Range slices, std::span<const float> voxels) override;
   /// What was written.

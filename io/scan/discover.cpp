@@ -52,7 +52,7 @@ Json file_set(const Series& names, const fs::path& folder) {
   start = start.substr(0, start.find_last_not_of("0123456789") + 1);
   end.remove_prefix(std::min(end.find_first_not_of("0123456789"), end.size()));
   for (const char* middle : {"*", "[0-9]*"}) {
-    const std::string pattern = fmt::format("{}{}{}", start, middle, end);
+    std::string pattern = fmt::format("{}{}{}", start, middle, end);
     const auto same = [&](const fs::path& file, const std::string& name) { return file == folder / name; };
     if (std::ranges::equal(match_files(folder, pattern), names, same)) return pattern;
   }

@@ -53,9 +53,10 @@ void ArcField::refresh() {
 }
 
 void ArcField::commit() {
-  io::Json step = arc_->text().trimmed().toStdString();
+  const std::string typed = arc_->text().trimmed().toStdString();
+  io::Json step = typed;
   if (const auto arc = arc_->number()) step = *arc / steps() * (direction_->currentIndex() == 0 ? 1 : -1);
-  document_->edit("Arc", {{"geometry.angle_step_deg", step == "" ? "" : io::compact_text(step)}});
+  document_->edit("Arc", {{"geometry.angle_step_deg", typed.empty() ? "" : io::compact_text(step)}});
 }
 
 }  // namespace recon::gui

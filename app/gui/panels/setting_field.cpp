@@ -54,7 +54,7 @@ class ChoiceField final : public SettingField {
     connect(box_, &QComboBox::activated, this, [this](int index) { commit(choices_[index]); });
   }
   void show_value(const Json& given, const Json& fallback) override {
-    const auto found = std::find(choices_.begin(), choices_.end(), given.is_null() ? fallback : given);
+    const auto found = std::ranges::find(choices_, given.is_null() ? fallback : given);
     box_->setCurrentIndex(found == choices_.end() ? -1 : static_cast<int>(found - choices_.begin()));
   }
 
@@ -68,7 +68,8 @@ class NumbersField final : public SettingField {
   NumbersField(const io::Key& key, ScanDocument& document, std::size_t count, bool whole)
       : SettingField(key, document) {
     const std::string unit = app::unit_of(key);
-    const double step = whole ? 1 : (unit == "px" ? 0.1 : 0.05);
+    const double fine_step = unit == "px" ? 0.1 : 0.05;
+    const double step = whole ? 1 : fine_step;
     for (std::size_t n = 0; n < count; ++n) {
       // Lengths and levels come in any magnitude, so they step by their own digits.
       edits_.push_back(

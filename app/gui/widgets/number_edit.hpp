@@ -26,6 +26,7 @@ class NumberEdit : public QAbstractSpinBox {
   /// With a decimal point or comma.
   [[nodiscard]] std::optional<double> number() const;
 
+  bool event(QEvent* event) override;
   void stepBy(int steps) override;
   [[nodiscard]] QSize sizeHint() const override { return {60, QAbstractSpinBox::sizeHint().height()}; }
   [[nodiscard]] QSize minimumSizeHint() const override { return {28, sizeHint().height()}; }
@@ -37,7 +38,6 @@ class NumberEdit : public QAbstractSpinBox {
  protected:
   [[nodiscard]] StepEnabled stepEnabled() const override { return StepUpEnabled | StepDownEnabled; }
   void paintEvent(QPaintEvent* event) override;
-  bool event(QEvent* event) override;
 
  private:
   void show_placeholder();

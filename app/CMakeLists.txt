@@ -1,6 +1,7 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 add_library(recon_core STATIC
+  core/bench.cpp
   core/compare_volumes.cpp
   core/devices.cpp
   core/job.cpp
@@ -8,6 +9,7 @@ add_library(recon_core STATIC
   core/preview.cpp
   core/repeat.cpp
   core/report.cpp
+  core/resume.cpp
   core/runs/history.cpp
   core/runs/verdict.cpp
   core/runs/wording.cpp
@@ -24,6 +26,7 @@ set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON
 add_executable(recon
   cli/arguments.cpp
   cli/batch.cpp
+  cli/bench.cpp
   cli/console.cpp
   cli/describe.cpp
   cli/desktop.cpp

@@ -90,7 +90,7 @@ class CudaSession final : public Session {
     for (Index buffer = 0; buffer < kDownloadBuffers; ++buffer) {
       downloads_.push_back({PinnedBuffer<float>(sizes_.download_slices * grid().slice_voxels()), {}});
     }
-    preload_backproject_kernels();
+    preload_backproject_kernel(tiling_);
     preload_finish_kernel();
     updates_.fill(0, compute_);
     compute_.synchronize();
@@ -159,7 +159,7 @@ class CudaSession final : public Session {
                        .first_tile = 0,
                        .matrices = {}};
     std::copy_n(upright.matrices().begin() + views.begin, views.size(), job.matrices.begin());
-    backproject_clock_.time([&] { launch_backproject(launcher_, job); });
+    backproject_clock_.time([&] { launch_backproject(launcher_, tiling_, job); });
     // One group in the queue keeps the device busy; more would only make progress and cancelling lag.
     backproject_clock_.wait_until_at_most(1);
   }
@@ -254,6 +254,7 @@ class CudaSession final : public Session {
   int device_;
   Work work_;
   Sizes sizes_;
+  Tiling tiling_ = tiling_for(grid().size[2], work_.setup->upright.matrices());
   Stream upload_{"upload"};
   Stream compute_{"filtering and back-projection"};
   Stream download_{"download"};

@@ -19,6 +19,7 @@ add_library(recon_io STATIC
   input_file.cpp
   json.cpp
   output/gzip_stream.cpp
+  output/journal.cpp
   output/nrrd_writer.cpp
   output/pending_file.cpp
   output/picture_writers.cpp

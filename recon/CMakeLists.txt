@@ -31,9 +31,11 @@ add_library(recon_engine STATIC
   projections/arranged_source.cpp
   projections/binned_source.cpp
   projections/cached_source.cpp
+  projections/kept_source.cpp
   projections/survey.cpp
   volume/difference.cpp
   volume/hash.cpp
+  volume/hashing_sink.cpp
   volume/statistics.cpp
 )
 target_include_directories(recon_engine PUBLIC ${PROJECT_SOURCE_DIR})

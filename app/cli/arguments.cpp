@@ -15,6 +15,7 @@ constexpr const char* kExamples = R"(Examples:
   recon info scan.toml
   recon diff monday.nrrd tuesday.nrrd
   recon devices --test
+  recon bench
   recon simulate -o big --views 1024 --columns 1024 --rows 1024
 
 'recon COMMAND --help' explains a command.
@@ -90,6 +91,7 @@ void add_batch(CLI::App& program, Arguments& a) {
       ->type_name("FILE.json");
   program.add_option("--preview", a.job.preview, "Writes a picture of three slices")->type_name("FILE.png");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
+  program.add_flag("--resume", a.job.resume, "Keeps the work of an interrupted run, and goes on with it");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -143,8 +145,10 @@ void add_simulate(CLI::App& program, Arguments& a) {
       ->required()
       ->type_name("FOLDER");
   add_choice(command, "--phantom", s.phantom,
-             {{"bearing", app::PhantomName::bearing}, {"balls", app::PhantomName::balls}},
-             "The object; balls is the quicker");
+             {{"bearing", app::PhantomName::bearing},
+              {"balls", app::PhantomName::balls},
+              {"rod", app::PhantomName::rod}},
+             "The object; bearing is the slowest");
   add_number("--views", s.views, 1, 1e6, "The number of projections");
   add_number("--columns", s.size.columns, 1, kLongestEdge, "The detector's width in pixels");
   add_number("--rows", s.size.rows, 1, kLongestEdge, "The detector's height in pixels");
@@ -158,6 +162,29 @@ void add_simulate(CLI::App& program, Arguments& a) {
                    "Writes exact line integrals as floats, with no flat or dark");
   command.add_flag("--compress", s.compress, "Compresses the TIFF files");
   add_overrides(command, s.overrides);
+  add_progress(command, a);
+}
+
+void add_bench(CLI::App& program, Arguments& a) {
+  CLI::App& command =
+      add_command(program, a, Command::bench, "bench", "Times each stage, from memory to memory");
+  CLI::Option* scan =
+      command.add_option("SCAN", a.scan, "The scan to time; by default a simulated one")->type_name("");
+  const auto add_number = [&](const char* name, auto& target, double least, double most, const char* help) {
+    return command.add_option(name, target, help)
+        ->check(CLI::Range(least, most).description(""))
+        ->type_name("N");
+  };
+  add_number("--columns", a.bench.size.columns, 32, kLongestEdge,
+             "Of the simulated scan; 512 on a GPU, 256 on the CPU")
+      ->excludes(scan);
+  add_number("--rows", a.bench.size.rows, 1, kLongestEdge, "The default is as many as columns")
+      ->excludes(scan);
+  add_number("--views", a.bench.views, 1, 1e6, "The default is as many as columns")->excludes(scan);
+  add_number("--arc", a.bench.arc_deg, -1e5, 1e5, "The degrees that the views cover")->excludes(scan);
+  add_number("--runs", a.bench.runs, 1, 1000, "Timed runs, after one that warms up")->capture_default_str();
+  add_resources(command, a);
+  command.add_flag("--json", a.json, "Prints JSON");
   add_progress(command, a);
 }
 
@@ -175,7 +202,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   program.get_formatter()->right_column_width(60);
   program.get_formatter()->enable_footer_formatting(false);
   program.set_version_flag("--version", fmt::format("recon {}", app::version()), "Prints the version");
-  for (const auto add : {add_batch, add_info, add_diff, add_devices, add_simulate}) add(program, arguments);
+  for (const auto add : {add_batch, add_info, add_diff, add_devices, add_simulate, add_bench})
+    add(program, arguments);
   for (CLI::App* command : program.get_subcommands({})) command->usage("");
 
   try {

@@ -6,13 +6,14 @@
 
 namespace recon::cli {
 
-enum class Command : std::uint8_t { desktop, batch, info, diff, devices, simulate };
+enum class Command : std::uint8_t { desktop, batch, info, diff, devices, simulate, bench };
 
 struct Arguments {
   Command command = Command::desktop;
   std::filesystem::path scan;
   std::vector<std::string> overrides;
-  app::Job job;  ///< without its settings
+  app::Job job;      ///< without its settings
+  app::Bench bench;  ///< without its scan, device and resources
   app::CompareRequest comparison;
   app::Simulation simulation;
   std::filesystem::path simulation_folder;

@@ -11,8 +11,13 @@ class ConsoleObserver final : public app::JobObserver {
   explicit ConsoleObserver(Console& console) : console_(&console) {}
 
   void started(const app::Report& report) override {
+    const std::string resumed =
+        report.resumed_slices == 0
+            ? ""
+            : labelled("Resumed", fmt::format("{} of {} slices were kept, and are sound",
+                                              report.resumed_slices, report.grid.size[2]));
     console_->start(describe_scan(report.scan, report.kind) + describe_grid(report.grid) +
-                        labelled("Device", report.device) + describe_plan(report.plan),
+                        labelled("Device", report.device) + describe_plan(report.plan) + resumed,
                     {{"event", "start"},
                      {"device", report.device},
                      {"scan_kind", report.kind},

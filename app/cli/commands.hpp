@@ -3,6 +3,7 @@
 // What each command does once its arguments are parsed. Each returns the exit status.
 
 #include "app/cli/console.hpp"
+#include "app/core/bench.hpp"
 #include "app/core/compare_volumes.hpp"
 #include "app/core/job.hpp"
 #include "app/core/simulate.hpp"
@@ -20,6 +21,7 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
 /// Of the job, only the settings, the device and the resources count.
 int run_info(const app::Job& job, bool json, Console& console);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
+int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop);
 int run_devices(bool test, bool json, const std::stop_token& stop);
 int run_simulate(const app::Simulation& simulation, const std::filesystem::path& folder, Console& console,
                  const std::stop_token& stop);

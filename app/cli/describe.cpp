@@ -15,6 +15,7 @@ std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
   if (scan.size.pixels() > 0) text += fmt::format(" of {} x {} pixels", scan.size.columns, scan.size.rows);
   const Index skipped = scan.has_images() ? scan.views - scan.acquisition.geometry.view_count() : 0;
   if (skipped > 0) text += fmt::format(" ({} skipped)", skipped);
+  if (const Index bin = scan.settings.projections.bin; bin > 1) text += fmt::format(", binned by {}", bin);
   if (!kind.empty()) text += fmt::format(", {}", kind);
   return labelled("Scan", text);
 }

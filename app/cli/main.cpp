@@ -26,6 +26,12 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       return run_devices(a.test_devices, a.json, stop);
     case Command::simulate:
       return run_simulate(a.simulation, a.simulation_folder, console, stop);
+    case Command::bench:
+      if (!a.scan.empty()) a.bench.scan = io::load_settings(a.scan, a.overrides);
+      a.bench.overrides = a.overrides;
+      a.bench.device = a.job.device;
+      a.bench.resources = a.job.resources;
+      return run_bench(a.bench, a.json, console, stop);
     case Command::desktop:
       break;
   }
@@ -48,14 +54,17 @@ int run(int count, const char* const* words) {
     console.error(message, status);
     return status;
   };
+  bool resumable = false;
   try {
     auto arguments = parse_arguments(count, words);
+    resumable = arguments && arguments->job.resume;
     const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
     if (std::fflush(stdout) != 0)
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());
     return status;
   } catch (const Cancelled&) {
-    fail("cancelled; nothing was written", interrupts.status());
+    fail(resumable ? "cancelled; the same command goes on from here" : "cancelled; nothing was written",
+         interrupts.status());
     interrupts.pass_on();
   } catch (const InputError& error) {
     return fail(error.what(), kBadInput);

@@ -5,6 +5,7 @@
 #include "app/core/prepare.hpp"
 #include "app/core/preview.hpp"
 #include "app/core/repeat.hpp"
+#include "app/core/resume.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "recon/core/stopwatch.hpp"
 
@@ -17,7 +18,8 @@ struct Outputs {
   std::optional<io::PendingFile> report;
   std::optional<io::PendingFile> preview;
 
-  explicit Outputs(const Job& job) : volume(job.output, job.replace) {
+  explicit Outputs(const Job& job)
+      : volume(job.output, job.replace, job.resume ? io::Unfinished::stays : io::Unfinished::vanishes) {
     io::require_extension(job.output, ".nrrd");
     io::require_extension(job.preview, ".png");
     const auto is_report = [&](const std::filesystem::path& path) {
@@ -67,11 +69,17 @@ class JobRunner {
     report_.device_kind = backend_->kind();
     report_.threads = job_->resources.thread_count();
 
+    if (job_->resume) {
+      resumption_.emplace(job_->output, report_);
+    } else if (can_resume(job_->output)) {
+      warn(
+          "an interrupted run has left slices that --resume would use. This run starts afresh, and deletes "
+          "them when it is done");
+    }
     io::NrrdWriter writer(outputs_.volume, setup.grid, volume_fields(report_));
     std::optional<Preview> preview;
     if (outputs_.preview) preview.emplace(setup.grid);
-    TeeSink sink(writer, preview ? &*preview : nullptr);
-    first_run(setup, sink);
+    first_run(setup, writer, preview ? &*preview : nullptr);
     for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
 
     if (report_.mismatches.empty()) {
@@ -91,11 +99,12 @@ class JobRunner {
     observer_->warned(warning);
   }
 
-  [[nodiscard]] Plan plan_for(const Acquisition& acquisition, const FdkSetup& setup) const {
+  [[nodiscard]] Plan plan_for(const Acquisition& acquisition, const FdkSetup& setup,
+                              Index first_slice) const {
     Budget budget = budget_for(job_->resources, *backend_);
     if (outputs_.preview) budget.host_reserved += Preview::bytes(setup.grid);
     if (job_->runs > 1) budget.host_reserved += ComparingSink::bytes(setup.grid);
-    return make_plan(acquisition, setup, *backend_, budget);
+    return make_plan(acquisition, setup, *backend_, budget, first_slice);
   }
 
   [[nodiscard]] RunOptions options_for(int run) {
@@ -104,15 +113,23 @@ class JobRunner {
             .poison = job_->runs > 0 ? std::optional(poison_for_run(run)) : std::nullopt,
             .stop = stop_,
             .progress = [=, this](double share) { observer_->progressed((run - 1 + share) / runs); },
-            .warn = [this](const std::string& warning) { warn(warning); }};
+            .warn = [this](const std::string& warning) { warn(warning); },
+            .kept = {},
+            .written = {}};
   }
 
-  void first_run(const FdkSetup& setup, VolumeSink& sink) {
-    report_.plan = plan_for(report_.scan.acquisition, setup);
+  void first_run(const FdkSetup& setup, io::NrrdWriter& writer, VolumeSink* preview) {
+    RunOptions options = options_for(1);
+    if (resumption_) {
+      options.kept = resumption_->recover(writer, setup, preview, options);
+      options.written = std::bind_front(&Resumption::note_written, &*resumption_);
+      report_.resumed_slices = std::ssize(options.kept.digests);
+    }
+    TeeSink sink(writer, preview);
+    report_.plan = plan_for(report_.scan.acquisition, setup, report_.resumed_slices);
     observer_->started(report_);
     const double preparation = watch_.seconds();
-    report_.result =
-        reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options_for(1));
+    report_.result = reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options);
     report_.result.seconds.startup += preparation;
     if (report_.result.white_level)
       report_.scan.settings.projections.white_level = report_.result.white_level;
@@ -124,7 +141,7 @@ class JobRunner {
     const FdkSetup setup = prepare(scan);
     if (setup.grid.size != report_.grid.size) throw InputError("the scan's files changed between the runs");
     ComparingSink sink(first, setup.grid);
-    const RunResult result = reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup),
+    const RunResult result = reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup, 0),
                                          *backend_, sink, options_for(run));
     const Difference difference = sink.difference();
     if (result.hash != report_.result.hash || difference.differing > 0) {
@@ -148,6 +165,7 @@ class JobRunner {
   std::stop_token stop_;
   Stopwatch watch_;
   Outputs outputs_;
+  std::optional<Resumption> resumption_;
   std::unique_ptr<Backend> backend_;
   Report report_;
 };
@@ -156,7 +174,15 @@ class JobRunner {
 
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const BackendChooser& choose) {
-  return JobRunner(job, observer, stop).run(choose);
+  // Kept slices are of no more use once the volume is complete, or has turned out wrong.
+  try {
+    Report report = JobRunner(job, observer, stop).run(choose);
+    if (job.resume || report.mismatches.empty()) discard_kept(job.output);
+    return report;
+  } catch (const ResultError&) {
+    if (job.resume) discard_kept(job.output);
+    throw;
+  }
 }
 
 }  // namespace recon::app

@@ -14,6 +14,7 @@ struct Job {
   std::filesystem::path report;  ///< these two may be empty
   std::filesystem::path preview;
   bool replace = false;
+  bool resume = false;  ///< keeps what an interrupted run has done, and goes on from there
   std::string device = "auto";
   Resources resources;
   int runs = 0;  ///< of the run-to-run check; 0 for one plain run

@@ -52,6 +52,7 @@ Json plan_json(const Plan& plan) {
           {"slices_per_slab", plan.shape.slab_depth},
           {"views_per_batch", plan.shape.batch_views},
           {"keeps_filtered_views", plan.keeps_filtered_views()},
+          {"kept_raw_views", plan.kept_views},
           {"host_bytes", plan.memory.host},
           {"device_bytes", plan.memory.device}};
 }
@@ -89,6 +90,7 @@ Json report_json(const Report& report) {
         {"not_finite", result.not_finite_pixels}}},
       {"warnings", report.warnings},
   };
+  if (report.resumed_slices > 0) json["resumed_slices"] = report.resumed_slices;
   if (report.runs > 0) json["repeat"] = repeat_json(report);
   json["scan"] = io::scan_json(report.scan);
   return json;

@@ -27,6 +27,7 @@ struct Report {
   Plan plan;
   RunResult result;
   double total_seconds = 0;
+  Index resumed_slices = 0;
   int runs = 0;
   std::vector<Mismatch> mismatches;
   Warnings warnings;

@@ -29,14 +29,12 @@ SelfTest test_device(const Backend& backend, const std::stop_token& stop) {
 
   const auto volume_from = [&](const Backend& device) {
     const Budget budget = budget_for({}, device);
+    RunOptions options;
+    options.threads = budget.threads;
+    options.poison = poison_for_run(1);
+    options.stop = stop;
     MemorySink sink(setup.grid);
-    reconstruct(scan, setup, make_plan(scan, setup, device, budget), device, sink,
-                {.threads = budget.threads,
-                 .poison = poison_for_run(1),
-                 .stop = stop,
-                 .survey = nullptr,
-                 .progress = {},
-                 .warn = {}});
+    reconstruct(scan, setup, make_plan(scan, setup, device, budget), device, sink, options);
     return sink.take();
   };
   const std::vector<float> volume = volume_from(backend);

@@ -1,6 +1,7 @@
 #include "app/core/simulate.hpp"
 
 #include <mutex>
+#include <nlohmann/json.hpp>
 
 #include "io/output/pending_file.hpp"
 #include "io/output/picture_writers.hpp"
@@ -50,7 +51,28 @@ Phantom phantom_for(PhantomName name, const ScanGeometry& geometry, const Orbit&
   const double half_width = static_cast<double>(geometry.size.columns) * distances.pixel_mm[0] / 2;
   const double radius =
       kPhantomShare * orbit.radius_mm * half_width / std::hypot(half_width, distances.source_to_detector_mm);
+  if (name == PhantomName::rod) return rod_phantom(radius);
   return name == PhantomName::bearing ? bearing_phantom(radius) : balls_phantom(radius);
+}
+
+io::Json phantom_json(const Phantom& phantom) {
+  constexpr std::array kShapes{"ellipsoid", "cylinder", "box"};
+  const auto list = [](Vec3 v) { return io::Json{v.x, v.y, v.z}; };
+  io::Json solids;
+  for (const Solid& solid : phantom.solids()) {
+    const auto& [a, b, c] = solid.half_axes;
+    solids.push_back({{"shape", kShapes[static_cast<int>(solid.shape)]},
+                      {"center_mm", list(solid.center)},
+                      {"half_axes_mm", {list(a), list(b), list(c)}},
+                      {"attenuation_per_mm", solid.attenuation}});
+  }
+  return {{"solids", solids}};
+}
+
+void save_text(const fs::path& path, std::string_view text) {
+  io::PendingFile file(path, false);
+  file.write_text(text);
+  file.publish();
 }
 
 void save_view(const ProjectionSource& source, Index view, const fs::path& path, bool compress) {
@@ -88,22 +110,32 @@ class PendingFolder {
 
 }  // namespace
 
-void write_simulation(const Simulation& simulation, const fs::path& folder, const std::stop_token& stop,
-                      const std::function<void(double)>& progress) {
+SimulatedScan simulate(const Simulation& simulation) {
   if (simulation.size.pixels() > io::kMostPixels)
     throw InputError("an image may have at most {} pixels", io::kMostPixels);
-  io::ScanSettings settings = settings_for(simulation);
-  const auto [geometry, orbit] = io::describe_geometry(settings, simulation.size, simulation.views);
-  const Acquisition scan = simulate_scan(
-      phantom_for(simulation.phantom, geometry, orbit), geometry, orbit,
-      simulation.line_integrals ? std::nullopt : std::optional(simulation.detector), simulation.rays);
+  io::OpenScan scan;
+  scan.settings = settings_for(simulation);
+  scan.size = simulation.size;
+  scan.views = simulation.views;
+  const auto [geometry, orbit] = io::describe_geometry(scan.settings, simulation.size, simulation.views);
+  Phantom phantom = phantom_for(simulation.phantom, geometry, orbit);
+  scan.acquisition = simulate_scan(
+      phantom, geometry, orbit, simulation.line_integrals ? std::nullopt : std::optional(simulation.detector),
+      simulation.rays);
+  return {std::move(phantom), std::move(scan)};
+}
+
+void write_simulation(const Simulation& simulation, const fs::path& folder, const std::stop_token& stop,
+                      const std::function<void(double)>& progress) {
+  const SimulatedScan made = simulate(simulation);
+  const Acquisition& scan = made.scan.acquisition;
 
   const PendingFolder pending(folder);
-  io::PendingFile scan_file(pending.path() / "scan.toml", false);
-  scan_file.require_room(
-      simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type), "the scan");
-  scan_file.write_text(io::scan_file_text(settings));
-  scan_file.publish();
+  io::PendingFile(pending.path() / "scan.toml", false)
+      .require_room(simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type),
+                    "the scan");
+  save_text(pending.path() / "scan.toml", io::scan_file_text(made.scan.settings));
+  save_text(pending.path() / "phantom.json", io::readable_text(phantom_json(made.phantom)));
   if (scan.flats) save_view(*scan.flats, 0, pending.path() / "flat.tif", simulation.compress);
   if (scan.darks) save_view(*scan.darks, 0, pending.path() / "dark.tif", simulation.compress);
 

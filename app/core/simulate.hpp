@@ -4,12 +4,12 @@
 #include <functional>
 #include <stop_token>
 
-#include "io/scan/settings.hpp"
+#include "io/scan/open_scan.hpp"
 #include "recon/phantom/simulated_source.hpp"
 
 namespace recon::app {
 
-enum class PhantomName : std::uint8_t { bearing, balls };
+enum class PhantomName : std::uint8_t { bearing, balls, rod };
 
 /// A scan to make. The defaults give the demo.
 struct Simulation {
@@ -24,7 +24,15 @@ struct Simulation {
   std::vector<std::string> overrides;  ///< of the scan file, and so of the scan
 };
 
-/// Writes the images and their scan.toml into a folder that is new or empty, and appears only when complete.
+struct SimulatedScan {
+  Phantom phantom;
+  io::OpenScan scan;  ///< its pixels are computed as they are read
+};
+
+SimulatedScan simulate(const Simulation& simulation);
+
+/// Writes the images, their scan.toml and the phantom.json into a folder that is new or empty, and appears
+/// only when complete.
 void write_simulation(const Simulation& simulation, const std::filesystem::path& folder,
                       const std::stop_token& stop, const std::function<void(double)>& progress);
 

@@ -10,7 +10,7 @@ namespace recon::gpu {
 
 inline constexpr const char* kBackprojection = "back-projection";
 
-/// Slices in a tile. Tiles start at multiples of this in the whole grid, wherever the slab starts.
+/// Slices in the deepest tile. Tiles start at multiples of this in the whole grid, wherever the slab starts.
 inline constexpr int kTileDepth = 64;
 
 /// Adds a group of views to a slab.
@@ -30,9 +30,15 @@ struct BackprojectJob {
   std::array<ViewMatrix, kMostViewsAtOnce> matrices;
 };
 
-void preload_backproject_kernels();
+/// The bits depend on it, so it follows from the whole grid and all views, never from a slab or a group.
+enum class Tiling : std::uint8_t { flat, narrow, wide };
+
+Tiling tiling_for(Index slices, std::span<const ViewMatrix> matrices);
+
+/// Must come before the first launch on a device.
+void preload_backproject_kernel(Tiling tiling);
 
 /// In as many launches as keep each one short.
-void launch_backproject(const Launcher& launcher, BackprojectJob job);
+void launch_backproject(const Launcher& launcher, Tiling tiling, BackprojectJob job);
 
 }  // namespace recon::gpu

@@ -22,12 +22,13 @@ Launcher::Launcher(const Stream& stream)
       multiprocessors_(device_attribute(cudaDevAttrMultiProcessorCount)) {}
 
 void Launcher::run_untyped(const char* stage, const void* kernel, Extent blocks, int threads,
-                           const void* parameters) const {
+                           const void* parameters, int shared_bytes) const {
   cudaFuncAttributes attributes{};
   RECON_CHECK(stage, cudaFuncGetAttributes(&attributes, kernel));
   const bool fits =
       std::ranges::equal(blocks, most_blocks_, [](Index n, Index most) { return n >= 1 && n <= most; });
-  if (!fits || threads > attributes.maxThreadsPerBlock) {
+  if (!fits || threads > attributes.maxThreadsPerBlock ||
+      shared_bytes > attributes.maxDynamicSharedSizeBytes) {
     throw DeviceError(
         "a launch of {} x {} x {} blocks of {} threads during {} is beyond the limits of this GPU", blocks[0],
         blocks[1], blocks[2], threads, stage);
@@ -35,7 +36,7 @@ void Launcher::run_untyped(const char* stage, const void* kernel, Extent blocks,
   const dim3 grid(static_cast<unsigned>(blocks[0]), static_cast<unsigned>(blocks[1]),
                   static_cast<unsigned>(blocks[2]));
   void* arguments = const_cast<void*>(parameters);  // only read
-  RECON_CHECK(stage, cudaLaunchKernel(kernel, grid, dim3(threads), &arguments, 0, stream_));
+  RECON_CHECK(stage, cudaLaunchKernel(kernel, grid, dim3(threads), &arguments, shared_bytes, stream_));
 }
 
 }  // namespace recon::gpu

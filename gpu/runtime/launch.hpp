@@ -19,13 +19,13 @@ class Launcher {
   /// Throws DeviceError if the shape is beyond the device or the kernel, or if the launch fails.
   template <class Parameters>
   void run(const char* stage, void (*kernel)(Parameters), Extent blocks, int threads,
-           const Parameters& parameters) const {
-    run_untyped(stage, reinterpret_cast<const void*>(kernel), blocks, threads, &parameters);
+           const Parameters& parameters, int shared_bytes = 0) const {
+    run_untyped(stage, reinterpret_cast<const void*>(kernel), blocks, threads, &parameters, shared_bytes);
   }
 
  private:
-  void run_untyped(const char* stage, const void* kernel, Extent blocks, int threads,
-                   const void* parameters) const;
+  void run_untyped(const char* stage, const void* kernel, Extent blocks, int threads, const void* parameters,
+                   int shared_bytes) const;
 
   cudaStream_t stream_;
   Extent most_blocks_{};

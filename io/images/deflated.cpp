@@ -15,7 +15,7 @@ class DeflatedFile final : public ImageFile {
  public:
   DeflatedFile(const std::filesystem::path& path, ImageLayout stated, RawPlacement placement, Index skip)
       : ImageFile(path), file_(path), placement_(placement), skip_(skip), unread_(placement.offset) {
-    stated.sequential = true;
+    stated.compressed = stated.sequential = true;
     set_layout(std::move(stated));
     constexpr int kZlibOrGzip = 32 + MAX_WBITS;
     if (inflateInit2(&stream_, kZlibOrGzip) != Z_OK) throw std::bad_alloc();

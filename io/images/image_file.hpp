@@ -25,6 +25,7 @@ struct ImageLayout {
   Index pages = 1;  ///< the views of a stack, or the slices of a volume
   SampleType type = SampleType::uint16;
   Index channels = 1;
+  bool compressed = false;
   bool sequential = false;  ///< these three as in SourceInfo
   Index scratch_bytes = 0;
   Index resident_bytes = 0;

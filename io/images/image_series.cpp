@@ -25,6 +25,7 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
            .views = std::ssize(files_),
            .type = type,
            .counts = first_.type < SampleType::float32,
+           .slow = first_.compressed,
            .scratch_bytes = first_.scratch_bytes + (converted ? first_.page_bytes() : 0)};
   if (first_.pages == 1) {
     info_.scratch_bytes += first_.resident_bytes;

@@ -85,8 +85,9 @@ class ItkFile final : public ImageFile {
           fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
     }
     found.scratch_bytes = found.page_bytes();
-    set_layout(std::move(found));
     by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();
+    found.compressed = !by_region_;
+    set_layout(std::move(found));
     // ITK finds a short file only where it reads.
     std::vector<std::byte> last_row(layout().row_bytes());
     const Index rows = layout().size.rows;

@@ -95,6 +95,7 @@ class TiffFile final : public ImageFile {
     found.size = first.size;
     found.type = first.type;
     found.channels = first.channels;
+    found.compressed = tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION) != COMPRESSION_NONE;
     found.scratch_bytes = 2 * first.block.pixels() * first.channels * sample_bytes(first.type);
     if (tiff->field<std::uint16_t>(TIFFTAG_ORIENTATION) > ORIENTATION_TOPLEFT) {
       found.warning = fmt::format(

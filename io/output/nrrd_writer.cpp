@@ -58,8 +58,8 @@ NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fi
     gzip_ = std::make_unique<GzipStream>(file, header_bytes_);
     return;
   }
-  file.require_room(offset_of(grid.size[2]), fmt::format("the volume of {} x {} x {} voxels", grid.size[0],
-                                                         grid.size[1], grid.size[2]));
+  file.reserve(offset_of(grid.size[2]),
+               fmt::format("the volume of {} x {} x {} voxels", grid.size[0], grid.size[1], grid.size[2]));
 }
 
 NrrdWriter::~NrrdWriter() = default;

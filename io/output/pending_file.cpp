@@ -1,6 +1,8 @@
 #include "io/output/pending_file.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -9,6 +11,7 @@
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 #include "recon/core/memory.hpp"
+#include "recon/volume/hash.hpp"
 
 namespace recon::io {
 namespace {
@@ -21,7 +24,47 @@ constexpr mode_t kAnyoneMayWrite = 0666;  // before the umask
   throw InputError("{} exists. Give --force to replace it, or choose another name", target.string());
 }
 
+/// The same for all hidden names of one target, and short however long its own name is.
+std::string hidden_prefix_for(const fs::path& target) {
+  const std::string name = target.filename().string();
+  return fmt::format(".recon-{:.16}-", hex_text(digest_of(std::as_bytes(std::span(name)))));
+}
+
+/// A file system without locks cannot tell, and then the file counts as free.
+bool take_lock(const Descriptor& file) {
+  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void remove_abandoned(const fs::path& folder, const fs::path& target) {
+  const std::string prefix = hidden_prefix_for(target);
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    if (entry->path().filename().string().starts_with(prefix)) remove_unless_in_use(entry->path());
+  }
+}
+
 }  // namespace
+
+void throw_cannot_write(const fs::path& path) {
+  throw ResourceError("cannot write {}: {}", path.string(), last_system_error());
+}
+
+bool write_all(const Descriptor& file, Index offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const Index count = pwrite(file.get(), bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno != EINTR) return false;
+    offset += std::max<Index>(count, 0);
+    bytes = bytes.subspan(std::max<Index>(count, 0));
+  }
+  return true;
+}
+
+bool remove_unless_in_use(const fs::path& path) {
+  const Descriptor file(open(path.c_str(), O_RDWR | O_NOFOLLOW | O_CLOEXEC));
+  if (file.get() < 0) return errno == ENOENT;
+  return take_lock(file) && unlink(path.c_str()) == 0;
+}
 
 void require_extension(const fs::path& output, std::string_view extension) {
   if (!output.empty() && lower_case(output.extension().string()) != extension) {
@@ -39,11 +82,15 @@ void refuse_overwriting(const fs::path& output, std::span<const fs::path> inputs
 
 fs::path hidden_name_for(const fs::path& target) {
   std::random_device random;
-  return target.parent_path() / fmt::format(".recon-{:08x}{:08x}.partial", random(), random());
+  return target.parent_path() /
+         fmt::format("{}{:08x}{:08x}.partial", hidden_prefix_for(target), random(), random());
 }
 
-PendingFile::PendingFile(fs::path target, bool replace)
-    : target_(std::move(target)), replace_(replace), hidden_(hidden_name_for(target_)) {
+PendingFile::PendingFile(fs::path target, bool replace, Unfinished unfinished)
+    : target_(std::move(target)),
+      replace_(replace),
+      unfinished_(unfinished),
+      hidden_(unfinished == Unfinished::stays ? partial_name_for(target_) : hidden_name_for(target_)) {
   std::error_code error;
   const fs::file_status status = fs::status(target_, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
@@ -54,39 +101,54 @@ PendingFile::PendingFile(fs::path target, bool replace)
   if (!fs::is_directory(folder, error)) {
     throw InputError("cannot write {}: there is no folder {}", target_.string(), folder.string());
   }
+  remove_abandoned(folder, target_);
+  if (unfinished == Unfinished::stays) {
+    open_named(O_NOFOLLOW);
+    return;
+  }
   file_ = Descriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, kAnyoneMayWrite));
   if (file_.get() >= 0 && fs::exists(working_path(), error)) return;
-  file_ = Descriptor(open(hidden_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, kAnyoneMayWrite));
+  open_named(O_EXCL);
+}
+
+void PendingFile::open_named(int flags) {
+  file_ = Descriptor(open(hidden_.c_str(), O_CREAT | O_RDWR | O_CLOEXEC | flags, kAnyoneMayWrite));
   if (file_.get() < 0) fail();
+  if (!take_lock(file_))
+    throw InputError("another run is writing {}. Wait for it, or choose another name", hidden_.string());
   hidden_exists_ = true;
 }
 
 PendingFile::~PendingFile() {
-  if (hidden_exists_) unlink(hidden_.c_str());
+  std::error_code ignored;
+  if (hidden_exists_ && (unfinished_ == Unfinished::vanishes || fs::is_empty(hidden_, ignored)))
+    unlink(hidden_.c_str());
 }
 
-void PendingFile::fail() const {
-  throw ResourceError("cannot write {}: {}", target_.string(), last_system_error());
-}
+void PendingFile::fail() const { throw_cannot_write(target_); }
 
 void PendingFile::require_room(Index bytes, std::string_view what) const {
   struct statvfs disk{};
   // Some network and virtual file systems report no size.
   if (fstatvfs(file_.get(), &disk) != 0 || disk.f_blocks == 0) return;
-  const auto room = static_cast<Index>(disk.f_bavail * disk.f_frsize);
+  constexpr Index kBlockBytes = 512;
+  struct stat own{};
+  if (fstat(file_.get(), &own) != 0) fail();
+  const Index room = static_cast<Index>(disk.f_bavail * disk.f_frsize) + own.st_blocks * kBlockBytes;
   if (bytes > room) {
     throw ResourceError("{} needs {}, but the disk that would hold {} has {} free", what, format_bytes(bytes),
                         target_.string(), format_bytes(room));
   }
 }
 
+void PendingFile::reserve(Index bytes, std::string_view what) {
+  require_room(bytes, what);
+  if (ftruncate(file_.get(), bytes) != 0) fail();
+  if (fallocate(file_.get(), 0, 0, bytes) != 0 && (errno == ENOSPC || errno == EDQUOT)) fail();
+}
+
 void PendingFile::write(Index offset, std::span<const std::byte> bytes) {
-  while (!bytes.empty()) {
-    const Index count = pwrite(file_.get(), bytes.data(), bytes.size(), offset);
-    if (count < 0 && errno != EINTR) fail();
-    offset += std::max<Index>(count, 0);
-    bytes = bytes.subspan(std::max<Index>(count, 0));
-  }
+  if (!write_all(file_, offset, bytes)) fail();
 }
 
 fs::path PendingFile::working_path() const {

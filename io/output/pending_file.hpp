@@ -8,18 +8,26 @@
 
 namespace recon::io {
 
+/// What becomes of a file that is never published.
+enum class Unfinished : std::uint8_t { vanishes, stays };
+
 /// An output that appears under its name only when published. Until then it has no name at all, so that even
-/// a killed process leaves nothing; on a file system that cannot do that, it has a hidden one.
+/// a killed process leaves nothing; on a file system that cannot do that, it has a hidden one, and the
+/// next file for the same target clears that away. One that stays is called partial_name_for(target), and is
+/// opened again as it was left.
 class PendingFile {
  public:
   /// Throws InputError if the name is taken and may not be replaced, or if the folder does not exist.
-  PendingFile(std::filesystem::path target, bool replace);
+  PendingFile(std::filesystem::path target, bool replace, Unfinished unfinished = Unfinished::vanishes);
   ~PendingFile();
   PendingFile(const PendingFile&) = delete;
   PendingFile& operator=(const PendingFile&) = delete;
 
   /// Throws ResourceError unless the disk has this much room for `what`.
   void require_room(Index bytes, std::string_view what) const;
+
+  /// Makes the file this long, with its blocks allocated where the file system can, which speeds up writing.
+  void reserve(Index bytes, std::string_view what);
 
   void write(Index offset, std::span<const std::byte> bytes);
   void write_text(std::string_view text) { write(0, std::as_bytes(std::span(text))); }
@@ -31,9 +39,11 @@ class PendingFile {
 
  private:
   [[noreturn]] void fail() const;
+  void open_named(int flags);
 
   std::filesystem::path target_;
   bool replace_;
+  Unfinished unfinished_;
   std::filesystem::path hidden_;
   bool hidden_exists_ = false;
   Descriptor file_;
@@ -44,6 +54,16 @@ void require_extension(const std::filesystem::path& output, std::string_view ext
 
 /// Throws InputError if `output` is one of `inputs`, under any name.
 void refuse_overwriting(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+
+[[noreturn]] void throw_cannot_write(const std::filesystem::path& path);
+
+/// False if it fails, with errno set.
+[[nodiscard]] bool write_all(const Descriptor& file, Index offset, std::span<const std::byte> bytes);
+
+inline std::filesystem::path partial_name_for(std::filesystem::path target) { return target += ".partial"; }
+
+/// Deletes a file that no PendingFile has open. Returns whether it is gone.
+bool remove_unless_in_use(const std::filesystem::path& path);
 
 /// A name beside `target` that no other process or call uses, and that listings hide.
 std::filesystem::path hidden_name_for(const std::filesystem::path& target);

@@ -80,7 +80,7 @@ std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
                      *skipped.rbegin(), views - 1);
   }
   std::vector<Index> kept;
-  for (Index view = 0; view < views; ++view) {
+  for (Index view = 0; view < views; view += p.view_stride) {
     if (!skipped.contains(view)) kept.push_back(view);
   }
   if (kept.empty()) throw InputError("projections.skip_views leaves no view");
@@ -112,6 +112,20 @@ void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
                           scan.views);
   }
   acquisition.keep_views(kept);
+}
+
+/// A detector that is one pixel high, or wide, is binned along its length alone.
+void bin(Acquisition& acquisition, Index factor) {
+  if (factor == 1) return;
+  const ImageSize size = acquisition.geometry.size;
+  const auto along = [&](Index pixels) {
+    if (pixels > 1 && factor > pixels) {
+      throw InputError("projections.bin is {}, but the images have only {} x {} pixels", factor, size.columns,
+                       size.rows);
+    }
+    return std::min(factor, pixels);
+  };
+  acquisition.bin({along(size.columns), along(size.rows)});
 }
 
 void describe_without_images(OpenScan& scan) {
@@ -168,6 +182,7 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   acquire(scan, images);
   scan.acquisition.flats = open_references("flat", p.flat, flats, settings, stored);
   scan.acquisition.darks = open_references("dark", p.dark, darks, settings, stored);
+  bin(scan.acquisition, p.bin);
   scan.standing = scan.acquisition.stand_upright();
   for (const Files& files : {text_files(settings), views, flats, darks}) {
     scan.files.insert(scan.files.end(), files.begin(), files.end());

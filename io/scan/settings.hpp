@@ -46,6 +46,8 @@ struct ProjectionSettings {
   bool flip_rows = false;
   std::vector<Index> skip_views;
   std::array<Index, 4> crop_px{};
+  Index bin = 1;
+  Index view_stride = 1;
   std::optional<std::array<Index, 2>> image_size_px;
   std::optional<SampleType> raw_type;
   std::optional<Index> raw_header_bytes;
@@ -117,6 +119,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "flip_rows", "mirrors each image top to bottom, after turning it"}, p.flip_rows);
   visit(Key{in, "skip_views", "views to leave out, counted from 0", not_negative}, p.skip_views);
   visit(Key{in, "crop_px", "pixels dropped at the left, top, right and bottom", not_negative}, p.crop_px);
+  visit(Key{in, "bin", "averages squares of this many pixels a side, for a quick look", positive}, p.bin);
+  visit(Key{in, "view_stride", "uses only every so many views, for a quick look", positive}, p.view_stride);
   visit(Key{in, "image_size_px", "columns and rows as stored; needed for raw files", positive},
         p.image_size_px);
   visit(Key{in, "raw_type", "the type of a pixel, if the files are raw"}, p.raw_type);

@@ -113,22 +113,18 @@ class CpuSession final : public Session {
   Statistics collect(const Slab& slab, VolumeSink& sink) override {
     const VolumeGrid& grid = work_.setup->grid;
     const SlabVoxels done = voxels(slab);
-    std::vector<Statistics> parts(writer_threads_.count());
     writer_threads_.for_each(std::ssize(done.mask), [&](Index index) {
       const auto line = done.values.subspan(index * grid.size[0], grid.size[0]);
       const VoxelRun kept = done.mask[index];
       std::ranges::fill(line.first(kept.begin), 0.0F);
       std::ranges::fill(line.subspan(kept.end), 0.0F);
-      parts[Threads::worker()].add(line.subspan(kept.begin, kept.end - kept.begin));
     });
     for (Index k = slab.slices.begin; k < slab.slices.end; ++k) {
       throw_if_stopped(work_.stop);
       sink.write({k, k + 1},
                  done.values.subspan((k - slab.slices.begin) * grid.slice_voxels(), grid.slice_voxels()));
     }
-    Statistics total;
-    for (const Statistics& part : parts) total.merge(part);
-    return total;
+    return masked_statistics(done.values, grid.size[0], done.mask, writer_threads_);
   }
 
   SessionTotals finish() override { return totals_; }

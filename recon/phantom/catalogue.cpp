@@ -72,4 +72,16 @@ Phantom balls_phantom(double radius_mm) {
                 radius_mm, 0);
 }
 
+Phantom rod_phantom(double radius_mm) {
+  constexpr int kBallsEachWay = 16;
+  std::vector<Solid> solids{disc({}, 0.95, 4, 0.8)};
+  for (int ball = -kBallsEachWay; ball <= kBallsEachWay; ++ball) {
+    // Towards the ends of a cone beam's field of view, only what is near the axis is seen.
+    const double distance = std::max(0.7 - 0.055 * std::abs(ball), 0.05);
+    solids.push_back(
+        Solid::ball(distance * toward(100 * ball) + 0.09 * ball * kUp, 0.07, ball % 2 == 0 ? 1.6 : 0.2));
+  }
+  return placed(std::move(solids), radius_mm, 0);
+}
+
 }  // namespace recon

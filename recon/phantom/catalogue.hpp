@@ -13,4 +13,7 @@ Phantom bearing_phantom(double radius_mm);
 /// A large ball with five small ones inside; quick to project at any size.
 Phantom balls_phantom(double radius_mm);
 
+/// A rod along z, longer than a square detector sees, with balls in it at every height.
+Phantom rod_phantom(double radius_mm);
+
 }  // namespace recon

@@ -46,6 +46,7 @@ void for_each_bound(Shape shape, Visit visit) {
 
 /// Each stretch between two surfaces has the attenuation of the last chord that covers it.
 double integrate(const std::vector<Chord>& chords, std::vector<double>& surfaces) {
+  if (chords.size() == 1) return chords[0].attenuation * (chords[0].leave - chords[0].enter);
   surfaces.clear();
   for (const Chord& chord : chords) surfaces.insert(surfaces.end(), {chord.enter, chord.leave});
   std::ranges::sort(surfaces);
@@ -68,6 +69,12 @@ Phantom::Phantom(const std::vector<Solid>& solids) {
                            [](Vec3 axis) { return 1 / dot(axis, axis) * axis; });
     parts_.push_back(part);
   }
+}
+
+std::vector<Solid> Phantom::solids() const {
+  std::vector<Solid> solids(parts_.size());
+  std::ranges::transform(parts_, solids.begin(), &Part::solid);
+  return solids;
 }
 
 double Phantom::attenuation_at(Vec3 point) const {

@@ -30,6 +30,7 @@ class Phantom {
  public:
   explicit Phantom(const std::vector<Solid>& solids);
 
+  [[nodiscard]] std::vector<Solid> solids() const;
   [[nodiscard]] double attenuation_at(Vec3 point) const;
 
   /// The attenuation at the centre of each voxel.

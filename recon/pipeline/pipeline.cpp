@@ -6,6 +6,7 @@
 #include "recon/core/stopwatch.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/pipeline/counter.hpp"
+#include "recon/projections/kept_source.hpp"
 
 namespace recon {
 namespace {
@@ -13,59 +14,30 @@ namespace {
 /// The share of the progress that stands for computing; the rest is writing.
 constexpr double kComputeShare = 0.9;
 
-/// Hashes and times what passes through to another sink.
-class HashingSink final : public VolumeSink {
- public:
-  HashingSink(const VolumeGrid& grid, VolumeSink& next)
-      : slice_voxels_(grid.slice_voxels()), next_(&next), digests_(grid.size[2]) {}
-
-  void write(Range slices, std::span<const float> voxels) override {
-    const Stopwatch watch;
-    for (Index k = slices.begin; k < slices.end; ++k) {
-      digests_[k] = slice_digest(voxels.subspan((k - slices.begin) * slice_voxels_, slice_voxels_));
-    }
-    all_zero_ = all_zero_ && std::ranges::all_of(voxels, [](float value) { return value == 0; });
-    next_->write(slices, voxels);
-    seconds_ += watch.seconds();
-  }
-
-  void report_to(RunResult& result) const {
-    const auto missing = std::ranges::find(digests_, Digest{});
-    if (missing != digests_.end()) {
-      throw ResultError("the device never delivered slice {}", missing - digests_.begin());
-    }
-    result.hash = volume_hash(digests_);
-    result.all_zero = all_zero_;
-    result.seconds.write = seconds_;
-  }
-
- private:
-  Index slice_voxels_;
-  VolumeSink* next_;
-  std::vector<Digest> digests_;
-  bool all_zero_ = true;
-  double seconds_ = 0;
-};
-
 /// The three stages of one run, and the counters by which they hand buffers round.
 class Stream {
  public:
   Stream(const ProjectionSource& source, const FdkSetup& setup, const Plan& plan, const RunOptions& options)
-      : source_(&source), setup_(&setup), plan_(&plan), options_(&options) {}
+      : source_(source, plan.kept_rows, plan.kept_views), setup_(&setup), plan_(&plan), options_(&options) {
+    result_.statistics = options.kept.statistics;
+  }
 
   /// Stops with the caller's token, and when a stage fails.
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
 
   RunResult run(Session& session, VolumeSink& sink) {
     const std::stop_callback forward(options_->stop, [&] { stop_.request_stop(); });
-    HashingSink hashing(setup_->grid, sink);
+    HashingSink hashing(setup_->grid, sink, options_->threads, options_->kept.digests, options_->written);
     {
       const std::jthread reader([&] { guarded([&] { read(session); }); });
       const std::jthread writer([&] { guarded([&] { write(session, hashing); }); });
       guarded([&] { compute(session); });
     }
     if (failure_) std::rethrow_exception(failure_);
-    hashing.report_to(result_);
+    result_.hash = hashing.hash();
+    const Statistics& kept = options_->kept.statistics;
+    result_.all_zero = hashing.all_zero() && kept.min >= 0 && kept.max <= 0;
+    result_.seconds.write = hashing.seconds();
     return std::move(result_);
   }
 
@@ -82,10 +54,11 @@ class Stream {
     }
   }
 
+  [[nodiscard]] Index first_slice() const { return plan_->slabs.front().slices.begin; }
   [[nodiscard]] Range all_views() const { return {0, setup_->views()}; }
 
   void read(Session& session) {
-    const Threads threads(source_->info().sequential ? 1 : options_->threads);
+    const Threads threads(source_.info().sequential ? 1 : options_->threads);
     Index batch = 0;
     for (const Slab& slab : plan_->slabs) {
       for (Index first = 0; slab.loads && first < setup_->views();
@@ -104,7 +77,7 @@ class Stream {
     const Index weights = setup_->upright.size().columns;
     threads.for_each(views.size(), [&](Index n) {
       throw_if_stopped(stop());
-      source_->read(views.begin + n, rows, staging.pixels.subspan(n * bytes, bytes));
+      source_.read(views.begin + n, rows, staging.pixels.subspan(n * bytes, bytes));
       setup_->column_weights(views.begin + n, staging.column_weights.subspan(n * weights, weights));
     });
     result_.seconds.read += watch.seconds();
@@ -154,12 +127,12 @@ class Stream {
   void advance(double& slices, double to) {
     if (!options_->progress) return;
     const std::scoped_lock lock(mutex_);
-    slices = std::max(slices, to);
+    slices = std::max(slices, to - static_cast<double>(first_slice()));
     options_->progress((written_slices_ + kComputeShare * (computed_slices_ - written_slices_)) /
-                       static_cast<double>(setup_->grid.size[2]));
+                       static_cast<double>(setup_->grid.size[2] - first_slice()));
   }
 
-  const ProjectionSource* source_;
+  KeptSource source_;
   const FdkSetup* setup_;
   const Plan* plan_;
   const RunOptions* options_;

@@ -1,9 +1,15 @@
 #pragma once
 
 #include "recon/pipeline/backend.hpp"
-#include "recon/volume/hash.hpp"
+#include "recon/volume/hashing_sink.hpp"
 
 namespace recon {
+
+/// The first slices of a volume, which an earlier run has delivered.
+struct KeptSlices {
+  std::vector<Digest> digests;
+  Statistics statistics;
+};
 
 struct RunOptions {
   int threads = 1;
@@ -14,6 +20,9 @@ struct RunOptions {
   std::function<void(double)> progress;
   /// Told each warning as soon as it is known, from the caller's thread.
   std::function<void(const std::string&)> warn;
+  /// Needed if the plan does not start at the first slice.
+  KeptSlices kept;
+  DigestObserver written;
 };
 
 struct RunResult {

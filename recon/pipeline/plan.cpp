@@ -2,6 +2,7 @@
 
 #include "recon/core/memory.hpp"
 #include "recon/pipeline/backend.hpp"
+#include "recon/projections/kept_source.hpp"
 #include "recon/projections/survey.hpp"
 
 namespace recon {
@@ -38,15 +39,14 @@ std::vector<Candidate> candidates(Index slices, Index granule) {
   return list;
 }
 
-std::vector<Slab> cut_slabs(const FdkSetup& setup, Candidate candidate) {
-  const Range all = setup.grid.slices();
+std::vector<Slab> cut_slabs(const FdkSetup& setup, Range all, Candidate candidate) {
   std::vector<Slab> slabs;
   Index lowest_row = setup.detector.rows;  // slices rise, so the real rows fall
-  for (Index first = 0; first < all.end; first += candidate.depth) {
+  for (Index first = all.begin; first < all.end; first = slabs.back().slices.end) {
     Slab slab;
     slab.index = std::ssize(slabs);
-    slab.slices = all.piece(first, candidate.depth);
-    slab.loads = !candidate.keep || first == 0;
+    slab.slices = all.piece(first, candidate.depth - first % candidate.depth);
+    slab.loads = !candidate.keep || first == all.begin;
     slab.band = slab.loads ? setup.band_for(candidate.keep ? all : slab.slices) : slabs.front().band;
     slab.new_rows = intersection(slab.band.corrected, {0, lowest_row});
     lowest_row = std::min(lowest_row, slab.band.corrected.begin);
@@ -59,9 +59,9 @@ BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std:
                       Candidate candidate) {
   BufferShape shape{.pixel_type = scan.projections->info().type,
                     .map_bytes = survey_map_bytes(scan),
-                    .slab_depth = slabs.front().slices.size(),
                     .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
   for (const Slab& slab : slabs) {
+    shape.slab_depth = std::max(shape.slab_depth, slab.slices.size());
     shape.filtered_rows = std::max(shape.filtered_rows, slab.band.filtered.size());
     shape.corrected_rows = std::max(shape.corrected_rows, slab.band.corrected.size());
     shape.raw_rows = std::max(shape.raw_rows, slab.band.raw.size());
@@ -97,18 +97,43 @@ void require(Index needed, Allowance allowance, std::string_view place) {
       least_mib, place, format_bytes(allowance.bytes));
 }
 
+/// Keeps as many raw views as `spare` bytes hold, if they would otherwise be decoded for each slab.
+void keep_raw_views(Plan& plan, const SourceInfo& source, Range rows, Index spare) {
+  if (!source.slow || plan.slabs.size() == 1 || plan.keeps_filtered_views()) return;
+  const Index each = KeptSource::bytes_per_view(source, rows);
+  plan.kept_rows = rows;
+  plan.kept_views = std::clamp<Index>(spare / each, 0, source.views);
+  plan.memory.host += plan.kept_views * each;
+}
+
 }  // namespace
 
-Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget) {
-  Plan plan;
-  for (const Candidate candidate : candidates(setup.grid.size[2], backend.slab_granule())) {
-    plan.slabs = cut_slabs(setup, candidate);
+Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
+               Index first_slice) {
+  const SourceInfo& source = scan.projections->info();
+  const Range slices{first_slice, setup.grid.size[2]};
+  const auto plan_for = [&](Candidate candidate) {
+    Plan plan;
+    plan.slabs = cut_slabs(setup, slices, candidate);
     plan.shape = shape_for(scan, setup, plan.slabs, candidate);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
-    plan.memory.host +=
-        budget.host_reserved + common_host_bytes(scan.projections->info(), setup, plan.shape, budget.threads);
+    plan.memory.host += budget.host_reserved + common_host_bytes(source, setup, plan.shape, budget.threads);
+    keep_raw_views(plan, source, setup.band_for(slices).raw, budget.host.bytes - plan.memory.host);
     plan.memory.host = std::max(plan.memory.host, budget.host_reserved + survey_peak_bytes(scan));
-    if (plan.memory.host <= budget.host.bytes && plan.memory.device <= budget.device.bytes) break;
+    return plan;
+  };
+  const auto fits = [&](const Plan& plan) {
+    return plan.memory.host <= budget.host.bytes && plan.memory.device <= budget.device.bytes;
+  };
+
+  Plan plan;
+  for (const Candidate candidate : candidates(slices.end, backend.slab_granule())) {
+    Plan next = plan_for(candidate);
+    const bool chosen = !plan.slabs.empty() && fits(plan);
+    if (chosen && (plan.kept_rows.empty() || plan.kept_views == source.views)) break;
+    // Thinner slabs are worth while if they make room for all raw views, as long as they stay efficient.
+    if (chosen && candidate.depth < backend.slab_granule() / 2) break;
+    if (!chosen || (fits(next) && next.kept_views == source.views)) plan = std::move(next);
   }
   // The larger need is named first: where one limit holds for both places, that figure satisfies both.
   if (plan.memory.device > plan.memory.host) require(plan.memory.device, budget.device, "on the GPU");

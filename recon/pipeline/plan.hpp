@@ -55,12 +55,16 @@ struct Budget {
 struct Plan {
   BufferShape shape;
   std::vector<Slab> slabs;
+  /// These raw rows of the first views stay on the host from slab to slab.
+  Range kept_rows;
+  Index kept_views = 0;
   MemoryUse memory;
 
   [[nodiscard]] bool keeps_filtered_views() const { return !slabs.back().loads; }
 };
 
 /// The fastest plan that fits. If none does, throws an error that names the least memory that works.
-Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget);
+Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
+               Index first_slice = 0);
 
 }  // namespace recon

@@ -6,24 +6,30 @@ namespace recon {
 
 BinnedSource::BinnedSource(std::shared_ptr<const ProjectionSource> fine, ImageSize block)
     : fine_(std::move(fine)), block_(block), info_(fine_->info()) {
-  info_.scratch_bytes += info_.size.pixels() * (pixel_bytes(info_.type) + kFloatBytes);
+  info_.scratch_bytes += info_.size.pixels() * pixel_bytes(info_.type) + info_.size.columns * kFloatBytes;
   info_.size = {info_.size.columns / block.columns, info_.size.rows / block.rows};
   info_.type = PixelType::float32;
 }
 
 void BinnedSource::read(Index view, Range rows, std::span<std::byte> out) const {
-  const std::vector<float> fine =
-      read_floats(*fine_, view, {rows.begin * block_.rows, rows.end * block_.rows});
-  const std::span<float> means = bytes_as<float>(out);
-  const float share = 1 / static_cast<float>(block_.pixels());
-  std::ranges::fill(means, 0.0F);
-  for (Index row = 0; row < rows.size() * block_.rows; ++row) {
-    const float* from = &fine[row * fine_->info().size.columns];
-    for (float& mean : means.subspan(row / block_.rows * info_.size.columns, info_.size.columns)) {
-      mean += share * std::accumulate(from, from + block_.columns, 0.0F);
-      from += block_.columns;
+  const Index columns = fine_->info().size.columns;
+  with_pixel_type(fine_->info().type, [&]<class Pixel>(Pixel) {
+    std::vector<Pixel> fine(rows.size() * block_.rows * columns);
+    fine_->read(view, {rows.begin * block_.rows, rows.end * block_.rows},
+                std::as_writable_bytes(std::span(fine)));
+    std::vector<float> sums(columns);
+    for (Index row = 0; row < rows.size(); ++row) {
+      std::ranges::fill(sums, 0.0F);
+      for (Index n = row * block_.rows; n < (row + 1) * block_.rows; ++n) {
+        for (Index column = 0; column < columns; ++column) sums[column] += fine[n * columns + column];
+      }
+      const float* from = sums.data();
+      for (float& mean : bytes_as<float>(out).subspan(row * info_.size.columns, info_.size.columns)) {
+        mean = std::accumulate(from, from + block_.columns, 0.0F) / static_cast<float>(block_.pixels());
+        from += block_.columns;
+      }
     }
-  }
+  });
 }
 
 }  // namespace recon

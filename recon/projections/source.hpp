@@ -26,6 +26,7 @@ struct SourceInfo {
   Index views = 0;
   PixelType type = PixelType::float32;
   bool counts = false;       ///< the files hold whole numbers
+  bool slow = false;         ///< decoding or turning costs so much that rows are better kept than read again
   bool sequential = false;   ///< one compressed stream: best read by one thread, in rising order
   Index scratch_bytes = 0;   ///< what one call of read() may allocate
   Index resident_bytes = 0;  ///< what the source holds once it has been read from

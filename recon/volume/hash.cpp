@@ -6,23 +6,20 @@
 #include <bit>
 
 namespace recon {
-namespace {
 
 static_assert(std::endian::native == std::endian::little,
               "voxels are hashed and stored as they lie in memory");
 
-Digest digest(std::span<const std::byte> bytes) {
+Digest digest_of(std::span<const std::byte> bytes) {
   XXH128_canonical_t canonical;
   XXH128_canonicalFromHash(&canonical, XXH3_128bits(bytes.data(), bytes.size()));
   return std::bit_cast<Digest>(canonical);
 }
 
-}  // namespace
+std::string hex_text(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
 
-Digest slice_digest(std::span<const float> voxels) { return digest(std::as_bytes(voxels)); }
+Digest slice_digest(std::span<const float> voxels) { return digest_of(std::as_bytes(voxels)); }
 
-std::string volume_hash(std::span<const Digest> slices) {
-  return fmt::format("{:02x}", fmt::join(digest(std::as_bytes(slices)), ""));
-}
+std::string volume_hash(std::span<const Digest> slices) { return hex_text(digest_of(std::as_bytes(slices))); }
 
 }  // namespace recon

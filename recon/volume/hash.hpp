@@ -9,6 +9,9 @@ namespace recon {
 /// XXH3-128 in its canonical, big-endian form.
 using Digest = std::array<unsigned char, 16>;
 
+Digest digest_of(std::span<const std::byte> bytes);
+std::string hex_text(const Digest& digest);
+
 Digest slice_digest(std::span<const float> voxels);
 
 /// XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits.

@@ -4,7 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "recon/core/index.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/histogram_bins.hpp"
 
 namespace recon {
@@ -23,5 +24,9 @@ struct Statistics {
   /// The value below which `share` of the finite ones lie, to within 0.4%.
   [[nodiscard]] float quantile(double share) const;
 };
+
+/// Of the voxels that `mask` keeps, in lines of `width`.
+Statistics masked_statistics(std::span<const float> voxels, Index width, std::span<const VoxelRun> mask,
+                             const Threads& threads);
 
 }  // namespace recon

@@ -19,6 +19,12 @@ void draw_marked_row(QPainter& painter, const ImageView& view, double row) {
                    view.to_widget({static_cast<double>(view.frame().size.columns) - 0.5, row}));
 }
 
+/// The settings count columns (0) and rows (1) before cropping and binning.
+Index whole_image_pixel(const app::LiveScan& live, int axis, Index shown) {
+  const io::ProjectionSettings& settings = live.scan().settings.projections;
+  return shown * settings.bin + settings.crop_px[axis];
+}
+
 }  // namespace
 
 ProjectionsPage::ProjectionsPage(Workspace& workspace)
@@ -121,7 +127,7 @@ void ProjectionsPage::load_sinogram() {
     const auto picture = std::make_shared<const app::Picture>(live->sinogram(row, corrected, stop));
     post([=, this, window = app::automatic_window(app::sorted_sample(picture->values))] {
       sinogram_->show_picture(picture, {picture->size, {}, false, {}}, window);
-      sinogram_->set_caption(text("Sinogram of row {}", row + live->scan().settings.projections.crop_px[1]));
+      sinogram_->set_caption(text("Sinogram of row {}", whole_image_pixel(*live, 1, row)));
     });
   });
 }
@@ -152,9 +158,9 @@ void ProjectionsPage::draw_over_sinogram(QPainter& painter) const {
 void ProjectionsPage::describe(std::optional<QPointF> position) {
   readout_->clear();
   if (!position || !live_) return;
-  const auto crop = live_->scan().settings.projections.crop_px;
-  readout_->setText(text("column {}, row {}: {:.5g}", std::lround(position->x()) + crop[0],
-                         std::lround(position->y()) + crop[1],
+  readout_->setText(text("column {}, row {}: {:.5g}",
+                         whole_image_pixel(*live_, 0, std::lround(position->x())),
+                         whole_image_pixel(*live_, 1, std::lround(position->y())),
                          projection_->picture()->at(position->x(), position->y())));
 }
 

@@ -1,0 +1,68 @@
+#include <nlohmann/json.hpp>
+
+#include "app/cli/commands.hpp"
+#include "app/cli/describe.hpp"
+
+namespace recon::cli {
+namespace {
+
+io::Json spread_json(std::vector<double> values) {
+  std::ranges::sort(values);
+  const double median = (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
+  return {{"median", median}, {"min", values.front()}, {"max", values.back()}};
+}
+
+/// A report, with the spread of all runs in the place of each time and rate.
+io::Json bench_json(const app::BenchResult& result) {
+  std::vector<io::Json> reports(result.runs.size());
+  std::ranges::transform(result.runs, reports.begin(), app::report_json);
+  io::Json json = reports.front();
+  const auto spread_out = [&](const std::string& path) {
+    const io::Json::json_pointer pointer(path);
+    std::vector<double> values(reports.size());
+    std::ranges::transform(reports, values.begin(),
+                           [&](const io::Json& run) { return run[pointer].get<double>(); });
+    json[pointer] = spread_json(std::move(values));
+  };
+  for (const auto& stage : reports.front()["seconds"].items()) spread_out("/seconds/" + stage.key());
+  spread_out("/backproject_gups");
+  json["runs"] = reports.size();
+  if (result.from_phantom) json["from_phantom"] = *result.from_phantom;
+  return json;
+}
+
+std::string describe_bench(const app::BenchResult& result, const io::Json& json) {
+  const app::Report& first = result.runs.front();
+  std::string text = describe_scan(first.scan, first.kind) + describe_grid(first.grid) +
+                     labelled("Device", fmt::format("{}, {} threads", first.device, first.threads)) +
+                     describe_plan(first.plan);
+  text += fmt::format("\n{:<14}{:>10}{:>10}{:>10}{:>8}\n", "Seconds", "median", "least", "most", "share");
+  const auto total = json["seconds"]["total"]["median"].get<double>();
+  for (const auto& [stage, time] : json["seconds"].items()) {
+    const auto median = time["median"].get<double>();
+    if (median == 0) continue;
+    text += fmt::format("{:<14}{:>10.3f}{:>10.3f}{:>10.3f}{:>7.0f}%\n", stage, median,
+                        time["min"].get<double>(), time["max"].get<double>(), 100 * median / total);
+  }
+  text += "Stages overlap, so the shares add up to more than the total.\n\n";
+  text += labelled("Rate", fmt::format("{:.1f} GUPS in back-projection",
+                                       json["backproject_gups"]["median"].get<double>()));
+  std::string check = fmt::format("{} runs and the warm-up gave the same bits", result.runs.size());
+  if (result.from_phantom)
+    check += fmt::format("; relative error {:.2g} from the phantom", *result.from_phantom);
+  return text + labelled("Check", check);
+}
+
+}  // namespace
+
+int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop) {
+  console.start("Preparing the scan in memory\n", {{"event", "start"}});
+  const app::BenchResult result = app::run_bench(bench, stop, [&](double share) { console.progress(share); });
+  console.end_progress();
+  for (const std::string& warning : result.runs.front().warnings) console.warning(warning);
+  const io::Json document = bench_json(result);
+  fmt::print("{}", json ? io::readable_text(document) : describe_bench(result, document));
+  return kDone;
+}
+
+}  // namespace recon::cli

@@ -1,0 +1,142 @@
+#include "app/core/bench.hpp"
+
+#include <random>
+
+#include "app/core/prepare.hpp"
+#include "recon/core/memory.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/projections/kept_source.hpp"
+
+namespace recon::app {
+namespace {
+
+/// A volume that is written again and again, by several threads, as a caller's own array would be.
+class ArraySink final : public VolumeSink {
+ public:
+  ArraySink(const VolumeGrid& grid, int threads) : grid_(grid), voxels_(grid.voxels()), threads_(threads) {}
+
+  void write(Range slices, std::span<const float> voxels) override {
+    threads_.for_each(slices.size(), [&](Index n) {
+      const Index count = grid_.slice_voxels();
+      std::copy_n(&voxels[n * count], count, &voxels_[(slices.begin + n) * count]);
+    });
+  }
+
+  /// At voxels drawn from all over the field of view.
+  [[nodiscard]] double distance_from(const Phantom& phantom, const VolumeMask& seen) const {
+    constexpr Index kSamples = 200000;
+    std::mt19937_64 random;
+    std::vector<VoxelRun> lines(grid_.size[1]);
+    std::vector<float> found;
+    std::vector<float> truth;
+    for (Index k = 0; k < grid_.size[2]; ++k) {
+      seen.fill({k, k + 1}, lines);
+      for (Index n = 0; n < ceil_div(kSamples, grid_.size[2]); ++n) {
+        const auto i = static_cast<Index>(random() % grid_.size[0]);
+        const auto j = static_cast<Index>(random() % grid_.size[1]);
+        if (i < lines[j].begin || i >= lines[j].end) continue;
+        found.push_back(voxels_[(k * grid_.size[1] + j) * grid_.size[0] + i]);
+        truth.push_back(static_cast<float>(phantom.attenuation_at(grid_.position(i, j, k))));
+      }
+    }
+    return relative_l2(found, truth);
+  }
+
+ private:
+  VolumeGrid grid_;
+  std::vector<float> voxels_;
+  Threads threads_;
+};
+
+SimulatedScan rod_scan(const Bench& bench, const Backend& backend) {
+  const Index usual = backend.free_device_memory() > 0 ? 512 : 256;
+  Simulation simulation;
+  simulation.phantom = PhantomName::rod;
+  simulation.size.columns = bench.size.columns > 0 ? bench.size.columns : usual;
+  simulation.size.rows = bench.size.rows > 0 ? bench.size.rows : simulation.size.columns;
+  simulation.views = bench.views > 0 ? bench.views : simulation.size.columns;
+  simulation.arc_deg = bench.arc_deg;
+  simulation.detector.photons = SimulatedDetector::kMostPhotons;
+  simulation.rays = 1;
+  simulation.overrides = {
+      "volume.mask=false", "volume.center_mm=[0,0,0]",
+      fmt::format("volume.size=[{0},{0},{1}]", simulation.size.columns, simulation.size.rows)};
+  std::ranges::copy(bench.overrides, std::back_inserter(simulation.overrides));
+  return simulate(simulation);
+}
+
+/// Reads every view, which is no part of what is timed.
+std::shared_ptr<const ProjectionSource> in_memory(const ProjectionSource& slow, const std::stop_token& stop) {
+  const SourceInfo& info = slow.info();
+  auto kept = std::make_shared<KeptSource>(slow, Range{0, info.size.rows}, info.views);
+  Threads(info.sequential ? 1 : available_cores()).for_each(info.views, [&](Index view) {
+    throw_if_stopped(stop);
+    read_floats(*kept, view, {0, 1});
+  });
+  return kept;
+}
+
+void require_room(const SourceInfo& info, const VolumeGrid& grid) {
+  const Index bytes =
+      info.views * KeptSource::bytes_per_view(info, {0, info.size.rows}) + grid.voxels() * kFloatBytes;
+  if (const Index free = free_host_memory(); bytes > free / 10 * 9) {
+    throw ResourceError(
+        "the benchmark holds the scan and the volume, {}, but {} is free. Choose a smaller one",
+        format_bytes(bytes), format_bytes(free));
+  }
+}
+
+}  // namespace
+
+BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
+                      const std::function<void(double)>& progress) {
+  Report report;
+  const auto backend = choose_backend(bench.device, report.warnings);
+  const std::optional<SimulatedScan> simulated =
+      bench.scan ? std::nullopt : std::optional(rod_scan(bench, *backend));
+  report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
+  const FdkSetup setup = prepare(report.scan);
+  std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
+  report.kind = setup.weights.kind();
+  report.grid = setup.grid;
+  report.device = backend->description();
+  report.device_kind = backend->kind();
+  report.threads = bench.resources.thread_count();
+
+  Acquisition scan = report.scan.acquisition;
+  require_room(scan.projections->info(), setup.grid);
+  scan.projections = in_memory(*report.scan.acquisition.projections, stop);
+  ArraySink volume(setup.grid, report.threads);
+
+  BenchResult result;
+  RunOptions options;
+  options.threads = report.threads;
+  options.stop = stop;
+  for (int run = 0; run <= bench.runs; ++run) {
+    const std::string earlier = report.result.hash;
+    const Stopwatch watch;
+    const FdkSetup own = prepare(report.scan);
+    report.plan = make_plan(scan, own, *backend, budget_for(bench.resources, *backend));
+    report.result = reconstruct(scan, own, report.plan, *backend, volume, options);
+    report.total_seconds = watch.seconds();
+    report.result.require_plausible();
+    progress(static_cast<double>(run + 1) / (bench.runs + 1));
+    if (run == 0) continue;
+    if (report.result.hash != earlier) throw ResultError("the runs differ. Do not trust {}", report.device);
+    result.runs.push_back(report);
+  }
+  if (!simulated) return result;
+
+  const double distance = volume.distance_from(
+      simulated->phantom, VolumeMask(setup.grid, FieldOfView(scan.geometry, setup.weights.open_edge())));
+  if (distance > BenchResult::kPhantomLimit) {
+    throw ResultError(
+        "the volume is not the phantom: the relative error is {:.2g}. Give more views, or check 'recon "
+        "devices --test'",
+        distance);
+  }
+  result.from_phantom = distance;
+  return result;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,143 @@
+#pragma once
+
+// A patch is the part of a view that a tile meets, copied to shared memory.
+
+#include "gpu/kernels/sampling.cuh"
+#include "gpu/kernels/tile.cuh"
+
+namespace recon::gpu {
+
+// Both pitches put 12 banks between rows, so the few rows and dozen columns that a warp reads at once fall
+// into different banks.
+
+/// For voxels of about a pixel or less. Two blocks fit the 100 KiB of a desktop card's multiprocessor.
+struct NarrowPatch {
+  static constexpr int kDepth = kTileDepth;  ///< of the tile
+  static constexpr int kPitch = 44;
+  static constexpr int kRows = 120;
+  static constexpr int kQuadsAtOnce = 8;  ///< a quad is four columns, which one thread copies
+  static constexpr bool kSharesRows = true;
+  static constexpr int kBlocks = 2;  ///< that share a multiprocessor's registers
+};
+
+/// For voxels up to about 2.5 pixels. One block fits Turing's 64 KiB.
+struct WidePatch {
+  static constexpr int kDepth = kTileDepth / 2;
+  static constexpr int kPitch = 76;
+  static constexpr int kRows = 95;
+  static constexpr int kQuadsAtOnce = 16;
+  static constexpr bool kSharesRows = false;
+  static constexpr int kBlocks = 3;
+};
+
+inline constexpr unsigned kCellBytes = sizeof(float);
+
+/// Through a pointer, each access would cost an addition or two as well.
+__device__ inline unsigned shared_address(const float* cell) {
+  return static_cast<unsigned>(__cvta_generic_to_shared(cell));
+}
+
+/// Nearer to the source than this, a view is read from global memory.
+inline constexpr float kLeastPatchDepth = 1.0F / 16;
+
+enum class Reach : std::uint8_t { misses, too_large, patch };
+
+/// Where a tile meets one view. Rows and quads are counted from the patch's corner.
+struct alignas(16) Footprint {
+  const float* corner;  ///< among the filtered views; it may lie outside the band
+  Reach reach;
+  std::uint8_t quads;
+  std::uint8_t rows;
+  std::uint8_t first_quad;  ///< these four bound the part that lies in the band
+  std::uint8_t band_quads;
+  std::uint8_t first_row;
+  std::uint8_t band_rows;
+};
+
+/// A ViewMatrix from the tile's corner to the patch's.
+struct PatchMatrices {
+  std::array<float4, kMostViewsAtOnce> u_and_step;  ///< ux, uy, u0, vz
+  std::array<float4, kMostViewsAtOnce> v_and_w0;    ///< vx, vy, v0, w0
+  std::array<float2, kMostViewsAtOnce> w;           ///< wx, wy
+
+  /// `corner` is counted from the middle of the grid, and `shift` is added to u and v.
+  __device__ void set(int view, const ViewMatrix& m, float3 corner, float2 shift) {
+    const float w0 = fmaf(m.wx, corner.x, fmaf(m.wy, corner.y, m.w0));
+    const float u0 = fmaf(m.ux, corner.x, fmaf(m.uy, corner.y, m.u0));
+    const float v0 = fmaf(m.vx, corner.x, fmaf(m.vy, corner.y, fmaf(m.vz, corner.z, m.v0)));
+    u_and_step[view] = {fmaf(shift.x, m.wx, m.ux), fmaf(shift.x, m.wy, m.uy), fmaf(shift.x, w0, u0), m.vz};
+    v_and_w0[view] = {fmaf(shift.y, m.wx, m.vx), fmaf(shift.y, m.wy, m.vy), fmaf(shift.y, w0, v0), w0};
+    w[view] = {m.wx, m.wy};
+  }
+
+  /// For the first voxel of a line, which is counted from the tile's corner.
+  [[nodiscard]] __device__ Hit project(int view, float2 line) const {
+    const float4 u = u_and_step[view];
+    const float4 v = v_and_w0[view];
+    const float depth = fmaf(w[view].x, line.x, fmaf(w[view].y, line.y, v.w));
+    const float inverse = reciprocal(depth);
+    return {depth, inverse * inverse, fmaf(u.x, line.x, fmaf(u.y, line.y, u.z)) * inverse,
+            fmaf(v.x, line.x, fmaf(v.y, line.y, v.z)) * inverse, u.w * inverse};
+  }
+};
+
+/// A block's shared memory. One patch is filled while the other is read.
+template <class Shape>
+struct Patches {
+  alignas(16) std::array<std::array<float, Index{Shape::kRows} * Shape::kPitch>, 2> cells;
+  std::array<Footprint, kMostViewsAtOnce> footprints;
+  PatchMatrices matrices;
+
+  /// Works out, once for the whole block, all that follows from the tile and one view.
+  __device__ Reach survey(const BackprojectJob& job, const Tile<Shape::kDepth>& tile, int view) {
+    constexpr float kRounding = 1.0F / 16;
+    const auto without_patch = [&](Reach reach) {
+      footprints[view] = {};
+      return footprints[view].reach = reach;
+    };
+    const ViewMatrix& m = job.matrices[view];
+    float2 low{INFINITY, INFINITY};
+    float2 high{-INFINITY, -INFINITY};
+    for (int n = 0; n < 4; ++n) {
+      const int x = tile.corner.x + n % 2 * (kTileEdge - 1);
+      const Hit hit = project(job, m, tile.centered(job, x, tile.corner.y + n / 2 * (kTileEdge - 1)));
+      if (hit.depth < kLeastPatchDepth * (1 + kRounding)) return without_patch(Reach::too_large);
+      low = {fminf(low.x, hit.u - kRounding), fminf(low.y, hit.v - kRounding)};
+      high = {fmaxf(high.x, hit.u + kRounding),
+              fmaxf(high.y, fmaf(Shape::kDepth - 1, hit.v_step, hit.v) + kRounding)};
+    }
+    const float2 size{static_cast<float>(job.columns), static_cast<float>(job.rows)};
+    if (high.x < -1 || high.y < -1 || low.x > size.x || low.y > size.y) return without_patch(Reach::misses);
+
+    const float2 corner{4 * floorf(low.x / 4), floorf(low.y)};
+    const float columns = floorf(high.x) + 2 - corner.x;
+    const float rows = floorf(high.y) + 3 - corner.y;  // PatchSampler may load one row more than it needs
+    if (!(columns <= Shape::kPitch && rows <= Shape::kRows)) return without_patch(Reach::too_large);
+
+    matrices.set(view, m, tile.centered(job, tile.corner.x, tile.corner.y),
+                 {(size.x - 1) / 2 - corner.x, (size.y - 1) / 2 - corner.y});
+    footprints[view] = place(job.filtered, view, {static_cast<int>(corner.x), static_cast<int>(corner.y)},
+                             static_cast<int>(ceilf(columns / 4)), static_cast<int>(rows));
+    return footprints[view].reach;
+  }
+
+ private:
+  static __device__ Footprint place(const FilteredViews& filtered, int view, int2 corner, int quads,
+                                    int rows) {
+    const auto byte = [](int value) { return static_cast<std::uint8_t>(value); };
+    const int band_row = corner.y - filtered.first_row;
+    const int first_quad = std::clamp(-corner.x / 4, 0, quads);
+    const int first_row = std::clamp(-band_row, 0, rows);
+    return {
+        .corner = filtered.cells + view * filtered.view_stride + Index{band_row} * filtered.pitch + corner.x,
+        .reach = Reach::patch,
+        .quads = byte(quads),
+        .rows = byte(rows),
+        .first_quad = byte(first_quad),
+        .band_quads = byte(std::clamp((filtered.pitch - corner.x) / 4, 0, quads) - first_quad),
+        .first_row = byte(first_row),
+        .band_rows = byte(std::clamp(filtered.rows - band_row, 0, rows) - first_row)};
+  }
+};
+
+}  // namespace recon::gpu

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "gpu/kernels/backproject.hpp"
+
+namespace recon::gpu {
+
+inline constexpr int kTileEdge = 16;
+inline constexpr int kTileThreads = kTileEdge * kTileEdge;
+
+/// The block's tile, and the thread's line in it.
+template <int Depth>
+struct Tile {
+  int3 corner{};
+  int i = 0;
+  int j = 0;
+  int begin = 0;  ///< the slices of the tile that belong to the slab, counted from its corner
+  int end = 0;
+
+  __device__ explicit Tile(const BackprojectJob& job) {
+    const Index across = ceil_div(job.size[0], kTileEdge);
+    const Index down = ceil_div(job.size[1], kTileEdge);
+    const Index index = job.first_tile + blockIdx.x;
+    corner = {static_cast<int>(index % across) * kTileEdge,
+              static_cast<int>(index / across % down) * kTileEdge,
+              (job.first_slice / Depth + static_cast<int>(index / (across * down))) * Depth};
+    // A warp covers 8 x 4 lines: compact on the detector from any side, and a whole sector of the volume.
+    const int thread = static_cast<int>(threadIdx.x);
+    i = corner.x + thread % 8 + thread / 32 % 2 * 8;
+    j = corner.y + thread / 8 % 4 + thread / 64 * 4;
+    begin = max(job.first_slice - corner.z, 0);
+    end = min(job.end_slice - corner.z, Depth);
+  }
+
+  [[nodiscard]] __device__ float3 centered(const BackprojectJob& job, int x, int y) const {
+    const auto from_middle = [](int index, int count) {
+      return 0.5F * static_cast<float>(2 * index + 1 - count);
+    };
+    return {from_middle(x, job.size[0]), from_middle(y, job.size[1]), from_middle(corner.z, job.size[2])};
+  }
+
+  /// Must be called by the whole block.
+  [[nodiscard]] __device__ bool masked_out(const BackprojectJob& job) const {
+    bool keeps = false;
+    for (int k = begin + i - corner.x; k < end && j < job.size[1]; k += kTileEdge) {
+      const VoxelRun run = job.mask[Index{corner.z + k - job.first_slice} * job.size[1] + j];
+      keeps = keeps || max(run.begin, corner.x) < min(run.end, corner.x + kTileEdge);
+    }
+    return __syncthreads_or(keeps ? 1 : 0) == 0;
+  }
+
+  /// Calls `visit` with each of the thread's voxels in the slab, and its place in the line.
+  template <class Visit>
+  __device__ __forceinline__ void for_own_voxels(const BackprojectJob& job, Visit visit) const {
+    if (i >= job.size[0] || j >= job.size[1]) return;
+    const Index slice = Index{job.size[0]} * job.size[1];
+    float* voxel = job.slab + (corner.z + begin - job.first_slice) * slice + Index{j} * job.size[0] + i;
+    int first = begin;
+    int last = end - 1;
+    // Or the compiler holds all the comparisons in registers from the first visit to the second.
+    asm volatile("" : "+r"(first), "+r"(last));
+#pragma unroll
+    for (int k = 0; k < Depth; ++k) {
+      if (k < first || k > last) continue;
+      visit(*voxel, k);
+      voxel += slice;
+    }
+  }
+
+  __device__ void count_updates(const BackprojectJob& job, int views) const {
+    if (threadIdx.x != 0) return;
+    const int lines = min(kTileEdge, job.size[0] - corner.x) * min(kTileEdge, job.size[1] - corner.y);
+    atomicAdd(job.updates, static_cast<unsigned long long>(lines) * (end - begin) * views);
+  }
+};
+
+}  // namespace recon::gpu

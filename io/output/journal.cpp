@@ -1,0 +1,45 @@
+#include "io/output/journal.hpp"
+
+#include <fcntl.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "io/output/pending_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+
+Journal::Journal(std::filesystem::path path) : path_(std::move(path)) {
+  std::ifstream file(path_);
+  std::string line;
+  if (!std::getline(file, line)) return;
+  if (Json first = Json::parse(line, nullptr, false); first.is_object()) origin_ = std::move(first);
+  while (!origin_.is_null() && std::getline(file, line) && !file.eof()) {
+    Index slice = 0;
+    std::string digest;
+    if (std::istringstream(line) >> slice >> digest) digests_[slice] = digest;
+  }
+}
+
+void Journal::begin(const Json& origin, Index slices) {
+  origin_ = origin;
+  digests_.erase(digests_.lower_bound(slices), digests_.end());
+  // Replaced in one step, so that no moment loses what is kept.
+  std::string text = compact_text(origin) + '\n';
+  for (const auto& [slice, digest] : digests_) text += fmt::format("{} {}\n", slice, digest);
+  PendingFile fresh(path_, true);
+  fresh.write_text(text);
+  fresh.publish();
+  file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (file_.get() < 0) throw_cannot_write(path_);
+  end_ = std::ssize(text);
+}
+
+void Journal::add(Index slice, std::string_view digest) {
+  const std::string line = fmt::format("{} {}\n", slice, digest);
+  if (!write_all(file_, end_, std::as_bytes(std::span(line)))) throw_cannot_write(path_);
+  end_ += std::ssize(line);
+}
+
+}  // namespace recon::io

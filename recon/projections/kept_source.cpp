@@ -1,0 +1,23 @@
+#include "recon/projections/kept_source.hpp"
+
+namespace recon {
+
+KeptSource::KeptSource(const ProjectionSource& slow, Range rows, Index views)
+    : slow_(&slow), rows_(rows), bands_(views) {}
+
+void KeptSource::read(Index view, Range rows, std::span<std::byte> out) const {
+  if (view >= std::ssize(bands_) || intersection(rows_, rows) != rows) {
+    slow_->read(view, rows, out);
+    return;
+  }
+  Band& band = bands_[view];
+  const std::scoped_lock lock(band.mutex);
+  if (band.bytes.empty()) {
+    std::vector<std::byte> bytes(bytes_per_view(info(), rows_));
+    slow_->read(view, rows_, bytes);
+    band.bytes = std::move(bytes);
+  }
+  std::copy_n(&band.bytes[bytes_per_view(info(), {rows_.begin, rows.begin})], out.size(), out.begin());
+}
+
+}  // namespace recon

@@ -12,11 +12,13 @@ target_link_libraries(recon_test_support PUBLIC recon_core GTest::gmock)
 target_compile_definitions(recon_test_support PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 add_executable(recon_tests
+  app/bench_test.cpp
   app/cli_test.cpp
   app/devices_test.cpp
   app/diff_test.cpp
   app/faulty_backend.cpp
   app/repeat_test.cpp
+  app/resume_test.cpp
   backends/accuracy_test.cpp
   backends/pipeline_test.cpp
   backends/same_bits_test.cpp

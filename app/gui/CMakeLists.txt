@@ -31,6 +31,7 @@ add_library(recon_gui OBJECT
   render/render_view.cpp
   render/volume_renderer.cpp
   theme.cpp
+  widgets/field_guard.cpp
   widgets/geometry_sketch.cpp
   widgets/image_view.cpp
   widgets/layout.cpp

@@ -40,13 +40,11 @@ void commit_typing() {
 
 }  // namespace
 
-bool FileCommands::attempt(const std::function<void()>& action) {
+void FileCommands::attempt(const std::function<void()>& action) {
   try {
     action();
-    return true;
   } catch (const std::exception& error) {
-    Q_EMIT failed(to_qt(app::with_labels(error.what())));
-    return false;
+    Q_EMIT failed(to_qt(error.what()));  // about files, so keys keep their own spelling
   }
 }
 
@@ -101,39 +99,61 @@ bool FileCommands::may_leave() {
   if (workspace_->runs.running() || workspace_->viewer.exporting().busy()) {
     const QString question = QString("%1 is still going. Stop it?")
                                  .arg(workspace_->runs.running() ? "A reconstruction" : "An export");
-    if (QMessageBox::question(window_, "recon", question, QMessageBox::Yes | QMessageBox::Cancel,
-                              QMessageBox::Cancel) != QMessageBox::Yes)
+    if (QMessageBox::question(window_, "recon", question, QMessageBox::Yes | QMessageBox::No,
+                              QMessageBox::No) != QMessageBox::Yes)
       return false;
     workspace_->runs.cancel();
     workspace_->viewer.exporting().cancel();
   }
   if (!workspace_->document.modified()) return true;
   const auto answer = QMessageBox::question(
-      window_, "recon", "The settings have changed. Save them to the scan file?",
+      window_, "recon",
+      text("The settings have changed. Save them to {}?",
+           file_to_save().empty() ? "a scan file" : file_to_save().string()),
       QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
   return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
 }
 
+fs::path FileCommands::file_to_save() const {
+  const ScanDocument& document = workspace_->document;
+  if (!document.saved_file().empty()) return document.saved_file();
+  const io::ScanSource& source = document.source();
+  fs::path file = source.bare ? source.folder / "scan.toml" : source.file;
+  return may_write_beside_scan() && !(source.bare && fs::exists(file)) ? file : fs::path();
+}
+
+bool FileCommands::may_write_beside_scan() const {
+  const fs::path& folder = workspace_->document.source().folder;
+  std::error_code ignored;
+  return QFileInfo(to_qt(folder)).isWritable() &&
+         !fs::equivalent(folder, workspace_->environment.demo, ignored);
+}
+
+bool FileCommands::save_to(const fs::path& file) {
+  try {
+    workspace_->document.save_as(file);
+  } catch (const std::exception& error) {
+    Q_EMIT failed("Nothing was saved. " + to_qt(app::with_labels(error.what())));
+    return false;
+  }
+  remember(to_qt(file));
+  Q_EMIT done("Saved " + to_qt(file));
+  return true;
+}
+
 bool FileCommands::save() {
   commit_typing();
-  const io::ScanSource source = workspace_->document.source();
-  const fs::path file = source.bare ? source.folder / "scan.toml" : source.file;
-  if (!QFileInfo(to_qt(source.folder)).isWritable() || (source.bare && fs::exists(file))) return save_as();
-  return attempt([&] {
-    workspace_->document.save_as(file);
-    Q_EMIT done("Saved " + to_qt(file));
-  });
+  const fs::path file = file_to_save();
+  return file.empty() ? save_as() : save_to(file);
 }
 
 bool FileCommands::save_as() {
   commit_typing();
-  const QString file = ask_for_file_to_write(
-      *window_, "Save the scan file", to_qt(workspace_->document.source().folder / "scan.toml"), "Scan file");
-  return !file.isEmpty() && attempt([&] {
-    workspace_->document.save_as(to_path(file));
-    remember(file);
-    Q_EMIT done("Saved " + file);
-  });
+  const QString suggested = may_write_beside_scan()
+                                ? to_qt(workspace_->document.source().folder / "scan.toml")
+                                : scan_name() + ".toml";
+  const QString file = ask_for_file_to_write(*window_, "Save the scan file", suggested, "Scan file");
+  return !file.isEmpty() && save_to(to_path(file));
 }
 
 QString FileCommands::scan_name() const {
@@ -143,7 +163,7 @@ QString FileCommands::scan_name() const {
 
 void FileCommands::export_volume() {
   const auto volume = workspace_->viewer.volume();
-  if (const auto request = ask_for_export(*window_, volume->grid(), scan_name()))
+  if (const auto request = ask_for_export(*window_, volume->grid(), workspace_->viewer.name(), scan_name()))
     workspace_->viewer.export_to(volume, *request);
 }
 
@@ -162,7 +182,9 @@ void FileCommands::copy_command() {
   commit_typing();
   attempt([&] {
     QApplication::clipboard()->setText(workspace_->runs.command_line());
-    Q_EMIT done("Copied a command that makes the same volume");
+    Q_EMIT done(
+        "Copied a command for the settings as they stand now. For an earlier run's, first choose Run > Use "
+        "the selected run's settings");
   });
 }
 

@@ -35,7 +35,11 @@ class FileCommands : public QObject {
 
  private:
   /// Reports what the action throws.
-  bool attempt(const std::function<void()>& action);
+  void attempt(const std::function<void()>& action);
+  /// Empty if the user must be asked.
+  [[nodiscard]] std::filesystem::path file_to_save() const;
+  [[nodiscard]] bool may_write_beside_scan() const;
+  bool save_to(const std::filesystem::path& file);
   [[nodiscard]] QString scan_name() const;
 
   Workspace* workspace_;

@@ -19,6 +19,7 @@
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "app/gui/widgets/number_edit.hpp"
 
 namespace recon::gui {
 namespace {
@@ -57,9 +58,26 @@ MainWindow::MainWindow(Environment environment)
     resize(screen()->availableSize().boundedTo(kComfortable));
     if (size() != kComfortable) setWindowState(Qt::WindowMaximized);
   }
-  restoreState(preferences::kLayout.get());
-  for (int n = 0; QSplitter* parts : findChildren<QSplitter*>())
-    parts->restoreState(preferences::kSplitters.get().value(n++).toByteArray());
+  splitters_ = findChildren<QSplitter*>();
+  first_layout_ = saveState();
+  first_splitters_ = splitter_states();
+  restore_layout(preferences::kLayout.get(), preferences::kSplitters.get());
+}
+
+QVariantList MainWindow::splitter_states() const {
+  QVariantList states;
+  for (const QSplitter* parts : splitters_) states << parts->saveState();
+  return states;
+}
+
+void MainWindow::restore_layout(const QByteArray& docks, const QVariantList& splitters) {
+  restoreState(docks);
+  for (int n = 0; QSplitter* parts : splitters_) {
+    // A state also holds a direction, and may come from a version with other splitters.
+    const Qt::Orientation direction = parts->orientation();
+    if (splitters.size() == splitters_.size()) parts->restoreState(splitters[n++].toByteArray());
+    parts->setOrientation(direction);
+  }
   show_state();
 }
 
@@ -125,8 +143,12 @@ void MainWindow::follow_workspace() {
     tabs_->setCurrentIndex(kPreview);
   });
   connect(document, &ScanDocument::analysed, this, [this, document] {
-    if (std::exchange(fresh_scan_, false) && !document->can_reconstruct())
+    if (std::exchange(fresh_scan_, false) && !document->can_reconstruct()) {
       tabs_->setCurrentIndex(kProjections);
+      const auto fields = settings_dock_->findChildren<NumberEdit*>();
+      if (const auto first = std::ranges::find_if(fields, &NumberEdit::needed); first != fields.end())
+        (*first)->setFocus();
+    }
   });
   connect(&workspace_.document.undo_stack(), &QUndoStack::cleanChanged, this, &MainWindow::show_state);
   connect(&workspace_.runs, &Runs::records_changed, this, &MainWindow::show_state);
@@ -145,6 +167,7 @@ void MainWindow::follow_workspace() {
 
   const auto say = [this](const QString& message) { statusBar()->showMessage(message, kMessageMs); };
   connect(&files_, &FileCommands::done, this, say);
+  connect(&workspace_.runs, &Runs::cancelled, this, [say] { say("The run was cancelled"); });
   connect(&workspace_.viewer, &Viewer::exported, this,
           [say](const QString& file) { say("Exported " + file); });
   connect(&files_, &FileCommands::failed, this, &MainWindow::show_error);
@@ -200,7 +223,7 @@ void MainWindow::toggle_filling() {
   }
   std::erase_if(hidden_by_filling_, [](const QWidget* widget) { return widget->isHidden(); });
   for (const QPointer<QWidget>& widget : hidden_by_filling_) widget->hide();
-  statusBar()->showMessage("Double-click, or press F, to see the other views again", kMessageMs);
+  statusBar()->showMessage("Double-click, or press F or Esc, to see the other views again", kMessageMs);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
@@ -209,9 +232,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   if (!hidden_by_filling_.empty()) toggle_filling();
   preferences::kGeometry.set(saveGeometry());
   preferences::kLayout.set(saveState());
-  QVariantList splitters;
-  for (const QSplitter* parts : findChildren<QSplitter*>()) splitters << parts->saveState();
-  preferences::kSplitters.set(splitters);
+  preferences::kSplitters.set(splitter_states());
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {

@@ -4,6 +4,7 @@
 #include <QLabel>
 #include <QMainWindow>
 #include <QPointer>
+#include <QSplitter>
 #include <QStackedWidget>
 #include <QTabWidget>
 
@@ -33,6 +34,8 @@ class MainWindow : public QMainWindow {
 
   void arrange();
   void follow_workspace();
+  [[nodiscard]] QVariantList splitter_states() const;
+  void restore_layout(const QByteArray& docks, const QVariantList& splitters);
   void show_state();
   void show_error(const QString& message);
   void toggle_filling();
@@ -56,6 +59,9 @@ class MainWindow : public QMainWindow {
   QLabel* work_folder_ = nullptr;
   std::vector<QAction*> scan_actions_;
   std::vector<QAction*> volume_actions_;
+  QList<QSplitter*> splitters_;  // listed once, since showing a page reorders the children
+  QByteArray first_layout_;
+  QVariantList first_splitters_;
   bool fresh_scan_ = false;
   std::vector<QPointer<QWidget>> hidden_by_filling_;
 };

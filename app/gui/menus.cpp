@@ -10,6 +10,7 @@
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
+#include "app/gui/widgets/view.hpp"
 
 namespace recon::gui {
 namespace {
@@ -80,7 +81,10 @@ void MainWindow::add_edit_and_run_menus() {
   scan_actions_.push_back(run->addAction("Chec&k", QKeySequence("Ctrl+K"), runs_panel_, &RunsPanel::check));
   volume_actions_.push_back(
       run->addAction("Compare with a &file…", runs_panel_, &RunsPanel::compare_with_file));
-  run->addAction("&Cancel", QKeySequence("Esc"), run_bar_, &RunBar::cancel);
+  scan_actions_.push_back(
+      run->addAction("&Use the selected run's settings", runs_panel_, &RunsPanel::use_settings));
+  run->addAction("&Cancel", QKeySequence("Esc"), this,
+                 [this] { hidden_by_filling_.empty() ? run_bar_->cancel() : toggle_filling(); });
 }
 
 void MainWindow::add_view_menu() {
@@ -89,10 +93,12 @@ void MainWindow::add_view_menu() {
     menu->addAction('&' + tabs_->tabText(tab), QKeySequence(QString("Ctrl+%1").arg(tab + 1)), this,
                     [this, tab] {
                       if (tabs_->isTabEnabled(tab)) tabs_->setCurrentIndex(tab);
+                      if (View* view = View::current(*this)) view->setFocus();
                     });
   }
   menu->addSeparator();
   for_views(menu->addAction("&Fill the window", QKeySequence("F"), this, &MainWindow::toggle_filling));
+  menu->addAction("&Reset the layout", this, [this] { restore_layout(first_layout_, first_splitters_); });
   QMenu* themes = menu->addMenu("&Theme");
   auto* one_of = new QActionGroup(this);
   for (const auto& [words, theme] :

@@ -12,6 +12,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t kLeastScanViews = 16;
+
 /// Names, relative to the folder, that differ only in their numbers.
 using Series = std::vector<std::string>;
 
@@ -84,6 +86,17 @@ Json discover_images(const fs::path& folder) {
                       named && entry.second.size() < 100 ? 0 : entry.second.size(), bytes);
   };
   const auto views = std::ranges::max_element(found, {}, rank);
+
+  // Two sub-folders with a long series each are two scans, and to pick one would be a guess.
+  const auto place = [](const auto& entry) { return fs::path(entry.first).parent_path(); };
+  for (const auto& other : found) {
+    const auto [usable, length, bytes] = rank(other);
+    if (usable && length >= kLeastScanViews && !place(*views).empty() && !place(other).empty() &&
+        place(other) != place(*views)) {
+      throw InputError("{} holds more than one scan, such as {} and {}. Open one of those folders",
+                       folder.string(), place(*views).string(), place(other).string());
+    }
+  }
 
   Series flats;
   Series darks;

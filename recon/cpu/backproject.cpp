@@ -21,8 +21,8 @@ bool keeps_any(const SlabVoxels& slab, const Tile& tile, Index lines) {
 template <class Visit>
 void pair_up(const VolumeGrid& grid, const SlabVoxels& slab, const Tile& tile, const TileShape& shape,
              float* sums, Visit visit) {
-  for (Index j = 0; j < tile.y.size(); ++j) {
-    for (Index k = 0; k < tile.z.size(); ++k) {
+  for (Index k = 0; k < tile.z.size(); ++k) {
+    for (Index j = 0; j < tile.y.size(); ++j) {
       const Index slice = tile.z.begin + k - slab.slices.begin;
       float* voxels = &slab.values[(slice * grid.size[1] + tile.y.begin + j) * grid.size[0] + tile.x.begin];
       float* line = sums + j * shape.stride[1] + k * shape.stride[2];

@@ -48,10 +48,6 @@ struct FilteredStore {
     return (sample + 2) / 2 - first_pair() + (sample + 2) % 2 * pairs();
   }
 
-  [[nodiscard]] float& at(Index view, Index u, Index v) const {
-    return flat ? line(view, v)[place(u)] : line(view, u)[place(v)];
-  }
-
   void clear_border(Index view) const {
     const Range all{2 * first_pair() - 2, 2 * (first_pair() + pairs()) - 2};
     for (Index index = lines().begin - 1; index < lines().end + 2; ++index) {

@@ -35,9 +35,24 @@ void RowFilter::fill(const UprightView& view, int v, const CorrectedRows& image,
     peak = std::max(peak, row[u]);
   }
   const OpenRow open = open_row(view, row, measured, peak);
-  for (int index = 0; index < length; ++index) {
-    row[index] = filter_input(view, open, row, column_weights, index, v, columns, length);
-  }
+  // Most of the padding is zero, and the measured part is a loop that the compiler can vectorise.
+  const int turn = (columns + length) / 2;
+  const auto reach = [&](const Extension& side) {
+    return static_cast<int>(std::min(side.length, static_cast<float>(length)));
+  };
+  std::fill(row, row + measured.first, 0.0F);
+  std::fill(row + measured.last + 1, row + length, 0.0F);
+  const auto extend = [&](int first, int last) {
+    for (int u = first; u <= last; ++u) {
+      const int index = u < 0 ? u + length : u;
+      row[index] = filter_input(view, open, row, column_weights, index, v, columns, length);
+    }
+  };
+  extend(std::max(measured.first - reach(open.left), turn - length), measured.first - 1);
+  extend(measured.last + 1, std::min(measured.last + reach(open.right), turn - 1));
+  const UprightView local = view;
+  for (int u = measured.first; u <= measured.last; ++u)
+    row[u] = weighted(local, row[u], column_weights[u], u, v);
 }
 
 void RowFilter::run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
@@ -51,9 +66,23 @@ void RowFilter::run(Index view, Range rows, const CorrectedRows& image, const fl
     for (std::size_t n = 0; n < spectrum.size(); ++n) spectrum[n] *= setup_->spectrum[n];
     fft_->engine.inv(row, spectrum.data(), length);
   }
-  const FilteredStore local = store;  // a copy, which the stores below cannot be suspected of changing
-  for (Index u = 0; u < local.columns; ++u) {
-    for (Index v = rows.begin; v < rows.end; ++v) local.at(view, u, v) = rows_[(v - rows.begin) * length + u];
+  save(view, rows, store);
+}
+
+void RowFilter::save(Index view, Range rows, const FilteredStore& store) const {
+  const Index length = setup_->fft_length();
+  if (store.flat) {
+    for (Index n = 0; n < rows.size(); ++n) {
+      float* line = store.line(view, rows.begin + n);
+      for (Index u = 0; u < store.columns; ++u) line[store.place(u)] = rows_[n * length + u];
+    }
+    return;
+  }
+  std::array<Index, kRows> places{};
+  for (Index n = 0; n < rows.size(); ++n) places[n] = store.place(rows.begin + n);
+  float* line = store.line(view, 0);
+  for (Index u = 0; u < store.columns; ++u, line += 2 * store.pairs()) {
+    for (Index n = 0; n < rows.size(); ++n) line[places[n]] = rows_[n * length + u];
   }
 }
 

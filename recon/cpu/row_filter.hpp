@@ -28,7 +28,10 @@ class RowFilter {
   void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
             float* row) const;
 
+  void save(Index view, Range rows, const FilteredStore& store) const;
+
   struct Fft;
+
   const FdkSetup* setup_;
   std::unique_ptr<Fft> fft_;
   std::vector<float> rows_;

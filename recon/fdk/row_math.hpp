@@ -151,6 +151,14 @@ RECON_HOST_DEVICE inline OpenRow open_row(const UprightView& view, const float* 
           fit_extension(row, measured, -1, view.axis_u, peak)};
 }
 
+/// A value of the upright detector, times its column's weight and the cosine of its ray.
+RECON_HOST_DEVICE inline float weighted(const UprightView& view, float value, float column_weight, int u,
+                                        int v) {
+  const float across = (static_cast<float>(u) - view.axis_u) * view.inverse_focal_u;
+  const float up = (static_cast<float>(v) - view.source_v) * view.inverse_focal_v;
+  return value * column_weight / std::sqrt(1 + across * across + up * up);
+}
+
 /// What goes at `index` of the FFT buffer. The padding holds the right extension, then the left one.
 RECON_HOST_DEVICE inline float filter_input(const UprightView& view, const OpenRow& open, const float* row,
                                             const float* column_weights, int index, int v, int columns,
@@ -164,10 +172,7 @@ RECON_HOST_DEVICE inline float filter_input(const UprightView& view, const OpenR
   } else {
     value = row[u];
   }
-  if (value == 0) return 0;
-  const float across = (static_cast<float>(u) - view.axis_u) * view.inverse_focal_u;
-  const float up = (static_cast<float>(v) - view.source_v) * view.inverse_focal_v;
-  return value * column_weights[std::clamp(u, 0, columns - 1)] / std::sqrt(1 + across * across + up * up);
+  return value == 0 ? 0 : weighted(view, value, column_weights[std::clamp(u, 0, columns - 1)], u, v);
 }
 
 }  // namespace recon

@@ -73,12 +73,19 @@ class Stream {
 
   void read_batch(Range rows, Range views, const Staging& staging, const Threads& threads) {
     const Stopwatch watch;
-    const Index bytes = rows.size() * setup_->detector.columns * pixel_bytes(plan_->shape.pixel_type);
+    const Index row_bytes = setup_->detector.columns * pixel_bytes(plan_->shape.pixel_type);
     const Index weights = setup_->upright.size().columns;
-    threads.for_each(views.size(), [&](Index n) {
+    const Index each = ceil_div(rows.size(), plan_->reads_per_view);
+    const Index reads = ceil_div(rows.size(), each);
+    threads.for_each(views.size() * reads, [&](Index item) {
       throw_if_stopped(stop());
-      source_.read(views.begin + n, rows, staging.pixels.subspan(n * bytes, bytes));
-      setup_->column_weights(views.begin + n, staging.column_weights.subspan(n * weights, weights));
+      const Index n = item / reads;
+      const Range part = rows.piece(rows.begin + item % reads * each, each);
+      const Index first_row = n * rows.size() + part.begin - rows.begin;
+      source_.read(views.begin + n, part,
+                   staging.pixels.subspan(first_row * row_bytes, part.size() * row_bytes));
+      if (part.begin == rows.begin)
+        setup_->column_weights(views.begin + n, staging.column_weights.subspan(n * weights, weights));
     });
     result_.seconds.read += watch.seconds();
   }

@@ -10,6 +10,9 @@ namespace {
 
 /// Pinned memory is slow to allocate, so batches stay small.
 constexpr Index kBatchBytes = 16 * kMiB;
+/// A compressed view is decoded by one thread, so such batches grow to keep the threads busy.
+constexpr Index kSlowBatchBytes = 128 * kMiB;
+constexpr Index kLeastReadBytes = kMiB / 2;
 /// Even a run that fits is cut up, so that writing overlaps computing.
 constexpr Index kSlabsForOverlap = 8;
 
@@ -56,7 +59,7 @@ std::vector<Slab> cut_slabs(const FdkSetup& setup, Range all, Candidate candidat
 }
 
 BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std::vector<Slab>& slabs,
-                      Candidate candidate) {
+                      Candidate candidate, int threads) {
   BufferShape shape{.pixel_type = scan.projections->info().type,
                     .map_bytes = survey_map_bytes(scan),
                     .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
@@ -69,15 +72,26 @@ BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std:
   const Index view_bytes = shape.raw_rows * setup.detector.columns * pixel_bytes(shape.pixel_type);
   shape.group_views = candidate.group_views;
   shape.batch_views = candidate.group_views;
-  while (shape.batch_views > 1 && shape.batch_views * view_bytes > kBatchBytes) shape.batch_views /= 2;
+  const SourceInfo& source = scan.projections->info();
+  const bool grows = source.slow && !source.sequential && candidate.group_views == kMostViewsAtOnce;
+  const Index most = grows ? std::clamp(threads * view_bytes, kBatchBytes, kSlowBatchBytes) : kBatchBytes;
+  while (shape.batch_views > 1 && shape.batch_views * view_bytes > most) shape.batch_views /= 2;
   shape.stored_views = candidate.keep ? setup.views() : std::min(shape.group_views, setup.views());
   return shape;
+}
+
+Index reads_per_view(const SourceInfo& source, const BufferShape& shape, int threads) {
+  const Index worthwhile = KeptSource::bytes_per_view(source, {0, shape.raw_rows}) / kLeastReadBytes;
+  return source.slow ? 1 : std::max<Index>(std::min(threads / shape.batch_views, worthwhile), 1);
 }
 
 /// What the host needs with any back end: the readers' scratch, the survey's maps and a slab's mask.
 Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const BufferShape& shape,
                         int threads) {
-  const Index readers = source.sequential ? 1 : std::min<Index>(threads, shape.batch_views);
+  const Index readers =
+      source.sequential
+          ? 1
+          : std::min<Index>(threads, shape.batch_views * reads_per_view(source, shape, threads));
   const Index mask = CommonSizes(setup, shape).mask_bytes();
   return source.resident_bytes + readers * source.scratch_bytes + shape.map_bytes + mask;
 }
@@ -115,7 +129,8 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
   const auto plan_for = [&](Candidate candidate) {
     Plan plan;
     plan.slabs = cut_slabs(setup, slices, candidate);
-    plan.shape = shape_for(scan, setup, plan.slabs, candidate);
+    plan.shape = shape_for(scan, setup, plan.slabs, candidate, budget.threads);
+    plan.reads_per_view = reads_per_view(source, plan.shape, budget.threads);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
     plan.memory.host += budget.host_reserved + common_host_bytes(source, setup, plan.shape, budget.threads);
     keep_raw_views(plan, source, setup.band_for(slices).raw, budget.host.bytes - plan.memory.host);

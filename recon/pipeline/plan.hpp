@@ -55,6 +55,7 @@ struct Budget {
 struct Plan {
   BufferShape shape;
   std::vector<Slab> slabs;
+  Index reads_per_view = 1;  ///< threads share a view if a batch has too few for all of them
   /// These raw rows of the first views stay on the host from slab to slab.
   Range kept_rows;
   Index kept_views = 0;

@@ -11,8 +11,7 @@ void KeptSource::read(Index view, Range rows, std::span<std::byte> out) const {
     return;
   }
   Band& band = bands_[view];
-  const std::scoped_lock lock(band.mutex);
-  if (band.bytes.empty()) {
+  if (const std::scoped_lock lock(band.mutex); band.bytes.empty()) {
     std::vector<std::byte> bytes(bytes_per_view(info(), rows_));
     slow_->read(view, rows_, bytes);
     band.bytes = std::move(bytes);

@@ -60,12 +60,12 @@ TEST_P(Accuracy, MatchesTheReferenceAtEveryVoxelSize) {
   scene.resize({96, 160});
   scene.angles_deg = even_angles(12, 30, 7);
   // From a fifth of a pixel to five pixels, which takes every path of both kernels.
-  for (const double voxel : {0.07, 0.13, 0.19, 0.27, 0.38, 0.46, 0.53, 0.6, 0.9, 1.7}) {
+  for (const double voxel : {0.07, 0.13, 0.19, 0.27, 0.38, 0.46, 0.53, 0.6, 0.8, 0.9, 1.7}) {
     SCOPED_TRACE(voxel);
     const auto count = [&](double length_mm, Index most) {
       return std::min(most, std::lround(length_mm / voxel));
     };
-    const double across = voxel > 0.6 ? voxel : 0.2;
+    const double across = voxel > 0.7 ? voxel : 0.2;
     scene.volume = {{{std::min<Index>(35, std::lround(24 / across)), 17, count(30, 75)}},
                     {{across, across, voxel}},
                     {{1, -2, 0.5}}};

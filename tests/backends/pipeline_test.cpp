@@ -169,6 +169,31 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
               HasSubstr("at least"));
 }
 
+TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
+  scene.resize({32, 600});
+  scene.circle.pixel_mm[1] = 0.1;
+  scene.angles_deg = even_angles(400, 0.9);
+  scene.detector = SimulatedDetector{};
+  scene.volume = {{{16, 16, 600}}, {{1, 1, 0.05}}, {}, false};
+  Acquisition scan = scene.scan();
+  const FdkSetup setup = scene.setup();
+  const Volume roomy = run(backend(), scan, setup);
+
+  MemorySource& images = make_editable(scan.projections);
+  images.mark_as_slow();
+  std::atomic<int> reads = 0;
+  images.before_read = [&](Index view) { reads += view == 399 ? 1 : 0; };
+  Budget budget = budget_of(kPlentyOfMemory);
+  const MemoryUse use = roomy.plan.memory;
+  (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+  const Volume tight = run(backend(), scan, setup, budget);
+  ASSERT_FALSE(tight.plan.keeps_filtered_views());
+  EXPECT_GT(tight.plan.slabs.size(), 2);
+  EXPECT_LE(tight.plan.memory.host, budget.host.bytes);
+  EXPECT_EQ(reads, 1);
+  EXPECT_EQ(tight.result.hash, roomy.result.hash);
+}
+
 TEST_P(Pipeline, PlansAVolumeOfMoreThan32BitsOfVoxels) {
   scene.volume = {{{4096, 4096, 4096}}, {{0.005, 0.005, 0.005}}, {}, false};
   const Plan plan = make_plan(scene.scan(), scene.setup(), backend(), budget_of(40960 * kMiB));

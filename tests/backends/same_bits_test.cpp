@@ -53,6 +53,17 @@ TEST_P(SameBits, WithAnyPoisonAndAnyThreads) {
   EXPECT_EQ(run(backend(), scan, setup, budget_of(kPlentyOfMemory, 7), 0x5A).voxels, first.voxels);
 }
 
+TEST_P(SameBits, WhenThreadsShareTheReadingOfAView) {
+  Scene scene;
+  scene.resize({1024, 601});
+  scene.angles_deg = even_angles(6, 60);
+  scene.volume = {{{8, 8, 40}}, {{0.4, 0.4, 0.45}}, {}, false};
+  const Acquisition scan = scene.scan();
+  const Volume shared = run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 12));
+  EXPECT_EQ(shared.plan.reads_per_view, 3);
+  EXPECT_EQ(shared.voxels, run(backend(), scan, scene.setup()).voxels);
+}
+
 TEST_P(SameBits, WithSlabsOfAnyDepth) {
   Scene scene = noisy_tilted_scene();
   scene.volume = {{{37, 33, 150}}, {{0.6, 0.6, 0.19}}, {}, false};

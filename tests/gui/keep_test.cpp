@@ -1,8 +1,10 @@
+#include <QAbstractSpinBox>
 #include <QAction>
 #include <QApplication>
 #include <QCheckBox>
 #include <QClipboard>
 #include <QDockWidget>
+#include <QLineEdit>
 #include <QSpinBox>
 #include <csignal>
 #include <nlohmann/json.hpp>
@@ -95,10 +97,64 @@ TEST_F(App, AsksBeforeLosingSettings) {
 
 TEST_F(App, AScanFileSavedElsewhereStillFindsItsImages) {
   open_scan();
+  reconstruct();
   answer_with_file(folder / "tuned.toml");
   press("Ctrl+Shift+S");
   wait_for_preview();
   EXPECT_EQ(io::load_settings(folder / "tuned.toml").projections.files.pattern, "scan/view_*.tif");
+  EXPECT_EQ(workspace().runs.records().size(), 1);
+
+  type("geometry.pixel_mm", "0.51");
+  press("Ctrl+S");
+  EXPECT_EQ(io::load_settings(folder / "tuned.toml").geometry.pixel_mm, (std::array{0.51, 0.51}));
+  EXPECT_EQ(io::load_settings(scan).geometry.pixel_mm, (std::array{0.5, 0.5}));
+}
+
+TEST_F(App, TheViewsKeepTheirPlacesFromStartToStart) {
+  const auto places = [&] {
+    open_scan();
+    reconstruct();
+    std::vector<QRect> found;
+    for (const char* name : {"Slice xy", "Slice xz", "Slice yz", "3D view"})
+      found.push_back(find(name).geometry());
+    press("Ctrl+Q");
+    launch();
+    return found;
+  };
+  const std::vector<QRect> first = places();
+  EXPECT_EQ(places(), first);
+}
+
+TEST_F(App, AClosedArcIsUndoneAndOpenedAgainAsItWasSet) {
+  open_scan();
+  const auto closed = [&] {
+    wait_for_preview();
+    return find<QCheckBox>("Closed arc").isChecked();
+  };
+  type("Arc", "240");
+  type("geometry.axis_tilt_deg", "0.1");
+  click("Closed arc");
+  press("Ctrl+Z");
+  EXPECT_FALSE(closed());
+  press("Ctrl+Y");
+  press("Ctrl+S");
+  press("Ctrl+W");
+  open_scan();
+  EXPECT_TRUE(closed());
+  EXPECT_EQ(find<QAbstractSpinBox>("Arc").text(), "240");
+}
+
+TEST_F(App, TheWheelAndUndoAreNotTakenByAField) {
+  open_scan();
+  QWidget& filter = find("reconstruction.filter");
+  QTest::wheelEvent(window->windowHandle(), filter.mapTo(window.get(), filter.rect().center()), {0, -120});
+  EXPECT_FALSE(workspace().document.modified());
+
+  type("projections.files", "view_00*.tif");
+  EXPECT_TRUE(workspace().document.modified());
+  press("Ctrl+Z");
+  EXPECT_FALSE(workspace().document.modified());
+  EXPECT_EQ(find<QLineEdit>("projections.files").text(), "view_*.tif");
 }
 
 TEST_F(App, RemembersTheLayoutAndTheTheme) {

@@ -33,6 +33,33 @@ class AppRuns : public App {
   }
 };
 
+TEST_F(AppRuns, AnAlarmStaysInTheList) {
+  open_scan();
+  reconstruct();
+  fs::copy_file(scan / "view_0001.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
+  reconstruct();
+  reconstruct();
+  EXPECT_EQ(words("Verdict"), "Identical");
+  EXPECT_THAT(entry(1), HasSubstr("Alarm: differs from run 1"));
+  EXPECT_THAT(entry(2), Not(HasSubstr("Alarm")));
+}
+
+TEST_F(AppRuns, AnEarlierRunLendsItsSettingsButNotAnothersVolume) {
+  open_scan();
+  reconstruct();
+  choose("reconstruction.filter", "hann");
+  reconstruct();
+  fs::remove(workspace().runs.records()[0].provenance.volume);
+  workspace().runs.reload();
+  pick(1);
+  EXPECT_EQ(workspace().viewer.volume(), nullptr);
+  for (QAction* action : window->findChildren<QAction*>()) {
+    if (action->text().contains("selected run's settings")) action->trigger();
+  }
+  reconstruct();
+  EXPECT_EQ(workspace().runs.records()[2].provenance.hash, workspace().runs.records()[0].provenance.hash);
+}
+
 TEST_F(AppRuns, EachIsComparedWithTheOneBefore) {
   open_scan();
   reconstruct();

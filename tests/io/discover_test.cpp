@@ -29,6 +29,10 @@ TEST(Discover, FindsTheSeriesTheFlatsAndTheDarks) {
             R"({"files":"all the views.tif","flat":"flat_field.tif"})");
 }
 
+TEST(Discover, DoesNotPickOneOfTwoScans) {
+  EXPECT_THAT(error_of([] { discovered({{"A/{}.tif", 18}, {"B/{}.tif", 20}}); }), HasSubstr("B and A"));
+}
+
 TEST(Discover, ASamplesOwnNameMakesNoFlatOrDark) {
   EXPECT_EQ(discovered({{"dark_oak_{}.tif", 120}, {"dark_oak_flat_{}.tif", 2}, {"dark_oak_photo.tif", 1}}),
             R"({"files":"dark_oak_[0-9]*.tif","flat":"dark_oak_flat_*.tif"})");

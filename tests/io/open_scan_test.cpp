@@ -84,6 +84,23 @@ TEST_F(OpenScan, TheGeometryDescribesTheImageBeforeItIsCropped) {
   EXPECT_THAT(complaint({"projections.crop_px=[0,0,40,32]"}), HasSubstr("crop_px"));
 }
 
+TEST_F(OpenScan, ABinnedPixelLiesAtTheMiddleOfItsBlockAndHoldsItsMean) {
+  const Acquisition whole = open({}).acquisition;
+  const Acquisition quick =
+      open({"projections.crop_px=[2,1,0,0]", "projections.bin=3", "projections.view_stride=5"}).acquisition;
+  EXPECT_EQ(quick.geometry.size, (ImageSize{12, 10}));
+  EXPECT_EQ(quick.flats->info().size, quick.geometry.size);
+  EXPECT_EQ(quick.geometry.view_count(), 8);
+  EXPECT_TRUE(near(quick.geometry.pixel(quick.geometry.views[7], 11, 4),
+                   whole.geometry.pixel(whole.geometry.views[35], 2 + 34, 1 + 13)));
+  const std::vector<float> fine = read_floats(*whole.projections, 35, {13, 16});
+  float sum = 0;
+  for (int n = 0; n < 9; ++n) sum += fine[n / 3 * 40 + 35 + n % 3];
+  EXPECT_FLOAT_EQ(read_floats(*quick.projections, 7, {4, 5})[11], sum / 9);
+  EXPECT_THAT(complaint({"projections.bin=33"}), HasSubstr("projections.bin"));
+  EXPECT_THAT(complaint({"projections.view_stride=0"}), HasSubstr("view_stride"));
+}
+
 TEST_F(OpenScan, AShiftIsAddedToTheAxis) {
   EXPECT_TRUE(near(open({"geometry.detector_shift_px=[2,-1]"}).acquisition.geometry.views[7].center,
                    open({"geometry.axis_column_px=21.5", "geometry.central_row_px=14.5"})

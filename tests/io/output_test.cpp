@@ -38,6 +38,18 @@ TEST(PendingFile, ReplacesOnlyWithLeaveAndOnlyAtTheEnd) {
   EXPECT_THAT(folder.names(), ElementsAre("out"));
 }
 
+TEST(PendingFile, ClearsWhatAKilledRunLeftForTheSameTarget) {
+  const Scratch folder;
+  const fs::path own = folder.write(io::hidden_name_for(folder / "out"), "abandoned");
+  const fs::path other = folder.write(io::hidden_name_for(folder / "other"), "abandoned");
+  const io::PendingFile file(folder / "out", false);
+  EXPECT_FALSE(fs::exists(own));
+  EXPECT_TRUE(fs::exists(other));
+
+  const io::PendingFile open(folder / "open", false, io::Unfinished::stays);
+  EXPECT_FALSE(io::remove_unless_in_use(folder / "open.partial"));
+}
+
 TEST(PendingFile, RefusesAPlaceThatCannotTakeIt) {
   const Scratch folder;
   EXPECT_THAT(error_of([&] { io::PendingFile(folder / "nowhere/out", true); }), HasSubstr("no folder"));

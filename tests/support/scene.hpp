@@ -46,6 +46,8 @@ class MemorySource final : public ProjectionSource {
     return bytes_as<Pixel>(view_bytes(view))[row * info_.size.columns + column];
   }
 
+  void mark_as_slow() { info_.slow = true; }
+
   std::function<void(Index view)> before_read;
 
  private:

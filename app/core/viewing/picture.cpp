@@ -9,7 +9,7 @@ namespace recon::app {
 std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index) {
   const double at =
       dot(grid.origin(), grid.axes[plane.normal]) + static_cast<double>(index) * grid.voxel_mm[plane.normal];
-  return fmt::format("{} {} · {:.{}f} mm", "xyz"[plane.normal], index, at, decimals_for(grid));
+  return fmt::format("{} {} at {:.{}f} mm", "xyz"[plane.normal], index, at, decimals_for(grid));
 }
 
 int decimals_for(const VolumeGrid& grid) {

@@ -119,7 +119,10 @@ void Runs::start(const std::string& given, const std::string& device, bool repea
 
 void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::string& given, int against) {
   Q_EMIT running_changed();
-  if (ending.cancelled) return;
+  if (ending.cancelled) {
+    Q_EMIT cancelled();
+    return;
+  }
   // Status 1 is a check whose runs differ. It has a report, but no volume.
   if (ending.status != 0 && ending.status != 1) {
     Q_EMIT failed(ending.message);

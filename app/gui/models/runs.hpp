@@ -47,6 +47,7 @@ class Runs : public QObject {
   void progressed(double share, double seconds_left);
   /// `earlier` is the run to compare it with, or null.
   void finished(const app::RunRecord& run, const app::RunRecord* earlier);
+  void cancelled();
   void failed(const QString& message);
 
  private:

@@ -42,7 +42,11 @@ void ScanDocument::open(const fs::path& scan) {
   const io::ScanSource source = io::ScanSource::locate(fs::absolute(scan).lexically_normal());
   io::Json settings = source.read();
   // A wrong value is shown beside its field, but an unknown key has none.
-  io::check_keys(settings);
+  try {
+    io::check_keys(settings);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", source.file.string(), error.what());
+  }
   close();
   source_ = source;
   Q_EMIT replaced();
@@ -52,6 +56,7 @@ void ScanDocument::open(const fs::path& scan) {
 void ScanDocument::close() {
   background_.cancel();
   source_ = {};
+  saved_file_.clear();
   *settings_ = io::Json::object();
   live_ = nullptr;
   analysing_ = false;
@@ -69,11 +74,9 @@ void ScanDocument::save_as(const fs::path& file) {
   io::PendingFile pending(file, true);
   pending.write_text(io::scan_file_text(saved));
   pending.publish();
-  if (moved) {
-    open(file);  // the paths in the undo history no longer hold
-    return;
-  }
-  source_ = {fs::absolute(file), source_.folder};
+  // Paths in the settings, the undo history and the runs stay relative to the folder that was opened.
+  if (!moved) source_ = {fs::absolute(file), source_.folder};
+  saved_file_ = fs::absolute(file);
   undo_.setClean();
 }
 
@@ -81,6 +84,10 @@ void ScanDocument::edit(const QString& name, const std::vector<Edit>& edits) {
   io::Json after = *settings_;
   for (const auto& [path, value] : edits)
     io::override_setting(after, path, value.empty() ? io::Json() : io::Json::parse(value));
+  replace_settings(name, std::move(after));
+}
+
+void ScanDocument::replace_settings(const QString& name, io::Json after) {
   if (!io::overrides_between(*settings_, after).empty())
     undo_.push(new Change(*this, name, std::move(after)));
 }

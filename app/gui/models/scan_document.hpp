@@ -28,12 +28,15 @@ class ScanDocument : public QObject {
   [[nodiscard]] bool is_open() const { return !source_.file.empty(); }
   [[nodiscard]] bool modified() const { return !undo_.isClean(); }
   [[nodiscard]] const io::ScanSource& source() const { return source_; }
+  /// Empty until it has been saved.
+  [[nodiscard]] const std::filesystem::path& saved_file() const { return saved_file_; }
   /// As they were given, without defaults.
   [[nodiscard]] const io::Json& settings() const { return *settings_; }
   [[nodiscard]] QUndoStack& undo_stack() { return undo_; }
 
   /// One step of the undo history. Quick edits with the same name are merged.
   void edit(const QString& name, const std::vector<Edit>& edits);
+  void replace_settings(const QString& name, io::Json after);
 
   /// Null until the first analysis. It lags behind the settings while analysing().
   [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
@@ -54,6 +57,7 @@ class ScanDocument : public QObject {
   void analyse();
 
   io::ScanSource source_;
+  std::filesystem::path saved_file_;
   std::unique_ptr<io::Json> settings_;
   QUndoStack undo_;
   std::shared_ptr<const app::LiveScan> live_;

@@ -65,11 +65,16 @@ void DifferencePage::refresh() {
   worst_->setEnabled(found != nullptr && found->total.worst);
   if (found == nullptr) {
     work_.cancel();
-    const bool compared = workspace().comparer.verdict() != nullptr;
-    slice_->show_message(compared ? "These two cannot be compared voxel by voxel."
-                                  : "Nothing is being compared.");
-    map_->show_message(compared ? "Their sizes differ, or one is no longer kept."
-                                : "Reconstruct twice, or pick two runs.");
+    const auto& verdict = workspace().comparer.verdict();
+    slice_->show_message(verdict ? "These two cannot be compared voxel by voxel."
+                                 : "Nothing is being compared.");
+    const char* advice = "Reconstruct twice, or pick two runs.";
+    if (verdict) {
+      advice = verdict->outcome == app::Outcome::other_grid
+                   ? "Their grids differ. Fill in Size and Center to keep one grid from run to run."
+                   : "One of them is no longer kept. Select it, and Check makes it again.";
+    }
+    map_->show_message(advice);
     profile_->show_series({});
     readout_->clear();
     return;

@@ -10,6 +10,8 @@ namespace {
 
 /// Anything smaller was a click.
 constexpr Index kLeastBoxVoxels = 4;
+/// A larger slice is more often a slip of the keys than meant, and would take gigabytes.
+constexpr Index kMostRefinedVoxels = Index{1} << 26;
 
 }  // namespace
 
@@ -77,14 +79,18 @@ void PreviewPage::reconstruct_slice() {
   work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()}](
                   const auto& stop, const auto& post) {
     const VolumeGrid& grid = live->setup()->grid;
+    const bool refines = grid.size[plane.across] * grid.size[plane.up] <= kMostRefinedVoxels;
+    const char* coarse_badge =
+        refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
     for (const bool coarse : {true, false}) {
+      if (!coarse && !refines) return;
       const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
       post([=, this, window = app::automatic_window(app::sorted_sample(picture->values))] {
         shown_grid_ = grid;
         shown_plane_ = plane;
         image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);
         image_->set_caption(to_qt(app::describe_slice(grid, plane, index)));
-        image_->set_badge(coarse ? "Coarse preview, refining…" : "");
+        image_->set_badge(coarse ? coarse_badge : "");
       });
     }
   });

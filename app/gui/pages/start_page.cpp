@@ -16,7 +16,10 @@ StartPage::StartPage() {
   QPushButton* file = button("Open a file…", "A scan file or a volume");
   QPushButton* demo = button("Try the demo", "A simulated scan of a gear on a ball bearing");
   folder->setProperty("role", "primary");
-  for (QPushButton* choice : {folder, file, demo}) choice->setMinimumHeight(36);
+  for (QPushButton* choice : {folder, file, demo}) {
+    choice->setMinimumHeight(36);
+    choice->setAutoDefault(true);
+  }
   named(recent_, "Recent", "Opens it again")->setFixedHeight(13 * fontMetrics().lineSpacing());
   recent_->setTextElideMode(Qt::ElideMiddle);
   recent_->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -6,6 +6,17 @@
 #include "app/gui/widgets/layout.hpp"
 
 namespace recon::gui {
+namespace {
+
+/// Whether the arc is the rounder number without the step after the last view.
+bool ends_on_a_view(double step_deg, Index views) {
+  const double closed = step_deg * static_cast<double>(views - 1);
+  const auto whole = [](double degrees) { return std::abs(std::remainder(degrees, 0.5)) < 1e-5; };
+  return std::abs(std::remainder(closed, 180)) < std::abs(step_deg) / 10 ||
+         (whole(closed) && !whole(closed + step_deg));
+}
+
+}  // namespace
 
 ArcField::ArcField(ScanDocument& document) : document_(&document), problem_(paragraph("", "bad")) {
   named(arc_, "Arc", "How far the sample turned during the scan; 360 for a full turn.");
@@ -41,10 +52,12 @@ void ArcField::refresh() {
   const io::Json given = geometry.value("angle_step_deg", io::Json());
   const double step = given.is_number() ? given.get<double>() : 0;
 
-  if (const Index views = document_->live()->scan().views; views > 0 && views != known_views_) {
+  // The scan file holds only the step, so the tick is guessed anew unless this field chose that step.
+  const Index views = document_->live()->scan().views;
+  if (views > 0 && (views != known_views_ || (step != 0 && step != own_step_))) {
     known_views_ = views;
-    const double off_half_turns = std::remainder(step * static_cast<double>(views - 1), 180);
-    closed_->setChecked(step != 0 ? std::abs(off_half_turns) < std::abs(step) / 10 : views % 10 == 1);
+    own_step_ = step;
+    closed_->setChecked(step != 0 ? ends_on_a_view(step, views) : views % 10 == 1);
   }
   setEnabled(known_views_ > 0);
   if (step != 0) direction_->setCurrentIndex(step > 0 ? 0 : 1);
@@ -56,6 +69,7 @@ void ArcField::commit() {
   const std::string typed = arc_->text().trimmed().toStdString();
   io::Json step = typed;
   if (const auto arc = arc_->number()) step = *arc / steps() * (direction_->currentIndex() == 0 ? 1 : -1);
+  if (step.is_number()) own_step_ = step.get<double>();
   document_->edit("Arc", {{"geometry.angle_step_deg", typed.empty() ? "" : io::compact_text(step)}});
 }
 

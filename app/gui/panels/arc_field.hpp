@@ -27,6 +27,7 @@ class ArcField : public QWidget {
   QCheckBox* closed_ = new QCheckBox("Last image is at the end of the arc");
   QLabel* problem_;
   Index known_views_ = 0;
+  double own_step_ = 0;
 };
 
 }  // namespace recon::gui

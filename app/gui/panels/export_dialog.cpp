@@ -14,10 +14,10 @@
 namespace recon::gui {
 
 std::optional<app::ExportRequest> ask_for_export(QWidget& parent, const VolumeGrid& grid,
-                                                 const QString& suggested_name) {
+                                                 const QString& subject, const QString& suggested_name) {
   QDialog dialog(&parent);
   dialog.setWindowTitle("Export the volume");
-  QBoxLayout* content = column({heading("Voxels to keep")}, 14, 8);
+  QBoxLayout* content = column({heading(subject + ": voxels to keep")}, 14, 8);
   dialog.setLayout(content);
   QLabel* size = label("", "muted");
   std::array<std::array<QSpinBox*, 2>, 3> ends{};
@@ -34,6 +34,7 @@ std::optional<app::ExportRequest> ask_for_export(QWidget& parent, const VolumeGr
     for (const int end : {0, 1}) {
       QSpinBox* box = ends[axis][end] =
           named(new QSpinBox, text("{} {}", end == 0 ? "First" : "Last", "xyz"[axis]));
+      box->setKeyboardTracking(false);
       box->setMaximum(static_cast<int>(grid.size[axis] - 1));
       box->setValue(end * box->maximum());
       QObject::connect(box, &QSpinBox::valueChanged, &dialog, update);

@@ -9,7 +9,7 @@ namespace recon::gui {
 
 /// Asks which part of the volume, whether compressed, and where to. Empty if the user cancels.
 std::optional<app::ExportRequest> ask_for_export(QWidget& parent, const VolumeGrid& grid,
-                                                 const QString& suggested_name);
+                                                 const QString& subject, const QString& suggested_name);
 
 /// A save dialog that adds the suffix and remembers the folder. Empty if the user cancels.
 QString ask_for_file_to_write(QWidget& parent, const QString& title, const QString& suggested,

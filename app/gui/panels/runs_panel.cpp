@@ -1,7 +1,9 @@
 #include "app/gui/panels/runs_panel.hpp"
 
+#include <QApplication>
 #include <QDateTime>
 #include <QFileDialog>
+#include <QStyle>
 #include <QTextDocument>
 #include <nlohmann/json.hpp>
 
@@ -16,7 +18,13 @@ namespace {
 
 constexpr int kMostChangesListed = 3;
 
-QListWidgetItem* item_for(const app::RunRecord& run, const app::RunRecord* before) {
+QListWidgetItem* item_for(const app::RunRecord& run, std::span<const app::RunRecord> earlier) {
+  const app::RunRecord* before = earlier.empty() ? nullptr : &earlier.back();
+  const auto contradicted = std::ranges::find_if(earlier, [&](const app::RunRecord& other) {
+    return other.provenance.settings == run.provenance.settings &&
+           other.provenance.build_and_device == run.provenance.build_and_device &&
+           other.provenance.hash != run.provenance.hash;
+  });
   const QDateTime time = QDateTime::fromSecsSinceEpoch(run.finished_at);
   QStringList lines{text("Run {} · {} · {:.1f} s", run.number, run.device, run.seconds),
                     time.toString(time.date() == QDate::currentDate() ? "HH:mm" : "d MMM, HH:mm") + " · " +
@@ -30,6 +38,7 @@ QListWidgetItem* item_for(const app::RunRecord& run, const app::RunRecord* befor
   }
   lines << changes.mid(0, kMostChangesListed);
   if (changes.size() > kMostChangesListed) lines << text("and {} more", changes.size() - kMostChangesListed);
+  if (contradicted != earlier.end()) lines << text("Alarm: differs from run {}", contradicted->number);
   if (run.repeats > 1)
     lines << (run.unsteady.empty() ? text("Checked: {} repeats agree", run.repeats)
                                    : "Check failed: the repeats differ");
@@ -41,6 +50,8 @@ QListWidgetItem* item_for(const app::RunRecord& run, const app::RunRecord* befor
   tip << changes;
   for (const std::string& warning : run.warnings) tip << to_qt(app::with_labels(warning));
   auto* item = new QListWidgetItem(lines.join('\n'));
+  if (contradicted != earlier.end() || !run.unsteady.empty())
+    item->setIcon(QApplication::style()->standardIcon(QStyle::SP_MessageBoxCritical));
   item->setToolTip(Qt::convertFromPlainText(tip.join('\n'), Qt::WhiteSpaceNormal));
   return item;
 }
@@ -104,9 +115,9 @@ const app::RunRecord* RunsPanel::current() const {
 void RunsPanel::list_runs() {
   const QSignalBlocker quiet(list_);
   list_->clear();
-  const app::RunRecord* before = nullptr;
-  for (const app::RunRecord& run : workspace_->runs.records())
-    list_->insertItem(0, item_for(run, std::exchange(before, &run)));
+  const std::span records(workspace_->runs.records());
+  for (std::size_t n = 0; n < records.size(); ++n)
+    list_->insertItem(0, item_for(records[n], records.first(n)));
   enable_buttons();
   show_verdict();
 }
@@ -115,6 +126,8 @@ void RunsPanel::show_selection() {
   const auto runs = selected();
   enable_buttons();
   if (runs.empty()) return;
+  // Another run's volume must not pass for this one's.
+  if (runs[0]->provenance.volume.empty()) workspace_->viewer.clear();
   const app::RunRecord* before = runs[0] == workspace_->runs.records().data() ? nullptr : runs[0] - 1;
   show_new_run(*runs[0], runs.size() > 1 ? runs[1] : before);
 }
@@ -172,6 +185,12 @@ void RunsPanel::enable_buttons() {
 
 void RunsPanel::check() {
   if (const app::RunRecord* run = current()) workspace_->runs.check(*run);
+}
+
+void RunsPanel::use_settings() {
+  if (const app::RunRecord* run = current())
+    workspace_->document.replace_settings(text("Settings of run {}", run->number),
+                                          io::Json::parse(run->given));
 }
 
 void RunsPanel::compare_with_file() {

@@ -17,8 +17,9 @@ class RunsPanel : public QWidget {
 
   [[nodiscard]] QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 40, 600}; }
 
-  /// Of the selected run, or else the latest.
+  /// Both of the selected run, or else the latest.
   void check();
+  void use_settings();
   /// Compares the volume that is shown with a file that the user picks.
   void compare_with_file();
 

@@ -10,6 +10,7 @@
 
 #include "app/core/runs/wording.hpp"
 #include "app/gui/text.hpp"
+#include "app/gui/widgets/field_guard.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "app/gui/widgets/number_edit.hpp"
 
@@ -80,7 +81,8 @@ class NumbersField final : public SettingField {
     set_editors({edits_.begin(), edits_.end()});
   }
 
-  void show_value(const Json& given, const Json& fallback) override {
+  void show_value(const Json& stated, const Json& fallback) override {
+    const Json given = as_one_if_equal(stated);
     // One number may stand for all, and then the first is the default of the others.
     fallback_ = key().one_for_all && given.is_number() ? given : fallback;
     for (std::size_t n = 0; n < edits_.size(); ++n) {
@@ -91,6 +93,15 @@ class NumbersField final : public SettingField {
   }
 
  private:
+  /// So that a change of the first number does not silently make pixels or voxels oblong.
+  [[nodiscard]] Json as_one_if_equal(const Json& value) const {
+    const bool typing =
+        std::any_of(edits_.begin() + 1, edits_.end(), [](const QWidget* edit) { return edit->hasFocus(); });
+    const bool equal =
+        value.is_array() && !value.empty() && std::ranges::count(value, value[0]) == std::ssize(value);
+    return key().one_for_all && equal && !typing ? value[0] : value;
+  }
+
   static Json part(const Json& value, std::size_t n) {
     if (!value.is_array()) return value;
     return n < value.size() ? value[n] : Json();
@@ -128,7 +139,9 @@ class TextField final : public SettingField {
     edit_->setMaxLength(1 << 24);
     edit_->setPlaceholderText("none");
     connect(edit_, &QLineEdit::editingFinished, this, [this] {
-      if (edit_->isModified()) commit(value());
+      if (!edit_->isModified()) return;
+      edit_->setModified(false);
+      commit(value());
     });
     if (kind == Kind::numbers) {
       set_editors({edit_});
@@ -141,9 +154,8 @@ class TextField final : public SettingField {
   }
 
   void show_value(const Json& given, const Json& /*fallback*/) override {
-    if (edit_->text() == plain(given) || (edit_->hasFocus() && edit_->isModified() && given == shown_))
-      return;
-    shown_ = given;
+    const bool changed = std::exchange(shown_, given) != given;
+    if (edit_->text() == plain(given) || (edit_->hasFocus() && edit_->isModified() && !changed)) return;
     edit_->setText(plain(given));
     edit_->setCursorPosition(0);
   }
@@ -220,6 +232,7 @@ QLayout* field_row(const QString& name, const std::vector<QWidget*>& editors, co
   for (QWidget* editor : editors) {
     const bool stretches = qobject_cast<QToolButton*>(editor) == nullptr;
     if (stretches) editor->setMinimumWidth(24);
+    guard_field(*editor);
     line->addWidget(editor, stretches ? 1 : 0);
   }
   line->addWidget(after);

@@ -1,6 +1,5 @@
 #include "app/gui/widgets/number_edit.hpp"
 
-#include <QKeyEvent>
 #include <QLineEdit>
 #include <QPainter>
 
@@ -79,18 +78,6 @@ void NumberEdit::stepBy(int steps) {
   pause_.stop();
   show_number(std::round(from / step + steps) * step + 0.0);
   Q_EMIT changed();
-}
-
-bool NumberEdit::event(QEvent* event) {
-  // Undo belongs to the settings as a whole, and the wheel to the panel unless the field has the focus.
-  const auto* key = dynamic_cast<const QKeyEvent*>(event);
-  const bool undoes = event->type() == QEvent::ShortcutOverride && key != nullptr &&
-                      (key->matches(QKeySequence::Undo) || key->matches(QKeySequence::Redo));
-  if (undoes || (event->type() == QEvent::Wheel && !hasFocus())) {
-    event->ignore();
-    return false;
-  }
-  return QAbstractSpinBox::event(event);
 }
 
 }  // namespace recon::gui

@@ -22,11 +22,11 @@ class NumberEdit : public QAbstractSpinBox {
 
   /// Marks it as one that has no default and must be filled in.
   void set_needed(bool needed);
+  [[nodiscard]] bool needed() const { return needed_; }
 
   /// With a decimal point or comma.
   [[nodiscard]] std::optional<double> number() const;
 
-  bool event(QEvent* event) override;
   void stepBy(int steps) override;
   [[nodiscard]] QSize sizeHint() const override { return {60, QAbstractSpinBox::sizeHint().height()}; }
   [[nodiscard]] QSize minimumSizeHint() const override { return {28, sizeHint().height()}; }

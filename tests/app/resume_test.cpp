@@ -1,0 +1,158 @@
+#include "app/core/resume.hpp"
+
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "app/core/job.hpp"
+#include "io/scan/scan_file.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "tests/app/faulty_backend.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/process.hpp"
+
+namespace recon::test {
+namespace {
+
+class Resume : public OnEachBackend {
+ protected:
+  static constexpr Index kSlices = 900;
+
+  void SetUp() override {
+    OnEachBackend::SetUp();
+    job.settings = io::load_settings(scan, overrides);
+    job.output = folder / "out.nrrd";
+    job.device = GetParam();
+    job.resume = true;
+  }
+
+  app::Report run() {
+    app::JobObserver observer;
+    return app::run_job(job, observer, {});
+  }
+
+  /// Cancels once about half is written.
+  void interrupt() {
+    struct Canceller : app::JobObserver {
+      std::stop_source source;
+      void progressed(double share) override {
+        if (share > 0.7) source.request_stop();
+      }
+    } canceller;
+    error_of<Cancelled>([&] { app::run_job(job, canceller, canceller.source.get_token()); });
+    ASSERT_THAT(folder.names(), ElementsAre("out.nrrd.journal", "out.nrrd.partial", "scan"));
+  }
+
+  void expect_as_if_uninterrupted(const app::Report& resumed) {
+    const Scratch other;
+    const std::string file = read_file(job.output);
+    job.output = other / "plain.nrrd";
+    job.resume = false;
+    const app::Report plain = run();
+    EXPECT_EQ(resumed.result.hash, plain.result.hash);
+    EXPECT_EQ(resumed.result.statistics.histogram, plain.result.statistics.histogram);
+    EXPECT_TRUE(read_file(job.output) == file);
+    EXPECT_THAT(folder.names(), ElementsAre("out.nrrd", "scan"));
+  }
+
+  Scratch folder;
+  fs::path scan = folder.small_scan();
+  std::vector<std::string> overrides{fmt::format("volume.size=[40,18,{}]", kSlices),
+                                     "volume.voxel_mm=[0.25,0.25,0.008]"};
+  app::Job job;
+};
+
+TEST_P(Resume, GoesOnToTheSameFile) {
+  interrupt();
+  job.resources = {.threads = 3, .memory_limit = 24 * kMiB, .device_memory_limit = {}};
+  const app::Report resumed = run();
+  EXPECT_GT(resumed.resumed_slices, 0);
+  EXPECT_EQ(resumed.plan.slabs.front().slices.begin, resumed.resumed_slices);
+  expect_as_if_uninterrupted(resumed);
+}
+
+TEST_P(Resume, MakesADamagedSliceAgain) {
+  interrupt();
+  {
+    std::fstream file(folder / "out.nrrd.partial", std::ios::in | std::ios::out | std::ios::binary);
+    file.seekp(-(kSlices - 37) * 40 * 18 * kFloatBytes + 1600, std::ios::end) << "damage";
+    std::ofstream(folder / "out.nrrd.journal", std::ios::app) << "3 cut off";
+  }
+  const app::Report resumed = run();
+  EXPECT_EQ(resumed.resumed_slices, 37);
+  EXPECT_THAT(resumed.warnings, Contains(HasSubstr("slice 37 is damaged")));
+  expect_as_if_uninterrupted(resumed);
+}
+
+TEST_P(Resume, RefusesWhatHasChanged) {
+  interrupt();
+  job.settings.fdk.filter = Filter::hann;
+  EXPECT_THAT(error_of([&] { run(); }), HasSubstr("reconstruction.filter"));
+  job.settings.fdk.filter = Filter::ram_lak;
+
+  // The program is another build than this one.
+  const Outcome other = recon({"--batch", scan, "-o", job.output, "--resume", "--device", GetParam(), "--set",
+                               overrides[0], "--set", overrides[1]});
+  EXPECT_EQ(other.status, 2);
+  EXPECT_THAT(other.err, HasSubstr("run: the build of recon."));
+
+  std::string journal = read_file(folder / "out.nrrd.journal");
+  folder.write("out.nrrd.journal", std::string(journal).insert(journal.find(backend().kind()), "older "));
+  EXPECT_THAT(error_of([&] { run(); }), HasSubstr("kind of device"));
+  folder.write("out.nrrd.journal", journal);
+
+  const fs::path image = scan / "view_0003.tif";
+  const auto time = fs::last_write_time(image);
+  folder.write(image, read_file(scan / "view_0004.tif"));
+  fs::last_write_time(image, time);
+  EXPECT_THAT(error_of([&] { run(); }), HasSubstr("input files"));
+  EXPECT_EQ(read_file(folder / "out.nrrd.journal"), journal);
+}
+
+TEST_P(Resume, APlainRunStartsAfreshAndClearsUp) {
+  interrupt();
+  job.resume = false;
+  const app::Report report = run();
+  EXPECT_EQ(report.resumed_slices, 0);
+  EXPECT_THAT(report.warnings, Contains(HasSubstr("--resume")));
+  EXPECT_THAT(folder.names(), ElementsAre("out.nrrd", "scan"));
+}
+
+TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
+  app::JobObserver observer;
+  error_of<ResultError>([&] {
+    app::run_job(job, observer, {},
+                 [&](Warnings&) { return make_faulty_backend(backend(), Fault::zeros, 0); });
+  });
+  job.settings.projections.files.pattern = "nothing*";
+  error_of([&] { run(); });
+  EXPECT_THAT(folder.names(), ElementsAre("scan"));
+}
+
+TEST_P(Resume, SurvivesSigkillAndLetsNoSecondRunIn) {
+  // The repeats keep the process alive after it has written every slice.
+  std::vector<std::string> command{recon_program(), "--batch",  scan,         "-o",   job.output, "--device",
+                                   GetParam(),      "--resume", "--progress", "json", "--repeat", "1000"};
+  Process killed(command);
+  ASSERT_TRUE(killed.wait_for_error_text("\"start\""));
+  for (const Stopwatch watch; !io::Journal(folder / "out.nrrd.journal").digests().contains(31);) {
+    ASSERT_LT(watch.seconds(), 60);
+    std::this_thread::yield();
+  }
+  command.resize(8);
+  EXPECT_THAT(Process(command).wait().err, HasSubstr("another run is writing"));
+  killed.signal(SIGKILL);
+  killed.wait();
+
+  const Outcome resumed = Process(command).wait();
+  EXPECT_EQ(resumed.status, 0);
+  EXPECT_THAT(resumed.err, HasSubstr("31 of 32 slices were kept"));
+  const Scratch other;
+  recon({"--batch", scan, "-o", other / "plain.nrrd", "--device", GetParam()});
+  EXPECT_TRUE(read_file(job.output) == read_file(other / "plain.nrrd"));
+}
+
+RECON_ON_EACH_BACKEND(Resume);
+
+}  // namespace
+}  // namespace recon::test

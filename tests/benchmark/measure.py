@@ -1,0 +1,49 @@
+"""Times programs, and reports medians with their spread."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections import defaultdict
+
+from scans import Scan
+
+
+def seconds_of(action):
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
+
+
+def run(command, **environment):
+    words = [str(word) for word in command]
+    return subprocess.run(words, env=os.environ | environment, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def simulated_scan(recon, folder, size):
+    """A noisy scan of `size` views of `size` x `size` pixels. One that is there already is used again."""
+    scan = folder / f"scan-{size}"
+    if not scan.exists():
+        shape = ["--views", size, "--columns", size, "--rows", size]
+        run([recon, "simulate", "-o", scan, *shape, "--phantom", "rod", "--rays", 1, "--photons", 55000, "--quiet"])
+    return Scan(scan)
+
+
+def interleave(candidates, rounds):
+    """Each candidate returns its times by (task, program). All take turns, and the first round only warms up."""
+    times = defaultdict(list)
+    for number in range(rounds + 1):
+        for candidate in candidates:
+            for key, seconds in candidate().items():
+                print(f"round {number}: {key[0]}, {key[1]}: {seconds:.3f} s", flush=True)
+                if number > 0:
+                    times[key].append(seconds)
+    return times
+
+
+def print_table(times):
+    print(f"\n{'':<18}{'':<14}{'median':>9}{'least':>9}{'most':>9}{'/ recon':>9}")
+    for (task, program), seconds in sorted(times.items()):
+        median = statistics.median(seconds)
+        ratio = median / statistics.median(times[task, "recon"])
+        print(f"{task:<18}{program:<14}{median:>9.3f}{min(seconds):>9.3f}{max(seconds):>9.3f}{ratio:>9.2f}")

@@ -4,8 +4,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <sys/mman.h>
 #include <array>
+
 #include <fstream>
+#include <memory>
 #include <optional>
 #include <sstream>
 
@@ -78,6 +81,14 @@ std::string format_bytes(Index bytes) {
   std::size_t unit = 0;
   for (; value >= 1024 && unit + 1 < kUnits.size(); ++unit) value /= 1024;
   return fmt::format("{:.{}f} {}", value, unit > 0 && value < 100 ? 1 : 0, kUnits[unit]);
+}
+
+void prefer_huge_pages(std::span<std::byte> buffer) {
+  constexpr std::size_t kHugePage = 2 * kMiB;
+  void* start = buffer.data();
+  std::size_t bytes = buffer.size();
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr)
+    madvise(start, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
 }
 
 }  // namespace recon

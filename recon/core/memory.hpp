@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "recon/core/index.hpp"
@@ -13,5 +14,8 @@ Index free_host_memory(const std::filesystem::path& root = "/");
 
 /// For example "1.5 GiB".
 std::string format_bytes(Index bytes);
+
+/// A hint, for a large buffer that is read with long strides.
+void prefer_huge_pages(std::span<std::byte> buffer);
 
 }  // namespace recon

@@ -44,7 +44,7 @@ Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views
   const Index down = ceil_div(grid.size[1], shape.size[1]);
   const Index tiles = across * down * ceil_div(slab.slices.size(), shape.size[2]);
   std::atomic<Index> done = 0;
-  std::atomic<Index> voxels = 0;
+  std::atomic<Index> updates = 0;
 
   threads.for_each(tiles, [&](Index index) {
     throw_if_stopped(stop);
@@ -56,14 +56,13 @@ Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views
       alignas(64) std::array<float, kTileSums> sums{};
       if (views.begin > 0)
         pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
-      add_views(setup, store, views, tile, sums.data());
+      updates += add_views(setup, store, views, tile, sums.data());
       pair_up(grid, slab, tile, shape, sums.data(), [](float& voxel, float sum) { voxel = sum; });
-      voxels += tile.x.size() * tile.y.size() * tile.z.size();
     }
     if (const Index count = ++done; count % 64 == 0)
       advance(static_cast<double>(count) / static_cast<double>(tiles));
   });
-  return voxels * views.size();
+  return updates;
 }
 
 }  // namespace recon::cpu

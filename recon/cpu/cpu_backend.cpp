@@ -30,6 +30,7 @@ class Buffer {
       throw ResourceError("could not allocate {} of memory. Give a lower --memory-limit",
                           format_bytes(count * Index{sizeof(Value)}));
     }
+    prefer_huge_pages(std::as_writable_bytes(all()));
   }
 
   [[nodiscard]] std::span<Value> all() const { return {values_.get(), count_}; }

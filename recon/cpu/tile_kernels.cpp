@@ -107,6 +107,10 @@ struct ViewContext {
             .pair_step = hn::Mul(all(m.vz), half)};
   }
 
+  [[nodiscard]] HWY_INLINE bool beside_detector(float line) const {
+    return line == static_cast<float>(first_line) || line == static_cast<float>(last_line);
+  }
+
   [[nodiscard]] HWY_INLINE Floats clamped(Floats pair) const {
     return hn::Clamp(pair, all(lowest_pair), all(highest_pair));
   }
@@ -188,6 +192,7 @@ HWY_INLINE void add_line(const ViewContext& view, const TallHits& hits, int n, c
     };
     return look_up<Tables>(blend, whole(index));
   };
+  HWY_UNROLL(2)
   for (int k = 0; k < vectors; ++k, sums += kLanes, zs += kLanes) {
     Floats pair = hn::MulAdd(hn::LoadU(kF, zs), step, middle);
     if constexpr (Clamps) pair = view.clamped(pair);
@@ -243,8 +248,8 @@ class Lookahead {
   Index pairs_;
 };
 
-void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
-                      float* sums) {
+Index add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                       float* sums) {
   const float x = centered(setup.grid, 0, tile.x.begin);
   const float z = centered(setup.grid, 2, tile.z.begin);
   const auto vectors = static_cast<int>(ceil_div(tile.z.size(), kLanes));
@@ -252,6 +257,7 @@ void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range v
   std::array<float, kTallTile.size[2]> zs{};
   std::iota(zs.begin(), zs.end(), z);
   TallHits hits{};
+  Index lines = 0;
   for (Index index = views.begin; index < views.end; ++index) {
     const ViewContext view(setup, store, index);
     Lookahead ahead(setup, store, std::min(index + 1, views.end - 1), tile);
@@ -260,6 +266,8 @@ void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range v
       for (int n = 0; n < tile.x.size(); ++n) {
         float* line = sums + (j - tile.y.begin) * kTallTile.stride[1] + n * kTallTile.stride[0];
         if (n % 4 == 0) ahead.advance();
+        if (view.beside_detector(hits.line[n])) continue;
+        ++lines;
         const float step = hits.pair_step[n];
         const bool inside = z * step + hits.pair[n] > view.lowest_pair + 1 &&
                             z_end * step + hits.pair[n] < view.highest_pair - 1;
@@ -274,6 +282,7 @@ void add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range v
       }
     }
   }
+  return lines * tile.z.size();
 }
 
 // Flat tiles. A vector of voxels along x meets a short stretch of a few detector rows.
@@ -332,8 +341,8 @@ HWY_INLINE Floats sample_rows(const ViewContext& view, const FlatReach& reach, i
   return value;
 }
 
-void add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
-                      float* sums) {
+Index add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                       float* sums) {
   const float x = centered(setup.grid, 0, tile.x.begin);
   const float z = centered(setup.grid, 2, tile.z.begin);
   const auto vectors = static_cast<int>(ceil_div(tile.x.size(), kLanes));
@@ -367,11 +376,12 @@ void add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range v
       }
     }
   }
+  return tile.x.size() * tile.y.size() * views.size();
 }
 
-void add_to_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
-                 float* sums) {
-  (store.flat ? add_to_flat_tile : add_to_tall_tile)(setup, store, views, tile, sums);
+Index add_to_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                  float* sums) {
+  return (store.flat ? add_to_flat_tile : add_to_tall_tile)(setup, store, views, tile, sums);
 }
 
 std::int64_t target() { return HWY_TARGET; }
@@ -386,9 +396,9 @@ namespace recon::cpu {
 HWY_EXPORT(add_to_tile);
 HWY_EXPORT(target);
 
-void add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
-               float* sums) {
-  HWY_DYNAMIC_DISPATCH(add_to_tile)(setup, store, views, tile, sums);
+Index add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                float* sums) {
+  return HWY_DYNAMIC_DISPATCH(add_to_tile)(setup, store, views, tile, sums);
 }
 
 std::string simd_level() {

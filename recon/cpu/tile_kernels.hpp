@@ -24,8 +24,9 @@ inline constexpr TileShape kFlatTile{{128, 16, 1}, {1, 128, 0}};
 inline constexpr Index kTileSums = Index{16} * 16 * 144;
 
 /// Adds views to a tile's sums, in order. Each voxel's coordinates come from its place in the whole grid, so
-/// the result does not depend on the tile.
-void add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile, float* sums);
+/// the result does not depend on the tile. Returns the number of updates that were computed.
+Index add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                float* sums);
 
 /// The instruction set that add_views uses on this machine, such as "AVX2".
 std::string simd_level();

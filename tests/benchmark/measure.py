@@ -29,10 +29,10 @@ def simulated_scan(recon, folder, size):
     return Scan(scan)
 
 
-def interleave(candidates, rounds):
-    """Each candidate returns its times by (task, program). All take turns, and the first round only warms up."""
+def interleave(candidates, rounds, warm_up):
+    """Each candidate returns its times by (task, program). All take turns, and round 0 only warms up."""
     times = defaultdict(list)
-    for number in range(rounds + 1):
+    for number in range(0 if warm_up else 1, rounds + 1):
         for candidate in candidates:
             for key, seconds in candidate().items():
                 print(f"round {number}: {key[0]}, {key[1]}: {seconds:.3f} s", flush=True)

@@ -114,7 +114,8 @@ def main():
     parser.add_argument("folder", type=Path, help="for the scan and the volumes")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda")
     parser.add_argument("--size", type=int, default=1024, help="views, pixels and voxels along each edge")
-    parser.add_argument("--rounds", type=int, default=3, help="after one that warms up")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--warm-up", action=argparse.BooleanOptionalAction, default=True, help="one more round first")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     options = parser.parse_args()
 
@@ -123,7 +124,7 @@ def main():
     batch = [options.recon, "--batch", scan.folder, "-o", output, *scan.volume_options(), "--quiet"]
     batch += ["--device", options.device, "--threads", options.threads]
     peers = (gpu_candidates if options.device == "cuda" else cpu_candidates)(options, scan)
-    print_table(interleave([whole_process("recon", scan, batch, output), *peers], options.rounds))
+    print_table(interleave([whole_process("recon", scan, batch, output), *peers], options.rounds, options.warm_up))
 
 
 if __name__ == "__main__":

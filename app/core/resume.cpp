@@ -32,7 +32,7 @@ std::string inputs_digest(const io::OpenScan& scan) {
   return hex_text(digest_of(std::as_bytes(std::span(stamps))));
 }
 
-std::vector<std::string> describe_changes(const io::Json& before, const io::Json& now) {
+std::vector<std::string> changes_since(const io::Json& before, const io::Json& now) {
   std::vector<std::string> changes;
   const auto changed = [&](const std::string& pointer) {
     const io::Json::json_pointer at(pointer);
@@ -67,7 +67,7 @@ Resumption::Resumption(const fs::path& output, const Report& report)
                                                 {"inputs", inputs_digest(report.scan)},
                                                 {"settings", io::to_json(report.scan.settings)}}))) {
   if (journal_.digests().empty()) return;
-  if (const auto changes = describe_changes(journal_.origin(), origin_); !changes.empty()) {
+  if (const auto changes = changes_since(journal_.origin(), origin_); !changes.empty()) {
     throw InputError(
         "cannot resume {}, because this has changed since the interrupted run: {}. To start afresh, delete "
         "{}",

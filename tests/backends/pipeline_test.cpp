@@ -39,9 +39,16 @@ TEST_P(Pipeline, StatisticsDescribeTheVoxels) {
   EXPECT_EQ(volume.result.statistics.min, std::ranges::min(volume.voxels));
   EXPECT_EQ(volume.result.statistics.max, std::ranges::max(volume.voxels));
   EXPECT_EQ(volume.result.statistics.histogram, expected.histogram);
-  EXPECT_EQ(volume.result.updates, volume.grid.voxels() * 40);
   EXPECT_GT(volume.result.seconds.filter, 0);
   EXPECT_GT(volume.result.seconds.backproject, 0);
+}
+
+TEST_P(Pipeline, CountsOnlyTheUpdatesThatItComputes) {
+  scene.volume = {{{30, 30, 20}}, {{0.5, 0.5, 0.5}}, {}, false};
+  EXPECT_EQ(run(backend(), scene).result.updates, 30 * 30 * 20 * 40);
+  // Most of this one lies beside the detector in any view.
+  scene.volume.size = {200, 200, 20};
+  EXPECT_LT(run(backend(), scene).result.updates, 200 * 200 * 20 * 40 * 3 / 4);
 }
 
 TEST_P(Pipeline, RepairsAndCountsPixelsThatAreNotFinite) {

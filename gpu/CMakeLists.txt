@@ -16,7 +16,7 @@ add_library(recon_gpu STATIC
   session.cpp
 )
 target_link_libraries(recon_gpu PUBLIC recon_engine PRIVATE CUDA::cudart_static CUDA::cufft)
-# As on the host, only fmaf() fuses.
+# As on the host, only fmaf() fuses. Never flush denormals (--ftz, --use_fast_math): patch_sampler.cuh computes with them.
 target_compile_options(recon_gpu PRIVATE
   "$<$<COMPILE_LANGUAGE:CUDA>:--fmad=false;--expt-relaxed-constexpr;--threads=0;-lineinfo>"
 )

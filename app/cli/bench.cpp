@@ -47,7 +47,8 @@ std::string describe_bench(const app::BenchResult& result, const io::Json& json)
   text += "Stages overlap, so the shares add up to more than the total.\n\n";
   text += labelled("Rate", fmt::format("{:.1f} GUPS in back-projection",
                                        json["backproject_gups"]["median"].get<double>()));
-  std::string check = fmt::format("{} runs and the warm-up gave the same bits", result.runs.size());
+  std::string check =
+      fmt::format("all {} runs, the warm-up among them, gave the same bits", result.runs.size() + 1);
   if (result.from_phantom)
     check += fmt::format("; relative error {:.2g} from the phantom", *result.from_phantom);
   return text + labelled("Check", check);

@@ -65,16 +65,29 @@ SimulatedScan rod_scan(const Bench& bench, const Backend& backend) {
   return simulate(simulation);
 }
 
-/// Reads every view, which is no part of what is timed.
-std::shared_ptr<const ProjectionSource> in_memory(const ProjectionSource& slow, const std::stop_token& stop) {
-  const SourceInfo& info = slow.info();
-  auto kept = std::make_shared<KeptSource>(slow, Range{0, info.size.rows}, info.views);
-  Threads(info.sequential ? 1 : available_cores()).for_each(info.views, [&](Index view) {
-    throw_if_stopped(stop);
-    read_floats(*kept, view, {0, 1});
-  });
-  return kept;
-}
+/// Another source's views, all read beforehand.
+class LoadedSource final : public ProjectionSource {
+ public:
+  LoadedSource(const ProjectionSource& files, const std::stop_token& stop)
+      : kept_(files, {0, files.info().size.rows}, files.info().views),
+        info_{.size = files.info().size,
+              .views = files.info().views,
+              .type = files.info().type,
+              .counts = files.info().counts} {
+    Threads(files.info().sequential ? 1 : available_cores()).for_each(info_.views, [&](Index view) {
+      throw_if_stopped(stop);
+      read_floats(kept_, view, {0, 1});
+    });
+  }
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Index view, Range rows, std::span<std::byte> out) const override { kept_.read(view, rows, out); }
+  [[nodiscard]] std::string name(Index view) const override { return kept_.name(view); }
+
+ private:
+  KeptSource kept_;
+  SourceInfo info_;
+};
 
 void require_room(const SourceInfo& info, const VolumeGrid& grid) {
   const Index bytes =
@@ -105,13 +118,14 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
 
   Acquisition scan = report.scan.acquisition;
   require_room(scan.projections->info(), setup.grid);
-  scan.projections = in_memory(*report.scan.acquisition.projections, stop);
+  scan.projections = std::make_shared<LoadedSource>(*report.scan.acquisition.projections, stop);
   ArraySink volume(setup.grid, report.threads);
 
   BenchResult result;
   RunOptions options;
   options.threads = report.threads;
   options.stop = stop;
+  options.warn = [&](const std::string& warning) { report.warnings.push_back(warning); };
   for (int run = 0; run <= bench.runs; ++run) {
     const std::string earlier = report.result.hash;
     const Stopwatch watch;
@@ -121,6 +135,7 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
     report.total_seconds = watch.seconds();
     report.result.require_plausible();
     progress(static_cast<double>(run + 1) / (bench.runs + 1));
+    options.warn = nullptr;
     if (run == 0) continue;
     if (report.result.hash != earlier) throw ResultError("the runs differ. Do not trust {}", report.device);
     result.runs.push_back(report);

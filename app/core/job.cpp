@@ -25,7 +25,10 @@ struct Outputs {
     const auto is_report = [&](const std::filesystem::path& path) {
       return !path.empty() && weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.report));
     };
-    if (!job.report.empty() && (is_report(job.output) || is_report(job.preview))) {
+    if (!job.report.empty() &&
+        std::ranges::any_of(std::array{job.output, job.preview, io::partial_name_for(job.output),
+                                       io::Journal::path_for(job.output)},
+                            is_report)) {
       throw InputError("the report needs a name of its own");
     }
     if (!job.report.empty()) report.emplace(job.report, job.replace);
@@ -70,7 +73,7 @@ class JobRunner {
     report_.threads = job_->resources.thread_count();
 
     if (job_->resume) {
-      resumption_.emplace(job_->output, report_);
+      resumption_.emplace(job_->output, report_, job_->replace);
     } else if (can_resume(job_->output)) {
       warn(
           "an interrupted run has left slices that --resume would use. This run starts afresh, and deletes "
@@ -181,6 +184,9 @@ Report run_job(const Job& job, JobObserver& observer, const std::stop_token& sto
     return report;
   } catch (const ResultError&) {
     if (job.resume) discard_kept(job.output);
+    throw;
+  } catch (const InputError&) {
+    if (job.resume && !can_resume(job.output)) discard_kept(job.output);
     throw;
   }
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "io/scan/settings_json.hpp"
+#include "io/text/text_file.hpp"
 
 namespace recon::app {
 namespace {
@@ -19,15 +20,28 @@ std::string build_digest() {
 }
 
 /// No program can set the time of a file's last change back, so this notices every edit without reading.
+std::string stamp_of(const fs::path& file) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0) {
+    throw InputError("--resume cannot watch {} for changes: {}", file.string(), io::last_system_error());
+  }
+  return fmt::format("{} {} {}.{} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+bool may_be_detached(const fs::path& file) {
+  const std::string extension = io::lower_case(file.extension().string());
+  return std::ranges::count(std::array{".nhdr", ".nrrd", ".mhd", ".mha"}, extension) > 0;
+}
+
 std::string inputs_digest(const io::OpenScan& scan) {
   std::string stamps;
   for (const fs::path& file : scan.files) {
     if (file == scan.settings.file) continue;  // its settings are compared by themselves
-    struct stat status{};
-    if (stat(file.c_str(), &status) != 0) io::throw_cannot_open(file);
-    stamps +=
-        fmt::format("{} {} {}.{} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
-                    status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+    stamps += stamp_of(file);
+    if (scan.settings.projections.raw_type || !may_be_detached(file)) continue;
+    const auto header = io::open_image_file(file);
+    for (const std::string& name : header->layout().data_files) stamps += stamp_of(file.parent_path() / name);
   }
   return hex_text(digest_of(std::as_bytes(std::span(stamps))));
 }
@@ -49,6 +63,20 @@ std::vector<std::string> changes_since(const io::Json& before, const io::Json& n
   return changes;
 }
 
+bool is_ours(const io::Journal& journal) { return journal.origin().contains("build"); }
+
+/// Without a journal of ours, files of these names are somebody else's.
+void refuse_strangers(const fs::path& output) {
+  for (const fs::path& file : {io::partial_name_for(output), io::Journal::path_for(output)}) {
+    std::error_code absent;
+    if (fs::file_size(file, absent) > 0 && !absent) {
+      throw InputError(
+          "{} exists, but no journal of an interrupted run goes with it. Delete it, or give --force",
+          file.string());
+    }
+  }
+}
+
 Statistics kept_statistics(const FdkSetup& setup, Index slice, std::span<const float> voxels,
                            const Threads& threads) {
   std::vector<VoxelRun> mask(setup.grid.size[1]);
@@ -58,7 +86,7 @@ Statistics kept_statistics(const FdkSetup& setup, Index slice, std::span<const f
 
 }  // namespace
 
-Resumption::Resumption(const fs::path& output, const Report& report)
+Resumption::Resumption(const fs::path& output, const Report& report, bool replace)
     : journal_(io::Journal::path_for(output)),
       // Through text, as the journal's copy has been.
       origin_(io::Json::parse(io::compact_text({{"format_version", io::kFormatVersion},
@@ -66,12 +94,17 @@ Resumption::Resumption(const fs::path& output, const Report& report)
                                                 {"device_kind", report.device_kind},
                                                 {"inputs", inputs_digest(report.scan)},
                                                 {"settings", io::to_json(report.scan.settings)}}))) {
-  if (journal_.digests().empty()) return;
+  if (!is_ours(journal_) && !replace) refuse_strangers(output);
+  if (!is_ours(journal_) || journal_.digests().empty()) {
+    journal_.begin(origin_, 0);
+    return;
+  }
   if (const auto changes = changes_since(journal_.origin(), origin_); !changes.empty()) {
     throw InputError(
         "cannot resume {}, because this has changed since the interrupted run: {}. To start afresh, delete "
-        "{}",
-        output.string(), fmt::join(changes, ", "), io::Journal::path_for(output).string());
+        "{} and {}",
+        output.string(), fmt::join(changes, ", "), io::partial_name_for(output).string(),
+        io::Journal::path_for(output).string());
   }
 }
 
@@ -85,7 +118,7 @@ KeptSlices Resumption::recover(const io::NrrdWriter& file, const FdkSetup& setup
     file.read_back(k, voxels);
     const Digest digest = slice_digest(voxels);
     if (hex_text(digest) != journal_.digests().at(k)) {
-      options.warn(fmt::format("the kept slice {} is damaged, so the run goes on from there", k));
+      options.warn(fmt::format("the kept slice {} is damaged or missing, so the run goes on from there", k));
       break;
     }
     kept.digests.push_back(digest);
@@ -106,8 +139,7 @@ bool can_resume(const fs::path& output) {
 
 void discard_kept(const fs::path& output) {
   const fs::path journal = io::Journal::path_for(output);
-  // Without a journal of ours beside it, a file of that name is somebody else's.
-  if (!io::Journal(journal).origin().contains("build")) return;
+  if (!is_ours(io::Journal(journal))) return;
   std::error_code ignored;
   if (io::remove_unless_in_use(io::partial_name_for(output))) fs::remove(journal, ignored);
 }

@@ -11,8 +11,9 @@ namespace recon::app {
 class Resumption {
  public:
   /// Throws InputError if slices were kept by a run with other inputs or settings, or by another build or
-  /// kind of device. `report` must have its scan and its device.
-  Resumption(const std::filesystem::path& output, const Report& report);
+  /// kind of device. `report` must have its scan and its device. `replace` allows overwriting files that only
+  /// have the names of the kept ones.
+  Resumption(const std::filesystem::path& output, const Report& report, bool replace);
 
   /// The slices from the first on that match the journal; never the last. They also go to `replay`, if given.
   KeptSlices recover(const io::NrrdWriter& file, const FdkSetup& setup, VolumeSink* replay,

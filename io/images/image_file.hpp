@@ -31,6 +31,8 @@ struct ImageLayout {
   Index resident_bytes = 0;
   std::optional<VolumeGrid> grid;  ///< if the format places its voxels; left-posterior-superior
   std::vector<std::pair<std::string, std::string>> fields;  ///< an NRRD's own keys and values
+  /// As a detached header names them, relative to its folder. A name may be a pattern, which is no file.
+  std::vector<std::string> data_files;
   std::string warning;
 
   /// With unit voxels if the format gives no grid.

@@ -84,6 +84,10 @@ class ItkFile final : public ImageFile {
       found.warning =
           fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
     }
+    if (format == ItkFormat::meta_image) {
+      if (std::string name = meta_header().ElementDataFileName(); lower_case(name) != "local")
+        found.data_files = {std::move(name)};
+    }
     found.scratch_bytes = found.page_bytes();
     by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();
     found.compressed = !by_region_;
@@ -94,13 +98,16 @@ class ItkFile final : public ImageFile {
     if (by_region_) read_region({layout().pages - 1, layout().pages}, {rows - 1, rows}, last_row.data());
   }
 
+  [[nodiscard]] const MetaImage& meta_header() const {
+    return *dynamic_cast<itk::MetaImageIO&>(*reader_).GetMetaImagePointer();
+  }
+
   /// MetaIO goes on as if all were well when its compressed data are damaged, so those are unpacked here.
   [[nodiscard]] std::unique_ptr<ImageFile> as_deflated() const {
     if (format_ != ItkFormat::meta_image || by_region_) return nullptr;
-    const MetaImage& header = *dynamic_cast<itk::MetaImageIO&>(*reader_).GetMetaImagePointer();
-    const std::string name = header.ElementDataFileName();
-    if (lower_case(name) != "local") {
-      return open_deflated(path().parent_path() / name, layout(),
+    const MetaImage& header = meta_header();
+    if (!layout().data_files.empty()) {
+      return open_deflated(path().parent_path() / layout().data_files.front(), layout(),
                            {std::max(header.HeaderSize(), 0), header.BinaryDataByteOrderMSB()}, 0);
     }
     std::ifstream file(path(), std::ios::binary);

@@ -127,6 +127,8 @@ std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
   const Teem header(path, false);
   const NrrdIoState& state = header.state();
   ImageLayout layout = layout_of(path, header.nrrd());
+  layout.data_files.assign(state.dataFN, state.dataFN + state.dataFNArr->len);
+  if (state.dataFNFormat != nullptr) layout.data_files = {state.dataFNFormat};
   const bool gzip = state.encoding == nrrdEncodingGzip && state.byteSkip >= 0;
   if (header.data_file() == nullptr || state.dataFNFormat != nullptr ||
       (!gzip && state.encoding != nrrdEncodingRaw)) {

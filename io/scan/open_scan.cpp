@@ -119,7 +119,7 @@ void bin(Acquisition& acquisition, Index factor) {
   if (factor == 1) return;
   const ImageSize size = acquisition.geometry.size;
   const auto along = [&](Index pixels) {
-    if (pixels > 1 && factor > pixels) {
+    if (pixels > 1 && factor > pixels / 2) {
       throw InputError("projections.bin is {}, but the images have only {} x {} pixels", factor, size.columns,
                        size.rows);
     }

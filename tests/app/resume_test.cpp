@@ -8,6 +8,7 @@
 #include "io/scan/scan_file.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "tests/app/faulty_backend.hpp"
+#include "tests/io/itk_files.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/process.hpp"
 
@@ -109,6 +110,26 @@ TEST_P(Resume, RefusesWhatHasChanged) {
   EXPECT_EQ(read_file(folder / "out.nrrd.journal"), journal);
 }
 
+TEST_P(Resume, WatchesTheDataOfADetachedHeader) {
+  for (const std::string name : {"views.nhdr", "views.mhd"}) {
+    write_with_itk(scan / name, {40, 32}, std::vector<std::uint16_t>(40UL * 32 * 36, 3000), false);
+    job.settings.projections.files.pattern = name;
+    interrupt();
+    folder.write(scan / "views.raw", std::string(2UL * 40 * 32 * 36, 7));
+    EXPECT_THAT(error_of([&] { run(); }), HasSubstr("input files"));
+    app::discard_kept(job.output);
+  }
+}
+
+TEST_P(Resume, LeavesOtherFilesOfTheSameNamesAlone) {
+  for (const char* name : {"out.nrrd.partial", "out.nrrd.journal"}) {
+    const fs::path file = folder.write(name, "precious");
+    EXPECT_THAT(error_of([&] { run(); }), HasSubstr(name));
+    EXPECT_EQ(read_file(file), "precious");
+    fs::remove(file);
+  }
+}
+
 TEST_P(Resume, APlainRunStartsAfreshAndClearsUp) {
   interrupt();
   job.resume = false;
@@ -124,6 +145,8 @@ TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
     app::run_job(job, observer, {},
                  [&](Warnings&) { return make_faulty_backend(backend(), Fault::zeros, 0); });
   });
+  job.resources.memory_limit = 1000;
+  error_of([&] { run(); });
   job.settings.projections.files.pattern = "nothing*";
   error_of([&] { run(); });
   EXPECT_THAT(folder.names(), ElementsAre("scan"));

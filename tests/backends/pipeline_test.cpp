@@ -191,10 +191,12 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
   std::atomic<int> reads = 0;
   images.before_read = [&](Index view) { reads += view == 399 ? 1 : 0; };
   Budget budget = budget_of(kPlentyOfMemory);
-  const MemoryUse use = roomy.plan.memory;
-  (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+  for (Plan plan = roomy.plan; plan.keeps_filtered_views();
+       plan = make_plan(scan, setup, backend(), budget)) {
+    const MemoryUse use = plan.memory;
+    (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+  }
   const Volume tight = run(backend(), scan, setup, budget);
-  ASSERT_FALSE(tight.plan.keeps_filtered_views());
   EXPECT_GT(tight.plan.slabs.size(), 2);
   EXPECT_LE(tight.plan.memory.host, budget.host.bytes);
   EXPECT_EQ(reads, 1);

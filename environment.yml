@@ -36,6 +36,7 @@ dependencies:
   - clang-tools=22
   - clang-format=22
   - clang-22  # the built-in headers that clang-tidy needs
+  - ruff=0.16
   - shellcheck=0.11
   - python=3.12
   - numpy=1.26

@@ -9,6 +9,7 @@
 #include "gpu/session.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "gpu/batch_filter.hpp"
 #include "gpu/kernels/backproject.hpp"
@@ -47,6 +48,7 @@ struct PinnedSlot {
 
 struct DeviceSlot {
   DeviceBatch batch;
+  Event uploaded;
   Event filtered;
 };
 
@@ -78,7 +80,7 @@ class CudaSession final : public Session {
     }
     for (Index slot = 0; slot < sizes_.device_slots; ++slot) {
       on_device_.push_back(
-          {{DeviceBuffer<std::byte>(n.batch_pixel_bytes), DeviceBuffer<float>(n.batch_weights)}, {}});
+          {{DeviceBuffer<std::byte>(n.batch_pixel_bytes), DeviceBuffer<float>(n.batch_weights)}, {}, {}});
     }
     for (Index buffer = 0; buffer < work.shape.slab_buffers; ++buffer) {
       slabs_.push_back({DeviceBuffer<float>(n.slab_voxels),
@@ -127,6 +129,8 @@ class CudaSession final : public Session {
     }
   }
 
+  /// Only uploads. Kernels queued behind the last back-projection would fill the launch queue, and then the
+  /// host could not send the rest of the group until the device was idle.
   void filter(const Slab& slab, Range views, Index slot) override {
     const PinnedSlot& pinned = pinned_[slot];
     const DeviceSlot& target = on_device_[batches_++ % sizes_.device_slots];
@@ -137,12 +141,12 @@ class CudaSession final : public Session {
     }
     upload_clock_.time([&] { upload(pinned, target.batch, slab.band.raw.size(), views.size()); });
     pinned.uploaded.record(upload_);
-    pinned.uploaded.hold(compute_);
-    filter_clock_.time([&] { filter_.run(slab, views, target.batch, filtered(slab, views)); });
-    target.filtered.record(compute_);
+    target.uploaded.record(upload_);
+    unfiltered_.emplace_back(views, &target);
   }
 
   void backproject(const Slab& slab, Range views, const std::function<void(double)>& /*advance*/) override {
+    filter_uploaded(slab);
     const UprightDetector& upright = work_.setup->upright;
     const auto [nx, ny, nz] = grid().size;
     BackprojectJob job{.filtered = filtered(slab, views),
@@ -232,6 +236,14 @@ class CudaSession final : public Session {
             static_cast<int>(slab.band.filtered.size())};
   }
 
+  void filter_uploaded(const Slab& slab) {
+    for (const auto& [views, slot] : std::exchange(unfiltered_, {})) {
+      slot->uploaded.hold(compute_);
+      filter_clock_.time([&] { filter_.run(slab, views, slot->batch, filtered(slab, views)); });
+      slot->filtered.record(compute_);
+    }
+  }
+
   template <class Value>
   void poison(const PinnedBuffer<Value>& buffer) const {
     if (work_.poison) std::memset(static_cast<void*>(buffer.get()), *work_.poison, buffer.bytes());
@@ -269,6 +281,7 @@ class CudaSession final : public Session {
   PinnedBuffer<SlabCounts> counts_{1};
   std::vector<PinnedSlot> pinned_;
   std::vector<DeviceSlot> on_device_;
+  std::vector<std::pair<Range, const DeviceSlot*>> unfiltered_;
   std::vector<SlabBuffer> slabs_;
   std::vector<DownloadBuffer> downloads_;
   Index batches_ = 0;

@@ -9,8 +9,9 @@ add_library(recon_engine STATIC
   core/threads.cpp
   cpu/backproject.cpp
   cpu/cpu_backend.cpp
+  cpu/flat_tiles.cpp
   cpu/row_filter.cpp
-  cpu/tile_kernels.cpp
+  cpu/tall_tiles.cpp
   fdk/coverage.cpp
   fdk/ramp.cpp
   fdk/ray_weights.cpp

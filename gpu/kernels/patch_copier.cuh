@@ -50,7 +50,8 @@ class PatchCopier {
       const unsigned to = patch + (row * Shape::kPitch + 4 * quad) * kCellBytes;
 #pragma unroll
       for (int later = 0; later < Shape::kRows; later += kRowsAtOnce) {
-        copy_quad(to + later * Shape::kPitch * kCellBytes, from + later * pitch_, later < rows,
+        const unsigned later_cells = later * pitch_;
+        copy_quad(to + later * Shape::kPitch * kCellBytes, from + later_cells, later < rows,
                   static_cast<unsigned>(band_row + later) < band_rows);
       }
     }

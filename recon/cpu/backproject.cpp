@@ -56,7 +56,7 @@ Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views
       alignas(64) std::array<float, kTileSums> sums{};
       if (views.begin > 0)
         pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
-      updates += add_views(setup, store, views, tile, sums.data());
+      updates += (store.flat ? add_to_flat_tile : add_to_tall_tile)(setup, store, views, tile, sums.data());
       pair_up(grid, slab, tile, shape, sums.data(), [](float& voxel, float sum) { voxel = sum; });
     }
     if (const Index count = ++done; count % 64 == 0)

@@ -23,12 +23,14 @@ inline constexpr TileShape kTallTile{{16, 16, 128}, {144, Index{16} * 144, 1}}; 
 inline constexpr TileShape kFlatTile{{128, 16, 1}, {1, 128, 0}};
 inline constexpr Index kTileSums = Index{16} * 16 * 144;
 
-/// Adds views to a tile's sums, in order. Each voxel's coordinates come from its place in the whole grid, so
-/// the result does not depend on the tile. Returns the number of updates that were computed.
-Index add_views(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
-                float* sums);
+/// Each adds views to a tile's sums, in order. Each voxel's coordinates come from its place in the whole
+/// grid, so the result does not depend on the tile. Returns the number of updates that were computed.
+Index add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                       float* sums);
+Index add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+                       float* sums);
 
-/// The instruction set that add_views uses on this machine, such as "AVX2".
+/// The instruction set that they use on this machine, such as "AVX2".
 std::string simd_level();
 
 }  // namespace recon::cpu

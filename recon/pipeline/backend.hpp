@@ -89,7 +89,8 @@ class Session {
   virtual Staging staging(Index slot) = 0;
 
   virtual void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) = 0;
-  /// Corrects, weights and filters a staged batch into the store.
+  /// Corrects, weights and filters a staged batch into the store, at the latest when its group is
+  /// back-projected.
   virtual void filter(const Slab& slab, Range views, Index slot) = 0;
   /// Continues each voxel's sum, view by view; view 0 starts it from zero. `advance` may be told, from any
   /// thread, which share of this call is done.

@@ -58,6 +58,7 @@ struct Row {
   std::vector<std::string> fields;
   std::vector<std::size_t> numeric;  // the places of the fields that are numbers
   std::vector<double> numbers;
+  bool ends_empty = false;  // its last cells are empty, and are not among the fields
 };
 
 /// The table as it reads with one separator. The data rows are those with the commonest places of numbers.
@@ -73,6 +74,7 @@ struct Reading {
     for (std::size_t line = 0; line < lines.size(); ++line) {
       Row row{line, split_fields(lines[line].substr(0, lines[line].find('#')), separator), {}, {}};
       if (lines[line].find_first_not_of(" \t,;\"") == std::string_view::npos || row.fields.empty()) continue;
+      row.ends_empty = trimmed(lines[line]).ends_with(separator);
       for (std::size_t place = 0; place < row.fields.size(); ++place) {
         if (const auto number = parse_number(row.fields[place])) {
           row.numeric.push_back(place);
@@ -105,7 +107,9 @@ struct Reading {
 
   [[nodiscard]] std::vector<NumberColumn> columns() const {
     std::vector<NumberColumn> result(places.size());
-    const bool has_header = first > 0 && rows[first - 1].fields.size() == rows[first].fields.size();
+    const std::size_t titles = first > 0 ? rows[first - 1].fields.size() : 0;
+    const std::size_t cells = rows[first].fields.size();
+    const bool has_header = titles == cells || (titles > cells && rows[first].ends_empty);
     for (std::size_t n = 0; n < places.size(); ++n) {
       if (has_header) result[n].title = rows[first - 1].fields[places[n]];
       for (const Row& row : rows) {

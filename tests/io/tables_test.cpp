@@ -54,6 +54,7 @@ TEST(AngleTable, TellsADecimalCommaFromAnIndex) {
 TEST(AngleTable, NamesWhatItCannotRead) {
   EXPECT_THAT(error_of([] { angles_in("nr,angle\n1,#N/A\n2,1.5\n3,3.0\n"); }), HasSubstr("line 2"));
   EXPECT_THAT(error_of([] { angles_in("nr,angle\n1,0.0\n2,1.5\n3,\n"); }), HasSubstr("line 4"));
+  EXPECT_THAT(error_of([] { angles_in("index,angle\n1,\n2,\n3,\n"); }), HasSubstr("missing or empty"));
   EXPECT_THAT(error_of([] { angles_in("index\n1\n2\n3\n"); }), HasSubstr("angle column is missing"));
   EXPECT_THAT(error_of([] { angles_in("0\n1.5\n3.O\n4.5\n"); }),
               AllOf(HasSubstr("angles.csv, line 3"), HasSubstr("3.O")));

@@ -6,47 +6,31 @@
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/projections/kept_source.hpp"
+#include "recon/volume/memory_sink.hpp"
 
 namespace recon::app {
 namespace {
 
-/// A volume that is written again and again, by several threads, as a caller's own array would be.
-class ArraySink final : public VolumeSink {
- public:
-  ArraySink(const VolumeGrid& grid, int threads) : grid_(grid), voxels_(grid.voxels()), threads_(threads) {}
-
-  void write(Range slices, std::span<const float> voxels) override {
-    threads_.for_each(slices.size(), [&](Index n) {
-      const Index count = grid_.slice_voxels();
-      std::copy_n(&voxels[n * count], count, &voxels_[(slices.begin + n) * count]);
-    });
-  }
-
-  /// At voxels drawn from all over the field of view.
-  [[nodiscard]] double distance_from(const Phantom& phantom, const VolumeMask& seen) const {
-    constexpr Index kSamples = 200000;
-    std::mt19937_64 random;
-    std::vector<VoxelRun> lines(grid_.size[1]);
-    std::vector<float> found;
-    std::vector<float> truth;
-    for (Index k = 0; k < grid_.size[2]; ++k) {
-      seen.fill({k, k + 1}, lines);
-      for (Index n = 0; n < ceil_div(kSamples, grid_.size[2]); ++n) {
-        const auto i = static_cast<Index>(random() % grid_.size[0]);
-        const auto j = static_cast<Index>(random() % grid_.size[1]);
-        if (i < lines[j].begin || i >= lines[j].end) continue;
-        found.push_back(voxels_[(k * grid_.size[1] + j) * grid_.size[0] + i]);
-        truth.push_back(static_cast<float>(phantom.attenuation_at(grid_.position(i, j, k))));
-      }
+/// At voxels drawn from all over the field of view.
+double distance_from(const Phantom& phantom, std::span<const float> voxels, const VolumeGrid& grid,
+                     const VolumeMask& seen) {
+  constexpr Index kSamples = 200000;
+  std::mt19937_64 random;
+  std::vector<VoxelRun> lines(grid.size[1]);
+  std::vector<float> found;
+  std::vector<float> truth;
+  for (Index k = 0; k < grid.size[2]; ++k) {
+    seen.fill({k, k + 1}, lines);
+    for (Index n = 0; n < ceil_div(kSamples, grid.size[2]); ++n) {
+      const auto i = static_cast<Index>(random() % grid.size[0]);
+      const auto j = static_cast<Index>(random() % grid.size[1]);
+      if (i < lines[j].begin || i >= lines[j].end) continue;
+      found.push_back(voxels[(k * grid.size[1] + j) * grid.size[0] + i]);
+      truth.push_back(static_cast<float>(phantom.attenuation_at(grid.position(i, j, k))));
     }
-    return relative_l2(found, truth);
   }
-
- private:
-  VolumeGrid grid_;
-  std::vector<float> voxels_;
-  Threads threads_;
-};
+  return relative_l2(found, truth);
+}
 
 SimulatedScan rod_scan(const Bench& bench, const Backend& backend) {
   const Index usual = backend.free_device_memory() > 0 ? 512 : 256;
@@ -90,9 +74,8 @@ class LoadedSource final : public ProjectionSource {
 };
 
 void require_room(const SourceInfo& info, const VolumeGrid& grid) {
-  const Index bytes =
-      info.views * KeptSource::bytes_per_view(info, {0, info.size.rows}) + grid.voxels() * kFloatBytes;
-  if (const Index free = free_host_memory(); bytes > free / 10 * 9) {
+  const Index bytes = info.views * info.view_bytes() + grid.voxels() * kFloatBytes;
+  if (const Index free = free_host_memory(); bytes > spare_of(free)) {
     throw ResourceError(
         "the benchmark holds the scan and the volume, {}, but {} is free. Choose a smaller one",
         format_bytes(bytes), format_bytes(free));
@@ -110,16 +93,12 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
   report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
   const FdkSetup setup = prepare(report.scan);
   std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
-  report.kind = setup.weights.kind();
-  report.grid = setup.grid;
-  report.device = backend->description();
-  report.device_kind = backend->kind();
-  report.threads = bench.resources.thread_count();
+  report.describe(setup, *backend, bench.resources.thread_count());
 
   Acquisition scan = report.scan.acquisition;
   require_room(scan.projections->info(), setup.grid);
   scan.projections = std::make_shared<LoadedSource>(*report.scan.acquisition.projections, stop);
-  ArraySink volume(setup.grid, report.threads);
+  MemorySink volume(setup.grid, report.threads);
 
   BenchResult result;
   RunOptions options;
@@ -142,8 +121,9 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
   }
   if (!simulated) return result;
 
-  const double distance = volume.distance_from(
-      simulated->phantom, VolumeMask(setup.grid, FieldOfView(scan.geometry, setup.weights.open_edge())));
+  const double distance =
+      distance_from(simulated->phantom, volume.take(), setup.grid,
+                    VolumeMask(setup.grid, FieldOfView(scan.geometry, setup.weights.open_edge())));
   if (distance > BenchResult::kPhantomLimit) {
     throw ResultError(
         "the volume is not the phantom: the relative error is {:.2g}. Give more views, or check 'recon "

@@ -44,9 +44,8 @@ std::unique_ptr<Backend> best_backend(Warnings& warnings, const fs::path& root) 
   return make_cpu_backend();
 }
 
-/// A tenth is left to other programs, and to what the plan does not count.
 Allowance allowance(std::optional<Index> limit, Index free) {
-  const Index spare = free / 10 * 9;
+  const Index spare = spare_of(free);
   return limit && *limit <= spare ? Allowance{*limit, true} : Allowance{spare, false};
 }
 

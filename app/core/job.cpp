@@ -61,16 +61,12 @@ class JobRunner {
       io::refuse_overwriting(output, report_.scan.files);
     const FdkSetup setup = prepare(report_.scan);
     for (const std::string& warning : report_.scan.warnings) warn(warning);
-    report_.kind = setup.weights.kind();
-    report_.grid = setup.grid;
     report_.runs = job_->runs;
 
     Warnings device_warnings;
     backend_ = choose ? choose(device_warnings) : choose_backend(job_->device, device_warnings);
     for (const std::string& warning : device_warnings) warn(warning);
-    report_.device = backend_->description();
-    report_.device_kind = backend_->kind();
-    report_.threads = job_->resources.thread_count();
+    report_.describe(setup, *backend_, job_->resources.thread_count());
 
     if (job_->resume) {
       resumption_.emplace(job_->output, report_, job_->replace);

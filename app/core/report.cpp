@@ -41,6 +41,14 @@ Json repeat_json(const Report& report) {
 
 std::string_view version() { return RECON_VERSION; }
 
+void Report::describe(const FdkSetup& setup, const Backend& backend, int thread_count) {
+  kind = setup.weights.kind();
+  grid = setup.grid;
+  device = backend.description();
+  device_kind = backend.kind();
+  threads = thread_count;
+}
+
 double Report::gups() const {
   return result.seconds.backproject > 0
              ? static_cast<double>(result.updates) / result.seconds.backproject / 1e9

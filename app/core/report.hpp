@@ -32,6 +32,9 @@ struct Report {
   std::vector<Mismatch> mismatches;
   Warnings warnings;
 
+  /// Notes what is to be made, and on what.
+  void describe(const FdkSetup& setup, const Backend& backend, int thread_count);
+
   /// Thousands of millions of computed updates in a second of back-projection.
   [[nodiscard]] double gups() const;
 };

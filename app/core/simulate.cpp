@@ -69,15 +69,9 @@ io::Json phantom_json(const Phantom& phantom) {
   return {{"solids", solids}};
 }
 
-void save_text(const fs::path& path, std::string_view text) {
-  io::PendingFile file(path, false);
-  file.write_text(text);
-  file.publish();
-}
-
 void save_view(const ProjectionSource& source, Index view, const fs::path& path, bool compress) {
   const SourceInfo& info = source.info();
-  std::vector<std::byte> pixels(info.size.pixels() * pixel_bytes(info.type));
+  std::vector<std::byte> pixels(info.view_bytes());
   source.read(view, {0, info.size.rows}, pixels);
   io::write_tiff(path, info.size, info.type, pixels, compress);
 }
@@ -132,10 +126,9 @@ void write_simulation(const Simulation& simulation, const fs::path& folder, cons
 
   const PendingFolder pending(folder);
   io::PendingFile(pending.path() / "scan.toml", false)
-      .require_room(simulation.views * simulation.size.pixels() * pixel_bytes(scan.projections->info().type),
-                    "the scan");
-  save_text(pending.path() / "scan.toml", io::scan_file_text(made.scan.settings));
-  save_text(pending.path() / "phantom.json", io::readable_text(phantom_json(made.phantom)));
+      .require_room(simulation.views * scan.projections->info().view_bytes(), "the scan");
+  io::save_text(pending.path() / "scan.toml", io::scan_file_text(made.scan.settings), false);
+  io::save_text(pending.path() / "phantom.json", io::readable_text(phantom_json(made.phantom)), false);
   if (scan.flats) save_view(*scan.flats, 0, pending.path() / "flat.tif", simulation.compress);
   if (scan.darks) save_view(*scan.darks, 0, pending.path() / "dark.tif", simulation.compress);
 

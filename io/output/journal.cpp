@@ -28,9 +28,7 @@ void Journal::begin(const Json& origin, Index slices) {
   // Replaced in one step, so that no moment loses what is kept.
   std::string text = compact_text(origin) + '\n';
   for (const auto& [slice, digest] : digests_) text += fmt::format("{} {}\n", slice, digest);
-  PendingFile fresh(path_, true);
-  fresh.write_text(text);
-  fresh.publish();
+  save_text(path_, text, true);
   file_ = Descriptor(open(path_.c_str(), O_WRONLY | O_CLOEXEC));
   if (file_.get() < 0) throw_cannot_write(path_);
   end_ = std::ssize(text);

@@ -66,6 +66,12 @@ bool remove_unless_in_use(const fs::path& path) {
   return take_lock(file) && unlink(path.c_str()) == 0;
 }
 
+void save_text(const fs::path& target, std::string_view text, bool replace) {
+  PendingFile file(target, replace);
+  file.write_text(text);
+  file.publish();
+}
+
 void require_extension(const fs::path& output, std::string_view extension) {
   if (!output.empty() && lower_case(output.extension().string()) != extension) {
     throw InputError("cannot write {}: the name must end in {}", output.string(), extension);

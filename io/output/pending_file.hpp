@@ -49,6 +49,9 @@ class PendingFile {
   Descriptor file_;
 };
 
+/// Writes and publishes a whole file.
+void save_text(const std::filesystem::path& target, std::string_view text, bool replace);
+
 /// Throws InputError if `output` has a name, and it ends otherwise.
 void require_extension(const std::filesystem::path& output, std::string_view extension);
 

@@ -15,6 +15,9 @@ Index free_host_memory(const std::filesystem::path& root = "/");
 /// For example "1.5 GiB".
 std::string format_bytes(Index bytes);
 
+/// A tenth is left to other programs, and to what no plan counts.
+constexpr Index spare_of(Index free_bytes) { return free_bytes / 10 * 9; }
+
 /// A hint, for a large buffer that is read with long strides.
 void prefer_huge_pages(std::span<std::byte> buffer);
 

@@ -2,7 +2,6 @@
 
 #include "recon/core/memory.hpp"
 #include "recon/pipeline/backend.hpp"
-#include "recon/projections/kept_source.hpp"
 #include "recon/projections/survey.hpp"
 
 namespace recon {
@@ -81,17 +80,15 @@ BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std:
 }
 
 Index reads_per_view(const SourceInfo& source, const BufferShape& shape, int threads) {
-  const Index worthwhile = KeptSource::bytes_per_view(source, {0, shape.raw_rows}) / kLeastReadBytes;
+  const Index worthwhile = shape.raw_rows * source.row_bytes() / kLeastReadBytes;
   return source.slow ? 1 : std::max<Index>(std::min(threads / shape.batch_views, worthwhile), 1);
 }
 
 /// What the host needs with any back end: the readers' scratch, the survey's maps and a slab's mask.
-Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const BufferShape& shape,
-                        int threads) {
+Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const Plan& plan, int threads) {
+  const BufferShape& shape = plan.shape;
   const Index readers =
-      source.sequential
-          ? 1
-          : std::min<Index>(threads, shape.batch_views * reads_per_view(source, shape, threads));
+      source.sequential ? 1 : std::min<Index>(threads, shape.batch_views * plan.reads_per_view);
   const Index mask = CommonSizes(setup, shape).mask_bytes();
   return source.resident_bytes + readers * source.scratch_bytes + shape.map_bytes + mask;
 }
@@ -114,7 +111,7 @@ void require(Index needed, Allowance allowance, std::string_view place) {
 /// Keeps as many raw views as `spare` bytes hold, if they would otherwise be decoded for each slab.
 void keep_raw_views(Plan& plan, const SourceInfo& source, Range rows, Index spare) {
   if (!source.slow || plan.slabs.size() == 1 || plan.keeps_filtered_views()) return;
-  const Index each = KeptSource::bytes_per_view(source, rows);
+  const Index each = rows.size() * source.row_bytes();
   plan.kept_rows = rows;
   plan.kept_views = std::clamp<Index>(spare / each, 0, source.views);
   plan.memory.host += plan.kept_views * each;
@@ -126,14 +123,15 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
                Index first_slice) {
   const SourceInfo& source = scan.projections->info();
   const Range slices{first_slice, setup.grid.size[2]};
+  const Range raw_rows = setup.band_for(slices).raw;
   const auto plan_for = [&](Candidate candidate) {
     Plan plan;
     plan.slabs = cut_slabs(setup, slices, candidate);
     plan.shape = shape_for(scan, setup, plan.slabs, candidate, budget.threads);
     plan.reads_per_view = reads_per_view(source, plan.shape, budget.threads);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
-    plan.memory.host += budget.host_reserved + common_host_bytes(source, setup, plan.shape, budget.threads);
-    keep_raw_views(plan, source, setup.band_for(slices).raw, budget.host.bytes - plan.memory.host);
+    plan.memory.host += budget.host_reserved + common_host_bytes(source, setup, plan, budget.threads);
+    keep_raw_views(plan, source, raw_rows, budget.host.bytes - plan.memory.host);
     plan.memory.host = std::max(plan.memory.host, budget.host_reserved + survey_peak_bytes(scan));
     return plan;
   };
@@ -143,11 +141,11 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
 
   Plan plan;
   for (const Candidate candidate : candidates(slices.end, backend.slab_granule())) {
-    Plan next = plan_for(candidate);
     const bool chosen = !plan.slabs.empty() && fits(plan);
     if (chosen && (plan.kept_rows.empty() || plan.kept_views == source.views)) break;
     // Thinner slabs are worth while if they make room for all raw views, as long as they stay efficient.
     if (chosen && candidate.depth < backend.slab_granule() / 2) break;
+    Plan next = plan_for(candidate);
     if (!chosen || (fits(next) && next.kept_views == source.views)) plan = std::move(next);
   }
   // The larger need is named first: where one limit holds for both places, that figure satisfies both.

@@ -18,7 +18,7 @@ ArrangedSource::ArrangedSource(std::shared_ptr<const ProjectionSource> stored, O
       crop_(crop),
       views_(std::move(views)),
       info_(stored_->info()) {
-  if (!keeps_whole_rows()) info_.scratch_bytes += info_.size.pixels() * pixel_bytes(info_.type);
+  if (!keeps_whole_rows()) info_.scratch_bytes += info_.view_bytes();
   if (orientation.transpose) info_.slow = true;  // any band needs every stored row
   info_.size = crop.applied_to(orientation.applied_to(info_.size));
   if (!views_.empty()) info_.views = std::ssize(views_);

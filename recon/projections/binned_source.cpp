@@ -6,7 +6,7 @@ namespace recon {
 
 BinnedSource::BinnedSource(std::shared_ptr<const ProjectionSource> fine, ImageSize block)
     : fine_(std::move(fine)), block_(block), info_(fine_->info()) {
-  info_.scratch_bytes += info_.size.pixels() * pixel_bytes(info_.type) + info_.size.columns * kFloatBytes;
+  info_.scratch_bytes += info_.view_bytes() + info_.size.columns * kFloatBytes;
   info_.size = {info_.size.columns / block.columns, info_.size.rows / block.rows};
   info_.type = PixelType::float32;
 }

@@ -12,8 +12,7 @@ constexpr Index kSpareRows = 32;
 
 CachedSource::CachedSource(std::shared_ptr<const ProjectionSource> slow, Index bytes)
     : slow_(std::move(slow)),
-      row_bytes_(slow_->info().size.columns * pixel_bytes(slow_->info().type)),
-      most_rows_(bytes / (row_bytes_ * slow_->info().views)),
+      most_rows_(bytes / (slow_->info().row_bytes() * slow_->info().views)),
       bands_(slow_->info().views) {}
 
 void CachedSource::read(Index view, Range rows, std::span<std::byte> out) const {
@@ -25,15 +24,15 @@ void CachedSource::read(Index view, Range rows, std::span<std::byte> out) const 
   const std::scoped_lock lock(band.mutex);
   if (intersection(band.rows, rows) != rows) {
     const Index height = info().size.rows;
-    const bool whole = height <= most_rows_ && height * row_bytes_ * info().views <= kSmallScanBytes;
+    const bool whole = height <= most_rows_ && info().view_bytes() * info().views <= kSmallScanBytes;
     const Range kept =
         rows.widened(whole ? height : std::min(kSpareRows, (most_rows_ - rows.size()) / 2)).clamped(height);
-    std::vector<std::byte> bytes(kept.size() * row_bytes_);
+    std::vector<std::byte> bytes(kept.size() * info().row_bytes());
     slow_->read(view, kept, bytes);
     band.rows = kept;
     band.bytes = std::move(bytes);
   }
-  std::copy_n(&band.bytes[(rows.begin - band.rows.begin) * row_bytes_], out.size(), out.begin());
+  std::copy_n(&band.bytes[(rows.begin - band.rows.begin) * info().row_bytes()], out.size(), out.begin());
 }
 
 }  // namespace recon

@@ -26,7 +26,6 @@ class CachedSource final : public ProjectionSource {
   };
 
   std::shared_ptr<const ProjectionSource> slow_;
-  Index row_bytes_;
   Index most_rows_;
   mutable std::vector<Band> bands_;
 };

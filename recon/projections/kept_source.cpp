@@ -12,11 +12,11 @@ void KeptSource::read(Index view, Range rows, std::span<std::byte> out) const {
   }
   Band& band = bands_[view];
   if (const std::scoped_lock lock(band.mutex); band.bytes.empty()) {
-    std::vector<std::byte> bytes(bytes_per_view(info(), rows_));
+    std::vector<std::byte> bytes(rows_.size() * info().row_bytes());
     slow_->read(view, rows_, bytes);
     band.bytes = std::move(bytes);
   }
-  std::copy_n(&band.bytes[bytes_per_view(info(), {rows_.begin, rows.begin})], out.size(), out.begin());
+  std::copy_n(&band.bytes[(rows.begin - rows_.begin) * info().row_bytes()], out.size(), out.begin());
 }
 
 }  // namespace recon

@@ -14,10 +14,6 @@ class KeptSource final : public ProjectionSource {
   /// Views from `views` on, and reads that leave `rows`, pass through. `slow` must outlive this.
   KeptSource(const ProjectionSource& slow, Range rows, Index views);
 
-  static Index bytes_per_view(const SourceInfo& info, Range rows) {
-    return rows.size() * info.size.columns * pixel_bytes(info.type);
-  }
-
   [[nodiscard]] const SourceInfo& info() const override { return slow_->info(); }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override { return slow_->name(view); }

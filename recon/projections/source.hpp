@@ -30,6 +30,9 @@ struct SourceInfo {
   bool sequential = false;   ///< one compressed stream: best read by one thread, in rising order
   Index scratch_bytes = 0;   ///< what one call of read() may allocate
   Index resident_bytes = 0;  ///< what the source holds once it has been read from
+
+  [[nodiscard]] Index row_bytes() const { return size.columns * pixel_bytes(type); }
+  [[nodiscard]] Index view_bytes() const { return size.rows * row_bytes(); }
 };
 
 /// A set of images of one size.

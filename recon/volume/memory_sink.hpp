@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "recon/core/threads.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/sink.hpp"
 
@@ -11,10 +12,13 @@ namespace recon {
 /// Keeps the whole volume.
 class MemorySink final : public VolumeSink {
  public:
-  explicit MemorySink(const VolumeGrid& grid) : slice_voxels_(grid.slice_voxels()), voxels_(grid.voxels()) {}
+  explicit MemorySink(const VolumeGrid& grid, int threads = 1)
+      : slice_voxels_(grid.slice_voxels()), voxels_(grid.voxels()), threads_(threads) {}
 
   void write(Range slices, std::span<const float> voxels) override {
-    std::ranges::copy(voxels, voxels_.begin() + slices.begin * slice_voxels_);
+    threads_.for_each(slices.size(), [&](Index n) {
+      std::copy_n(&voxels[n * slice_voxels_], slice_voxels_, &voxels_[(slices.begin + n) * slice_voxels_]);
+    });
   }
 
   [[nodiscard]] std::vector<float> take() { return std::move(voxels_); }
@@ -22,6 +26,7 @@ class MemorySink final : public VolumeSink {
  private:
   Index slice_voxels_;
   std::vector<float> voxels_;
+  Threads threads_;
 };
 
 }  // namespace recon

@@ -30,20 +30,20 @@ Acquisition Scene::scan() const {
 }
 
 MemorySource::MemorySource(const ProjectionSource& source)
-    : info_(source.info()), bytes_(info_.views * info_.size.pixels() * pixel_bytes(info_.type)) {
+    : info_(source.info()), bytes_(info_.views * info_.view_bytes()) {
   Threads(available_cores()).for_each(info_.views, [&](Index view) {
     source.read(view, {0, info_.size.rows}, view_bytes(view));
   });
 }
 
 std::span<std::byte> MemorySource::view_bytes(Index view) {
-  const Index bytes = info_.size.pixels() * pixel_bytes(info_.type);
+  const Index bytes = info_.view_bytes();
   return std::span(bytes_).subspan(view * bytes, bytes);
 }
 
 void MemorySource::read(Index view, Range rows, std::span<std::byte> out) const {
   if (before_read) before_read(view);
-  const Index row_bytes = info_.size.columns * pixel_bytes(info_.type);
+  const Index row_bytes = info_.row_bytes();
   if (rows.begin < 0 || rows.end > info_.size.rows || std::ssize(out) != rows.size() * row_bytes) {
     throw Error("a read of rows {} to {} is out of bounds", rows.begin, rows.end);
   }

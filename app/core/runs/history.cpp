@@ -105,9 +105,7 @@ void RunHistory::complete(int number, const io::Json& given) const {
   io::Json report = io::Json::parse(io::read_text(report_path(number)));
   report["given"] = given;
   report["finished_at"] = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
-  io::PendingFile file(report_path(number), true);
-  file.write_text(io::readable_text(report));
-  file.publish();
+  io::save_text(report_path(number), io::readable_text(report), true);
 }
 
 void RunHistory::prune(Index bytes, std::span<const fs::path> spared) const {

@@ -71,9 +71,7 @@ void ScanDocument::save_as(const fs::path& file) {
   const fs::path folder = fs::absolute(file).parent_path();
   const bool moved = !fs::equivalent(folder, source_.folder);
   if (moved) io::move_to_folder(saved, folder);
-  io::PendingFile pending(file, true);
-  pending.write_text(io::scan_file_text(saved));
-  pending.publish();
+  io::save_text(file, io::scan_file_text(saved), true);
   // Paths in the settings, the undo history and the runs stay relative to the folder that was opened.
   if (!moved) source_ = {fs::absolute(file), source_.folder};
   saved_file_ = fs::absolute(file);

@@ -5,6 +5,11 @@ add_library(recon_core STATIC
   core/compare_volumes.cpp
   core/devices.cpp
   core/job.cpp
+  core/measure/calibrate.cpp
+  core/measure/findings.cpp
+  core/measure/measure.cpp
+  core/measure/sweep.cpp
+  core/measure/sweep_job.cpp
   core/prepare.cpp
   core/preview.cpp
   core/repeat.cpp
@@ -15,6 +20,7 @@ add_library(recon_core STATIC
   core/runs/wording.cpp
   core/self_test.cpp
   core/simulate.cpp
+  core/viewing/before.cpp
   core/viewing/export_volume.cpp
   core/viewing/live_scan.cpp
   core/viewing/open_volume.cpp
@@ -27,6 +33,7 @@ add_executable(recon
   cli/arguments.cpp
   cli/batch.cpp
   cli/bench.cpp
+  cli/calibrate.cpp
   cli/console.cpp
   cli/describe.cpp
   cli/desktop.cpp

@@ -27,8 +27,11 @@ BatchFilter::BatchFilter(const Work& work, const Stream& stream)
       raw_is_float_(work.shape.pixel_type == PixelType::float32),
       stream_(&stream),
       launcher_(stream),
-      dark_(std::ssize(survey_->dark)),
-      inverse_gain_(std::ssize(survey_->inverse_gain)),
+      maps_(survey_->maps.transformed([&](const std::vector<float>& map) {
+        DeviceBuffer<float> copy(std::ssize(map));
+        copy.upload(map, stream);
+        return copy;
+      })),
       spectrum_(std::ssize(setup_->spectrum)),
       tallies_(setup_->views()),
       corrected_(CommonSizes(*setup_, work.shape).batch_corrected),
@@ -39,8 +42,6 @@ BatchFilter::BatchFilter(const Work& work, const Stream& stream)
   RECON_CHECK(kStartup, cufftSetWorkArea(forward_.get(), fft_work_.get()));
   RECON_CHECK(kStartup, cufftSetWorkArea(inverse_.get(), fft_work_.get()));
   preload_filter_kernels();
-  dark_.upload(survey_->dark, stream);
-  inverse_gain_.upload(survey_->inverse_gain, stream);
   spectrum_.upload(setup_->spectrum, stream);
   tallies_.fill(0, stream);
   rows_.fill(0, stream);
@@ -72,7 +73,7 @@ void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch,
 }
 
 void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batch) const {
-  CorrectJob job{.detector = survey_->response_with(dark_.get(), inverse_gain_.get()),
+  CorrectJob job{.detector = survey_->response,
                  .raw = batch.pixels.get(),
                  .raw_is_float = raw_is_float_,
                  .raw_rows = slab.band.raw,
@@ -80,8 +81,10 @@ void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batc
                  .rows = slab.band.corrected,
                  .counted_rows = slab.new_rows,
                  .tallies = tallies_.get() + views.begin,
-                 .inverse_exposure = {}};
-  std::copy_n(survey_->inverse_exposure.begin() + views.begin, views.size(), job.inverse_exposure.begin());
+                 .factors = {}};
+  job.detector.maps =
+      maps_.transformed([](const DeviceBuffer<float>& map) -> const float* { return map.get(); });
+  std::copy_n(survey_->factors.begin() + views.begin, views.size(), job.factors.begin());
   launch_correct(launcher_, job, views.size());
 }
 

@@ -34,8 +34,7 @@ class BatchFilter {
   bool raw_is_float_;
   const Stream* stream_;
   Launcher launcher_;
-  DeviceBuffer<float> dark_;
-  DeviceBuffer<float> inverse_gain_;
+  DetectorMaps<DeviceBuffer<float>> maps_;
   DeviceBuffer<float> spectrum_;
   DeviceBuffer<ViewTally> tallies_;
   DeviceBuffer<float> corrected_;

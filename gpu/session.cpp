@@ -171,7 +171,7 @@ class CudaSession final : public Session {
   void end_slab(const Slab& slab) override {
     const SlabBuffer& buffer = buffer_of(slab);
     launch_finish(launcher_, {buffer.voxels.get(), buffer.mask.get(), slab.slices.size() * grid().size[1],
-                              static_cast<int>(grid().size[0]), buffer.counts.get()});
+                              static_cast<int>(grid().size[0]), buffer.counts.get(), work_.scale});
     buffer.finished.record(compute_);
   }
 

@@ -4,9 +4,28 @@ find_package(TBB REQUIRED CONFIG)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(recon_engine STATIC
+  calibration/axis.cpp
+  calibration/axis_change.cpp
+  calibration/bead_model.cpp
+  calibration/beads.cpp
+  calibration/excerpt.cpp
+  calibration/focus.cpp
+  calibration/hardening.cpp
+  calibration/minimum.cpp
+  calibration/offset.cpp
+  calibration/opposite_rays.cpp
+  calibration/region.cpp
+  calibration/shadows.cpp
+  calibration/sharpness.cpp
+  calibration/sinogram.cpp
   core/memory.cpp
+  core/smoothing.cpp
   core/stopwatch.cpp
   core/threads.cpp
+  corrections/drift.cpp
+  corrections/full_survey.cpp
+  corrections/phase_source.cpp
+  corrections/rings.cpp
   cpu/backproject.cpp
   cpu/cpu_backend.cpp
   cpu/flat_tiles.cpp
@@ -33,6 +52,7 @@ add_library(recon_engine STATIC
   projections/binned_source.cpp
   projections/cached_source.cpp
   projections/kept_source.cpp
+  projections/line_integrals.cpp
   projections/survey.cpp
   volume/difference.cpp
   volume/hash.cpp
@@ -49,4 +69,4 @@ target_compile_definitions(recon_engine PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
 )
 # Without this, each complex product in the FFT checks for NaN.
-set_source_files_properties(cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+set_source_files_properties(corrections/phase_source.cpp cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

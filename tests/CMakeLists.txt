@@ -13,6 +13,7 @@ target_compile_definitions(recon_test_support PRIVATE RECON_SOURCE_DIR="${PROJEC
 
 add_executable(recon_tests
   app/bench_test.cpp
+  app/calibrate_test.cpp
   app/cli_test.cpp
   app/devices_test.cpp
   app/diff_test.cpp
@@ -20,8 +21,11 @@ add_executable(recon_tests
   app/repeat_test.cpp
   app/resume_test.cpp
   backends/accuracy_test.cpp
+  backends/corrections_test.cpp
   backends/pipeline_test.cpp
   backends/same_bits_test.cpp
+  engine/axis_test.cpp
+  engine/beads_test.cpp
   engine/geometry_test.cpp
   engine/memory_test.cpp
   engine/sources_test.cpp
@@ -55,6 +59,7 @@ if(RECON_APP)
     gui/main.cpp
     gui/open_and_tune_test.cpp
     gui/runs_test.cpp
+    gui/sharpen_test.cpp
     gui/volume_test.cpp
   )
   target_link_libraries(recon_app_tests PRIVATE recon_gui recon_test_support Qt6::Test Qt6::Widgets)

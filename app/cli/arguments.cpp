@@ -12,7 +12,9 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch data/demo -o demo.nrrd --preview demo.png
   recon --batch scan.toml -o out.nrrd --repeat 3 --report out.json
   recon --batch scan.toml -o small.nrrd --set volume.voxel_mm=0.5 --set reconstruction.filter=hann
+  recon --batch scan.toml -o clean.nrrd --set geometry.axis_column_px=auto --set corrections.rings=true
   recon info scan.toml
+  recon calibrate scan.toml -o calibrated.toml
   recon diff monday.nrrd tuesday.nrrd
   recon devices --test
   recon bench
@@ -55,14 +57,18 @@ void add_overrides(CLI::App& command, std::vector<std::string>& overrides) {
       ->allow_extra_args(false);
 }
 
-void add_resources(CLI::App& command, Arguments& a) {
+void add_host_resources(CLI::App& command, Arguments& a) {
   add_overrides(command, a.overrides);
-  command.add_option("--device", a.job.device, "auto (the default), cpu, cuda or cuda:N")->type_name("NAME");
   command.add_option("--threads", a.job.resources.threads, "CPU threads; the default is all cores")
       ->check(CLI::Range(1, 4096).description(""))
       ->type_name("N");
   add_size(command, "--memory-limit", a.job.resources.memory_limit,
            "Working memory on the host and on the GPU, such as 2GiB; the default is what is free");
+}
+
+void add_resources(CLI::App& command, Arguments& a) {
+  command.add_option("--device", a.job.device, "auto (the default), cpu, cuda or cuda:N")->type_name("NAME");
+  add_host_resources(command, a);
   add_size(command, "--device-memory-limit", a.job.resources.device_memory_limit,
            "Overrides that on the GPU");
 }
@@ -92,6 +98,12 @@ void add_batch(CLI::App& program, Arguments& a) {
   program.add_option("--preview", a.job.preview, "Writes a picture of three slices")->type_name("FILE.png");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
   program.add_flag("--resume", a.job.resume, "Keeps the work of an interrupted run, and goes on with it");
+  program
+      .add_option_function<std::string>(
+          "--sweep", [&a](const std::string& text) { a.sweep = app::Sweep::parse(text); },
+          "Writes a stack: the volume's middle slice at each value of a setting")
+      ->type_name("geometry.KEY=FIRST:LAST:STEP")
+      ->excludes("--repeat", "--preview", "--resume");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -109,6 +121,30 @@ void add_info(CLI::App& program, Arguments& a) {
   command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
   add_resources(command, a);
   command.add_flag("--json", a.json, "Prints every setting as JSON");
+}
+
+void add_calibrate(CLI::App& program, Arguments& a) {
+  CLI::App& command = add_command(program, a, Command::calibrate, "calibrate",
+                                  "Measures the axis and its tilt, and checks the direction of rotation");
+  app::CalibrationRequest& request = a.calibration;
+  command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
+  command.add_option("-o,--output", request.output, "Writes a complete scan file")->type_name("FILE.toml");
+  command.add_flag("--force", request.replace, "Replaces that file if it exists");
+  CLI::Option* beads =
+      command.add_flag("--beads", request.beads,
+                       "Fits the detector's distance, piercing point and three tilts to a scan of beads");
+  CLI::Option* spacing =
+      command
+          .add_option("--spacing", request.spacing_mm, "From one bead's centre to another's; sets the scale")
+          ->check(CLI::Range(1e-6, 1e6).description(""))
+          ->type_name("MM")
+          ->needs(beads);
+  command.add_option("--between", request.between, "Those beads, counted from the top; the default is 1 2")
+      ->check(CLI::Range(1, 1000).description(""))
+      ->type_name("A B")
+      ->needs(spacing);
+  add_host_resources(command, a);
+  command.add_flag("--json", a.json, "Prints every setting as JSON, with the uncertainties");
 }
 
 void add_diff(CLI::App& program, Arguments& a) {
@@ -202,7 +238,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   program.get_formatter()->right_column_width(60);
   program.get_formatter()->enable_footer_formatting(false);
   program.set_version_flag("--version", fmt::format("recon {}", app::version()), "Prints the version");
-  for (const auto add : {add_batch, add_info, add_diff, add_devices, add_simulate, add_bench})
+  for (const auto add : {add_batch, add_info, add_calibrate, add_diff, add_devices, add_simulate, add_bench})
     add(program, arguments);
   for (CLI::App* command : program.get_subcommands({})) command->usage("");
 

@@ -6,7 +6,7 @@
 
 namespace recon::cli {
 
-enum class Command : std::uint8_t { desktop, batch, info, diff, devices, simulate, bench };
+enum class Command : std::uint8_t { desktop, batch, info, calibrate, diff, devices, simulate, bench };
 
 struct Arguments {
   Command command = Command::desktop;
@@ -14,6 +14,8 @@ struct Arguments {
   std::vector<std::string> overrides;
   app::Job job;      ///< without its settings
   app::Bench bench;  ///< without its scan, device and resources
+  std::optional<app::Sweep> sweep;
+  app::CalibrationRequest calibration;  ///< without its settings
   app::CompareRequest comparison;
   app::Simulation simulation;
   std::filesystem::path simulation_folder;

@@ -10,14 +10,19 @@ class ConsoleObserver final : public app::JobObserver {
  public:
   explicit ConsoleObserver(Console& console) : console_(&console) {}
 
+  void measuring(std::string_view what) override {
+    console_->start(labelled("Measuring", what), {{"event", "measure"}, {"what", what}});
+  }
   void started(const app::Report& report) override {
+    const auto& geometry = report.findings.geometry;
+    const std::string plan = report.plan.slabs.empty() ? "" : describe_plan(report.plan);
     const std::string resumed =
         report.resumed_slices == 0
             ? ""
             : labelled("Resumed", fmt::format("{} of {} slices were kept, and are sound",
                                               report.resumed_slices, report.grid.size[2]));
-    console_->start(describe_scan(report.scan, report.kind) + describe_grid(report.grid) +
-                        labelled("Device", report.device) + describe_plan(report.plan) + resumed,
+    console_->start((geometry ? describe_findings(*geometry) : "") + describe_scan(report.scan, report.kind) +
+                        describe_grid(report.grid) + labelled("Device", report.device) + plan + resumed,
                     {{"event", "start"},
                      {"device", report.device},
                      {"scan_kind", report.kind},
@@ -33,9 +38,9 @@ class ConsoleObserver final : public app::JobObserver {
 
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
-  std::string text = labelled("Wrote", job.output.string());
-  text += labelled("Values",
-                   fmt::format("{:.4g} to {:.4g} per mm", result.statistics.min, result.statistics.max));
+  std::string text = describe_corrections(report) + labelled("Wrote", job.output.string());
+  text += labelled("Values", fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
+                                         report.scan.acquisition.corrections.water_per_mm ? "HU" : "per mm"));
   text += labelled("Hash", result.hash);
   if (report.runs > 1) text += labelled("Check", fmt::format("{} runs gave the same bits", report.runs));
   return text + labelled("Time", fmt::format("{}; back-projection took {} at {:.1f} GUPS",
@@ -72,6 +77,25 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
   }
   console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});
   if (!console.quiet()) fmt::print("{}", summary(job, report));
+  return kDone;
+}
+
+int run_sweep(const app::Job& job, const app::Sweep& sweep, Console& console, const std::stop_token& stop) {
+  ConsoleObserver observer(console);
+  const app::SweepReport result = app::run_sweep_job(job, sweep, observer, stop);
+  console.end_progress();
+  const Index best = result.sharpest();
+  if (best == 0 || best + 1 == sweep.count)
+    console.warning("the sharpest slice is at an end of the sweep, so the best value may lie beyond it");
+  console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", result.report.result.hash}});
+  if (console.quiet()) return kDone;
+  fmt::print("{}", labelled("Slice", fmt::format("{:<24}sharpness", sweep.key)));
+  for (Index step = 0; step < sweep.count; ++step) {
+    fmt::print("{}", labelled(fmt::to_string(step),
+                              fmt::format("{:<24}{:.4f}{}", sweep.value(step), result.sharpness[step],
+                                          step == best ? "  sharpest" : "")));
+  }
+  fmt::print("{}", labelled("Wrote", job.output.string()));
   return kDone;
 }
 

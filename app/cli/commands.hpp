@@ -6,6 +6,8 @@
 #include "app/core/bench.hpp"
 #include "app/core/compare_volumes.hpp"
 #include "app/core/job.hpp"
+#include "app/core/measure/calibrate.hpp"
+#include "app/core/measure/sweep_job.hpp"
 #include "app/core/simulate.hpp"
 
 namespace recon::cli {
@@ -18,6 +20,9 @@ inline constexpr int kFailure = 3;
 /// Becomes the desktop app, which is a second program so that this one needs no Qt. `subject` may be empty.
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
+int run_sweep(const app::Job& job, const app::Sweep& sweep, Console& console, const std::stop_token& stop);
+int run_calibrate(const app::CalibrationRequest& request, const app::Resources& resources, bool json,
+                  Console& console, const std::stop_token& stop);
 /// Of the job, only the settings, the device and the resources count.
 int run_info(const app::Job& job, bool json, Console& console);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
 #include "recon/core/memory.hpp"
 
 namespace recon::cli {
@@ -33,6 +35,35 @@ std::string describe_plan(const Plan& plan) {
   if (plan.memory.device > 0) text += fmt::format(" and {} on the GPU", format_bytes(plan.memory.device));
   text += plan.slabs.size() == 1 ? ", in one slab" : fmt::format(", in {} slabs", plan.slabs.size());
   return labelled("Memory", text);
+}
+
+std::string describe_findings(const app::GeometryFindings& findings) {
+  constexpr std::array kDirections{"cannot be told from these views", "fits",
+                                   "fits worse than the other one"};
+  std::string text;
+  for (const auto& [key, found] : findings.items) {
+    text += labelled(text.empty() ? "Measured" : "",
+                     fmt::format("{}: {}", key, found ? app::describe_measured(*found) : "undecided"));
+  }
+  if (findings.method.empty()) return text;
+  return text + labelled("Method", fmt::format("{}; the given direction of rotation {}", findings.method,
+                                               kDirections[static_cast<int>(findings.direction)]));
+}
+
+std::string describe_corrections(const app::Report& report) {
+  std::string text;
+  const io::Json corrections = app::corrections_json(report);
+  for (const auto& [name, figures] : corrections.items()) {
+    std::vector<std::string> parts;
+    for (const auto& [figure, value] : figures.items()) {
+      std::string words = figure;
+      std::ranges::replace(words, '_', ' ');
+      if (value != true)
+        parts.push_back(value == false ? "not " + words : words + ' ' + io::compact_text(value));
+    }
+    text += labelled(text.empty() ? "Corrected" : "", fmt::format("{}: {}", name, fmt::join(parts, ", ")));
+  }
+  return text;
 }
 
 std::string describe_difference(const Difference& d) {

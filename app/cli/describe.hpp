@@ -14,6 +14,10 @@ std::string labelled(std::string_view label, std::string_view text);
 std::string describe_scan(const io::OpenScan& scan, std::string_view kind);
 std::string describe_grid(const VolumeGrid& grid);
 std::string describe_plan(const Plan& plan);
+/// A line for each key, and one for the method and the direction.
+std::string describe_findings(const app::GeometryFindings& findings);
+/// A line for each correction that is on.
+std::string describe_corrections(const app::Report& report);
 /// How many voxels, where, and by how much.
 std::string describe_difference(const Difference& difference);
 

@@ -16,7 +16,10 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   switch (a.command) {
     case Command::batch:
       a.job.settings = io::load_settings(a.scan, a.overrides);
-      return run_batch(a.job, console, stop);
+      return a.sweep ? run_sweep(a.job, *a.sweep, console, stop) : run_batch(a.job, console, stop);
+    case Command::calibrate:
+      a.calibration.settings = io::load_settings(a.scan, a.overrides);
+      return run_calibrate(a.calibration, a.job.resources, a.json, console, stop);
     case Command::info:
       a.job.settings = io::load_settings(a.scan, a.overrides);
       return run_info(a.job, a.json, console);

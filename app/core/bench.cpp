@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "app/core/measure/measure.hpp"
 #include "app/core/prepare.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -91,6 +92,7 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
   const std::optional<SimulatedScan> simulated =
       bench.scan ? std::nullopt : std::optional(rod_scan(bench, *backend));
   report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
+  report.findings = measure(report.scan, {host_budget(bench.resources), stop, {}, {}});
   const FdkSetup setup = prepare(report.scan);
   std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
   report.describe(setup, *backend, bench.resources.thread_count());

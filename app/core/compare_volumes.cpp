@@ -57,13 +57,14 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
   Comparison result;
   result.grid = a->layout().volume_grid();
   result.grid_difference = describe_grid_difference(result.grid, b->layout().volume_grid());
+  result.unit_suffix = a->layout().unit_suffix();
   result.tolerance = request.tolerance;
   result.warnings = {a->layout().warning, b->layout().warning};
   std::erase(result.warnings, "");
   if (result.grid.size != b->layout().volume_grid().size) return result;
 
-  const io::Json fields{
-      {"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
+  io::Json fields{{"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
+  if (a->layout().hounsfield()) fields["recon_unit"] = "HU";
   std::optional<io::PendingFile> file;
   std::optional<io::NrrdWriter> writer;
   if (!request.output.empty()) {

@@ -21,8 +21,9 @@ struct CompareRequest {
 };
 
 struct Comparison {
-  VolumeGrid grid;              ///< A's
-  std::string grid_difference;  ///< empty if the grids are the same
+  VolumeGrid grid;               ///< A's
+  const char* unit_suffix = "";  ///< A's
+  std::string grid_difference;   ///< empty if the grids are the same
   std::optional<double> tolerance;
   std::vector<Difference> slices;  ///< empty if the sizes differ
   Difference total;

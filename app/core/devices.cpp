@@ -74,4 +74,6 @@ Budget budget_for(const Resources& resources, const Backend& backend) {
           .threads = resources.thread_count()};
 }
 
+Budget host_budget(const Resources& resources) { return budget_for(resources, *make_cpu_backend()); }
+
 }  // namespace recon::app

@@ -24,5 +24,7 @@ struct Resources {
 
 /// The limits, or most of the memory that is free now, whichever is less.
 Budget budget_for(const Resources& resources, const Backend& backend);
+/// For work on the CPU.
+Budget host_budget(const Resources& resources = {});
 
 }  // namespace recon::app

@@ -59,6 +59,7 @@ class JobRunner {
     report_.scan = io::open_scan(job_->settings);
     for (const auto& output : {job_->output, job_->report, job_->preview})
       io::refuse_overwriting(output, report_.scan.files);
+    report_.findings = measure(report_.scan, measuring_for(*job_, *observer_, stop_));
     const FdkSetup setup = prepare(report_.scan);
     for (const std::string& warning : report_.scan.warnings) warn(warning);
     report_.runs = job_->runs;
@@ -129,7 +130,7 @@ class JobRunner {
     observer_->started(report_);
     const double preparation = watch_.seconds();
     report_.result = reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options);
-    report_.result.seconds.startup += preparation;
+    report_.result.seconds.startup += preparation - report_.findings.seconds;
     if (report_.result.white_level)
       report_.scan.settings.projections.white_level = report_.result.white_level;
   }
@@ -137,6 +138,8 @@ class JobRunner {
   /// Starts again from the settings: nothing that the first run found or computed is used.
   void later_run(int run, const io::NrrdWriter& first) {
     io::OpenScan scan = io::open_scan(job_->settings);
+    JobObserver silent;
+    measure(scan, measuring_for(*job_, silent, stop_));
     const FdkSetup setup = prepare(scan);
     if (setup.grid.size != report_.grid.size) throw InputError("the scan's files changed between the runs");
     ComparingSink sink(first, setup.grid);
@@ -170,6 +173,11 @@ class JobRunner {
 };
 
 }  // namespace
+
+Measuring measuring_for(const Job& job, JobObserver& observer, const std::stop_token& stop) {
+  return {
+      host_budget(job.resources), stop, [&observer](std::string_view what) { observer.measuring(what); }, {}};
+}
 
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const BackendChooser& choose) {

@@ -3,6 +3,7 @@
 #include <functional>
 
 #include "app/core/devices.hpp"
+#include "app/core/measure/measure.hpp"
 #include "app/core/report.hpp"
 
 namespace recon::app {
@@ -24,12 +25,17 @@ struct Job {
 class JobObserver {
  public:
   virtual ~JobObserver() = default;
+  /// Before something is measured from the projections, such as "the axis".
+  virtual void measuring(std::string_view /*what*/) {}
   /// Once the work is planned. The report has no results yet.
   virtual void started(const Report& /*report*/) {}
   virtual void warned(const std::string& /*warning*/) {}
   /// `share` is of all runs together.
   virtual void progressed(double /*share*/) {}
 };
+
+/// Within the job's limits, and heard by the observer.
+Measuring measuring_for(const Job& job, JobObserver& observer, const std::stop_token& stop);
 
 using BackendChooser = std::function<std::unique_ptr<Backend>(Warnings&)>;
 

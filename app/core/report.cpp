@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/scan/settings_json.hpp"
+#include "recon/corrections/phase_source.hpp"
 
 namespace recon::app {
 namespace {
@@ -11,9 +12,16 @@ using io::Json;
 
 Json seconds_json(const Report& report) {
   const StageSeconds& s = report.result.seconds;
-  Json json{{"startup", s.startup},   {"survey", s.survey}, {"read", s.read},
-            {"upload", s.upload},     {"filter", s.filter}, {"backproject", s.backproject},
-            {"download", s.download}, {"write", s.write},   {"total", report.total_seconds}};
+  Json json{{"calibrate", report.findings.seconds},
+            {"startup", s.startup},
+            {"survey", s.survey},
+            {"read", s.read},
+            {"upload", s.upload},
+            {"filter", s.filter},
+            {"backproject", s.backproject},
+            {"download", s.download},
+            {"write", s.write},
+            {"total", report.total_seconds}};
   for (Json& value : json) value = std::round(value.get<double>() * 1e6) / 1e6;
   return json;
 }
@@ -65,6 +73,36 @@ Json plan_json(const Plan& plan) {
           {"device_bytes", plan.memory.device}};
 }
 
+Json corrections_json(const Report& report) {
+  const Acquisition& scan = report.scan.acquisition;
+  const Corrections& c = scan.corrections;
+  const RunResult& result = report.result;
+  Json json = Json::object();
+  if (scan.late_flats) json["flat_after"] = {{"images", scan.late_flats->info().views}};
+  if (scan.bad_pixels) json["bad_pixels"] = {{"with_dead_pixels", result.dead_pixels}};
+  if (const auto& file = report.scan.settings.geometry.shifts_file) json["shifts"] = {{"file", *file}};
+  if (c.drift) json["drift"] = {{"applied", !result.air_levels.empty()}};
+  if (!result.air_levels.empty()) {
+    const auto [least, most] = std::ranges::minmax(result.air_levels);
+    json["drift"].update({{"least_air_level", rounded(least, 4)}, {"most_air_level", rounded(most, 4)}});
+  }
+  if (c.rings > 0) json["rings"] = {{"strength", c.rings}, {"rms_offset", rounded(result.ring_rms, 6)}};
+  if (c.outliers > 0) json["outliers"] = {{"least_excess", c.outliers}, {"pixels", result.outlier_pixels}};
+  if (c.scatter > 0) json["scatter"] = {{"level", c.scatter}};
+  if (c.hardens() || report.findings.hardening) json["beam_hardening"] = {{"polynomial", c.beam_hardening}};
+  if (const auto& fit = report.findings.hardening; fit && fit->spread_before > 0) {
+    json["beam_hardening"].update(
+        {{"spread_before", rounded(fit->spread_before, 4)}, {"spread_after", rounded(fit->spread_after, 4)}});
+  }
+  if (c.paganin > 0) {
+    json["paganin"] = {{"delta_beta", c.paganin},
+                       {"energy_kev", c.energy_kev},
+                       {"length_px", rounded(paganin_lengths_px(scan)[0], 3)}};
+  }
+  if (c.water_per_mm) json["hounsfield"] = {{"water_per_mm", *c.water_per_mm}, {"air_per_mm", c.air_per_mm}};
+  return json;
+}
+
 Json difference_json(const Difference& difference) {
   const auto if_any = [&](Json value) { return difference.differing > 0 ? std::move(value) : Json(); };
   return {{"differing_voxels", difference.differing},
@@ -95,9 +133,12 @@ Json report_json(const Report& report) {
       {"repaired_pixels",
        {{"dead", result.dead_pixels},
         {"zero", result.zero_pixels},
-        {"not_finite", result.not_finite_pixels}}},
+        {"not_finite", result.not_finite_pixels},
+        {"outliers", result.outlier_pixels}}},
+      {"corrections", corrections_json(report)},
       {"warnings", report.warnings},
   };
+  if (report.findings.geometry) json["calibration"] = findings_json(*report.findings.geometry);
   if (report.resumed_slices > 0) json["resumed_slices"] = report.resumed_slices;
   if (report.runs > 0) json["repeat"] = repeat_json(report);
   json["scan"] = io::scan_json(report.scan);
@@ -105,11 +146,14 @@ Json report_json(const Report& report) {
 }
 
 Json volume_fields(const Report& report) {
-  return {{"recon_format_version", io::kFormatVersion},
-          {"recon_version", version()},
-          {"recon_device_kind", report.device_kind},
-          {"recon_hash", report.result.hash},
-          {"recon_settings", io::to_json(report.scan.settings)}};
+  Json fields{{"recon_format_version", io::kFormatVersion},
+              {"recon_version", version()},
+              {"recon_device_kind", report.device_kind},
+              {"recon_hash", report.result.hash},
+              {"recon_settings", io::to_json(report.scan.settings)}};
+  if (const ValueScale scale = report.scan.acquisition.corrections.value_scale(); scale.converts())
+    fields["recon_unit"] = scale.unit();
+  return fields;
 }
 
 }  // namespace recon::app

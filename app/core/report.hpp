@@ -1,5 +1,6 @@
 #pragma once
 
+#include "app/core/measure/findings.hpp"
 #include "io/scan/open_scan.hpp"
 #include "recon/pipeline/pipeline.hpp"
 #include "recon/volume/difference.hpp"
@@ -19,6 +20,7 @@ struct Mismatch {
 /// What a job did. Plan, result and stage times are the first run's.
 struct Report {
   io::OpenScan scan;  ///< with the defaults and the measured values filled in
+  Findings findings;
   std::string kind;
   VolumeGrid grid;
   std::string device;
@@ -40,6 +42,8 @@ struct Report {
 };
 
 io::Json report_json(const Report& report);
+/// An entry for each correction that is on, with what it found.
+io::Json corrections_json(const Report& report);
 io::Json plan_json(const Plan& plan);
 io::Json difference_json(const Difference& difference);
 

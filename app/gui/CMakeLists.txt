@@ -19,10 +19,13 @@ add_library(recon_gui OBJECT
   pages/projections_page.cpp
   pages/slice_pane.cpp
   pages/start_page.cpp
+  pages/sweep_page.cpp
   pages/volume_page.cpp
   pages/window_control.cpp
   panels/arc_field.cpp
+  panels/axis_finder.cpp
   panels/export_dialog.cpp
+  panels/hardening_slider.cpp
   panels/notes_strip.cpp
   panels/run_bar.cpp
   panels/runs_panel.cpp

@@ -11,6 +11,7 @@
 #include "app/gui/pages/preview_page.hpp"
 #include "app/gui/pages/projections_page.hpp"
 #include "app/gui/pages/start_page.hpp"
+#include "app/gui/pages/sweep_page.hpp"
 #include "app/gui/pages/volume_page.hpp"
 #include "app/gui/panels/notes_strip.hpp"
 #include "app/gui/panels/run_bar.hpp"
@@ -99,6 +100,7 @@ void MainWindow::arrange() {
   connect(start, &StartPage::demo_wanted, this, [this] { open(to_qt(workspace_.environment.demo)); });
   tabs_->addTab(new ProjectionsPage(workspace_), "Projections");
   tabs_->addTab(new PreviewPage(workspace_), "Preview");
+  tabs_->addTab(new SweepPage(workspace_), "Sweep");
   tabs_->addTab(new VolumePage(workspace_), "Volume");
   tabs_->addTab(new DifferencePage(workspace_), "Difference");
   screens_->addWidget(start);
@@ -166,6 +168,11 @@ void MainWindow::follow_workspace() {
   });
 
   const auto say = [this](const QString& message) { statusBar()->showMessage(message, kMessageMs); };
+  connect(document, &ScanDocument::measuring, this,
+          [this](const QString& what) { statusBar()->showMessage(what); });
+  connect(document, &ScanDocument::analysed, this, [this] {
+    if (statusBar()->currentMessage().startsWith("Measuring")) statusBar()->clearMessage();
+  });
   connect(&files_, &FileCommands::done, this, say);
   connect(&workspace_.runs, &Runs::cancelled, this, [say] { say("The run was cancelled"); });
   connect(&workspace_.viewer, &Viewer::exported, this,
@@ -187,7 +194,7 @@ void MainWindow::show_state() {
   settings_dock_->setVisible(has_scan);
   runs_dock_->setVisible(has_scan || has_volume);
   tools_->setVisible(has_scan || has_volume);
-  for (const Tab tab : {kProjections, kPreview}) tabs_->setTabEnabled(tab, has_scan);
+  for (const Tab tab : {kProjections, kPreview, kSweep}) tabs_->setTabEnabled(tab, has_scan);
   tabs_->setTabEnabled(kVolume, has_volume);
   for (QAction* action : scan_actions_) action->setEnabled(has_scan);
   for (QAction* action : volume_actions_) action->setEnabled(has_volume);

@@ -30,7 +30,7 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
-  enum Tab : std::uint8_t { kProjections, kPreview, kVolume, kDifference };
+  enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference };
 
   void arrange();
   void follow_workspace();

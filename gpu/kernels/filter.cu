@@ -14,7 +14,7 @@ __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ Corr
   const int row = static_cast<int>(job.rows.begin + blockIdx.x);
   const int columns = job.detector.columns;
   const RawRows<Pixel> raw{static_cast<const Pixel*>(job.raw) + view * job.raw_rows.size() * columns,
-                           static_cast<int>(job.raw_rows.begin), job.inverse_exposure[view]};
+                           static_cast<int>(job.raw_rows.begin), job.factors[view]};
   float* out = job.corrected + (view * job.rows.size() + blockIdx.x) * columns;
   ViewTally found;
   for (int column = static_cast<int>(threadIdx.x); column < columns; column += kThreads) {
@@ -31,6 +31,7 @@ __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ Corr
   ViewTally& tally = job.tallies[view];
   atomicAdd(&tally.zero, found.zero);
   atomicAdd(&tally.not_finite, found.not_finite);
+  atomicAdd(&tally.outliers, found.outliers);
   atomicAdd(&tally.pixels, found.pixels);
   atomicAdd(reinterpret_cast<unsigned long long*>(&tally.integrals),
             static_cast<unsigned long long>(found.integrals));

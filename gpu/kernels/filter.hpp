@@ -20,7 +20,7 @@ struct CorrectJob {
   Range rows;
   Range counted_rows;
   ViewTally* tallies = nullptr;  ///< of the batch's first view, and on
-  std::array<float, kMostViewsAtOnce> inverse_exposure{};
+  std::array<ViewFactors, kMostViewsAtOnce> factors{};
 };
 
 /// The FFT buffer, and which rows of a batch it holds. Those are counted through the views, then the band.

@@ -40,8 +40,12 @@ __global__ void __launch_bounds__(kThreads) finish(const FinishJob job) {
     float* voxels = job.slab + line * job.width;
     for (int i = thread % kWarp; i < job.width; i += kWarp) {
       if (i < kept.begin || i >= kept.end) {
-        voxels[i] = 0;
-      } else if (const float value = voxels[i]; fabsf(value) <= FLT_MAX) {
+        voxels[i] = job.scale.air;
+        continue;
+      }
+      float value = voxels[i];
+      if (job.scale.converts()) voxels[i] = value = job.scale.of(value);
+      if (fabsf(value) <= FLT_MAX) {
         max_key = max(max_key, key_of(value));
         not_min_key = max(not_min_key, ~key_of(value));
         atomicAdd(&histogram[histogram_bin(value)], 1U);

@@ -3,6 +3,7 @@
 #include "gpu/runtime/launch.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/statistics.hpp"
+#include "recon/volume/value_scale.hpp"
 
 namespace recon::gpu {
 
@@ -16,13 +17,14 @@ struct SlabCounts {
   [[nodiscard]] Statistics statistics() const;
 };
 
-/// Sets the voxels outside the mask to zero, and counts the others.
+/// Sets the voxels outside the mask to air, and scales and counts the others.
 struct FinishJob {
   float* slab;
   const VoxelRun* mask;
   Index lines;
   int width;
   SlabCounts* counts;
+  ValueScale scale;
 };
 
 void preload_finish_kernel();

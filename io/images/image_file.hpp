@@ -31,6 +31,13 @@ struct ImageLayout {
   Index resident_bytes = 0;
   std::optional<VolumeGrid> grid;  ///< if the format places its voxels; left-posterior-superior
   std::vector<std::pair<std::string, std::string>> fields;  ///< an NRRD's own keys and values
+
+  /// Whether recon wrote it in Hounsfield units.
+  [[nodiscard]] bool hounsfield() const {
+    return std::ranges::count(fields, std::pair<std::string, std::string>{"recon_unit", "HU"}) > 0;
+  }
+  /// What follows a value.
+  [[nodiscard]] const char* unit_suffix() const { return hounsfield() ? " HU" : "/mm"; }
   /// As a detached header names them, relative to its folder. A name may be a pattern, which is no file.
   std::vector<std::string> data_files;
   std::string warning;

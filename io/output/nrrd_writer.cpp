@@ -38,12 +38,13 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields, bool gzip) 
       "space directions: {} {} {}\n"
       "space origin: {}\n"
       "space units: \"mm\" \"mm\" \"mm\"\n"
-      "sample units: 1/mm\n"
+      "sample units: {}\n"
       "kinds: domain domain domain\n"
       "endian: little\n"
       "encoding: {}\n",
       grid.size[0], grid.size[1], grid.size[2], vector_text(grid.step(0)), vector_text(grid.step(1)),
-      vector_text(grid.step(2)), vector_text(grid.origin()), gzip ? "gzip" : "raw");
+      vector_text(grid.step(2)), vector_text(grid.origin()),
+      fields.contains("recon_unit") ? value_text(fields["recon_unit"]) : "1/mm", gzip ? "gzip" : "raw");
   for (const auto& [key, value] : fields.items()) text += fmt::format("{}:={}\n", key, value_text(value));
   return text;
 }

@@ -26,17 +26,11 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   GeometrySettings& g = settings.geometry;
   const auto with_default = [](std::optional<OrAuto<double>>& setting, double fallback) {
     if (!setting || setting->automatic) setting = OrAuto{fallback, setting.has_value()};
-    return setting->value;
   };
-  const CircularScan scan{
-      .source_to_axis_mm = g.source_to_axis_mm.value_or(0),
-      .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
-      .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{}),
-      .axis_column_px = with_default(g.axis_column_px, static_cast<double>(size.columns - 1) / 2),
-      .central_row_px =
-          g.central_row_px.emplace(g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2)),
-      .axis_tilt_deg = with_default(g.axis_tilt_deg, 0),
-  };
+  with_default(g.axis_column_px, static_cast<double>(size.columns - 1) / 2);
+  with_default(g.axis_tilt_deg, 0);
+  g.central_row_px = g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2);
+  const CircularScan scan = circle_of(g);
   return {circular_geometry(scan, size, angles_of(g, settings.folder, images)),
           {.center = {}, .radius_mm = scan.source_to_axis_mm}};
 }
@@ -75,11 +69,28 @@ DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional
 
 }  // namespace
 
+CircularScan circle_of(const GeometrySettings& g) {
+  return {.source_to_axis_mm = g.source_to_axis_mm.value_or(0),
+          .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
+          .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{}),
+          .axis_column_px = g.axis_column_px.value_or(OrAuto<double>{}).value,
+          .central_row_px = g.central_row_px.value_or(0),
+          .axis_tilt_deg = g.axis_tilt_deg.value_or(OrAuto<double>{}).value,
+          .detector_slant_deg = g.detector_slant_deg.value_or(0),
+          .detector_lean_deg = g.detector_lean_deg.value_or(0)};
+}
+
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images) {
   DescribedGeometry described =
       settings.geometry.per_view() ? per_view(settings, size, images) : circular(settings, size, images);
   const auto [columns, rows] = settings.geometry.detector_shift_px.value;
   described.geometry.shift_image(columns, rows);
+  if (const auto& name = settings.geometry.shifts_file; name && images) {
+    const auto shifts = read_shifts_px(resolve_path(settings.folder, *name));
+    require_one_per_image(fmt::format("shifts in {}", *name), shifts.size(), *images);
+    for (std::size_t view = 0; view < shifts.size(); ++view)
+      described.geometry.views[view].shift_image(shifts[view][0], shifts[view][1]);
+  }
   return described;
 }
 

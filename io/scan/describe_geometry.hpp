@@ -14,6 +14,9 @@ struct DescribedGeometry {
 /// default. `images` is empty if they are absent; then the angles or the per-view file must give the count.
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images);
 
+/// Of settings whose defaults have been filled in.
+CircularScan circle_of(const GeometrySettings& g);
+
 /// Throws InputError unless something that there must be one of for each image has that count.
 void require_one_per_image(std::string_view what, std::size_t count, Index images);
 

@@ -44,13 +44,35 @@ Orientation orientation_of(const ProjectionSettings& p) {
 
 Crop crop_of(const ProjectionSettings& p) { return {p.crop_px[0], p.crop_px[1], p.crop_px[2], p.crop_px[3]}; }
 
+/// Images that go with the projections, and have their size.
+struct References {
+  std::string_view key;
+  const FileSet* set;
+  std::shared_ptr<const ProjectionSource>* images;
+  Files files;
+};
+
+std::vector<References> find_references(OpenScan& scan) {
+  const ProjectionSettings& p = scan.settings.projections;
+  Acquisition& into = scan.acquisition;
+  std::vector<References> all{{"flat", &p.flat, &into.flats, {}},
+                              {"flat_after", &p.flat_after, &into.late_flats, {}},
+                              {"dark", &p.dark, &into.darks, {}},
+                              {"bad_pixels", &p.bad_pixels, &into.bad_pixels, {}}};
+  for (References& each : all) each.files = find_files(*each.set, scan.settings.folder);
+  // A pattern for the flats may also match the later ones.
+  std::erase_if(all[0].files,
+                [&](const fs::path& file) { return std::ranges::count(all[1].files, file) > 0; });
+  return all;
+}
+
 /// The projections' files. A wide pattern may also match the flats and darks, which stay out.
-Files projection_files(OpenScan& scan, const Files& flats, const Files& darks) {
+Files projection_files(OpenScan& scan, std::span<const References> others) {
   const FileSet& set = scan.settings.projections.files;
   Files files = find_files(set, scan.settings.folder);
   if (set.pattern.empty()) return files;
-  std::set<fs::path> references(flats.begin(), flats.end());
-  references.insert(darks.begin(), darks.end());
+  std::set<fs::path> references;
+  for (const References& each : others) references.insert(each.files.begin(), each.files.end());
   const bool any = !files.empty();
   std::erase_if(files, [&](const fs::path& file) { return references.contains(file); });
   if (any && files.empty())
@@ -59,18 +81,17 @@ Files projection_files(OpenScan& scan, const Files& flats, const Files& darks) {
   return files;
 }
 
-std::shared_ptr<const ProjectionSource> open_references(std::string_view key, const FileSet& set,
-                                                        const Files& files, const ScanSettings& settings,
-                                                        ImageSize stored) {
-  if (set.empty()) return nullptr;
-  if (files.empty()) throw InputError("{}", nothing_matches(key, set, settings.folder));
+void open_references(const References& references, const ScanSettings& settings, ImageSize stored) {
+  const auto& [key, set, images, files] = references;
+  if (set->empty()) return;
+  if (files.empty()) throw InputError("{}", nothing_matches(key, *set, settings.folder));
   const ProjectionSettings& p = settings.projections;
   auto series = std::make_shared<ImageSeries>(files, opener_for(p));
   if (const ImageSize size = series->info().size; size != stored) {
     throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}", key,
                      files.front().string(), size.columns, size.rows, stored.columns, stored.rows);
   }
-  return std::make_shared<ArrangedSource>(series, orientation_of(p), crop_of(p));
+  *images = std::make_shared<ArrangedSource>(series, orientation_of(p), crop_of(p));
 }
 
 std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
@@ -111,6 +132,10 @@ void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
     require_one_per_image(fmt::format("exposures in {}", *p.exposure_file), acquisition.exposure.size(),
                           scan.views);
   }
+  for (Index view = 0; !p.flat_after.empty() && view < scan.views; ++view)
+    acquisition.moments.push_back(static_cast<double>(view) /
+                                  static_cast<double>(std::max<Index>(scan.views - 1, 1)));
+  acquisition.corrections = corrections_of(scan.settings.corrections);
   acquisition.keep_views(kept);
 }
 
@@ -144,7 +169,7 @@ Files text_files(const ScanSettings& settings) {
   const GeometrySettings& g = settings.geometry;
   Files files{settings.file};
   for (const auto& name :
-       {settings.projections.exposure_file, g.angles_file, g.vectors_file, g.matrices_file}) {
+       {settings.projections.exposure_file, g.angles_file, g.vectors_file, g.matrices_file, g.shifts_file}) {
     if (name) files.push_back(resolve_path(settings.folder, *name));
   }
   return files;
@@ -157,9 +182,8 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   OpenScan scan;
   scan.settings = settings;
   const ProjectionSettings& p = settings.projections;
-  const Files flats = find_files(p.flat, settings.folder);
-  const Files darks = find_files(p.dark, settings.folder);
-  const Files views = projection_files(scan, flats, darks);
+  const std::vector<References> references = find_references(scan);
+  const Files views = projection_files(scan, references);
   if (std::ranges::none_of(views, [](const fs::path& file) { return fs::exists(file); })) {
     std::string problem = nothing_matches("files", p.files, settings.folder);
     if (absent == Absent::refuse) throw InputError("{}", problem);
@@ -180,14 +204,24 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   scan.views = images->info().views;
 
   acquire(scan, images);
-  scan.acquisition.flats = open_references("flat", p.flat, flats, settings, stored);
-  scan.acquisition.darks = open_references("dark", p.dark, darks, settings, stored);
+  for (const References& each : references) open_references(each, settings, stored);
   bin(scan.acquisition, p.bin);
   scan.standing = scan.acquisition.stand_upright();
-  for (const Files& files : {text_files(settings), views, flats, darks}) {
-    scan.files.insert(scan.files.end(), files.begin(), files.end());
-  }
+  scan.files = text_files(settings);
+  std::ranges::copy(views, back_inserter(scan.files));
+  for (const References& each : references) std::ranges::copy(each.files, back_inserter(scan.files));
   return scan;
+}
+
+void set_geometry(OpenScan& scan, const GeometrySettings& geometry) {
+  ScanSettings settings = scan.settings;
+  settings.geometry = geometry;
+  OpenScan moved = open_scan(settings);
+  if (moved.standing != scan.standing || moved.size != scan.size || moved.views != scan.views)
+    throw InputError("the new geometry turns the images over, or their files have changed");
+  scan.settings.geometry = moved.settings.geometry;
+  scan.acquisition.geometry = std::move(moved.acquisition.geometry);
+  scan.acquisition.orbit = moved.acquisition.orbit;
 }
 
 Json scan_json(const OpenScan& scan) {

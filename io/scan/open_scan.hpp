@@ -25,6 +25,9 @@ enum class Absent : std::uint8_t { refuse, warn };
 /// Reads no pixels. Throws InputError, naming the key or the file, for whatever is wrong.
 OpenScan open_scan(const ScanSettings& settings, Absent absent = Absent::refuse);
 
+/// Gives a scan that has its images another geometry. It keeps its sources of pixels.
+void set_geometry(OpenScan& scan, const GeometrySettings& geometry);
+
 /// The scan as `recon info` and reports show it: the settings, and its size.
 Json scan_json(const OpenScan& scan);
 

@@ -38,7 +38,9 @@ struct ProjectionSettings {
   FileSet files;
   Values values = Values::intensity;
   FileSet flat;
+  FileSet flat_after;
   FileSet dark;
+  FileSet bad_pixels;
   std::optional<double> white_level;
   std::optional<std::string> exposure_file;
   Index rotate_deg = 0;
@@ -65,11 +67,31 @@ struct GeometrySettings {
   std::optional<OrAuto<double>> axis_column_px;
   std::optional<double> central_row_px;
   std::optional<OrAuto<double>> axis_tilt_deg;
+  std::optional<double> detector_slant_deg;
+  std::optional<double> detector_lean_deg;
   std::optional<std::string> vectors_file;
   std::optional<std::string> matrices_file;
   OrAuto<std::array<double, 2>> detector_shift_px;
+  std::optional<std::string> shifts_file;
 
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file; }
+};
+
+/// A ball: x, y and z of its centre, and its radius.
+using Region = std::array<double, 4>;
+
+struct CorrectionSettings {
+  double rings = 0;
+  bool drift = false;
+  double outliers = 0;
+  double scatter = 0;
+  OrAuto<std::vector<double>> beam_hardening{Corrections{}.beam_hardening};
+  double paganin = 0;
+  double energy_kev = Corrections{}.energy_kev;
+  std::optional<double> water_per_mm;
+  std::optional<double> air_per_mm;
+  std::optional<Region> water_region_mm;
+  std::optional<Region> air_region_mm;
 };
 
 struct ScanSettings {
@@ -78,6 +100,7 @@ struct ScanSettings {
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;
+  CorrectionSettings corrections;
   Method method = Method::fdk;
   FdkOptions fdk;
 };
@@ -95,6 +118,7 @@ struct Key {
   Bound bound = Bound::any;
   Way way = Way::any;
   bool one_for_all = false;  ///< a single number may stand for all of an array's
+  double usual = 0;          ///< if set, the key is an amount for which `true` means this, and `false` 0
 
   [[nodiscard]] std::string path() const { return std::string(section) + '.' + std::string(name); }
 };
@@ -108,7 +132,10 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "files", "a pattern, a list, or one file that holds a stack"}, p.files);
   visit(Key{in, "values", "what the pixels hold"}, p.values);
   visit(Key{in, "flat", "images of the open beam; several are averaged"}, p.flat);
+  visit(Key{in, "flat_after", "flats from after the scan; each view's flat lies between the two"},
+        p.flat_after);
   visit(Key{in, "dark", "images with the beam off; several are averaged"}, p.dark);
+  visit(Key{in, "bad_pixels", "an image in which any value but 0 marks a pixel to replace"}, p.bad_pixels);
   visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive},
         p.white_level);
   visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level"},
@@ -152,6 +179,12 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(
       Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Way::circle},
       g.axis_tilt_deg);
+  visit(Key{in, "detector_slant_deg", "positive if the detector's right edge is farther from the source", any,
+            Way::circle},
+        g.detector_slant_deg);
+  visit(Key{in, "detector_lean_deg", "positive if the detector's top edge is farther from the source", any,
+            Way::circle},
+        g.detector_lean_deg);
   visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any,
             Way::vectors},
         g.vectors_file);
@@ -159,6 +192,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
         g.matrices_file);
   visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"},
         g.detector_shift_px);
+  visit(Key{in, "shifts_file", "a line a view: the columns and rows by which its image has moved"},
+        g.shifts_file);
 
   in = "volume";
   visit(Key{in, "size", "voxels along x, y and z", positive}, settings.volume.size);
@@ -166,6 +201,30 @@ void for_each_setting(Settings& settings, const Visit& visit) {
         settings.volume.voxel_mm);
   visit(Key{in, "center_mm", "the middle of the volume"}, settings.volume.center_mm);
   visit(Key{in, "mask", "sets what lies outside the field of view to air"}, settings.volume.mask);
+
+  in = "corrections";
+  auto& c = settings.corrections;
+  const auto amount = [&](std::string_view name, std::string_view help, double usual) {
+    return Key{.section = in, .name = name, .help = help, .bound = not_negative, .usual = usual};
+  };
+  visit(amount("rings", "removes rings; a higher strength removes wider ones", 1), c.rings);
+  visit(Key{in, "drift", "evens out the source's output, from the air in each view"}, c.drift);
+  visit(amount("outliers", "replaces single pixels whose line integral stands out by this much", 0.05),
+        c.outliers);
+  visit(amount("scatter", "a constant level to take away, as a share of the open beam", 0.01), c.scatter);
+  visit(
+      Key{in, "beam_hardening", "a polynomial in the line integral, from the constant term up, or \"auto\""},
+      c.beam_hardening);
+  visit(amount("paganin", "phase retrieval, with this ratio of delta to beta; higher is smoother", 500),
+        c.paganin);
+  visit(Key{in, "energy_kev", "the beam's mean energy, for phase retrieval", positive}, c.energy_kev);
+  visit(Key{in, "water_per_mm", "the attenuation of water; gives Hounsfield units", positive},
+        c.water_per_mm);
+  visit(Key{in, "air_per_mm", "the attenuation of air, for Hounsfield units"}, c.air_per_mm);
+  visit(Key{in, "water_region_mm", "x, y, z and radius of a ball of water; gives Hounsfield units"},
+        c.water_region_mm);
+  visit(Key{in, "air_region_mm", "x, y, z and radius of a ball of air, for Hounsfield units"},
+        c.air_region_mm);
 
   in = "reconstruction";
   visit(Key{in, "method", "the algorithm"}, settings.method);
@@ -183,6 +242,9 @@ constexpr auto words_for(Filter /*type*/) {
 constexpr auto words_for(SampleType /*type*/) {
   return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
 }
+
+/// What is still to be measured counts as off.
+Corrections corrections_of(const CorrectionSettings& settings);
 
 /// Every key, in the order of for_each_setting().
 const std::vector<Key>& all_keys();

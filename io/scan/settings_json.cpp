@@ -28,6 +28,8 @@ constexpr double kSmallestPositive = 1e-12;
 template <class Number>
 Number decode_number(const Key& key, const Json& json) {
   constexpr bool kWhole = std::is_integral_v<Number>;
+  if (key.usual > 0 && json.is_boolean()) return static_cast<Number>(json.get<bool>() ? key.usual : 0);
+  if (key.usual > 0 && !json.is_number()) reject(key, json, "true, false or a number");
   const double value = json.is_number() ? json.get<double>() : NAN;
   if (!std::isfinite(value) || (kWhole && value != std::floor(value)))
     reject(key, json, kWhole ? "a whole number" : "a number");
@@ -180,17 +182,24 @@ void check_keys(const Json& document) {
 Json to_json(const ScanSettings& settings) {
   Json document = Json::object();
   for_each_setting(settings, [&](const Key& key, const auto& field) {
-    if (Json value = encode(field); !value.is_null()) document[key.section][key.name] = std::move(value);
+    Json value = encode(field);
+    // A strength of 1 is just "on", but any other usual amount says more as a number.
+    if (key.usual > 0 && (value == 0 || (value == 1 && key.usual == 1))) value = value == 1;
+    if (!value.is_null()) document[key.section][key.name] = std::move(value);
   });
   return document;
 }
 
-ScanSettings settings_from_json(const Json& document) {
+void read_settings(const Json& document, ScanSettings& settings) {
   check_keys(document);
-  ScanSettings settings;
   for_each_setting(settings, [&]<class Value>(const Key& key, Value& field) {
     if (const Json value = setting_in(document, key); !value.is_null()) field = decode<Value>(key, value);
   });
+}
+
+ScanSettings settings_from_json(const Json& document) {
+  ScanSettings settings;
+  read_settings(document, settings);
   return settings;
 }
 

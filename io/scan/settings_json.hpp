@@ -19,6 +19,9 @@ void check_keys(const Json& document);
 /// Checks the keys, and throws InputError for a value of the wrong kind.
 ScanSettings settings_from_json(const Json& document);
 
+/// The same, over settings that keep what the document lacks.
+void read_settings(const Json& document, ScanSettings& settings);
+
 /// Null if the document lacks the key.
 Json setting_in(const Json& document, const Key& key);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <vector>
 
 namespace recon {
 
@@ -38,6 +39,14 @@ struct Range {
 constexpr Range intersection(Range a, Range b) {
   const Index begin = std::max(a.begin, b.begin);
   return {begin, std::max(begin, std::min(a.end, b.end))};
+}
+
+/// At most `most` of the indices below `count`, each in the middle of an equal share.
+inline std::vector<Index> spread_indices(Index count, Index most) {
+  std::vector<Index> indices(std::min(count, most));
+  for (Index n = 0; n < std::ssize(indices); ++n)
+    indices[n] = (2 * n + 1) * count / (2 * std::ssize(indices));
+  return indices;
 }
 
 }  // namespace recon

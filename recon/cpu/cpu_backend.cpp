@@ -117,8 +117,11 @@ class CpuSession final : public Session {
     writer_threads_.for_each(std::ssize(done.mask), [&](Index index) {
       const auto line = done.values.subspan(index * grid.size[0], grid.size[0]);
       const VoxelRun kept = done.mask[index];
-      std::ranges::fill(line.first(kept.begin), 0.0F);
-      std::ranges::fill(line.subspan(kept.end), 0.0F);
+      const ValueScale scale = work_.scale;
+      if (scale.converts())
+        std::ranges::transform(line, line.begin(), [&](float value) { return scale.of(value); });
+      std::ranges::fill(line.first(kept.begin), scale.air);
+      std::ranges::fill(line.subspan(kept.end), scale.air);
     });
     for (Index k = slab.slices.begin; k < slab.slices.end; ++k) {
       throw_if_stopped(work_.stop);
@@ -158,8 +161,8 @@ class CpuSession final : public Session {
   template <class Pixel>
   void correct(const Pixel* pixels, const Slab& slab, Index view, Range rows, float* image) {
     const Survey& survey = *work_.survey;
-    const DetectorResponse detector = survey.response_with(survey.dark.data(), survey.inverse_gain.data());
-    const RawRows<Pixel> raw{pixels, static_cast<int>(slab.band.raw.begin), survey.inverse_exposure[view]};
+    const DetectorResponse detector = survey.host_response();
+    const RawRows<Pixel> raw{pixels, static_cast<int>(slab.band.raw.begin), survey.factors[view]};
     ViewTally found;
     for (Index row = rows.begin; row < rows.end; ++row) {
       float* out = image + (row - slab.band.corrected.begin) * detector.columns;

@@ -38,16 +38,6 @@ Fan measure_fan(const ScanGeometry& geometry, const Orbit& orbit) {
   return fan;
 }
 
-std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orbit) {
-  const auto axes = volume_axes(orbit, 0);
-  std::vector<double> angles;
-  for (const View& view : geometry.views) {
-    const Vec3 at = view.source - orbit.center;
-    angles.push_back(std::atan2(dot(at, axes[0]), -dot(at, axes[1])));
-  }
-  return angles;
-}
-
 }  // namespace
 
 RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc,

@@ -70,6 +70,16 @@ std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg) {
   return axes;
 }
 
+std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orbit) {
+  const auto axes = volume_axes(orbit, 0);
+  std::vector<double> angles;
+  for (const View& view : geometry.views) {
+    const Vec3 at = view.source - orbit.center;
+    angles.push_back(std::atan2(dot(at, axes[0]), -dot(at, axes[1])));
+  }
+  return angles;
+}
+
 Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit) {
   const View& view = geometry.views.front();
   const Vec3 across = cross(orbit.center - view.source, orbit.axis);

@@ -22,6 +22,9 @@ Orbit fit_orbit(const ScanGeometry& geometry);
 /// z, else the same turned by the shortest way onto the axis.
 std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg);
 
+/// The angle of the source in each view, in radians from -pi to pi.
+std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orbit);
+
 /// The turn and mirror after which the images' columns run along the axis, as seen from the source.
 Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit);
 

@@ -11,6 +11,13 @@ std::array<Vec3, 4> ScanGeometry::corners(const View& view) const {
           view.center - right + down};
 }
 
+std::array<double, 2> ScanGeometry::locate(const View& view, Vec3 point) const {
+  const Vec3 ray = point - view.source;
+  const Vec3 first = pixel(view, 0, 0) - view.source;
+  const double w = dot(cross(view.column_step, view.row_step), ray);
+  return {dot(cross(view.row_step, first), ray) / w, dot(cross(first, view.column_step), ray) / w};
+}
+
 void ScanGeometry::reorient(Orientation orientation) {
   size = orientation.applied_to(size);
   for (View& view : views) {
@@ -27,22 +34,26 @@ void ScanGeometry::crop(Crop edges) {
 }
 
 void ScanGeometry::shift_image(double columns, double rows) {
-  for (View& view : views) view.center = view.center - columns * view.column_step - rows * view.row_step;
+  for (View& view : views) view.shift_image(columns, rows);
 }
 
 ScanGeometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg) {
   constexpr Vec3 kUp{0, 0, 1};
   const double tilt = radians(scan.axis_tilt_deg);
+  const double slant = radians(scan.detector_slant_deg);
+  const double lean = radians(scan.detector_lean_deg);
   ScanGeometry geometry{size, {}};
   for (const double angle_deg : angles_deg) {
     const double angle = radians(std::fmod(angle_deg, 360));
     const Vec3 across{std::cos(angle), std::sin(angle), 0};
     const Vec3 beam = cross(kUp, across);
+    const Vec3 right = std::cos(slant) * across + std::sin(slant) * beam;
+    const Vec3 up = std::cos(lean) * kUp + std::sin(lean) * cross(kUp, right);
     geometry.views.push_back({
         .source = -scan.source_to_axis_mm * beam,
         .center = (scan.source_to_detector_mm - scan.source_to_axis_mm) * beam,
-        .column_step = scan.pixel_mm[0] * (std::cos(tilt) * across + std::sin(tilt) * kUp),
-        .row_step = scan.pixel_mm[1] * (std::sin(tilt) * across - std::cos(tilt) * kUp),
+        .column_step = scan.pixel_mm[0] * (std::cos(tilt) * right + std::sin(tilt) * up),
+        .row_step = scan.pixel_mm[1] * (std::sin(tilt) * right - std::cos(tilt) * up),
     });
   }
   geometry.shift_image(scan.axis_column_px - static_cast<double>(size.columns - 1) / 2,

@@ -15,6 +15,9 @@ struct View {
   Vec3 center;       ///< of the detector
   Vec3 column_step;  ///< from a pixel to the one in the next column
   Vec3 row_step;
+
+  /// Adds to the pixel coordinates at which every point appears.
+  void shift_image(double columns, double rows) { center = center - columns * column_step - rows * row_step; }
 };
 
 struct ScanGeometry {
@@ -28,6 +31,9 @@ struct ScanGeometry {
     return view.center + (column - static_cast<double>(size.columns - 1) / 2) * view.column_step +
            (row - static_cast<double>(size.rows - 1) / 2) * view.row_step;
   }
+
+  /// The column and the row at which a point appears.
+  [[nodiscard]] std::array<double, 2> locate(const View& view, Vec3 point) const;
 
   /// The detector's outer corners: top left, top right, bottom right, bottom left.
   [[nodiscard]] std::array<Vec3, 4> corners(const View& view) const;
@@ -45,6 +51,8 @@ struct CircularScan {
   double axis_column_px = 0;
   double central_row_px = 0;
   double axis_tilt_deg = 0;
+  double detector_slant_deg = 0;
+  double detector_lean_deg = 0;
 };
 
 ScanGeometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg);

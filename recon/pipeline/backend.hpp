@@ -37,6 +37,7 @@ struct Work {
   /// on anything unwritten changes with it.
   std::optional<std::uint8_t> poison;
   std::stop_token stop;
+  ValueScale scale{};
 };
 
 /// Where the reader puts a batch, one view after another without gaps.

@@ -5,8 +5,11 @@
 
 #include "recon/core/stopwatch.hpp"
 #include "recon/core/threads.hpp"
+#include "recon/corrections/full_survey.hpp"
+#include "recon/corrections/phase_source.hpp"
 #include "recon/pipeline/counter.hpp"
 #include "recon/projections/kept_source.hpp"
+#include "recon/volume/memory_sink.hpp"
 
 namespace recon {
 namespace {
@@ -156,6 +159,31 @@ class Stream {
   double written_slices_ = 0;
 };
 
+/// For images that are line integrals already, and need nothing more.
+Survey pass_through(const SourceInfo& images) {
+  Survey survey;
+  survey.response = {.columns = static_cast<int>(images.size.columns),
+                     .rows = static_cast<int>(images.size.rows)};
+  survey.factors.resize(images.views);
+  return survey;
+}
+
+void note_corrections(RunResult& result, const Survey& survey, const Corrections& corrections,
+                      std::span<const ViewTally> tallies) {
+  result.white_level = survey.white_level;
+  result.dead_pixels = survey.dead_pixels;
+  for (const ViewTally count : tallies) {
+    result.zero_pixels += count.zero;
+    result.not_finite_pixels += count.not_finite;
+    result.outlier_pixels += count.outliers;
+  }
+  if (corrections.drift && survey.drift) result.air_levels = survey.drift->levels;
+  if (corrections.rings == 0) return;
+  double squares = 0;
+  for (const double offset : survey.maps.offset) squares += std::isnan(offset) ? 0 : offset * offset;
+  result.ring_rms = std::sqrt(squares / static_cast<double>(survey.maps.offset.size()));
+}
+
 }  // namespace
 
 void RunResult::require_plausible() const {
@@ -175,14 +203,19 @@ void RunResult::require_plausible() const {
 RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
                       const Backend& backend, VolumeSink& sink, const RunOptions& options) {
   const Stopwatch watch;
-  const Survey own = options.survey != nullptr ? Survey{} : survey(scan, options.stop);
+  const Survey own =
+      options.survey != nullptr ? Survey{} : survey(scan, {options.threads, plan.survey_bytes, options.stop});
   const Survey& surveyed = options.survey != nullptr ? *options.survey : own;
   const double survey_done = watch.seconds();
-  if (options.warn) std::ranges::for_each(surveyed.warnings, options.warn);
+  if (options.warn) std::ranges::for_each(survey_warnings(surveyed, scan), options.warn);
 
-  Stream stream(*scan.projections, setup, plan, options);
-  const auto session =
-      backend.open({&setup, &surveyed, plan.shape, options.threads, options.poison, stream.stop()});
+  std::optional<PhaseSource> phase;
+  if (scan.corrections.paganin > 0) phase.emplace(scan, surveyed);
+  const Survey retrieved = phase ? pass_through(phase->info()) : Survey{};
+  const ValueScale scale = scan.corrections.value_scale();
+  Stream stream(phase ? *phase : *scan.projections, setup, plan, options);
+  const auto session = backend.open({&setup, phase ? &retrieved : &surveyed, plan.shape, options.threads,
+                                     options.poison, stream.stop(), scale});
   const double startup_done = watch.seconds();
 
   RunResult result = stream.run(*session, sink);
@@ -193,14 +226,26 @@ RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan
   totals.seconds.write = result.seconds.write;
   result.seconds = totals.seconds;
   result.updates = totals.updates;
-  result.white_level = surveyed.white_level;
-  result.dead_pixels = surveyed.dead_pixels;
-  for (const ViewTally count : totals.tallies) {
-    result.zero_pixels += count.zero;
-    result.not_finite_pixels += count.not_finite;
-  }
+  if (scale.converts() && result.statistics.min == scale.of(0) && result.statistics.max == scale.of(0))
+    result.all_zero = true;
+  if (phase) totals.tallies = phase->tallies();
+  note_corrections(result, surveyed, scan.corrections, totals.tallies);
   if (options.warn) std::ranges::for_each(describe_flaws(*scan.projections, totals.tallies), options.warn);
   return result;
+}
+
+std::vector<float> reconstruct_in_memory(const Acquisition& scan, const Survey& surveyed,
+                                         const FdkSetup& setup, const Backend& backend, Budget budget,
+                                         const std::stop_token& stop) {
+  RunOptions options;
+  options.threads = budget.threads;
+  options.stop = stop;
+  options.survey = &surveyed;
+  budget.host_reserved += setup.grid.voxels() * kFloatBytes;
+  const Plan plan = make_plan(scan, setup, backend, budget);
+  MemorySink sink(setup.grid);
+  reconstruct(scan, setup, plan, backend, sink, options);
+  return sink.take();
 }
 
 }  // namespace recon

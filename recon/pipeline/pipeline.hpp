@@ -15,7 +15,7 @@ struct RunOptions {
   int threads = 1;
   std::optional<std::uint8_t> poison;  ///< see Work::poison
   std::stop_token stop;
-  const Survey* survey = nullptr;  ///< of the same images, if the caller has one already
+  const Survey* survey = nullptr;  ///< adapted to the scan, if the caller has one already
   /// Told the share of the work that is done, never less than before, from one thread at a time.
   std::function<void(double)> progress;
   /// Told each warning as soon as it is known, from the caller's thread.
@@ -33,6 +33,9 @@ struct RunResult {
   Index dead_pixels = 0;
   Index zero_pixels = 0;
   Index not_finite_pixels = 0;
+  Index outlier_pixels = 0;
+  std::vector<float> air_levels;  ///< the drift that was removed
+  double ring_rms = 0;            ///< of the offsets that were taken from the line integrals
   Index updates = 0;
   StageSeconds seconds;
 
@@ -44,5 +47,10 @@ struct RunResult {
 /// overlapped. The first failure stops all three and is rethrown.
 RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
                       const Backend& backend, VolumeSink& sink, const RunOptions& options);
+
+/// A slice, or another small volume.
+std::vector<float> reconstruct_in_memory(const Acquisition& scan, const Survey& surveyed,
+                                         const FdkSetup& setup, const Backend& backend, Budget budget,
+                                         const std::stop_token& stop);
 
 }  // namespace recon

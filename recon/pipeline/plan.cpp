@@ -1,8 +1,9 @@
 #include "recon/pipeline/plan.hpp"
 
 #include "recon/core/memory.hpp"
+#include "recon/corrections/full_survey.hpp"
+#include "recon/corrections/phase_source.hpp"
 #include "recon/pipeline/backend.hpp"
-#include "recon/projections/survey.hpp"
 
 namespace recon {
 namespace {
@@ -57,11 +58,9 @@ std::vector<Slab> cut_slabs(const FdkSetup& setup, Range all, Candidate candidat
   return slabs;
 }
 
-BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std::vector<Slab>& slabs,
+BufferShape shape_for(const SourceInfo& source, const FdkSetup& setup, const std::vector<Slab>& slabs,
                       Candidate candidate, int threads) {
-  BufferShape shape{.pixel_type = scan.projections->info().type,
-                    .map_bytes = survey_map_bytes(scan),
-                    .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
+  BufferShape shape{.pixel_type = source.type, .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
   for (const Slab& slab : slabs) {
     shape.slab_depth = std::max(shape.slab_depth, slab.slices.size());
     shape.filtered_rows = std::max(shape.filtered_rows, slab.band.filtered.size());
@@ -71,7 +70,6 @@ BufferShape shape_for(const Acquisition& scan, const FdkSetup& setup, const std:
   const Index view_bytes = shape.raw_rows * setup.detector.columns * pixel_bytes(shape.pixel_type);
   shape.group_views = candidate.group_views;
   shape.batch_views = candidate.group_views;
-  const SourceInfo& source = scan.projections->info();
   const bool grows = source.slow && !source.sequential && candidate.group_views == kMostViewsAtOnce;
   const Index most = grows ? std::clamp(threads * view_bytes, kBatchBytes, kSlowBatchBytes) : kBatchBytes;
   while (shape.batch_views > 1 && shape.batch_views * view_bytes > most) shape.batch_views /= 2;
@@ -84,28 +82,13 @@ Index reads_per_view(const SourceInfo& source, const BufferShape& shape, int thr
   return source.slow ? 1 : std::max<Index>(std::min(threads / shape.batch_views, worthwhile), 1);
 }
 
-/// What the host needs with any back end: the readers' scratch, the survey's maps and a slab's mask.
+/// What the host needs with any back end: the readers' scratch and a slab's mask.
 Index common_host_bytes(const SourceInfo& source, const FdkSetup& setup, const Plan& plan, int threads) {
   const BufferShape& shape = plan.shape;
   const Index readers =
       source.sequential ? 1 : std::min<Index>(threads, shape.batch_views * plan.reads_per_view);
   const Index mask = CommonSizes(setup, shape).mask_bytes();
-  return source.resident_bytes + readers * source.scratch_bytes + shape.map_bytes + mask;
-}
-
-void require(Index needed, Allowance allowance, std::string_view place) {
-  if (needed <= allowance.bytes) return;
-  const Index least_mib = ceil_div(needed, kMiB);
-  if (allowance.set_by_user) {
-    throw InputError(
-        "a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
-        format_bytes(allowance.bytes), place, least_mib);
-  }
-  throw ResourceError(
-      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose "
-      "a "
-      "narrower volume or larger voxels",
-      least_mib, place, format_bytes(allowance.bytes));
+  return source.resident_bytes + readers * source.scratch_bytes + mask;
 }
 
 /// Keeps as many raw views as `spare` bytes hold, if they would otherwise be decoded for each slab.
@@ -119,20 +102,39 @@ void keep_raw_views(Plan& plan, const SourceInfo& source, Range rows, Index spar
 
 }  // namespace
 
+void require_memory(Index needed, Allowance allowance, std::string_view place) {
+  if (needed <= allowance.bytes) return;
+  const Index least_mib = ceil_div(needed, kMiB);
+  if (allowance.set_by_user) {
+    throw InputError(
+        "a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
+        format_bytes(allowance.bytes), place, least_mib);
+  }
+  throw ResourceError(
+      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose "
+      "a narrower volume or larger voxels",
+      least_mib, place, format_bytes(allowance.bytes));
+}
+
 Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
                Index first_slice) {
-  const SourceInfo& source = scan.projections->info();
+  const SourceInfo source = streamed_info(scan);
+  const SurveyBytes survey = survey_bytes(scan, budget.threads);
+  const Index held = budget.host_reserved + survey.kept;
   const Range slices{first_slice, setup.grid.size[2]};
   const Range raw_rows = setup.band_for(slices).raw;
   const auto plan_for = [&](Candidate candidate) {
     Plan plan;
     plan.slabs = cut_slabs(setup, slices, candidate);
-    plan.shape = shape_for(scan, setup, plan.slabs, candidate, budget.threads);
+    plan.shape = shape_for(source, setup, plan.slabs, candidate, budget.threads);
+    plan.shape.map_bytes = survey.maps;
     plan.reads_per_view = reads_per_view(source, plan.shape, budget.threads);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
-    plan.memory.host += budget.host_reserved + common_host_bytes(source, setup, plan, budget.threads);
+    plan.memory.host += held + common_host_bytes(source, setup, plan, budget.threads);
     keep_raw_views(plan, source, raw_rows, budget.host.bytes - plan.memory.host);
-    plan.memory.host = std::max(plan.memory.host, budget.host_reserved + survey_peak_bytes(scan));
+    const Index before_run = held + scan.projections->info().resident_bytes;
+    plan.survey_bytes = std::clamp(budget.host.bytes - before_run, survey.least, survey.most);
+    plan.memory.host = std::max(plan.memory.host, before_run + plan.survey_bytes);
     return plan;
   };
   const auto fits = [&](const Plan& plan) {
@@ -149,9 +151,9 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
     if (!chosen || (fits(next) && next.kept_views == source.views)) plan = std::move(next);
   }
   // The larger need is named first: where one limit holds for both places, that figure satisfies both.
-  if (plan.memory.device > plan.memory.host) require(plan.memory.device, budget.device, "on the GPU");
-  require(plan.memory.host, budget.host, "on the host");
-  require(plan.memory.device, budget.device, "on the GPU");
+  if (plan.memory.device > plan.memory.host) require_memory(plan.memory.device, budget.device, "on the GPU");
+  require_memory(plan.memory.host, budget.host, "on the host");
+  require_memory(plan.memory.device, budget.device, "on the GPU");
   return plan;
 }
 

@@ -59,10 +59,14 @@ struct Plan {
   /// These raw rows of the first views stay on the host from slab to slab.
   Range kept_rows;
   Index kept_views = 0;
+  Index survey_bytes = 0;  ///< for its passes over the images, which are over before a run's buffers are made
   MemoryUse memory;
 
   [[nodiscard]] bool keeps_filtered_views() const { return !slabs.back().loads; }
 };
+
+/// Throws an error that names the amount, unless it is allowed. `place` is, for example, "on the host".
+void require_memory(Index needed, Allowance allowance, std::string_view place);
 
 /// The fastest plan that fits. If none does, throws an error that names the least memory that works.
 Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,

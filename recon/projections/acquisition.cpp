@@ -9,7 +9,7 @@ Orientation Acquisition::stand_upright() {
   const Orientation orientation = standing_orientation(geometry, orbit);
   if (orientation == Orientation{}) return orientation;
   geometry.reorient(orientation);
-  for (auto* source : {&projections, &flats, &darks}) {
+  for (auto* source : {&projections, &flats, &late_flats, &darks, &bad_pixels}) {
     if (*source) *source = std::make_shared<ArrangedSource>(*source, orientation);
   }
   return orientation;
@@ -22,7 +22,7 @@ void Acquisition::bin(ImageSize block) {
     view.column_step = static_cast<double>(block.columns) * view.column_step;
     view.row_step = static_cast<double>(block.rows) * view.row_step;
   }
-  for (auto* source : {&projections, &flats, &darks}) {
+  for (auto* source : {&projections, &flats, &late_flats, &darks, &bad_pixels}) {
     if (*source) *source = std::make_shared<BinnedSource>(*source, block);
   }
 }
@@ -35,6 +35,7 @@ void Acquisition::keep_views(const std::vector<Index>& views) {
   };
   pick(geometry.views);
   if (!exposure.empty()) pick(exposure);
+  if (!moments.empty()) pick(moments);
   projections = std::make_shared<ArrangedSource>(projections, Orientation{}, Crop{}, views);
 }
 

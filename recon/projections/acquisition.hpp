@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "recon/corrections/corrections.hpp"
 #include "recon/geometry/orbit.hpp"
 #include "recon/projections/source.hpp"
 
@@ -17,10 +18,14 @@ struct Acquisition {
   Orbit orbit;
   std::shared_ptr<const ProjectionSource> projections;
   Values values = Values::intensity;
-  std::shared_ptr<const ProjectionSource> flats;  ///< optional
-  std::shared_ptr<const ProjectionSource> darks;  ///< optional
+  std::shared_ptr<const ProjectionSource> flats;       ///< these four are optional
+  std::shared_ptr<const ProjectionSource> late_flats;  ///< taken after the scan, if `flats` were before it
+  std::shared_ptr<const ProjectionSource> darks;
+  std::shared_ptr<const ProjectionSource> bad_pixels;  ///< any value but 0 marks one
   std::optional<double> white_level;  ///< the raw value of the open beam; used when there is no flat
   std::vector<double> exposure;       ///< one a view, relative to the flat; or none
+  std::vector<double> moments;        ///< with late flats, one a view: 0 at the start and 1 at the end
+  Corrections corrections;
 
   /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
   /// Returns the turn.

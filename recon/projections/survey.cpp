@@ -5,6 +5,8 @@
 #include <functional>
 #include <numeric>
 
+#include "recon/core/quantile.hpp"
+
 namespace recon {
 namespace {
 
@@ -31,15 +33,6 @@ std::vector<float> mean_image(const ProjectionSource& source, const std::stop_to
   return mean;
 }
 
-/// Of the finite values; 0 if there is none.
-float quantile(std::vector<float> values, double share) {
-  std::erase_if(values, [](float value) { return !std::isfinite(value); });
-  if (values.empty()) return 0;
-  const auto at = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
-  std::ranges::nth_element(values, at);
-  return *at;
-}
-
 /// The level of the brightest plateau. Runs of pixels are averaged first, without their extremes, or noise
 /// and hot pixels would raise it.
 float air_level(const std::vector<float>& image, Index columns) {
@@ -56,13 +49,6 @@ float air_level(const std::vector<float>& image, Index columns) {
   const float brightest = quantile(means, 0.98);
   std::erase_if(means, [&](float mean) { return std::abs(mean - brightest) > 0.07F * brightest; });
   return quantile(std::move(means), 0.5);
-}
-
-std::vector<Index> sampled_views(const ProjectionSource& source) {
-  const Index samples = std::min(kSampledViews, source.info().views);
-  std::vector<Index> views(samples);
-  for (Index n = 0; n < samples; ++n) views[n] = (2 * n + 1) * source.info().views / (2 * samples);
-  return views;
 }
 
 /// Takes the signal from the pixels that stand out in the flat, and have that same value in every sampled
@@ -83,7 +69,7 @@ void silence_stuck_pixels(std::vector<float>& flat, const ProjectionSource& sour
         stuck.push_back(n);
     }
   }
-  for (const Index view : sampled_views(source)) {
+  for (const Index view : spread_indices(source.info().views, kSampledViews)) {
     if (stuck.empty()) return;
     throw_if_stopped(stop);
     const std::vector<float> image = read_image(source, view);
@@ -95,12 +81,12 @@ void silence_stuck_pixels(std::vector<float>& flat, const ProjectionSource& sour
 /// The air level of a few views, at unit exposure, above the dark, and in units of the gain if that is known.
 float sampled_air_level(const ProjectionSource& source, const Survey& known, const std::stop_token& stop) {
   std::vector<float> levels;
-  for (const Index view : sampled_views(source)) {
+  for (const Index view : spread_indices(source.info().views, kSampledViews)) {
     throw_if_stopped(stop);
     std::vector<float> image = read_image(source, view);
-    for (std::size_t n = 0; n < known.dark.size(); ++n) image[n] -= known.dark[n];
-    for (std::size_t n = 0; n < known.inverse_gain.size(); ++n) image[n] *= known.inverse_gain[n];
-    levels.push_back(air_level(image, source.info().size.columns) * known.inverse_exposure[view]);
+    for (std::size_t n = 0; n < known.maps.dark.size(); ++n) image[n] -= known.maps.dark[n];
+    for (std::size_t n = 0; n < known.maps.inverse_gain.size(); ++n) image[n] *= known.maps.inverse_gain[n];
+    levels.push_back(air_level(image, source.info().size.columns) * known.factors[view].inverse_exposure);
   }
   return quantile(std::move(levels), 0.5);
 }
@@ -113,7 +99,7 @@ float set_gains(Survey& result, std::vector<float> open_beam) {
     gain = alive ? 1 / gain : 0;
     result.dead_pixels += alive ? 0 : 1;
   }
-  result.inverse_gain = std::move(open_beam);
+  result.maps.inverse_gain = std::move(open_beam);
   return well_lit;
 }
 
@@ -124,7 +110,7 @@ double measure_white_level(const Acquisition& scan, Survey& result, const std::s
         "the projections hold no signal above the dark level. Check projections.files; if the images are "
         "already logarithms, set projections.values = \"line_integral\"");
   }
-  const double level = air + quantile(result.dark, 0.5);
+  const double level = air + quantile(result.maps.dark, 0.5);
   result.warnings.push_back(fmt::format(
       "with no flat and no white_level, the white level was measured from the air: {:.6g}. If the sample "
       "fills "
@@ -135,7 +121,7 @@ double measure_white_level(const Acquisition& scan, Survey& result, const std::s
 
 void check_air(const Acquisition& scan, Survey& result, const std::stop_token& stop) {
   float transmission = sampled_air_level(*scan.projections, result, stop);
-  if (result.inverse_gain.empty()) transmission *= result.response.inverse_white;
+  if (result.maps.inverse_gain.empty()) transmission *= result.response.inverse_white;
   if (transmission > 0.25F && transmission < 1.25F) return;
   result.warnings.push_back(
       fmt::format("the brightest part of the projections is {:.3g} times the {}, where air would give 1. "
@@ -170,53 +156,55 @@ Warnings describe_odd_views(const ProjectionSource& source, std::span<const View
       odd.size() > named.size() ? fmt::format(" and {} more", odd.size() - named.size()) : "")};
 }
 
-}  // namespace
-
-DetectorResponse Survey::response_with(const float* dark_map, const float* inverse_gain_map) const {
-  DetectorResponse mapped = response;
-  if (!dark.empty()) {
-    mapped.dark = dark_map;
-    mapped.inverse_gain = inverse_gain_map;
+/// A pixel that has died by the end of the scan is dead throughout.
+void set_gain_changes(const Acquisition& scan, Survey& result, const std::stop_token& stop) {
+  DetectorMaps<std::vector<float>>& maps = result.maps;
+  maps.gain_change = mean_image(*scan.late_flats, stop);
+  for (std::size_t n = 0; n < maps.dark.size(); ++n)
+    maps.gain_change[n] = (maps.gain_change[n] - maps.dark[n]) * maps.inverse_gain[n] - 1;
+  const float usual = 1 + quantile(maps.gain_change, 0.75);
+  if (!(usual > 0.25F && usual < 4)) {
+    throw InputError(
+        "projections.flat_after is {:.3g} times as bright as projections.flat, which no drift explains",
+        usual);
   }
-  return mapped;
+  for (std::size_t n = 0; n < maps.dark.size(); ++n) {
+    if (std::isfinite(maps.gain_change[n]) && 1 + maps.gain_change[n] > kDeadGain * usual) continue;
+    result.dead_pixels += maps.inverse_gain[n] != 0 ? 1 : 0;
+    maps.inverse_gain[n] = maps.gain_change[n] = 0;
+  }
 }
 
-Index survey_map_bytes(const Acquisition& scan) {
-  return scan.flats || scan.darks ? 2 * kFloatBytes * scan.geometry.size.pixels() : 0;
+void mark_bad_pixels(const ProjectionSource& marks, Survey& result, const std::stop_token& stop) {
+  std::vector<float>& offsets = result.maps.offset = mean_image(marks, stop);
+  const std::vector<float>& gains = result.maps.inverse_gain;
+  if (2 * std::ranges::count(offsets, 0.0F) < std::ssize(offsets)) {
+    throw InputError(
+        "projections.bad_pixels marks most of the detector. A sound pixel must be 0 in it, and a bad one "
+        "anything else");
+  }
+  for (std::size_t n = 0; n < offsets.size(); ++n) {
+    if (offsets[n] == 0) continue;
+    offsets[n] = NAN;
+    result.dead_pixels += gains.empty() || gains[n] != 0 ? 1 : 0;
+  }
 }
 
-Index survey_peak_bytes(const Acquisition& scan) {
-  if (scan.values != Values::intensity) return 0;
-  // An image as it is read and as floats, beside the maps.
+void survey_intensities(const Acquisition& scan, Survey& result, const std::stop_token& stop) {
   const SourceInfo& info = scan.projections->info();
-  return info.size.pixels() * 2 * kFloatBytes + survey_map_bytes(scan) + info.scratch_bytes +
-         info.resident_bytes;
-}
-
-Survey survey(const Acquisition& scan, const std::stop_token& stop) {
-  const SourceInfo& info = scan.projections->info();
-  Survey result;
-  result.response = {.columns = static_cast<int>(info.size.columns),
-                     .rows = static_cast<int>(info.size.rows),
-                     .intensities = scan.values == Values::intensity};
-  result.inverse_exposure.assign(info.views, 1);
-  if (!result.response.intensities) return result;
-
-  std::ranges::transform(scan.exposure, result.inverse_exposure.begin(),
-                         [](double exposure) { return static_cast<float>(1 / exposure); });
-  if (scan.darks) result.dark = mean_image(*scan.darks, stop);
+  if (scan.darks) result.maps.dark = mean_image(*scan.darks, stop);
 
   float gain = 0;
   if (scan.flats) {
     std::vector<float> flat = mean_image(*scan.flats, stop);
     silence_stuck_pixels(flat, *scan.projections, stop);
-    result.dark.resize(flat.size());
-    std::ranges::transform(flat, result.dark, flat.begin(), std::minus{});
+    result.maps.dark.resize(flat.size());
+    std::ranges::transform(flat, result.maps.dark, flat.begin(), std::minus{});
     gain = set_gains(result, std::move(flat));
   } else {
     result.white_level = scan.white_level ? *scan.white_level : measure_white_level(scan, result, stop);
     // One gain for all pixels: the dark's pattern is one of offsets.
-    gain = static_cast<float>(*result.white_level) - quantile(result.dark, 0.5);
+    gain = static_cast<float>(*result.white_level) - quantile(result.maps.dark, 0.5);
     if (scan.darks) set_gains(result, std::vector<float>(info.size.pixels(), gain));
   }
   if (!(gain > 0)) {
@@ -227,12 +215,41 @@ Survey survey(const Acquisition& scan, const std::stop_token& stop) {
   result.response.inverse_white = 1 / gain;
   result.response.least_signal = info.counts ? 0.5F : 1e-6F * gain;
 
+  if (scan.flats && scan.late_flats) set_gain_changes(scan, result, stop);
   if (scan.flats || scan.white_level) check_air(scan, result, stop);
   if (result.dead_pixels > 0) {
     result.warnings.push_back(
         fmt::format("{} dead detector pixels (no response to the open beam) are filled from their neighbours",
                     result.dead_pixels));
   }
+}
+
+}  // namespace
+
+DetectorResponse Survey::host_response() const {
+  DetectorResponse mapped = response;
+  mapped.maps =
+      maps.transformed([](const std::vector<float>& map) { return map.empty() ? nullptr : map.data(); });
+  return mapped;
+}
+
+void reset_factors(Survey& survey, const Acquisition& scan) {
+  survey.factors.assign(scan.projections->info().views, {});
+  for (std::size_t view = 0; view < scan.exposure.size(); ++view)
+    survey.factors[view].inverse_exposure = static_cast<float>(1 / scan.exposure[view]);
+  for (std::size_t view = 0; view < scan.moments.size(); ++view)
+    survey.factors[view].moment = static_cast<float>(scan.moments[view]);
+}
+
+Survey survey_detector(const Acquisition& scan, const std::stop_token& stop) {
+  const ImageSize size = scan.projections->info().size;
+  Survey result;
+  result.response = {.columns = static_cast<int>(size.columns),
+                     .rows = static_cast<int>(size.rows),
+                     .intensities = scan.values == Values::intensity};
+  reset_factors(result, scan);
+  if (result.response.intensities) survey_intensities(scan, result, stop);
+  if (scan.bad_pixels) mark_bad_pixels(*scan.bad_pixels, result, stop);
   return result;
 }
 

@@ -19,14 +19,15 @@ class SameBits : public OnEachBackend {
  protected:
   /// Lowers the limit just below what each plan needs, until nothing fits. Returns the slab depths that it
   /// met.
-  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Acquisition& scan,
-                                                              const FdkSetup& setup) const {
+  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Acquisition& scan, const FdkSetup& setup,
+                                                              Index least_step = 1) const {
     const Volume first = run(backend(), scan, setup);
     EXPECT_NO_THROW(first.result.require_plausible());
     std::set<Index> depths{first.plan.shape.slab_depth};
     for (MemoryUse use = first.plan.memory;;) {
       Budget budget = budget_of(kPlentyOfMemory);
-      (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+      (use.device > 0 ? budget.device : budget.host).bytes =
+          (use.device > 0 ? use.device : use.host) - least_step;
       try {
         const Volume again = run(backend(), scan, setup, budget, 0x7E);
         EXPECT_EQ(again.result.hash, first.result.hash) << "with slabs of " << again.plan.shape.slab_depth;
@@ -43,6 +44,19 @@ class SameBits : public OnEachBackend {
     return expect_same_under_every_limit(scene.scan(), scene.setup());
   }
 };
+
+TEST_P(SameBits, WithEveryCorrectionUnderEveryLimit) {
+  const Scene scene = noisy_tilted_scene();
+  Acquisition scan = scene.scan();
+  scan.late_flats = scan.flats;
+  scan.moments = even_angles(140, 1.0 / 139);
+  for (const double paganin : {0.0, 1e6}) {
+    scan.corrections = {true, 0.02, 1, 0.01, {0, 1, 0.1}, paganin, 25, 0.06, 0};
+    EXPECT_GT(expect_same_under_every_limit(scan, scene.setup(), kMiB / 6).size(), 2);
+    EXPECT_EQ(run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 5)).result.hash,
+              run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 1)).result.hash);
+  }
+}
 
 TEST_P(SameBits, WithAnyPoisonAndAnyThreads) {
   const Scene scene = noisy_tilted_scene();

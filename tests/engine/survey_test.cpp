@@ -1,5 +1,6 @@
 #include "recon/projections/survey.hpp"
 
+#include "recon/corrections/full_survey.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
 
@@ -46,8 +47,8 @@ TEST(Survey, TakesTheDarkOffTheWhiteLevel) {
   scan.darks = counted_scan().darks;
   scan.white_level = 1000;
   const Survey found = survey(scan);
-  EXPECT_NEAR(1 / found.inverse_gain[5], 900, 1);
-  EXPECT_THAT(found.inverse_gain, ::testing::Each(found.inverse_gain[5]));
+  EXPECT_NEAR(1 / found.maps.inverse_gain[5], 900, 1);
+  EXPECT_THAT(found.maps.inverse_gain, ::testing::Each(found.maps.inverse_gain[5]));
 }
 
 TEST(Survey, HotPixelsDoNotRaiseTheWhiteLevel) {
@@ -67,7 +68,7 @@ TEST(Survey, APixelThatIsStuckBrightIsDeadButAKeenOneIsNot) {
   for (Index view = 0; view < 10; ++view) images.at<std::uint16_t>(view, 30, 20) = 65535;
   const Survey found = survey(scan);
   EXPECT_EQ(found.dead_pixels, 1);
-  EXPECT_EQ(found.inverse_gain[20 * 64 + 30], 0);
+  EXPECT_EQ(found.maps.inverse_gain[20 * 64 + 30], 0);
 }
 
 TEST(Survey, RefusesAFlatThatIsNoBrighterThanTheDark) {

@@ -23,8 +23,8 @@ void Scene::resize(ImageSize pixels) {
 
 Phantom Scene::phantom() const { return balls_phantom(phantom_radius_mm); }
 
-Acquisition Scene::scan() const {
-  Acquisition acquisition = simulate_scan(phantom(), geometry(), orbit(), detector, rays);
+Acquisition Scene::scan_of(const Phantom& sample) const {
+  Acquisition acquisition = simulate_scan(sample, geometry(), orbit(), detector, rays);
   make_editable(acquisition.projections);
   return acquisition;
 }
@@ -43,6 +43,7 @@ std::span<std::byte> MemorySource::view_bytes(Index view) {
 
 void MemorySource::read(Index view, Range rows, std::span<std::byte> out) const {
   if (before_read) before_read(view);
+  rows_read += rows.size();
   const Index row_bytes = info_.row_bytes();
   if (rows.begin < 0 || rows.end > info_.size.rows || std::ssize(out) != rows.size() * row_bytes) {
     throw Error("a read of rows {} to {} is out of bounds", rows.begin, rows.end);
@@ -54,6 +55,18 @@ MemorySource& make_editable(std::shared_ptr<const ProjectionSource>& source) {
   const auto copy = std::make_shared<MemorySource>(*source);
   source = copy;
   return *copy;
+}
+
+Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& change) {
+  MemorySource& images = make_editable(scan.projections);
+  const Index columns = images.info().size.columns;
+  for (Index view = 0; view < images.info().views; ++view) {
+    for (Index n = 0; float& pixel : bytes_as<float>(images.view_bytes(view))) {
+      pixel = change({view, n % columns, n / columns}, pixel);
+      ++n;
+    }
+  }
+  return scan;
 }
 
 Budget budget_of(Index bytes, int threads) { return {{bytes, true}, {bytes, true}, threads}; }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <vector>
 
@@ -27,7 +28,8 @@ struct Scene {
   [[nodiscard]] ScanGeometry geometry() const { return circular_geometry(circle, size, angles_deg); }
   [[nodiscard]] Orbit orbit() const { return {.center = {}, .radius_mm = circle.source_to_axis_mm}; }
   [[nodiscard]] Phantom phantom() const;
-  [[nodiscard]] Acquisition scan() const;
+  [[nodiscard]] Acquisition scan() const { return scan_of(phantom()); }
+  [[nodiscard]] Acquisition scan_of(const Phantom& sample) const;
   [[nodiscard]] FdkSetup setup() const { return set_up_fdk(geometry(), orbit(), volume, options); }
 };
 
@@ -49,6 +51,7 @@ class MemorySource final : public ProjectionSource {
   void mark_as_slow() { info_.slow = true; }
 
   std::function<void(Index view)> before_read;
+  mutable std::atomic<Index> rows_read = 0;
 
  private:
   SourceInfo info_;
@@ -57,6 +60,15 @@ class MemorySource final : public ProjectionSource {
 
 /// Puts a copy in memory in the place of `source`, and returns it.
 MemorySource& make_editable(std::shared_ptr<const ProjectionSource>& source);
+
+struct Place {
+  Index view;
+  Index column;
+  Index row;
+};
+
+/// A copy of a scan of floats, with each pixel changed.
+Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& change);
 
 struct Volume {
   VolumeGrid grid;

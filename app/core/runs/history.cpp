@@ -35,7 +35,7 @@ std::string describe_unsteady(const io::Json& repeat) {
   std::vector<std::string> lines;
   for (const io::Json& run : repeat.value("differing_runs", io::Json::array())) {
     lines.push_back(
-        fmt::format("Repeat {} differs from the first in {} voxels, by up to {:.3g}/mm, worst at {}.",
+        fmt::format("Repeat {} differs from the first in {} voxels, by up to {:.3g}, worst at {}.",
                     run.at("run").get<int>(), run.at("differing_voxels").get<Index>(),
                     run.at("max_abs").get<double>(), run.at("worst_voxel").dump()));
   }

@@ -69,9 +69,9 @@ std::string Verdict::details() const {
   } else if (const Difference& d = comparison->total; d.differing == 0) {
     lines.push_back(fmt::format("All {} voxels have the same bits.", fmt::group_digits(d.voxels)));
   } else {
-    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.3g}/mm (RMS {:.3g}/mm).",
+    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.3g}{} (RMS {:.3g}{}).",
                                 fmt::group_digits(d.differing), fmt::group_digits(d.voxels), d.max_abs,
-                                d.rmse()));
+                                comparison->unit_suffix, d.rmse(), comparison->unit_suffix));
     if (d.not_finite > 0) lines.push_back(fmt::format("{} are NaN or infinite.", d.not_finite));
   }
   if (outcome == Outcome::alarm)

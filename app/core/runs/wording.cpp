@@ -9,8 +9,8 @@
 namespace recon::app {
 namespace {
 
-constexpr std::array<std::pair<std::string_view, std::string_view>, 3> kUnits{
-    {{"_mm", "mm"}, {"_deg", "°"}, {"_px", "px"}}};
+constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kUnits{
+    {{"_per_mm", "/mm"}, {"_kev", "keV"}, {"_mm", "mm"}, {"_deg", "°"}, {"_px", "px"}}};
 
 void capitalize(std::string& text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
@@ -49,7 +49,9 @@ std::string unit_of(const io::Key& key) {
 }
 
 std::string label_of(const io::Key& key) {
-  std::string label(unit_of(key).empty() ? key.name : key.name.substr(0, key.name.rfind('_')));
+  const auto unit =
+      std::ranges::find_if(kUnits, [&](const auto& known) { return key.name.ends_with(known.first); });
+  std::string label(key.name.substr(0, key.name.size() - (unit == kUnits.end() ? 0 : unit->first.size())));
   std::ranges::replace(label, '_', ' ');
   capitalize(label);
   return label;
@@ -59,7 +61,10 @@ const io::Key* key_named_in(std::string_view message) {
   const io::Key* first = nullptr;
   for (const io::Key& key : io::all_keys()) {
     const Range at = mention_of(key, message);
-    if (!at.empty() && (first == nullptr || at.begin < mention_of(*first, message).begin)) first = &key;
+    if (at.empty()) continue;
+    // One key's name may begin with another's.
+    const Range known = first == nullptr ? at : mention_of(*first, message);
+    if (std::pair(at.begin, -at.end) <= std::pair(known.begin, -known.end)) first = &key;
   }
   return first;
 }

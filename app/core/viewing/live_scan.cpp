@@ -8,10 +8,11 @@
 #include "io/scan/settings_json.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/threads.hpp"
+#include "recon/corrections/full_survey.hpp"
 #include "recon/cpu/cpu_backend.hpp"
 #include "recon/pipeline/pipeline.hpp"
 #include "recon/projections/cached_source.hpp"
-#include "recon/volume/memory_sink.hpp"
+#include "recon/projections/line_integrals.hpp"
 
 namespace recon::app {
 namespace {
@@ -35,6 +36,7 @@ Acquisition coarsened(Acquisition scan) {
   std::vector<Index> views(count);
   for (Index n = 0; n < count; ++n) views[n] = n * scan.geometry.view_count() / count;
   scan.keep_views(views);
+  scan.corrections.rings = scan.corrections.outliers = 0;  // binning hides both
   return scan;
 }
 
@@ -75,19 +77,26 @@ struct LiveScan::Pixels {
   std::mutex mutex;
   std::array<std::optional<Survey>, 2> surveys;
 
-  const Survey& survey_of(const Acquisition& scan, bool coarse, const std::stop_token& stop) {
+  /// A copy, since other settings adapt the kept one to themselves.
+  std::shared_ptr<const Survey> survey_of(const Acquisition& scan, bool coarse, const std::stop_token& stop) {
     const std::scoped_lock lock(mutex);
     std::optional<Survey>& known = surveys[coarse ? 1 : 0];
-    if (!known) known = survey(scan, stop);
-    return *known;
+    if (!known) known = survey_detector(scan, stop);
+    adapt_survey(*known, scan, {.threads = available_cores(), .stop = stop});
+    return std::make_shared<Survey>(*known);
   }
 };
 
-LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier)
+LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier,
+                   const std::stop_token& stop, const std::function<void(std::string_view)>& announce)
     : pixels_(earlier != nullptr ? earlier->pixels_ : nullptr) {
   try {
     open(source, document);
-    if (missing_.empty()) setup_ = std::make_unique<FdkSetup>(prepare(scan_));
+    if (!missing_.empty()) return;
+    measure_what_is_open(earlier, stop, announce);
+    setup_ = std::make_unique<FdkSetup>(prepare(scan_));
+  } catch (const Cancelled&) {
+    throw;
   } catch (const std::exception& error) {
     problem_ = error.what();
   }
@@ -116,37 +125,43 @@ void LiveScan::open(const io::ScanSource& source, const io::Json& document) {
   images = pixels_->cache;
 }
 
+void LiveScan::measure_what_is_open(const LiveScan* earlier, const std::stop_token& stop,
+                                    const std::function<void(std::string_view)>& announce) {
+  const io::Json all = io::to_json(scan_.settings);
+  const io::Json& corrections = all["corrections"];
+  const std::string axis =
+      io::compact_text({all["projections"], all["geometry"], corrections["drift"], corrections["scatter"]});
+  grounds_ = {axis, axis + io::compact_text({corrections, all["reconstruction"]})};
+  Findings known;
+  if (earlier != nullptr && earlier->pixels_ == pixels_) {
+    if (earlier->grounds_[0] == grounds_[0]) known = earlier->findings_;
+    if (earlier->grounds_[1] != grounds_[1]) known.hounsfield.reset();
+  }
+  const auto survey = [&](const Acquisition& scan) { return pixels_->survey_of(scan, false, stop); };
+  findings_ = measure(scan_, {host_budget(), stop, announce, survey}, known);
+}
+
 std::vector<float> LiveScan::rows_of(Index view, Range rows, const Survey* survey) const {
   const ProjectionSource& images = *scan_.acquisition.projections;
-  if (survey == nullptr) return read_floats(images, view, rows);
-  const Range with_halo = rows.widened(kRepairRows).clamped(images.info().size.rows);
-  const std::vector<float> pixels = read_floats(images, view, with_halo);
-  const DetectorResponse detector = survey->response_with(survey->dark.data(), survey->inverse_gain.data());
-  const RawRows<float> raw{pixels.data(), static_cast<int>(with_halo.begin), survey->inverse_exposure[view]};
-  std::vector<float> values;
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    for (int column = 0; column < detector.columns; ++column) {
-      values.push_back(correct_pixel(detector, raw, column, static_cast<int>(row)).value);
-    }
-  }
-  return values;
+  return survey == nullptr ? read_floats(images, view, rows)
+                           : read_line_integrals(images, *survey, view, rows);
 }
 
 Picture LiveScan::projection(Index view, bool corrected, const std::stop_token& stop) const {
   const ImageSize size = scan_.acquisition.geometry.size;
   return {size, rows_of(view, {0, size.rows},
-                        corrected ? &pixels_->survey_of(scan_.acquisition, false, stop) : nullptr)};
+                        corrected ? pixels_->survey_of(scan_.acquisition, false, stop).get() : nullptr)};
 }
 
 Picture LiveScan::sinogram(Index row, bool corrected, const std::stop_token& stop) const {
   const ScanGeometry& geometry = scan_.acquisition.geometry;
-  const Survey* survey = corrected ? &pixels_->survey_of(scan_.acquisition, false, stop) : nullptr;
+  const auto survey = corrected ? pixels_->survey_of(scan_.acquisition, false, stop) : nullptr;
   const ImageSize size{geometry.size.columns, geometry.view_count()};
   Picture picture{size, std::vector<float>(size.pixels())};
   Threads(scan_.acquisition.projections->info().sequential ? 1 : available_cores())
       .for_each(size.rows, [&](Index view) {
         throw_if_stopped(stop);
-        std::ranges::copy(rows_of(view, {row, row + 1}, survey), &picture.values[view * size.columns]);
+        std::ranges::copy(rows_of(view, {row, row + 1}, survey.get()), &picture.values[view * size.columns]);
       });
   return picture;
 }
@@ -159,7 +174,7 @@ double LiveScan::axis_column(Index view, double row) const {
 }
 
 Warnings LiveScan::image_warnings(const std::stop_token& stop) const {
-  return pixels_->survey_of(scan_.acquisition, false, stop).warnings;
+  return survey_warnings(*pixels_->survey_of(scan_.acquisition, false, stop), scan_.acquisition);
 }
 
 Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const {
@@ -171,18 +186,18 @@ Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_t
                        ceil_div(grid.size[plane.up], reduction)};
   const auto found = set_up_slice(
       scan, slice_request(grid, plane, index, reduction, scan_.settings.volume.mask), scan_.settings.fdk);
-  if (!found) return {size, std::vector<float>(size.pixels()), reduction};
-  const FdkSetup& setup = *found;
+  if (!found) return {size, std::vector(size.pixels(), scan.corrections.value_scale().air), reduction};
+  return {size,
+          reconstruct_in_memory(scan, *pixels_->survey_of(scan, coarse, stop), *found, *make_cpu_backend(),
+                                host_budget(), stop),
+          reduction};
+}
 
+void LiveScan::sweep(const Sweep& sweep, Index slice, const std::stop_token& stop,
+                     const std::function<void(SweptSlice)>& deliver) const {
   const auto cpu = make_cpu_backend();
-  const Budget budget = budget_for({}, *cpu);
-  RunOptions run;
-  run.threads = budget.threads;
-  run.stop = stop;
-  run.survey = &pixels_->survey_of(scan, coarse, stop);
-  MemorySink sink(setup.grid);
-  reconstruct(scan, setup, make_plan(scan, setup, *cpu, budget), *cpu, sink, run);
-  return {size, sink.take(), reduction};
+  const auto survey = [&](const Acquisition& scan) { return pixels_->survey_of(scan, false, stop); };
+  run_sweep(sweep, {&scan_, setup_.get(), slice, cpu.get(), host_budget(), survey}, stop, deliver);
 }
 
 }  // namespace recon::app

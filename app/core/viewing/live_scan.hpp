@@ -3,6 +3,8 @@
 #include <memory>
 #include <stop_token>
 
+#include "app/core/measure/measure.hpp"
+#include "app/core/measure/sweep.hpp"
 #include "app/core/viewing/picture.hpp"
 #include "io/scan/open_scan.hpp"
 #include "io/scan/scan_file.hpp"
@@ -14,9 +16,10 @@ namespace recon::app {
 /// and any thread may use it.
 class LiveScan {
  public:
-  /// Never throws for bad settings or files. The pixels that `earlier` has read are reused where they still
-  /// hold.
-  LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier);
+  /// Never throws for bad settings or files, and measures what they leave to be measured. What `earlier` has
+  /// read and measured is reused where it still holds.
+  LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier,
+           const std::stop_token& stop = {}, const std::function<void(std::string_view)>& announce = {});
 
   /// The keys that must still be given. Until then the geometry is made up, so that the images can be
   /// browsed.
@@ -25,6 +28,7 @@ class LiveScan {
   [[nodiscard]] const std::string& problem() const { return problem_; }
   [[nodiscard]] const io::OpenScan& scan() const { return scan_; }
   [[nodiscard]] bool has_geometry() const { return scan_.has_images() && missing_.empty(); }
+  [[nodiscard]] const Findings& findings() const { return findings_; }
   /// Null unless the scan can be reconstructed.
   [[nodiscard]] const FdkSetup* setup() const { return setup_.get(); }
 
@@ -40,15 +44,22 @@ class LiveScan {
   /// One slice of the volume, reconstructed on the CPU. `coarse` takes few views of binned pixels. Needs
   /// setup().
   [[nodiscard]] Picture slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const;
+  /// The same slice across the axis, over a range of one setting. Needs setup().
+  void sweep(const Sweep& sweep, Index slice, const std::stop_token& stop,
+             const std::function<void(SweptSlice)>& deliver) const;
 
  private:
   struct Pixels;
+  void measure_what_is_open(const LiveScan* earlier, const std::stop_token& stop,
+                            const std::function<void(std::string_view)>& announce);
   void open(const io::ScanSource& source, const io::Json& document);
   [[nodiscard]] std::vector<float> rows_of(Index view, Range rows, const Survey* survey) const;
 
   std::vector<std::string> missing_;
   std::string problem_;
   io::OpenScan scan_;
+  Findings findings_;
+  std::array<std::string, 2> grounds_;  // what axis and hardening depend on, and what the regions do
   std::unique_ptr<const FdkSetup> setup_;
   std::shared_ptr<Pixels> pixels_;
 };

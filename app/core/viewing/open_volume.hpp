@@ -25,6 +25,7 @@ class OpenVolume {
 
   [[nodiscard]] const io::ImageFile& file() const { return *file_; }
   [[nodiscard]] const VolumeGrid& grid() const { return grid_; }
+  [[nodiscard]] const char* unit_suffix() const { return file_->layout().unit_suffix(); }
   [[nodiscard]] std::span<const float> sorted_values() const { return sample_; }
 
   /// Means of cubes of reduction() voxels along each edge.

@@ -28,7 +28,7 @@ std::vector<float> sorted_sample(std::span<const float> values) {
   const std::size_t step = values.size() >> 20 | 1;
   std::vector<float> sample;
   for (std::size_t n = 0; n < values.size(); n += step) {
-    if (std::isfinite(values[n]) && values[n] != 0) sample.push_back(values[n]);
+    if (std::isfinite(values[n]) && values[n] != 0 && values[n] != -1000) sample.push_back(values[n]);
   }
   std::ranges::sort(sample);
   return sample;

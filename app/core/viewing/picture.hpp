@@ -41,7 +41,7 @@ struct Picture {
   [[nodiscard]] float at(double column, double row) const;
 };
 
-/// Up to about a million of the values, sorted. NaN and the exact zeros of the mask stay out.
+/// Up to about a million of the values, sorted. NaN and the exact 0 or -1000 of the mask stay out.
 std::vector<float> sorted_sample(std::span<const float> values);
 
 /// Spans all but the extremes of a sorted sample, and is never empty.

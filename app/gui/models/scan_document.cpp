@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/gui/text.hpp"
 #include "io/output/pending_file.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -98,26 +99,28 @@ void ScanDocument::set(const io::Json& settings) {
 
 void ScanDocument::analyse() {
   analysing_ = true;
-  background_.start(
-      [this, source = source_, settings = *settings_, earlier = live_](const auto& stop, const auto& post) {
-        const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get());
-        post([this, live] {
-          live_ = live;
-          analysing_ = false;
-          Q_EMIT analysed();
-        });
-        Warnings found = live->scan().warnings;
-        try {
-          if (live->scan().has_images())
-            std::ranges::copy(live->image_warnings(stop), std::back_inserter(found));
-        } catch (const InputError& error) {
-          found.emplace_back(error.what());
-        }
-        post([this, found] {
-          warnings_ = found;
-          Q_EMIT warnings_changed();
-        });
-      });
+  background_.start([this, source = source_, settings = *settings_, earlier = live_](const auto& stop,
+                                                                                     const auto& post) {
+    const auto announce = [&](std::string_view what) {
+      post([this, words = text("Measuring {}…", what)] { Q_EMIT measuring(words); });
+    };
+    const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get(), stop, announce);
+    post([this, live] {
+      live_ = live;
+      analysing_ = false;
+      Q_EMIT analysed();
+    });
+    Warnings found = live->scan().warnings;
+    try {
+      if (live->scan().has_images()) std::ranges::copy(live->image_warnings(stop), std::back_inserter(found));
+    } catch (const InputError& error) {
+      found.emplace_back(error.what());
+    }
+    post([this, found] {
+      warnings_ = found;
+      Q_EMIT warnings_changed();
+    });
+  });
 }
 
 }  // namespace recon::gui

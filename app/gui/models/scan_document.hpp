@@ -48,6 +48,8 @@ class ScanDocument : public QObject {
   /// Another scan, or none.
   void replaced();
   void edited();
+  /// The analysis takes some seconds, since a setting is "auto".
+  void measuring(const QString& words);
   void analysed();
   void warnings_changed();
 

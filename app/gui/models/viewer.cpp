@@ -14,6 +14,8 @@ void Viewer::show(const std::filesystem::path& path, const QString& name) {
     post([this, loaded, name] {
       const auto size = loaded->grid().size;
       if (!volume_ || volume_->grid().size != size) cursor_ = {size[0] / 2, size[1] / 2, size[2] / 2};
+      if (volume_ && volume_->file().layout().hounsfield() != loaded->file().layout().hounsfield())
+        automatic_ = true;
       volume_ = loaded;
       name_ = name;
       if (automatic_) window_ = app::automatic_window(volume_->sorted_values());

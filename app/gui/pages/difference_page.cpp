@@ -79,8 +79,12 @@ void DifferencePage::refresh() {
     readout_->clear();
     return;
   }
-  Plot::Series series{"Largest difference in each z slice, in 1/mm",   {}, -0.5,
-                      static_cast<double>(found->slices.size()) - 0.5, "", true};
+  Plot::Series series{"Largest difference in each z slice",
+                      {},
+                      -0.5,
+                      static_cast<double>(found->slices.size()) - 0.5,
+                      "",
+                      true};
   for (const Difference& slice : found->slices) series.values.push_back(slice.max_abs);
   profile_->show_series(std::move(series));
   const auto size = found->grid.size;
@@ -126,8 +130,9 @@ void DifferencePage::load_slices() {
       slice_->set_caption(to_qt(app::describe_slice(found->grid, plane, index)));
       slice_->set_badge(to_qt(verdict->a.name));
       map_->set_badge(to_qt(verdict->a.name + " − " + verdict->b.name));
-      map_->set_caption(found->total.differing > 0 ? text("±{:.3g}/mm", found->total.max_abs)
-                                                   : "No difference");
+      map_->set_caption(found->total.differing > 0
+                            ? text("±{:.3g}{}", found->total.max_abs, found->unit_suffix)
+                            : "No difference");
       describe();
     });
   });
@@ -141,8 +146,8 @@ void DifferencePage::describe() {
   const auto column = static_cast<double>(cursor_[plane().across]);
   const auto row = static_cast<double>(cursor_[plane().up]);
   readout_->setText(
-      text("Voxel {}, {}, {}: {:.7g}/mm, difference {:.4g}/mm. Red is higher, blue lower, black equal.",
-           cursor_[0], cursor_[1], cursor_[2], slice_->picture()->at(column, row),
+      text("Voxel {}, {}, {}: {:.7g}{}, difference {:.4g}. Red is higher, blue lower, black equal.",
+           cursor_[0], cursor_[1], cursor_[2], slice_->picture()->at(column, row), comparison()->unit_suffix,
            map_->picture()->at(column, row)));
 }
 

@@ -20,11 +20,16 @@ PreviewPage::PreviewPage(Workspace& workspace)
       slice_(slider("Slice", "Which slice is previewed")),
       whole_(button("Whole field", "Makes the volume cover the field of view again")) {
   named(plane_, "Plane", "The direction of the slice")->addItems(plane_names());
+  named(compare_, "Before and after", "Shows the slice without a correction beside the corrected one");
+  compare_->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+  before_->hide();
   QLabel* hint =
       label("Drag a box to choose the region. The wheel changes the slice, and with Ctrl it zooms.", "muted");
   hint->setMinimumWidth(1);
-  setLayout(
-      column({holder(row({plane_, {slice_, 1}, whole_}, 6, 10)), {image_, 1}, holder(row({hint}, 6))}, 0, 0));
+  setLayout(column({holder(row({plane_, {slice_, 1}, compare_, whole_}, 6, 10)),
+                    {holder(row({{before_, 1}, {image_, 1}}, 0, 2)), 1},
+                    holder(row({hint}, 6))},
+                   0, 0));
   image_->set_overlay([this](QPainter& painter) {
     if (box_) image_->draw_box(painter, *box_);
   });
@@ -33,12 +38,15 @@ PreviewPage::PreviewPage(Workspace& workspace)
   connect(document, &ScanDocument::analysed, this, &Page::invalidate);
   connect(document, &ScanDocument::edited, this, [this] {
     work_.cancel();
-    if (image_->picture() != nullptr) image_->set_badge("Updating…");
+    for (ImageView* view : {image_, before_}) {
+      if (view->picture() != nullptr) view->set_badge("Updating…");
+    }
   });
   connect(document, &ScanDocument::replaced, this, [this] {
     position_ = {0.5, 0.5, 0.5};
     plane_->setCurrentIndex(0);
     image_->show_message("Opening…");
+    live_before_ = nullptr;
     invalidate();
   });
   connect(plane_, &QComboBox::currentIndexChanged, this, &Page::invalidate);
@@ -46,8 +54,12 @@ PreviewPage::PreviewPage(Workspace& workspace)
     position_[plane().normal] = (index + 0.5) / (slice_->maximum() + 1);
     reconstruct_slice();
   });
-  connect(image_, &ImageView::stepped, this,
-          [this](int steps) { slice_->setValue(slice_->value() + steps); });
+  connect(compare_, &QComboBox::activated, this, &PreviewPage::reconstruct_slice);
+  for (const auto& [view, twin] : {std::pair{image_, before_}, {before_, image_}}) {
+    connect(view, &ImageView::stepped, this,
+            [this](int steps) { slice_->setValue(slice_->value() + steps); });
+    connect(view, &ImageView::camera_moved, this, [view, twin] { twin->set_camera(view->camera()); });
+  }
   connect(image_, &ImageView::dragged, this, &PreviewPage::drag_region);
   connect(whole_, &QPushButton::clicked, this,
           [document] { document->edit("Whole field", {{"volume.size", ""}, {"volume.center_mm", ""}}); });
@@ -61,10 +73,12 @@ void PreviewPage::refresh() {
   slice_->setEnabled(document.can_reconstruct());
   if (!document.can_reconstruct()) {
     work_.cancel();
+    before_->hide();
     image_->show_message(document.live() ? "A preview appears once the settings marked in red are put right."
                                          : "Opening…");
     return;
   }
+  list_corrections();
   const auto count = static_cast<int>(document.live()->setup()->grid.size[plane().normal]);
   const QSignalBlocker quiet(slice_);
   slice_->setMaximum(count - 1);
@@ -72,12 +86,44 @@ void PreviewPage::refresh() {
   reconstruct_slice();
 }
 
+void PreviewPage::list_corrections() {
+  const QString chosen = compare_->currentText();
+  const bool comparing = compare_->currentIndex() > 0;
+  corrections_ = app::corrections_in_use(*workspace().document.live());
+  compare_->clear();
+  compare_->addItem("No comparison");
+  if (!corrections_.empty()) compare_->addItem("Before all corrections");
+  for (const app::NamedCorrection& correction : corrections_)
+    compare_->addItem(text("Before {}", correction.name));
+  compare_->setCurrentIndex(
+      comparing ? std::min(std::max(compare_->findText(chosen), 1), compare_->count() - 1) : 0);
+  compare_->setEnabled(!corrections_.empty());
+}
+
+io::Json PreviewPage::settings_before() const {
+  const int choice = compare_->currentIndex();
+  if (choice <= 0) return {};
+  const std::span all(corrections_);
+  return app::settings_without(workspace().document.settings(), *workspace().document.live(),
+                               choice == 1 ? all : all.subspan(choice - 2, 1));
+}
+
 void PreviewPage::reconstruct_slice() {
   const ScanDocument& document = workspace().document;
   if (!document.can_reconstruct() || document.analysing()) return;
   if (image_->picture() != nullptr) image_->set_badge("Updating…");
-  work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()}](
-                  const auto& stop, const auto& post) {
+  if (before_->isHidden()) before_->show_message("Reconstructing…");
+  before_->setVisible(compare_->currentIndex() > 0);
+  work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()},
+               source = document.source(), settings = settings_before(), earlier = live_before_,
+               title = compare_->currentText()](const auto& stop, const auto& post) {
+    std::shared_ptr<const app::LiveScan> before;
+    if (!settings.is_null()) {
+      const bool same_images = !earlier || earlier->scan().files == live->scan().files;
+      before =
+          std::make_shared<const app::LiveScan>(source, settings, (same_images ? live : earlier).get(), stop);
+      if (before->setup() == nullptr) throw InputError("{}", before->problem());
+    }
     const VolumeGrid& grid = live->setup()->grid;
     const bool refines = grid.size[plane.across] * grid.size[plane.up] <= kMostRefinedVoxels;
     const char* coarse_badge =
@@ -85,15 +131,32 @@ void PreviewPage::reconstruct_slice() {
     for (const bool coarse : {true, false}) {
       if (!coarse && !refines) return;
       const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
-      post([=, this, window = app::automatic_window(app::sorted_sample(picture->values))] {
+      const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
+      post([=, this] {
         shown_grid_ = grid;
         shown_plane_ = plane;
-        image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);
-        image_->set_caption(to_qt(app::describe_slice(grid, plane, index)));
-        image_->set_badge(coarse ? coarse_badge : "");
+        show_slice(*image_, picture, window, to_qt(app::describe_slice(grid, plane, index)),
+                   coarse ? coarse_badge : "");
+      });
+      if (!before) continue;
+      const auto plain = std::make_shared<const app::Picture>(before->slice(plane, index, coarse, stop));
+      post([=, this, own = app::automatic_window(app::sorted_sample(plain->values))] {
+        // One grey scale is fairest, unless the correction has changed the scale of the values.
+        const bool alike = std::abs(own.high - window.high) < 0.15 * (window.high - window.low);
+        live_before_ = before;
+        show_slice(*before_, plain, alike ? window : own, alike ? title : title + ", with its own grey scale",
+                   coarse ? coarse_badge : "");
+        before_->set_camera(image_->camera());
       });
     }
   });
+}
+
+void PreviewPage::show_slice(ImageView& view, const std::shared_ptr<const app::Picture>& picture,
+                             app::Window window, const QString& caption, const char* badge) {
+  view.show_picture(picture, ImageFrame::of_slice(shown_grid_, shown_plane_), window);
+  view.set_caption(caption);
+  view.set_badge(badge);
 }
 
 void PreviewPage::drag_region(QLineF drag, bool finished) {

@@ -4,12 +4,14 @@
 #include <QPushButton>
 #include <QSlider>
 
+#include "app/core/viewing/before.hpp"
 #include "app/gui/pages/page.hpp"
 #include "app/gui/widgets/image_view.hpp"
 
 namespace recon::gui {
 
 /// One slice of the volume to come, redrawn as the settings change. A box dragged on it becomes the volume.
+/// The same slice without a correction may stand beside it.
 class PreviewPage : public Page {
  public:
   explicit PreviewPage(Workspace& workspace);
@@ -19,11 +21,20 @@ class PreviewPage : public Page {
 
  private:
   [[nodiscard]] app::Plane plane() const { return app::kPlanes[plane_->currentIndex()]; }
+  void list_corrections();
+  /// Null unless a comparison is wanted.
+  [[nodiscard]] io::Json settings_before() const;
   void reconstruct_slice();
+  void show_slice(ImageView& view, const std::shared_ptr<const app::Picture>& picture, app::Window window,
+                  const QString& caption, const char* badge);
   void drag_region(QLineF drag, bool finished);
 
   ImageView* image_ = new ImageView("Preview");
+  ImageView* before_ = new ImageView("Before");
   QComboBox* plane_ = new QComboBox;
+  QComboBox* compare_ = new QComboBox;
+  std::vector<app::NamedCorrection> corrections_;
+  std::shared_ptr<const app::LiveScan> live_before_;  // for the pixels that it has read
   QSlider* slice_;
   QPushButton* whole_;
   /// Along each axis, as a share of the volume, so that the slice stays put when the voxels change.

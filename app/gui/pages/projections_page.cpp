@@ -33,7 +33,7 @@ ProjectionsPage::ProjectionsPage(Workspace& workspace)
       play_(button("Play", "Runs through the projections")),
       readout_(label("", "muted")) {
   play_->setCheckable(true);
-  named(corrected_, "Corrected", "Shows line integrals, after flat, dark and the repair of bad pixels");
+  named(corrected_, "Corrected", "Shows line integrals, after flat, dark and every correction but Paganin's");
   readout_->setFixedWidth(fontMetrics().horizontalAdvance("column 8888, row 8888: 88888"));
   QSplitter* below = splitter(Qt::Horizontal, {{sinogram_, 1}, {sketch_, 1}});
   setLayout(column({holder(row({play_, {view_, 1}, corrected_, readout_}, 6, 10)),

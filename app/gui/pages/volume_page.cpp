@@ -106,17 +106,20 @@ void VolumePage::show_measure(const SlicePane& pane) {
   }
   const QLineF mark = pane.mark().value_or(QLineF());
   const app::Picture& picture = *pane.picture();
+  const char* unit = viewer_->volume()->unit_suffix();
   if (static_cast<Tool>(tools_.checkedId()) == Tool::ruler) {
     const double length = pane.length_mm(mark);
-    measure_->show_series({text("Profile along {:.4g} mm, in 1/mm", length),
+    measure_->show_series({text("Profile along {:.4g} mm, in {}", length,
+                                viewer_->volume()->file().layout().hounsfield() ? "HU" : "1/mm"),
                            app::line_profile(picture, {mark.x1(), mark.y1()}, {mark.x2(), mark.y2()}), 0,
                            length, "mm"});
     return;
   }
   const auto [columns, rows] = pane.box_of(mark);
   const app::BoxFigures figures = app::measure_box(picture, columns, rows);
-  measure_->show_series(words_only(text("Mean {:.5g}/mm\nDeviation {:.3g}/mm\nover {} × {} voxels",
-                                        figures.mean, figures.deviation, columns.size(), rows.size())));
+  measure_->show_series(
+      words_only(text("Mean {:.5g}{}\nDeviation {:.3g}{}\nover {} × {} voxels", figures.mean, unit,
+                      figures.deviation, unit, columns.size(), rows.size())));
 }
 
 void VolumePage::describe(const SlicePane& pane, VoxelIndex voxel) {
@@ -127,9 +130,10 @@ void VolumePage::describe(const SlicePane& pane, VoxelIndex voxel) {
   const float value =
       pane.picture()->at(static_cast<double>(voxel[plane.across]), static_cast<double>(voxel[plane.up]));
   readout_->setText(viewer_->name() +
-                    text(" · voxel {0}, {1}, {2} at {3:.{6}f}, {4:.{6}f}, {5:.{6}f} mm: {7}{8:.5g}/mm",
+                    text(" · voxel {0}, {1}, {2} at {3:.{6}f}, {4:.{6}f}, {5:.{6}f} mm: {7}{8:.5g}{9}",
                          voxel[0], voxel[1], voxel[2], at.x, at.y, at.z, app::decimals_for(grid),
-                         pane.picture()->reduction > 1 ? "about " : "", value));
+                         pane.picture()->reduction > 1 ? "about " : "", value,
+                         viewer_->volume()->unit_suffix()));
 }
 
 void VolumePage::style_render() {

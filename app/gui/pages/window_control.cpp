@@ -12,8 +12,8 @@ constexpr std::size_t kBins = 160;
 
 WindowControl::WindowControl(Viewer& viewer) : viewer_(&viewer) {
   QPushButton* automatic = button("Auto", "Chooses the window from the values");
-  named(level_, "Level", "The value shown as mid-grey, in 1/mm");
-  named(width_, "Window", "The range from black to white, in 1/mm");
+  named(level_, "Level", "The value shown as mid-grey");
+  named(width_, "Window", "The range from black to white");
   plot_->setToolTip("Drag an edge of the grey window, or the whole of it");
   setLayout(column(
       {{plot_, 1}, holder(row({label("Level"), {level_, 1}, label("Window"), {width_, 1}, automatic}, 4))}, 0,
@@ -37,8 +37,13 @@ void WindowControl::show_histogram() {
   const std::span<const float> values = viewer_->volume()->sorted_values();
   const app::Window usual = app::automatic_window(values);
   const double margin = (usual.high - usual.low) / 4;
-  Plot::Series series{
-      "Histogram", std::vector<double>(kBins), usual.low - margin, usual.high + margin, "/mm", true, false};
+  Plot::Series series{"Histogram",
+                      std::vector<double>(kBins),
+                      usual.low - margin,
+                      usual.high + margin,
+                      QString(viewer_->volume()->unit_suffix()).trimmed(),
+                      true,
+                      false};
   const auto below = [&](std::size_t bin) {
     return std::ranges::lower_bound(
         values, std::lerp(series.first_x, series.last_x, static_cast<double>(bin) / kBins));

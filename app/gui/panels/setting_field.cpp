@@ -45,6 +45,33 @@ class SwitchField final : public SettingField {
   QCheckBox* box_ = new QCheckBox;
 };
 
+/// Off, or on with an amount that has a usual value.
+class AmountField final : public SettingField {
+ public:
+  AmountField(const io::Key& key, ScanDocument& document) : SettingField(key, document) {
+    box_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    edit_->set_default(key.usual);
+    set_editors({box_, edit_});
+    connect(box_, &QCheckBox::clicked, this, [this](bool on) { commit(on ? Json(true) : Json()); });
+    connect(edit_, &NumberEdit::changed, this, [this] {
+      const std::string words = edit_->text().trimmed().toStdString();
+      if (const auto number = edit_->number()) {
+        commit(*number);
+      } else if (!words.empty() || box_->isChecked()) {
+        commit(words.empty() ? Json(true) : Json(words));
+      }
+    });
+  }
+  void show_value(const Json& given, const Json& /*fallback*/) override {
+    box_->setChecked(!given.is_null() && given != false && given != 0);
+    edit_->show_text(given.is_boolean() ? QString() : plain(given));
+  }
+
+ private:
+  QCheckBox* box_ = new QCheckBox;
+  NumberEdit* edit_ = new NumberEdit(0);
+};
+
 class ChoiceField final : public SettingField {
  public:
   ChoiceField(const io::Key& key, ScanDocument& document, Json choices)
@@ -74,7 +101,7 @@ class NumbersField final : public SettingField {
     for (std::size_t n = 0; n < count; ++n) {
       // Lengths and levels come in any magnitude, so they step by their own digits.
       edits_.push_back(
-          new NumberEdit(!whole && (key.bound == io::Bound::positive || unit == "mm") ? 0 : step));
+          new NumberEdit(!whole && (key.bound == io::Bound::positive || unit.ends_with("mm")) ? 0 : step));
       if (count > 1) edits_.back()->setButtonSymbols(QAbstractSpinBox::NoButtons);
       connect(edits_.back(), &NumberEdit::changed, this, [this] { commit(value()); });
     }
@@ -117,6 +144,7 @@ class NumbersField final : public SettingField {
     }
     const auto empty = std::count(parts.begin(), parts.end(), Json());
     if (empty == std::ssize(parts)) return {};
+    if (parts[0] == "auto") return parts[0];
     if (parts.size() == 1 || (key().one_for_all && empty == std::ssize(parts) - 1 && !parts[0].is_null()))
       return parts[0];
     for (std::size_t n = 0; n < parts.size(); ++n) {
@@ -172,7 +200,7 @@ class TextField final : public SettingField {
                                                           : Json(word.trimmed().toStdString()));
     }
     if (items.empty()) return {};
-    return items.size() == 1 && kind_ != Kind::numbers ? items[0] : items;
+    return items.size() == 1 && (kind_ != Kind::numbers || items[0] == "auto") ? items[0] : items;
   }
 
   void choose() {
@@ -208,6 +236,7 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
     if (optional) choices.insert(choices.begin(), Json());
     return new ChoiceField(key, document, std::move(choices));
   } else if constexpr (std::is_arithmetic_v<Value>) {
+    if (key.usual > 0) return new AmountField(key, document);
     if (key.name == "rotate_deg") return new ChoiceField(key, document, {0, 90, 180, 270});
     return new NumbersField(key, document, 1, std::is_integral_v<Value>);
   } else if constexpr (std::is_same_v<Value, io::FileSet> || std::is_same_v<Value, std::string>) {
@@ -227,10 +256,10 @@ QLayout* field_row(const QString& name, const std::vector<QWidget*>& editors, co
   QLabel* after = label(unit, "muted");
   title->setFixedWidth(title->fontMetrics().horizontalAdvance("Source to detector") + 4);
   title->setBuddy(editors.front());
-  after->setFixedWidth(after->fontMetrics().horizontalAdvance("mm") + 2);
+  after->setFixedWidth(after->fontMetrics().horizontalAdvance("/mm") + 2);
   QBoxLayout* line = row({title}, 0, 3);
   for (QWidget* editor : editors) {
-    const bool stretches = qobject_cast<QToolButton*>(editor) == nullptr;
+    const bool stretches = editor->sizePolicy().horizontalPolicy() != QSizePolicy::Fixed;
     if (stretches) editor->setMinimumWidth(24);
     guard_field(*editor);
     line->addWidget(editor, stretches ? 1 : 0);

@@ -1,8 +1,11 @@
 #include "app/gui/panels/settings_panel.hpp"
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/wording.hpp"
+#include "app/gui/panels/axis_finder.hpp"
+#include "app/gui/panels/hardening_slider.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"
@@ -17,14 +20,18 @@ struct Group {
   std::vector<std::string_view> keys;
 };
 
+// These three stand for widgets that are no single key's field.
 constexpr std::string_view kArc = "arc";
+constexpr std::string_view kFindAxis = "find axis";
+constexpr std::string_view kHardening = "hardening";
 constexpr std::string_view kStep = "geometry.angle_step_deg";
 
-const std::array<Group, 4>& common_groups() {
+const std::array<Group, 5>& common_groups() {
   static const std::array groups{
       Group{"Scanner", {"source_to_axis_mm", "source_to_detector_mm", "pixel_mm", kArc}},
-      Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg"}},
+      Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg", kFindAxis}},
       Group{"Volume", {"filter", "voxel_mm", "size"}},
+      Group{"Corrections", {"rings", "drift", "outliers", kHardening, "scatter", "paganin", "water_per_mm"}},
       Group{"Images", {"files", "flat", "dark", "white_level"}},
   };
   return groups;
@@ -56,7 +63,7 @@ SettingsPanel::SettingsPanel(Workspace& workspace)
   // The fields follow the panel's width, so that none is ever cut off.
   fields->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
   setLayout(column({{scrolling(fields), 1}, rule, below}, 0, 0));
-  setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 0.08888 0.08888 0.08888 mm") + 46);
+  setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 0.08888 0.08888 0.08888 /mm") + 46);
 
   const ScanDocument* document = &workspace.document;
   connect(document, &ScanDocument::edited, this, &SettingsPanel::show_values);
@@ -71,13 +78,16 @@ SettingsPanel::SettingsPanel(Workspace& workspace)
 QWidget* SettingsPanel::arrange_fields() {
   QBoxLayout* common = column({}, 8, 4);
   QWidget* content = holder(common);
+  const std::map<std::string_view, QWidget*> others{{kArc, arc_},
+                                                    {kFindAxis, new AxisFinder(workspace_->document)},
+                                                    {kHardening, new HardeningSlider(workspace_->document)}};
   for (const Group& group : common_groups()) {
     if (!common->isEmpty()) common->addSpacing(4);
     common->addWidget(heading(group.title));
     for (const std::string_view name : group.keys) {
       const auto field =
           std::ranges::find(fields_, name, [](const SettingField* f) { return f->key().name; });
-      common->addWidget(name == kArc ? static_cast<QWidget*>(arc_) : *field);
+      common->addWidget(field == fields_.end() ? others.at(name) : *field);
     }
   }
   named(more_, "More settings", "Shows the settings that few scans need")->setText("More settings");

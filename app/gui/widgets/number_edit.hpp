@@ -27,6 +27,11 @@ class NumberEdit : public QAbstractSpinBox {
   /// With a decimal point or comma.
   [[nodiscard]] std::optional<double> number() const;
 
+  /// The default while the field is empty.
+  [[nodiscard]] std::optional<double> number_or_default() const {
+    return text().trimmed().isEmpty() ? default_ : number();
+  }
+
   void stepBy(int steps) override;
   [[nodiscard]] QSize sizeHint() const override { return {60, QAbstractSpinBox::sizeHint().height()}; }
   [[nodiscard]] QSize minimumSizeHint() const override { return {28, sizeHint().height()}; }

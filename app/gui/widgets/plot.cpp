@@ -75,7 +75,8 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
   painter.drawLine(box.bottomLeft(), box.bottomRight());
   const QRectF below(box.left(), box.bottom(), box.width(), words.bottom() - box.bottom());
   const auto x_label = [&](double x) {
-    return series_.x_unit.isEmpty() ? text("{:.0f}", x) : text("{:.3g} ", x) + series_.x_unit;
+    return series_.x_unit.isEmpty() ? text("{:.0f}", x)
+                                    : text("{:.{}g} ", x, series_.x_digits) + series_.x_unit;
   };
   painter.drawText(below, Qt::AlignLeft | Qt::AlignBottom,
                    x_label(series_.first_x + (series_.x_unit.isEmpty() ? 0.5 : 0)));

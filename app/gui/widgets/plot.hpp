@@ -22,6 +22,7 @@ class Plot : public View {
     QString x_unit;
     bool bars = false;
     bool shows_y = true;
+    int x_digits = 3;
   };
 
   void show_series(Series series);

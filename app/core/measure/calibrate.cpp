@@ -1,0 +1,150 @@
+#include "app/core/measure/calibrate.hpp"
+
+#include <fmt/ranges.h>
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/prepare.hpp"
+#include "io/output/pending_file.hpp"
+#include "io/scan/describe_geometry.hpp"
+#include "io/scan/scan_file.hpp"
+
+namespace recon::app {
+namespace {
+
+/// Of kBeadParameters.
+constexpr std::array kBeadKeys{"source_to_detector_mm", "axis_column_px",     "central_row_px",
+                               "axis_tilt_deg",         "detector_slant_deg", "detector_lean_deg"};
+constexpr double kMostBeadErrorPx = 1;
+
+AxisRequest request_for(const io::GeometrySettings& given) {
+  const AxisRequest marked = AxisRequest::of(given);
+  if (given.per_view()) return {true, false};
+  if (!marked.column && !marked.tilt) return {true, true};
+  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg};
+}
+
+/// Scales the beads and the source's circle, which leaves every image as it is.
+Measured scale_to_spacing(BeadFit& fit, double spacing_mm, std::array<Index, 2> between) {
+  BeadModel& model = fit.model;
+  if (std::ranges::max(between) > std::ssize(model.beads) || between[0] == between[1])
+    throw InputError("--between needs two different beads from 1 to {}, counted from the top",
+                     model.beads.size());
+  const Vec3 apart = model.beads[between[0] - 1] - model.beads[between[1] - 1];
+  const double scale = spacing_mm / norm(apart);
+  for (Vec3& bead : model.beads) bead = scale * bead;
+  CircularScan& scan = model.scan;
+  scan.source_to_axis_mm *= scale;
+  if (scan.source_to_axis_mm > scan.source_to_detector_mm) {
+    throw InputError(
+        "with beads {} and {} at {:g} mm, the axis would lie behind the detector. Check --spacing and "
+        "--between",
+        between[0], between[1], spacing_mm);
+  }
+  // Errors in a bead's place rarely average out over the views, so one view's are counted.
+  const double pixel_mm = scan.pixel_mm[0] * scan.source_to_axis_mm / scan.source_to_detector_mm;
+  const double share = std::hypot(model.rms_px() * pixel_mm / spacing_mm,
+                                  fit.deviations[0].value_or(0) / scan.source_to_detector_mm);
+  return {rounded(scan.source_to_axis_mm, 4), share * scan.source_to_axis_mm};
+}
+
+void calibrate_with_beads(Calibration& result, const CalibrationRequest& request, const Measuring& how) {
+  const io::OpenScan& scan = result.scan;
+  if (scan.settings.geometry.per_view() || scan.standing != Orientation{}) {
+    throw InputError(
+        "--beads fits a circular scan whose axis runs up the images. Give distances and angles in the place "
+        "of "
+        "per-view geometry, and turn the images with projections.rotate_deg");
+  }
+  BeadFit& fit = result.beads.emplace(fit_beads(scan.acquisition, io::circle_of(scan.settings.geometry),
+                                                how.begin("the beads", fit_beads_bytes(scan.acquisition))));
+  GeometryFindings& findings = result.findings;
+  findings.method = "beads";
+  findings.direction = fit.reversed ? Direction::reversed : Direction::confirmed;
+  if (fit.reversed) findings.warnings.emplace_back(kOtherDirection);
+  if (request.spacing_mm)
+    findings.items.push_back(
+        {"source_to_axis_mm", scale_to_spacing(fit, *request.spacing_mm, request.between)});
+
+  std::vector<std::string> open;
+  for (std::size_t n = 0; n < kBeadKeys.size(); ++n) {
+    GeometryFindings::Item& item = findings.items.emplace_back(kBeadKeys[n], std::nullopt);
+    if (const auto deviation = fit.deviations[n]) {
+      item.found = {rounded(fit.model.scan.*kBeadParameters[n], 4), *deviation};
+    } else {
+      open.push_back("geometry." + item.key);
+    }
+  }
+  if (!open.empty()) {
+    findings.warnings.push_back(
+        fmt::format("the beads cannot decide {}, which {} as given. Wide paths far above and below the "
+                    "source help; but the "
+                    "lean shows only on a detector that is also slanted",
+                    fmt::join(open, " and "), open.size() > 1 ? "stay" : "stays"));
+  }
+  if (fit.model.rms_px() > kMostBeadErrorPx || 3 * std::ssize(fit.model.sightings) < 2 * fit.shadows) {
+    findings.warnings.push_back(
+        fmt::format("the fit is poor: it explains {} of {} shadows, to {:.2g} px. Check the angles and the "
+                    "pixel size, and "
+                    "that no bead moved",
+                    fit.model.sightings.size(), fit.shadows, fit.model.rms_px()));
+  }
+}
+
+}  // namespace
+
+Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
+  std::optional<io::PendingFile> file;
+  if (!request.output.empty()) {
+    io::require_extension(request.output, ".toml");
+    file.emplace(request.output, request.replace);
+  }
+  Calibration result{io::open_scan(request.settings), {}, {}};
+  io::OpenScan& scan = result.scan;
+  io::refuse_overwriting(request.output, std::span(scan.files).subspan(1));  // the scan file itself may go
+  if (request.beads) {
+    calibrate_with_beads(result, request, how);
+  } else {
+    const AxisRequest wanted = request_for(request.settings.geometry);
+    result.findings = measure_axis(scan, wanted, how);
+    if (file && wanted.column && !result.findings.items.front().found)
+      throw InputError("{}", result.findings.warnings.front());
+  }
+  adopt(scan, result.findings);
+  std::ranges::copy(result.findings.warnings, back_inserter(scan.warnings));
+
+  if (file) {
+    io::ScanSettings saved = scan.settings;
+    io::GeometrySettings& g = saved.geometry;
+    if (g.per_view()) g.pixel_mm.reset(), g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
+    io::move_to_folder(saved, std::filesystem::absolute(request.output).parent_path());
+    file->write_text(io::scan_file_text(saved));
+    throw_if_stopped(how.stop);
+    file->publish();
+  }
+  // Only for the defaults of [volume]. What else a reconstruction has to say can wait for one.
+  try {
+    io::OpenScan prepared = scan;
+    prepare(prepared);
+    scan.settings.volume = prepared.settings.volume;
+  } catch (const InputError& error) {
+    scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));
+  }
+  return result;
+}
+
+io::Json calibration_json(const Calibration& calibration) {
+  io::Json json = io::scan_json(calibration.scan);
+  io::Json& own = json["calibration"] = findings_json(calibration.findings);
+  if (const auto& fit = calibration.beads) {
+    own["reprojection_rms_px"] = rounded(fit->model.rms_px(), 4);
+    own["reprojection_max_px"] = rounded(std::ranges::max(fit->model.errors_px()), 4);
+    own["shadows_found"] = fit->shadows;
+    own["shadows_used"] = fit->model.sightings.size();
+    for (const Vec3 bead : fit->model.beads)
+      own["beads_mm"].push_back({rounded(bead.x, 5), rounded(bead.y, 5), rounded(bead.z, 5)});
+  }
+  return json;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,165 @@
+#include "app/core/measure/measure.hpp"
+
+#include "recon/calibration/region.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/corrections/full_survey.hpp"
+
+namespace recon::app {
+namespace {
+
+constexpr std::string_view kShiftKey = "detector_shift_px";
+/// Past the first of each a value comes with a warning, and past the second it is not taken.
+constexpr std::array kColumnDoubtPx{0.5, 3.0};
+constexpr std::array kTiltDoubtDeg{0.15, HUGE_VAL};
+
+bool is_auto(const std::optional<io::OrAuto<double>>& setting) { return setting && setting->automatic; }
+
+/// Which of the shift's two numbers lies across the axis.
+std::size_t across_the_axis(const io::OpenScan& scan) { return scan.standing.transpose ? 1 : 0; }
+
+void note_finding(GeometryFindings& findings, std::string_view key, std::optional<Measured> change,
+                  double given, std::array<double, 2> doubt, std::string_view hint) {
+  if (!change || !(change->deviation < doubt[1])) {
+    findings.items.push_back({std::string(key), std::nullopt});
+    findings.warnings.push_back(fmt::format("the projections cannot decide geometry.{}: {}", key, hint));
+    return;
+  }
+  const Measured found{rounded(given + change->value, 3), change->deviation};
+  findings.items.push_back({std::string(key), found});
+  if (found.deviation > doubt[0]) {
+    findings.warnings.push_back(
+        fmt::format("geometry.{} is uncertain, at {}. Check it with a sweep", key, describe_measured(found)));
+  }
+}
+
+std::vector<double> with_few_digits(std::vector<double> values) {
+  for (double& value : values) value = std::stod(fmt::format("{:.5g}", value));
+  return values;
+}
+
+HounsfieldFindings measure_regions(const io::OpenScan& scan, const Measuring& how) {
+  const Acquisition& acquisition = scan.acquisition;
+  const SurveyBytes bytes = survey_bytes(acquisition, 1);
+  Means means = how.begin("water and air", bytes.kept + bytes.least);
+  means.bytes -= bytes.kept;
+  const auto surveyed =
+      how.survey ? how.survey(acquisition) : std::make_shared<Survey>(survey(acquisition, means));
+  const auto level = [&](std::string_view name, const std::optional<io::Region>& region,
+                         std::optional<double> given) {
+    if (!region) return given.value_or(0);
+    const auto [x, y, z, radius] = *region;
+    const auto mean =
+        mean_in_ball(acquisition, *surveyed, {x, y, z}, radius, scan.settings.fdk, how.budget, how.stop);
+    if (!mean) throw InputError("corrections.{}_region_mm lies mostly outside the field of view", name);
+    return with_few_digits({*mean}).front();
+  };
+  const io::CorrectionSettings& c = scan.settings.corrections;
+  const HounsfieldFindings found{level("water", c.water_region_mm, c.water_per_mm),
+                                 level("air", c.air_region_mm, c.air_per_mm)};
+  // Water attenuates more than 0.004 per mm up to 3 MeV.
+  if (!(found.water_per_mm > 1e-3 && found.water_per_mm > 2 * found.air_per_mm)) {
+    throw InputError(
+        "corrections.{} gives {:.3g} per mm for water and {:.3g} for air, which cannot be. Check where it "
+        "lies",
+        c.water_region_mm ? "water_region_mm" : "air_region_mm", found.water_per_mm, found.air_per_mm);
+  }
+  return found;
+}
+
+}  // namespace
+
+Means Measuring::begin(std::string_view what, Index least_bytes) const {
+  require_memory(least_bytes, budget.host, fmt::format("for measuring {}", what));
+  if (announce) announce(what);
+  return {budget.threads, budget.host.bytes, stop};
+}
+
+AxisRequest AxisRequest::of(const io::GeometrySettings& geometry) {
+  return {is_auto(geometry.axis_column_px) || geometry.detector_shift_px.automatic,
+          is_auto(geometry.axis_tilt_deg)};
+}
+
+GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, const Measuring& how) {
+  const io::GeometrySettings& g = scan.settings.geometry;
+  const bool as_shift = g.per_view() || (g.detector_shift_px.automatic && !is_auto(g.axis_column_px));
+  if (scan.standing.transpose && !as_shift)
+    throw InputError(
+        "geometry.axis_tilt_deg lays the axis along the rows. Use projections.rotate_deg instead");
+  AxisEstimate estimate =
+      find_axis(scan.acquisition, request.tilt, how.begin("the axis", find_axis_bytes(scan.acquisition)));
+
+  GeometryFindings findings{{}, estimate.direction, estimate.method, {}};
+  const auto bin = static_cast<double>(scan.settings.projections.bin);
+  if (auto& columns = estimate.columns)
+    columns = {columns->value * (scan.standing.flip_columns ? -bin : bin), columns->deviation * bin};
+  if (request.column) {
+    note_finding(findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
+                 as_shift ? g.detector_shift_px.value[across_the_axis(scan)]
+                          : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
+                 {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
+                 "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
+                 "projections.rotate_deg, or find it with a sweep");
+  }
+  if (request.tilt) {
+    const double given = g.axis_tilt_deg.value_or(io::OrAuto<double>{}).value;
+    note_finding(findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
+                 fmt::format("it needs detail at several heights. It stays at {:g}", given));
+  }
+  if (estimate.direction == Direction::reversed) findings.warnings.emplace_back(kOtherDirection);
+  return findings;
+}
+
+void adopt(io::OpenScan& scan, const GeometryFindings& findings) {
+  io::GeometrySettings g = scan.settings.geometry;
+  for (auto* setting : {&g.axis_column_px, &g.axis_tilt_deg}) {
+    if (*setting) (*setting)->automatic = false;
+  }
+  g.detector_shift_px.automatic = false;
+  io::ScanSettings settings;
+  settings.geometry = g;
+  io::for_each_setting(settings, [&]<class Value>(const io::Key& key, Value& field) {
+    const GeometryFindings::Item* item = findings.item(key.name);
+    if (item == nullptr || !item->found) return;
+    if constexpr (std::is_same_v<Value, std::optional<double>>) {
+      field = item->found->value;
+    } else if constexpr (std::is_same_v<Value, std::optional<io::OrAuto<double>>>) {
+      field = io::OrAuto{item->found->value};
+    } else if constexpr (std::is_same_v<Value, decltype(g.detector_shift_px)>) {
+      field.value[across_the_axis(scan)] = item->found->value;
+    }
+  });
+  io::set_geometry(scan, settings.geometry);
+}
+
+Findings measure(io::OpenScan& scan, const Measuring& how, Findings known) {
+  const Stopwatch watch;
+  Findings found;
+  if (const AxisRequest request = AxisRequest::of(scan.settings.geometry); request.column || request.tilt) {
+    found.geometry = known.geometry ? *known.geometry : measure_axis(scan, request, how);
+    if (request.column && !found.geometry->items.front().found)
+      throw InputError("{}", found.geometry->warnings.front());
+    adopt(scan, *found.geometry);
+    std::ranges::copy(found.geometry->warnings, back_inserter(scan.warnings));
+  }
+  io::CorrectionSettings& c = scan.settings.corrections;
+  Acquisition& acquisition = scan.acquisition;
+  if (c.beam_hardening.automatic) {
+    found.hardening =
+        known.hardening
+            ? *known.hardening
+            : fit_hardening(acquisition, how.begin("beam hardening", fit_hardening_bytes(acquisition)));
+    c.beam_hardening = {with_few_digits(found.hardening->polynomial)};
+    acquisition.corrections = io::corrections_of(c);
+    std::ranges::copy(found.hardening->warnings, back_inserter(scan.warnings));
+  }
+  if (c.water_region_mm || c.air_region_mm) {
+    found.hounsfield = known.hounsfield ? *known.hounsfield : measure_regions(scan, how);
+    c.water_per_mm = found.hounsfield->water_per_mm;
+    c.air_per_mm = found.hounsfield->air_per_mm;
+    acquisition.corrections = io::corrections_of(c);
+  }
+  found.seconds = watch.seconds();
+  return found;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,96 @@
+#include "app/gui/panels/axis_finder.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/devices.hpp"
+#include "app/core/runs/wording.hpp"
+#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
+#include "app/gui/widgets/layout.hpp"
+
+namespace recon::gui {
+
+AxisFinder::AxisFinder(ScanDocument& document)
+    : document_(&document),
+      find_(button("Find axis",
+                   "Measures the axis and its tilt from the projections, and checks the direction")),
+      reverse_(button("Turn the other way", "Changes the direction of rotation")),
+      result_(named(paragraph("", "muted"), "Axis found", "With one standard deviation")) {
+  setLayout(column({field_row("", {find_}, ""), result_, reverse_}, 0, 2));
+  say("");
+
+  connect(find_, &QPushButton::clicked, this, [this] { work_.busy() ? work_.cancel() : find(); });
+  connect(reverse_, &QPushButton::clicked, this, [this] {
+    const double step = document_->live()->scan().settings.geometry.angle_step_deg.value_or(0);
+    document_->edit("Direction", {{"geometry.angle_step_deg", io::compact_text(-step)}});
+  });
+  connect(&work_, &Background::busy_changed, this, &AxisFinder::refresh);
+  connect(&work_, &Background::failed, this, [this](const QString& message) { say(message, "bad"); });
+  for (const auto signal : {&ScanDocument::edited, &ScanDocument::replaced}) {
+    connect(&document, signal, this, [this] {
+      work_.cancel();
+      say("");
+      refresh();
+    });
+  }
+  connect(&document, &ScanDocument::analysed, this, [this] {
+    refresh();
+    // The warnings of an "auto" are among the scan's own.
+    if (const auto& found = document_->live()->findings().geometry) show_findings(*found, false);
+    if (waiting_) find();
+  });
+}
+
+void AxisFinder::refresh() {
+  const auto& live = document_->live();
+  find_->setEnabled(live && live->has_geometry());
+  find_->setText(work_.busy() ? "Finding… click to stop" : "Find axis");
+}
+
+void AxisFinder::say(const QString& words, const char* tone) {
+  result_->setText(words);
+  result_->setVisible(!words.isEmpty());
+  set_tone(*result_, tone);
+  reverse_->hide();
+}
+
+void AxisFinder::find() {
+  say("");
+  waiting_ = document_->analysing();
+  if (waiting_ || !document_->live()->has_geometry()) return;
+  work_.start([this, live = document_->live()](const auto& stop, const auto& post) {
+    const app::AxisRequest wanted{true,
+                                  !live->scan().settings.geometry.per_view() && live->scan().size.rows > 1};
+    post([=, this, findings = app::measure_axis(live->scan(), wanted, {app::host_budget(), stop, {}, {}})] {
+      adopt(*live, findings);
+      show_findings(findings, true);
+    });
+  });
+}
+
+void AxisFinder::adopt(const app::LiveScan& live, const app::GeometryFindings& findings) {
+  std::vector<ScanDocument::Edit> edits;
+  for (const auto& [key, found] : findings.items) {
+    if (found)
+      edits.emplace_back("geometry." + key,
+                         io::compact_text(app::swept_value(live.scan(), key, found->value)));
+  }
+  document_->edit("Find axis", edits);
+}
+
+void AxisFinder::show_findings(const app::GeometryFindings& findings, bool with_warnings) {
+  QStringList lines;
+  for (const auto& [name, found] : findings.items) {
+    const io::Key key{.section = "geometry", .name = name, .help = {}};
+    if (found)
+      lines << text("{} {} {}", app::label_of(key), app::describe_measured(*found), app::unit_of(key));
+  }
+  for (const std::string& warning : with_warnings ? findings.warnings : Warnings{})
+    lines << to_qt(app::with_labels(warning));
+  say(lines.join('\n'), with_warnings && !findings.warnings.empty() ? "notice" : "muted");
+  reverse_->setVisible(findings.direction == Direction::reversed &&
+                       document_->live()->scan().settings.geometry.angle_step_deg.has_value());
+}
+
+}  // namespace recon::gui

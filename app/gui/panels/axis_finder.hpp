@@ -1,0 +1,30 @@
+#pragma once
+
+#include <QLabel>
+#include <QPushButton>
+
+#include "app/gui/models/scan_document.hpp"
+
+namespace recon::gui {
+
+/// The button that measures the axis and puts it into the settings, and what was found.
+class AxisFinder : public QWidget {
+ public:
+  explicit AxisFinder(ScanDocument& document);
+
+ private:
+  void find();
+  void adopt(const app::LiveScan& live, const app::GeometryFindings& findings);
+  void show_findings(const app::GeometryFindings& findings, bool with_warnings);
+  void say(const QString& words, const char* tone = "muted");
+  void refresh();
+
+  ScanDocument* document_;
+  QPushButton* find_;
+  QPushButton* reverse_;
+  QLabel* result_;
+  bool waiting_ = false;  // for the analysis of the last edit
+  Background work_;
+};
+
+}  // namespace recon::gui

@@ -1,0 +1,66 @@
+#include "app/gui/panels/hardening_slider.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/text.hpp"
+#include "app/gui/widgets/layout.hpp"
+#include "io/scan/settings_json.hpp"
+
+namespace recon::gui {
+namespace {
+
+/// The weight grows with the square of the position, so that small ones are easy to set.
+constexpr int kPositions = 100;
+constexpr double kLargestWeight = 4;
+
+}  // namespace
+
+HardeningSlider::HardeningSlider(ScanDocument& document)
+    : document_(&document),
+      slider_(slider("Beam hardening", "Move it until one material is as bright inside as at its rim")),
+      terms_(named(label("", "muted"), "Hardening terms", "What becomes of each line integral p")) {
+  named(automatic_, "Automatic hardening", "Measures it; for a sample of one material");
+  slider_->setRange(0, kPositions);
+  automatic_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+  terms_->setAlignment(Qt::AlignRight);
+  setLayout(column({field_row("Beam hardening", {slider_, automatic_}, ""), terms_}, 0, 0));
+
+  connect(slider_, &QSlider::valueChanged, this, [this](int position) {
+    const double weight = app::rounded(kLargestWeight * std::pow(position / double{kPositions}, 2), 4);
+    commit(position == 0 ? "" : io::compact_text({0, 1, weight}));
+  });
+  connect(automatic_, &QCheckBox::clicked, this, [this](bool on) { commit(on ? "\"auto\"" : ""); });
+  for (const auto signal : {&ScanDocument::edited, &ScanDocument::analysed})
+    connect(&document, signal, this, &HardeningSlider::refresh);
+}
+
+void HardeningSlider::commit(const std::string& value) {
+  document_->edit("Beam hardening", {{"corrections.beam_hardening", value}});
+}
+
+void HardeningSlider::refresh() {
+  const io::Key key{.section = "corrections", .name = "beam_hardening", .help = {}};
+  io::Json terms = io::setting_in(document_->settings(), key);
+  automatic_->setChecked(terms == "auto");
+  const auto& live = document_->live();
+  if (terms == "auto" && live && !document_->analysing())
+    terms = live->scan().settings.corrections.beam_hardening.value;
+
+  QString words;
+  double square = 0;
+  for (std::size_t power = 0; terms.is_array() && power < terms.size(); ++power) {
+    const double weight = terms[power].is_number() ? terms[power].get<double>() : 0;
+    if (power == 2) square = weight;
+    if (weight == 0) continue;
+    if (!words.isEmpty() || weight < 0) words += weight < 0 ? " − " : " + ";
+    if (std::abs(weight) != 1 || power == 0) words += text("{:.3g}", std::abs(weight));
+    if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
+  }
+  terms_->setText(words);
+  terms_->setVisible(!words.isEmpty());
+  const QSignalBlocker quiet(slider_);
+  slider_->setValue(qRound(kPositions * std::sqrt(std::clamp(square / kLargestWeight, 0.0, 1.0))));
+}
+
+}  // namespace recon::gui

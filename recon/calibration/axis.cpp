@@ -1,0 +1,289 @@
+#include "recon/calibration/axis.hpp"
+
+#include "recon/calibration/axis_change.hpp"
+#include "recon/calibration/focus.hpp"
+#include "recon/calibration/opposite_rays.hpp"
+#include "recon/corrections/full_survey.hpp"
+
+namespace recon {
+namespace {
+
+constexpr ExcerptLimits kOverview{240, {384, 96}};
+constexpr Index kMostFineViews = 720;
+constexpr Index kMatchedBands = 11;
+constexpr Index kFocusedBands = 7;
+constexpr Index kLeastRowsForTilt = 8;
+constexpr double kLeastScore = 0.1;
+constexpr double kTiltReachDeg = 8;
+constexpr double kMostTiltDoubtDeg = 0.5;
+/// In columns of the overview: how far a band may lie from the line through the others.
+constexpr double kTolerance = 3;
+/// The bands share some of their error.
+constexpr double kLeastDeviation = 0.02;
+
+/// Bands that share the middle part of the detector's height; tilt may cut into the rest.
+std::vector<Band> spread_bands(const Acquisition& scan, Index most, double covered) {
+  const auto [top, bottom] = row_heights_px(scan);
+  const Index count = std::clamp<Index>(scan.geometry.size.rows / 2, 1, most);
+  const double each = covered * static_cast<double>(scan.geometry.size.rows) / static_cast<double>(count);
+  std::vector<Band> bands;
+  for (Index n = 0; n < count; ++n) {
+    bands.push_back({(top + bottom) / 2 + each * (static_cast<double>(2 * n + 1 - count) / 2),
+                     std::max<Index>(std::lround(each), 1)});
+  }
+  return bands;
+}
+
+/// Opposite rays are the same line only in the plane of the source, so this is as near to it as can be.
+Band level_band(const Acquisition& scan) {
+  const auto [top, bottom] = row_heights_px(scan);
+  const Index rows =
+      std::min(std::clamp<Index>(scan.geometry.size.rows / 20, 4, 32), scan.geometry.size.rows);
+  const double half = static_cast<double>(rows - 1) / 2;
+  return {std::max(std::min(0.0, top - half), bottom + half), rows};
+}
+
+/// The mean of two measurements that share their data, and so are no surer than the surer one.
+Measured combined(Measured a, Measured b) {
+  const double share = std::pow(a.deviation, 2) / (std::pow(a.deviation, 2) + std::pow(b.deviation, 2));
+  return {
+      std::lerp(a.value, b.value, share),
+      std::max(std::min(a.deviation, b.deviation), std::min(share, 1 - share) * std::abs(a.value - b.value))};
+}
+
+AxisChange change_of(const AxisEstimate& estimate) {
+  return {estimate.columns.value_or(Measured{}).value, estimate.tilt_deg.value_or(Measured{}).value};
+}
+
+/// Finds axis and tilt in a small copy of the whole detector.
+class Overview {
+ public:
+  Overview(const Acquisition& scan, bool with_tilt, const Means& means)
+      : excerpt_(read_excerpt(scan, kOverview, means)),
+        with_tilt_(with_tilt && scan.geometry.size.rows >= kLeastRowsForTilt),
+        means_(means) {
+    const ScanGeometry& small = excerpt_.scan.geometry;
+    means_.bytes -= small.view_count() * small.size.pixels() * kFloatBytes;
+    const auto pitch = mean_distances(small, excerpt_.scan.orbit).pixel_mm;
+    row_in_columns_ = pitch[1] / pitch[0];
+  }
+
+  AxisEstimate run() {
+    const Index opposed = std::ssize(views_with_opposites(excerpt_.scan));
+    const bool full_turn = 4 * opposed > 3 * excerpt_.scan.geometry.view_count();
+    const bool matched = opposed > 0 && search_bands() && match_bands(with_tilt_);
+    if (!matched && (full_turn || !focus_bands())) return {};
+    estimate_.method = matched ? "opposite rays" : "sharpness";
+    if (with_tilt_) {
+      std::optional<Measured> tilt = matched ? refine_tilt(true) : std::nullopt;
+      // Far from the source's plane opposite rays differ, which evens out only over a full turn.
+      if (const auto sharpest = full_turn ? std::nullopt : refine_tilt(false)) {
+        tilt = tilt ? combined(*tilt, *sharpest) : sharpest;
+        if (matched) estimate_.method += " and sharpness";
+      }
+      if (tilt && tilt->deviation < kMostTiltDoubtDeg) estimate_.tilt_deg = tilt;
+      change_ = turned_by(change_of(estimate_).tilt_deg - change_.tilt_deg);
+      if (matched) match_bands(false);
+    }
+    if (!matched) compare_directions();
+    estimate_.columns = {block() * change_.columns, block() * std::max(columns_deviation_, kLeastDeviation)};
+    return estimate_;
+  }
+
+ private:
+  [[nodiscard]] double block() const { return static_cast<double>(excerpt_.block.columns); }
+
+  [[nodiscard]] Excerpt changed(AxisChange change) const {
+    Excerpt now = excerpt_;
+    change_axis(now.scan.geometry, now.scan.orbit, change);
+    return now;
+  }
+
+  void follow(std::span<const Offset> offsets, bool with_slope) {
+    const OffsetLine line = fit_line(offsets, with_slope, kTolerance);
+    change_.columns += line.at_source;
+    change_.tilt_deg += degrees(std::atan(line.slope / row_in_columns_));
+    // The doubt about the tilt adds to it, as far as the sample is from the source's plane.
+    const double lever = line.middle_height_px * row_in_columns_;
+    columns_deviation_ =
+        std::hypot(line.deviation, lever * radians(estimate_.tilt_deg.value_or(Measured{}).deviation));
+    pivot_px_ = line.middle_height_px;
+  }
+
+  /// Anywhere on the detector, in both directions of rotation.
+  bool search_bands() {
+    std::array<std::vector<Offset>, 2> offsets;
+    std::array<double, 2> scores{};
+    for (const Band& band : spread_bands(excerpt_.scan, kMatchedBands, 0.9)) {
+      const Sinogram sinogram = read_sinogram(excerpt_.scan, excerpt_.survey, band, means_);
+      for (const int way : {0, 1}) {
+        const RoughMatch match = search_opposites(sinogram, way == 1, means_);
+        scores[way] += match.score;
+        if (match.score > kLeastScore)
+          offsets[way].push_back({match.offset, 1 / match.score, band.height_px});
+      }
+    }
+    reversed_ = scores[1] > scores[0];
+    const std::vector<Offset>& best = offsets[reversed_ ? 1 : 0];
+    if (!best.empty()) follow(best, with_tilt_);
+    return !best.empty();
+  }
+
+  bool match_bands(bool with_slope) {
+    const Excerpt now = changed(change_);
+    std::vector<Offset> offsets;
+    std::array<Index, 3> votes{};
+    for (const Band& band : spread_bands(now.scan, kMatchedBands, 0.9)) {
+      const auto [given, other, direction] =
+          match_both_ways(read_sinogram(now.scan, now.survey, band, means_), 0, kTolerance, means_);
+      ++votes[static_cast<int>(direction)];
+      if (const auto& match = reversed_ ? other : given)
+        offsets.push_back({match->columns, match->deviation, band.height_px});
+    }
+    if (offsets.empty()) {
+      change_ = {};
+      return false;
+    }
+    follow(offsets, with_slope);
+    const Index lead =
+        votes[static_cast<int>(Direction::confirmed)] - votes[static_cast<int>(Direction::reversed)];
+    if (2 * std::abs(lead) >= std::ssize(offsets))
+      estimate_.direction = lead > 0 ? Direction::confirmed : Direction::reversed;
+    return true;
+  }
+
+  bool focus_bands() {
+    for (const double window : {static_cast<double>(excerpt_.scan.geometry.size.columns) / 8, kTolerance}) {
+      const Excerpt now = changed(change_);
+      std::vector<Offset> offsets;
+      for (const Band& band : spread_bands(now.scan, kFocusedBands, 0.75)) {
+        if (const auto offset = find_focus(now, band.height_px, window, means_)) offsets.push_back(*offset);
+      }
+      if (offsets.empty()) return false;
+      follow(offsets, with_tilt_);
+    }
+    return true;
+  }
+
+  /// Of slices at several heights, with the axis moved a little to where they are sharpest.
+  [[nodiscard]] std::vector<double> blur(const Excerpt& trial) const {
+    const Index side = focus_side(changed(change_));
+    const std::vector<Band> bands = spread_bands(trial.scan, kFocusedBands, 0.75);
+    std::vector<std::array<double, 3>> errors(bands.size());
+    for (int n = 0; n < 3; ++n) {
+      Excerpt moved = trial;
+      change_axis(moved.scan.geometry, moved.scan.orbit, {.columns = 0.4 * (n - 1)});
+      for (std::size_t band = 0; band < bands.size(); ++band)
+        errors[band][n] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, means_), 1.0);
+    }
+    return least_log_errors(errors);
+  }
+
+  /// The same for the opposite rays in each band.
+  [[nodiscard]] std::vector<double> mismatch(const Excerpt& trial) const {
+    const double reach = 0.97 * column_reach_px(changed(change_).scan)[0];
+    std::vector<std::array<double, 3>> errors;
+    for (const Band& band : spread_bands(trial.scan, kMatchedBands, 0.9)) {
+      const Sinogram sinogram = read_sinogram(trial.scan, trial.survey, band, means_);
+      errors.push_back(opposite_mismatch(sinogram, reversed_, reach, 0.15));
+    }
+    return least_log_errors(errors);
+  }
+
+  [[nodiscard]] AxisChange turned_by(double angle_deg) const {
+    return {change_.columns - std::tan(radians(angle_deg)) * pivot_px_ * row_in_columns_,
+            change_.tilt_deg + angle_deg};
+  }
+
+  /// The line through the bands falls short: a ball is mirrored by any axis through its middle, and so agrees
+  /// with whatever tilt is assumed. Only trying other tilts shows what the rest of the sample says.
+  std::optional<Measured> refine_tilt(bool by_opposites) {
+    const auto costs = [&](double angle_deg) {
+      Excerpt trial = changed(turned_by(angle_deg));
+      if (by_opposites) return mismatch(trial);
+      if (estimate_.direction == Direction::reversed) reverse_rotation(trial.scan.geometry, trial.scan.orbit);
+      return blur(trial);
+    };
+    // A step moves the ends of the axis by about half a column, but those of a row by no more than a few
+    // rows.
+    const ImageSize size = excerpt_.scan.geometry.size;
+    const double span =
+        std::max(static_cast<double>(size.rows) * row_in_columns_, static_cast<double>(size.columns) / 4);
+    const auto found = find_minimum(costs, degrees(1 / span), kTiltReachDeg);
+    if (!found) return std::nullopt;
+    change_ = turned_by(found->value);
+    return Measured{change_.tilt_deg, found->deviation};
+  }
+
+  void compare_directions() {
+    Excerpt trial = changed(change_);
+    const std::vector<double> given = blur(trial);
+    reverse_rotation(trial.scan.geometry, trial.scan.orbit);
+    estimate_.direction = direction_from(given, blur(trial));
+  }
+
+  Excerpt excerpt_;
+  bool with_tilt_;
+  Means means_;
+  double row_in_columns_ = 1;
+  bool reversed_ = false;
+  AxisChange change_;  // in the excerpt's columns
+  double columns_deviation_ = 0;
+  double pivot_px_ = 0;  // the height at which the axis is known best
+  AxisEstimate estimate_;
+};
+
+/// Matches opposite rays in the plane of the source, at full resolution: near the estimate if there is one,
+/// else anywhere. Leaves the estimate as it is unless they match well.
+void match_level_band(Acquisition scan, AxisEstimate& estimate, const Means& means) {
+  const std::vector<Index> opposed = views_with_opposites(scan);
+  if (opposed.empty()) return;
+  std::vector<Index> views = spread_indices(std::ssize(opposed), kMostFineViews);
+  for (Index& view : views) view = opposed[view];
+  scan.keep_views(views);
+  change_axis(scan.geometry, scan.orbit, change_of(estimate));
+  const Sinogram sinogram = read_sinogram(scan, survey_detector(scan, means.stop), level_band(scan), means);
+
+  RoughMatch start;
+  if (!estimate.columns) {
+    start =
+        std::ranges::max({search_opposites(sinogram, false, means), search_opposites(sinogram, true, means)},
+                         {}, &RoughMatch::score);
+    if (start.score < 3 * kLeastScore) return;
+  }
+  const double window = 2 + static_cast<double>(sinogram.columns) / 300;
+  const auto [given, other, direction] = match_both_ways(sinogram, start.offset, window, means);
+  const Direction best = estimate.direction == Direction::undecided ? direction : estimate.direction;
+  const auto& match = best == Direction::reversed ? other : given;
+  if (!match || (!estimate.columns && match->deviation > 0.1 * window)) return;
+
+  const Measured found{change_of(estimate).columns + match->columns, match->deviation};
+  if (!estimate.columns) estimate.method = "opposite rays";
+  estimate.columns = estimate.columns ? combined(*estimate.columns, found) : found;
+  estimate.direction = best;
+}
+
+}  // namespace
+
+AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Means& means) {
+  AxisEstimate estimate;
+  if (!with_tilt || scan.geometry.size.rows < kLeastRowsForTilt) match_level_band(scan, estimate, means);
+  if (estimate.columns) return estimate;
+  estimate = Overview(scan, with_tilt, means).run();
+  if (estimate.columns) match_level_band(scan, estimate, means);
+  return estimate;
+}
+
+Index find_axis_bytes(const Acquisition& scan) {
+  // A sinogram, its smoothed copy, its table of pairs, and a trial or two.
+  constexpr Index kCopies = 7;
+  const SourceInfo& info = scan.projections->info();
+  const auto work = [&](Index views, Index columns) {
+    return kCopies * std::min(views, info.views) * std::min(columns, info.size.columns) * kFloatBytes;
+  };
+  const SurveyBytes survey = survey_bytes(scan, 1);
+  return std::max(excerpt_bytes(scan, kOverview) + work(kOverview.views, kOverview.size.columns),
+                  survey.kept + survey.least + info.resident_bytes + work(kMostFineViews, info.size.columns));
+}
+
+}  // namespace recon

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+
+#include "recon/calibration/direction.hpp"
+#include "recon/calibration/minimum.hpp"
+#include "recon/projections/survey.hpp"
+
+namespace recon {
+
+/// The values are to be added to the geometry's. Each is absent if the data cannot decide it.
+struct AxisEstimate {
+  std::optional<Measured> columns;
+  std::optional<Measured> tilt_deg;
+  Direction direction = Direction::undecided;
+  std::string method;
+};
+
+/// Measures the axis from the projections, wherever on the detector it is. Without `with_tilt` the geometry's
+/// tilt is trusted, and one band of rows usually suffices. The result depends on the scan alone.
+AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Means& means);
+
+/// The least memory that it needs.
+Index find_axis_bytes(const Acquisition& scan);
+
+}  // namespace recon

@@ -1,0 +1,33 @@
+#include "recon/calibration/axis_change.hpp"
+
+namespace recon {
+
+void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change) {
+  const double cosine = std::cos(radians(change.tilt_deg));
+  const double sine = std::sin(radians(change.tilt_deg));
+  for (View& view : geometry.views) {
+    const auto [column, row] = geometry.locate(view, orbit.center);
+    const Vec3 pivot = geometry.pixel(view, column, row);
+    const Vec3 right = unit(view.column_step);
+    const Vec3 down = unit(view.row_step);
+    view.column_step = norm(view.column_step) * (cosine * right - sine * down);
+    view.row_step = norm(view.row_step) * (sine * right + cosine * down);
+    view.center = view.center + (pivot - geometry.pixel(view, column + change.columns, row));
+  }
+}
+
+void reverse_rotation(ScanGeometry& geometry, const Orbit& orbit) {
+  const std::vector<double> angles = source_angles(geometry, orbit);
+  for (std::size_t n = 0; n < angles.size(); ++n) {
+    const auto turned = [&, angle = -2 * angles[n]](Vec3 v) {
+      const Vec3 level = flattened(v, orbit.axis);
+      return v - level + std::cos(angle) * level + std::sin(angle) * cross(orbit.axis, level);
+    };
+    View& view = geometry.views[n];
+    view = {orbit.center + turned(view.source - orbit.center),
+            orbit.center + turned(view.center - orbit.center), turned(view.column_step),
+            turned(view.row_step)};
+  }
+}
+
+}  // namespace recon

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "recon/geometry/orbit.hpp"
+
+namespace recon {
+
+/// What is added to a scan's axis column and axis tilt.
+struct AxisChange {
+  double columns = 0;
+  double tilt_deg = 0;
+};
+
+/// Moves the images, and turns each detector in its plane about the ray through the orbit's centre.
+void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change);
+
+/// Makes the scan turn the other way.
+void reverse_rotation(ScanGeometry& geometry, const Orbit& orbit);
+
+}  // namespace recon

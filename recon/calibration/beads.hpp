@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "recon/calibration/bead_model.hpp"
+#include "recon/projections/survey.hpp"
+
+namespace recon {
+
+struct BeadFit {
+  BeadModel model;  ///< its beads are in order from the top down
+  /// For kBeadParameters; none for one that the beads cannot decide, and that keeps its given value.
+  std::array<std::optional<double>, kBeadParameters.size()> deviations;
+  Index shadows = 0;      ///< that were found, used or not
+  bool reversed = false;  ///< the model turns the other way than the scan was said to
+};
+
+/// Finds beads in the views, follows them round, and fits the geometry to their paths. `given` is the circle
+/// that the scan's geometry was made from, before any crop, binning and shift; it need only be roughly right.
+/// The distance from source to axis sets the scale, and is not fitted. Throws InputError if fewer than two
+/// beads can be followed.
+BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Means& means);
+
+/// The least memory that it needs.
+Index fit_beads_bytes(const Acquisition& scan);
+
+}  // namespace recon

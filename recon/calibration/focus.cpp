@@ -1,0 +1,67 @@
+#include "recon/calibration/focus.hpp"
+
+#include <map>
+
+#include "recon/calibration/axis_change.hpp"
+#include "recon/calibration/minimum.hpp"
+#include "recon/calibration/sharpness.hpp"
+
+namespace recon {
+namespace {
+
+constexpr double kStep = 0.5;
+/// Trials on each side in the first round; each later one halves their spacing.
+constexpr Index kFirstTrials = 8;
+constexpr Index kLeastSide = 12;
+/// A peak must rise this much above the trials four steps to each side.
+constexpr double kLeastRise = 1.005;
+
+}  // namespace
+
+Index focus_side(const Excerpt& excerpt) {
+  return std::lround(2 * (0.98 * column_reach_px(excerpt.scan)[0] - 1));
+}
+
+double slice_sharpness(const Excerpt& excerpt, double height_px, Index side, const Means& means) {
+  if (side < kLeastSide) return 0;
+  return sharpness(excerpt_slice(excerpt, height_px, side, means), {side, side}, disc_runs(side));
+}
+
+std::optional<Offset> find_focus(const Excerpt& excerpt, double height_px, double window,
+                                 const Means& means) {
+  const Index side = focus_side(excerpt);
+  std::map<Index, double> known;
+  const auto at = [&](Index steps) {
+    if (!known.contains(steps)) {
+      Excerpt trial = excerpt;
+      change_axis(trial.scan.geometry, trial.scan.orbit, {.columns = kStep * static_cast<double>(steps)});
+      known[steps] = slice_sharpness(trial, height_px, side, means);
+    }
+    return known[steps];
+  };
+
+  const Index most = std::lround(window / kStep);
+  Index spacing = 2;
+  while (spacing * kFirstTrials < most) spacing *= 2;
+  // Sharpness may also drift with the offset, as an edge leaves the slice. The focus is the most pointed
+  // place.
+  const auto rise = [&](Index steps) {
+    return at(steps) / std::sqrt(at(steps - spacing) * at(steps + spacing));
+  };
+  Index best = 0;
+  for (Index steps = -(most / spacing - 1) * spacing; steps + spacing <= most; steps += spacing) {
+    if (rise(steps) > rise(best)) best = steps;
+  }
+  for (; spacing > 0; spacing /= 2) best = std::ranges::max({best, best - spacing, best + spacing}, {}, at);
+  if (std::abs(best) >= most || !(at(best) > kLeastRise * std::max(at(best - 4), at(best + 4))))
+    return std::nullopt;
+
+  // Parabolas of two widths agree if the peak is clean.
+  const double narrow = parabola_peak(at(best - 1), at(best), at(best + 1));
+  const double wide = 2 * parabola_peak(at(best - 2), at(best), at(best + 2));
+  constexpr double kSharedDeviation = 0.08;
+  return Offset{kStep * (static_cast<double>(best) + narrow),
+                std::hypot(kStep * (narrow - wide), kSharedDeviation), height_px};
+}
+
+}  // namespace recon

@@ -1,0 +1,199 @@
+#include "recon/calibration/hardening.hpp"
+
+#include <Eigen/Cholesky>
+#include <numeric>
+
+#include "recon/calibration/excerpt.hpp"
+#include "recon/calibration/sharpness.hpp"
+#include "recon/core/quantile.hpp"
+#include "recon/core/smoothing.hpp"
+#include "recon/fdk/ray_weights.hpp"
+
+namespace recon {
+namespace {
+
+constexpr ExcerptLimits kLimits{360, {256, 64}};
+constexpr int kPowers = 3;
+constexpr Index kLeastVoxels = 30;
+/// Voxels whose neighbourhood is less than this share of one kind lie at an edge.
+constexpr float kPure = 0.97F;
+/// A sample that stays more uneven than this has several materials.
+constexpr double kMostSpread = 0.12;
+
+using Powers = std::array<std::vector<float>, kPowers>;
+
+/// Midway between the means of the two classes that it makes.
+float dividing_level(std::span<const float> values) {
+  float level = quantile(std::vector(values.begin(), values.end()), 0.999) / 4;
+  for (int round = 0; round < 20; ++round) {
+    std::array<double, 2> sums{};
+    std::array<double, 2> counts{};
+    for (const float value : values) {
+      sums[value > level ? 1 : 0] += value;
+      ++counts[value > level ? 1 : 0];
+    }
+    if (counts[0] == 0 || counts[1] == 0) break;
+    level = static_cast<float>((sums[0] / counts[0] + sums[1] / counts[1]) / 2);
+  }
+  return level;
+}
+
+/// The powers' values at the voxels that lie well inside the sample, and well outside it.
+struct Samples {
+  std::vector<Eigen::Vector3d> inside;
+  std::vector<Eigen::Vector3d> outside;
+
+  /// `guide` is the best combination of the powers so far.
+  void add(const Powers& powers, Index side, const Eigen::Vector3d& guide) {
+    const auto at = [&](std::size_t n) { return Eigen::Vector3d(powers[0][n], powers[1][n], powers[2][n]); };
+    std::vector<float> solid(powers[0].size());
+    for (std::size_t n = 0; n < solid.size(); ++n) solid[n] = static_cast<float>(guide.dot(at(n)));
+    const float level = dividing_level(solid);
+    for (float& value : solid) value = value > level ? 1 : 0;
+    solid = smoothed(solid, {side, side}, 1.5);
+    const std::vector<VoxelRun> disc = disc_runs(side);
+    for (Index j = 0; j < side; ++j) {
+      for (Index n = j * side + disc[j].begin; n < j * side + disc[j].end; ++n) {
+        if (solid[n] > kPure) inside.push_back(at(n));
+        if (solid[n] < 1 - kPure) outside.push_back(at(n));
+      }
+    }
+  }
+
+  /// The first `count` powers' weights that give 1 inside and 0 outside, scaled so that the first is 1. The
+  /// outside counts less, since a holder may stand there.
+  [[nodiscard]] Eigen::Vector3d fit(int count) const {
+    Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
+    Eigen::Vector3d wanted = Eigen::Vector3d::Zero();
+    for (const Eigen::Vector3d& value : inside) {
+      normal += value * value.transpose();
+      wanted += value;
+    }
+    const double weight = 0.1 * static_cast<double>(inside.size()) / static_cast<double>(outside.size() + 1);
+    for (const Eigen::Vector3d& value : outside) normal += weight * value * value.transpose();
+    for (int unused = count; unused < kPowers; ++unused) {
+      normal.row(unused) = normal.col(unused) = Eigen::Vector3d::Unit(unused);
+      wanted[unused] = 0;
+    }
+    const Eigen::Vector3d weights = normal.ldlt().solve(wanted);
+    return weights / weights[0];
+  }
+
+  [[nodiscard]] double spread(const Eigen::Vector3d& weights) const {
+    double sum = 0;
+    double squares = 0;
+    for (const Eigen::Vector3d& value : inside) {
+      sum += weights.dot(value);
+      squares += std::pow(weights.dot(value), 2);
+    }
+    return std::sqrt(std::max(squares * static_cast<double>(inside.size()) / (sum * sum) - 1, 0.0));
+  }
+};
+
+Powers slices_of_powers(Excerpt excerpt, double height_px, Index side, const Means& means) {
+  Powers powers;
+  for (int n = 0; n < kPowers; ++n) {
+    DetectorResponse& response = excerpt.survey.response;
+    response.hardening = {};
+    response.hardening[n + 1] = 1;
+    response.hardening_terms = n + 2;
+    // Noise would make a flatter polynomial seem better.
+    powers[n] = smoothed(excerpt_slice(excerpt, height_px, side, means), {side, side}, 1);
+  }
+  return powers;
+}
+
+struct Thickness {
+  double height_px = 0;  // the nearest to the source's plane with much of the sample
+  double most = 0;       // of any line integral, noise aside
+  bool cut_off = false;
+};
+
+Thickness measure_thickness(const Acquisition& scan) {
+  const auto [columns, rows] = scan.geometry.size;
+  const double top = row_heights_px(scan)[0];
+  std::vector<double> sums(rows);
+  std::vector<std::vector<float>> edges(rows);
+  Thickness found;
+  for (const Index view : spread_indices(scan.geometry.view_count(), 16)) {
+    const std::vector<float> image = read_floats(*scan.projections, view, {0, rows});
+    found.most = std::max<double>(found.most, quantile(image, 0.999));
+    for (Index row = 0; row < rows; ++row) {
+      const float* line = &image[row * columns];
+      sums[row] += std::accumulate(line, line + columns, 0.0);
+      edges[row].push_back(std::min(line[0], line[columns - 1]));
+    }
+  }
+  const double enough = std::ranges::max(sums) / 2;
+  Index best = std::ranges::max_element(sums) - sums.begin();
+  for (Index row = 0; row < rows; ++row) {
+    const auto distance = [&](Index n) { return std::abs(top - static_cast<double>(n)); };
+    const auto filled = [&](Index n) { return sums[std::clamp<Index>(n, 0, rows - 1)] >= enough; };
+    if (filled(row - 2) && filled(row) && filled(row + 2) && distance(row) < distance(best)) best = row;
+  }
+  found.height_px = top - static_cast<double>(best);
+  found.cut_off = median(edges[best]) > 0.2 * found.most;
+  return found;
+}
+
+/// Hardening only ever lessens the attenuation with depth.
+bool bends_up(const Eigen::Vector3d& weights, double thickest) {
+  return weights[1] > 0 && weights[1] + 3 * weights[2] * thickest > 0;
+}
+
+HardeningFit left_out(std::string_view reason) {
+  HardeningFit fit;
+  fit.warnings.push_back(
+      fmt::format("corrections.beam_hardening was left out, since {}. Give a polynomial instead", reason));
+  return fit;
+}
+
+}  // namespace
+
+HardeningFit fit_hardening(const Acquisition& scan, const Means& means) {
+  const Excerpt excerpt = read_excerpt(scan, kLimits, means);
+  const Thickness thickness = measure_thickness(excerpt.scan);
+  if (thickness.cut_off)
+    return left_out("the sample is wider than the detector, which also makes it look uneven");
+  const auto [near, far] = column_reach_px(excerpt.scan);
+  Warnings ignored;
+  const bool half_fan =
+      RayWeights(excerpt.scan.geometry, excerpt.scan.orbit, true, ignored).open_edge().has_value();
+  const Index side = std::max<Index>(std::lround(2 * (half_fan ? far : near)) - 4, 1);
+  const Powers powers = slices_of_powers(excerpt, thickness.height_px, side, means);
+
+  // Strong cupping misleads the first division into sample and air.
+  const Eigen::Vector3d none = Eigen::Vector3d::Unit(0);
+  Eigen::Vector3d best = none;
+  Samples samples;
+  for (int round = 0; round < 3; ++round) {
+    samples = {};
+    samples.add(powers, side, best);
+    if (std::ssize(samples.inside) < kLeastVoxels)
+      return left_out("the sample has no part thick enough to measure it in");
+    const Eigen::Vector3d square = samples.fit(2);
+    const Eigen::Vector3d cube = samples.fit(3);
+    best = bends_up(square, thickness.most) ? square : none;
+    if (bends_up(cube, thickness.most) && samples.spread(cube) < 0.8 * samples.spread(best)) best = cube;
+  }
+  if (samples.spread(best) > 0.97 * samples.spread(none)) best = none;
+
+  HardeningFit fit{{0, 1, best[1], best[2]}, samples.spread(none), samples.spread(best), {}};
+  while (fit.polynomial.back() == 0) fit.polynomial.pop_back();
+  if (fit.spread_after > kMostSpread && best == none)
+    return left_out("the sample has several materials, and no polynomial makes it more even");
+  if (fit.spread_after > kMostSpread) {
+    fit.warnings.push_back(fmt::format(
+        "corrections.beam_hardening = \"auto\" is for one material, but the sample's values still spread by "
+        "{:.0f}%. Check that no real contrast was lost, or give a polynomial",
+        100 * fit.spread_after));
+  }
+  return fit;
+}
+
+Index fit_hardening_bytes(const Acquisition& scan) {
+  const Index side = 2 * std::min(scan.geometry.size.columns, kLimits.size.columns);
+  return excerpt_bytes(scan, kLimits) + side * side * (5 * kFloatBytes + Index{sizeof(Eigen::Vector3d)});
+}
+
+}  // namespace recon

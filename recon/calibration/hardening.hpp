@@ -1,0 +1,22 @@
+#pragma once
+
+#include "recon/projections/survey.hpp"
+
+namespace recon {
+
+struct HardeningFit {
+  std::vector<double> polynomial{0, 1};  ///< from the constant term up; thin parts keep their values
+  /// The spread of the values inside the sample, as shares of their mean.
+  double spread_before = 0;
+  double spread_after = 0;
+  Warnings warnings;
+};
+
+/// The polynomial in the line integral that makes a sample of one material most even. Reconstruction is
+/// linear, so slices of the integrals' powers are combined by least squares.
+HardeningFit fit_hardening(const Acquisition& scan, const Means& means);
+
+/// The least memory that it needs.
+Index fit_hardening_bytes(const Acquisition& scan);
+
+}  // namespace recon

@@ -1,0 +1,294 @@
+#include "recon/calibration/opposite_rays.hpp"
+
+#include <numeric>
+
+#include "recon/calibration/minimum.hpp"
+#include "recon/core/smoothing.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/fdk/coverage.hpp"
+#include "recon/fdk/row_math.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index kSearchColumns = 384;
+constexpr double kSearchSigma = 1.5;
+constexpr double kFineSigma = 1.2;
+/// Columns at each edge that smoothing has spoilt.
+constexpr double kEdgeSigmas = 2;
+constexpr Index kLeastReach = 3;
+constexpr double kLeastCorrelation = 0.2;
+constexpr int kGroups = 8;
+
+/// The views in the order of their angles, round the circle.
+class Circle {
+ public:
+  explicit Circle(std::span<const double> angles) : step_(find_coverage(angles, 0).step) {
+    for (Index view = 0; view < std::ssize(angles); ++view) places_.emplace_back(wrapped(angles[view]), view);
+    std::ranges::sort(places_);
+  }
+
+  struct Neighbours {
+    Index before;
+    Index after;
+    double past;  // from the one before
+    double gap;
+  };
+
+  [[nodiscard]] Neighbours around(double angle) const {
+    const auto next = std::ranges::upper_bound(places_, wrapped(angle), {}, &Place::first);
+    const Place before = next == places_.begin() ? places_.back() : next[-1];
+    const Place after = next == places_.end() ? places_.front() : *next;
+    const double gap = wrapped(after.first - before.first);
+    return {before.second, after.second, wrapped(angle - before.first), gap > 0 ? gap : 2 * kPi};
+  }
+
+  [[nodiscard]] bool bridges(const Neighbours& pair) const {
+    return pair.gap < std::min(2.5 * step_, kPi / 4);
+  }
+
+ private:
+  using Place = std::pair<double, Index>;
+  static double wrapped(double angle) { return angle - 2 * kPi * std::floor(angle / (2 * kPi)); }
+
+  double step_;
+  std::vector<Place> places_;
+};
+
+/// Weighted sums over pairs of values.
+struct Sums {
+  double weight = 0;
+  double both = 0;
+  double squares = 0;
+  double products = 0;
+
+  void add(double share, double a, double b) {
+    weight += share;
+    both += share * (a + b);
+    squares += share * (a * a + b * b);
+    products += share * a * b;
+  }
+  Sums operator+(const Sums& other) const {
+    return {weight + other.weight, both + other.both, squares + other.squares, products + other.products};
+  }
+  /// 1 only if the values are equal. `about_mean` takes their common mean away first.
+  [[nodiscard]] double correlation(bool about_mean = false) const {
+    const double mean_part = about_mean && weight > 0 ? both * both / (2 * weight) : 0;
+    return squares - mean_part > 1e-12 * weight ? (2 * products - mean_part) / (squares - mean_part) : 0;
+  }
+};
+
+struct Match {
+  std::array<Sums, kGroups> slopes;  // which drift and shading leave alone
+  Sums levels;
+
+  /// Of all groups but one, if it is named.
+  [[nodiscard]] Sums slope_sums(int left_out = -1) const {
+    Sums sums;
+    for (int group = 0; group < kGroups; ++group) {
+      if (group != left_out) sums = sums + slopes[group];
+    }
+    return sums;
+  }
+};
+
+/// Compares each ray to the right of a trial axis with its opposite to the left.
+class Matcher {
+ public:
+  Matcher(const Sinogram& sinogram, bool reversed, double sigma)
+      : sinogram_(&sinogram),
+        values_(smoothed_rows(sinogram.values, sinogram.columns, sigma)),
+        left_(sinogram.left + kEdgeSigmas * sigma),
+        right_(sinogram.right - kEdgeSigmas * sigma) {
+    const Circle circle(sinogram.angles);
+    const double half_width = (sinogram.right - sinogram.left) / 2;
+    for (Index view = 0; view < std::ssize(sinogram.angles); ++view) {
+      std::vector<Pair> pairs;
+      for (int k = 1; k <= half_width; ++k) {
+        const double fan_angle = std::atan(k * sinogram.inverse_focal) * (reversed ? -1 : 1);
+        const auto opposite = circle.around(sinogram.angles[view] + kPi - 2 * fan_angle);
+        if (!circle.bridges(opposite)) continue;
+        // Far from any view, the sample has moved too much for interpolation.
+        const double share = opposite.past / opposite.gap;
+        const double moved = share * (1 - share) * opposite.gap * half_width / sigma;
+        pairs.push_back({k, static_cast<int>(opposite.before), static_cast<int>(opposite.after),
+                         static_cast<float>(share), static_cast<float>(1 / (1 + moved * moved))});
+      }
+      if (!pairs.empty()) views_.emplace_back(view, std::move(pairs));
+    }
+  }
+
+  /// The columns on each side of a trial axis that can be compared.
+  [[nodiscard]] Index reach(double offset) const {
+    return std::lround(std::floor(std::min(offset - left_, right_ - offset)));
+  }
+
+  [[nodiscard]] Match at(double offset, Index reach) const {
+    const Index width = 2 * reach + 3;
+    const std::vector<float> lines = centred(offset, reach + 1);
+    Match match;
+    for (std::size_t n = 0; n < views_.size(); ++n) {
+      Sums slopes;
+      for (const Pair& pair : views_[n].second) {
+        if (pair.k > reach) break;
+        const float* own = &lines[views_[n].first * width + reach + 1 + pair.k];
+        const float* before = &lines[pair.before * width + reach + 1 - pair.k];
+        const float* after = &lines[pair.after * width + reach + 1 - pair.k];
+        const auto opposite = [&](int side) {
+          return before[side] + pair.share * (after[side] - before[side]);
+        };
+        slopes.add(pair.weight, own[1] - own[-1], opposite(-1) - opposite(1));
+        match.levels.add(pair.weight, own[0], opposite(0));
+      }
+      Sums& group = match.slopes[n * kGroups / views_.size()];
+      group = group + slopes;
+    }
+    return match;
+  }
+
+ private:
+  struct Pair {
+    int k;  // columns from the axis
+    int before;
+    int after;
+    float share;
+    float weight;
+  };
+
+  /// Each view at whole columns from the trial axis.
+  [[nodiscard]] std::vector<float> centred(double offset, Index reach) const {
+    const Index columns = sinogram_->columns;
+    const Index width = 2 * reach + 1;
+    std::vector<float> lines(sinogram_->axis.size() * width);
+    for (Index view = 0; view < std::ssize(sinogram_->axis); ++view) {
+      const double axis = sinogram_->axis[view] + offset;
+      const auto taps = spline_weights(static_cast<float>(axis - std::floor(axis)));
+      for (int tap = 0; tap < kResampleTaps; ++tap) {
+        const Index first = std::lround(std::floor(axis)) - reach - (kResampleRows - 1) + tap;
+        const Range inside = intersection({0, width}, {-first, columns - first});
+        const float* from = &values_[view * columns];
+        float* to = &lines[view * width];
+        for (Index n = 0; n < inside.begin; ++n) to[n] += taps[tap] * from[0];
+        for (Index n = inside.begin; n < inside.end; ++n) to[n] += taps[tap] * from[first + n];
+        for (Index n = inside.end; n < width; ++n) to[n] += taps[tap] * from[columns - 1];
+      }
+    }
+    return lines;
+  }
+
+  const Sinogram* sinogram_;
+  std::vector<float> values_;
+  double left_;
+  double right_;
+  std::vector<std::pair<Index, std::vector<Pair>>> views_;
+};
+
+/// Matches at `count` offsets, `step` apart, over a reach that may depend on the offset.
+std::vector<Match> matches_from(const Matcher& matcher, double first, double step, Index count,
+                                std::optional<Index> reach, const Means& means) {
+  std::vector<Match> matches(std::max<Index>(count, 0));
+  Threads(means.threads).for_each(std::ssize(matches), [&](Index n) {
+    throw_if_stopped(means.stop);
+    const double offset = first + step * static_cast<double>(n);
+    matches[n] = matcher.at(offset, reach.value_or(matcher.reach(offset)));
+  });
+  return matches;
+}
+
+struct Peak {
+  std::optional<Offset> offset;
+  std::array<double, kGroups> errors{};  // logarithms, at the best offset even if it is no clear peak
+
+  Peak(const Match& best, std::optional<Offset> found) : offset(found) {
+    for (int group = 0; group < kGroups; ++group)
+      errors[group] = std::log(1 + 1e-4 - best.slopes[group].correlation());
+  }
+};
+
+Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double window, const Means& means) {
+  // Few of a large detector's edges are a pixel sharp, but all of its noise is.
+  const double sigma = kFineSigma * std::max(static_cast<double>(sinogram.columns) / 1000, 1.0);
+  const Matcher matcher(sinogram, reversed, sigma);
+  const double step = sigma / 2;
+  const Index steps = std::lround(std::ceil(window / step));
+  const double first = start - step * static_cast<double>(steps);
+  const Index reach = std::max(std::min(matcher.reach(first), matcher.reach(2 * start - first)), kLeastReach);
+  const auto correlation = [](const Match& match) { return match.slope_sums().correlation(); };
+  const std::vector<Match> wide = matches_from(matcher, first, step, 2 * steps + 1, reach, means);
+  const auto top = std::ranges::max_element(wide, {}, correlation);
+  if (top == wide.begin() || top + 1 == wide.end() || correlation(*top) < kLeastCorrelation)
+    return {*top, {}};
+  const double rough =
+      first + step * (static_cast<double>(top - wide.begin()) +
+                      parabola_peak(correlation(top[-1]), correlation(*top), correlation(top[1])));
+
+  const std::vector<Match> near =
+      matches_from(matcher, rough - step, step, 3, std::max(matcher.reach(rough) - 1, kLeastReach), means);
+  const auto peak = [&](int left_out) {
+    const auto at = [&](int n) { return near[n].slope_sums(left_out).correlation(); };
+    return rough + step * parabola_peak(at(0), at(1), at(2));
+  };
+  // What all views share, such as the pixel grid, escapes the groups.
+  constexpr double kSharedDeviation = 0.015;
+  double variance = std::pow(kSharedDeviation * sigma, 2);
+  for (int group = 0; group < kGroups; ++group)
+    variance += std::pow(peak(group) - peak(-1), 2) * (kGroups - 1) / kGroups;
+  return {near[1], Offset{peak(-1), std::sqrt(variance)}};
+}
+
+}  // namespace
+
+std::vector<Index> views_with_opposites(const Acquisition& scan) {
+  const ScanDistances distances = mean_distances(scan.geometry, scan.orbit);
+  const double fan = 2 * std::atan(static_cast<double>(scan.geometry.size.columns) * distances.pixel_mm[0] /
+                                   (2 * distances.source_to_detector_mm));
+  const std::vector<double> angles = source_angles(scan.geometry, scan.orbit);
+  const Circle circle(angles);
+  std::vector<Index> views;
+  for (Index view = 0; view < std::ssize(angles); ++view) {
+    const auto opposite = circle.around(angles[view] + kPi);
+    if (circle.bridges(opposite) || std::min(opposite.past, opposite.gap - opposite.past) < fan)
+      views.push_back(view);
+  }
+  return views;
+}
+
+RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means& means) {
+  const Index factor = ceil_div(sinogram.columns, kSearchColumns + 2);
+  const Sinogram coarse = factor > 1 ? sinogram.binned(factor) : sinogram;
+  const Matcher matcher(coarse, reversed, kSearchSigma);
+  const double margin = kEdgeSigmas * kSearchSigma + kLeastReach;
+  const double first = coarse.left + margin;
+  const std::vector<Match> matches =
+      matches_from(matcher, first, 1, std::lround(coarse.right - margin - first), std::nullopt, means);
+  double most_detail = 0;
+  for (const Match& match : matches) most_detail = std::max(most_detail, match.slope_sums().squares);
+
+  // A tube's wall near an edge mirrors itself, but has air on one side only, and little of the detail.
+  RoughMatch best;
+  for (std::size_t n = 0; n < matches.size() && most_detail > 0; ++n) {
+    const Sums slopes = matches[n].slope_sums();
+    const double score = slopes.correlation() *
+                         std::pow(std::max(matches[n].levels.correlation(true), 0.0), 2) *
+                         std::pow(slopes.squares / most_detail, 0.1);
+    if (score > best.score) best = {(first + static_cast<double>(n)) * static_cast<double>(factor), score};
+  }
+  return best;
+}
+
+FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Means& means) {
+  const Peak given = find_peak(sinogram, false, start, window, means);
+  const Peak other = find_peak(sinogram, true, start, window, means);
+  const Direction direction = direction_from(given.errors, other.errors);
+  const bool backed = direction == Direction::confirmed ? given.offset.has_value() : other.offset.has_value();
+  return {given.offset, other.offset, backed ? direction : Direction::undecided};
+}
+
+std::array<double, 3> opposite_mismatch(const Sinogram& sinogram, bool reversed, double reach, double step) {
+  const Index columns = std::max(std::lround(reach - kEdgeSigmas * kFineSigma), kLeastReach);
+  const Matcher matcher(sinogram, reversed, kFineSigma);
+  const auto at = [&](double offset) { return 1 - matcher.at(offset, columns).slope_sums().correlation(); };
+  return {at(-step), at(0), at(step)};
+}
+
+}  // namespace recon

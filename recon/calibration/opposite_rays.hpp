@@ -1,0 +1,38 @@
+#pragma once
+
+// A line through the sample that was measured from both ends gives the same integral twice, but only if the
+// axis is where the geometry says.
+
+#include "recon/calibration/direction.hpp"
+#include "recon/calibration/offset.hpp"
+#include "recon/calibration/sinogram.hpp"
+
+namespace recon {
+
+/// The views in which some ray has its opposite in another view.
+std::vector<Index> views_with_opposites(const Acquisition& scan);
+
+struct RoughMatch {
+  double offset = 0;
+  double score = 0;  ///< 1 for a perfect match over the whole width; 0 for none
+};
+
+/// Searches the whole detector, to about a column. `reversed` takes the scan to turn the other way.
+RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means& means);
+
+/// The best offset if the scan turns as given, and if it turns the other way; none where there is no clear
+/// one.
+struct FineMatch {
+  std::optional<Offset> given;
+  std::optional<Offset> other;
+  Direction direction = Direction::undecided;
+};
+
+/// Within `window` columns of `start`. Deviations come from leaving out each of several groups of views.
+FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Means& means);
+
+/// 1 less the correlation of opposite rays within `reach` columns of the geometry's own axis: for an
+/// offset of -`step`, 0 and `step`.
+std::array<double, 3> opposite_mismatch(const Sinogram& sinogram, bool reversed, double reach, double step);
+
+}  // namespace recon

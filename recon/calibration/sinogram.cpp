@@ -1,0 +1,101 @@
+#include "recon/calibration/sinogram.hpp"
+
+#include <numeric>
+
+#include "recon/core/threads.hpp"
+#include "recon/corrections/rings.hpp"
+#include "recon/fdk/trajectory.hpp"
+#include "recon/fdk/upright.hpp"
+#include "recon/projections/line_integrals.hpp"
+
+namespace recon {
+namespace {
+
+UprightDetector upright_for(const Acquisition& scan) {
+  ScanGeometry geometry = scan.geometry;
+  Orbit orbit = scan.orbit;
+  Warnings ignored;
+  check_trajectory(geometry, orbit, ignored);
+  if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
+  VolumeGrid grid;
+  grid.axes = volume_axes(orbit, 0);
+  return {geometry, orbit, grid, false};
+}
+
+void remove_stripes(Sinogram& sinogram) {
+  constexpr Index kStripeRadius = 2;
+  std::vector<float> mean(sinogram.columns);
+  const auto views = static_cast<float>(sinogram.angles.size());
+  for (std::size_t n = 0; n < sinogram.values.size(); ++n)
+    mean[n % mean.size()] += sinogram.values[n] / views;
+  keep_narrow_peaks(mean, kStripeRadius);
+  for (std::size_t n = 0; n < sinogram.values.size(); ++n) sinogram.values[n] -= mean[n % mean.size()];
+}
+
+}  // namespace
+
+Sinogram Sinogram::binned(Index factor) const {
+  const auto width = static_cast<double>(factor);
+  Sinogram coarse{columns / factor,     {}, angles, {}, left / width + 0.5, right / width - 1,
+                  inverse_focal * width};
+  for (std::size_t view = 0; view < angles.size(); ++view) {
+    coarse.axis.push_back((axis[view] + 0.5) / width - 0.5);
+    for (Index n = 0; n < coarse.columns; ++n) {
+      const float* first = &values[view * columns + n * factor];
+      coarse.values.push_back(std::accumulate(first, first + factor, 0.0F) / static_cast<float>(factor));
+    }
+  }
+  return coarse;
+}
+
+Sinogram read_sinogram(const Acquisition& scan, const Survey& survey, Band band, const Means& means) {
+  const UprightDetector upright = upright_for(scan);
+  const SourceInfo& info = scan.projections->info();
+  const auto columns = static_cast<int>(upright.size().columns);
+  Sinogram sinogram{columns,
+                    std::vector<float>(info.views * columns),
+                    source_angles(scan.geometry, scan.orbit),
+                    {},
+                    -HUGE_VAL,
+                    HUGE_VAL};
+  const auto rows_in = [&](const UprightView& view) {
+    if (info.size.rows == 1) return Range{1, 2};
+    const Index first = std::lround(view.source_v + band.height_px - static_cast<double>(band.rows - 1) / 2);
+    return Range{first, first + band.rows};
+  };
+  Range all_rows = rows_in(upright.views().front());
+  for (const UprightView& view : upright.views()) {
+    const Range rows = rows_in(view);
+    all_rows = {std::min(all_rows.begin, rows.begin), std::max(all_rows.end, rows.end)};
+    sinogram.axis.push_back(view.axis_u);
+    sinogram.inverse_focal += view.inverse_focal_u / static_cast<double>(info.views);
+    for (const Index v : {rows.begin, rows.end - 1}) {
+      const MeasuredColumns measured = measured_columns(view, static_cast<int>(v), columns);
+      sinogram.left = std::max(sinogram.left, measured.first - sinogram.axis.back());
+      sinogram.right = std::min(sinogram.right, measured.last - sinogram.axis.back());
+    }
+  }
+
+  const Range real = upright.real_rows_for(all_rows);
+  const Index own_bytes = 2 * real.widened(kRepairRows).size() * info.size.columns * kFloatBytes;
+  Threads(means.readers(info, own_bytes)).for_each(info.views, [&](Index n) {
+    throw_if_stopped(means.stop);
+    const std::vector<float> integrals = read_line_integrals(*scan.projections, survey, n, real);
+    const CorrectedRows image{integrals.data(), static_cast<int>(info.size.columns),
+                              static_cast<int>(real.begin), static_cast<int>(info.size.rows)};
+    const UprightView& view = upright.views()[n];
+    const Range rows = rows_in(view);
+    for (Index v = rows.begin; v < rows.end; ++v) {
+      const MeasuredColumns measured = measured_columns(view, static_cast<int>(v), columns);
+      for (int u = 0; u < columns; ++u) {
+        sinogram.values[n * columns + u] +=
+            resample(view, image, std::clamp(u, measured.first, measured.last), static_cast<int>(v)) /
+            static_cast<float>(rows.size());
+      }
+    }
+  });
+  remove_stripes(sinogram);
+  return sinogram;
+}
+
+}  // namespace recon

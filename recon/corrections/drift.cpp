@@ -1,0 +1,200 @@
+#include "recon/corrections/drift.hpp"
+
+#include <numeric>
+
+#include "recon/core/quantile.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/projections/line_integrals.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index kBandRows = 16;
+constexpr Index kCandidateBands = 7;
+constexpr Index kSampledViews = 9;
+constexpr Index kLeastAirBlocks = 2;
+/// The brightest part of a scan is no air if it is typically further than this factor from the open beam.
+constexpr float kFarthestAir = 1.25F;
+/// A source that drifts keeps more than this share of its usual output; a view below it is blank.
+constexpr float kLeastLevel = 0.25F;
+/// With no flat, air may be this share of the brightest air.
+constexpr float kShaded = 0.88F;
+
+using Blocks = std::vector<float>;
+
+Index block_columns(ImageSize size) {
+  return std::clamp<Index>(size.columns / 32, 1, size.rows < kBandRows / 2 ? 32 : 8);
+}
+
+/// The mean transmission of each block of columns.
+Blocks read_blocks(const ProjectionSource& source, const Survey& survey, Index view, Range rows) {
+  const ImageSize size = source.info().size;
+  const Index width = block_columns(size);
+  const std::vector<float> integrals = read_line_integrals(source, survey, view, rows);
+  Blocks blocks(size.columns / width);
+  for (Index block = 0; block < std::ssize(blocks); ++block) {
+    float sum = 0;
+    for (Index row = 0; row < rows.size(); ++row) {
+      for (Index n = 0; n < width; ++n) sum += std::exp(-integrals[row * size.columns + block * width + n]);
+    }
+    blocks[block] = sum / static_cast<float>(rows.size() * width);
+  }
+  return blocks;
+}
+
+/// From the middle outwards.
+std::vector<Range> candidate_bands(Index rows) {
+  const Index height = std::min(kBandRows, ceil_div(rows, 3));
+  const Index count = std::min(kCandidateBands, rows / height);
+  std::vector<Range> bands;
+  for (Index n = 0; n < count; ++n) {
+    const Index first = count > 1 ? n * (rows - height) / (count - 1) : 0;
+    bands.push_back({first, first + height});
+  }
+  std::ranges::stable_sort(bands, {}, [&](Range band) { return std::abs(band.begin + band.end - rows); });
+  return bands;
+}
+
+/// The band with the most air in the sampled view that has the least; empty if the scan shows none.
+Range find_air(const ProjectionSource& source, const Survey& survey, const Threads& threads,
+               const std::stop_token& stop) {
+  const std::vector<Range> bands = candidate_bands(source.info().size.rows);
+  const std::vector<Index> views = spread_indices(source.info().views, kSampledViews);
+  std::vector<Blocks> samples(views.size());
+  threads.for_each(std::ssize(views), [&](Index n) {
+    for (const Range rows : bands) {
+      throw_if_stopped(stop);
+      std::ranges::copy(read_blocks(source, survey, views[n], rows), back_inserter(samples[n]));
+    }
+  });
+  std::vector<float> plateaus;
+  for (const Blocks& blocks : samples) plateaus.push_back(quantile(blocks, 0.98));
+  const float usual = median(plateaus);
+  if (!(usual < kFarthestAir && usual > 1 / kFarthestAir)) return {};
+
+  Range best;
+  Index most = 0;
+  const std::size_t each = samples.front().size() / bands.size();
+  for (std::size_t band = 0; band < bands.size(); ++band) {
+    std::vector<Index> counts;
+    for (std::size_t n = 0; n < samples.size(); ++n) {
+      counts.push_back(std::ranges::count_if(std::span(samples[n]).subspan(band * each, each),
+                                             [&](float block) { return block > kShaded * plateaus[n]; }));
+    }
+    const Index score =
+        std::ranges::min(counts) + std::accumulate(counts.begin(), counts.end(), Index{0}) / kSampledViews;
+    if (score > most) std::tie(best, most) = std::pair(bands[band], score);
+  }
+  return best;
+}
+
+/// A block's transmission while it sees air, as a share of the brightest blocks'.
+struct AirBlock {
+  std::size_t block;
+  float usual;
+  float unsteadiness;
+};
+
+/// Those that are bright, and keep their place beside the brightest for most of the scan.
+std::vector<AirBlock> steady_blocks(const std::vector<Blocks>& views) {
+  std::vector<float> brightest;
+  for (const Blocks& view : views) brightest.push_back(quantile(view, 0.96));
+  std::vector<AirBlock> blocks;
+  for (std::size_t block = 0; block < views.front().size(); ++block) {
+    std::vector<float> history;
+    for (std::size_t view = 0; view < views.size(); ++view)
+      history.push_back(views[view][block] / brightest[view]);
+    const float usual = quantile(history, 0.6);
+    if (usual > kShaded) blocks.push_back({block, usual, quantile(history, 0.9) - quantile(history, 0.3)});
+  }
+  std::vector<float> all(blocks.size());
+  std::ranges::transform(blocks, all.begin(), &AirBlock::unsteadiness);
+  const float limit = 2 * quantile(all, 0.25) + 0.002F;
+  std::erase_if(blocks, [&](const AirBlock& block) { return block.unsteadiness > limit; });
+  return blocks;
+}
+
+/// Each view's level, or NaN. Drift dims all blocks alike, and a passing part of the sample only some.
+std::vector<float> levels_of(const std::vector<Blocks>& views) {
+  const std::vector<AirBlock> air = steady_blocks(views);
+  if (std::ssize(air) < kLeastAirBlocks) return {};
+  std::vector<float> usual(air.size());
+  std::ranges::transform(air, usual.begin(), &AirBlock::usual);
+  const float open = quantile(usual, 0.75);
+
+  std::vector<float> levels;
+  std::vector<float> spreads;
+  for (const Blocks& view : views) {
+    std::vector<float> ratios;
+    for (const AirBlock& block : air) ratios.push_back(view[block.block] / block.usual * open);
+    levels.push_back(median(ratios));
+    spreads.push_back(quantile(ratios, 0.9) / levels.back() - 1);
+  }
+  const float limit = 3 * median(spreads) + 0.005F;
+  const float least = kLeastLevel * median(levels);
+  for (std::size_t view = 0; view < levels.size(); ++view) {
+    if (!(spreads[view] <= limit && levels[view] > least)) levels[view] = NAN;
+  }
+  return levels;
+}
+
+/// Interpolates across the NaNs. There must be a number.
+void bridge_gaps(std::vector<float>& levels) {
+  const auto known = [](float level) { return !std::isnan(level); };
+  for (auto gap = levels.begin(); (gap = std::find_if_not(gap, levels.end(), known)) != levels.end();) {
+    const auto end = std::find_if(gap, levels.end(), known);
+    const float before = gap == levels.begin() ? *end : gap[-1];
+    const float after = end == levels.end() ? before : *end;
+    const auto steps = static_cast<float>(end - gap + 1);
+    for (int n = 1; gap != end; ++n) *gap++ = std::lerp(before, after, static_cast<float>(n) / steps);
+  }
+}
+
+Index table_bytes(const SourceInfo& source) {
+  return (source.views + kSampledViews * kCandidateBands) *
+         (source.size.columns / block_columns(source.size)) * kFloatBytes;
+}
+
+Index reader_bytes(const SourceInfo& source) {
+  return 2 * std::min(kBandRows + 2 * Index{kRepairRows}, source.size.rows) * source.size.columns *
+         kFloatBytes;
+}
+
+}  // namespace
+
+Drift measure_drift(const ProjectionSource& source, const Survey& survey, const Means& means) {
+  const SourceInfo& info = source.info();
+  const Threads threads(
+      Means{means.threads, means.bytes - table_bytes(info), {}}.readers(info, reader_bytes(info)));
+  const Range band = find_air(source, survey, threads, means.stop);
+
+  Drift drift;
+  if (!band.empty()) {
+    std::vector<Blocks> views(info.views);
+    threads.for_each(info.views, [&](Index view) {
+      throw_if_stopped(means.stop);
+      views[view] = read_blocks(source, survey, view, band);
+    });
+    drift.levels = levels_of(views);
+  }
+  const Index hidden = std::ranges::count_if(drift.levels, [](float level) { return std::isnan(level); });
+  if (hidden == std::ssize(drift.levels)) {
+    return {
+        {},
+        {"corrections.drift was left out, since no part of the detector sees the open beam all through the "
+         "scan. Check the flat or the white level, or give projections.flat_after or exposure_file"}};
+  }
+  bridge_gaps(drift.levels);
+  if (hidden > 0) {
+    drift.warnings.push_back(fmt::format(
+        "corrections.drift found no clear air in {} views, and took their level from their neighbours",
+        hidden));
+  }
+  return drift;
+}
+
+Index drift_bytes(const SourceInfo& source, int readers) {
+  return table_bytes(source) + readers * (source.scratch_bytes + reader_bytes(source));
+}
+
+}  // namespace recon

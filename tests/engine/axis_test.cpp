@@ -1,0 +1,134 @@
+#include "recon/calibration/axis.hpp"
+
+#include "recon/calibration/axis_change.hpp"
+#include "recon/phantom/catalogue.hpp"
+#include "tests/support/expect.hpp"
+#include "tests/support/scene.hpp"
+
+namespace recon::test {
+namespace {
+
+class Axis : public ::testing::Test {
+ protected:
+  Axis() {
+    scene.resize({96, 64});
+    scene.detector = SimulatedDetector{};
+    scene.rays = 2;
+  }
+
+  /// A scan whose axis lies so far from the middle, but whose geometry does not say so.
+  Acquisition scan_with(AxisChange truth, const Phantom& phantom = rod_phantom(11)) const {
+    Scene real = scene;
+    real.circle.axis_column_px += truth.columns;
+    real.circle.axis_tilt_deg = truth.tilt_deg;
+    Acquisition scan = real.scan_of(phantom);
+    scan.geometry = scene.geometry();
+    return scan;
+  }
+
+  static void expect_near(const std::optional<Measured>& found, double truth, double limit) {
+    const Measured measured = found.value_or(Measured{NAN, NAN});
+    EXPECT_NEAR(measured.value, truth, limit);
+    EXPECT_NEAR(measured.value, truth, 4 * measured.deviation) << "the uncertainty is too small";
+    EXPECT_LT(measured.deviation, 3 * limit);
+  }
+
+  Scene scene;
+  Means means{2, 512 * kMiB, {}};
+};
+
+TEST_F(Axis, AChangeIsWhatTheSettingsWouldDo) {
+  scene.circle = {100, 200, {1, 1.5}, 40, 20, 1, 2, -3};
+  ScanGeometry changed = scene.geometry();
+  change_axis(changed, scene.orbit(), {2.5, -1.7});
+  scene.circle.axis_column_px += 2.5;
+  scene.circle.axis_tilt_deg -= 1.7;
+  const ScanGeometry wanted = scene.geometry();
+  EXPECT_TRUE(near(changed.pixel(changed.views[17], 3, 50), wanted.pixel(wanted.views[17], 3, 50)));
+}
+
+TEST_F(Axis, OfAFullTurnWithItsTilt) {
+  const Acquisition scan = scan_with({-7.3, 2.4});
+  const AxisEstimate found = find_axis(scan, true, means);
+  expect_near(found.columns, -7.3, 0.04);
+  expect_near(found.tilt_deg, 2.4, 0.06);
+  EXPECT_EQ(found.direction, Direction::confirmed);
+
+  const AxisEstimate again = find_axis(scan, true, {1, find_axis_bytes(scan), {}});
+  EXPECT_EQ(again.columns.value_or(Measured{}).value, found.columns.value_or(Measured{}).value);
+  EXPECT_EQ(again.tilt_deg.value_or(Measured{}).value, found.tilt_deg.value_or(Measured{}).value);
+}
+
+TEST_F(Axis, TiltOfABallShowsOnlyInWhatItHolds) {
+  scene.resize({144, 112});
+  scene.angles_deg = even_angles(180, 2);
+  expect_near(find_axis(scan_with({3.4, -1.8}, balls_phantom(11)), true, means).tilt_deg, -1.8, 0.1);
+}
+
+TEST_F(Axis, AloneNeedsOnlyABandOfRows) {
+  Acquisition scan = scan_with({4.6, 0});
+  const MemorySource& images = make_editable(scan.projections);
+  expect_near(find_axis(scan, false, means).columns, 4.6, 0.04);
+  EXPECT_LT(images.rows_read, 120 * 64 / 2);
+}
+
+TEST_F(Axis, OfAShortScan) {
+  scene.angles_deg = even_angles(140, -1.5, 30);
+  const AxisEstimate found = find_axis(scan_with({5.2, -1.1}), true, means);
+  expect_near(found.columns, 5.2, 0.08);
+  expect_near(found.tilt_deg, -1.1, 0.15);
+}
+
+TEST_F(Axis, OfAHalfFanScanInATube) {
+  const auto rod = [](double radius, double attenuation) {
+    return Solid{Shape::cylinder, {}, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, Vec3{0, 0, 40}}, attenuation};
+  };
+  std::vector<Solid> solids{rod(23, 0.1), rod(22, 0)};
+  std::ranges::copy(balls_phantom(19).solids(), back_inserter(solids));
+  expect_near(find_axis(scan_with({-35.4, 0}, Phantom(solids)), false, means).columns, -35.4, 0.12);
+}
+
+TEST_F(Axis, OfASampleWiderThanTheDetector) {
+  const AxisEstimate found = find_axis(scan_with({2.7, 0.8}, rod_phantom(26)), true, means);
+  expect_near(found.columns, 2.7, 0.08);
+  expect_near(found.tilt_deg, 0.8, 0.15);
+}
+
+TEST_F(Axis, OfASampleThatLiesAboveTheSource) {
+  const Phantom high({Solid::ball({3, 1, 7}, 2, 0.3), Solid::ball({-4, 3, 6}, 1.5, 0.3)});
+  expect_near(find_axis(scan_with({-3.3, 0}, high), false, means).columns, -3.3, 0.08);
+}
+
+TEST_F(Axis, WithNoOppositeRaysIsTheSharpest) {
+  scene.circle.source_to_axis_mm = 1e4;
+  scene.circle.source_to_detector_mm = 2e4;
+  scene.angles_deg = even_angles(120, 1.5);
+  const AxisEstimate found = find_axis(scan_with({4.3, 0}), false, means);
+  EXPECT_EQ(found.method, "sharpness");
+  expect_near(found.columns, 4.3, 0.25);
+  EXPECT_EQ(found.direction, Direction::undecided);
+}
+
+TEST_F(Axis, IsFoundEvenIfTheDirectionIsWrong) {
+  Acquisition scan = scan_with({2.2, 0});
+  reverse_rotation(scan.geometry, scan.orbit);
+  for (const bool with_tilt : {false, true}) {
+    const AxisEstimate found = find_axis(scan, with_tilt, means);
+    EXPECT_EQ(found.direction, Direction::reversed);
+    expect_near(found.columns, 2.2, 0.05);
+  }
+}
+
+TEST_F(Axis, IsLeftOpenWhereTheDataCannotTell) {
+  const AxisEstimate nothing = find_axis(scan_with({}, Phantom({})), true, means);
+  EXPECT_FALSE(nothing.columns || nothing.tilt_deg);
+  EXPECT_EQ(nothing.direction, Direction::undecided);
+
+  scene.resize({96, 1});
+  const AxisEstimate fan = find_axis(scan_with({1.7, 0}), true, means);
+  expect_near(fan.columns, 1.7, 0.05);
+  EXPECT_FALSE(fan.tilt_deg);
+}
+
+}  // namespace
+}  // namespace recon::test

@@ -61,6 +61,9 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
   result.tolerance = request.tolerance;
   result.warnings = {a->layout().warning, b->layout().warning};
   std::erase(result.warnings, "");
+  result.same_unit = a->layout().hounsfield() == b->layout().hounsfield();
+  if (!result.same_unit)
+    result.warnings.emplace_back("one volume is in Hounsfield units, and the other is not");
   if (result.grid.size != b->layout().volume_grid().size) return result;
 
   io::Json fields{{"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};

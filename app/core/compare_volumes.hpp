@@ -23,7 +23,8 @@ struct CompareRequest {
 struct Comparison {
   VolumeGrid grid;               ///< A's
   const char* unit_suffix = "";  ///< A's
-  std::string grid_difference;   ///< empty if the grids are the same
+  bool same_unit = true;
+  std::string grid_difference;  ///< empty if the grids are the same
   std::optional<double> tolerance;
   std::vector<Difference> slices;  ///< empty if the sizes differ
   Difference total;

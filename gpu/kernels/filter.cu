@@ -32,6 +32,7 @@ __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ Corr
   atomicAdd(&tally.zero, found.zero);
   atomicAdd(&tally.not_finite, found.not_finite);
   atomicAdd(&tally.outliers, found.outliers);
+  atomicAdd(&tally.below_scatter, found.below_scatter);
   atomicAdd(&tally.pixels, found.pixels);
   atomicAdd(reinterpret_cast<unsigned long long*>(&tally.integrals),
             static_cast<unsigned long long>(found.integrals));

@@ -19,11 +19,11 @@ struct SlabCounts {
 
 /// Sets the voxels outside the mask to air, and scales and counts the others.
 struct FinishJob {
-  float* slab;
-  const VoxelRun* mask;
-  Index lines;
-  int width;
-  SlabCounts* counts;
+  float* slab = nullptr;
+  const VoxelRun* mask = nullptr;
+  Index lines = 0;
+  int width = 0;
+  SlabCounts* counts = nullptr;
   ValueScale scale;
 };
 

@@ -61,8 +61,9 @@ std::vector<References> find_references(OpenScan& scan) {
                               {"bad_pixels", &p.bad_pixels, &into.bad_pixels, {}}};
   for (References& each : all) each.files = find_files(*each.set, scan.settings.folder);
   // A pattern for the flats may also match the later ones.
-  std::erase_if(all[0].files,
-                [&](const fs::path& file) { return std::ranges::count(all[1].files, file) > 0; });
+  const auto is_late = [&](const fs::path& file) { return std::ranges::count(all[1].files, file) > 0; };
+  if (std::erase_if(all[0].files, is_late) > 0 && all[0].files.empty())
+    throw InputError("projections.flat_after names every flat, which leaves none from before the scan");
   return all;
 }
 

@@ -66,20 +66,17 @@ std::vector<double> read_exposures(const std::filesystem::path& path) {
 std::vector<std::array<double, 2>> read_shifts_px(const std::filesystem::path& path) {
   std::vector<NumberColumn> columns = read_number_table(path);
   if (columns.size() > 1 && columns.front().is_counter()) columns.erase(columns.begin());
-  if (columns.size() > 2) {
-    throw InputError("{} has {} numbers a line, but a shift is two: columns, then rows", path.string(),
-                     columns.size());
+  if (columns.size() != 2) {
+    throw InputError("{} has {} columns of numbers besides any index, but a shift is two: columns, then rows",
+                     path.string(), columns.size());
   }
-  if (columns.front().is_counter() && columns.front().values.size() > 2)
-    throw InputError("{} only counts its lines. The shifts are missing or empty", path.string());
   // Titles overrule the order.
   const auto is_rows = [](const NumberColumn& column) {
     const std::string title = lower_case(column.title);
     return title_has(column, {"row", "vertical", "dy", "_y", " y"}) || title == "y" ||
            title.starts_with("y ") || title.starts_with("y_");
   };
-  const std::size_t first =
-      is_rows(columns.front()) && (columns.size() == 1 || !is_rows(columns.back())) ? 1 : 0;
+  const std::size_t first = is_rows(columns.front()) && !is_rows(columns.back()) ? 1 : 0;
   std::vector<std::array<double, 2>> shifts(columns.front().values.size());
   for (std::size_t view = 0; view < shifts.size(); ++view) {
     for (std::size_t n = 0; n < columns.size(); ++n) shifts[view][(first + n) % 2] = columns[n].values[view];

@@ -27,6 +27,7 @@ std::vector<Band> spread_bands(const Acquisition& scan, Index most, double cover
   const Index count = std::clamp<Index>(scan.geometry.size.rows / 2, 1, most);
   const double each = covered * static_cast<double>(scan.geometry.size.rows) / static_cast<double>(count);
   std::vector<Band> bands;
+  bands.reserve(count);
   for (Index n = 0; n < count; ++n) {
     bands.push_back({(top + bottom) / 2 + each * (static_cast<double>(2 * n + 1 - count) / 2),
                      std::max<Index>(std::lround(each), 1)});
@@ -71,7 +72,8 @@ class Overview {
   AxisEstimate run() {
     const Index opposed = std::ssize(views_with_opposites(excerpt_.scan));
     const bool full_turn = 4 * opposed > 3 * excerpt_.scan.geometry.view_count();
-    const bool matched = opposed > 0 && search_bands() && match_bands(with_tilt_);
+    if (!search_bands()) return {};
+    const bool matched = match_bands(with_tilt_);
     if (!matched && (full_turn || !focus_bands())) return {};
     estimate_.method = matched ? "opposite rays" : "sharpness";
     if (with_tilt_) {
@@ -140,10 +142,7 @@ class Overview {
       if (const auto& match = reversed_ ? other : given)
         offsets.push_back({match->columns, match->deviation, band.height_px});
     }
-    if (offsets.empty()) {
-      change_ = {};
-      return false;
-    }
+    if (offsets.empty()) return false;
     follow(offsets, with_slope);
     const Index lead =
         votes[static_cast<int>(Direction::confirmed)] - votes[static_cast<int>(Direction::reversed)];
@@ -152,16 +151,16 @@ class Overview {
     return true;
   }
 
+  /// Near the rough match, which two heights at least must bear out.
   bool focus_bands() {
-    for (const double window : {static_cast<double>(excerpt_.scan.geometry.size.columns) / 8, kTolerance}) {
-      const Excerpt now = changed(change_);
-      std::vector<Offset> offsets;
-      for (const Band& band : spread_bands(now.scan, kFocusedBands, 0.75)) {
-        if (const auto offset = find_focus(now, band.height_px, window, means_)) offsets.push_back(*offset);
-      }
-      if (offsets.empty()) return false;
-      follow(offsets, with_tilt_);
+    const Excerpt now = changed(change_);
+    const std::vector<Band> bands = spread_bands(now.scan, kFocusedBands, 0.75);
+    std::vector<Offset> offsets;
+    for (const Band& band : bands) {
+      if (const auto offset = find_focus(now, band.height_px, kTolerance, means_)) offsets.push_back(*offset);
     }
+    if (offsets.size() < std::min<std::size_t>(bands.size(), 2)) return false;
+    follow(offsets, with_tilt_);
     return true;
   }
 

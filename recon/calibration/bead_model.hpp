@@ -18,8 +18,8 @@ inline constexpr std::array kBeadParameters{
 using BeadNumbers = std::array<double, kBeadParameters.size()>;
 
 struct Sighting {
-  Index bead;
-  Index view;
+  Index bead = 0;
+  Index view = 0;
   Shadow shadow;
 };
 

@@ -9,6 +9,10 @@
 namespace recon {
 namespace {
 
+/// What making a slice takes at least, and what each thread after the first adds.
+constexpr Index kSliceBytes = 5 * kMiB;
+constexpr Index kSliceThreadBytes = kMiB / 2;
+
 class HeldIntegrals final : public ProjectionSource {
  public:
   HeldIntegrals(ImageSize size, Index views) : info_{.size = size, .views = views}, images_(views) {}
@@ -72,7 +76,8 @@ Excerpt read_excerpt(Acquisition scan, ExcerptLimits limits, const Means& means)
 Index excerpt_bytes(const Acquisition& scan, ExcerptLimits limits) {
   const Acquisition small = reduced(scan, limits);
   return held_bytes(small) +
-         std::max(survey_bytes(small, 1).least, small.projections->info().scratch_bytes + own_bytes(small));
+         std::max({survey_bytes(small, 1).least, small.projections->info().scratch_bytes + own_bytes(small),
+                   kSliceBytes});
 }
 
 std::vector<float> excerpt_slice(const Excerpt& excerpt, double height_px, Index side, const Means& means) {
@@ -82,9 +87,10 @@ std::vector<float> excerpt_slice(const Excerpt& excerpt, double height_px, Index
   const Vec3 center = scan.orbit.center + height_px * row_mm * scan.orbit.axis;
   const VolumeRequest slice{{{side, side, 1}}, {}, {{center.x, center.y, center.z}}, false};
   const FdkSetup setup = set_up_fdk(scan.geometry, scan.orbit, slice, {Filter::hann, true});
+  const auto threads = static_cast<int>(
+      std::clamp<Index>(1 + (means.bytes - kSliceBytes) / kSliceThreadBytes, 1, means.threads));
   return reconstruct_in_memory(scan, excerpt.survey, setup, *make_cpu_backend(),
-                               {.host = {means.bytes, true}, .device = {}, .threads = means.threads},
-                               means.stop);
+                               {.host = {means.bytes, true}, .device = {}, .threads = threads}, means.stop);
 }
 
 std::array<double, 2> row_heights_px(const Acquisition& scan) {

@@ -6,7 +6,7 @@ namespace recon {
 
 /// The most that an excerpt may hold.
 struct ExcerptLimits {
-  Index views;
+  Index views = 0;
   ImageSize size;
 };
 
@@ -20,7 +20,7 @@ struct Excerpt {
 /// Evenly spread views, binned. Of the corrections, only drift and scatter are applied.
 Excerpt read_excerpt(Acquisition scan, ExcerptLimits limits, const Means& means);
 
-/// The least that reading and holding it takes.
+/// The least that reading and holding it takes, and making a slice of it.
 Index excerpt_bytes(const Acquisition& scan, ExcerptLimits limits);
 
 /// One slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of the pixels'

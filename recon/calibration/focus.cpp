@@ -10,8 +10,6 @@ namespace recon {
 namespace {
 
 constexpr double kStep = 0.5;
-/// Trials on each side in the first round; each later one halves their spacing.
-constexpr Index kFirstTrials = 8;
 constexpr Index kLeastSide = 12;
 /// A peak must rise this much above the trials four steps to each side.
 constexpr double kLeastRise = 1.005;
@@ -41,18 +39,9 @@ std::optional<Offset> find_focus(const Excerpt& excerpt, double height_px, doubl
   };
 
   const Index most = std::lround(window / kStep);
-  Index spacing = 2;
-  while (spacing * kFirstTrials < most) spacing *= 2;
-  // Sharpness may also drift with the offset, as an edge leaves the slice. The focus is the most pointed
-  // place.
-  const auto rise = [&](Index steps) {
-    return at(steps) / std::sqrt(at(steps - spacing) * at(steps + spacing));
-  };
   Index best = 0;
-  for (Index steps = -(most / spacing - 1) * spacing; steps + spacing <= most; steps += spacing) {
-    if (rise(steps) > rise(best)) best = steps;
-  }
-  for (; spacing > 0; spacing /= 2) best = std::ranges::max({best, best - spacing, best + spacing}, {}, at);
+  for (Index steps = -most; steps <= most; steps += 2) best = at(steps) > at(best) ? steps : best;
+  best = std::ranges::max({best, best - 1, best + 1}, {}, at);
   if (std::abs(best) >= most || !(at(best) > kLeastRise * std::max(at(best - 4), at(best + 4))))
     return std::nullopt;
 

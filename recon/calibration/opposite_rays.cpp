@@ -47,6 +47,13 @@ class Circle {
     return pair.gap < std::min(2.5 * step_, kPi / 4);
   }
 
+  /// The pair's nearer view in the place of both, if it lies within a few steps.
+  [[nodiscard]] std::optional<Neighbours> nearest(const Neighbours& pair) const {
+    if (std::min(pair.past, pair.gap - pair.past) > std::min(3 * step_, kPi / 16)) return std::nullopt;
+    const Index view = 2 * pair.past < pair.gap ? pair.before : pair.after;
+    return Neighbours{view, view, 0, step_};
+  }
+
  private:
   using Place = std::pair<double, Index>;
   static double wrapped(double angle) { return angle - 2 * kPi * std::floor(angle / (2 * kPi)); }
@@ -95,7 +102,8 @@ struct Match {
 /// Compares each ray to the right of a trial axis with its opposite to the left.
 class Matcher {
  public:
-  Matcher(const Sinogram& sinogram, bool reversed, double sigma)
+  /// `rough` also takes rays whose opposites lie just past the end of the scan.
+  Matcher(const Sinogram& sinogram, bool reversed, double sigma, bool rough = false)
       : sinogram_(&sinogram),
         values_(smoothed_rows(sinogram.values, sinogram.columns, sigma)),
         left_(sinogram.left + kEdgeSigmas * sigma),
@@ -106,8 +114,12 @@ class Matcher {
       std::vector<Pair> pairs;
       for (int k = 1; k <= half_width; ++k) {
         const double fan_angle = std::atan(k * sinogram.inverse_focal) * (reversed ? -1 : 1);
-        const auto opposite = circle.around(sinogram.angles[view] + kPi - 2 * fan_angle);
-        if (!circle.bridges(opposite)) continue;
+        auto opposite = circle.around(sinogram.angles[view] + kPi - 2 * fan_angle);
+        if (!circle.bridges(opposite)) {
+          const auto stand_in = rough ? circle.nearest(opposite) : std::nullopt;
+          if (!stand_in) continue;
+          opposite = *stand_in;
+        }
         // Far from any view, the sample has moved too much for interpolation.
         const double share = opposite.past / opposite.gap;
         const double moved = share * (1 - share) * opposite.gap * half_width / sigma;
@@ -117,6 +129,9 @@ class Matcher {
       if (!pairs.empty()) views_.emplace_back(view, std::move(pairs));
     }
   }
+
+  /// Whether every group has a view.
+  [[nodiscard]] bool fills_groups() const { return std::ssize(views_) >= kGroups; }
 
   /// The columns on each side of a trial axis that can be compared.
   [[nodiscard]] Index reach(double offset) const {
@@ -209,6 +224,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
   // Few of a large detector's edges are a pixel sharp, but all of its noise is.
   const double sigma = kFineSigma * std::max(static_cast<double>(sinogram.columns) / 1000, 1.0);
   const Matcher matcher(sinogram, reversed, sigma);
+  if (!matcher.fills_groups()) return {{}, {}};
   const double step = sigma / 2;
   const Index steps = std::lround(std::ceil(window / step));
   const double first = start - step * static_cast<double>(steps);
@@ -256,7 +272,7 @@ std::vector<Index> views_with_opposites(const Acquisition& scan) {
 RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means& means) {
   const Index factor = ceil_div(sinogram.columns, kSearchColumns + 2);
   const Sinogram coarse = factor > 1 ? sinogram.binned(factor) : sinogram;
-  const Matcher matcher(coarse, reversed, kSearchSigma);
+  const Matcher matcher(coarse, reversed, kSearchSigma, true);
   const double margin = kEdgeSigmas * kSearchSigma + kLeastReach;
   const double first = coarse.left + margin;
   const std::vector<Match> matches =

@@ -1,5 +1,7 @@
 #include "recon/calibration/region.hpp"
 
+#include "recon/corrections/full_survey.hpp"
+#include "recon/corrections/phase_source.hpp"
 #include "recon/cpu/cpu_backend.hpp"
 #include "recon/pipeline/pipeline.hpp"
 
@@ -39,6 +41,14 @@ std::optional<double> mean_in_ball(const Acquisition& scan, const Survey& survey
     }
   }
   return seen > unseen ? std::optional(sum / static_cast<double>(seen)) : std::nullopt;
+}
+
+Index mean_in_ball_bytes(const Acquisition& scan) {
+  // One view at a time, as it is read, staged and filtered.
+  const SurveyBytes survey = survey_bytes(scan, 1);
+  const SourceInfo info = streamed_info(scan);
+  return survey.kept + info.resident_bytes +
+         std::max(survey.least, info.scratch_bytes + info.size.pixels() * kFloatBytes + 2 * kMiB);
 }
 
 }  // namespace recon

@@ -11,4 +11,7 @@ std::optional<double> mean_in_ball(const Acquisition& scan, const Survey& survey
                                    double radius_mm, const FdkOptions& options, const Budget& budget,
                                    const std::stop_token& stop);
 
+/// The least memory that it and the survey need, with one thread.
+Index mean_in_ball_bytes(const Acquisition& scan);
+
 }  // namespace recon

@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-constexpr Index kBandRows = 16;
+constexpr Index kBandRows = 8;
 constexpr Index kCandidateBands = 7;
 constexpr Index kSampledViews = 9;
 constexpr Index kLeastAirBlocks = 2;
@@ -23,7 +23,7 @@ constexpr float kShaded = 0.88F;
 using Blocks = std::vector<float>;
 
 Index block_columns(ImageSize size) {
-  return std::clamp<Index>(size.columns / 32, 1, size.rows < kBandRows / 2 ? 32 : 8);
+  return std::clamp<Index>(size.columns / 32, 1, size.rows < kBandRows ? 32 : 16);
 }
 
 /// The mean transmission of each block of columns.
@@ -67,8 +67,9 @@ Range find_air(const ProjectionSource& source, const Survey& survey, const Threa
       std::ranges::copy(read_blocks(source, survey, views[n], rows), back_inserter(samples[n]));
     }
   });
-  std::vector<float> plateaus;
-  for (const Blocks& blocks : samples) plateaus.push_back(quantile(blocks, 0.98));
+  std::vector<float> plateaus(samples.size());
+  std::ranges::transform(samples, plateaus.begin(),
+                         [](const Blocks& blocks) { return quantile(blocks, 0.98); });
   const float usual = median(plateaus);
   if (!(usual < kFarthestAir && usual > 1 / kFarthestAir)) return {};
 
@@ -76,10 +77,12 @@ Range find_air(const ProjectionSource& source, const Survey& survey, const Threa
   Index most = 0;
   const std::size_t each = samples.front().size() / bands.size();
   for (std::size_t band = 0; band < bands.size(); ++band) {
-    std::vector<Index> counts;
+    std::vector<Index> counts(samples.size());
     for (std::size_t n = 0; n < samples.size(); ++n) {
-      counts.push_back(std::ranges::count_if(std::span(samples[n]).subspan(band * each, each),
-                                             [&](float block) { return block > kShaded * plateaus[n]; }));
+      for (const float block : std::span(samples[n]).subspan(band * each, each)) {
+        // Plain air counts for more than what may be air.
+        counts[n] += (block > kShaded * plateaus[n] ? 1 : 0) + (block > 0.98F * plateaus[n] ? 4 : 0);
+      }
     }
     const Index score =
         std::ranges::min(counts) + std::accumulate(counts.begin(), counts.end(), Index{0}) / kSampledViews;
@@ -88,45 +91,52 @@ Range find_air(const ProjectionSource& source, const Survey& survey, const Threa
   return best;
 }
 
-/// A block's transmission while it sees air, as a share of the brightest blocks'.
-struct AirBlock {
+/// A block's usual transmission, as a share of the brightest blocks'.
+struct SteadyBlock {
   std::size_t block;
   float usual;
-  float unsteadiness;
 };
 
-/// Those that are bright, and keep their place beside the brightest for most of the scan.
-std::vector<AirBlock> steady_blocks(const std::vector<Blocks>& views) {
-  std::vector<float> brightest;
-  for (const Blocks& view : views) brightest.push_back(quantile(view, 0.96));
-  std::vector<AirBlock> blocks;
+/// Those that are bright, and within noise keep their place beside the brightest for most of the scan.
+std::vector<SteadyBlock> steady_blocks(const std::vector<Blocks>& views) {
+  std::vector<float> brightest(views.size());
+  std::ranges::transform(views, brightest.begin(), [](const Blocks& view) { return quantile(view, 0.96); });
+  std::vector<SteadyBlock> blocks;
+  std::vector<float> history(views.size());
+  std::vector<float> steps(views.size());
   for (std::size_t block = 0; block < views.front().size(); ++block) {
-    std::vector<float> history;
     for (std::size_t view = 0; view < views.size(); ++view)
-      history.push_back(views[view][block] / brightest[view]);
+      history[view] = views[view][block] / brightest[view];
     const float usual = quantile(history, 0.6);
-    if (usual > kShaded) blocks.push_back({block, usual, quantile(history, 0.9) - quantile(history, 0.3)});
+    if (!(usual > kShaded)) continue;
+    std::adjacent_difference(history.begin(), history.end(), steps.begin());
+    if (quantile(history, 0.9) - quantile(history, 0.3) < 2.5F * robust_deviation(steps) + 0.002F)
+      blocks.push_back({block, usual});
   }
-  std::vector<float> all(blocks.size());
-  std::ranges::transform(blocks, all.begin(), &AirBlock::unsteadiness);
-  const float limit = 2 * quantile(all, 0.25) + 0.002F;
-  std::erase_if(blocks, [&](const AirBlock& block) { return block.unsteadiness > limit; });
   return blocks;
+}
+
+/// A faint sample about the axis is steady too, so only the brightest blocks say what air is.
+float open_beam(std::span<const SteadyBlock> blocks) {
+  std::vector<float> usual(blocks.size());
+  std::ranges::transform(blocks, usual.begin(), &SteadyBlock::usual);
+  std::ranges::sort(usual, std::greater{});
+  std::erase_if(usual, [top = usual[1]](float level) { return level < 0.99F * top; });
+  return median(usual);
 }
 
 /// Each view's level, or NaN. Drift dims all blocks alike, and a passing part of the sample only some.
 std::vector<float> levels_of(const std::vector<Blocks>& views) {
-  const std::vector<AirBlock> air = steady_blocks(views);
-  if (std::ssize(air) < kLeastAirBlocks) return {};
-  std::vector<float> usual(air.size());
-  std::ranges::transform(air, usual.begin(), &AirBlock::usual);
-  const float open = quantile(usual, 0.75);
+  const std::vector<SteadyBlock> steady = steady_blocks(views);
+  if (std::ssize(steady) < kLeastAirBlocks) return {};
+  const float open = open_beam(steady);
 
   std::vector<float> levels;
   std::vector<float> spreads;
+  std::vector<float> ratios(steady.size());
   for (const Blocks& view : views) {
-    std::vector<float> ratios;
-    for (const AirBlock& block : air) ratios.push_back(view[block.block] / block.usual * open);
+    std::ranges::transform(steady, ratios.begin(),
+                           [&](SteadyBlock at) { return view[at.block] / at.usual * open; });
     levels.push_back(median(ratios));
     spreads.push_back(quantile(ratios, 0.9) / levels.back() - 1);
   }

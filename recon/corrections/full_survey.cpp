@@ -51,6 +51,9 @@ void adapt_survey(Survey& survey, const Acquisition& scan, const Means& means) {
 
 Warnings survey_warnings(const Survey& survey, const Acquisition& scan) {
   Warnings warnings = survey.warnings;
+  if (scan.corrections.rings > 0 && scan.geometry.view_count() < kLeastViewsForRings)
+    warnings.push_back(
+        fmt::format("corrections.rings was left out, since it needs {} views", kLeastViewsForRings));
   constexpr double kLeastLengthPx = 0.3;
   if (scan.corrections.paganin > 0 && paganin_lengths_px(scan)[0] < kLeastLengthPx) {
     warnings.push_back(

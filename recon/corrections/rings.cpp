@@ -50,8 +50,8 @@ std::vector<float> take_spikes(std::vector<float>& values) {
     const float before = bend(n - 1);
     const float own = -bend(n) / 2;
     const float after = bend(n + 1);
-    spikes[n] = std::max(std::min(std::min(before, after), own), 0.0F) +
-                std::min(std::max(std::max(before, after), own), 0.0F);
+    spikes[n] =
+        std::max(std::min({before, after, own}), 0.0F) + std::min(std::max({before, after, own}), 0.0F);
   }
   for (std::size_t n = 0; n < values.size(); ++n) values[n] -= spikes[n];
   return spikes;
@@ -113,13 +113,22 @@ void keep_shared(std::span<std::vector<float>> sectors, Index first, std::span<f
     out[k] = std::copysign(std::max(std::abs(out[k]) - std::max(ranges[k] - noise, 0.0F), 0.0F), out[k]);
 }
 
+/// The one in which the axis appears at the median column; shifts may move it from view to view.
+View typical_view(const ScanGeometry& geometry, const Orbit& orbit) {
+  std::vector<View> views = geometry.views;
+  const auto middle = views.begin() + std::ssize(views) / 2;
+  std::ranges::nth_element(views, middle, {},
+                           [&](const View& view) { return geometry.locate(view, orbit.center)[0]; });
+  return *middle;
+}
+
 /// Tells the stripes of the sample from those of the detector.
 class RoundParts {
  public:
   RoundParts(const Stripes& stripes, const ScanGeometry& geometry, const Orbit& orbit)
       : excess_(stripes.excess),
         geometry_(&geometry),
-        view_(geometry.views.front()),
+        view_(typical_view(geometry, orbit)),
         across_(unit(cross(orbit.center - view_.source, orbit.axis))) {}
 
   /// For each pixel of a row, how many times its stripe exceeds chance if it is the sample's; else 0.
@@ -214,10 +223,11 @@ Stripes measure_stripes(const ProjectionSource& source, const Survey& survey, do
   const Threads working(means.threads);
 
   Stripes stripes{strength, std::vector<float>(info.size.pixels())};
+  if (info.views < kLeastViewsForRings) return stripes;
   std::vector<std::vector<float>> sectors(count);
   for (Index first = 0; first < rows; first += band_rows) {
     const Range band = Range{0, rows}.piece(first, band_rows);
-    for (std::vector<float>& sector : sectors) sector.resize(band.size() * columns);
+    working.for_each(count, [&](Index sector) { sectors[sector].resize(band.size() * columns); });
     const Index pieces = ceil_div(band.size(), piece_rows);
     reading.for_each(count * pieces, [&](Index item) {
       const Index sector = item / pieces;

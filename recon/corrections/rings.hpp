@@ -6,6 +6,9 @@
 
 namespace recon {
 
+/// With fewer, the sample itself stands still enough to pass for stripes, and none are kept.
+inline constexpr Index kLeastViewsForRings = 8;
+
 /// Replaces each value by its excess over a curve through the row. The curve follows slopes, steps and kinks,
 /// and passes by peaks up to `radius` wide. NaN is left out, and gives 0.
 void keep_narrow_peaks(std::span<float> row, Index radius);

@@ -16,6 +16,8 @@ Orientation Acquisition::stand_upright() {
 }
 
 void Acquisition::bin(ImageSize block) {
+  // One bad pixel marks its block. Of large blocks too many would be marked, and they dilute it anyway.
+  if (block.pixels() > 9) bad_pixels = nullptr;
   geometry.crop({0, 0, geometry.size.columns % block.columns, geometry.size.rows % block.rows});
   geometry.size = {geometry.size.columns / block.columns, geometry.size.rows / block.rows};
   for (View& view : geometry.views) {

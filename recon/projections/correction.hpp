@@ -18,7 +18,7 @@ inline constexpr int kRepairRows = 2;
 inline constexpr int kRepairColumns = 32;
 inline constexpr int kMostHardeningTerms = 8;
 
-enum class Flaw : std::uint8_t { none, dead, zero, not_finite, outlier };
+enum class Flaw : std::uint8_t { none, dead, zero, not_finite, outlier, below_scatter };
 
 struct CorrectedPixel {
   float value;
@@ -33,6 +33,7 @@ struct ViewTally {
   unsigned int zero = 0;
   unsigned int not_finite = 0;
   unsigned int outliers = 0;
+  unsigned int below_scatter = 0;
   unsigned int pixels = 0;
   long long integrals = 0;
 
@@ -40,13 +41,15 @@ struct ViewTally {
     zero += pixel.flaw == Flaw::zero ? 1 : 0;
     not_finite += pixel.flaw == Flaw::not_finite ? 1 : 0;
     outliers += pixel.flaw == Flaw::outlier ? 1 : 0;
+    below_scatter += pixel.flaw == Flaw::below_scatter ? 1 : 0;
     ++pixels;
     if (std::fabs(pixel.value) < 1e6F) integrals += static_cast<int>(pixel.value * kUnitsPerIntegral);
   }
 
   RECON_HOST_DEVICE ViewTally operator+(const ViewTally& other) const {
-    return {zero + other.zero, not_finite + other.not_finite, outliers + other.outliers,
-            pixels + other.pixels, integrals + other.integrals};
+    return {zero + other.zero,         not_finite + other.not_finite,
+            outliers + other.outliers, below_scatter + other.below_scatter,
+            pixels + other.pixels,     integrals + other.integrals};
   }
 
   /// Of the line integrals.
@@ -91,8 +94,8 @@ struct ViewFactors {
 /// Some rows of one raw view.
 template <class Pixel>
 struct RawRows {
-  const Pixel* pixels;
-  int first_row;
+  const Pixel* pixels = nullptr;
+  int first_row = 0;
   ViewFactors factors;
 };
 
@@ -179,18 +182,21 @@ RECON_HOST_DEVICE inline float repair_pixel(const DetectorResponse& detector, co
 }
 
 /// Undoes scatter, then beam hardening.
-RECON_HOST_DEVICE inline float linearised(const DetectorResponse& detector, float integral) {
+RECON_HOST_DEVICE inline CorrectedPixel linearised(const DetectorResponse& detector, CorrectedPixel pixel) {
   if (detector.scatter > 0) {
     // Too high a level must not make the darkest rays endlessly dense.
     constexpr float kLeastPrimary = 0.1F;
-    const float total = std::exp(-std::clamp(integral, -80.0F, 80.0F));
-    integral = -std::log(std::max(total - detector.scatter, kLeastPrimary * total) / (1 - detector.scatter));
+    const float total = std::exp(-std::clamp(pixel.value, -80.0F, 80.0F));
+    if (pixel.flaw == Flaw::none && total - detector.scatter < kLeastPrimary * total)
+      pixel.flaw = Flaw::below_scatter;
+    pixel.value =
+        -std::log(std::max(total - detector.scatter, kLeastPrimary * total) / (1 - detector.scatter));
   }
-  if (detector.hardening_terms == 0) return integral;
+  if (detector.hardening_terms == 0) return pixel;
   float sum = 0;
   for (int term = detector.hardening_terms - 1; term >= 0; --term)
-    sum = sum * integral + detector.hardening[term];
-  return sum;
+    sum = sum * pixel.value + detector.hardening[term];
+  return {sum, pixel.flaw};
 }
 
 template <class Pixel>
@@ -202,7 +208,7 @@ RECON_HOST_DEVICE inline CorrectedPixel correct_pixel(const DetectorResponse& de
     pixel.flaw = Flaw::outlier;
   }
   if (pixel.flaw != Flaw::none) pixel.value = repair_pixel(detector, raw, column, row, pixel.value);
-  return {linearised(detector, pixel.value), pixel.flaw};
+  return linearised(detector, pixel);
 }
 
 }  // namespace recon

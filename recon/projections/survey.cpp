@@ -260,11 +260,13 @@ Warnings describe_flaws(const ProjectionSource& source, std::span<const ViewTall
     for (const ViewTally& count : tallies) total += count.*kind;
     if (total == 0) return;
     const auto worst = std::ranges::max_element(tallies, {}, kind);
-    warnings.push_back(fmt::format("{} pixels {}, and were replaced; most ({}) are in {}", total, what,
-                                   (*worst).*kind, source.name(worst - tallies.begin())));
+    warnings.push_back(fmt::format("{} pixels {}; most ({}) are in {}", total, what, (*worst).*kind,
+                                   source.name(worst - tallies.begin())));
   };
-  describe(&ViewTally::zero, "had no signal");
-  describe(&ViewTally::not_finite, "were NaN or infinite");
+  describe(&ViewTally::zero, "had no signal, and were replaced");
+  describe(&ViewTally::not_finite, "were NaN or infinite, and were replaced");
+  describe(&ViewTally::below_scatter,
+           "were hardly brighter than corrections.scatter, which is too high for them");
   return warnings;
 }
 

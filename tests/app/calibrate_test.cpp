@@ -15,7 +15,9 @@ namespace {
 using Words = std::vector<std::string>;
 
 /// A scan on disk whose file leaves out that the axis is at column 34.3, and tilted by 1.5 degrees.
-struct OffCentre {
+template <class Fixture>
+class OffCentre : public Fixture {
+ protected:
   OffCentre() {
     scene.circle.axis_column_px = 34.3;
     scene.circle.axis_tilt_deg = 1.5;
@@ -57,7 +59,7 @@ struct OffCentre {
   fs::path scan = folder / "scan";
 };
 
-class Calibrate : public ::testing::Test, protected OffCentre {};
+using Calibrate = OffCentre<::testing::Test>;
 
 TEST_F(Calibrate, WritesACompleteScanFileElsewhere) {
   const fs::path saved = folder / "found.toml";
@@ -97,6 +99,37 @@ TEST_F(Calibrate, FindsTheShiftOfVectorsWhoseImagesLieOnTheirSide) {
   EXPECT_EQ(recon({"info", saved}).status, 0);
 }
 
+TEST_F(Calibrate, TheLeastMemoryThatItNamesIsEnoughWithManyThreads) {
+  scene.angles_deg = even_angles(75, 3);
+  save(scene.scan());
+  const std::string refusal = run({"calibrate", "--memory-limit", "1MiB"}, {}).err;
+  const std::size_t figure = refusal.rfind(' ') + 1;
+  const std::string least = refusal.substr(figure, refusal.size() - figure - 1);
+  EXPECT_EQ(calibrate({}, {"--threads", "32", "--memory-limit", least}), calibrate());
+}
+
+TEST_F(Calibrate, FindsLaterFlatsAndBadPixelsAmongTheProjections) {
+  save(edited(scene.scan(), [](Place at, float integral) {
+    return std::exp(-integral) * (1000 - static_cast<float>(at.view));
+  }));
+  for (const auto& [name, level] :
+       {std::pair{"vflat0.tif", 1000.0F}, {"vflat1.tif", 881.0F}, {"vbad.tif", 0.0F}}) {
+    std::vector<float> image(scene.size.pixels(), level);
+    if (level == 0) image[100] = 1;
+    io::write_tiff(scan / name, scene.size, PixelType::float32, std::as_writable_bytes(std::span(image)),
+                   false);
+  }
+  const Outcome done =
+      run({"--batch", "-o", folder / "a.nrrd", "--report", folder / "a.json"},
+          {"projections.values=intensity", "projections.flat=vflat*", "projections.flat_after=vflat1.tif",
+           "projections.bad_pixels=vbad.tif", "projections.view_stride=2", "corrections.drift=true"});
+  ASSERT_EQ(done.status, 0) << done.err;
+  const io::Json found = read_json(folder / "a.json")["corrections"];
+  EXPECT_EQ(found["bad_pixels"]["with_dead_pixels"], 1);
+  EXPECT_EQ(found["drift"]["least_air_level"], 1);
+  EXPECT_EQ(found["drift"]["most_air_level"], 1);
+}
+
 TEST_F(Calibrate, WarnsOfTheDirection) {
   EXPECT_THAT(calibrate({"geometry.angle_step_deg=-3"})["warnings"].dump(), HasSubstr("other direction"));
 }
@@ -130,7 +163,7 @@ TEST_F(Calibrate, TakesTheScaleFromABeadSpacing) {
               HasSubstr("from 1 to 4"));
 }
 
-class Corrected : public OnEachBackend, protected OffCentre {
+class Corrected : public OffCentre<OnEachBackend> {
  protected:
   /// Returns the report.
   [[nodiscard]] io::Json batch(const Words& settings, Words options = {}) const {

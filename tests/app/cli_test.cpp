@@ -117,7 +117,7 @@ TEST_P(Batch, BadInputIsStatus2) {
       {{"--preview", folder / "p.jpg"}, ".png"},
       {{"--report", scan / "../out.nrrd"}, "name of its own"},
       {{"--force", "--report", scan / "scan.toml"}, "one of the inputs"},
-      {{"--set", "geometry.axis_column_px=auto", "--memory-limit", "100KiB"}, "for measuring the axis"},
+      {{"--set", "geometry.axis_column_px=auto", "--memory-limit", "100KiB"}, "to be measured is"},
   };
   for (const auto& [options, words] : cases) {
     const Outcome refused = batch(options);

@@ -136,6 +136,15 @@ TEST_P(Correction, DriftIsNotFooledByAPartThatSweepsThroughTheAir) {
   EXPECT_LT(error(edited(truth, drifted), only(&Corrections::drift, true), truth), 0.002);
 }
 
+TEST_P(Correction, DriftDoesNotTakeAFaintSampleForAir) {
+  for (const double off_axis : {0.0, 5.0}) {
+    const Solid faint{
+        Shape::cylinder, {off_axis, 0, 0}, {Vec3{13.5, 0, 0}, Vec3{0, 13.5, 0}, Vec3{0, 0, 40}}, 0.003};
+    const Acquisition truth = clean(Phantom({faint}));
+    EXPECT_LT(error(truth, only(&Corrections::drift, true), truth), 0.002) << off_axis;
+  }
+}
+
 TEST_P(Correction, DriftIsLeftOutWithAWarningIfThereIsNoAir) {
   scene.phantom_radius_mm = 26;
   const Volume found = volume(clean(), only(&Corrections::drift, true));
@@ -199,7 +208,9 @@ TEST_P(Correction, ScatterIsTakenAway) {
   EXPECT_LT(error(scan, only(&Corrections::scatter, 0.05), truth), 1e-4);
   // With no scatter in it, a scan gains a little contrast at the usual level, and stays finite at any.
   EXPECT_LT(error(truth, only(&Corrections::scatter, 0.01), truth), 0.03);
-  EXPECT_EQ(volume(truth, only(&Corrections::scatter, 0.9)).result.statistics.not_finite, 0);
+  const Volume swamped = volume(truth, only(&Corrections::scatter, 0.9));
+  EXPECT_EQ(swamped.result.statistics.not_finite, 0);
+  EXPECT_THAT(swamped.warnings, ElementsAre(HasSubstr("too high")));
 }
 
 TEST_P(Correction, APolynomialUndoesHardening) {

@@ -17,7 +17,7 @@ class Axis : public ::testing::Test {
   }
 
   /// A scan whose axis lies so far from the middle, but whose geometry does not say so.
-  Acquisition scan_with(AxisChange truth, const Phantom& phantom = rod_phantom(11)) const {
+  [[nodiscard]] Acquisition scan_with(AxisChange truth, const Phantom& phantom = rod_phantom(11)) const {
     Scene real = scene;
     real.circle.axis_column_px += truth.columns;
     real.circle.axis_tilt_deg = truth.tilt_deg;
@@ -103,10 +103,14 @@ TEST_F(Axis, WithNoOppositeRaysIsTheSharpest) {
   scene.circle.source_to_axis_mm = 1e4;
   scene.circle.source_to_detector_mm = 2e4;
   scene.angles_deg = even_angles(120, 1.5);
-  const AxisEstimate found = find_axis(scan_with({4.3, 0}), false, means);
-  EXPECT_EQ(found.method, "sharpness");
-  expect_near(found.columns, 4.3, 0.25);
-  EXPECT_EQ(found.direction, Direction::undecided);
+  for (const double columns : {4.3, -14.6}) {
+    const AxisEstimate found = find_axis(scan_with({columns, 0}, rod_phantom(9)), false, means);
+    EXPECT_EQ(found.method, "sharpness");
+    expect_near(found.columns, columns, 0.25);
+    EXPECT_EQ(found.direction, Direction::undecided);
+  }
+  scene.angles_deg.resize(60);
+  EXPECT_FALSE(find_axis(scan_with({4.3, 0}), false, means).columns);
 }
 
 TEST_F(Axis, IsFoundEvenIfTheDirectionIsWrong) {

@@ -88,7 +88,7 @@ TEST(Survey, DoubtsLineIntegralsThatLookLikeCounts) {
 TEST(Correction, FillsAFlawFromItsNearestSoundNeighbours) {
   const std::vector<float> pixels{9, 9, 8, 9, 1, NAN, NAN, 4, 9, 9, 2, 9};
   const DetectorResponse detector{.columns = 4, .rows = 3};
-  const CorrectedPixel found = correct_pixel(detector, RawRows<float>{pixels.data(), 0, 1}, 2, 1);
+  const CorrectedPixel found = correct_pixel(detector, RawRows<float>{pixels.data(), 0, {}}, 2, 1);
   EXPECT_EQ(found.flaw, Flaw::not_finite);
   EXPECT_FLOAT_EQ(found.value, (0.5F * 1 + 4 + 8 + 2) / 3.5F);
 }
@@ -97,7 +97,7 @@ TEST(Correction, BoundsAStarvedRegion) {
   const std::vector<std::uint16_t> pixels(9, 0);
   const DetectorResponse detector{
       .columns = 3, .rows = 3, .intensities = true, .inverse_white = 1e-3F, .least_signal = 0.5F};
-  const CorrectedPixel found = correct_pixel(detector, RawRows<std::uint16_t>{pixels.data(), 0, 1}, 1, 1);
+  const CorrectedPixel found = correct_pixel(detector, RawRows<std::uint16_t>{pixels.data(), 0, {}}, 1, 1);
   EXPECT_EQ(found.flaw, Flaw::zero);
   EXPECT_FLOAT_EQ(found.value, std::log(2000.0F));
 }

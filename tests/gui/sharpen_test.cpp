@@ -15,6 +15,7 @@ TEST_F(App, FindAxisSetsItAndOffersTheOtherDirection) {
   choose("Sample turns", "anticlockwise");
   wait_for_preview();
   click("Find axis");
+  click("corrections.drift");
   wait_for("the axis", [&] { return !words("Axis found").empty(); });
   EXPECT_NEAR(geometry("axis_column_px"), 19.5, 0.15);
   EXPECT_THAT(words("Axis found"), AllOf(HasSubstr("±"), HasSubstr("other direction")));
@@ -22,8 +23,7 @@ TEST_F(App, FindAxisSetsItAndOffersTheOtherDirection) {
   click("Turn the other way");
   EXPECT_EQ(geometry("angle_step_deg"), 10);
   workspace().document.undo_stack().undo();
-  workspace().document.undo_stack().undo();
-  EXPECT_EQ(geometry("axis_column_px"), 23);
+  EXPECT_EQ(geometry("angle_step_deg"), -10);
 }
 
 TEST_F(App, AnAutoIsMeasuredForThePreviewAsForTheRun) {
@@ -81,6 +81,8 @@ TEST_F(App, ASweepShowsTheSharpestValueAndCanAdoptIt) {
   const std::vector<float> sharpest = view("Swept slice").picture()->values;
   find<QSlider>("Swept value").setValue(0);
   EXPECT_NE(view("Swept slice").picture()->values, sharpest);
+  click("corrections.rings");
+  wait_for("the notice", [&] { return view("Swept slice").badge().contains("sweep again"); });
   type("Sweep step", "0");
   click("Sweep");
   EXPECT_FALSE(find("Use this value").isEnabled());

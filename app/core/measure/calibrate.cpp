@@ -27,6 +27,7 @@ AxisRequest request_for(const io::GeometrySettings& given) {
 /// Scales the beads and the source's circle, which leaves every image as it is.
 Measured scale_to_spacing(BeadFit& fit, double spacing_mm, std::array<Index, 2> between) {
   BeadModel& model = fit.model;
+  if (!(spacing_mm > 0)) throw InputError("--spacing must be a number above 0");
   if (std::ranges::max(between) > std::ssize(model.beads) || between[0] == between[1])
     throw InputError("--between needs two different beads from 1 to {}, counted from the top",
                      model.beads.size());

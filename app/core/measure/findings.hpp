@@ -7,7 +7,8 @@
 namespace recon::app {
 
 inline constexpr std::string_view kOtherDirection =
-    "the projections fit the other direction of rotation better. Change the sign of the angles; or, if the "
+    "the projections fit the other direction of rotation better. Change the sign of the angles, or in the "
+    "app how the sample turns; or, if the "
     "images are mirrored, set projections.flip_columns";
 
 /// Keys of [geometry], as they were measured.

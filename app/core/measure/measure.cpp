@@ -40,7 +40,7 @@ std::vector<double> with_few_digits(std::vector<double> values) {
 HounsfieldFindings measure_regions(const io::OpenScan& scan, const Measuring& how) {
   const Acquisition& acquisition = scan.acquisition;
   const SurveyBytes bytes = survey_bytes(acquisition, 1);
-  Means means = how.begin("water and air", bytes.kept + bytes.least);
+  Means means = how.begin("water and air", mean_in_ball_bytes(acquisition));
   means.bytes -= bytes.kept;
   const auto surveyed =
       how.survey ? how.survey(acquisition) : std::make_shared<Survey>(survey(acquisition, means));
@@ -64,6 +64,15 @@ HounsfieldFindings measure_regions(const io::OpenScan& scan, const Measuring& ho
         c.water_region_mm ? "water_region_mm" : "air_region_mm", found.water_per_mm, found.air_per_mm);
   }
   return found;
+}
+
+/// The most that any step needs, so that one refusal names a limit that does for all.
+Index measuring_bytes(const io::OpenScan& scan) {
+  const AxisRequest axis = AxisRequest::of(scan.settings.geometry);
+  const io::CorrectionSettings& c = scan.settings.corrections;
+  return std::max({axis.column || axis.tilt ? find_axis_bytes(scan.acquisition) : 0,
+                   c.beam_hardening.automatic ? fit_hardening_bytes(scan.acquisition) : 0,
+                   c.water_region_mm || c.air_region_mm ? mean_in_ball_bytes(scan.acquisition) : 0});
 }
 
 }  // namespace
@@ -102,8 +111,11 @@ GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, con
   }
   if (request.tilt) {
     const double given = g.axis_tilt_deg.value_or(io::OrAuto<double>{}).value;
-    note_finding(findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
-                 fmt::format("it needs detail at several heights. It stays at {:g}", given));
+    note_finding(
+        findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
+        fmt::format(
+            "it needs detail at several heights, and a value that is within some degrees. It stays at {:g}",
+            given));
   }
   if (estimate.direction == Direction::reversed) findings.warnings.emplace_back(kOtherDirection);
   return findings;
@@ -133,6 +145,7 @@ void adopt(io::OpenScan& scan, const GeometryFindings& findings) {
 
 Findings measure(io::OpenScan& scan, const Measuring& how, Findings known) {
   const Stopwatch watch;
+  require_memory(measuring_bytes(scan), how.budget.host, "for what is to be measured");
   Findings found;
   if (const AxisRequest request = AxisRequest::of(scan.settings.geometry); request.column || request.tilt) {
     found.geometry = known.geometry ? *known.geometry : measure_axis(scan, request, how);

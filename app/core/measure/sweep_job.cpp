@@ -41,7 +41,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   const SurveyBytes bytes = survey_bytes(scan.acquisition, 1);
   require_memory(2 * (bytes.kept + bytes.least), budget.host, "for a sweep");
   const Means means{budget.threads, cache_bytes - bytes.kept, stop};
-  const auto surveyed = std::make_shared<Survey>(survey(scan.acquisition, means));
+  auto surveyed = std::make_shared<Survey>(survey(scan.acquisition, means));
   scan.acquisition.projections = std::make_shared<CachedSource>(scan.acquisition.projections, cache_bytes);
   budget.host_reserved = cache_bytes + 2 * report.grid.slice_voxels() * kFloatBytes;
   report.warnings = scan.warnings;

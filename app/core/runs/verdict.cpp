@@ -66,10 +66,12 @@ std::string Verdict::details() const {
     lines.emplace_back("One of the volumes is no longer kept, so the hashes were compared.");
   } else if (!comparison->grid_difference.empty()) {
     lines.push_back(with_labels(comparison->grid_difference));
+  } else if (!comparison->same_unit) {
+    lines.emplace_back("One volume is in Hounsfield units, and the other is not.");
   } else if (const Difference& d = comparison->total; d.differing == 0) {
     lines.push_back(fmt::format("All {} voxels have the same bits.", fmt::group_digits(d.voxels)));
   } else {
-    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.3g}{} (RMS {:.3g}{}).",
+    lines.push_back(fmt::format("{} of {} voxels differ, by up to {:.4g}{} (RMS {:.4g}{}).",
                                 fmt::group_digits(d.differing), fmt::group_digits(d.voxels), d.max_abs,
                                 comparison->unit_suffix, d.rmse(), comparison->unit_suffix));
     if (d.not_finite > 0) lines.push_back(fmt::format("{} are NaN or infinite.", d.not_finite));

@@ -49,7 +49,7 @@ std::string unit_of(const io::Key& key) {
 }
 
 std::string label_of(const io::Key& key) {
-  const auto unit =
+  const auto* const unit =
       std::ranges::find_if(kUnits, [&](const auto& known) { return key.name.ends_with(known.first); });
   std::string label(key.name.substr(0, key.name.size() - (unit == kUnits.end() ? 0 : unit->first.size())));
   std::ranges::replace(label, '_', ' ');

@@ -131,7 +131,7 @@ void DifferencePage::load_slices() {
       slice_->set_badge(to_qt(verdict->a.name));
       map_->set_badge(to_qt(verdict->a.name + " − " + verdict->b.name));
       map_->set_caption(found->total.differing > 0
-                            ? text("±{:.3g}{}", found->total.max_abs, found->unit_suffix)
+                            ? text("±{:.4g}{}", found->total.max_abs, found->unit_suffix)
                             : "No difference");
       describe();
     });

@@ -13,6 +13,22 @@ constexpr Index kLeastBoxVoxels = 4;
 /// A larger slice is more often a slip of the keys than meant, and would take gigabytes.
 constexpr Index kMostRefinedVoxels = Index{1} << 26;
 
+QString badge_for(bool coarse, bool refines) {
+  if (!coarse) return "";
+  return refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
+}
+
+/// Null if `settings` is. `earlier` is the last such scan, which may have read other images than `live`.
+std::shared_ptr<const app::LiveScan> open_before(const io::ScanSource& source, const io::Json& settings,
+                                                 const app::LiveScan& live, const app::LiveScan* earlier,
+                                                 const std::stop_token& stop) {
+  if (settings.is_null()) return nullptr;
+  const bool same_images = earlier == nullptr || earlier->scan().files == live.scan().files;
+  auto before = std::make_shared<const app::LiveScan>(source, settings, same_images ? &live : earlier, stop);
+  if (before->setup() == nullptr) throw InputError("{}", before->problem());
+  return before;
+}
+
 }  // namespace
 
 PreviewPage::PreviewPage(Workspace& workspace)
@@ -54,16 +70,19 @@ PreviewPage::PreviewPage(Workspace& workspace)
     position_[plane().normal] = (index + 0.5) / (slice_->maximum() + 1);
     reconstruct_slice();
   });
-  connect(compare_, &QComboBox::activated, this, &PreviewPage::reconstruct_slice);
+  connect(compare_, &QComboBox::activated, this, [this] {
+    compared_ = compare_->currentText();
+    reconstruct_slice();
+  });
   for (const auto& [view, twin] : {std::pair{image_, before_}, {before_, image_}}) {
     connect(view, &ImageView::stepped, this,
             [this](int steps) { slice_->setValue(slice_->value() + steps); });
+    connect(view, &ImageView::dragged, this, &PreviewPage::drag_region);
+    connect(&work_, &Background::failed, view, &ImageView::show_message);
     connect(view, &ImageView::camera_moved, this, [view, twin] { twin->set_camera(view->camera()); });
   }
-  connect(image_, &ImageView::dragged, this, &PreviewPage::drag_region);
   connect(whole_, &QPushButton::clicked, this,
           [document] { document->edit("Whole field", {{"volume.size", ""}, {"volume.center_mm", ""}}); });
-  connect(&work_, &Background::failed, image_, &ImageView::show_message);
 }
 
 void PreviewPage::refresh() {
@@ -87,7 +106,6 @@ void PreviewPage::refresh() {
 }
 
 void PreviewPage::list_corrections() {
-  const QString chosen = compare_->currentText();
   const bool comparing = compare_->currentIndex() > 0;
   corrections_ = app::corrections_in_use(*workspace().document.live());
   compare_->clear();
@@ -96,7 +114,7 @@ void PreviewPage::list_corrections() {
   for (const app::NamedCorrection& correction : corrections_)
     compare_->addItem(text("Before {}", correction.name));
   compare_->setCurrentIndex(
-      comparing ? std::min(std::max(compare_->findText(chosen), 1), compare_->count() - 1) : 0);
+      comparing ? std::min(std::max(compare_->findText(compared_), 1), compare_->count() - 1) : 0);
   compare_->setEnabled(!corrections_.empty());
 }
 
@@ -115,48 +133,42 @@ void PreviewPage::reconstruct_slice() {
   if (before_->isHidden()) before_->show_message("Reconstructing…");
   before_->setVisible(compare_->currentIndex() > 0);
   work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()},
-               source = document.source(), settings = settings_before(), earlier = live_before_,
-               title = compare_->currentText()](const auto& stop, const auto& post) {
-    std::shared_ptr<const app::LiveScan> before;
-    if (!settings.is_null()) {
-      const bool same_images = !earlier || earlier->scan().files == live->scan().files;
-      before =
-          std::make_shared<const app::LiveScan>(source, settings, (same_images ? live : earlier).get(), stop);
-      if (before->setup() == nullptr) throw InputError("{}", before->problem());
-    }
+               source = document.source(), settings = settings_before(),
+               earlier = live_before_](const auto& stop, const auto& post) {
+    const auto before = open_before(source, settings, *live, earlier.get(), stop);
     const VolumeGrid& grid = live->setup()->grid;
     const bool refines = grid.size[plane.across] * grid.size[plane.up] <= kMostRefinedVoxels;
-    const char* coarse_badge =
-        refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
     for (const bool coarse : {true, false}) {
       if (!coarse && !refines) return;
+      const QString badge = badge_for(coarse, refines);
       const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
       const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
       post([=, this] {
         shown_grid_ = grid;
         shown_plane_ = plane;
-        show_slice(*image_, picture, window, to_qt(app::describe_slice(grid, plane, index)),
-                   coarse ? coarse_badge : "");
+        image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);
+        image_->set_caption(to_qt(app::describe_slice(grid, plane, index)));
+        image_->set_badge(badge);
       });
       if (!before) continue;
       const auto plain = std::make_shared<const app::Picture>(before->slice(plane, index, coarse, stop));
       post([=, this, own = app::automatic_window(app::sorted_sample(plain->values))] {
-        // One grey scale is fairest, unless the correction has changed the scale of the values.
-        const bool alike = std::abs(own.high - window.high) < 0.15 * (window.high - window.low);
         live_before_ = before;
-        show_slice(*before_, plain, alike ? window : own, alike ? title : title + ", with its own grey scale",
-                   coarse ? coarse_badge : "");
-        before_->set_camera(image_->camera());
+        show_before(plain, own, window, badge);
       });
     }
   });
 }
 
-void PreviewPage::show_slice(ImageView& view, const std::shared_ptr<const app::Picture>& picture,
-                             app::Window window, const QString& caption, const char* badge) {
-  view.show_picture(picture, ImageFrame::of_slice(shown_grid_, shown_plane_), window);
-  view.set_caption(caption);
-  view.set_badge(badge);
+void PreviewPage::show_before(const std::shared_ptr<const app::Picture>& picture, app::Window own,
+                              app::Window after, const QString& badge) {
+  // One grey scale is fairest, unless the correction has changed the scale of the values.
+  const bool alike = std::max(std::abs(own.high - after.high), std::abs(own.low - after.low)) <
+                     0.15 * (after.high - after.low);
+  before_->show_picture(picture, ImageFrame::of_slice(shown_grid_, shown_plane_), alike ? after : own);
+  before_->set_caption("Before");
+  before_->set_badge(badge.isEmpty() && !alike ? "Its own grey scale" : badge);
+  before_->set_camera(image_->camera());
 }
 
 void PreviewPage::drag_region(QLineF drag, bool finished) {

@@ -25,14 +25,15 @@ class PreviewPage : public Page {
   /// Null unless a comparison is wanted.
   [[nodiscard]] io::Json settings_before() const;
   void reconstruct_slice();
-  void show_slice(ImageView& view, const std::shared_ptr<const app::Picture>& picture, app::Window window,
-                  const QString& caption, const char* badge);
+  void show_before(const std::shared_ptr<const app::Picture>& picture, app::Window own, app::Window after,
+                   const QString& badge);
   void drag_region(QLineF drag, bool finished);
 
   ImageView* image_ = new ImageView("Preview");
   ImageView* before_ = new ImageView("Before");
   QComboBox* plane_ = new QComboBox;
   QComboBox* compare_ = new QComboBox;
+  QString compared_;  // as last chosen, in case that correction is turned off for a moment
   std::vector<app::NamedCorrection> corrections_;
   std::shared_ptr<const app::LiveScan> live_before_;  // for the pixels that it has read
   QSlider* slice_;

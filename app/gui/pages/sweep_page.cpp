@@ -5,6 +5,7 @@
 #include "app/core/runs/wording.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "io/scan/settings_json.hpp"
 #include "recon/core/memory.hpp"
 
 namespace recon::gui {
@@ -58,7 +59,14 @@ void SweepPage::connect_controls() {
     for (NumberEdit* edit : {first_, last_, step_}) edit->show_text("");
     suggest_range();
   });
-  connect(start_, &QPushButton::clicked, this, [this] { work_.busy() ? work_.cancel() : start(); });
+  connect(start_, &QPushButton::clicked, this, [this] {
+    if (waiting_)
+      clear(kSweepHint);
+    else if (work_.busy())
+      work_.cancel();
+    else
+      start();
+  });
   connect(&work_, &Background::busy_changed, this, [this] {
     start_->setText(work_.busy() ? "Stop" : "Sweep");
     if (pictures_.empty() && !work_.busy() && live_) clear(kSweepHint);
@@ -92,6 +100,13 @@ void SweepPage::refresh() {
   key_->setCurrentIndex(std::max(key_->findData(chosen), 0));
   suggest_range();
   show_step();
+  if (waiting_) start();
+}
+
+std::string SweepPage::settings_but(const std::string& key) const {
+  io::Json settings = workspace().document.settings();
+  io::override_setting(settings, geometry_key(key).path(), {});
+  return io::compact_text(settings);
 }
 
 void SweepPage::suggest_range() {
@@ -106,6 +121,8 @@ void SweepPage::suggest_range() {
 
 void SweepPage::clear(const QString& message) {
   live_ = nullptr;
+  waiting_ = false;
+  windows_.clear();
   pictures_.clear();
   sharpness_.clear();
   work_.cancel();
@@ -116,6 +133,11 @@ void SweepPage::clear(const QString& message) {
 }
 
 void SweepPage::start() {
+  if (workspace().document.analysing()) {
+    clear("Waiting for what is being measured…");
+    waiting_ = true;
+    return;
+  }
   if (!workspace().document.can_reconstruct()) return;
   const auto live = workspace().document.live();
   const VolumeGrid& grid = live->setup()->grid;
@@ -143,11 +165,14 @@ void SweepPage::start() {
     });
   });
   live_ = live;
+  grounds_ = settings_but(sweep_.key);
 }
 
 void SweepPage::add(app::SweptSlice slice) {
   const VolumeGrid& grid = live_->setup()->grid;
-  if (pictures_.empty()) window_ = app::automatic_window(app::sorted_sample(slice.voxels));
+  // Lengths scale the values.
+  const bool own_window = windows_.empty() || sweep_.key.ends_with("_mm");
+  windows_.push_back(own_window ? app::automatic_window(app::sorted_sample(slice.voxels)) : windows_.back());
   pictures_.push_back(
       std::make_shared<const app::Picture>(ImageSize{grid.size[0], grid.size[1]}, std::move(slice.voxels)));
   sharpness_.push_back(slice.sharpness);
@@ -175,11 +200,13 @@ void SweepPage::show_step() {
   const io::Key key = geometry_key(sweep_.key);
   const bool sharpest = sharpness_[step] == std::ranges::max(sharpness_);
   const bool at_end = step == 0 || step == value_->maximum();
-  image_->show_picture(pictures_[step], ImageFrame::of_slice(grid, app::kPlanes[0]), window_);
+  image_->show_picture(pictures_[step], ImageFrame::of_slice(grid, app::kPlanes[0]), windows_[step]);
   image_->set_caption(text("{} {} {} · {}", app::label_of(key), sweep_.value(step), app::unit_of(key),
                            app::describe_slice(grid, app::kPlanes[0], slice_index_)));
   QString badge;
   if (sharpest) badge = at_end ? "Sharpest, but at an end of the range" : "Sharpest";
+  if (sharpest && sweep_.key.ends_with("_mm")) badge = "Sharpest, but this setting also scales the slice";
+  if (grounds_ != settings_but(sweep_.key)) badge = "Other settings have changed; sweep again";
   if (work_.busy())
     badge = text("Slice {} of {}…", std::min(std::ssize(pictures_) + 1, sweep_.count), sweep_.count);
   image_->set_badge(badge);

@@ -22,6 +22,7 @@ class SweepPage : public Page {
  private:
   [[nodiscard]] std::string key() const { return key_->currentData().toString().toStdString(); }
   void connect_controls();
+  [[nodiscard]] std::string settings_but(const std::string& key) const;
   void suggest_range();
   void start();
   void add(app::SweptSlice slice);
@@ -45,7 +46,9 @@ class SweepPage : public Page {
   Index slice_index_ = 0;
   std::vector<std::shared_ptr<const app::Picture>> pictures_;
   std::vector<double> sharpness_;
-  app::Window window_;
+  std::vector<app::Window> windows_;
+  std::string grounds_;
+  bool waiting_ = false;
   bool follows_sharpest_ = true;
   Background work_;
 };

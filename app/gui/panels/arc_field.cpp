@@ -33,6 +33,9 @@ ArcField::ArcField(ScanDocument& document) : document_(&document), problem_(para
   connect(direction_, &QComboBox::activated, this, &ArcField::commit);
   connect(closed_, &QCheckBox::clicked, this, &ArcField::commit);
   connect(&document, &ScanDocument::analysed, this, &ArcField::refresh);
+  connect(&document, &ScanDocument::measuring, this, [this] {
+    if (document_->live()) refresh();
+  });
   connect(&document, &ScanDocument::replaced, this, [this] { known_views_ = 0; });
 }
 

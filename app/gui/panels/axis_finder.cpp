@@ -20,20 +20,24 @@ AxisFinder::AxisFinder(ScanDocument& document)
   setLayout(column({field_row("", {find_}, ""), result_, reverse_}, 0, 2));
   say("");
 
-  connect(find_, &QPushButton::clicked, this, [this] { work_.busy() ? work_.cancel() : find(); });
+  connect(find_, &QPushButton::clicked, this, [this] { busy() ? stop() : find(); });
   connect(reverse_, &QPushButton::clicked, this, [this] {
     const double step = document_->live()->scan().settings.geometry.angle_step_deg.value_or(0);
     document_->edit("Direction", {{"geometry.angle_step_deg", io::compact_text(-step)}});
   });
   connect(&work_, &Background::busy_changed, this, &AxisFinder::refresh);
   connect(&work_, &Background::failed, this, [this](const QString& message) { say(message, "bad"); });
-  for (const auto signal : {&ScanDocument::edited, &ScanDocument::replaced}) {
-    connect(&document, signal, this, [this] {
-      work_.cancel();
-      say("");
-      refresh();
-    });
-  }
+  connect(&document, &ScanDocument::replaced, this, [this] {
+    stop();
+    say("");
+  });
+  connect(&document, &ScanDocument::edited, this, [this] {
+    const auto section = [&](const char* name) { return document_->settings().value(name, io::Json()); };
+    const std::string grounds = io::compact_text({section("projections"), section("geometry")});
+    if (std::exchange(grounds_, grounds) == grounds) return;
+    say("");
+    if (busy()) find();
+  });
   connect(&document, &ScanDocument::analysed, this, [this] {
     refresh();
     // The warnings of an "auto" are among the scan's own.
@@ -45,7 +49,7 @@ AxisFinder::AxisFinder(ScanDocument& document)
 void AxisFinder::refresh() {
   const auto& live = document_->live();
   find_->setEnabled(live && live->has_geometry());
-  find_->setText(work_.busy() ? "Finding… click to stop" : "Find axis");
+  find_->setText(busy() ? "Finding… click to stop" : "Find axis");
 }
 
 void AxisFinder::say(const QString& words, const char* tone) {
@@ -55,14 +59,23 @@ void AxisFinder::say(const QString& words, const char* tone) {
   reverse_->hide();
 }
 
+void AxisFinder::stop() {
+  waiting_ = false;
+  work_.cancel();
+  refresh();
+}
+
 void AxisFinder::find() {
+  stop();
   say("");
   waiting_ = document_->analysing();
+  refresh();
   if (waiting_ || !document_->live()->has_geometry()) return;
   work_.start([this, live = document_->live()](const auto& stop, const auto& post) {
     const app::AxisRequest wanted{true,
                                   !live->scan().settings.geometry.per_view() && live->scan().size.rows > 1};
     post([=, this, findings = app::measure_axis(live->scan(), wanted, {app::host_budget(), stop, {}, {}})] {
+      this->stop();
       adopt(*live, findings);
       show_findings(findings, true);
     });

@@ -13,7 +13,9 @@ class AxisFinder : public QWidget {
   explicit AxisFinder(ScanDocument& document);
 
  private:
+  [[nodiscard]] bool busy() const { return waiting_ || work_.busy(); }
   void find();
+  void stop();
   void adopt(const app::LiveScan& live, const app::GeometryFindings& findings);
   void show_findings(const app::GeometryFindings& findings, bool with_warnings);
   void say(const QString& words, const char* tone = "muted");
@@ -23,6 +25,7 @@ class AxisFinder : public QWidget {
   QPushButton* find_;
   QPushButton* reverse_;
   QLabel* result_;
+  std::string grounds_;   // the settings that a finding depends on
   bool waiting_ = false;  // for the analysis of the last edit
   Background work_;
 };

@@ -44,8 +44,8 @@ void HardeningSlider::refresh() {
   io::Json terms = io::setting_in(document_->settings(), key);
   automatic_->setChecked(terms == "auto");
   const auto& live = document_->live();
-  if (terms == "auto" && live && !document_->analysing())
-    terms = live->scan().settings.corrections.beam_hardening.value;
+  if (terms == "auto" && (!live || document_->analysing())) return;
+  if (terms == "auto") terms = live->scan().settings.corrections.beam_hardening.value;
 
   QString words;
   double square = 0;
@@ -58,7 +58,6 @@ void HardeningSlider::refresh() {
     if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
   }
   terms_->setText(words);
-  terms_->setVisible(!words.isEmpty());
   const QSignalBlocker quiet(slider_);
   slider_->setValue(qRound(kPositions * std::sqrt(std::clamp(square / kLargestWeight, 0.0, 1.0))));
 }

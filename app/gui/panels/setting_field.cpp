@@ -103,12 +103,15 @@ class NumbersField final : public SettingField {
       edits_.push_back(
           new NumberEdit(!whole && (key.bound == io::Bound::positive || unit.ends_with("mm")) ? 0 : step));
       if (count > 1) edits_.back()->setButtonSymbols(QAbstractSpinBox::NoButtons);
-      connect(edits_.back(), &NumberEdit::changed, this, [this] { commit(value()); });
+      connect(edits_.back(), &NumberEdit::changed, this, [this] {
+        if (!unfinished()) commit(value());
+      });
     }
     set_editors({edits_.begin(), edits_.end()});
   }
 
   void show_value(const Json& stated, const Json& fallback) override {
+    if (stated.is_null() && unfinished()) return;
     const Json given = as_one_if_equal(stated);
     // One number may stand for all, and then the first is the default of the others.
     fallback_ = key().one_for_all && given.is_number() ? given : fallback;
@@ -127,6 +130,13 @@ class NumbersField final : public SettingField {
     const bool equal =
         value.is_array() && !value.empty() && std::ranges::count(value, value[0]) == std::ssize(value);
     return key().one_for_all && equal && !typing ? value[0] : value;
+  }
+
+  /// Whether the user is still filling in numbers that have no default.
+  [[nodiscard]] bool unfinished() const {
+    const Json now = value();
+    return now.is_array() && std::ranges::count(now, Json("")) > 0 &&
+           std::ranges::any_of(edits_, &QWidget::hasFocus);
   }
 
   static Json part(const Json& value, std::size_t n) {

@@ -121,8 +121,17 @@ void SettingsPanel::show_values() {
   const auto& live = document.live();
   const io::Json defaults =
       io::to_json(live && live->has_geometry() ? live->scan().settings : io::ScanSettings{});
+  const auto has_region = [&](std::string_view name) {
+    return !io::setting_in(document.settings(), {.section = "corrections", .name = name, .help = {}})
+                .is_null();
+  };
   for (SettingField* field : fields_) {
-    field->show_value(io::setting_in(document.settings(), field->key()),
+    // What a region measures replaces the given value, and shows as its default.
+    const std::string_view name = field->key().name;
+    const bool replaced = (name == "water_per_mm" && has_region("water_region_mm")) ||
+                          (name == "air_per_mm" && has_region("air_region_mm"));
+    field->setEnabled(!replaced);
+    field->show_value(replaced ? io::Json() : io::setting_in(document.settings(), field->key()),
                       io::setting_in(defaults, field->key()));
   }
 }

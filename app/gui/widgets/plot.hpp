@@ -22,7 +22,7 @@ class Plot : public View {
     QString x_unit;
     bool bars = false;
     bool shows_y = true;
-    int x_digits = 3;
+    int x_digits = 4;
   };
 
   void show_series(Series series);

@@ -65,9 +65,10 @@ std::vector<double> read_exposures(const std::filesystem::path& path) {
 
 std::vector<std::array<double, 2>> read_shifts_px(const std::filesystem::path& path) {
   std::vector<NumberColumn> columns = read_number_table(path);
-  if (columns.size() > 1 && columns.front().is_counter()) columns.erase(columns.begin());
+  const auto index = std::ranges::find_if(columns, &NumberColumn::is_counter);
+  if (columns.size() > 1 && index != columns.end()) columns.erase(index);
   if (columns.size() != 2) {
-    throw InputError("{} has {} columns of numbers besides any index, but a shift is two: columns, then rows",
+    throw InputError("{}: a shift is two numbers, columns and then rows, but besides any index a line has {}",
                      path.string(), columns.size());
   }
   // Titles overrule the order.

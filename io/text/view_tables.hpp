@@ -11,7 +11,7 @@ namespace recon::io {
 
 std::vector<double> read_angles_deg(const std::filesystem::path& path);
 std::vector<double> read_exposures(const std::filesystem::path& path);
-/// Columns and rows, after an optional index.
+/// Columns and rows, and an optional index.
 std::vector<std::array<double, 2>> read_shifts_px(const std::filesystem::path& path);
 /// Vectors or matrices: twelve numbers a line, after an optional index.
 std::vector<ViewNumbers> read_view_numbers(const std::filesystem::path& path);

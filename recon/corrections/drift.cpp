@@ -95,6 +95,7 @@ Range find_air(const ProjectionSource& source, const Survey& survey, const Threa
 struct SteadyBlock {
   std::size_t block;
   float usual;
+  float noise;
 };
 
 /// Those that are bright, and within noise keep their place beside the brightest for most of the scan.
@@ -110,8 +111,9 @@ std::vector<SteadyBlock> steady_blocks(const std::vector<Blocks>& views) {
     const float usual = quantile(history, 0.6);
     if (!(usual > kShaded)) continue;
     std::adjacent_difference(history.begin(), history.end(), steps.begin());
-    if (quantile(history, 0.9) - quantile(history, 0.3) < 2.5F * robust_deviation(steps) + 0.002F)
-      blocks.push_back({block, usual});
+    const float noise = robust_deviation(steps) / std::numbers::sqrt2_v<float>;
+    if (quantile(history, 0.9) - quantile(history, 0.3) < 3.5F * noise + 0.002F)
+      blocks.push_back({block, usual, noise});
   }
   return blocks;
 }
@@ -130,6 +132,8 @@ std::vector<float> levels_of(const std::vector<Blocks>& views) {
   const std::vector<SteadyBlock> steady = steady_blocks(views);
   if (std::ssize(steady) < kLeastAirBlocks) return {};
   const float open = open_beam(steady);
+  // Where air shows only now here and now there, what is steady is the sample.
+  if (open < 0.985F - 2 * std::ranges::max(steady, {}, &SteadyBlock::usual).noise) return {};
 
   std::vector<float> levels;
   std::vector<float> spreads;
@@ -140,7 +144,7 @@ std::vector<float> levels_of(const std::vector<Blocks>& views) {
     levels.push_back(median(ratios));
     spreads.push_back(quantile(ratios, 0.9) / levels.back() - 1);
   }
-  const float limit = 3 * median(spreads) + 0.005F;
+  const float limit = 3 * median(spreads) + 0.01F;
   const float least = kLeastLevel * median(levels);
   for (std::size_t view = 0; view < levels.size(); ++view) {
     if (!(spreads[view] <= limit && levels[view] > least)) levels[view] = NAN;

@@ -142,6 +142,12 @@ TEST_P(Correction, DriftDoesNotTakeAFaintSampleForAir) {
         Shape::cylinder, {off_axis, 0, 0}, {Vec3{13.5, 0, 0}, Vec3{0, 13.5, 0}, Vec3{0, 0, 40}}, 0.003};
     const Acquisition truth = clean(Phantom({faint}));
     EXPECT_LT(error(truth, only(&Corrections::drift, true), truth), 0.002) << off_axis;
+    const Acquisition noisy = edited(truth, [](Place at, float value) {
+      return value * (1 + 0.02F * pattern({0, (at.column + 5 * at.view) % 128, (at.row + at.view) % 64}));
+    });
+    EXPECT_NEAR(volume(noisy, only(&Corrections::drift, true)).result.statistics.quantile(0.5),
+                volume(noisy).result.statistics.quantile(0.5), 2e-4)
+        << off_axis;
   }
 }
 

@@ -64,6 +64,15 @@ TEST(AngleTable, NamesWhatItCannotRead) {
   EXPECT_THAT(error_of([] { angles_in("\0\1\2"sv); }), HasSubstr("not text"));
 }
 
+TEST(ViewTables, HoldShiftsAsColumnsAndRowsUnlessTitledOtherwise) {
+  const Scratch folder;
+  const auto shifts = [&](std::string_view text) { return io::read_shifts_px(folder.write("s.csv", text)); };
+  const std::vector<std::array<double, 2>> wanted{{0.5, -2}, {0.25, 3}};
+  EXPECT_EQ(shifts("0.5 -2\n0.25 3\n"), wanted);
+  EXPECT_EQ(shifts("dy;view;dx\n-2;0;0,5\n3;1;0,25\n"), wanted);
+  EXPECT_THAT(error_of([&] { shifts("nan 2.5\nnan 2\n"); }), HasSubstr("a shift is two numbers"));
+}
+
 TEST(ViewTables, HoldTwelveNumbersOrOneExposure) {
   const Scratch folder;
   const auto rows = io::read_view_numbers(

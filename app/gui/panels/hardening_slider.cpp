@@ -57,7 +57,7 @@ void HardeningSlider::refresh() {
     if (std::abs(weight) != 1 || power == 0) words += text("{:.3g}", std::abs(weight));
     if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
   }
-  terms_->setText(words);
+  terms_->setText(words == "p" && !automatic_->isChecked() ? "" : words);
   const QSignalBlocker quiet(slider_);
   slider_->setValue(qRound(kPositions * std::sqrt(std::clamp(square / kLargestWeight, 0.0, 1.0))));
 }

@@ -26,6 +26,7 @@ add_library(recon_engine STATIC
   corrections/full_survey.cpp
   corrections/phase_source.cpp
   corrections/rings.cpp
+  corrections/stripes.cpp
   cpu/backproject.cpp
   cpu/cpu_backend.cpp
   cpu/flat_tiles.cpp

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "recon/core/threads.hpp"
-#include "recon/corrections/rings.hpp"
+#include "recon/corrections/stripes.hpp"
 #include "recon/fdk/trajectory.hpp"
 #include "recon/fdk/upright.hpp"
 #include "recon/projections/line_integrals.hpp"

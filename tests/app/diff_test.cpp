@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "app/core/runs/verdict.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/process.hpp"
 
@@ -66,6 +67,15 @@ TEST_F(Diff, RefusesBadFiles) {
   EXPECT_EQ(recon({"diff", a, folder / "absent.nrrd"}).status, 2);
   EXPECT_THAT(recon({"diff", a, save("short.nrrd", ones, "2 2 4")}).err, HasSubstr("short.nrrd is cut off"));
   EXPECT_THAT(recon({"diff", a, a, "-o", a, "--force"}).err, HasSubstr("one of the inputs"));
+}
+
+TEST(Verdict, AKeyThatAnEarlierVersionLackedIsNoChange) {
+  const app::Provenance earlier{"a", {}, "1", "0.1.0 on AVX2", R"({"volume": {"mask": true}})"};
+  const auto outcome = [&](const char* settings) {
+    return app::judge({"b", {}, "2", earlier.build_and_device, settings}, earlier, {}).outcome;
+  };
+  EXPECT_EQ(outcome(R"({"volume": {"mask": true}, "corrections": {"rings": false}})"), app::Outcome::alarm);
+  EXPECT_EQ(outcome(R"({"volume": {"mask": true}, "corrections": {"rings": true}})"), app::Outcome::changed);
 }
 
 }  // namespace

@@ -8,11 +8,19 @@
 #include "app/core/runs/wording.hpp"
 #include "app/core/self_test.hpp"
 #include "io/images/image_file.hpp"
+#include "io/scan/settings_json.hpp"
 
 namespace recon::app {
 namespace {
 
-io::Json settings_of(const Provenance& volume) { return io::Json::parse(volume.settings, nullptr, false); }
+/// Keys that the volume's version did not have yet count as their defaults.
+io::Json settings_of(const Provenance& volume) {
+  io::Json recorded = io::Json::parse(volume.settings, nullptr, false);
+  if (!recorded.is_object()) return recorded;
+  io::Json all = io::to_json(io::ScanSettings{});
+  all.update(recorded, true);
+  return all;
+}
 
 /// Empty if the settings of either are unknown.
 std::optional<std::vector<std::string>> changes_between(const Provenance& a, const Provenance& b) {

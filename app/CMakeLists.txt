@@ -10,6 +10,7 @@ add_library(recon_core STATIC
   core/measure/measure.cpp
   core/measure/sweep.cpp
   core/measure/sweep_job.cpp
+  core/outputs.cpp
   core/prepare.cpp
   core/preview.cpp
   core/repeat.cpp

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/outputs.hpp"
 #include "app/core/prepare.hpp"
 #include "app/core/preview.hpp"
 #include "app/core/repeat.hpp"
@@ -11,30 +12,6 @@
 
 namespace recon::app {
 namespace {
-
-/// The files that a job writes. They are opened first of all, so that a bad name costs no time.
-struct Outputs {
-  io::PendingFile volume;
-  std::optional<io::PendingFile> report;
-  std::optional<io::PendingFile> preview;
-
-  explicit Outputs(const Job& job)
-      : volume(job.output, job.replace, job.resume ? io::Unfinished::stays : io::Unfinished::vanishes) {
-    io::require_extension(job.output, ".nrrd");
-    io::require_extension(job.preview, ".png");
-    const auto is_report = [&](const std::filesystem::path& path) {
-      return !path.empty() && weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.report));
-    };
-    if (!job.report.empty() &&
-        std::ranges::any_of(std::array{job.output, job.preview, io::partial_name_for(job.output),
-                                       io::Journal::path_for(job.output)},
-                            is_report)) {
-      throw InputError("the report needs a name of its own");
-    }
-    if (!job.report.empty()) report.emplace(job.report, job.replace);
-    if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
-  }
-};
 
 class TeeSink final : public VolumeSink {
  public:

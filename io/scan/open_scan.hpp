@@ -17,6 +17,8 @@ struct OpenScan {
 
   /// Only a scan opened with Absent::warn can lack them; its acquisition is then empty.
   [[nodiscard]] bool has_images() const { return acquisition.projections != nullptr; }
+  /// Which of a shift's two numbers lies across the axis.
+  [[nodiscard]] std::size_t across_the_axis() const { return standing.transpose ? 1 : 0; }
 };
 
 /// What to do if no projection is found.

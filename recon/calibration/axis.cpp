@@ -60,9 +60,7 @@ AxisChange change_of(const AxisEstimate& estimate) {
 class Overview {
  public:
   Overview(const Acquisition& scan, bool with_tilt, const Means& means)
-      : excerpt_(read_excerpt(scan, kOverview, means)),
-        with_tilt_(with_tilt && scan.geometry.size.rows >= kLeastRowsForTilt),
-        means_(means) {
+      : excerpt_(read_excerpt(scan, kOverview, means)), with_tilt_(with_tilt), means_(means) {
     const ScanGeometry& small = excerpt_.scan.geometry;
     means_.bytes -= small.view_count() * small.size.pixels() * kFloatBytes;
     const auto pitch = mean_distances(small, excerpt_.scan.orbit).pixel_mm;
@@ -266,7 +264,8 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Means& mea
 
 AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Means& means) {
   AxisEstimate estimate;
-  if (!with_tilt || scan.geometry.size.rows < kLeastRowsForTilt) match_level_band(scan, estimate, means);
+  with_tilt = with_tilt && scan.geometry.size.rows >= kLeastRowsForTilt;
+  if (!with_tilt) match_level_band(scan, estimate, means);
   if (estimate.columns) return estimate;
   estimate = Overview(scan, with_tilt, means).run();
   if (estimate.columns) match_level_band(scan, estimate, means);

@@ -116,12 +116,10 @@ class CpuSession final : public Session {
     const SlabVoxels done = voxels(slab);
     writer_threads_.for_each(std::ssize(done.mask), [&](Index index) {
       const auto line = done.values.subspan(index * grid.size[0], grid.size[0]);
-      const VoxelRun kept = done.mask[index];
       const ValueScale scale = work_.scale;
       if (scale.converts())
         std::ranges::transform(line, line.begin(), [&](float value) { return scale.of(value); });
-      std::ranges::fill(line.first(kept.begin), scale.air);
-      std::ranges::fill(line.subspan(kept.end), scale.air);
+      done.mask[index].mask(line, scale.air);
     });
     for (Index k = slab.slices.begin; k < slab.slices.end; ++k) {
       throw_if_stopped(work_.stop);

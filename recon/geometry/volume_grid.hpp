@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "recon/core/index.hpp"
 #include "recon/core/vec3.hpp"
@@ -49,6 +50,12 @@ struct VolumeGrid {
 struct VoxelRun {
   std::int32_t begin = 0;
   std::int32_t end = 0;
+
+  /// Sets the rest of the line to `air`.
+  void mask(std::span<float> line, float air) const {
+    std::ranges::fill(line.first(begin), air);
+    std::ranges::fill(line.subspan(end), air);
+  }
 };
 
 }  // namespace recon

@@ -159,15 +159,6 @@ class Stream {
   double written_slices_ = 0;
 };
 
-/// For images that are line integrals already, and need nothing more.
-Survey pass_through(const SourceInfo& images) {
-  Survey survey;
-  survey.response = {.columns = static_cast<int>(images.size.columns),
-                     .rows = static_cast<int>(images.size.rows)};
-  survey.factors.resize(images.views);
-  return survey;
-}
-
 void note_corrections(RunResult& result, const Survey& survey, const Corrections& corrections,
                       std::span<const ViewTally> tallies) {
   result.white_level = survey.white_level;
@@ -211,7 +202,7 @@ RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan
 
   std::optional<PhaseSource> phase;
   if (scan.corrections.paganin > 0) phase.emplace(scan, surveyed);
-  const Survey retrieved = phase ? pass_through(phase->info()) : Survey{};
+  const Survey retrieved = phase ? blank_survey(phase->info()) : Survey{};
   const ValueScale scale = scan.corrections.value_scale();
   Stream stream(phase ? *phase : *scan.projections, setup, plan, options);
   const auto session = backend.open({&setup, phase ? &retrieved : &surveyed, plan.shape, options.threads,

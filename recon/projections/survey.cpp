@@ -241,12 +241,17 @@ void reset_factors(Survey& survey, const Acquisition& scan) {
     survey.factors[view].moment = static_cast<float>(scan.moments[view]);
 }
 
+Survey blank_survey(const SourceInfo& images) {
+  Survey survey;
+  survey.response = {.columns = static_cast<int>(images.size.columns),
+                     .rows = static_cast<int>(images.size.rows)};
+  survey.factors.resize(images.views);
+  return survey;
+}
+
 Survey survey_detector(const Acquisition& scan, const std::stop_token& stop) {
-  const ImageSize size = scan.projections->info().size;
-  Survey result;
-  result.response = {.columns = static_cast<int>(size.columns),
-                     .rows = static_cast<int>(size.rows),
-                     .intensities = scan.values == Values::intensity};
+  Survey result = blank_survey(scan.projections->info());
+  result.response.intensities = scan.values == Values::intensity;
   reset_factors(result, scan);
   if (result.response.intensities) survey_intensities(scan, result, stop);
   if (scan.bad_pixels) mark_bad_pixels(*scan.bad_pixels, result, stop);

@@ -50,6 +50,9 @@ struct Survey {
   [[nodiscard]] DetectorResponse host_response() const;
 };
 
+/// For images that are line integrals already, and need nothing more.
+Survey blank_survey(const SourceInfo& images);
+
 /// Flat, dark, white level and bad pixels, with no other correction. Which pixels are read depends on the
 /// scan alone: never on the volume, the device or the memory.
 Survey survey_detector(const Acquisition& scan, const std::stop_token& stop = {});

@@ -14,9 +14,6 @@ constexpr std::array kTiltDoubtDeg{0.15, HUGE_VAL};
 
 bool is_auto(const std::optional<io::OrAuto<double>>& setting) { return setting && setting->automatic; }
 
-/// Which of the shift's two numbers lies across the axis.
-std::size_t across_the_axis(const io::OpenScan& scan) { return scan.standing.transpose ? 1 : 0; }
-
 void note_finding(GeometryFindings& findings, std::string_view key, std::optional<Measured> change,
                   double given, std::array<double, 2> doubt, std::string_view hint) {
   if (!change || !(change->deviation < doubt[1])) {
@@ -103,7 +100,7 @@ GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, con
     columns = {columns->value * (scan.standing.flip_columns ? -bin : bin), columns->deviation * bin};
   if (request.column) {
     note_finding(findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
-                 as_shift ? g.detector_shift_px.value[across_the_axis(scan)]
+                 as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
                           : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
                  {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
                  "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
@@ -122,13 +119,12 @@ GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, con
 }
 
 void adopt(io::OpenScan& scan, const GeometryFindings& findings) {
-  io::GeometrySettings g = scan.settings.geometry;
+  io::ScanSettings settings = scan.settings;
+  io::GeometrySettings& g = settings.geometry;
   for (auto* setting : {&g.axis_column_px, &g.axis_tilt_deg}) {
     if (*setting) (*setting)->automatic = false;
   }
   g.detector_shift_px.automatic = false;
-  io::ScanSettings settings;
-  settings.geometry = g;
   io::for_each_setting(settings, [&]<class Value>(const io::Key& key, Value& field) {
     const GeometryFindings::Item* item = findings.item(key.name);
     if (item == nullptr || !item->found) return;
@@ -137,10 +133,10 @@ void adopt(io::OpenScan& scan, const GeometryFindings& findings) {
     } else if constexpr (std::is_same_v<Value, std::optional<io::OrAuto<double>>>) {
       field = io::OrAuto{item->found->value};
     } else if constexpr (std::is_same_v<Value, decltype(g.detector_shift_px)>) {
-      field.value[across_the_axis(scan)] = item->found->value;
+      field.value[scan.across_the_axis()] = item->found->value;
     }
   });
-  io::set_geometry(scan, settings.geometry);
+  io::set_geometry(scan, g);
 }
 
 Findings measure(io::OpenScan& scan, const Measuring& how, Findings known) {

@@ -27,7 +27,7 @@ io::Json given_value(const io::OpenScan& scan, std::string_view key) {
 }
 
 std::size_t swept_part(const io::OpenScan& scan, std::string_view key) {
-  return key == "detector_shift_px" && scan.standing.transpose ? 1 : 0;
+  return key == "detector_shift_px" ? scan.across_the_axis() : 0;
 }
 
 }  // namespace
@@ -135,11 +135,9 @@ void run_sweep(const Sweep& sweep, const SweepWork& work, const std::stop_token&
     std::vector<float> voxels =
         reconstruct_in_memory(scan, *work.survey(scan), setup, *work.backend, work.budget, stop);
     const double sharp = sharpness(voxels, size, seen);
-    for (Index j = 0; j < size.rows; ++j) {
-      const auto line = std::span(voxels).subspan(j * size.columns, size.columns);
-      std::ranges::fill(line.first(kept[j].begin), scan.corrections.value_scale().air);
-      std::ranges::fill(line.subspan(kept[j].end), scan.corrections.value_scale().air);
-    }
+    const float air = scan.corrections.value_scale().air;
+    for (Index j = 0; j < size.rows; ++j)
+      kept[j].mask(std::span(voxels).subspan(j * size.columns, size.columns), air);
     deliver({step, std::move(voxels), sharp});
   }
 }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/measure/measure.hpp"
+#include "app/core/outputs.hpp"
 #include "app/core/prepare.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "io/scan/settings_json.hpp"
@@ -15,12 +16,7 @@ namespace recon::app {
 SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& observer,
                           const std::stop_token& stop) {
   const Stopwatch watch;
-  io::require_extension(job.output, ".nrrd");
-  if (!job.report.empty() && weakly_canonical(absolute(job.report)) == weakly_canonical(absolute(job.output)))
-    throw InputError("the report needs a name of its own");
-  io::PendingFile stack(job.output, job.replace);
-  std::optional<io::PendingFile> report_file;
-  if (!job.report.empty()) report_file.emplace(job.report, job.replace);
+  Outputs outputs(job);
 
   SweepReport result{{}, sweep, {}};
   Report& report = result.report;
@@ -53,7 +49,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
     json["recon_sweep"] = {{"key", "geometry." + sweep.key}, {"first", sweep.first}, {"step", sweep.step}};
     return json;
   };
-  io::NrrdWriter writer(stack, report.grid, fields());
+  io::NrrdWriter writer(outputs.volume, report.grid, fields());
   HashingSink sink(report.grid, writer, 1, {}, {});
   observer.started(report);
   const auto adapted = [&](const Acquisition& trial) {
@@ -72,10 +68,10 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   report.result.require_plausible();
   report.total_seconds = watch.seconds();
   writer.finish(fields());
-  if (report_file) report_file->write_text(io::readable_text(sweep_json(result)));
+  if (outputs.report) outputs.report->write_text(io::readable_text(sweep_json(result)));
   throw_if_stopped(stop);
-  stack.publish();
-  if (report_file) report_file->publish();
+  outputs.volume.publish();
+  if (outputs.report) outputs.report->publish();
   return result;
 }
 

@@ -18,11 +18,15 @@ dependencies:
   - cli11=2.7
   - eigen=5.0
   - fmt=12.1
+  - glib=2  # the headers that libgsf's need
+  - hdf5=1.14
+  - libgsf=1.14
   - libhwy=1.4
   - libiconv=1.18
   - libitk-devel=5.4
   - libtiff=4.7
   - nlohmann_json=3.12
+  - pugixml=1.15
   - tbb-devel=2023.1
   - tomlplusplus=3.3
   - xxhash=0.8
@@ -42,3 +46,7 @@ dependencies:
   - numpy=1.26
   - tifffile=2026.3
   - pynrrd=1.1
+  - h5py=3
+  - nibabel=5
+  - pydicom=3
+  - pytest=9

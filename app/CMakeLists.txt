@@ -13,6 +13,7 @@ add_library(recon_core STATIC
   core/outputs.cpp
   core/prepare.cpp
   core/preview.cpp
+  core/record.cpp
   core/repeat.cpp
   core/report.cpp
   core/resume.cpp
@@ -21,6 +22,7 @@ add_library(recon_core STATIC
   core/runs/wording.cpp
   core/self_test.cpp
   core/simulate.cpp
+  core/study.cpp
   core/viewing/before.cpp
   core/viewing/export_volume.cpp
   core/viewing/live_scan.cpp
@@ -44,6 +46,7 @@ add_executable(recon
   cli/interrupts.cpp
   cli/main.cpp
   cli/simulate.cpp
+  cli/study.cpp
 )
 target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)
 # Nothing here is hot, and the optimiser is slow on these headers.

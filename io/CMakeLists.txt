@@ -1,11 +1,84 @@
-find_package(ITK 5.4 REQUIRED CONFIG COMPONENTS ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO)
+find_package(ITK 5.4 REQUIRED CONFIG COMPONENTS ITKGDCM ITKIOMeta ITKIONIFTI ITKIOPNG ITKNIFTI ITKNrrdIO)
 # The environment's iconv.h hides the C library's, so its library must be linked too.
 set(Iconv_IS_BUILT_IN OFF)
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(pugixml REQUIRED CONFIG)
 find_package(TIFF 4.5 REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
+# These ship no CMake package.
+find_library(HDF5_LIBRARY hdf5 REQUIRED)
+find_library(GSF_LIBRARY gsf-1 REQUIRED)
+find_library(GLIB_LIBRARY glib-2.0 REQUIRED)
+find_library(GOBJECT_LIBRARY gobject-2.0 REQUIRED)
+find_path(GSF_INCLUDE_DIR gsf/gsf.h PATH_SUFFIXES libgsf-1 REQUIRED)
+find_path(GLIB_INCLUDE_DIR glib.h PATH_SUFFIXES glib-2.0 REQUIRED)
+find_path(GLIB_CONFIG_DIR glibconfig.h PATH_SUFFIXES lib/glib-2.0/include REQUIRED)
+
+# Small files with no hot loop, whose time goes on headers: each list is compiled as one.
+set(scanners
+  geometry/rtk_xml.cpp
+  scanners/catalogue.cpp
+  scanners/ctsimu_scene.cpp
+  scanners/reader.cpp
+  scanners/readers/bruker.cpp
+  scanners/readers/ctsimu.cpp
+  scanners/readers/dicom.cpp
+  scanners/readers/elekta.cpp
+  scanners/readers/flexray.cpp
+  scanners/readers/hdf5.cpp
+  scanners/readers/nikon.cpp
+  scanners/readers/rx.cpp
+  scanners/readers/toolkits.cpp
+  scanners/readers/varian.cpp
+  scanners/readers/waygate.cpp
+  scanners/readers/zeiss.cpp
+)
+set(containers
+  containers/dicom_header.cpp
+  containers/hdf5_file.cpp
+  containers/hdf5_scan.cpp
+  containers/ole_file.cpp
+  containers/xim_header.cpp
+  images/vendor/dicom.cpp
+  images/vendor/hdf5.cpp
+  images/vendor/his.cpp
+  images/vendor/txrm.cpp
+  images/vendor/xim.cpp
+)
+set(scan
+  scan/describe_geometry.cpp
+  scan/discover.cpp
+  scan/file_pattern.cpp
+  scan/open_scan.cpp
+  scan/preset.cpp
+  scan/save_scan.cpp
+  scan/scan_file.cpp
+  scan/scan_source.cpp
+  scan/settings.cpp
+  scan/settings_json.cpp
+)
+set(text
+  text/key_value_file.cpp
+  text/number_table.cpp
+  text/text_file.cpp
+  text/units.cpp
+  text/view_tables.cpp
+  text/xml_file.cpp
+)
+set(volumes
+  volumes/dicom_slice.cpp
+  volumes/meta_image.cpp
+  volumes/nifti.cpp
+  volumes/own_fields.cpp
+  volumes/pending_series.cpp
+  volumes/pending_volume.cpp
+  volumes/stored_volume.cpp
+  volumes/tiff_pages.cpp
+  volumes/vgi.cpp
+  volumes/volume_name.cpp
+)
 
 add_library(recon_io STATIC
   images/deflated.cpp
@@ -23,19 +96,18 @@ add_library(recon_io STATIC
   output/nrrd_writer.cpp
   output/pending_file.cpp
   output/picture_writers.cpp
-  scan/describe_geometry.cpp
-  scan/discover.cpp
-  scan/file_pattern.cpp
-  scan/open_scan.cpp
-  scan/scan_file.cpp
-  scan/settings.cpp
-  scan/settings_json.cpp
-  text/number_table.cpp
-  text/text_file.cpp
-  text/view_tables.cpp
 )
-target_include_directories(recon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
+set_target_properties(recon_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group containers scan scanners text volumes)
+  target_sources(recon_io PRIVATE ${${group}})
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+# In a batch, the compiler takes each file for a header.
+target_compile_options(recon_io PRIVATE -Wno-subobject-linkage)
+target_include_directories(recon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${GSF_INCLUDE_DIR} ${GLIB_INCLUDE_DIR} ${GLIB_CONFIG_DIR})
 target_link_libraries(recon_io
   PUBLIC recon_engine nlohmann_json::nlohmann_json
-  PRIVATE ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO Iconv::Iconv TIFF::TIFF tomlplusplus::tomlplusplus ZLIB::ZLIB
+  PRIVATE ${ITKGDCM_LIBRARIES} ${ITKNIFTI_LIBRARIES} ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO
+          Iconv::Iconv pugixml::pugixml TIFF::TIFF
+          tomlplusplus::tomlplusplus ZLIB::ZLIB ${HDF5_LIBRARY} ${GSF_LIBRARY} ${GLIB_LIBRARY} ${GOBJECT_LIBRARY}
 )

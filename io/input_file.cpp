@@ -56,6 +56,16 @@ void InputFile::read(Index offset, std::span<std::byte> out) const {
   }
 }
 
+std::string InputFile::start(Index bytes) const {
+  std::string text(std::min(size_, bytes), '\0');
+  read(0, std::as_writable_bytes(std::span(text)));
+  return text;
+}
+
+void throw_damaged(const std::filesystem::path& path) {
+  throw InputError("{} is damaged or cut off. Copy it again", path.string());
+}
+
 void throw_cut_off(const std::filesystem::path& path, Index size, Index needed) {
   throw InputError("{} is cut off: it has {} bytes, and its data need {}. Copy it again", path.string(), size,
                    needed);

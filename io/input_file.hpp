@@ -36,12 +36,23 @@ class InputFile {
 
   [[nodiscard]] Index size() const { return size_; }
   void read(Index offset, std::span<std::byte> out) const;
+  /// The first bytes, or all if there are fewer.
+  [[nodiscard]] std::string start(Index bytes) const;
+  /// A little-endian number.
+  template <class Number>
+  [[nodiscard]] Number number_at(Index offset) const {
+    Number number{};
+    read(offset, std::as_writable_bytes(std::span(&number, 1)));
+    return number;
+  }
 
  private:
   std::filesystem::path path_;
   Descriptor descriptor_;
   Index size_ = 0;
 };
+
+[[noreturn]] void throw_damaged(const std::filesystem::path& path);
 
 /// Throws the error for a file that ends before its data do.
 [[noreturn]] void throw_cut_off(const std::filesystem::path& path, Index size, Index needed);

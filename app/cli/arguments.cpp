@@ -5,6 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <ranges>
 
+#include "io/volumes/volume_name.hpp"
+
 namespace recon::cli {
 namespace {
 
@@ -13,7 +15,9 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch scan.toml -o out.nrrd --repeat 3 --report out.json
   recon --batch scan.toml -o small.nrrd --set volume.voxel_mm=0.5 --set reconstruction.filter=hann
   recon --batch scan.toml -o clean.nrrd --set geometry.axis_column_px=auto --set corrections.rings=true
-  recon info scan.toml
+  recon --batch nikon-folder -o slices/s_%04d.tif --set output.type=uint16
+  recon --batch monday/* -o volumes --settings study.toml --skip-done
+  recon info nikon-folder -o scan.toml
   recon calibrate scan.toml -o calibrated.toml
   recon diff monday.nrrd tuesday.nrrd
   recon devices --test
@@ -23,7 +27,7 @@ constexpr const char* kExamples = R"(Examples:
 'recon COMMAND --help' explains a command.
 Exit status: 0 done; 1 volumes or runs differ; 2 bad usage or input; 3 device, memory or disk failure, or an empty result.)";
 
-constexpr const char* kScanHelp = "A scan file, or a folder that holds one";
+constexpr const char* kScanHelp = "A scan file, a scanner's own file, or a folder that holds one";
 constexpr const char* kBatchGroup = "Options of --batch";
 
 template <class Choice>
@@ -58,6 +62,11 @@ void add_overrides(CLI::App& command, std::vector<std::string>& overrides) {
 }
 
 void add_host_resources(CLI::App& command, Arguments& a) {
+  command
+      .add_option("--settings", a.presets,
+                  "Lays a partial scan file over the scan, before any --set; repeatable")
+      ->type_name("FILE.toml")
+      ->allow_extra_args(false);
   add_overrides(command, a.overrides);
   command.add_option("--threads", a.job.resources.threads, "CPU threads; the default is all cores")
       ->check(CLI::Range(1, 4096).description(""))
@@ -82,11 +91,15 @@ void add_progress(CLI::App& command, Arguments& a) {
 }
 
 void add_batch(CLI::App& program, Arguments& a) {
-  program.add_option("SCAN", a.scan, kScanHelp)->type_name("");
+  program.add_option("SCAN", a.scans, kScanHelp)->type_name("");
   program.add_flag_callback(
-      "--batch", [&] { a.command = Command::batch; }, "Reconstructs SCAN, with no display");
+      "--batch", [&] { a.command = Command::batch; }, "Reconstructs each SCAN, with no display");
   program.option_defaults()->group(kBatchGroup);
-  program.add_option("-o,--output", a.job.output, "The volume to write")->type_name("FILE.nrrd");
+  program
+      .add_option("-o,--output", a.job.output,
+                  "The volume: .nrrd, .nhdr, .tif, s_%04d.tif, .nii, .nii.gz, .mha, .mhd, .dcm or .vgi. Or a "
+                  "folder, where each scan gets a volume, a report and a preview")
+      ->type_name("FILE|FOLDER");
   add_resources(program, a);
   program
       .add_option("--repeat", a.job.runs,
@@ -97,13 +110,15 @@ void add_batch(CLI::App& program, Arguments& a) {
       ->type_name("FILE.json");
   program.add_option("--preview", a.job.preview, "Writes a picture of three slices")->type_name("FILE.png");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
+  program.add_flag("--skip-done", a.skip_done,
+                   "Skips a scan whose report records the same inputs and settings");
   program.add_flag("--resume", a.job.resume, "Keeps the work of an interrupted run, and goes on with it");
   program
       .add_option_function<std::string>(
           "--sweep", [&a](const std::string& text) { a.sweep = app::Sweep::parse(text); },
           "Writes a stack: the volume's middle slice at each value of a setting")
       ->type_name("geometry.KEY=FIRST:LAST:STEP")
-      ->excludes("--repeat", "--preview", "--resume");
+      ->excludes("--repeat", "--preview", "--resume", "--skip-done");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -115,10 +130,19 @@ CLI::App& add_command(CLI::App& program, Arguments& a, Command which, const char
               ->callback([&a, which] { a.command = which; });
 }
 
+void add_scan_output(CLI::App& command, std::filesystem::path& output, bool& replace) {
+  command
+      .add_option("-o,--output", output,
+                  "Writes a complete scan file (.toml), RTK's geometry (.xml) or ASTRA's vectors (.geom)")
+      ->type_name("FILE");
+  command.add_flag("--force", replace, "Replaces that file if it exists");
+}
+
 void add_info(CLI::App& program, Arguments& a) {
   CLI::App& command =
       add_command(program, a, Command::info, "info", "Shows a scan as it is understood, and the memory plan");
   command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
+  add_scan_output(command, a.job.output, a.job.replace);
   add_resources(command, a);
   command.add_flag("--json", a.json, "Prints every setting as JSON");
 }
@@ -128,8 +152,7 @@ void add_calibrate(CLI::App& program, Arguments& a) {
                                   "Measures the axis and its tilt, and checks the direction of rotation");
   app::CalibrationRequest& request = a.calibration;
   command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
-  command.add_option("-o,--output", request.output, "Writes a complete scan file")->type_name("FILE.toml");
-  command.add_flag("--force", request.replace, "Replaces that file if it exists");
+  add_scan_output(command, request.output, request.replace);
   CLI::Option* beads =
       command.add_flag("--beads", request.beads,
                        "Fits the detector's distance, piercing point and three tilts to a scan of beads");
@@ -224,6 +247,29 @@ void add_bench(CLI::App& program, Arguments& a) {
   add_progress(command, a);
 }
 
+/// Decides between one job and a study.
+void settle_batch(Arguments& a) {
+  const std::filesystem::path& output = a.job.output;
+  if (a.scans.empty() || output.empty())
+    throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
+  std::error_code ignored;
+  const bool names_volume = io::VolumeName::is_known(output);
+  if (a.scans.size() == 1 && (names_volume || (output.has_extension() && !is_directory(output, ignored)))) {
+    if (a.skip_done && a.job.report.empty())
+      a.job.report = output.parent_path() / (io::VolumeName(output, false).title() + ".json");
+    return;
+  }
+  if (names_volume)
+    throw InputError("{} scans need a folder after -o, and {} names one volume", a.scans.size(),
+                     output.string());
+  if (a.sweep) throw InputError("--sweep takes one scan, and -o FILE.nrrd");
+  if (!a.job.report.empty() || !a.job.preview.empty())
+    throw InputError(
+        "in a folder, each scan's report and preview are named after it. Leave out --report and --preview, "
+        "or give -o FILE.nrrd");
+  a.command = Command::study;
+}
+
 }  // namespace
 
 std::optional<Arguments> parse_arguments(int count, const char* const* words) {
@@ -232,7 +278,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
                    "recon");
   program.usage(
       "Usage: recon [SCAN or VOLUME]      opens the desktop app\n       recon --batch SCAN -o FILE.nrrd "
-      "[OPTIONS]\n       recon COMMAND ...");
+      "[OPTIONS]\n       recon --batch SCAN... -o FOLDER [OPTIONS]\n       recon COMMAND ...");
   program.footer(kExamples)->require_subcommand(0, 1);
   program.get_formatter()->column_width(40);
   program.get_formatter()->right_column_width(60);
@@ -255,9 +301,13 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
       throw InputError("{} is an option of --batch: recon --batch SCAN -o FILE.nrrd", option->get_name());
     }
   }
-  if (arguments.command == Command::batch && (arguments.scan.empty() || arguments.job.output.empty())) {
-    throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
-  }
+  if (!arguments.scans.empty() && arguments.command > Command::batch)
+    throw InputError("{} was not expected. See 'recon --help'", arguments.scans.front().string());
+  if (arguments.scans.size() > 1 && arguments.command == Command::desktop)
+    throw InputError("the app opens one scan or volume, and {} is no command. See 'recon --help'",
+                     arguments.scans.front().string());
+  if (!arguments.scans.empty()) arguments.scan = arguments.scans.front();
+  if (arguments.command == Command::batch) settle_batch(arguments);
   return arguments;
 }
 

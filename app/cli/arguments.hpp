@@ -6,11 +6,13 @@
 
 namespace recon::cli {
 
-enum class Command : std::uint8_t { desktop, batch, info, calibrate, diff, devices, simulate, bench };
+enum class Command : std::uint8_t { desktop, batch, study, info, calibrate, diff, devices, simulate, bench };
 
 struct Arguments {
   Command command = Command::desktop;
   std::filesystem::path scan;
+  std::vector<std::filesystem::path> scans;  ///< for a study
+  std::vector<std::filesystem::path> presets;
   std::vector<std::string> overrides;
   app::Job job;      ///< without its settings
   app::Bench bench;  ///< without its scan, device and resources
@@ -20,6 +22,7 @@ struct Arguments {
   app::Simulation simulation;
   std::filesystem::path simulation_folder;
   ProgressStyle progress = ProgressStyle::automatic;
+  bool skip_done = false;
   bool quiet = false;
   bool json = false;
   bool test_devices = false;

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "io/volumes/volume_name.hpp"
 
 namespace recon::cli {
 namespace {
@@ -38,7 +39,13 @@ class ConsoleObserver final : public app::JobObserver {
 
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
-  std::string text = describe_corrections(report) + labelled("Wrote", job.output.string());
+  std::string text =
+      describe_corrections(report) + labelled("Wrote", io::VolumeName(job.output, false).path().string());
+  if (const io::Storage& stored = report.storage; stored.whole_numbers()) {
+    text += labelled("Window", fmt::format("{:g} to {:g} as 0 to {:g}; {} voxels lie below and {} above",
+                                           stored.window[0], stored.window[1], stored.greatest(),
+                                           stored.clipped_below, stored.clipped_above));
+  }
   text += labelled("Values", fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
                                          report.scan.acquisition.corrections.water_per_mm ? "HU" : "per mm"));
   text += labelled("Hash", result.hash);

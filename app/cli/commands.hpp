@@ -9,6 +9,7 @@
 #include "app/core/measure/calibrate.hpp"
 #include "app/core/measure/sweep_job.hpp"
 #include "app/core/simulate.hpp"
+#include "app/core/study.hpp"
 
 namespace recon::cli {
 
@@ -17,13 +18,23 @@ inline constexpr int kDiffers = 1;
 inline constexpr int kBadInput = 2;
 inline constexpr int kFailure = 3;
 
+struct Failure {
+  std::string message;
+  int status = kFailure;
+};
+Failure failure_of(const std::exception& error);
+
 /// Becomes the desktop app, which is a second program so that this one needs no Qt. `subject` may be empty.
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
+int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop);
+/// Says so if the job's outputs are up to date. If they are an earlier job's and outdated, lets it replace
+/// them.
+bool skip_if_done(app::Job& job, Console& console);
 int run_sweep(const app::Job& job, const app::Sweep& sweep, Console& console, const std::stop_token& stop);
 int run_calibrate(const app::CalibrationRequest& request, const app::Resources& resources, bool json,
                   Console& console, const std::stop_token& stop);
-/// Of the job, only the settings, the device and the resources count.
+/// The job's output, if it has one, is for the settings or the geometry.
 int run_info(const app::Job& job, bool json, Console& console);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop);

@@ -37,6 +37,14 @@ void Console::start(std::string_view text, const io::Json& event) {
   if (style_ != ProgressStyle::json && !quiet_) put(std::string(text));
 }
 
+void Console::begin_scan(std::string_view name, std::string_view text, const io::Json& event) {
+  end_progress();
+  subject_ = quiet_ && !name.empty() ? fmt::format("{}: ", name) : "";
+  shown_at_ = shown_share_ = 0;
+  first_at_ = -1;
+  start(text, event);
+}
+
 void Console::emit(const io::Json& event) const {
   if (style_ == ProgressStyle::json) put(io::compact_text(event) + '\n');
 }
@@ -82,13 +90,13 @@ void Console::end_progress() {
 void Console::warning(std::string_view message) {
   end_progress();
   emit({{"event", "warning"}, {"message", message}});
-  if (style_ != ProgressStyle::json) put(fmt::format("warning: {}\n", message));
+  if (style_ != ProgressStyle::json) put(fmt::format("warning: {}{}\n", subject_, message));
 }
 
 void Console::error(std::string_view message, int status) {
   end_progress();
   emit({{"event", "error"}, {"message", message}, {"status", status}});
-  if (style_ != ProgressStyle::json) put(fmt::format("error: {}\n", message));
+  if (style_ != ProgressStyle::json) put(fmt::format("error: {}{}\n", subject_, message));
 }
 
 }  // namespace recon::cli

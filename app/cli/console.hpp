@@ -20,6 +20,9 @@ class Console {
 
   /// Says `text`, or in the JSON style emits `event`. The time left is reckoned from here.
   void start(std::string_view text, const io::Json& event);
+  /// The same for one of several scans, whose progress starts afresh. With `quiet`, its messages carry its
+  /// name.
+  void begin_scan(std::string_view name, std::string_view text, const io::Json& event);
   void progress(double share);
   /// Takes the bar off the screen, before something goes to standard output.
   void end_progress();
@@ -34,6 +37,7 @@ class Console {
 
   ProgressStyle style_ = ProgressStyle::plain;
   bool quiet_ = false;
+  std::string subject_;
   bool bar_shown_ = false;
   Stopwatch watch_;
   double shown_at_ = 0;

@@ -19,7 +19,11 @@ std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
   if (skipped > 0) text += fmt::format(" ({} skipped)", skipped);
   if (const Index bin = scan.settings.projections.bin; bin > 1) text += fmt::format(", binned by {}", bin);
   if (!kind.empty()) text += fmt::format(", {}", kind);
-  return labelled("Scan", text);
+  const io::ScanSettings& settings = scan.settings;
+  return (settings.format.empty()
+              ? ""
+              : labelled("Read", fmt::format("{} ({})", settings.file.string(), settings.format))) +
+         labelled("Scan", text);
 }
 
 std::string describe_grid(const VolumeGrid& grid) {

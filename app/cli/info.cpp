@@ -5,6 +5,8 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
 #include "app/core/prepare.hpp"
+#include "io/output/pending_file.hpp"
+#include "io/scan/save_scan.hpp"
 
 namespace recon::cli {
 namespace {
@@ -47,6 +49,11 @@ std::string describe_geometry(const io::GeometrySettings& g) {
 
 int run_info(const app::Job& job, bool json, Console& console) {
   io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
+  if (!job.output.empty()) {
+    io::require_scan_name(job.output);
+    io::refuse_overwriting(job.output, io::files_to_spare(scan));
+    io::save_text(job.output, io::saved_scan_text(scan, job.output), job.replace);
+  }
   std::string kind;
   std::string work;
   io::Json extras = io::Json::object();
@@ -72,8 +79,9 @@ int run_info(const app::Job& job, bool json, Console& console) {
     document.update(extras);
     fmt::print("{}", io::readable_text(document));
   } else {
-    fmt::print("{}{}{}{}", describe_scan(scan, kind), scan.has_images() ? describe_images(scan) : "",
-               describe_geometry(scan.settings.geometry), work);
+    fmt::print("{}{}{}{}{}", describe_scan(scan, kind), scan.has_images() ? describe_images(scan) : "",
+               describe_geometry(scan.settings.geometry), work,
+               job.output.empty() ? "" : labelled("Wrote", job.output.string()));
   }
   return kDone;
 }

@@ -2,10 +2,13 @@
 
 #include <exception>
 #include <new>
+#include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "app/cli/arguments.hpp"
 #include "app/cli/interrupts.hpp"
 #include "io/input_file.hpp"
+#include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
 
 namespace recon::cli {
@@ -13,9 +16,17 @@ namespace {
 
 int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   console.set_style(a.progress, a.quiet);
+  for (const auto& preset : std::views::reverse(a.presets)) {
+    const std::vector<std::string> overrides = io::overrides_of(io::read_preset(preset));
+    a.overrides.insert(a.overrides.begin(), overrides.begin(), overrides.end());
+  }
   switch (a.command) {
+    case Command::study:
+      io::check_overrides(a.overrides);
+      return run_study({a.scans, a.overrides, a.job, a.skip_done}, console, stop);
     case Command::batch:
       a.job.settings = io::load_settings(a.scan, a.overrides);
+      if (a.skip_done && skip_if_done(a.job, console)) return kDone;
       return a.sweep ? run_sweep(a.job, *a.sweep, console, stop) : run_batch(a.job, console, stop);
     case Command::calibrate:
       a.calibration.settings = io::load_settings(a.scan, a.overrides);
@@ -57,28 +68,33 @@ int run(int count, const char* const* words) {
     console.error(message, status);
     return status;
   };
-  bool resumable = false;
+  std::string_view if_cancelled = "cancelled; nothing was written";
   try {
     auto arguments = parse_arguments(count, words);
-    resumable = arguments && arguments->job.resume;
+    if (arguments && arguments->job.resume) if_cancelled = "cancelled; the same command goes on from here";
+    if (arguments && arguments->command == Command::study)
+      if_cancelled = "cancelled; finished scans are kept, and --skip-done goes on from there";
     const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
     if (std::fflush(stdout) != 0)
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());
     return status;
   } catch (const Cancelled&) {
-    fail(resumable ? "cancelled; the same command goes on from here" : "cancelled; nothing was written",
-         interrupts.status());
+    fail(if_cancelled, interrupts.status());
     interrupts.pass_on();
-  } catch (const InputError& error) {
-    return fail(error.what(), kBadInput);
-  } catch (const std::bad_alloc&) {
-    return fail("out of memory. Give a lower --memory-limit, or free some memory", kFailure);
   } catch (const std::exception& error) {
-    return fail(error.what(), kFailure);
+    const Failure failure = failure_of(error);
+    return fail(failure.message, failure.status);
   }
 }
 
 }  // namespace
+
+Failure failure_of(const std::exception& error) {
+  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
+    return {"out of memory. Give a lower --memory-limit, or free some memory", kFailure};
+  return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailure};
+}
+
 }  // namespace recon::cli
 
 int main(int argc, char** argv) {

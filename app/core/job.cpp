@@ -5,6 +5,7 @@
 #include "app/core/outputs.hpp"
 #include "app/core/prepare.hpp"
 #include "app/core/preview.hpp"
+#include "app/core/record.hpp"
 #include "app/core/repeat.hpp"
 #include "app/core/resume.hpp"
 #include "io/output/nrrd_writer.hpp"
@@ -12,6 +13,8 @@
 
 namespace recon::app {
 namespace {
+
+constexpr double kConversionRuns = 0.25;
 
 class TeeSink final : public VolumeSink {
  public:
@@ -34,8 +37,9 @@ class JobRunner {
 
   Report run(const BackendChooser& choose) {
     report_.scan = io::open_scan(job_->settings);
-    for (const auto& output : {job_->output, job_->report, job_->preview})
-      io::refuse_overwriting(output, report_.scan.files);
+    io::refuse_overwriting(existing_outputs(*job_), report_.scan.files);
+    if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
+    for (const std::string& warning : outputs_.converted.warnings()) warn(warning);
     report_.findings = measure(report_.scan, measuring_for(*job_, *observer_, stop_));
     const FdkSetup setup = prepare(report_.scan);
     for (const std::string& warning : report_.scan.warnings) warn(warning);
@@ -54,6 +58,11 @@ class JobRunner {
           "them when it is done");
     }
     io::NrrdWriter writer(outputs_.volume, setup.grid, volume_fields(report_));
+    if (outputs_.converts()) {
+      outputs_.converted.require_room(setup.grid, outputs_.volume);
+      require_memory(outputs_.converted.working_bytes(setup.grid), host_budget(job_->resources).host,
+                     "for this format");
+    }
     std::optional<Preview> preview;
     if (outputs_.preview) preview.emplace(setup.grid);
     first_run(setup, writer, preview ? &*preview : nullptr);
@@ -61,7 +70,7 @@ class JobRunner {
 
     if (report_.mismatches.empty()) {
       report_.result.require_plausible();
-      writer.finish(volume_fields(report_));
+      outputs_.converts() ? convert(writer) : writer.finish(volume_fields(report_));
       if (preview && outputs_.preview)
         preview->save(outputs_.preview->working_path(), report_.result.statistics);
     }
@@ -84,12 +93,16 @@ class JobRunner {
     return make_plan(acquisition, setup, *backend_, budget, first_slice);
   }
 
+  /// A conversion counts as part of a run.
+  void show_progress(double runs) const {
+    observer_->progressed(runs / (std::max(job_->runs, 1) + (outputs_.converts() ? kConversionRuns : 0)));
+  }
+
   [[nodiscard]] RunOptions options_for(int run) {
-    const double runs = std::max(job_->runs, 1);
     return {.threads = report_.threads,
             .poison = job_->runs > 0 ? std::optional(poison_for_run(run)) : std::nullopt,
             .stop = stop_,
-            .progress = [=, this](double share) { observer_->progressed((run - 1 + share) / runs); },
+            .progress = [=, this](double share) { show_progress(run - 1 + share); },
             .warn = [this](const std::string& warning) { warn(warning); },
             .kept = {},
             .written = {}};
@@ -128,13 +141,34 @@ class JobRunner {
     }
   }
 
+  void convert(const io::NrrdWriter& working_copy) {
+    const Stopwatch watch;
+    const io::VolumeSource source{report_.grid, volume_fields(report_),
+                                  std::bind_front(&io::NrrdWriter::read_back, &working_copy)};
+    report_.storage = outputs_.converted.write(source, [&](double share) {
+      throw_if_stopped(stop_);
+      show_progress(std::max(job_->runs, 1) + share * kConversionRuns);
+    });
+    report_.export_seconds = watch.seconds();
+    io::OutputSettings& used = report_.scan.settings.output = outputs_.converted.output();
+    if (report_.storage.whole_numbers()) used.window = {report_.storage.window};
+    if (const std::string warning = io::clipping_warning(report_.storage, report_.grid); !warning.empty())
+      warn(warning);
+  }
+
+  void write_report() {
+    if (outputs_.report) outputs_.report->write_text(io::readable_text(report_json(report_)));
+  }
+
   void publish() {
     report_.total_seconds = watch_.seconds();
-    if (outputs_.report) outputs_.report->write_text(io::readable_text(report_json(report_)));
+    write_report();  // a full disk shows before anything has its name
     throw_if_stopped(stop_);
     if (report_.mismatches.empty()) {
-      outputs_.volume.publish();
+      outputs_.converts() ? outputs_.converted.publish() : outputs_.volume.publish();
       if (outputs_.preview) outputs_.preview->publish();
+      if (outputs_.report) report_.record.output = output_digest(*job_);
+      write_report();
     }
     if (outputs_.report) outputs_.report->publish();
   }

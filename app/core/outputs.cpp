@@ -5,20 +5,30 @@
 namespace recon::app {
 
 Outputs::Outputs(const Job& job)
-    : volume(job.output, job.replace, job.resume ? io::Unfinished::stays : io::Unfinished::vanishes) {
-  io::require_extension(job.output, ".nrrd");
+    : converted(job.output, job.settings.output, job.replace),
+      volume(job.output, job.replace || converts(),
+             job.resume ? io::Unfinished::stays : io::Unfinished::vanishes) {
   io::require_extension(job.preview, ".png");
   const auto is_report = [&](const std::filesystem::path& path) {
     return !path.empty() && weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.report));
   };
   if (!job.report.empty() &&
-      std::ranges::any_of(std::array{job.output, job.preview, io::partial_name_for(job.output),
-                                     io::Journal::path_for(job.output)},
+      std::ranges::any_of(std::array{job.output, converted.name().data_file(), job.preview,
+                                     io::partial_name_for(job.output), io::Journal::path_for(job.output)},
                           is_report)) {
     throw InputError("the report needs a name of its own");
   }
   if (!job.report.empty()) report.emplace(job.report, job.replace);
   if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
+}
+
+std::vector<std::filesystem::path> existing_outputs(const Job& job) {
+  std::vector<std::filesystem::path> files =
+      io::VolumeName(job.output, job.settings.output.compress).existing_files();
+  for (const auto& file : {job.report, job.preview}) {
+    if (std::error_code ignored; exists(file, ignored)) files.push_back(file);
+  }
+  return files;
 }
 
 }  // namespace recon::app

@@ -1,17 +1,23 @@
 #pragma once
 
 #include "app/core/job.hpp"
-#include "io/output/pending_file.hpp"
+#include "io/volumes/pending_volume.hpp"
 
 namespace recon::app {
 
 /// The files that a job writes. They are opened first of all, so that a bad name costs no time.
 struct Outputs {
-  io::PendingFile volume;
+  io::PendingVolume converted;  ///< unused unless converts()
+  io::PendingFile volume;  ///< a plain NRRD: the output itself, or else the working copy that is converted
   std::optional<io::PendingFile> report;
   std::optional<io::PendingFile> preview;
 
   explicit Outputs(const Job& job);
+
+  [[nodiscard]] bool converts() const { return !converted.is_plain_nrrd(); }
 };
+
+/// Those of a job's outputs that lie on disk now.
+std::vector<std::filesystem::path> existing_outputs(const Job& job);
 
 }  // namespace recon::app

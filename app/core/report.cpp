@@ -21,6 +21,7 @@ Json seconds_json(const Report& report) {
             {"backproject", s.backproject},
             {"download", s.download},
             {"write", s.write},
+            {"export", report.export_seconds},
             {"total", report.total_seconds}};
   for (Json& value : json) value = std::round(value.get<double>() * 1e6) / 1e6;
   return json;
@@ -81,6 +82,8 @@ Json corrections_json(const Report& report) {
   if (scan.late_flats) json["flat_after"] = {{"images", scan.late_flats->info().views}};
   if (scan.bad_pixels) json["bad_pixels"] = {{"with_dead_pixels", result.dead_pixels}};
   if (const auto& file = report.scan.settings.geometry.shifts_file) json["shifts"] = {{"file", *file}};
+  if (const auto& shifts = report.scan.settings.geometry.shifts_px)
+    json["shifts"] = {{"views", shifts->size()}};
   if (c.drift) json["drift"] = {{"applied", !result.air_levels.empty()}};
   if (!result.air_levels.empty()) {
     const auto [least, most] = std::ranges::minmax(result.air_levels);
@@ -141,7 +144,22 @@ Json report_json(const Report& report) {
   if (report.findings.geometry) json["calibration"] = findings_json(*report.findings.geometry);
   if (report.resumed_slices > 0) json["resumed_slices"] = report.resumed_slices;
   if (report.runs > 0) json["repeat"] = repeat_json(report);
+  if (report.storage.whole_numbers())
+    json["clipped_voxels"] = {{"below", report.storage.clipped_below},
+                              {"above", report.storage.clipped_above}};
+  const Record& record = report.record;
+  if (!record.settings.empty())
+    json["record"] = {{"folder", record.folder},
+                      {"inputs", record.inputs},
+                      {"settings", record.settings},
+                      {"output", record.output}};
   json["scan"] = io::scan_json(report.scan);
+  return json;
+}
+
+Json voxel_settings(const io::ScanSettings& settings) {
+  Json json = io::to_json(settings);
+  json.erase("output");
   return json;
 }
 
@@ -150,7 +168,7 @@ Json volume_fields(const Report& report) {
               {"recon_version", version()},
               {"recon_device_kind", report.device_kind},
               {"recon_hash", report.result.hash},
-              {"recon_settings", io::to_json(report.scan.settings)}};
+              {"recon_settings", voxel_settings(report.scan.settings)}};
   if (const ValueScale scale = report.scan.acquisition.corrections.value_scale(); scale.converts())
     fields["recon_unit"] = scale.unit();
   return fields;

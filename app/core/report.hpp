@@ -2,6 +2,7 @@
 
 #include "app/core/measure/findings.hpp"
 #include "io/scan/open_scan.hpp"
+#include "io/volumes/storage.hpp"
 #include "recon/pipeline/pipeline.hpp"
 #include "recon/volume/difference.hpp"
 
@@ -17,6 +18,15 @@ struct Mismatch {
   Difference difference;
 };
 
+/// The scan's folder; then digests of the input files' names, sizes and times, of the settings as they were
+/// given, and of the volume's files.
+struct Record {
+  std::string folder;
+  std::string inputs;
+  std::string settings;
+  std::string output;
+};
+
 /// What a job did. Plan, result and stage times are the first run's.
 struct Report {
   io::OpenScan scan;  ///< with the defaults and the measured values filled in
@@ -28,6 +38,9 @@ struct Report {
   int threads = 1;
   Plan plan;
   RunResult result;
+  io::Storage storage;
+  Record record;
+  double export_seconds = 0;
   double total_seconds = 0;
   Index resumed_slices = 0;
   int runs = 0;
@@ -46,6 +59,9 @@ io::Json report_json(const Report& report);
 io::Json corrections_json(const Report& report);
 io::Json plan_json(const Plan& plan);
 io::Json difference_json(const Difference& difference);
+
+/// Those that decide the voxels: all but [output].
+io::Json voxel_settings(const io::ScanSettings& settings);
 
 /// What a volume's own header says of how it was made. It holds no time, so equal runs give equal files.
 io::Json volume_fields(const Report& report);

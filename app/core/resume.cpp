@@ -1,10 +1,9 @@
 #include "app/core/resume.hpp"
 
 #include <fmt/ranges.h>
-#include <sys/stat.h>
 
+#include "app/core/record.hpp"
 #include "io/scan/settings_json.hpp"
-#include "io/text/text_file.hpp"
 
 namespace recon::app {
 namespace {
@@ -17,33 +16,6 @@ std::string build_digest() {
   std::vector<std::byte> bytes(program.size());
   program.read(0, bytes);
   return hex_text(digest_of(bytes));
-}
-
-/// No program can set the time of a file's last change back, so this notices every edit without reading.
-std::string stamp_of(const fs::path& file) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0) {
-    throw InputError("--resume cannot watch {} for changes: {}", file.string(), io::last_system_error());
-  }
-  return fmt::format("{} {} {}.{} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
-
-bool may_be_detached(const fs::path& file) {
-  const std::string extension = io::lower_case(file.extension().string());
-  return std::ranges::count(std::array{".nhdr", ".nrrd", ".mhd", ".mha"}, extension) > 0;
-}
-
-std::string inputs_digest(const io::OpenScan& scan) {
-  std::string stamps;
-  for (const fs::path& file : scan.files) {
-    if (file == scan.settings.file) continue;  // its settings are compared by themselves
-    stamps += stamp_of(file);
-    if (scan.settings.projections.raw_type || !may_be_detached(file)) continue;
-    const auto header = io::open_image_file(file);
-    for (const std::string& name : header->layout().data_files) stamps += stamp_of(file.parent_path() / name);
-  }
-  return hex_text(digest_of(std::as_bytes(std::span(stamps))));
 }
 
 std::vector<std::string> changes_since(const io::Json& before, const io::Json& now) {
@@ -61,6 +33,14 @@ std::vector<std::string> changes_since(const io::Json& before, const io::Json& n
     if (changed(fmt::format("/settings/{}/{}", key.section, key.name))) changes.push_back(key.path());
   }
   return changes;
+}
+
+std::string watched_inputs(const io::OpenScan& scan) {
+  try {
+    return inputs_digest(scan);
+  } catch (const InputError& error) {
+    throw InputError("--resume {}", error.what());
+  }
 }
 
 bool is_ours(const io::Journal& journal) { return journal.origin().contains("build"); }
@@ -92,8 +72,8 @@ Resumption::Resumption(const fs::path& output, const Report& report, bool replac
       origin_(io::Json::parse(io::compact_text({{"format_version", io::kFormatVersion},
                                                 {"build", build_digest()},
                                                 {"device_kind", report.device_kind},
-                                                {"inputs", inputs_digest(report.scan)},
-                                                {"settings", io::to_json(report.scan.settings)}}))) {
+                                                {"inputs", watched_inputs(report.scan)},
+                                                {"settings", voxel_settings(report.scan.settings)}}))) {
   if (!is_ours(journal_) && !replace) refuse_strangers(output);
   if (!is_ours(journal_) || journal_.digests().empty()) {
     journal_.begin(origin_, 0);

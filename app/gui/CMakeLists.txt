@@ -1,5 +1,5 @@
 find_package(Qt6 6.9 REQUIRED CONFIG COMPONENTS Widgets)
-set(vtk_parts RenderingOpenGL2 RenderingVolumeOpenGL2)
+set(vtk_parts FiltersCore RenderingOpenGL2 RenderingVolumeOpenGL2)
 find_package(VTK 9.4 REQUIRED CONFIG COMPONENTS ${vtk_parts})
 list(TRANSFORM vtk_parts PREPEND VTK::)
 
@@ -11,6 +11,7 @@ add_library(recon_gui OBJECT
   models/background.cpp
   models/comparer.cpp
   models/engine_process.cpp
+  models/queue.cpp
   models/runs.cpp
   models/scan_document.cpp
   models/viewer.cpp
@@ -27,11 +28,15 @@ add_library(recon_gui OBJECT
   panels/export_dialog.cpp
   panels/hardening_slider.cpp
   panels/notes_strip.cpp
+  panels/queue_window.cpp
   panels/run_bar.cpp
   panels/runs_panel.cpp
+  panels/scan_chooser.cpp
   panels/setting_field.cpp
   panels/settings_panel.cpp
+  presets.cpp
   render/render_view.cpp
+  render/surface.cpp
   render/volume_renderer.cpp
   theme.cpp
   widgets/field_guard.cpp
@@ -51,9 +56,9 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/recon_gui_autogen/mocs_c
 target_link_libraries(recon_gui PUBLIC recon_core Qt6::Widgets PRIVATE ${vtk_parts})
 target_compile_definitions(recon_gui PUBLIC QT_NO_KEYWORDS)
 vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
-# Only the loop over a picture's pixels is worth optimising.
+# Only the loops over pixels and triangles are worth optimising.
 target_compile_options(recon_gui PRIVATE -O0)
-set_source_files_properties(widgets/image_view.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(render/surface.cpp widgets/image_view.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
 add_executable(recon-app main.cpp)
 target_link_libraries(recon-app PRIVATE recon_gui)

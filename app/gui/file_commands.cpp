@@ -11,10 +11,15 @@
 
 #include "app/core/runs/wording.hpp"
 #include "app/gui/panels/export_dialog.hpp"
+#include "app/gui/panels/scan_chooser.hpp"
 #include "app/gui/preferences.hpp"
+#include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "app/gui/widgets/view.hpp"
+#include "io/scan/file_pattern.hpp"
+#include "io/scanners/catalogue.hpp"
+#include "io/text/text_file.hpp"
 
 namespace recon::gui {
 namespace {
@@ -30,6 +35,25 @@ void remember(const QString& path) {
   preferences::kRecent.set(recent.mid(0, kMostRecent));
 }
 
+enum class Dropped : std::uint8_t { scan, part_of_scan, volume };
+
+bool is_scan_by_itself(const fs::path& path) {
+  return fs::is_directory(path) || io::extension_of(path) == ".toml" || !io::scanner_format_of(path).empty();
+}
+
+/// One image of a series stands for its folder, and so does any other file beside a scanner's own.
+Dropped kind_of(const fs::path& path) {
+  if (is_scan_by_itself(path)) return Dropped::scan;
+  if (!io::is_named_as_image(path) && io::extension_of(path) != ".gz" &&
+      !io::scans_among(io::match_files(path.parent_path(), "*")).empty())
+    return Dropped::part_of_scan;
+  if (!io::is_named_as_image(path) && !io::describe_other_file(path).empty() &&
+      io::extension_of(path) != ".gz")
+    return Dropped::scan;  // opening it says what it is
+  const bool stack = io::open_image_file(path)->layout().pages > 1;
+  return stack || io::extension_of(path) == ".nrrd" ? Dropped::volume : Dropped::part_of_scan;
+}
+
 /// A field keeps what was typed until it loses the focus.
 void commit_typing() {
   if (QWidget* field = QApplication::focusWidget()) {
@@ -41,6 +65,7 @@ void commit_typing() {
 }  // namespace
 
 void FileCommands::attempt(const std::function<void()>& action) {
+  commit_typing();
   try {
     action();
   } catch (const std::exception& error) {
@@ -52,22 +77,46 @@ void FileCommands::open(const QString& path) {
   attempt([&] {
     const QFileInfo info(path);
     if (!info.exists()) throw InputError("{} does not exist", path.toStdString());
-    const bool named_as_scan = info.isDir() || info.suffix().toLower() == "toml";
-    // One image of a series stands for its folder.
-    const bool is_volume = !named_as_scan && [&] {
-      const io::ImageLayout layout = io::open_image_file(to_path(path))->layout();
-      return layout.pages > 1 || info.suffix().toLower() == "nrrd";
-    }();
-    if (is_volume) {
-      workspace_->viewer.show(to_path(info.absoluteFilePath()), info.fileName());
+    const fs::path whole = to_path(info.absoluteFilePath());
+    const Dropped kind = kind_of(whole);
+    if (kind == Dropped::volume) {
+      workspace_->viewer.show(whole, info.fileName());
       remember(info.absoluteFilePath());
-    } else if (may_leave()) {
-      workspace_->document.open(to_path(named_as_scan ? info.absoluteFilePath() : info.absolutePath()));
-      workspace_->viewer.clear();
-      workspace_->comparer.clear();
-      remember(to_qt(workspace_->document.source().file));
+    } else {
+      open_scan(kind == Dropped::scan ? whole : whole.parent_path());
     }
   });
+}
+
+void FileCommands::open_all(const QStringList& paths) {
+  attempt([&] {
+    const auto is_scan = [](const QString& path) { return is_scan_by_itself(to_path(path)); };
+    QStringList scans;
+    std::ranges::copy_if(paths, std::back_inserter(scans), is_scan);
+    // Each file of a DICOM series stands for all of it.
+    if (scans.size() > 1 && io::scanner_format_of(to_path(scans.front())) != "DICOM") {
+      Q_EMIT queue_wanted(scans);
+    } else if (!paths.isEmpty()) {
+      open((scans.isEmpty() ? paths : scans).front());
+    }
+  });
+}
+
+void FileCommands::open_scan(const fs::path& path) {
+  fs::path scan = path;
+  try {
+    io::ScanSource::locate(path);
+  } catch (const io::SeveralScans& several) {
+    const ScanChoice choice = choose_among_scans(*window_, path, several.scans());
+    if (choice.for_queue) Q_EMIT queue_wanted(choice.scans);
+    if (choice.for_queue || choice.scans.isEmpty()) return;
+    scan = to_path(choice.scans.front());
+  }
+  if (!may_leave()) return;
+  workspace_->document.open(scan);
+  workspace_->viewer.clear();
+  workspace_->comparer.clear();
+  remember(to_qt(workspace_->document.source().file));
 }
 
 void FileCommands::choose_folder() {
@@ -80,8 +129,9 @@ void FileCommands::choose_folder() {
 
 void FileCommands::choose_file() {
   const QString path = QFileDialog::getOpenFileName(
-      window_, "Open a scan file or a volume", preferences::kLastFolder.get(),
-      "Scans and volumes (*.toml *.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff *.png);;All files (*)");
+      window_, "Open a scan or a volume", preferences::kLastFolder.get(),
+      "Scans and volumes (*.toml *.xtekct *.log *.pca *.txt *.xml *.json *.geom *.txrm *.nxs *.nx *.h5 *.hdf "
+      "*.hdf5 *.dcm *.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff *.png);;All files (*)");
   if (path.isEmpty()) return;
   preferences::kLastFolder.set(QFileInfo(path).path());
   open(path);
@@ -118,6 +168,7 @@ fs::path FileCommands::file_to_save() const {
   const ScanDocument& document = workspace_->document;
   if (!document.saved_file().empty()) return document.saved_file();
   const io::ScanSource& source = document.source();
+  if (!source.format.empty()) return {};  // a scanner's own file is never written
   fs::path file = source.bare ? source.folder / "scan.toml" : source.file;
   return may_write_beside_scan() && !(source.bare && fs::exists(file)) ? file : fs::path();
 }
@@ -131,6 +182,8 @@ bool FileCommands::may_write_beside_scan() const {
 
 bool FileCommands::save_to(const fs::path& file) {
   try {
+    if (!io::scanner_format_of(file).empty())
+      throw InputError("{} is a scanner's own file. Choose another name", file.string());
     workspace_->document.save_as(file);
   } catch (const std::exception& error) {
     Q_EMIT failed("Nothing was saved. " + to_qt(app::with_labels(error.what())));
@@ -156,15 +209,29 @@ bool FileCommands::save_as() {
   return !file.isEmpty() && save_to(to_path(file));
 }
 
+void FileCommands::save_as_preset() {
+  attempt([&] {
+    if (const QString file = save_preset(*window_, workspace_->document); !file.isEmpty())
+      Q_EMIT done("Saved " + file + ", which recon --settings takes too");
+  });
+}
+
+void FileCommands::use_preset(const QString& path) {
+  if (!path.isEmpty()) attempt([&] { apply_preset(workspace_->document, path); });
+}
+
 QString FileCommands::scan_name() const {
-  return workspace_->document.is_open() ? QDir(to_qt(workspace_->document.source().folder)).dirName()
+  return workspace_->document.is_open() ? to_qt(app::scan_name(workspace_->document.source().file))
                                         : "volume";
 }
 
 void FileCommands::export_volume() {
-  const auto volume = workspace_->viewer.volume();
-  if (const auto request = ask_for_export(*window_, volume->grid(), workspace_->viewer.name(), scan_name()))
-    workspace_->viewer.export_to(volume, *request);
+  attempt([&] {
+    Viewer& viewer = workspace_->viewer;
+    const auto volume = viewer.volume();
+    if (const auto choice = ask_for_export(*window_, viewer, workspace_->document.output(), scan_name()))
+      viewer.export_to(volume, choice->request, choice->threshold);
+  });
 }
 
 void FileCommands::save_picture() {
@@ -179,7 +246,6 @@ void FileCommands::save_picture() {
 }
 
 void FileCommands::copy_command() {
-  commit_typing();
   attempt([&] {
     QApplication::clipboard()->setText(workspace_->runs.command_line());
     Q_EMIT done(

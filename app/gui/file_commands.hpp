@@ -13,8 +13,13 @@ class FileCommands : public QObject {
  public:
   FileCommands(Workspace& workspace, QWidget& window) : workspace_(&workspace), window_(&window) {}
 
-  /// A scan file, a folder or a volume.
+  /// Takes what is being typed, then reports what the action throws.
+  void attempt(const std::function<void()>& action);
+
+  /// A scan file, a scanner's own file, a folder or a volume.
   void open(const QString& path);
+  /// Several scans go to the queue.
+  void open_all(const QStringList& paths);
   void choose_folder();
   void choose_file();
   void close();
@@ -24,6 +29,9 @@ class FileCommands : public QObject {
   /// False if the scan file was not saved.
   bool save();
   bool save_as();
+  void save_as_preset();
+  /// Does nothing for an empty path.
+  void use_preset(const QString& path);
   void export_volume();
   void save_picture();
   void copy_command();
@@ -32,10 +40,10 @@ class FileCommands : public QObject {
  Q_SIGNALS:
   void failed(const QString& message);
   void done(const QString& message);
+  void queue_wanted(const QStringList& scans);
 
  private:
-  /// Reports what the action throws.
-  void attempt(const std::function<void()>& action);
+  void open_scan(const std::filesystem::path& path);
   /// Empty if the user must be asked.
   [[nodiscard]] std::filesystem::path file_to_save() const;
   [[nodiscard]] bool may_write_beside_scan() const;

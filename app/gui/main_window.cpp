@@ -2,7 +2,7 @@
 
 #include <QApplication>
 #include <QCloseEvent>
-#include <QMimeData>
+#include <QMessageBox>
 #include <QStatusBar>
 #include <QTabBar>
 #include <QToolBar>
@@ -14,6 +14,7 @@
 #include "app/gui/pages/sweep_page.hpp"
 #include "app/gui/pages/volume_page.hpp"
 #include "app/gui/panels/notes_strip.hpp"
+#include "app/gui/panels/queue_window.hpp"
 #include "app/gui/panels/run_bar.hpp"
 #include "app/gui/panels/runs_panel.hpp"
 #include "app/gui/panels/settings_panel.hpp"
@@ -26,11 +27,6 @@ namespace recon::gui {
 namespace {
 
 constexpr int kMessageMs = 8000;
-
-QString dropped_path(const QDropEvent& event) {
-  const QList<QUrl> urls = event.mimeData()->urls();
-  return urls.isEmpty() ? QString() : urls.first().toLocalFile();
-}
 
 }  // namespace
 
@@ -45,7 +41,8 @@ void prepare_application() {
 MainWindow::MainWindow(Environment environment)
     : workspace_(std::move(environment)),
       run_bar_(new RunBar(workspace_)),
-      runs_panel_(new RunsPanel(workspace_)) {
+      runs_panel_(new RunsPanel(workspace_)),
+      queue_window_(new QueueWindow(workspace_, *this)) {
   setAcceptDrops(true);
   arrange();
   add_file_menu();
@@ -63,6 +60,8 @@ MainWindow::MainWindow(Environment environment)
   first_layout_ = saveState();
   first_splitters_ = splitter_states();
   restore_layout(preferences::kLayout.get(), preferences::kSplitters.get());
+  if (workspace_.queue.has_work())
+    QMetaObject::invokeMethod(queue_window_, &QueueWindow::bring_up, Qt::QueuedConnection);
 }
 
 QVariantList MainWindow::splitter_states() const {
@@ -90,6 +89,7 @@ MainWindow::~MainWindow() {
   delete settings_dock_;
   delete runs_dock_;
   delete tools_;
+  delete queue_window_;
 }
 
 void MainWindow::arrange() {
@@ -176,7 +176,12 @@ void MainWindow::follow_workspace() {
   connect(&files_, &FileCommands::done, this, say);
   connect(&workspace_.runs, &Runs::cancelled, this, [say] { say("The run was cancelled"); });
   connect(&workspace_.viewer, &Viewer::exported, this,
-          [say](const QString& file) { say("Exported " + file); });
+          [this, say](const QString& file, const QString& warnings) {
+            say("Exported " + file);
+            if (!warnings.isEmpty()) show_error(QString("Exported %1. %2").arg(file, warnings));
+          });
+  connect(&files_, &FileCommands::queue_wanted, queue_window_, &QueueWindow::add);
+  connect(queue_window_, &QueueWindow::open_wanted, &files_, &FileCommands::open, Qt::QueuedConnection);
   connect(&files_, &FileCommands::failed, this, &MainWindow::show_error);
   connect(&workspace_.runs, &Runs::failed, this, &MainWindow::show_error);
   for (const Background* work :
@@ -234,8 +239,14 @@ void MainWindow::toggle_filling() {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
-  event->setAccepted(files_.may_leave());
+  const bool queue_may_stop =
+      !workspace_.queue.current() ||
+      QMessageBox::question(this, "recon",
+                            "The queue is still going. Stop it? What is left is kept for the next start.",
+                            QMessageBox::Yes | QMessageBox::No, QMessageBox::No) == QMessageBox::Yes;
+  event->setAccepted(queue_may_stop && files_.may_leave());
   if (!event->isAccepted()) return;
+  queue_window_->close();
   if (!hidden_by_filling_.empty()) toggle_filling();
   preferences::kGeometry.set(saveGeometry());
   preferences::kLayout.set(saveState());
@@ -243,12 +254,13 @@ void MainWindow::closeEvent(QCloseEvent* event) {
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
-  if (!dropped_path(*event).isEmpty()) event->acceptProposedAction();
+  if (!dropped_paths(*event).isEmpty()) event->acceptProposedAction();
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
   // Later, so that no question is asked while the other program still waits for the drop to end.
-  QMetaObject::invokeMethod(this, [this, path = dropped_path(*event)] { open(path); }, Qt::QueuedConnection);
+  QMetaObject::invokeMethod(
+      this, [this, paths = dropped_paths(*event)] { files_.open_all(paths); }, Qt::QueuedConnection);
 }
 
 }  // namespace recon::gui

@@ -12,6 +12,7 @@
 
 namespace recon::gui {
 
+class QueueWindow;
 class RunBar;
 class RunsPanel;
 
@@ -42,6 +43,7 @@ class MainWindow : public QMainWindow {
 
   void add_file_menu();
   void add_edit_and_run_menus();
+  void add_preset_actions(QMenu& menu);
   void add_view_menu();
   void add_help_menu();
 
@@ -54,6 +56,7 @@ class MainWindow : public QMainWindow {
   QDockWidget* runs_dock_ = new QDockWidget("Runs");
   RunBar* run_bar_;
   RunsPanel* runs_panel_;
+  QueueWindow* queue_window_;
   QWidget* banner_ = nullptr;
   QLabel* error_ = nullptr;
   QLabel* work_folder_ = nullptr;

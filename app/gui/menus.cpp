@@ -1,13 +1,17 @@
 #include <QActionGroup>
+#include <QDesktopServices>
+#include <QFileDialog>
 #include <QMenuBar>
 #include <QMessageBox>
 #include <QToolBar>
 
 #include "app/core/report.hpp"
 #include "app/gui/main_window.hpp"
+#include "app/gui/panels/queue_window.hpp"
 #include "app/gui/panels/run_bar.hpp"
 #include "app/gui/panels/runs_panel.hpp"
 #include "app/gui/preferences.hpp"
+#include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/view.hpp"
@@ -72,6 +76,7 @@ void MainWindow::add_edit_and_run_menus() {
   edit->addSeparator();
   scan_actions_.push_back(edit->addAction("Copy as &command", QKeySequence("Ctrl+Shift+C"), &files_,
                                           &FileCommands::copy_command));
+  add_preset_actions(*edit);
   tools_->addSeparator();
   tools_->addActions({undo, redo});
 
@@ -83,8 +88,37 @@ void MainWindow::add_edit_and_run_menus() {
       run->addAction("Compare with a &file…", runs_panel_, &RunsPanel::compare_with_file));
   scan_actions_.push_back(
       run->addAction("&Use the selected run's settings", runs_panel_, &RunsPanel::use_settings));
+  run->addSeparator();
+  scan_actions_.push_back(run->addAction("&Add to the queue", QKeySequence("Ctrl+Shift+R"), this, [this] {
+    files_.attempt([this] { queue_window_->add_open_scan(); });
+  }));
+  run->addAction("&Queue…", QKeySequence("Ctrl+U"), queue_window_, &QueueWindow::bring_up);
+  run->addSeparator();
   run->addAction("&Cancel", QKeySequence("Esc"), this,
                  [this] { hidden_by_filling_.empty() ? run_bar_->cancel() : toggle_filling(); });
+}
+
+void MainWindow::add_preset_actions(QMenu& menu) {
+  menu.addSeparator();
+  scan_actions_.push_back(menu.addAction("&Save as a preset…", &files_, &FileCommands::save_as_preset));
+  QMenu* presets = menu.addMenu("Apply a &preset");
+  presets->setObjectName("Presets");
+  scan_actions_.push_back(presets->menuAction());
+  connect(presets, &QMenu::aboutToShow, this, [this, presets] {
+    presets->clear();
+    for (const QString& name : saved_presets())
+      presets->addAction(QString(name).replace('&', "&&"), this,
+                         [this, name] { files_.use_preset(preset_path(name)); });
+    presets->addSeparator();
+    presets->addAction("From a &file…", this, [this] {
+      files_.use_preset(QFileDialog::getOpenFileName(this, "Apply a preset", preferences::kLastFolder.get(),
+                                                     "Presets (*.toml)"));
+    });
+    presets->addAction("Show their f&older", this, [] {
+      QDir().mkpath(preset_folder().path());
+      QDesktopServices::openUrl(QUrl::fromLocalFile(preset_folder().path()));
+    });
+  });
 }
 
 void MainWindow::add_view_menu() {

@@ -24,6 +24,10 @@ inline constexpr Preference<QString> kWorkFolder{"work_folder",
                                                  [] { return QDir::home().filePath("recon-work"); }};
 inline constexpr Preference<double> kWorkCapGib{"work_cap_gib", [] { return 20.0; }};
 inline constexpr Preference<QString> kDevice{"device", [] { return QString("auto"); }};
+inline constexpr Preference<QVariantList> kQueue{"queue"};
+inline constexpr Preference<QString> kQueueFolder{"queue_folder",
+                                                  [] { return QDir::home().filePath("recon-volumes"); }};
+inline constexpr Preference<QString> kQueuePreset{"queue_preset"};
 inline constexpr Preference<int> kTheme{"theme"};
 inline constexpr Preference<QByteArray> kGeometry{"geometry"};
 inline constexpr Preference<QByteArray> kLayout{"layout"};

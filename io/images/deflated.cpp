@@ -37,9 +37,7 @@ class DeflatedFile final : public ImageFile {
   }
 
  private:
-  [[noreturn]] void fail() const {
-    throw InputError("{} is damaged or cut off. Copy it again", path().string());
-  }
+  [[noreturn]] void fail() const { throw_damaged(path()); }
 
   void go_to(Index position) const {
     if (position < position_) {

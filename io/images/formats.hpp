@@ -9,6 +9,23 @@ namespace recon::io {
 std::unique_ptr<ImageFile> open_tiff(const std::filesystem::path& path);
 std::unique_ptr<ImageFile> open_nrrd(const std::filesystem::path& path);
 
+std::unique_ptr<ImageFile> open_dicom(const std::filesystem::path& path);
+std::unique_ptr<ImageFile> open_hdf5(const std::filesystem::path& path, Role role);
+std::unique_ptr<ImageFile> open_his(const std::filesystem::path& path);
+std::unique_ptr<ImageFile> open_txrm(const std::filesystem::path& path, Role role);
+std::unique_ptr<ImageFile> open_xim(const std::filesystem::path& path);
+
+/// If this is an HDF5 scan whose projections are in other files, one of those that is absent; else empty.
+std::filesystem::path absent_hdf5_part(const std::filesystem::path& path);
+
+[[noreturn]] void throw_lacks_images(const std::filesystem::path& container, Role role);
+
+/// As much of a file's start as tells any format.
+inline constexpr Index kSignatureBytes = 132;
+inline bool is_dicom(std::string_view start) {
+  return start.size() == kSignatureBytes && start.ends_with("DICM");
+}
+
 enum class ItkFormat : std::uint8_t { png, meta_image, nifti };
 std::unique_ptr<ImageFile> open_with_itk(const std::filesystem::path& path, ItkFormat format);
 

@@ -6,13 +6,12 @@
 #include "io/images/formats.hpp"
 #include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
+#include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"
 #include "recon/geometry/volume_request.hpp"
 
 namespace recon::io {
 namespace {
-
-constexpr Index kMostPages = Index{1} << 24;
 
 template <class Function>
 decltype(auto) with_sample_type(SampleType type, const Function& function) {
@@ -73,6 +72,12 @@ VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::ar
   return grid;
 }
 
+std::string ImageLayout::field(std::string_view key) const {
+  const auto found =
+      std::ranges::find(fields, key, [](const auto& pair) { return std::string_view(pair.first); });
+  return found == fields.end() ? "" : found->second;
+}
+
 VolumeGrid ImageLayout::volume_grid() const {
   return grid.value_or(grid_from_steps(*this, {}, VolumeGrid{}.axes));
 }
@@ -88,6 +93,7 @@ void ImageFile::set_layout(ImageLayout layout) {
     throw InputError("{} has {} channels a pixel. Save it as greyscale", path_.string(), layout.channels);
   }
   layout_ = std::move(layout);
+  apply_own_fields(layout_);
 }
 
 template <class Value>
@@ -101,21 +107,51 @@ void ImageFile::read(Index page, Range rows, std::span<Value> out) const {
     read_samples(page, rows, std::as_writable_bytes(std::span(samples)));
     to_grey<Sample>(samples, layout_.channels, out);
   });
+  if (!layout_.scaled()) return;
+  for (Value& value : out) value = static_cast<Value>(value * layout_.slope + layout_.intercept);
 }
 
 template void ImageFile::read(Index, Range, std::span<std::uint16_t>) const;
 template void ImageFile::read(Index, Range, std::span<float>) const;
 template void ImageFile::read(Index, Range, std::span<double>) const;
 
+bool is_hdf5_name(const std::filesystem::path& path) {
+  return std::ranges::count(std::array{".nxs", ".nx", ".h5", ".hdf", ".hdf5"}, extension_of(path)) > 0;
+}
+
+bool is_container(const std::filesystem::path& path) {
+  return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm";
+}
+
+void throw_lacks_images(const std::filesystem::path& container, Role role) {
+  constexpr std::array kWords{"projections", "flats", "flats from before the scan",
+                              "flats from after the scan", "darks"};
+  throw InputError("{} holds no {}", container.string(), kWords[static_cast<std::size_t>(role)]);
+}
+
+bool is_named_as_image(const std::filesystem::path& path) {
+  constexpr std::array kExtensions{".tif", ".tiff", ".png", ".nrrd", ".nhdr",
+                                   ".mha", ".mhd",  ".nii", ".xim",  ".his"};
+  return std::ranges::count(kExtensions, extension_of(path)) > 0;
+}
+
 std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path) {
-  const InputFile file(path);
-  std::string start(std::min<Index>(file.size(), 4), '\0');
-  file.read(0, std::as_writable_bytes(std::span(start)));
+  return open_frames(path, Role::projections);
+}
+
+std::unique_ptr<ImageFile> open_frames(const std::filesystem::path& path, Role role) {
+  const std::string start = InputFile(path).start(kSignatureBytes);
   const std::string name = lower_case(path.filename().string());
 
+  // First, since what comes before DICOM's own mark may be a TIFF header.
+  if (is_dicom(start)) return open_dicom(path);
   if (start.starts_with("II") || start.starts_with("MM")) return open_tiff(path);
-  if (start == "NRRD") return open_nrrd(path);
-  if (start == "\x89PNG") return open_with_itk(path, ItkFormat::png);
+  if (start.starts_with("NRRD")) return open_nrrd(path);
+  if (start.starts_with("\x89PNG")) return open_with_itk(path, ItkFormat::png);
+  if (start.starts_with("\xD0\xCF\x11\xE0")) return open_txrm(path, role);
+  if (start.starts_with("\x89HDF") || (is_container(path) && !start.empty())) return open_hdf5(path, role);
+  if (name.ends_with(".xim")) return open_xim(path);
+  if (name.ends_with(".his")) return open_his(path);
   if (name.ends_with(".mha") || name.ends_with(".mhd")) return open_with_itk(path, ItkFormat::meta_image);
   if (name.ends_with(".nii")) return open_with_itk(path, ItkFormat::nifti);
   if (name.ends_with(".nii.gz")) {
@@ -124,7 +160,7 @@ std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path) {
   }
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
   throw InputError(
-      "{} is no TIFF, PNG, NRRD, MetaImage or NIfTI file. If it holds raw pixels, set "
+      "{} is no TIFF, PNG, NRRD, MetaImage, NIfTI, DICOM or HDF5 file. If it holds raw pixels, set "
       "projections.raw_type and projections.image_size_px",
       path.string());
 }

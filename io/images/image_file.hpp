@@ -19,6 +19,7 @@ Index sample_bytes(SampleType type);
 
 /// The most pixels in one image.
 inline constexpr Index kMostPixels = Index{1} << 28;
+inline constexpr Index kMostPages = Index{1} << 24;
 
 struct ImageLayout {
   ImageSize size;
@@ -29,13 +30,16 @@ struct ImageLayout {
   bool sequential = false;  ///< these three as in SourceInfo
   Index scratch_bytes = 0;
   Index resident_bytes = 0;
+  double slope = 1;  ///< a value is the stored sample times this, plus the intercept
+  double intercept = 0;
   std::optional<VolumeGrid> grid;  ///< if the format places its voxels; left-posterior-superior
-  std::vector<std::pair<std::string, std::string>> fields;  ///< an NRRD's own keys and values
+  std::vector<std::pair<std::string, std::string>> fields;  ///< the header's own keys and values
 
+  [[nodiscard]] bool scaled() const { return slope != 1 || intercept != 0; }
+  /// Empty if there is no such field.
+  [[nodiscard]] std::string field(std::string_view key) const;
   /// Whether recon wrote it in Hounsfield units.
-  [[nodiscard]] bool hounsfield() const {
-    return std::ranges::count(fields, std::pair<std::string, std::string>{"recon_unit", "HU"}) > 0;
-  }
+  [[nodiscard]] bool hounsfield() const { return field("recon_unit") == "HU"; }
   /// What follows a value.
   [[nodiscard]] const char* unit_suffix() const { return hounsfield() ? " HU" : "/mm"; }
   /// As a detached header names them, relative to its folder. A name may be a pattern, which is no file.
@@ -81,7 +85,17 @@ void swap_bytes(std::span<std::byte> samples, SampleType type);
 /// The grid that has its first voxel at `origin`, and these steps along x, y and z.
 VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::array<Vec3, 3>& steps);
 
+/// Which images of a container are wanted. Early and late are before and after the middle projection.
+enum class Role : std::uint8_t { projections, flats, early_flats, late_flats, darks };
+
+/// Whether a file of this name holds its flats and darks beside its projections.
+bool is_container(const std::filesystem::path& path);
+bool is_hdf5_name(const std::filesystem::path& path);
+bool is_named_as_image(const std::filesystem::path& path);
+
 /// Picks the reader by the file's first bytes, or failing that by its name.
 std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path);
+/// Of a file that holds flats and darks too, only the frames of that role.
+std::unique_ptr<ImageFile> open_frames(const std::filesystem::path& path, Role role);
 
 }  // namespace recon::io

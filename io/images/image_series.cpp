@@ -18,13 +18,13 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
     : files_(std::move(files)), open_(std::move(open)) {
   std::shared_ptr<const ImageFile> first = open_(files_.front());
   first_ = first->layout();
-  const PixelType type = pixel_type_for(first_.type);
-  const bool converted =
-      first_.channels > 1 || (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
+  const PixelType type = first_.scaled() ? PixelType::float32 : pixel_type_for(first_.type);
+  const bool converted = first_.channels > 1 || first_.scaled() ||
+                         (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
   info_ = {.size = first_.size,
            .views = std::ssize(files_),
            .type = type,
-           .counts = first_.type < SampleType::float32,
+           .counts = first_.type < SampleType::float32 && !first_.scaled(),
            .slow = first_.compressed,
            .scratch_bytes = first_.scratch_bytes + (converted ? first_.page_bytes() : 0)};
   if (first_.pages == 1) {
@@ -60,7 +60,8 @@ std::shared_ptr<const ImageFile> ImageSeries::open_like_first(std::size_t index)
     refuse(fmt::format("{} x {} pixels", found.size.columns, found.size.rows),
            fmt::format("{} x {}", first_.size.columns, first_.size.rows));
   }
-  if (found.type != first_.type) refuse("one type of pixel", "another");
+  if (found.type != first_.type || (found.scaled() && info_.type == PixelType::uint16))
+    refuse("one type of pixel", "another");
   // Where the pages have not been counted yet, any number will do.
   const bool counted = first_views_.empty() || index + 1 < first_views_.size();
   const Index pages = counted && !first_views_.empty() ? first_views_[index + 1] - first_views_[index] : 1;

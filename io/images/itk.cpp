@@ -1,3 +1,4 @@
+#include <itkMetaDataObject.h>
 #include <itkMetaImageIO.h>
 #include <itkNiftiImageIO.h>
 #include <itkPNGImageIO.h>
@@ -87,6 +88,11 @@ class ItkFile final : public ImageFile {
     if (format == ItkFormat::meta_image) {
       if (std::string name = meta_header().ElementDataFileName(); lower_case(name) != "local")
         found.data_files = {std::move(name)};
+      const itk::MetaDataDictionary& header = reader_->GetMetaDataDictionary();
+      for (const std::string& key : header.GetKeys()) {
+        if (std::string value; key.starts_with("recon_") && itk::ExposeMetaData(header, key, value))
+          found.fields.emplace_back(key, value);
+      }
     }
     found.scratch_bytes = found.page_bytes();
     by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();

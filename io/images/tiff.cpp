@@ -7,6 +7,7 @@
 #include "io/images/formats.hpp"
 #include "io/images/tiff_handle.hpp"
 #include "io/input_file.hpp"
+#include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -85,6 +86,17 @@ void require_whole(const fs::path& path, const TiffHandle& tiff, Index file_size
   if (std::cmp_greater(end, file_size)) throw_cut_off(path, file_size, static_cast<Index>(end));
 }
 
+/// What recon has put in the description of a volume that it wrote.
+std::vector<std::pair<std::string, std::string>> own_tiff_fields(const TiffHandle& tiff) {
+  std::vector<std::pair<std::string, std::string>> fields;
+  const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  for (const std::string_view line : split(description != nullptr ? description : "", '\n')) {
+    if (const std::size_t equals = line.find('='); line.starts_with("recon_") && equals < line.size())
+      fields.emplace_back(line.substr(0, equals), line.substr(equals + 1));
+  }
+  return fields;
+}
+
 class TiffFile final : public ImageFile {
  public:
   explicit TiffFile(const fs::path& path) : ImageFile(path) {
@@ -104,6 +116,8 @@ class TiffFile final : public ImageFile {
           "projections.rotate_deg and the flips if need be",
           path.filename().string());
     }
+
+    found.fields = own_tiff_fields(*tiff);
 
     for (bool more = true; more;) {
       const bool thumbnail = (tiff->field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;

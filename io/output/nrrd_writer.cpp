@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/output/gzip_stream.hpp"
+#include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -14,24 +14,10 @@ constexpr Index kAlignment = 4096;
 
 std::string vector_text(Vec3 v) { return fmt::format("({},{},{})", v.x + 0.0, v.y + 0.0, v.z + 0.0); }
 
-/// Teem unescapes "\n" and "\\" in a value, and pynrrd nothing. JSON can spell both without those pairs.
-std::string value_text(const Json& value) {
-  const std::string json = compact_text(value);
-  std::string text;
-  for (std::size_t n = 0; n < json.size(); ++n) {
-    text += json[n];
-    if (json[n] != '\\') continue;
-    const char escaped = json[++n];
-    text += escaped == 'n' || escaped == '\\' ? fmt::format("u{:04x}", escaped == 'n' ? 10 : 92)
-                                              : std::string(1, escaped);
-  }
-  return value.is_string() ? text.substr(1, text.size() - 2) : text;
-}
-
-std::string header_lines(const VolumeGrid& grid, const Json& fields, bool gzip) {
+std::string header_lines(const VolumeGrid& grid, const Json& fields, const NrrdData& data) {
   std::string text = fmt::format(
       "NRRD0004\n"
-      "type: float\n"
+      "type: {}\n"
       "dimension: 3\n"
       "space: left-posterior-superior\n"
       "sizes: {} {} {}\n"
@@ -42,35 +28,44 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields, bool gzip) 
       "kinds: domain domain domain\n"
       "endian: little\n"
       "encoding: {}\n",
-      grid.size[0], grid.size[1], grid.size[2], vector_text(grid.step(0)), vector_text(grid.step(1)),
-      vector_text(grid.step(2)), vector_text(grid.origin()),
-      fields.contains("recon_unit") ? value_text(fields["recon_unit"]) : "1/mm", gzip ? "gzip" : "raw");
-  for (const auto& [key, value] : fields.items()) text += fmt::format("{}:={}\n", key, value_text(value));
+      std::array{"float", "uint16", "uint8"}[static_cast<std::size_t>(data.type)], grid.size[0], grid.size[1],
+      grid.size[2], vector_text(grid.step(0)), vector_text(grid.step(1)), vector_text(grid.step(2)),
+      vector_text(grid.origin()), fields.contains("recon_unit") ? field_text(fields["recon_unit"]) : "1/mm",
+      data.gzip ? "gzip" : "raw");
+  if (data.type != VoxelType::float32 && fields.contains("recon_window")) {
+    const Json& window = fields["recon_window"];
+    text += fmt::format("old min: {}\nold max: {}\n", window[0].get<double>(), window[1].get<double>());
+  }
+  if (!data.file.empty()) text += fmt::format("data file: {}\n", data.file);
+  for (const auto& [key, value] : fields.items()) text += fmt::format("{}:={}\n", key, field_text(value));
   return text;
 }
 
+/// A blank comment takes up the room that is left.
+std::string padded_header(std::string lines, Index bytes) {
+  lines += '#';
+  if (std::ssize(lines) + 2 > bytes) throw Error("the NRRD header outgrew its room");
+  lines.resize(bytes - 2, ' ');
+  return lines + "\n\n";
+}
+
+Index header_room(const std::string& lines) { return round_up(std::ssize(lines) + kRoomToGrow, kAlignment); }
+
 }  // namespace
 
-NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields, bool gzip)
-    : file_(&file),
-      grid_(grid),
-      header_bytes_(round_up(std::ssize(header_lines(grid, fields, gzip)) + kRoomToGrow, kAlignment)) {
-  if (gzip) {
-    gzip_ = std::make_unique<GzipStream>(file, header_bytes_);
-    return;
-  }
+std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdData& data) {
+  const std::string lines = header_lines(grid, fields, data);
+  return data.file.empty() ? padded_header(lines, header_room(lines)) : lines;
+}
+
+NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
+    : file_(&file), grid_(grid), header_bytes_(header_room(header_lines(grid, fields, {}))) {
   file.reserve(offset_of(grid.size[2]),
                fmt::format("the volume of {} x {} x {} voxels", grid.size[0], grid.size[1], grid.size[2]));
 }
 
-NrrdWriter::~NrrdWriter() = default;
-
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {
-  if (gzip_) {
-    gzip_->append(std::as_bytes(voxels));
-  } else {
-    file_->write(offset_of(slices.begin), std::as_bytes(voxels));
-  }
+  file_->write(offset_of(slices.begin), std::as_bytes(voxels));
 }
 
 void NrrdWriter::read_back(Index slice, std::span<float> voxels) const {
@@ -78,12 +73,7 @@ void NrrdWriter::read_back(Index slice, std::span<float> voxels) const {
 }
 
 void NrrdWriter::finish(const Json& fields) {
-  if (gzip_) gzip_->finish();
-  // A blank comment takes up the room that is left.
-  std::string header = header_lines(grid_, fields, gzip_ != nullptr) + '#';
-  if (std::ssize(header) + 2 > header_bytes_) throw Error("the NRRD header outgrew its room");
-  header.resize(header_bytes_ - 2, ' ');
-  file_->write_text(header + "\n\n");
+  file_->write_text(padded_header(header_lines(grid_, fields, {}), header_bytes_));
 }
 
 }  // namespace recon::io

@@ -1,24 +1,28 @@
 #pragma once
 
-#include <memory>
-
 #include "io/json.hpp"
 #include "io/output/pending_file.hpp"
+#include "io/volumes/output_settings.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/sink.hpp"
 
 namespace recon::io {
 
-class GzipStream;
+/// How an NRRD holds its voxels.
+struct NrrdData {
+  VoxelType type = VoxelType::float32;
+  bool gzip = false;
+  std::string file;  ///< empty if they follow the header
+};
+
+std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdData& data);
 
 /// Writes a float32 NRRD slab by slab, which ITK cannot.
 class NrrdWriter final : public VolumeSink {
  public:
   /// `fields` become the header's own key-value pairs: strings as they are, all else as JSON. Throws
   /// ResourceError at once if the disk is too small.
-  /// With `gzip`, the slices must come in order, and cannot be read back.
-  NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields, bool gzip = false);
-  ~NrrdWriter() override;
+  NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields);
 
   void write(Range slices, std::span<const float> voxels) override;
   /// What was written.
@@ -35,7 +39,6 @@ class NrrdWriter final : public VolumeSink {
   PendingFile* file_;
   VolumeGrid grid_;
   Index header_bytes_;
-  std::unique_ptr<GzipStream> gzip_;
 };
 
 }  // namespace recon::io

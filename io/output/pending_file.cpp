@@ -6,6 +6,7 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <map>
 #include <random>
 
 #include "io/text/text_file.hpp"
@@ -20,21 +21,6 @@ namespace fs = std::filesystem;
 
 constexpr mode_t kAnyoneMayWrite = 0666;  // before the umask
 
-[[noreturn]] void throw_taken(const fs::path& target) {
-  throw InputError("{} exists. Give --force to replace it, or choose another name", target.string());
-}
-
-/// The same for all hidden names of one target, and short however long its own name is.
-std::string hidden_prefix_for(const fs::path& target) {
-  const std::string name = target.filename().string();
-  return fmt::format(".recon-{:.16}-", hex_text(digest_of(std::as_bytes(std::span(name)))));
-}
-
-/// A file system without locks cannot tell, and then the file counts as free.
-bool take_lock(const Descriptor& file) {
-  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
 void remove_abandoned(const fs::path& folder, const fs::path& target) {
   const std::string prefix = hidden_prefix_for(target);
   std::error_code error;
@@ -45,6 +31,31 @@ void remove_abandoned(const fs::path& folder, const fs::path& target) {
 }
 
 }  // namespace
+
+void throw_taken(const fs::path& target) {
+  throw InputError("{} exists. Give --force to replace it, or choose another name", target.string());
+}
+
+std::string hidden_prefix_for(const fs::path& target) {
+  const std::string name = target.filename().string();
+  return fmt::format(".recon-{:.16}-", hex_text(digest_of(std::as_bytes(std::span(name)))));
+}
+
+bool take_lock(const Descriptor& file) {
+  return flock(file.get(), LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+bool make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (folder.empty() || fs::is_directory(folder, error)) return false;
+  if (fs::create_directory(folder, error)) return true;
+  if (error == std::errc::no_such_file_or_directory)
+    throw InputError("cannot make the folder {}: there is no folder above it", folder.string());
+  if (error == std::errc::file_exists)
+    throw InputError("{} is a file, and a folder is needed", folder.string());
+  if (error) throw ResourceError("cannot make the folder {}: {}", folder.string(), error.message());
+  return false;
+}
 
 void throw_cannot_write(const fs::path& path) {
   throw ResourceError("cannot write {}: {}", path.string(), last_system_error());
@@ -78,11 +89,16 @@ void require_extension(const fs::path& output, std::string_view extension) {
   }
 }
 
-void refuse_overwriting(const fs::path& output, std::span<const fs::path> inputs) {
-  std::error_code ignored;
-  const auto is_output = [&](const fs::path& input) { return fs::equivalent(input, output, ignored); };
-  if (fs::exists(output, ignored) && std::ranges::any_of(inputs, is_output)) {
-    throw InputError("{} is one of the inputs. Choose another name", output.string());
+void refuse_overwriting(std::span<const fs::path> outputs, std::span<const fs::path> inputs) {
+  std::map<std::pair<dev_t, ino_t>, const fs::path*> taken;
+  struct stat file{};
+  for (const fs::path& output : outputs) {
+    if (stat(output.c_str(), &file) == 0) taken[{file.st_dev, file.st_ino}] = &output;
+  }
+  for (const fs::path& input : taken.empty() ? inputs.first(0) : inputs) {
+    if (stat(input.c_str(), &file) == 0 && taken.contains({file.st_dev, file.st_ino}))
+      throw InputError("{} is one of the inputs. Choose another name",
+                       taken[{file.st_dev, file.st_ino}]->string());
   }
 }
 
@@ -156,6 +172,8 @@ void PendingFile::reserve(Index bytes, std::string_view what) {
 void PendingFile::write(Index offset, std::span<const std::byte> bytes) {
   if (!write_all(file_, offset, bytes)) fail();
 }
+
+Index PendingFile::size() const { return static_cast<Index>(fs::file_size(working_path())); }
 
 fs::path PendingFile::working_path() const {
   return hidden_exists_ ? hidden_ : fs::path("/proc/self/fd") / std::to_string(file_.get());

@@ -32,6 +32,8 @@ class PendingFile {
   void write(Index offset, std::span<const std::byte> bytes);
   void write_text(std::string_view text) { write(0, std::as_bytes(std::span(text))); }
 
+  [[nodiscard]] Index size() const;
+
   /// A path by which this process, and the libraries in it, can open the file before it is published.
   [[nodiscard]] std::filesystem::path working_path() const;
 
@@ -55,9 +57,18 @@ void save_text(const std::filesystem::path& target, std::string_view text, bool 
 /// Throws InputError if `output` has a name, and it ends otherwise.
 void require_extension(const std::filesystem::path& output, std::string_view extension);
 
-/// Throws InputError if `output` is one of `inputs`, under any name.
-void refuse_overwriting(const std::filesystem::path& output, std::span<const std::filesystem::path> inputs);
+/// Throws InputError if an output is one of `inputs`, under any name.
+void refuse_overwriting(std::span<const std::filesystem::path> outputs,
+                        std::span<const std::filesystem::path> inputs);
+inline void refuse_overwriting(const std::filesystem::path& output,
+                               std::span<const std::filesystem::path> inputs) {
+  refuse_overwriting(std::span(&output, 1), inputs);
+}
 
+/// Makes the last part of the path. Returns whether it was not there yet.
+bool make_folder(const std::filesystem::path& folder);
+
+[[noreturn]] void throw_taken(const std::filesystem::path& target);
 [[noreturn]] void throw_cannot_write(const std::filesystem::path& path);
 
 /// False if it fails, with errno set.
@@ -67,6 +78,12 @@ inline std::filesystem::path partial_name_for(std::filesystem::path target) { re
 
 /// Deletes a file that no PendingFile has open. Returns whether it is gone.
 bool remove_unless_in_use(const std::filesystem::path& path);
+
+/// A file system without locks cannot tell, and then the file counts as free.
+bool take_lock(const Descriptor& file);
+
+/// The same for all hidden names of one target, and short however long its own name is.
+std::string hidden_prefix_for(const std::filesystem::path& target);
 
 /// A name beside `target` that no other process or call uses, and that listings hide.
 std::filesystem::path hidden_name_for(const std::filesystem::path& target);

@@ -28,19 +28,23 @@ void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span
 void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type,
                 std::span<std::byte> pixels, bool compress) {
   const TiffHandle tiff(path, "w");
-  const auto require = [&](bool done) {
-    if (!done) throw ResourceError("cannot write {}: {}", path.string(), last_system_error());
-  };
+  const SampleType samples = type == PixelType::uint16 ? SampleType::uint16 : SampleType::float32;
+  if (tiff.get() == nullptr || !write_tiff_page(tiff, size, samples, pixels, compress))
+    throw ResourceError("cannot write {}: {}", path.string(), last_system_error());
+}
+
+bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type, std::span<std::byte> pixels,
+                     bool compress) {
+  bool done = true;
   const auto set = [&](std::uint32_t tag, Index value) {
-    require(TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value)) != 0);
+    done = done && TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value)) != 0;
   };
-  require(tiff.get() != nullptr);
-  const bool whole_numbers = type == PixelType::uint16;
+  const bool whole_numbers = type != SampleType::float32;
   set(TIFFTAG_IMAGEWIDTH, size.columns);
   set(TIFFTAG_IMAGELENGTH, size.rows);
   set(TIFFTAG_ROWSPERSTRIP, size.rows);
   set(TIFFTAG_SAMPLESPERPIXEL, 1);
-  set(TIFFTAG_BITSPERSAMPLE, 8 * pixel_bytes(type));
+  set(TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(type));
   set(TIFFTAG_SAMPLEFORMAT, whole_numbers ? SAMPLEFORMAT_UINT : SAMPLEFORMAT_IEEEFP);
   set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
@@ -48,8 +52,8 @@ void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType typ
     set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
     set(TIFFTAG_PREDICTOR, whole_numbers ? PREDICTOR_HORIZONTAL : PREDICTOR_NONE);
   }
-  require(TIFFWriteEncodedStrip(tiff.get(), 0, pixels.data(), std::ssize(pixels)) >= 0);
-  require(TIFFFlush(tiff.get()) != 0);
+  return done && TIFFWriteEncodedStrip(tiff.get(), 0, pixels.data(), std::ssize(pixels)) >= 0 &&
+         TIFFWriteDirectory(tiff.get()) != 0;
 }
 
 }  // namespace recon::io

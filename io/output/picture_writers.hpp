@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <span>
 
+#include "io/images/image_file.hpp"
 #include "recon/projections/source.hpp"
 
 namespace recon::io {
@@ -14,5 +15,11 @@ void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span
 
 void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type,
                 std::span<std::byte> pixels, bool compress);
+
+class TiffHandle;
+
+/// Ends the current page, with whatever other tags it has been given. False if it fails. May change `pixels`.
+[[nodiscard]] bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type,
+                                   std::span<std::byte> pixels, bool compress);
 
 }  // namespace recon::io

@@ -1,24 +1,18 @@
 #include "io/scan/describe_geometry.hpp"
 
+#include "io/geometry/rtk_xml.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/text/view_tables.hpp"
 
 namespace recon::io {
 namespace {
 
-std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder,
-                              std::optional<Index> images) {
-  std::vector<double> angles;
-  if (g.angle_step_deg) {
-    const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
-    for (Index n = 0; n < images.value_or(0); ++n)
-      angles.push_back(first + static_cast<double>(n) * *g.angle_step_deg);
-    return angles;
-  }
-  angles =
-      g.angles_file ? read_angles_deg(resolve_path(folder, *g.angles_file)) : g.angles_deg.value_or(angles);
-  const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
-  if (images) require_one_per_image(what, angles.size(), *images);
+std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder, Index images) {
+  if (g.angles_file) return read_angles_deg(resolve_path(folder, *g.angles_file));
+  if (!g.angle_step_deg) return g.angles_deg.value_or(std::vector<double>{});
+  const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
+  std::vector<double> angles(images);
+  for (Index n = 0; n < images; ++n) angles[n] = first + static_cast<double>(n) * *g.angle_step_deg;
   return angles;
 }
 
@@ -27,12 +21,15 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   const auto with_default = [](std::optional<OrAuto<double>>& setting, double fallback) {
     if (!setting || setting->automatic) setting = OrAuto{fallback, setting.has_value()};
   };
-  with_default(g.axis_column_px, static_cast<double>(size.columns - 1) / 2);
+  with_default(g.axis_column_px, g.axis_fallback_px.value_or(static_cast<double>(size.columns - 1) / 2));
   with_default(g.axis_tilt_deg, 0);
   g.central_row_px = g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2);
   const CircularScan scan = circle_of(g);
-  return {circular_geometry(scan, size, angles_of(g, settings.folder, images)),
-          {.center = {}, .radius_mm = scan.source_to_axis_mm}};
+  std::vector<double> angles = angles_of(g, settings.folder, images.value_or(0));
+  const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
+  const bool whole = !images || fit_to_images(angles, what, *images, settings.projections);
+  if (g.direction == Turning::reversed) std::ranges::transform(angles, angles.begin(), std::negate{});
+  return {circular_geometry(scan, size, angles), {.center = {}, .radius_mm = scan.source_to_axis_mm}, !whole};
 }
 
 /// A view may be skipped because its numbers are wrong. It repeats a kept one, so that it neither fails nor
@@ -45,17 +42,42 @@ void blank_out_skipped(std::vector<ViewNumbers>& rows, const std::vector<Index>&
   }
 }
 
-DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images) {
+/// RTK's detector coordinates are those of the images' header, unless a pitch is given that differs from it.
+std::vector<ViewNumbers> rtk_views(const std::filesystem::path& file, const ScanSettings& settings,
+                                   ImageSize size, const std::optional<VolumeGrid>& placement) {
+  const Orientation turn = settings.projections.orientation();
+  const ImageSize stored = turn.applied_to(size);
+  const std::vector<View> frames = read_rtk_xml(file);
+  auto pitch = settings.geometry.pixel_mm;
+  if (pitch && turn.transpose) std::ranges::reverse(*pitch);
+  if (!pitch && !placement && size.pixels() > 1)
+    throw InputError("geometry.pixel_mm is missing: neither RTK's XML nor these images state the pitch");
+  const View pixels = rtk_pixels(placement, pitch);
+  ScanGeometry geometry{stored, {}};
+  for (const View& frame : frames) geometry.views.push_back(place_pixels(pixels, frame));
+  geometry.reorient(turn);
+  std::vector<ViewNumbers> rows;
+  std::ranges::transform(geometry.views, std::back_inserter(rows), numbers_of);
+  return rows;
+}
+
+DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images,
+                           const std::optional<VolumeGrid>& placement) {
   GeometrySettings& g = settings.geometry;
-  const std::filesystem::path file =
-      resolve_path(settings.folder, g.vectors_file.value_or(g.matrices_file.value_or("")));
-  std::vector<ViewNumbers> rows = read_view_numbers(file);
-  if (images) require_one_per_image(fmt::format("views in {}", file.string()), rows.size(), *images);
-  blank_out_skipped(rows, settings.projections.skip_views);
+  std::filesystem::path file = "geometry.vectors";
+  for (const auto& name : {g.vectors_file, g.matrices_file, g.rtk_file}) {
+    if (name) file = resolve_path(settings.folder, *name);
+  }
+  std::vector<ViewNumbers> rows = g.vectors.value_or(std::vector<ViewNumbers>{});
+  if (!g.vectors) rows = g.rtk_file ? rtk_views(file, settings, size, placement) : read_view_numbers(file);
+  if (rows.empty()) throw InputError("{} holds no views", file.string());
   DescribedGeometry described;
+  described.lacks_closing_view = images && !fit_to_images(rows, fmt::format("views in {}", file.string()),
+                                                          *images, settings.projections);
+  blank_out_skipped(rows, settings.projections.skip_views);
   try {
     described.geometry =
-        g.vectors_file ? geometry_from_vectors(rows, size) : geometry_from_matrices(rows, size);
+        g.matrices_file ? geometry_from_matrices(rows, size) : geometry_from_vectors(rows, size);
     described.orbit = fit_orbit(described.geometry);
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
@@ -63,13 +85,25 @@ DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional
   const ScanDistances distances = mean_distances(described.geometry, described.orbit);
   g.source_to_axis_mm = distances.source_to_axis_mm;
   g.source_to_detector_mm = distances.source_to_detector_mm;
-  g.pixel_mm = distances.pixel_mm;
+  if (!g.rtk_file || !g.pixel_mm) g.pixel_mm = distances.pixel_mm;
   return described;
 }
 
 }  // namespace
 
-CircularScan circle_of(const GeometrySettings& g) {
+void fold_piercing_into_slant(GeometrySettings& g) {
+  const auto piercing = std::exchange(g.piercing_column_px, std::nullopt);
+  if (!piercing || !g.axis_column_px || !g.pixel_mm || !g.source_to_axis_mm || !g.source_to_detector_mm)
+    return;
+  const double angle =
+      std::atan((g.axis_column_px->value - *piercing) * (*g.pixel_mm)[0] / *g.source_to_detector_mm);
+  *g.source_to_axis_mm /= std::cos(angle);
+  *g.source_to_detector_mm /= std::cos(angle);
+  g.detector_slant_deg = g.detector_slant_deg.value_or(0) + degrees(angle);
+}
+
+CircularScan circle_of(GeometrySettings g) {
+  fold_piercing_into_slant(g);
   return {.source_to_axis_mm = g.source_to_axis_mm.value_or(0),
           .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
           .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{}),
@@ -80,24 +114,22 @@ CircularScan circle_of(const GeometrySettings& g) {
           .detector_lean_deg = g.detector_lean_deg.value_or(0)};
 }
 
-DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images) {
+DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
+                                    const std::optional<VolumeGrid>& placement) {
+  const GeometrySettings& g = settings.geometry;
   DescribedGeometry described =
-      settings.geometry.per_view() ? per_view(settings, size, images) : circular(settings, size, images);
-  const auto [columns, rows] = settings.geometry.detector_shift_px.value;
+      g.per_view() ? per_view(settings, size, images, placement) : circular(settings, size, images);
+  const auto [columns, rows] = g.detector_shift_px.value;
   described.geometry.shift_image(columns, rows);
-  if (const auto& name = settings.geometry.shifts_file; name && images) {
-    const auto shifts = read_shifts_px(resolve_path(settings.folder, *name));
-    require_one_per_image(fmt::format("shifts in {}", *name), shifts.size(), *images);
+  if (images && (g.shifts_file || g.shifts_px)) {
+    auto shifts = g.shifts_px ? *g.shifts_px
+                              : read_shifts_px(resolve_path(settings.folder, g.shifts_file.value_or("")));
+    fit_to_images(shifts, fmt::format("shifts in {}", g.shifts_file.value_or("geometry.shifts_px")), *images,
+                  settings.projections);
     for (std::size_t view = 0; view < shifts.size(); ++view)
       described.geometry.views[view].shift_image(shifts[view][0], shifts[view][1]);
   }
   return described;
-}
-
-void require_one_per_image(std::string_view what, std::size_t count, Index images) {
-  if (std::cmp_equal(count, images)) return;
-  throw InputError("there are {} {}, but {} images. Each image needs one, skipped ones too", count, what,
-                   images);
 }
 
 }  // namespace recon::io

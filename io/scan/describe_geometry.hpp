@@ -7,17 +7,34 @@ namespace recon::io {
 struct DescribedGeometry {
   ScanGeometry geometry;
   Orbit orbit;
+  bool lacks_closing_view = false;  ///< the last image has no geometry of its own, and must be left out
 };
 
 /// The geometry that the settings describe, for all views and the whole, turned image. Fills in the defaults
 /// in `settings.geometry`; for per-view geometry, the fitted distances and pitch. "auto" counts as the
 /// default. `images` is empty if they are absent; then the angles or the per-view file must give the count.
-DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images);
+/// `placement` is what the first image's header says of its pixels.
+DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
+                                    const std::optional<VolumeGrid>& placement = {});
+
+/// Gives the same geometry without piercing_column_px, in settings whose defaults have been filled in.
+void fold_piercing_into_slant(GeometrySettings& g);
 
 /// Of settings whose defaults have been filled in.
-CircularScan circle_of(const GeometrySettings& g);
+CircularScan circle_of(GeometrySettings g);
 
-/// Throws InputError unless something that there must be one of for each image has that count.
-void require_one_per_image(std::string_view what, std::size_t count, Index images);
+/// Throws InputError unless there is an item for each image. With projections.count, either may lack the
+/// closing view; a table that does repeats its last item, and false is returned.
+template <class Item>
+bool fit_to_images(std::vector<Item>& table, std::string_view what, Index images,
+                   const ProjectionSettings& p) {
+  const Index items = std::ssize(table);
+  if (items != images && (std::abs(items - images) > 1 || std::min(items, images) != p.count)) {
+    throw InputError("there are {} {}, but {} images. Each image needs one, skipped ones too", items, what,
+                     images);
+  }
+  table.resize(images, Item(table.back()));
+  return items >= images;
+}
 
 }  // namespace recon::io

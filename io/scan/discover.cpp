@@ -1,7 +1,6 @@
 #include "io/scan/discover.hpp"
 
 #include <map>
-#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "io/scan/file_pattern.hpp"
@@ -17,34 +16,25 @@ constexpr std::size_t kLeastScanViews = 16;
 /// Names, relative to the folder, that differ only in their numbers.
 using Series = std::vector<std::string>;
 
-bool is_image(const fs::path& file) {
-  const std::string extension = lower_case(file.extension().string());
-  return std::ranges::count(std::array{".tif", ".tiff", ".png", ".nrrd", ".nhdr", ".mha", ".mhd", ".nii"},
-                            extension) > 0;
-}
-
 std::map<std::string, Series> find_series(const fs::path& folder) {
   std::vector<fs::path> places{""};
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const fs::path name = entry.path().filename();
-    if (entry.is_directory(ignored) && !name.string().starts_with('.')) places.push_back(name);
-  }
+  for (const fs::path& place : subfolders(folder)) places.push_back(place.filename());
   const std::regex numbers("[0-9]+");
   std::map<std::string, Series> found;
   for (const fs::path& place : places) {
     for (const fs::path& file : match_files(folder / place, "*")) {
       const std::string name = file.filename().string();
-      if (is_image(file))
+      if (is_named_as_image(file))
         found[(place / std::regex_replace(name, numbers, "0")).string()].push_back(place / name);
     }
   }
   return found;
 }
 
-/// A pattern if one matches just these names, or else the list.
-Json file_set(const Series& names, const fs::path& folder) {
-  if (names.size() == 1) return names.front();
+}  // namespace
+
+FileSet file_set(const std::vector<std::string>& names, const fs::path& folder) {
+  if (names.size() == 1) return {names.front(), {}};
   std::string_view start = names.front();
   std::string_view end = names.front();
   for (const std::string& name : names) {
@@ -53,17 +43,17 @@ Json file_set(const Series& names, const fs::path& folder) {
   }
   start = start.substr(0, start.find_last_not_of("0123456789") + 1);
   end.remove_prefix(std::min(end.find_first_not_of("0123456789"), end.size()));
+  const std::size_t name_at = start.rfind('/') + 1;
   for (const char* middle : {"*", "[0-9]*"}) {
-    std::string pattern = fmt::format("{}{}{}", start, middle, end);
+    std::string pattern = fmt::format("{}{}{}{}", start.substr(0, name_at),
+                                      literal_pattern(start.substr(name_at)), middle, literal_pattern(end));
     const auto same = [&](const fs::path& file, const std::string& name) { return file == folder / name; };
-    if (std::ranges::equal(match_files(folder, pattern), names, same)) return pattern;
+    if (std::ranges::equal(match_files(folder, pattern), names, same)) return {pattern, {}};
   }
-  return names;
+  return {"", names};
 }
 
-}  // namespace
-
-Json discover_images(const fs::path& folder) {
+ProjectionSettings discover_images(const fs::path& folder) {
   const auto words = [](const char* choices) {
     return std::regex(fmt::format("(^|[^a-z])({})([^a-z]|$)", choices), std::regex::icase);
   };
@@ -114,10 +104,11 @@ Json discover_images(const fs::path& folder) {
       flats.insert(flats.end(), names.begin(), names.end());
     }
   }
-  Json projections{{"files", file_set(views->second, folder)}};
-  if (!flats.empty()) projections["flat"] = file_set(flats, folder);
-  if (!darks.empty()) projections["dark"] = file_set(darks, folder);
-  return {{"projections", projections}};
+  ProjectionSettings found_images;
+  found_images.files = file_set(views->second, folder);
+  if (!flats.empty()) found_images.flat = file_set(flats, folder);
+  if (!darks.empty()) found_images.dark = file_set(darks, folder);
+  return found_images;
 }
 
 }  // namespace recon::io

@@ -90,12 +90,35 @@ Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) 
                      last + step, before, after)};
 }
 
+/// The file or folder itself, or the only one whose name differs in letter case alone.
+fs::path in_any_case(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored)) return path;
+  const std::string wanted = lower_case(path.filename().string());
+  std::vector<fs::path> found;
+  for (const fs::directory_entry& entry :
+       fs::directory_iterator(path.has_parent_path() ? path.parent_path() : ".", ignored)) {
+    if (lower_case(entry.path().filename().string()) == wanted) found.push_back(entry.path().filename());
+  }
+  return found.size() == 1 ? path.parent_path() / found.front() : path;
+}
+
 }  // namespace
 
 fs::path resolve_path(const fs::path& folder, std::string name) {
   std::error_code ignored;
-  if (!fs::exists(folder / name, ignored)) std::ranges::replace(name, '\\', '/');
-  return folder / name;
+  if (fs::exists(folder / name, ignored)) return folder / name;
+  std::ranges::replace(name, '\\', '/');
+  fs::path path = folder;
+  for (const fs::path& part : fs::path(name)) path = in_any_case(path / part);
+  return path;
+}
+
+std::string literal_pattern(std::string_view text) {
+  std::string pattern;
+  for (const char c : text)
+    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
+  return pattern;
 }
 
 std::vector<fs::path> match_files(const fs::path& folder, const std::string& pattern) {
@@ -119,6 +142,17 @@ std::vector<fs::path> match_files(const fs::path& folder, const std::string& pat
   files.reserve(found.size());
   for (auto& [parts, file] : found) files.push_back(std::move(file));
   return files;
+}
+
+std::vector<fs::path> subfolders(const fs::path& folder) {
+  std::vector<fs::path> found;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
+    const fs::path name = entry.path().filename();
+    if (entry.is_directory(ignored) && !name.string().starts_with('.')) found.push_back(folder / name);
+  }
+  std::ranges::sort(found);
+  return found;
 }
 
 void check_numbering(std::span<const fs::path> files, Warnings& warnings) {

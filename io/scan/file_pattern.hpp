@@ -9,13 +9,20 @@
 
 namespace recon::io {
 
-/// `name` within `folder`. Backslashes count as slashes, unless a file has them in its name.
+/// `name` within `folder`. Backslashes count as slashes, and letter case is ignored, unless a file has that
+/// very name.
 std::filesystem::path resolve_path(const std::filesystem::path& folder, std::string name);
+
+/// A pattern that matches just this text.
+std::string literal_pattern(std::string_view text);
 
 /// The files that match, in numeric order (2 before 10) and without dot-files. Wildcards may stand in the
 /// last part of the pattern only. Letter case is ignored if nothing matches otherwise.
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& folder,
                                                const std::string& pattern);
+
+/// Sorted, and without hidden ones.
+std::vector<std::filesystem::path> subfolders(const std::filesystem::path& folder);
 
 /// Throws InputError if the files are numbered regularly but for a break. Warns of names unlike the rest.
 void check_numbering(std::span<const std::filesystem::path> files, Warnings& warnings);

@@ -10,9 +10,10 @@ struct OpenScan {
   ScanSettings settings;  ///< with the defaults of [geometry] filled in, as far as they are known
   ImageSize size;         ///< of the whole, turned image; zero if unknown
   Index views = 0;        ///< skipped ones too; zero if unknown
+  std::optional<VolumeGrid> placement;  ///< what the first image's header says of its pixels
   Acquisition acquisition;
   Orientation standing;  ///< how the acquisition's images were turned after the settings' own turn and crop
-  std::vector<std::filesystem::path> files;  ///< all that a reconstruction reads
+  std::vector<std::filesystem::path> files;  ///< all that a reconstruction reads, the settings' own first
   Warnings warnings;
 
   /// Only a scan opened with Absent::warn can lack them; its acquisition is then empty.

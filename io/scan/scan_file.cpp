@@ -5,7 +5,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/text/text_file.hpp"
@@ -47,6 +46,53 @@ std::string_view hint_for(std::string_view line) {
   return "";
 }
 
+/// A TOML value, or else the text itself; null for none.
+Json parse_value(std::string_view text) {
+  if (text.empty()) return {};
+  try {
+    return from_toml(toml::parse("value = " + std::string(text))).at("value");
+  } catch (const toml::parse_error&) {
+    return text;
+  }
+}
+
+void apply_overrides(Json& document, std::span<const std::string> overrides) {
+  for (const std::string_view assignment : overrides) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos)
+      throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
+    override_setting(document, trimmed(assignment.substr(0, equals)),
+                     parse_value(trimmed(assignment.substr(equals + 1))));
+  }
+}
+
+ScanSettings settings_from(Json document, std::span<const std::string> overrides, const ScanSource& source) {
+  apply_overrides(document, overrides);
+  try {
+    ScanSettings settings = source.settings_of(document);
+    check_settings(settings);
+    return settings;
+  } catch (const InputError& error) {
+    throw InputError("{}{}: {}", source.file.string(),
+                     fs::is_directory(source.file) ? " (which holds no scan file)" : "", error.what());
+  }
+}
+
+/// JSON's numbers, strings and lists are TOML's too, as long as nothing is escaped that need not be.
+std::string toml_value(const Json& value) {
+  const auto text = [](const Json& item) {
+    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
+  };
+  if (!value.is_array()) return text(value);
+  std::vector<std::string> items;
+  std::ranges::transform(value, std::back_inserter(items), text);
+  constexpr std::size_t kLongestLine = 12;
+  if (items.size() > kLongestLine) return fmt::format("[\n  {},\n]", fmt::join(items, ",\n  "));
+  return fmt::format("[{}]", fmt::join(items, ", "));
+}
+
+}  // namespace
+
 Json parse_scan_file(const fs::path& path) {
   const std::string text = read_text(path);
   try {
@@ -60,66 +106,20 @@ Json parse_scan_file(const fs::path& path) {
   }
 }
 
-/// A TOML value, or else the text itself; null for none.
-Json parse_value(std::string_view text) {
-  if (text.empty()) return {};
-  try {
-    return from_toml(toml::parse("value = " + std::string(text))).at("value");
-  } catch (const toml::parse_error&) {
-    return text;
-  }
-}
-
-ScanSettings settings_from(Json document, std::span<const std::string> overrides, const fs::path& file,
-                           const fs::path& folder) {
-  for (const std::string_view assignment : overrides) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos)
-      throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
-    override_setting(document, trimmed(assignment.substr(0, equals)),
-                     parse_value(trimmed(assignment.substr(equals + 1))));
-  }
-  try {
-    ScanSettings settings = settings_from_json(document);
-    settings.file = file;
-    settings.folder = folder;
-    check_settings(settings);
-    return settings;
-  } catch (const InputError& error) {
-    throw InputError("{}{}: {}", file.string(), fs::is_directory(file) ? " (which holds no scan file)" : "",
-                     error.what());
-  }
-}
-
-/// JSON's numbers, strings and lists are TOML's too, as long as nothing is escaped that need not be.
-std::string toml_value(const Json& value) {
-  const auto text = [](const Json& item) {
-    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
-  };
-  if (!value.is_array()) return text(value);
-  std::vector<std::string> items;
-  std::ranges::transform(value, std::back_inserter(items), text);
-  return fmt::format("[{}]", fmt::join(items, ", "));
-}
-
-}  // namespace
-
-ScanSource ScanSource::locate(const fs::path& scan) {
-  if (!fs::is_directory(scan)) return {scan, scan.parent_path()};
-  if (fs::exists(scan / "scan.toml")) return {scan / "scan.toml", scan};
-  const std::vector<fs::path> found = match_files(scan, "*.toml");
-  if (found.size() > 1) {
-    throw InputError("{} holds several scan files, such as {} and {}. Name one", scan.string(),
-                     found[0].filename().string(), found[1].filename().string());
-  }
-  return {found.empty() ? scan : found.front(), scan, found.empty()};
-}
-
-Json ScanSource::read() const { return bare ? discover_images(folder) : parse_scan_file(file); }
-
 ScanSettings load_settings(const fs::path& scan, std::span<const std::string> overrides) {
-  const ScanSource source = ScanSource::locate(scan);
-  return settings_from(source.read(), overrides, source.file, source.folder);
+  ScanSource source = ScanSource::locate(scan);
+  Json document = source.read();
+  return settings_from(std::move(document), overrides, source);
+}
+
+void check_overrides(std::span<const std::string> overrides) {
+  Json document = Json::object();
+  apply_overrides(document, overrides);
+  settings_from_json(document).output.check();
+}
+
+std::vector<std::string> overrides_of(const Json& document) {
+  return overrides_between(Json::object(), document);
 }
 
 std::vector<std::string> overrides_between(const Json& from, const Json& to) {
@@ -152,11 +152,22 @@ void move_to_folder(ScanSettings& settings, const fs::path& folder) {
 }
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides) {
-  return settings_from(to_json(settings), overrides, settings.file, settings.folder);
+  return settings_from(to_json(settings), overrides, ScanSource::of(settings));
 }
 
 std::string scan_file_text(const ScanSettings& settings) {
-  const Json document = to_json(settings);
+  std::string comments;
+  if (!settings.format.empty())
+    comments = fmt::format("# Read from {} ({}).\n", compact_text(settings.file.filename().string()),
+                           settings.format);
+  for (const Note& note : settings.notes) {
+    const std::string quoted = toml_value(note.text);  // on one line, whatever a file's name holds
+    comments += fmt::format("# Note: {}\n", quoted.substr(1, quoted.size() - 2));
+  }
+  return comments + scan_file_text(to_json(settings));
+}
+
+std::string scan_file_text(const Json& document) {
   std::string text = fmt::format("format_version = {}\n", kFormatVersion);
   std::string_view section;
   for (const Key& key : all_keys()) {

@@ -3,23 +3,21 @@
 #include <span>
 
 #include "io/json.hpp"
-#include "io/scan/settings.hpp"
+#include "io/scan/scan_source.hpp"
 
 namespace recon::io {
 
-/// A scan's keys as they were given: not yet checked, and without defaults.
-struct ScanSource {
-  std::filesystem::path file;  ///< the scan file, or else the folder of bare images
-  std::filesystem::path folder;
-  bool bare = false;
-
-  /// `scan` is a scan file, a folder that holds one, or a folder of images.
-  static ScanSource locate(const std::filesystem::path& scan);
-  [[nodiscard]] Json read() const;
-};
-
 /// Reads a scan (see ScanSource), then applies overrides of the form "section.key=VALUE".
 ScanSettings load_settings(const std::filesystem::path& scan, std::span<const std::string> overrides = {});
+
+/// Throws InputError for those that would be wrong for any scan.
+void check_overrides(std::span<const std::string> overrides);
+
+/// A TOML file's keys, unchecked.
+Json parse_scan_file(const std::filesystem::path& path);
+
+/// The overrides that set each of a document's keys.
+std::vector<std::string> overrides_of(const Json& document);
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides);
 
@@ -31,5 +29,7 @@ void move_to_folder(ScanSettings& settings, const std::filesystem::path& folder)
 
 /// The settings as a scan file, with each key's meaning beside it.
 std::string scan_file_text(const ScanSettings& settings);
+/// The same for just the keys of a document.
+std::string scan_file_text(const Json& document);
 
 }  // namespace recon::io

@@ -14,7 +14,8 @@ void check_projections(const ProjectionSettings& p) {
         "geometry.axis_tilt_deg",
         p.rotate_deg);
   }
-  if (p.values == Values::line_integral && (!p.flat.empty() || !p.dark.empty() || p.exposure_file)) {
+  if (p.values == Values::line_integral &&
+      (!p.flat.empty() || !p.dark.empty() || p.exposure_file || p.exposures)) {
     throw InputError(
         "projections.flat, dark and exposure_file apply to intensities, but projections.values is "
         "\"line_integral\". Remove one or the other");
@@ -109,11 +110,16 @@ std::vector<std::string> missing_keys(const ScanSettings& settings) {
 
 void check_settings(const ScanSettings& settings) {
   const std::vector<std::string> missing = missing_keys(settings);
-  if (missing.size() > 1) throw InputError("{} are missing", fmt::join(missing, ", "));
+  std::string causes;
+  for (const Note& note : settings.notes) {
+    if (std::ranges::count(missing, note.key) > 0) causes += note.text + ". ";
+  }
+  if (missing.size() > 1) throw InputError("{}{} are missing", causes, fmt::join(missing, ", "));
   if (missing.size() == 1) {
-    throw InputError("{} is missing: {}", missing[0],
+    throw InputError("{}{} is missing: {}", causes, missing[0],
                      std::ranges::find(all_keys(), missing[0], &Key::path)->help);
   }
+  settings.output.check();
   check_projections(settings.projections);
   check_corrections(settings.corrections);
   if (!settings.geometry.per_view()) check_circle(settings.geometry);

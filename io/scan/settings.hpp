@@ -11,7 +11,10 @@
 #include <vector>
 
 #include "io/images/image_file.hpp"
+#include "io/scan/or_auto.hpp"
+#include "io/volumes/output_settings.hpp"
 #include "recon/fdk/setup.hpp"
+#include "recon/geometry/per_view.hpp"
 #include "recon/projections/acquisition.hpp"
 
 namespace recon::io {
@@ -24,18 +27,16 @@ struct FileSet {
   [[nodiscard]] bool empty() const { return pattern.empty() && list.empty(); }
 };
 
-/// A value that may also be left to be measured.
-template <class Value>
-struct OrAuto {
-  Value value{};
-  bool automatic = false;
-};
-
 enum class ByteOrder : std::uint8_t { little, big };
 enum class Method : std::uint8_t { fdk };
+enum class Turning : std::uint8_t { given, reversed, automatic };
+
+/// Columns and rows.
+using Shift = std::array<double, 2>;
 
 struct ProjectionSettings {
   FileSet files;
+  std::optional<Index> count;
   Values values = Values::intensity;
   FileSet flat;
   FileSet flat_after;
@@ -43,6 +44,7 @@ struct ProjectionSettings {
   FileSet bad_pixels;
   std::optional<double> white_level;
   std::optional<std::string> exposure_file;
+  std::optional<std::vector<double>> exposures;
   Index rotate_deg = 0;
   bool flip_columns = false;
   bool flip_rows = false;
@@ -54,6 +56,10 @@ struct ProjectionSettings {
   std::optional<SampleType> raw_type;
   std::optional<Index> raw_header_bytes;
   std::optional<ByteOrder> raw_byte_order;
+
+  [[nodiscard]] Orientation orientation() const {
+    return Orientation::turned(static_cast<int>(rotate_deg), flip_columns, flip_rows);
+  }
 };
 
 struct GeometrySettings {
@@ -64,17 +70,23 @@ struct GeometrySettings {
   std::optional<double> angle_step_deg;
   std::optional<std::vector<double>> angles_deg;
   std::optional<std::string> angles_file;
+  std::optional<Turning> direction;
   std::optional<OrAuto<double>> axis_column_px;
+  std::optional<double> axis_fallback_px;
+  std::optional<double> piercing_column_px;
   std::optional<double> central_row_px;
   std::optional<OrAuto<double>> axis_tilt_deg;
   std::optional<double> detector_slant_deg;
   std::optional<double> detector_lean_deg;
   std::optional<std::string> vectors_file;
   std::optional<std::string> matrices_file;
+  std::optional<std::string> rtk_file;
+  std::optional<std::vector<ViewNumbers>> vectors;
   OrAuto<std::array<double, 2>> detector_shift_px;
   std::optional<std::string> shifts_file;
+  std::optional<std::vector<Shift>> shifts_px;
 
-  [[nodiscard]] bool per_view() const { return vectors_file || matrices_file; }
+  [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
 };
 
 /// A ball: x, y and z of its centre, and its radius.
@@ -94,22 +106,44 @@ struct CorrectionSettings {
   std::optional<Region> air_region_mm;
 };
 
+/// What the reader of a scanner's files could not be sure of.
+struct Note {
+  std::string key;  ///< "section.key"; the note lapses if that is set to something else. May be empty.
+  std::string text;
+};
+
 struct ScanSettings {
   std::filesystem::path file;    ///< where the settings came from, for messages
   std::filesystem::path folder;  ///< what their paths are relative to
+  std::string format;            ///< the kind of scanner's file that they came from, if any
+  std::vector<Note> notes;
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;
   CorrectionSettings corrections;
   Method method = Method::fdk;
   FdkOptions fdk;
+  OutputSettings output;
 };
 
 /// What a setting's numbers must be, besides finite.
 enum class Bound : std::uint8_t { any, positive, not_negative };
 
 /// The way of giving the geometry that a key belongs to. Ways that contradict each other cannot be mixed.
-enum class Way : std::uint8_t { any, circle, angle_steps, angle_list, angle_file, vectors, matrices };
+enum class Way : std::uint8_t {
+  any,
+  list,  ///< these two are for what is no geometry, and contradict only each other
+  table,
+  circle,
+  pitch,
+  angle_steps,
+  angle_list,
+  angle_file,
+  vectors,  ///< per view, from here on
+  vector_list,
+  matrices,
+  rtk,
+};
 
 struct Key {
   std::string_view section;
@@ -130,6 +164,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   std::string_view in = "projections";
   auto& p = settings.projections;
   visit(Key{in, "files", "a pattern, a list, or one file that holds a stack"}, p.files);
+  visit(Key{in, "count", "the views that the scanner took; one more image may close the turn", positive},
+        p.count);
   visit(Key{in, "values", "what the pixels hold"}, p.values);
   visit(Key{in, "flat", "images of the open beam; several are averaged"}, p.flat);
   visit(Key{in, "flat_after", "flats from after the scan; each view's flat lies between the two"},
@@ -138,8 +174,10 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "bad_pixels", "an image in which any value but 0 marks a pixel to replace"}, p.bad_pixels);
   visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive},
         p.white_level);
-  visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level"},
+  visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level", any,
+            Way::table},
         p.exposure_file);
+  visit(Key{in, "exposures", "the same, as a list", positive, Way::list}, p.exposures);
   visit(Key{in, "rotate_deg", "0, 90, 180 or 270: turns each image anticlockwise", not_negative},
         p.rotate_deg);
   visit(Key{in, "flip_columns", "mirrors each image left to right, after turning it"}, p.flip_columns);
@@ -162,7 +200,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Way::circle},
         g.source_to_detector_mm);
   visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,
-            Way::circle, true},
+            Way::pitch, true},
         g.pixel_mm);
   visit(Key{in, "first_angle_deg", "the angle of the first view", any, Way::angle_steps}, g.first_angle_deg);
   visit(
@@ -172,8 +210,16 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "angles_deg", "one angle a view", any, Way::angle_list}, g.angles_deg);
   visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Way::angle_file},
         g.angles_file);
+  visit(Key{in, "direction", "the sign of the angles: as given, reversed, or as the projections show", any,
+            Way::circle},
+        g.direction);
   visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Way::circle},
         g.axis_column_px);
+  visit(Key{in, "axis_fallback_px", "the axis's column if \"auto\" cannot decide it", any, Way::circle},
+        g.axis_fallback_px);
+  visit(Key{in, "piercing_column_px", "the column that the beam meets at right angles, if not the axis's",
+            any, Way::circle},
+        g.piercing_column_px);
   visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Way::circle},
         g.central_row_px);
   visit(
@@ -190,10 +236,16 @@ void for_each_setting(Settings& settings, const Visit& visit) {
         g.vectors_file);
   visit(Key{in, "matrices_file", "a line a view: a 3 x 4 projection matrix, row by row", any, Way::matrices},
         g.matrices_file);
+  visit(Key{in, "rtk_file", "the geometry XML of the Reconstruction Toolkit", any, Way::rtk}, g.rtk_file);
+  visit(Key{in, "vectors", "a list a view: source, detector centre, column step, row step", any,
+            Way::vector_list},
+        g.vectors);
   visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"},
         g.detector_shift_px);
-  visit(Key{in, "shifts_file", "a line a view: the columns and rows by which its image has moved"},
+  visit(Key{in, "shifts_file", "a line a view: the columns and rows by which its image has moved", any,
+            Way::table},
         g.shifts_file);
+  visit(Key{in, "shifts_px", "the same, as a list of pairs", any, Way::list}, g.shifts_px);
 
   in = "volume";
   visit(Key{in, "size", "voxels along x, y and z", positive}, settings.volume.size);
@@ -230,12 +282,20 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "method", "the algorithm"}, settings.method);
   visit(Key{in, "filter", "the ramp filter; smoother ones give less noise"}, settings.fdk.filter);
   visit(Key{in, "allow_short_arc", "accepts less than 180 degrees"}, settings.fdk.allow_short_arc);
+
+  in = "output";
+  visit(Key{in, "type", "the type of a voxel in the file"}, settings.output.type);
+  visit(Key{in, "window", "the values that become the least and the greatest whole number, or \"auto\""},
+        settings.output.window);
+  visit(Key{in, "compress", "compresses NRRD and TIFF files"}, settings.output.compress);
+  visit(Key{in, "format", "the kind of file, where only a folder is named"}, settings.output.format);
 }
 
 // The words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
 constexpr auto words_for(Method /*type*/) { return std::array{"fdk"}; }
+constexpr auto words_for(Turning /*type*/) { return std::array{"given", "reversed", "auto"}; }
 constexpr auto words_for(Filter /*type*/) {
   return std::array{"ram-lak", "shepp-logan", "cosine", "hamming", "hann"};
 }

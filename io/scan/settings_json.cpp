@@ -146,10 +146,12 @@ const Key& known_key(std::string_view section, std::string_view name) {
                    nearest.path());
 }
 
-bool contradict(Way a, Way b) {
-  const auto per_view = [](Way way) { return way == Way::vectors || way == Way::matrices; };
-  if (a == b || a == Way::any || b == Way::any) return false;
-  return per_view(a) || per_view(b) || (a != Way::circle && b != Way::circle);
+bool contradict(const Key& first, const Key& second) {
+  const auto [a, b] = std::minmax(first.way, second.way);
+  if (a == b || a == Way::any || first.section != second.section) return false;
+  if (a <= Way::table) return b == Way::table;
+  if (b >= Way::vectors) return a != Way::pitch || b != Way::rtk;  // RTK's XML leaves the pitch to the images
+  return a >= Way::angle_steps;
 }
 
 void check_format_version(const Json& version) {
@@ -173,7 +175,7 @@ void check_keys(const Json& document) {
   }
   for (const Key* a : given) {
     for (const Key* b : given) {
-      if (contradict(a->way, b->way))
+      if (contradict(*a, *b))
         throw InputError("{} and {} cannot both be given. Remove one", a->path(), b->path());
     }
   }
@@ -197,6 +199,24 @@ void read_settings(const Json& document, ScanSettings& settings) {
   });
 }
 
+Json given_keys(const ScanSettings& settings) {
+  const Json all = to_json(settings);
+  const Json defaults = to_json(ScanSettings{});
+  Json document = Json::object();
+  for (const Key& key : all_keys()) {
+    if (Json value = setting_in(all, key); value != setting_in(defaults, key))
+      document[key.section][key.name] = std::move(value);
+  }
+  return document;
+}
+
+void lay_over(Json& document, const Json& other) {
+  for (const Key& key : all_keys()) {
+    if (Json value = setting_in(other, key); !value.is_null())
+      override_setting(document, key.path(), std::move(value));
+  }
+}
+
 ScanSettings settings_from_json(const Json& document) {
   ScanSettings settings;
   read_settings(document, settings);
@@ -218,7 +238,7 @@ void override_setting(Json& document, std::string_view path, Json value) {
     return;
   }
   for (const Key& other : all_keys()) {
-    if (contradict(key.way, other.way)) section.erase(other.name);
+    if (contradict(key, other)) section.erase(other.name);
   }
   section[key.name] = std::move(value);
 }

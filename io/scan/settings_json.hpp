@@ -13,6 +13,12 @@ inline constexpr int kFormatVersion = 1;
 /// Leaves out what is not set.
 Json to_json(const ScanSettings& settings);
 
+/// Leaves out the defaults too.
+Json given_keys(const ScanSettings& settings);
+
+/// Overrides each key that `other` has.
+void lay_over(Json& document, const Json& other);
+
 /// Throws InputError for an unknown key, with the nearest known one, and for keys that contradict each other.
 void check_keys(const Json& document);
 

@@ -13,28 +13,6 @@
 namespace recon::io {
 namespace {
 
-void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
-}
-
-std::optional<double> parse_number(std::string_view field) {
-  for (const std::string_view suffix : {":", "°", "deg"}) {
-    if (field.ends_with(suffix)) field = trimmed(field.substr(0, field.size() - suffix.size()));
-  }
-  if (field.starts_with('+')) field.remove_prefix(1);
-  if (field.ends_with(',')) return std::nullopt;
-  std::string digits(field);
-  replace_all(digits, "\u2212", "-");
-  std::ranges::replace(digits, ',', '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value))
-    return std::nullopt;
-  return value;
-}
-
 /// Quotes protect separators. A space as the separator stands for any run of blanks.
 std::vector<std::string> split_fields(std::string_view line, char separator) {
   std::vector<std::string> fields(1);
@@ -149,14 +127,37 @@ bool comma_separates(const Reading& by_comma, const std::filesystem::path& path)
 
 }  // namespace
 
+std::optional<double> parse_number(std::string_view field) {
+  for (const std::string_view suffix : {":", "°", "deg"}) {
+    if (field.ends_with(suffix)) field = trimmed(field.substr(0, field.size() - suffix.size()));
+  }
+  if (field.starts_with('+')) field.remove_prefix(1);
+  if (field.ends_with(',')) return std::nullopt;
+  std::string digits(field);
+  replace_all(digits, "\u2212", "-");
+  std::ranges::replace(digits, ',', '.');
+  double value = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(value))
+    return std::nullopt;
+  return value;
+}
+
 bool NumberColumn::is_counter() const {
   const auto is_break = [](double a, double b) { return b != a + 1; };
   return values.front() == std::floor(values.front()) &&
          std::ranges::adjacent_find(values, is_break) == values.end();
 }
 
-std::vector<NumberColumn> read_number_table(const std::filesystem::path& path) {
+std::vector<NumberColumn> read_number_table(const std::filesystem::path& path, std::string_view header_word) {
   std::string text = read_text(path);
+  if (const std::size_t header = header_word.empty() ? 0 : lower_case(text).find(header_word);
+      header != std::string::npos) {
+    // Blanked and not cut, so that the lines keep their numbers.
+    const auto start =
+        text.begin() + static_cast<std::ptrdiff_t>(header == 0 ? 0 : text.rfind('\n', header) + 1);
+    std::replace_if(text.begin(), start, [](char c) { return c != '\n'; }, ' ');
+  }
   replace_all(text, "\u00A0", " ");
   const std::vector<std::string_view> lines = split(text, '\n');
 

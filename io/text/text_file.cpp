@@ -35,8 +35,7 @@ std::string read_text(const std::filesystem::path& path) {
   if (file.size() > kLargestText) {
     throw InputError("{} is too large for a text file ({})", path.string(), format_bytes(file.size()));
   }
-  std::string bytes(file.size(), '\0');
-  file.read(0, std::as_writable_bytes(std::span(bytes)));
+  const std::string bytes = file.start(file.size());
 
   const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   auto text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
@@ -63,6 +62,12 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
 }
 
 std::string lower_case(std::string_view text) {

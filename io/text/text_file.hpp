@@ -13,7 +13,13 @@ std::string read_text(const std::filesystem::path& path);
 /// Keeps empty pieces.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string_view trimmed(std::string_view text);
+void replace_all(std::string& text, std::string_view from, std::string_view to);
 /// Of the ASCII letters.
 std::string lower_case(std::string_view text);
+
+/// In lower case, with its dot.
+inline std::string extension_of(const std::filesystem::path& file) {
+  return lower_case(file.extension().string());
+}
 
 }  // namespace recon::io

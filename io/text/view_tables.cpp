@@ -16,8 +16,9 @@ bool title_has(const NumberColumn& column, std::initializer_list<std::string_vie
 }
 
 /// The column whose title has one of `words`, or else the only one that is neither an index nor constant.
-NumberColumn pick_column(const std::filesystem::path& path, std::initializer_list<std::string_view> words) {
-  std::vector<NumberColumn> columns = read_number_table(path);
+NumberColumn pick_column(const std::filesystem::path& path, std::initializer_list<std::string_view> words,
+                         std::string_view header_word = {}) {
+  std::vector<NumberColumn> columns = read_number_table(path, header_word);
   if (columns.front().values.size() == 1 && columns.size() > 2) {
     NumberColumn across;
     for (const NumberColumn& column : columns) across.values.push_back(column.values.front());
@@ -49,8 +50,8 @@ NumberColumn pick_column(const std::filesystem::path& path, std::initializer_lis
 
 }  // namespace
 
-std::vector<double> read_angles_deg(const std::filesystem::path& path) {
-  return pick_column(path, {"angle", "winkel", "theta", "rotation", "deg", "°"}).values;
+std::vector<double> read_angles_deg(const std::filesystem::path& path, std::string_view header_word) {
+  return pick_column(path, {"angle", "winkel", "theta", "rotation", "deg", "°"}, header_word).values;
 }
 
 std::vector<double> read_exposures(const std::filesystem::path& path) {

@@ -9,7 +9,8 @@
 
 namespace recon::io {
 
-std::vector<double> read_angles_deg(const std::filesystem::path& path);
+/// `header_word` is as for read_number_table().
+std::vector<double> read_angles_deg(const std::filesystem::path& path, std::string_view header_word = {});
 std::vector<double> read_exposures(const std::filesystem::path& path);
 /// Columns and rows, and an optional index.
 std::vector<std::array<double, 2>> read_shifts_px(const std::filesystem::path& path);

@@ -19,10 +19,7 @@ void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change) 
 void reverse_rotation(ScanGeometry& geometry, const Orbit& orbit) {
   const std::vector<double> angles = source_angles(geometry, orbit);
   for (std::size_t n = 0; n < angles.size(); ++n) {
-    const auto turned = [&, angle = -2 * angles[n]](Vec3 v) {
-      const Vec3 level = flattened(v, orbit.axis);
-      return v - level + std::cos(angle) * level + std::sin(angle) * cross(orbit.axis, level);
-    };
+    const auto turned = [&](Vec3 v) { return rotated(v, orbit.axis, -2 * angles[n]); };
     View& view = geometry.views[n];
     view = {orbit.center + turned(view.source - orbit.center),
             orbit.center + turned(view.center - orbit.center), turned(view.column_step),

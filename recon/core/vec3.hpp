@@ -31,5 +31,10 @@ inline double norm(Vec3 a) { return std::sqrt(dot(a, a)); }
 inline Vec3 unit(Vec3 a) { return 1 / norm(a) * a; }
 /// The part of `a` at right angles to the unit vector `normal`.
 constexpr Vec3 flattened(Vec3 a, Vec3 normal) { return a - dot(a, normal) * normal; }
+/// Anticlockwise about the unit vector `axis`, seen from its tip.
+inline Vec3 rotated(Vec3 a, Vec3 axis, double angle_rad) {
+  const Vec3 level = flattened(a, axis);
+  return a - level + std::cos(angle_rad) * level + std::sin(angle_rad) * cross(axis, level);
+}
 
 }  // namespace recon

@@ -14,6 +14,14 @@ bool independent(Vec3 a, Vec3 b, Vec3 c) { return std::abs(dot(unit(a), cross(un
 
 }  // namespace
 
+ViewNumbers numbers_of(const View& view) {
+  ViewNumbers numbers{};
+  for (std::size_t n = 0; const Vec3 v : {view.source, view.center, view.column_step, view.row_step}) {
+    for (const double value : {v.x, v.y, v.z}) numbers[n++] = value + 0.0;
+  }
+  return numbers;
+}
+
 ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size) {
   ScanGeometry geometry{size, {}};
   for (const ViewNumbers& row : rows) {

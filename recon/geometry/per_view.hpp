@@ -9,6 +9,9 @@ namespace recon {
 
 using ViewNumbers = std::array<double, 12>;
 
+/// Source, detector centre, column step, row step.
+ViewNumbers numbers_of(const View& view);
+
 /// Each row: source, detector centre, column step, row step. Throws InputError for a view that makes no
 /// image.
 ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size);

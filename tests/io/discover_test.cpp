@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/scan/settings_json.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -15,7 +16,9 @@ std::string discovered(std::initializer_list<std::pair<const char*, int>> series
     for (int n = 0; n < count; ++n)
       folder.write(fmt::format(fmt::runtime(name), n), std::string(count == 1 ? std::strlen(name) : 1, ' '));
   }
-  return io::discover_images(folder.path())["projections"].dump();
+  io::ScanSettings settings;
+  settings.projections = io::discover_images(folder.path());
+  return io::given_keys(settings)["projections"].dump();
 }
 
 TEST(Discover, FindsTheSeriesTheFlatsAndTheDarks) {

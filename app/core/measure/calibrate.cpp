@@ -7,7 +7,7 @@
 #include "app/core/prepare.hpp"
 #include "io/output/pending_file.hpp"
 #include "io/scan/describe_geometry.hpp"
-#include "io/scan/scan_file.hpp"
+#include "io/scan/save_scan.hpp"
 
 namespace recon::app {
 namespace {
@@ -20,8 +20,8 @@ constexpr double kMostBeadErrorPx = 1;
 AxisRequest request_for(const io::GeometrySettings& given) {
   const AxisRequest marked = AxisRequest::of(given);
   if (given.per_view()) return {true, false};
-  if (!marked.column && !marked.tilt) return {true, true};
-  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg};
+  if (!marked.column && !marked.tilt) return {true, true, marked.direction};
+  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg, marked.direction};
 }
 
 /// Scales the beads and the source's circle, which leaves every image as it is.
@@ -62,7 +62,7 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
   GeometryFindings& findings = result.findings;
   findings.method = "beads";
   findings.direction = fit.reversed ? Direction::reversed : Direction::confirmed;
-  if (fit.reversed) findings.warnings.emplace_back(kOtherDirection);
+  note_direction(findings, AxisRequest::of(scan.settings.geometry).direction);
   if (request.spacing_mm)
     findings.items.push_back(
         {"source_to_axis_mm", scale_to_spacing(fit, *request.spacing_mm, request.between)});
@@ -97,13 +97,14 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
 Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
   std::optional<io::PendingFile> file;
   if (!request.output.empty()) {
-    io::require_extension(request.output, ".toml");
+    io::require_scan_name(request.output);
     file.emplace(request.output, request.replace);
   }
   Calibration result{io::open_scan(request.settings), {}, {}};
   io::OpenScan& scan = result.scan;
-  io::refuse_overwriting(request.output, std::span(scan.files).subspan(1));  // the scan file itself may go
+  io::refuse_overwriting(request.output, io::files_to_spare(scan));
   if (request.beads) {
+    io::fold_piercing_into_slant(scan.settings.geometry);
     calibrate_with_beads(result, request, how);
   } else {
     const AxisRequest wanted = request_for(request.settings.geometry);
@@ -115,11 +116,7 @@ Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
   std::ranges::copy(result.findings.warnings, back_inserter(scan.warnings));
 
   if (file) {
-    io::ScanSettings saved = scan.settings;
-    io::GeometrySettings& g = saved.geometry;
-    if (g.per_view()) g.pixel_mm.reset(), g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
-    io::move_to_folder(saved, std::filesystem::absolute(request.output).parent_path());
-    file->write_text(io::scan_file_text(saved));
+    file->write_text(io::saved_scan_text(scan, request.output));
     throw_if_stopped(how.stop);
     file->publish();
   }

@@ -1,15 +1,11 @@
 #pragma once
 
 #include "io/json.hpp"
+#include "io/scan/settings.hpp"
 #include "recon/calibration/axis.hpp"
 #include "recon/calibration/hardening.hpp"
 
 namespace recon::app {
-
-inline constexpr std::string_view kOtherDirection =
-    "the projections fit the other direction of rotation better. Change the sign of the angles, or in the "
-    "app how the sample turns; or, if the "
-    "images are mirrored, set projections.flip_columns";
 
 /// Keys of [geometry], as they were measured.
 struct GeometryFindings {
@@ -19,6 +15,7 @@ struct GeometryFindings {
   };
   std::vector<Item> items;
   Direction direction = Direction::undecided;
+  std::optional<io::Turning> turning;  ///< for geometry.direction, if that was "auto"
   std::string method;
   Warnings warnings;
 
@@ -38,6 +35,9 @@ struct Findings {
   std::optional<HounsfieldFindings> hounsfield;
   double seconds = 0;
 };
+
+/// Warns of a direction that does not fit; or, if it is to be set, chooses it and says what there is to say.
+void note_direction(GeometryFindings& findings, bool to_be_set);
 
 io::Json findings_json(const GeometryFindings& findings);
 

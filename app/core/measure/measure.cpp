@@ -29,6 +29,44 @@ void note_finding(GeometryFindings& findings, std::string_view key, std::optiona
   }
 }
 
+GeometryFindings measure_axis_once(const io::OpenScan& scan, AxisRequest request, bool as_shift,
+                                   const Means& means) {
+  const io::GeometrySettings& g = scan.settings.geometry;
+  AxisEstimate estimate = find_axis(scan.acquisition, request.tilt, means);
+  GeometryFindings findings{{}, estimate.direction, {}, estimate.method, {}};
+  const auto bin = static_cast<double>(scan.settings.projections.bin);
+  if (auto& columns = estimate.columns)
+    columns = {columns->value * (scan.standing.flip_columns ? -bin : bin), columns->deviation * bin};
+  if (request.column) {
+    note_finding(findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
+                 as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
+                          : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
+                 {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
+                 "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
+                 "projections.rotate_deg, or find it with a sweep");
+  }
+  if (request.tilt) {
+    const double given = g.axis_tilt_deg.value_or(io::OrAuto<double>{}).value;
+    note_finding(
+        findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
+        fmt::format(
+            "it needs detail at several heights, and a value that is within some degrees. It stays at {:g}",
+            given));
+  }
+  note_direction(findings, request.direction);
+  return findings;
+}
+
+/// The axis was sought by shifting the images. Far from the piercing point, that is not the same as moving
+/// it.
+bool slants_the_detector(const io::GeometrySettings& g, const GeometryFindings& findings) {
+  const GeometryFindings::Item* column = findings.item("axis_column_px");
+  if (column == nullptr || !column->found || !g.piercing_column_px || !g.axis_column_px || !g.pixel_mm)
+    return false;
+  const double moved_mm = std::abs(column->found->value - g.axis_column_px->value) * (*g.pixel_mm)[0];
+  return moved_mm > radians(0.1) * g.source_to_detector_mm.value_or(0);
+}
+
 std::vector<double> with_few_digits(std::vector<double> values) {
   for (double& value : values) value = std::stod(fmt::format("{:.5g}", value));
   return values;
@@ -67,7 +105,7 @@ HounsfieldFindings measure_regions(const io::OpenScan& scan, const Measuring& ho
 Index measuring_bytes(const io::OpenScan& scan) {
   const AxisRequest axis = AxisRequest::of(scan.settings.geometry);
   const io::CorrectionSettings& c = scan.settings.corrections;
-  return std::max({axis.column || axis.tilt ? find_axis_bytes(scan.acquisition) : 0,
+  return std::max({axis.any() ? find_axis_bytes(scan.acquisition) : 0,
                    c.beam_hardening.automatic ? fit_hardening_bytes(scan.acquisition) : 0,
                    c.water_region_mm || c.air_region_mm ? mean_in_ball_bytes(scan.acquisition) : 0});
 }
@@ -82,7 +120,7 @@ Means Measuring::begin(std::string_view what, Index least_bytes) const {
 
 AxisRequest AxisRequest::of(const io::GeometrySettings& geometry) {
   return {is_auto(geometry.axis_column_px) || geometry.detector_shift_px.automatic,
-          is_auto(geometry.axis_tilt_deg)};
+          is_auto(geometry.axis_tilt_deg), geometry.direction == io::Turning::automatic};
 }
 
 GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, const Measuring& how) {
@@ -91,30 +129,14 @@ GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, con
   if (scan.standing.transpose && !as_shift)
     throw InputError(
         "geometry.axis_tilt_deg lays the axis along the rows. Use projections.rotate_deg instead");
-  AxisEstimate estimate =
-      find_axis(scan.acquisition, request.tilt, how.begin("the axis", find_axis_bytes(scan.acquisition)));
-
-  GeometryFindings findings{{}, estimate.direction, estimate.method, {}};
-  const auto bin = static_cast<double>(scan.settings.projections.bin);
-  if (auto& columns = estimate.columns)
-    columns = {columns->value * (scan.standing.flip_columns ? -bin : bin), columns->deviation * bin};
-  if (request.column) {
-    note_finding(findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
-                 as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
-                          : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
-                 {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
-                 "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
-                 "projections.rotate_deg, or find it with a sweep");
-  }
-  if (request.tilt) {
-    const double given = g.axis_tilt_deg.value_or(io::OrAuto<double>{}).value;
-    note_finding(
-        findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
-        fmt::format(
-            "it needs detail at several heights, and a value that is within some degrees. It stays at {:g}",
-            given));
-  }
-  if (estimate.direction == Direction::reversed) findings.warnings.emplace_back(kOtherDirection);
+  const Means means = how.begin("the axis", find_axis_bytes(scan.acquisition));
+  GeometryFindings findings = measure_axis_once(scan, request, as_shift, means);
+  if (!slants_the_detector(g, findings)) return findings;
+  io::OpenScan moved = scan;
+  adopt(moved, findings);
+  if (GeometryFindings closer = measure_axis_once(moved, {request.column, request.tilt}, as_shift, means);
+      closer.items.front().found)
+    findings.items = std::move(closer.items);
   return findings;
 }
 
@@ -125,6 +147,7 @@ void adopt(io::OpenScan& scan, const GeometryFindings& findings) {
     if (*setting) (*setting)->automatic = false;
   }
   g.detector_shift_px.automatic = false;
+  if (g.direction == io::Turning::automatic) g.direction = findings.turning.value_or(io::Turning::given);
   io::for_each_setting(settings, [&]<class Value>(const io::Key& key, Value& field) {
     const GeometryFindings::Item* item = findings.item(key.name);
     if (item == nullptr || !item->found) return;
@@ -143,10 +166,14 @@ Findings measure(io::OpenScan& scan, const Measuring& how, Findings known) {
   const Stopwatch watch;
   require_memory(measuring_bytes(scan), how.budget.host, "for what is to be measured");
   Findings found;
-  if (const AxisRequest request = AxisRequest::of(scan.settings.geometry); request.column || request.tilt) {
+  if (const AxisRequest request = AxisRequest::of(scan.settings.geometry); request.any()) {
     found.geometry = known.geometry ? *known.geometry : measure_axis(scan, request, how);
-    if (request.column && !found.geometry->items.front().found)
-      throw InputError("{}", found.geometry->warnings.front());
+    if (request.column && !found.geometry->items.front().found) {
+      const std::optional<double> fallback = scan.settings.geometry.axis_fallback_px;
+      if (!fallback) throw InputError("{}", found.geometry->warnings.front());
+      scan.warnings.push_back(fmt::format(
+          "the axis is not measured, but taken to be at geometry.axis_fallback_px, {:.6g}", *fallback));
+    }
     adopt(scan, *found.geometry);
     std::ranges::copy(found.geometry->warnings, back_inserter(scan.warnings));
   }

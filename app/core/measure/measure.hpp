@@ -23,11 +23,13 @@ struct Measuring {
   [[nodiscard]] Means begin(std::string_view what, Index least_bytes) const;
 };
 
-/// Which of the axis's two numbers are wanted.
+/// What is wanted of the axis.
 struct AxisRequest {
   bool column = false;
   bool tilt = false;
+  bool direction = false;  ///< to be set, and not only checked
 
+  [[nodiscard]] bool any() const { return column || tilt || direction; }
   /// Those that are "auto".
   static AxisRequest of(const io::GeometrySettings& geometry);
 };
@@ -39,7 +41,7 @@ GeometryFindings measure_axis(const io::OpenScan& scan, AxisRequest request, con
 void adopt(io::OpenScan& scan, const GeometryFindings& findings);
 
 /// Measures all that is "auto" or a region, sets it in the scan, and adds to its warnings. What `known` has
-/// is taken from there. Throws InputError if the axis cannot be found.
+/// is taken from there. Throws InputError if the axis cannot be found, and has no fallback.
 Findings measure(io::OpenScan& scan, const Measuring& how, Findings known = {});
 
 }  // namespace recon::app

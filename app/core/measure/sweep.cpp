@@ -87,8 +87,12 @@ double Sweep::value(Index n) const {
 std::vector<const io::Key*> sweepable_keys(const io::GeometrySettings& geometry) {
   std::vector<const io::Key*> keys;
   for (const io::Key& key : io::all_keys()) {
-    const bool applies = (key.way == io::Way::circle && !geometry.per_view()) ||
-                         (key.way == io::Way::angle_steps && geometry.angle_step_deg);
+    if (key.name == "direction" || key.name == "axis_fallback_px" ||
+        (key.name == "piercing_column_px" && !geometry.piercing_column_px))
+      continue;
+    const bool applies =
+        ((key.way == io::Way::circle || key.way == io::Way::pitch) && !geometry.per_view()) ||
+        (key.way == io::Way::angle_steps && geometry.angle_step_deg);
     if (applies || key.name == "detector_shift_px") keys.push_back(&key);
   }
   return keys;

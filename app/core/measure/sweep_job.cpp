@@ -16,12 +16,15 @@ namespace recon::app {
 SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& observer,
                           const std::stop_token& stop) {
   const Stopwatch watch;
-  Outputs outputs(job);
+  io::require_extension(job.output, ".nrrd");
+  Job plain = job;
+  plain.settings.output = {};
+  Outputs outputs(plain);
 
   SweepReport result{{}, sweep, {}};
   Report& report = result.report;
-  io::OpenScan& scan = report.scan = io::open_scan(job.settings);
-  for (const auto& output : {job.output, job.report}) io::refuse_overwriting(output, scan.files);
+  io::OpenScan& scan = report.scan = io::open_scan(plain.settings);
+  io::refuse_overwriting(existing_outputs(plain), scan.files);
   swept_value(scan, sweep.key, sweep.first);  // a wrong key costs no time
   report.findings = measure(scan, measuring_for(job, observer, stop));
   const FdkSetup volume = prepare(scan);

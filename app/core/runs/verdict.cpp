@@ -19,6 +19,7 @@ io::Json settings_of(const Provenance& volume) {
   if (!recorded.is_object()) return recorded;
   io::Json all = io::to_json(io::ScanSettings{});
   all.update(recorded, true);
+  all.erase("output");
   return all;
 }
 

@@ -91,7 +91,7 @@ std::vector<std::string> describe_changes(const io::Json& from, const io::Json& 
 }
 
 std::vector<std::string> scan_arguments(const io::ScanSource& opened, const io::Json& document) {
-  const io::ScanSource source = io::ScanSource::locate(opened.file);
+  io::ScanSource source = io::ScanSource::locate(opened.file);
   std::vector<std::string> words{std::filesystem::absolute(source.file).string()};
   for (std::string& assignment : io::overrides_between(source.read(), document)) {
     words.insert(words.end(), {"--set", std::move(assignment)});

@@ -22,7 +22,8 @@ std::vector<NamedCorrection> corrections_in_use(const LiveScan& live) {
   add(c.water_per_mm.has_value(), "Hounsfield units", {"corrections.water_per_mm", "corrections.air_per_mm"});
   add(scan.late_flats != nullptr, "Flat after", {"projections.flat_after"});
   add(scan.bad_pixels != nullptr, "Bad pixels", {"projections.bad_pixels"});
-  add(live.scan().settings.geometry.shifts_file.has_value(), "Shifts", {"geometry.shifts_file"});
+  const io::GeometrySettings& g = live.scan().settings.geometry;
+  add(g.shifts_file || g.shifts_px, "Shifts", {"geometry.shifts_file", "geometry.shifts_px"});
   return used;
 }
 

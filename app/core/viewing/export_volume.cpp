@@ -2,21 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/output/nrrd_writer.hpp"
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/pending_volume.hpp"
 #include "recon/core/error.hpp"
 #include "recon/volume/hash.hpp"
 
 namespace recon::app {
 namespace {
-
-VolumeGrid part_of(const VolumeGrid& whole, const std::array<Range, 3>& voxels) {
-  for (int axis = 0; axis < 3; ++axis) {
-    if (voxels[axis].empty() || voxels[axis] != voxels[axis].clamped(whole.size[axis])) {
-      throw InputError("the part to export is empty, or outside the volume, along {}", "xyz"[axis]);
-    }
-  }
-  return whole.part(voxels);
-}
 
 void copy_bytes(const std::filesystem::path& from, io::PendingFile& to,
                 const std::function<void(double)>& step) {
@@ -31,57 +23,71 @@ void copy_bytes(const std::filesystem::path& from, io::PendingFile& to,
   }
 }
 
-void copy_voxels(const io::ImageFile& volume, const ExportRequest& request, const VolumeGrid& grid,
-                 io::PendingFile& to, const std::function<void(double)>& step) {
-  const auto [across, lines, slices] = request.voxels;
-  io::Json fields = io::Json::object();
-  for (const auto& [key, value] : volume.layout().fields) {
-    const bool is_json = value.starts_with('{') || value.starts_with('[');
-    if (key.starts_with("recon_"))
-      fields[key] = is_json ? io::Json::parse(value, nullptr, false) : io::Json(value);
-  }
-  if (grid.size != volume.layout().volume_grid().size)
-    fields["recon_cropped_from"] = {across.begin, lines.begin, slices.begin};
-
-  io::NrrdWriter writer(to, grid, fields, request.compress);
-  const Index width = volume.layout().size.columns;
-  std::vector<float> rows(lines.size() * width);
-  std::vector<float> slice(grid.slice_voxels());
-  std::vector<Digest> digests;
-  for (Index k = 0; k < slices.size(); ++k) {
+/// Its hash is that of the part, and so takes a pass of its own.
+io::VolumeSource source_for(const io::ImageFile& volume, const std::array<Range, 3>& voxels,
+                            const std::function<void(double)>& step) {
+  const io::ImageLayout& layout = volume.layout();
+  const auto read = [&volume, voxels, rows = std::vector<float>()](Index k, std::span<float> slice) mutable {
+    const auto [across, lines, slices] = voxels;
+    const Index width = volume.layout().size.columns;
+    rows.resize(lines.size() * width);
     volume.read(slices.begin + k, lines, std::span(rows));
     for (Index j = 0; j < lines.size(); ++j)
       std::copy_n(&rows[j * width + across.begin], across.size(), &slice[j * across.size()]);
+  };
+  io::VolumeSource source{part_of(layout.volume_grid(), voxels), io::provenance_fields(layout), read};
+  if (source.grid.size != layout.volume_grid().size)
+    source.fields["recon_cropped_from"] = {voxels[0].begin, voxels[1].begin, voxels[2].begin};
+  std::vector<float> slice(source.grid.slice_voxels());
+  std::vector<Digest> digests;
+  for (Index k = 0; k < source.grid.size[2]; ++k) {
+    source.read(k, slice);
     digests.push_back(slice_digest(slice));
-    writer.write({k, k + 1}, slice);
-    step(static_cast<double>(k + 1) / static_cast<double>(slices.size()));
+    step(static_cast<double>(k + 1) / static_cast<double>(source.grid.size[2]));
   }
-  fields["recon_hash"] = volume_hash(digests);
-  writer.finish(fields);
+  source.fields["recon_hash"] = volume_hash(digests);
+  return source;
 }
 
 }  // namespace
 
-void export_volume(const io::ImageFile& volume, const ExportRequest& request, const std::stop_token& stop,
-                   const std::function<void(double)>& progress) {
-  io::require_extension(request.output, ".nrrd");
-  io::refuse_overwriting(request.output, std::array{volume.path()});
+VolumeGrid part_of(const VolumeGrid& whole, const std::array<Range, 3>& voxels) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (voxels[axis].empty() || voxels[axis] != voxels[axis].clamped(whole.size[axis])) {
+      throw InputError("the part to export is empty, or outside the volume, along {}", "xyz"[axis]);
+    }
+  }
+  return whole.part(voxels);
+}
+
+Warnings export_volume(const io::ImageFile& volume, const ExportRequest& request, const std::stop_token& stop,
+                       const std::function<void(double)>& progress) {
+  io::PendingVolume target(request.output, request.settings, true);
+  io::refuse_overwriting(target.name().existing_files(), std::array{volume.path()});
   const io::ImageLayout& layout = volume.layout();
   const VolumeGrid grid = part_of(layout.volume_grid(), request.voxels);
   const auto step = [&](double share) {
     throw_if_stopped(stop);
     progress(share);
   };
-  io::PendingFile file(request.output, true);
-  const bool own_raw_file =
-      !layout.sequential && volume.path().extension() == ".nrrd" &&
-      std::ranges::count(layout.fields, "recon_hash", [](const auto& field) { return field.first; }) > 0;
-  if (own_raw_file && !request.compress && grid.size == layout.volume_grid().size) {
-    copy_bytes(volume.path(), file, step);
-  } else {
-    copy_voxels(volume, request, grid, file, step);
+  io::PendingFile copy(request.output, true);
+  Warnings warnings = target.warnings();
+  const bool own_raw_file = !layout.sequential && !layout.scaled() && volume.path().extension() == ".nrrd" &&
+                            !layout.field("recon_hash").empty();
+  if (own_raw_file && target.is_plain_nrrd() && grid.size == layout.volume_grid().size) {
+    copy_bytes(volume.path(), copy, step);
+    copy.publish();
+    return warnings;
   }
-  file.publish();
+  target.require_room(grid, copy);
+  constexpr double kHashShare = 0.25;
+  const io::Storage storage =
+      target.write(source_for(volume, request.voxels, [&](double share) { step(kHashShare * share); }),
+                   [&](double share) { step(std::lerp(kHashShare, 1, share)); });
+  target.publish();
+  if (std::string warning = io::clipping_warning(storage, grid); !warning.empty())
+    warnings.push_back(std::move(warning));
+  return warnings;
 }
 
 }  // namespace recon::app

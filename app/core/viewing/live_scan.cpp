@@ -103,9 +103,7 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
 }
 
 void LiveScan::open(const io::ScanSource& source, const io::Json& document) {
-  io::ScanSettings settings = io::settings_from_json(document);
-  settings.file = source.file;
-  settings.folder = source.folder;
+  io::ScanSettings settings = source.settings_of(document);
   missing_ = io::missing_keys(settings);
   if (!missing_.empty()) {
     if (missing_.front().starts_with("projections.")) return;

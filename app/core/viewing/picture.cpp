@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include <numeric>
+
 namespace recon::app {
 
 std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index) {
@@ -39,6 +41,24 @@ Window automatic_window(std::span<const float> sorted) {
   const Window window{sorted[sorted.size() / 100], sorted[sorted.size() - 1 - sorted.size() / 1000]};
   if (window.high > window.low) return window;
   return {std::min(window.low, 0.0), std::max(window.high, 0.0)};
+}
+
+double automatic_threshold(std::span<const float> sorted) {
+  const double total = std::accumulate(sorted.begin(), sorted.end(), 0.0);
+  double sum = 0;
+  double best = 0;
+  double threshold = 0;
+  for (std::size_t n = 1; n < sorted.size(); ++n) {
+    sum += sorted[n - 1];
+    const auto below = static_cast<double>(n);
+    const auto above = static_cast<double>(sorted.size() - n);
+    const double apart = (total - sum) / above - sum / below;
+    if (const double variance = below * above * apart * apart; variance > best) {
+      best = variance;
+      threshold = sum / below + apart / 2;
+    }
+  }
+  return threshold;
 }
 
 BoxFigures measure_box(const Picture& picture, Range columns, Range rows) {

@@ -47,6 +47,9 @@ std::vector<float> sorted_sample(std::span<const float> values);
 /// Spans all but the extremes of a sorted sample, and is never empty.
 Window automatic_window(std::span<const float> sorted);
 
+/// The value that best parts a sorted sample into two classes, by Otsu's measure.
+double automatic_threshold(std::span<const float> sorted);
+
 struct BoxFigures {
   Index count = 0;
   double mean = 0;

@@ -5,6 +5,7 @@
 #include "app/core/runs/wording.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
+#include "io/volumes/volume_name.hpp"
 #include "recon/core/memory.hpp"
 
 namespace recon::gui {
@@ -39,7 +40,10 @@ Runs::Runs(const ScanDocument& document, const QString& program)
 }
 
 app::RunHistory Runs::history() const {
-  return {to_path(preferences::kWorkFolder.get()), document_->source().folder};
+  // One folder often holds many such files.
+  const io::ScanSource& source = document_->source();
+  return {to_path(preferences::kWorkFolder.get()),
+          io::is_container(source.file) ? source.file : source.folder};
 }
 
 void Runs::reload() {
@@ -109,7 +113,9 @@ void Runs::start(const std::string& given, const std::string& device, bool repea
                   "--device",   device,
                   "--progress", "json"};
     if (repeat) options.insert(options.end(), {"--repeat", "2"});
-    run_.start(command("--batch", document_->source(), io::Json::parse(given), options),
+    io::Json settings = io::Json::parse(given);
+    settings.erase("output");  // a run is kept as floats, and [output] is for its export
+    run_.start(command("--batch", document_->source(), settings, options),
                [=, this](const EngineProcess::Ending& ending) { conclude(ending, number, given, against); });
     Q_EMIT running_changed();
   } catch (const std::exception& error) {
@@ -145,8 +151,9 @@ void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::
 }
 
 QString Runs::command_line() const {
-  Words words = command("--batch", document_->source(), document_->settings(),
-                        {"-o", "volume.nrrd", "--device", device_.toStdString()});
+  Words words = command(
+      "--batch", document_->source(), document_->settings(),
+      {"-o", io::VolumeName::within("", "volume", document_->output()), "--device", device_.toStdString()});
   words.insert(words.begin(), run_.program().toStdString());
   return to_qt(app::shell_line(words));
 }

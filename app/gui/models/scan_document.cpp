@@ -40,7 +40,7 @@ ScanDocument::ScanDocument() : settings_(std::make_unique<io::Json>(io::Json::ob
 ScanDocument::~ScanDocument() = default;
 
 void ScanDocument::open(const fs::path& scan) {
-  const io::ScanSource source = io::ScanSource::locate(fs::absolute(scan).lexically_normal());
+  io::ScanSource source = io::ScanSource::locate(fs::absolute(scan).lexically_normal());
   io::Json settings = source.read();
   // A wrong value is shown beside its field, but an unknown key has none.
   try {
@@ -67,16 +67,27 @@ void ScanDocument::close() {
 }
 
 void ScanDocument::save_as(const fs::path& file) {
-  io::ScanSettings saved = io::settings_from_json(*settings_);
-  saved.folder = source_.folder;
+  io::ScanSettings saved = source_.settings_of(*settings_);
   const fs::path folder = fs::absolute(file).parent_path();
   const bool moved = !fs::equivalent(folder, source_.folder);
   if (moved) io::move_to_folder(saved, folder);
   io::save_text(file, io::scan_file_text(saved), true);
   // Paths in the settings, the undo history and the runs stay relative to the folder that was opened.
-  if (!moved) source_ = {fs::absolute(file), source_.folder};
+  if (!moved) {
+    source_.file = fs::absolute(file);
+    source_.format.clear();
+    source_.bare = false;
+  }
   saved_file_ = fs::absolute(file);
   undo_.setClean();
+}
+
+io::OutputSettings ScanDocument::output() const {
+  try {
+    return io::settings_from_json({{"output", settings_->value("output", io::Json::object())}}).output;
+  } catch (const InputError&) {
+    return {};
+  }
 }
 
 void ScanDocument::edit(const QString& name, const std::vector<Edit>& edits) {

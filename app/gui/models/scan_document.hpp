@@ -32,6 +32,8 @@ class ScanDocument : public QObject {
   [[nodiscard]] const std::filesystem::path& saved_file() const { return saved_file_; }
   /// As they were given, without defaults.
   [[nodiscard]] const io::Json& settings() const { return *settings_; }
+  /// The defaults while it has a wrong value.
+  [[nodiscard]] io::OutputSettings output() const;
   [[nodiscard]] QUndoStack& undo_stack() { return undo_; }
 
   /// One step of the undo history. Quick edits with the same name are merged.

@@ -1,5 +1,7 @@
 #include "app/gui/models/viewer.hpp"
 
+#include "app/core/runs/wording.hpp"
+#include "app/gui/render/surface.hpp"
 #include "app/gui/text.hpp"
 #include "recon/core/memory.hpp"
 
@@ -31,11 +33,19 @@ void Viewer::clear() {
   Q_EMIT volume_changed();
 }
 
-void Viewer::export_to(std::shared_ptr<const app::OpenVolume> volume, const app::ExportRequest& request) {
+void Viewer::export_to(std::shared_ptr<const app::OpenVolume> volume, const app::ExportRequest& request,
+                       std::optional<double> threshold) {
   exporting_.start(
-      [this, volume = std::move(volume), request](const std::stop_token& stop, const Background::Post& post) {
-        app::export_volume(volume->file(), request, stop, exporting_.reporter(post));
-        post([this, request] { Q_EMIT exported(to_qt(request.output)); });
+      [=, this, volume = std::move(volume)](const std::stop_token& stop, const Background::Post& post) {
+        QStringList warnings;
+        if (threshold) {
+          export_surface(volume->file(), request, *threshold, stop, exporting_.reporter(post));
+        } else {
+          for (const std::string& warning :
+               app::export_volume(volume->file(), request, stop, exporting_.reporter(post)))
+            warnings << to_qt(app::with_labels(warning));
+        }
+        post([=, this] { Q_EMIT exported(to_qt(request.output), warnings.join(' ')); });
       });
 }
 

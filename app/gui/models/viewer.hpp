@@ -19,7 +19,9 @@ class Viewer : public QObject {
   /// The volume that was shown stays until the new one has loaded. On the same grid, so does the crosshair.
   void show(const std::filesystem::path& path, const QString& name);
   void clear();
-  void export_to(std::shared_ptr<const app::OpenVolume> volume, const app::ExportRequest& request);
+  /// With a threshold, its surface.
+  void export_to(std::shared_ptr<const app::OpenVolume> volume, const app::ExportRequest& request,
+                 std::optional<double> threshold);
 
   /// Null if there is none.
   [[nodiscard]] const std::shared_ptr<const app::OpenVolume>& volume() const { return volume_; }
@@ -39,7 +41,7 @@ class Viewer : public QObject {
   void volume_changed();
   void cursor_moved();
   void window_changed();
-  void exported(const QString& file);
+  void exported(const QString& file, const QString& warnings);
 
  private:
   std::optional<Index> memory_bytes_;

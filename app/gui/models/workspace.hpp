@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/models/comparer.hpp"
+#include "app/gui/models/queue.hpp"
 #include "app/gui/models/runs.hpp"
 #include "app/gui/models/viewer.hpp"
 
@@ -19,11 +20,13 @@ struct Workspace {
   explicit Workspace(Environment machine)
       : environment(std::move(machine)),
         runs(document, environment.program),
+        queue(environment.program),
         viewer(environment.volume_memory_bytes) {}
 
   Environment environment;
   ScanDocument document;
   Runs runs;
+  Queue queue;
   Viewer viewer;
   Comparer comparer;
 };

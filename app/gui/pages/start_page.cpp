@@ -12,8 +12,9 @@ StartPage::StartPage() {
   logo->setPixmap(QIcon(":/icon.svg").pixmap(QSize(64, 64), devicePixelRatio()));
   QLabel* title = label("recon");
   title->setProperty("role", "title");
-  QPushButton* folder = button("Open a folder…", "A folder of projections, with or without a scan file");
-  QPushButton* file = button("Open a file…", "A scan file or a volume");
+  QPushButton* folder =
+      button("Open a folder…", "A folder as the scanner saved it, or one of bare projections");
+  QPushButton* file = button("Open a file…", "A scan file, a scanner's own file, or a volume");
   QPushButton* demo = button("Try the demo", "A simulated scan of a gear on a ball bearing");
   folder->setProperty("role", "primary");
   for (QPushButton* choice : {folder, file, demo}) {
@@ -28,7 +29,9 @@ StartPage::StartPage() {
   QWidget* middle = holder(column(
       {row({logo, title, {}}, 0, 16), paragraph("From cone-beam X-ray projections to a checked volume."),
        row({folder, file, demo}, 0, 10),
-       paragraph("Or drop a folder, a scan file or a volume on this window.", "muted"), recent_part_},
+       paragraph("Or drop a folder, a scan file or a volume on this window. Several scans go to the queue.",
+                 "muted"),
+       recent_part_},
       0, 16));
   middle->setFixedWidth(80 * fontMetrics().averageCharWidth());
   setLayout(column({{}, row({{}, middle, {}}), {}}, 20));

@@ -50,8 +50,9 @@ double ArcField::steps() const {
 
 void ArcField::refresh() {
   const io::Json geometry = document_->settings().value("geometry", io::Json::object());
-  const auto has = [&](const char* key) { return geometry.contains(key); };
-  setVisible(!has("angles_deg") && !has("angles_file") && !has("vectors_file") && !has("matrices_file"));
+  setVisible(std::ranges::none_of(io::all_keys(), [&](const io::Key& key) {
+    return key.way > io::Way::angle_steps && geometry.contains(key.name);
+  }));
   const io::Json given = geometry.value("angle_step_deg", io::Json());
   const double step = given.is_number() ? given.get<double>() : 0;
 

@@ -102,7 +102,7 @@ void AxisFinder::show_findings(const app::GeometryFindings& findings, bool with_
   for (const std::string& warning : with_warnings ? findings.warnings : Warnings{})
     lines << to_qt(app::with_labels(warning));
   say(lines.join('\n'), with_warnings && !findings.warnings.empty() ? "notice" : "muted");
-  reverse_->setVisible(findings.direction == Direction::reversed &&
+  reverse_->setVisible(findings.direction == Direction::reversed && !findings.turning &&
                        document_->live()->scan().settings.geometry.angle_step_deg.has_value());
 }
 

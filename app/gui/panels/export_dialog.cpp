@@ -1,67 +1,210 @@
 #include "app/gui/panels/export_dialog.hpp"
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QDialog>
 #include <QDialogButtonBox>
 #include <QFileDialog>
+#include <QFormLayout>
+#include <QMessageBox>
 #include <QSpinBox>
 
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
+#include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "app/gui/widgets/number_edit.hpp"
+#include "io/volumes/storage.hpp"
+#include "io/volumes/volume_name.hpp"
 #include "recon/core/memory.hpp"
 
 namespace recon::gui {
+namespace {
 
-std::optional<app::ExportRequest> ask_for_export(QWidget& parent, const VolumeGrid& grid,
-                                                 const QString& subject, const QString& suggested_name) {
-  QDialog dialog(&parent);
-  dialog.setWindowTitle("Export the volume");
-  QBoxLayout* content = column({heading(subject + ": voxels to keep")}, 14, 8);
-  dialog.setLayout(content);
-  QLabel* size = label("", "muted");
-  std::array<std::array<QSpinBox*, 2>, 3> ends{};
-  const auto voxels = [&](int axis) {
-    return Range{ends[axis][0]->value(), Index{ends[axis][1]->value()} + 1};
-  };
-  const auto update = [&] {
-    for (const auto& [first, last] : ends) last->setMinimum(first->value());
-    const std::array counts{voxels(0).size(), voxels(1).size(), voxels(2).size()};
-    size->setText(text("{} × {} × {} voxels, {} before compression", counts[0], counts[1], counts[2],
-                       format_bytes(counts[0] * counts[1] * counts[2] * kFloatBytes)));
-  };
-  for (int axis = 0; axis < 3; ++axis) {
-    for (const int end : {0, 1}) {
-      QSpinBox* box = ends[axis][end] =
-          named(new QSpinBox, text("{} {}", end == 0 ? "First" : "Last", "xyz"[axis]));
-      box->setKeyboardTracking(false);
-      box->setMaximum(static_cast<int>(grid.size[axis] - 1));
-      box->setValue(end * box->maximum());
-      QObject::connect(box, &QSpinBox::valueChanged, &dialog, update);
-    }
-    content->addLayout(
-        row({label(text("{} from", "xyz"[axis])), {ends[axis][0], 1}, label("to"), {ends[axis][1], 1}}));
+/// In the order of io::VolumeFormat, and then the surface.
+constexpr std::array kFormatNames{"NRRD",
+                                  "NRRD with a detached header",
+                                  "TIFF stack (BigTIFF)",
+                                  "TIFF series",
+                                  "NIfTI",
+                                  "MetaImage",
+                                  "MetaImage with a detached header",
+                                  "DICOM CT series",
+                                  "Raw with a .vgi header",
+                                  "STL surface"};
+
+class ExportDialog final : public QDialog {
+ public:
+  ExportDialog(QWidget& parent, const Viewer& viewer, const io::OutputSettings& usual) : QDialog(&parent) {
+    setWindowTitle("Export the volume");
+    add_formats(viewer, usual);
+    add_ends(viewer.volume()->grid());
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
+    buttons->addButton(go_, QDialogButtonBox::AcceptRole);
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    setLayout(column({heading(viewer.name()), form_, summary_, {}, buttons}, 14, 8));
+    layout()->setSizeConstraint(QLayout::SetFixedSize);
+    refresh();
   }
-  update();
 
-  auto* compress = named(new QCheckBox("&Compress (gzip)"), "Compress",
-                         "Slower, and little smaller unless much is masked");
-  auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-  buttons->addButton(button("&Export…", "Chooses the file"), QDialogButtonBox::AcceptRole);
-  QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
-  QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
-  content->addLayout(column({size, compress, buttons}, 0, 8));
+  [[nodiscard]] QString format_name() const { return format_->currentText(); }
+
+  /// Without its file.
+  [[nodiscard]] ExportChoice choice() const {
+    ExportChoice chosen;
+    for (int axis = 0; axis < 3; ++axis)
+      chosen.request.voxels[axis] = {ends_[axis][0]->value(), Index{ends_[axis][1]->value()} + 1};
+    if (is_surface()) {
+      chosen.threshold = threshold_->number_or_default().value_or(NAN);
+      return chosen;
+    }
+    io::OutputSettings& output = chosen.request.settings;
+    output.format = static_cast<io::VolumeFormat>(format_->currentIndex());
+    output.type = output.format == io::VolumeFormat::dicom
+                      ? io::VoxelType::uint16
+                      : static_cast<io::VoxelType>(type_->currentIndex());
+    output.compress = compress_->isChecked() && output.format <= io::VolumeFormat::nifti;
+    if (output.type != io::VoxelType::float32 && !(low_->text() + high_->text()).trimmed().isEmpty())
+      output.window = {{low_->number().value_or(NAN), high_->number().value_or(NAN)}};
+    return chosen;
+  }
+
+ private:
+  [[nodiscard]] bool is_surface() const { return format_->currentIndex() + 1 == format_->count(); }
+
+  void add_formats(const Viewer& viewer, const io::OutputSettings& usual) {
+    for (const char* name : kFormatNames) format_->addItem(name);
+    format_->setCurrentIndex(static_cast<int>(usual.format));
+    type_->addItems({"32-bit float", "16-bit", "8-bit"});
+    type_->setCurrentIndex(static_cast<int>(usual.type));
+    compress_->setChecked(usual.compress);
+    const auto show_window = [this](double low, double high) {
+      low_->show_text(text("{:.6g}", low));
+      high_->show_text(text("{:.6g}", high));
+    };
+    if (!usual.window.automatic) show_window(usual.window.value[0], usual.window.value[1]);
+    QPushButton* shown = button("As shown", "Takes the window of the slices on the screen");
+    shown->setAutoDefault(false);
+    connect(shown, &QPushButton::clicked, this, [=, this, window = viewer.window()] {
+      show_window(window.low, window.high);
+      refresh();
+    });
+    threshold_->set_default(
+        text("{:.4g}", app::automatic_threshold(viewer.volume()->sorted_values())).toDouble());
+    const QString unit = QString(viewer.volume()->unit_suffix()).trimmed();
+    window_ = row({{low_, 1}, label("to"), {high_, 1}, label(unit, "muted"), shown});
+    level_ = row({{threshold_, 1}, label(unit, "muted")});
+    form_->addRow("Format", format_);
+    form_->addRow("Voxels", type_);
+    form_->addRow("Window", window_);
+    form_->addRow("Threshold", level_);
+    form_->addRow("", compress_);
+    for (QComboBox* box : {format_, type_})
+      connect(box, &QComboBox::currentIndexChanged, this, &ExportDialog::refresh);
+    for (NumberEdit* edit : {low_, high_, threshold_}) {
+      edit->setMinimumWidth(12 * fontMetrics().averageCharWidth());
+      connect(edit, &NumberEdit::changed, this, &ExportDialog::refresh);
+    }
+  }
+
+  void add_ends(const VolumeGrid& grid) {
+    for (int axis = 0; axis < 3; ++axis) {
+      for (const int end : {0, 1}) {
+        QSpinBox* box = ends_[axis][end] =
+            named(new QSpinBox, text("{} {}", end == 0 ? "First" : "Last", "xyz"[axis]));
+        box->setKeyboardTracking(false);
+        box->setMaximum(static_cast<int>(grid.size[axis] - 1));
+        box->setValue(end * box->maximum());
+        connect(box, &QSpinBox::valueChanged, this, &ExportDialog::refresh);
+      }
+      form_->addRow(text("{} from", "xyz"[axis]),
+                    row({{ends_[axis][0], 1}, label("to"), {ends_[axis][1], 1}}));
+    }
+  }
+
+  void refresh() {
+    for (const auto& [first, last] : ends_) last->setMinimum(first->value());
+    const auto [request, threshold] = choice();
+    const io::OutputSettings& output = request.settings;
+    const bool whole_numbers = output.type != io::VoxelType::float32;
+    form_->setRowVisible(type_, !threshold && output.format != io::VolumeFormat::dicom);
+    form_->setRowVisible(window_, whole_numbers);
+    form_->setRowVisible(level_, threshold.has_value());
+    form_->setRowVisible(compress_, !threshold && output.format <= io::VolumeFormat::nifti);
+
+    const auto [x, y, z] = request.voxels;
+    QString words = text("{} × {} × {} voxels", x.size(), y.size(), z.size());
+    if (!threshold)
+      words += text(", {} uncompressed",
+                    format_bytes(x.size() * y.size() * z.size() * io::voxel_bytes(output.type)));
+    if (whole_numbers && output.window.automatic) words += "\nAn empty window is chosen from the values.";
+    QString problem;
+    if (!output.window.automatic && !(output.window.value[0] < output.window.value[1]))
+      problem = "The window needs two numbers, the lower one first.";
+    if (!std::isfinite(threshold.value_or(0))) problem = "The threshold must be a number.";
+    summary_->setText(problem.isEmpty() ? words : problem);
+    set_tone(*summary_, problem.isEmpty() ? "muted" : "bad");
+    go_->setEnabled(problem.isEmpty());
+  }
+
+  QFormLayout* form_ = new QFormLayout;
+  QComboBox* format_ = named(new QComboBox, "Format");
+  QComboBox* type_ = named(new QComboBox, "Voxel type");
+  NumberEdit* low_ = named(new NumberEdit(0), "Window from", "The value that is stored as 0");
+  NumberEdit* high_ =
+      named(new NumberEdit(0), "Window to", "The value that is stored as the greatest number");
+  NumberEdit* threshold_ =
+      named(new NumberEdit(0), "Threshold",
+            "The surface encloses all above this. By default it lies midway between air and material");
+  QCheckBox* compress_ =
+      named(new QCheckBox("&Compress"), "Compress", "Slower, and little smaller unless much is masked");
+  QLayout* window_ = nullptr;
+  QLayout* level_ = nullptr;
+  std::array<std::array<QSpinBox*, 2>, 3> ends_{};
+  QLabel* summary_ = label();
+  QPushButton* go_ = button("&Export…", "Chooses the file");
+};
+
+/// The save dialog has asked about the one file that was named.
+bool may_replace_others(QWidget& parent, const io::VolumeName& name) {
+  auto files = name.existing_files();
+  if (!name.is_series() && std::erase(files, name.path()) > 0) return true;
+  if (files.empty()) return true;
+  const QString question = text("{}{} will be replaced. Go on?", files.front().string(),
+                                files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
+  return QMessageBox::question(&parent, "recon", question, QMessageBox::Yes | QMessageBox::No,
+                               QMessageBox::No) == QMessageBox::Yes;
+}
+
+}  // namespace
+
+std::optional<ExportChoice> ask_for_export(QWidget& parent, const Viewer& viewer,
+                                           const io::OutputSettings& usual, const QString& suggested_name) {
+  ExportDialog dialog(parent, viewer, usual);
   if (dialog.exec() != QDialog::Accepted) return std::nullopt;
-
-  const QString file =
-      ask_for_file_to_write(parent, dialog.windowTitle(), suggested_name + ".nrrd", "NRRD volume");
-  if (file.isEmpty()) return std::nullopt;
-  return app::ExportRequest{to_path(file), {voxels(0), voxels(1), voxels(2)}, compress->isChecked()};
+  ExportChoice choice = dialog.choice();
+  app::ExportRequest& request = choice.request;
+  const io::VolumeName usual_name(io::VolumeName::within("", suggested_name.toStdString(), request.settings),
+                                  false);
+  QString suggested = usual_name.is_series() ? suggested_name + to_qt(usual_name.path().extension())
+                                             : to_qt(usual_name.path());
+  if (choice.threshold) suggested = suggested_name + ".stl";
+  const QString title =
+      usual_name.is_series() ? "Name the series, which gets a folder of that name" : dialog.windowTitle();
+  request.output = to_path(ask_for_file_to_write(parent, title, suggested, dialog.format_name()));
+  if (request.output.empty()) return std::nullopt;
+  if (choice.threshold) return choice;
+  if (usual_name.is_series())
+    request.output =
+        io::VolumeName::within(request.output.parent_path(), request.output.stem(), request.settings);
+  return may_replace_others(parent, {request.output, request.settings.compress}) ? std::optional(choice)
+                                                                                 : std::nullopt;
 }
 
 QString ask_for_file_to_write(QWidget& parent, const QString& title, const QString& suggested,
                               const QString& kind) {
-  const QString suffix = QFileInfo(suggested).suffix();
+  const QString suffix = suggested.endsWith(".nii.gz") ? "nii.gz" : QFileInfo(suggested).suffix();
   QFileDialog dialog(&parent, title, QDir(preferences::kLastFolder.get()).filePath(suggested),
                      QString("%1 (*.%2)").arg(kind, suffix));
   dialog.setAcceptMode(QFileDialog::AcceptSave);

@@ -233,6 +233,24 @@ class TextField final : public SettingField {
   Json shown_;
 };
 
+/// A row of numbers for each view, which is too much to type. It can only be removed.
+class TableField final : public SettingField {
+ public:
+  TableField(const io::Key& key, ScanDocument& document) : SettingField(key, document) {
+    remove_->setText("Remove");
+    set_editors({size_, remove_});
+    connect(remove_, &QToolButton::clicked, this, [this] { commit({}); });
+  }
+  void show_value(const Json& given, const Json& /*fallback*/) override {
+    size_->setText(given.is_null() ? "none" : text("{} views", given.size()));
+    remove_->setEnabled(!given.is_null());
+  }
+
+ private:
+  QLabel* size_ = label();
+  QToolButton* remove_ = new QToolButton;
+};
+
 template <class Value>
 SettingField* field_for(const io::Key& key, ScanDocument& document, bool optional = false) {
   if constexpr (requires(Value value) { value.has_value(); }) {
@@ -252,6 +270,8 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
   } else if constexpr (std::is_same_v<Value, io::FileSet> || std::is_same_v<Value, std::string>) {
     return new TextField(key, document,
                          std::is_same_v<Value, std::string> ? TextField::Kind::file : TextField::Kind::files);
+  } else if constexpr (requires(Value value) { value.front().front(); }) {
+    return new TableField(key, document);
   } else if constexpr (requires(Value value) { value.clear(); }) {
     return new TextField(key, document, TextField::Kind::numbers);
   } else {

@@ -1,0 +1,97 @@
+#include "app/core/record.hpp"
+
+#include <sys/stat.h>
+
+#include <nlohmann/json.hpp>
+
+#include "io/input_file.hpp"
+#include "io/scan/settings_json.hpp"
+#include "io/text/text_file.hpp"
+#include "io/volumes/volume_name.hpp"
+
+namespace recon::app {
+namespace {
+
+/// No program can set the time of a file's last change back, so with that, this notices every edit without
+/// reading.
+std::string stamp_of(const std::filesystem::path& file, bool with_last_change) {
+  struct stat status{};
+  if (stat(file.c_str(), &status) != 0)
+    throw InputError("cannot watch {} for changes: {}", file.string(), io::last_system_error());
+  if (!with_last_change) status.st_ctim = {};
+  return fmt::format("{} {} {}.{} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
+                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+std::string text_digest(std::string_view text) { return hex_text(digest_of(std::as_bytes(std::span(text)))); }
+
+/// The files other than itself in which a header has its pixels.
+std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& file) {
+  std::vector<std::filesystem::path> files;
+  if (io::is_container(file) ||
+      std::ranges::count(std::array{".nhdr", ".nrrd", ".mhd", ".mha"}, io::extension_of(file)) > 0) {
+    const auto header = io::open_image_file(file);
+    for (const std::string& name : header->layout().data_files) files.push_back(file.parent_path() / name);
+  }
+  return files;
+}
+
+}  // namespace
+
+std::string inputs_digest(const io::OpenScan& scan) {
+  std::string stamps;
+  // The scan file comes first. Its settings are compared by themselves.
+  for (const auto& file : std::span(scan.files).subspan(1)) {
+    stamps += stamp_of(file, true);
+    if (scan.settings.projections.raw_type) continue;
+    for (const auto& data : data_files_of(file)) stamps += stamp_of(data, true);
+  }
+  return text_digest(stamps);
+}
+
+Record begin_record(const Job& job, const io::OpenScan& scan) {
+  // Keys at their defaults stay out, so that a version with more keys agrees.
+  Record record{.folder = weakly_canonical(absolute(job.settings.folder / ".")).string(),
+                .inputs = {},
+                .settings = text_digest(io::compact_text(io::given_keys(job.settings))),
+                .output = {}};
+  try {
+    record.inputs = inputs_digest(scan);
+  } catch (const InputError&) {
+    record.inputs.clear();
+  }
+  return record;
+}
+
+std::string output_digest(const Job& job) {
+  std::string stamps;
+  for (const auto& file : io::VolumeName(job.output, job.settings.output.compress).existing_files())
+    stamps += stamp_of(file, false);
+  return stamps.empty() ? "" : text_digest(stamps);
+}
+
+Progress progress_of(const Job& job) {
+  std::error_code ignored;
+  if (!is_regular_file(job.report, ignored)) return Progress::not_begun;
+  const io::InputFile file(job.report);
+  const io::Json report = io::Json::parse(file.start(file.size()), nullptr, false);
+  const auto recorded = [&](const char* pointer) {
+    const io::Json::json_pointer at(pointer);
+    return report.contains(at) ? report[at] : io::Json();
+  };
+  if (!recorded("/record").is_object()) return Progress::not_begun;
+  const std::string output = output_digest(job);
+  if (output.empty()) return Progress::outdated;
+  if (recorded("/record/output") != output) return Progress::not_begun;
+  const Record now = begin_record(job, io::open_scan(job.settings));
+  const bool same = !now.inputs.empty() && recorded("/record/inputs") == now.inputs &&
+                    recorded("/record/settings") == now.settings;
+  const bool checked = job.runs < 2 || recorded("/repeat/runs") >= job.runs;
+  if (same && checked && (job.preview.empty() || exists(job.preview, ignored))) return Progress::done;
+  // Another day's scan may have the same name, and its volume must stay.
+  return same || io::compact_text(recorded("/record/folder")) == io::compact_text(now.folder)
+             ? Progress::outdated
+             : Progress::not_begun;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,26 @@
+#pragma once
+
+// What a report records of a job's files, so that a later job can tell whether it has anything to do.
+
+#include "app/core/job.hpp"
+
+namespace recon::app {
+
+/// Changes with any edit of any file that the scan reads. Throws InputError if one cannot be watched.
+std::string inputs_digest(const io::OpenScan& scan);
+
+/// Before the job reads its pixels. It has no inputs if they cannot be watched.
+Record begin_record(const Job& job, const io::OpenScan& scan);
+/// Of the volume's files as they are on disk now.
+std::string output_digest(const Job& job);
+
+enum class Progress : std::uint8_t {
+  not_begun,  ///< or what is there is not this scan's, as an earlier job left it
+  outdated,   ///< an earlier job wrote these outputs from this scan, whose files or settings have changed
+  done,
+};
+
+/// Going by the job's report, as it is on disk.
+Progress progress_of(const Job& job);
+
+}  // namespace recon::app

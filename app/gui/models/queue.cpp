@@ -1,0 +1,197 @@
+#include "app/gui/models/queue.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/runs/wording.hpp"
+#include "app/gui/preferences.hpp"
+#include "app/gui/presets.hpp"
+#include "app/gui/text.hpp"
+#include "io/output/pending_file.hpp"
+#include "io/scan/preset.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::gui {
+namespace {
+
+using EntryState = app::StudyEntry::State;
+
+std::vector<std::filesystem::path> scans_at(const std::filesystem::path& path) {
+  try {
+    io::ScanSource::locate(path);
+  } catch (const io::SeveralScans& several) {
+    return several.scans();
+  } catch (const std::exception&) {
+    return {path};  // its run will say what is wrong
+  }
+  return {path};
+}
+
+void read_outcome(app::StudyEntry& entry) {
+  try {
+    entry.read_report();
+  } catch (const std::exception&) {
+    entry.message = "Its report has been moved or deleted.";
+  }
+}
+
+}  // namespace
+
+Queue::Queue(const QString& program) : process_(program) {
+  connect(&process_, &EngineProcess::progressed, this, &Queue::progressed);
+  load();
+}
+
+void Queue::load() {
+  for (const QVariant& kept : preferences::kQueue.get()) {
+    const QVariantMap map = kept.toMap();
+    const auto word = [&](const char* key) { return map[key].toString().toStdString(); };
+    Entry& entry = entries_.emplace_back();
+    entry.scan = word("scan");
+    entry.name = word("name");
+    entry.message = word("message");
+    entry.job.output = word("output");
+    entry.job.report = word("report");
+    entry.state =
+        static_cast<EntryState>(std::clamp(map["state"].toInt(), 0, static_cast<int>(EntryState::failed)));
+    if (entry.state == EntryState::done || entry.state == EntryState::skipped) read_outcome(entry);
+    if (!map.contains("overrides")) continue;
+    std::ranges::transform(map["overrides"].toStringList(), back_inserter(entry.overrides.emplace()),
+                           [](const QString& one) { return one.toStdString(); });
+  }
+}
+
+void Queue::store() {
+  QVariantList list;
+  for (const Entry& entry : entries_) {
+    QVariantMap map{{"scan", to_qt(entry.scan)},         {"name", to_qt(entry.name)},
+                    {"message", to_qt(entry.message)},   {"output", to_qt(entry.job.output)},
+                    {"report", to_qt(entry.job.report)}, {"state", static_cast<int>(entry.state)}};
+    if (entry.overrides) {
+      QStringList overrides;
+      std::ranges::transform(*entry.overrides, std::back_inserter(overrides), to_qt);
+      map["overrides"] = overrides;
+    }
+    list << map;
+  }
+  preferences::kQueue.set(list);
+  Q_EMIT changed();
+}
+
+bool Queue::has_work() const { return std::ranges::count(entries_, EntryState::waiting, &Entry::state) > 0; }
+
+void Queue::add(const std::filesystem::path& scan, const std::optional<std::vector<std::string>>& overrides) {
+  for (const auto& each : scans_at(scan)) {
+    const auto is_same = [&](const Entry& other) {
+      return other.scan == each && other.overrides == overrides;
+    };
+    if (const auto known = std::ranges::find_if(entries_, is_same); known != entries_.end()) {
+      repeat(known - entries_.begin());
+      continue;
+    }
+    Entry entry;
+    entry.scan = each;
+    entry.overrides = overrides;
+    entry.name = app::scan_name(each);
+    const auto clashes = [&](const Entry& other) {
+      return io::lower_case(other.name) == io::lower_case(entry.name);
+    };
+    for (int n = 2; std::ranges::any_of(entries_, clashes); ++n)
+      entry.name = fmt::format("{}-{}", app::scan_name(each), n);
+    entries_.push_back(std::move(entry));
+  }
+  store();
+}
+
+void Queue::remove(const std::function<bool(std::size_t)>& which) {
+  for (std::size_t n = entries_.size(); n-- > 0;) {
+    if (n == current_ || !which(n)) continue;
+    entries_.erase(entries_.begin() + static_cast<Index>(n));
+    if (current_ && n < *current_) --*current_;
+  }
+  store();
+}
+
+void Queue::repeat(std::size_t index) {
+  if (index == current_) return;
+  Entry& entry = entries_[index];
+  entry.state = EntryState::waiting;
+  entry.message = entry.hash = entry.size = entry.voxel_mm = "";
+  entry.warnings.clear();
+  store();
+}
+
+void Queue::start(const QString& device) {
+  device_ = device;
+  if (!current_) run_next();
+}
+
+void Queue::run_next() {
+  current_.reset();
+  const std::filesystem::path folder = to_path(preferences::kQueueFolder.get());
+  try {
+    io::make_folder(folder);
+    const QString preset = preferences::kQueuePreset.get();
+    const auto shared = preset.isEmpty() ? std::vector<std::string>{}
+                                         : io::overrides_of(io::read_preset(to_path(preset_path(preset))));
+    for (std::size_t n = 0; n < entries_.size() && !current_; ++n) {
+      if (entries_[n].state == EntryState::waiting &&
+          launch(entries_[n], folder, entries_[n].overrides.value_or(shared)))
+        current_ = n;
+    }
+    app::save_summary(folder, std::vector<app::StudyEntry>(entries_.begin(), entries_.end()), false);
+  } catch (const std::exception& error) {
+    Q_EMIT failed(to_qt(error.what()));
+  }
+  store();
+}
+
+bool Queue::launch(Entry& entry, const std::filesystem::path& folder,
+                   const std::vector<std::string>& overrides) {
+  app::Job& job = entry.job;
+  try {
+    job.settings = io::load_settings(entry.scan, overrides);
+  } catch (const std::exception& error) {
+    entry.state = EntryState::failed;
+    entry.message = error.what();
+    return false;
+  }
+  job = app::job_within(job, folder, entry.name);
+  std::vector<std::string> words{"--batch",
+                                 entry.scan,
+                                 "-o",
+                                 job.output,
+                                 "--report",
+                                 job.report,
+                                 "--preview",
+                                 job.preview,
+                                 "--skip-done",
+                                 "--device",
+                                 device_.toStdString(),
+                                 "--progress",
+                                 "json"};
+  for (const std::string& assignment : overrides) words.insert(words.end(), {"--set", assignment});
+  // From the event loop, since a program that cannot start ends before start() returns.
+  process_.start(words, [this](const EngineProcess::Ending& ending) {
+    QMetaObject::invokeMethod(this, [this, ending] { conclude(ending); }, Qt::QueuedConnection);
+  });
+  return true;
+}
+
+void Queue::conclude(const EngineProcess::Ending& ending) {
+  Entry& entry = entries_.at(current_.value_or(0));
+  if (ending.status == 0) {
+    entry.state = ending.output.startsWith("Skipped") ? EntryState::skipped : EntryState::done;
+    read_outcome(entry);
+  } else if (!ending.cancelled) {
+    entry.state = EntryState::failed;
+    entry.message = ending.message.toStdString();
+  }
+  if (!ending.cancelled) {
+    run_next();
+    return;
+  }
+  current_.reset();
+  store();
+}
+
+}  // namespace recon::gui

@@ -1,0 +1,212 @@
+#include "io/containers/hdf5_file.hpp"
+
+#include <hdf5.h>
+
+#include <map>
+#include <mutex>
+
+#include "io/input_file.hpp"
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+/// Owns any of the library's handles. A negative one is a failure, and so is each call that is given it.
+class H5Id {
+ public:
+  H5Id(hid_t id) : id_(id) {}
+  H5Id(const H5Id&) = delete;
+  ~H5Id() {
+    if (id_ >= 0) H5Idec_ref(id_);
+  }
+  operator hid_t() const { return id_; }
+
+ private:
+  hid_t id_;
+};
+
+/// The library serves one thread at a time, and prints its errors unless each thread tells it not to.
+std::unique_lock<std::recursive_mutex> enter_hdf5() {
+  static std::recursive_mutex mutex;
+  std::unique_lock lock(mutex);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  return lock;
+}
+
+/// `read` fills a buffer with the one string of this type.
+template <class Read>
+std::string string_of(const H5Id& type, const H5Id& space, const Read& read) {
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return "";
+  std::string text(H5Tget_size(type), '\0');
+  if (H5Tis_variable_str(type) > 0) {
+    char* own = nullptr;
+    text = read(type, static_cast<void*>(&own)) >= 0 && own != nullptr ? own : "";
+    H5free_memory(own);
+  } else if (read(type, text.data()) < 0) {
+    return "";
+  }
+  return std::string(trimmed(text.substr(0, text.find('\0'))));
+}
+
+std::pair<SampleType, hid_t> sample_type_of(hid_t dataset) {
+  const H5Id type = H5Dget_type(dataset);
+  const std::size_t bytes = H5Tget_size(type);
+  if (H5Tget_class(type) == H5T_INTEGER && H5Tget_sign(type) == H5T_SGN_NONE && bytes <= 2)
+    return {SampleType::uint16, H5T_NATIVE_UINT16};
+  if (H5Tget_class(type) == H5T_INTEGER && bytes <= 4) {
+    return H5Tget_sign(type) == H5T_SGN_NONE ? std::pair{SampleType::uint32, H5T_NATIVE_UINT32}
+                                             : std::pair{SampleType::int32, H5T_NATIVE_INT32};
+  }
+  return {SampleType::float32, H5T_NATIVE_FLOAT};
+}
+
+}  // namespace
+
+struct Hdf5File::Handles {
+  H5Id file;
+  std::map<std::string, H5Id> datasets;
+
+  hid_t dataset(const std::string& name) {
+    if (!datasets.contains(name)) datasets.emplace(name, H5Dopen2(file, name.c_str(), H5P_DEFAULT));
+    return datasets.at(name);
+  }
+};
+
+Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
+  const InputFile readable(path_);
+  const auto lock = enter_hdf5();
+  const H5Id access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_file_locking(access, false, true);  // many network drives have no locks
+  const hid_t file = H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access);
+  if (file < 0)
+    throw InputError("{} is no HDF5 file, or is damaged or cut off. Copy it again", path_.string());
+  handles_ = std::make_unique<Handles>(file);
+}
+
+Hdf5File::~Hdf5File() {
+  const auto lock = enter_hdf5();
+  handles_.reset();
+}
+
+std::vector<std::string> Hdf5File::children(const std::string& group) const {
+  const auto lock = enter_hdf5();
+  std::vector<std::string> names;
+  const auto keep = [](hid_t, const char* name, const H5L_info2_t*, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return herr_t{0};
+  };
+  H5Literate_by_name2(handles_->file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
+                      H5P_DEFAULT);
+  return names;
+}
+
+std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
+  constexpr hssize_t kMost = 1 << 24;
+  const auto lock = enter_hdf5();
+  const hid_t data = handles_->dataset(dataset);
+  const hssize_t count = H5Sget_simple_extent_npoints(H5Id(H5Dget_space(data)));
+  std::vector<double> values(count > 0 && count <= kMost ? count : 0);
+  if (!values.empty() && H5Dread(data, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0)
+    values.clear();
+  return values;
+}
+
+std::string Hdf5File::text(const std::string& dataset) const {
+  const auto lock = enter_hdf5();
+  const hid_t data = handles_->dataset(dataset);
+  return string_of(H5Dget_type(data), H5Dget_space(data), [&](hid_t type, void* out) {
+    return H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out);
+  });
+}
+
+std::string Hdf5File::attribute(const std::string& object, const char* name) const {
+  const auto lock = enter_hdf5();
+  const H5Id own = H5Aopen_by_name(handles_->file, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT);
+  return string_of(H5Aget_type(own), H5Aget_space(own),
+                   [&](hid_t type, void* out) { return H5Aread(own, type, out); });
+}
+
+bool Hdf5File::has(const std::string& name) const {
+  const auto lock = enter_hdf5();
+  return H5Lexists(handles_->file, name.c_str(), H5P_DEFAULT) > 0;
+}
+
+std::vector<std::filesystem::path> Hdf5File::data_files(const std::string& dataset) const {
+  const auto lock = enter_hdf5();
+  std::vector<std::filesystem::path> files;
+  std::array<char, 4096> name{};
+  const hid_t data = handles_->dataset(dataset);
+  if (data < 0) {
+    H5L_info2_t link{};
+    const char* file = nullptr;
+    if (H5Lget_info2(handles_->file, dataset.c_str(), &link, H5P_DEFAULT) >= 0 &&
+        link.type == H5L_TYPE_EXTERNAL &&
+        H5Lget_val(handles_->file, dataset.c_str(), name.data(), name.size() - 1, H5P_DEFAULT) >= 0 &&
+        H5Lunpack_elink_val(name.data(), name.size(), nullptr, &file, nullptr) >= 0) {
+      files.push_back(path_.parent_path() / file);
+    }
+    return files;
+  }
+  H5Fget_name(data, name.data(), name.size());
+  const std::filesystem::path holder = name.data();
+  if (holder != path_) files.push_back(holder);
+  const H5Id creation = H5Dget_create_plist(data);
+  std::size_t parts = 0;
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &parts);
+  for (std::size_t n = 0; n < parts; ++n) {
+    H5Pget_virtual_filename(creation, n, name.data(), name.size());
+    const std::string_view part = name.data();
+    if (part != "." && part.find('%') == std::string_view::npos) files.push_back(holder.parent_path() / part);
+  }
+  return files;
+}
+
+ImageLayout Hdf5File::layout(const std::string& dataset) const {
+  const auto lock = enter_hdf5();
+  ImageLayout layout;
+  // The library would fill an absent part of a virtual dataset with zeros.
+  for (const std::filesystem::path& file : data_files(dataset)) {
+    if (!std::filesystem::exists(file))
+      throw InputError("{} keeps its images in {}, which is absent", path_.string(), file.string());
+    layout.data_files.push_back(std::filesystem::absolute(file).string());
+  }
+  const hid_t data = handles_->dataset(dataset);
+  const H5Id space = H5Dget_space(data);
+  const int rank = H5Sget_simple_extent_ndims(space);
+  if (rank != 2 && rank != 3) throw InputError("{} holds no stack of images in {}", path_.string(), dataset);
+  std::array<hsize_t, 3> size{1, 1, 1};
+  H5Sget_simple_extent_dims(space, &size[3 - rank], nullptr);
+  layout.pages = static_cast<Index>(size[0]);
+  layout.size = {static_cast<Index>(size[2]), static_cast<Index>(size[1])};
+  layout.type = sample_type_of(data).first;
+  const H5Id creation = H5Dget_create_plist(data);
+  layout.compressed = H5Pget_nfilters(creation) > 0;
+  if (layout.compressed && H5Pall_filters_avail(creation) <= 0) {
+    throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
+                     path_.string());
+  }
+  if (std::array<hsize_t, 3> chunk{1, 1, 1};
+      layout.compressed && H5Pget_chunk(creation, rank, chunk.data()) > 0)
+    layout.resident_bytes =
+        2 * static_cast<Index>(chunk[0] * chunk[1] * chunk[2]) * sample_bytes(layout.type);
+  return layout;
+}
+
+void Hdf5File::read(const std::string& dataset, Index frame, Range rows, std::span<std::byte> out) const {
+  const auto lock = enter_hdf5();
+  const hid_t data = handles_->dataset(dataset);
+  const auto [type, native] = sample_type_of(data);
+  const H5Id space = H5Dget_space(data);
+  const int rank = H5Sget_simple_extent_ndims(space);
+  const std::array<hsize_t, 3> start{static_cast<hsize_t>(frame), static_cast<hsize_t>(rows.begin), 0};
+  const std::array<hsize_t, 3> count{1, static_cast<hsize_t>(rows.size()),
+                                     out.size() / (rows.size() * sample_bytes(type))};
+  const H5Id memory = H5Screate_simple(rank, &count[3 - rank], nullptr);
+  if (H5Sselect_hyperslab(space, H5S_SELECT_SET, &start[3 - rank], nullptr, &count[3 - rank], nullptr) < 0 ||
+      H5Dread(data, native, memory, space, H5P_DEFAULT, out.data()) < 0) {
+    throw_damaged(path_);
+  }
+}
+
+}  // namespace recon::io

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/images/image_file.hpp"
+
+namespace recon::io {
+
+/// An HDF5 file, which any thread may use. Every failure is an InputError that names it.
+class Hdf5File {
+ public:
+  explicit Hdf5File(std::filesystem::path path);
+  ~Hdf5File();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  // What is absent, or of another kind, is empty.
+  [[nodiscard]] std::vector<std::string> children(const std::string& group) const;
+  [[nodiscard]] std::vector<double> numbers(const std::string& dataset) const;
+  [[nodiscard]] std::string text(const std::string& dataset) const;
+  [[nodiscard]] std::string attribute(const std::string& object, const char* name) const;
+
+  /// Whether there is a link of this name, even one that leads nowhere.
+  [[nodiscard]] bool has(const std::string& name) const;
+  /// The other files that hold a dataset's values: through a link, or as the parts of a virtual one.
+  [[nodiscard]] std::vector<std::filesystem::path> data_files(const std::string& dataset) const;
+
+  /// Of a dataset of frames, rows and columns; or of one frame.
+  [[nodiscard]] ImageLayout layout(const std::string& dataset) const;
+  void read(const std::string& dataset, Index frame, Range rows, std::span<std::byte> out) const;
+
+ private:
+  struct Handles;
+  std::filesystem::path path_;
+  std::unique_ptr<Handles> handles_;
+};
+
+}  // namespace recon::io

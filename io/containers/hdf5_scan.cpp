@@ -1,0 +1,65 @@
+#include "io/containers/hdf5_scan.hpp"
+
+#include <numeric>
+
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+
+Hdf5Scan::Hdf5Scan(const Hdf5File& file) : file_(&file) {
+  const auto consider = [&](const std::string& group) {
+    if (lower_case(file.text(group + "/definition")) == "nxtomo") entries_.push_back(group);
+  };
+  for (const std::string& entry : file.children("/")) {
+    consider('/' + entry);
+    for (const std::string& part : file.children('/' + entry)) consider(fmt::format("/{}/{}", entry, part));
+  }
+  if (!entries_.empty()) {
+    // The second, where there is one, also tells the frames for alignment from the projections.
+    for (const char* name : {"image_key", "image_key_control"}) {
+      if (auto keys = file.numbers(entries_.front() + "/instrument/detector/" + name); !keys.empty())
+        keys_ = std::move(keys);
+    }
+  } else if (!file.has("/exchange/data")) {
+    throw InputError(
+        "{} is no cone-beam scan that recon knows: it has neither an NXtomo entry nor /exchange/data",
+        file.path().string());
+  }
+}
+
+std::string Hdf5Scan::dataset(Role role) const {
+  if (!entries_.empty()) {
+    const std::string own = entries_.front() + "/instrument/detector/data";
+    return file_->has(own) ? own : entries_.front() + "/data/data";
+  }
+  if (role == Role::projections) return "/exchange/data";
+  return role == Role::darks ? "/exchange/data_dark" : "/exchange/data_white";
+}
+
+std::vector<Index> Hdf5Scan::frames(Role role) const {
+  std::vector<Index> found;
+  if (keys_.empty()) {
+    const bool has_any = role == Role::projections || (entries_.empty() && role != Role::late_flats);
+    if (has_any && file_->has(dataset(role)))
+      found.resize(std::min(file_->layout(dataset(role)).pages, kMostPages));
+    std::iota(found.begin(), found.end(), 0);
+    return found;
+  }
+  const auto with_key = [&](double key) {
+    std::vector<Index> own;
+    for (Index n = 0; n < std::ssize(keys_); ++n) {
+      if (keys_[n] == key) own.push_back(n);
+    }
+    return own;
+  };
+  const std::vector<Index> views = with_key(0);
+  if (role == Role::projections || views.empty()) return views;
+  found = with_key(role == Role::darks ? 2 : 1);
+  if (role == Role::early_flats || role == Role::late_flats)
+    std::erase_if(
+        found, [&](Index frame) { return (frame > views[views.size() / 2]) != (role == Role::late_flats); });
+  return found;
+}
+
+}  // namespace recon::io

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "io/containers/hdf5_file.hpp"
+
+namespace recon::io {
+
+/// Where a scan lies in an HDF5 file that follows NXtomo or Data Exchange.
+class Hdf5Scan {
+ public:
+  /// Throws InputError if it follows neither.
+  explicit Hdf5Scan(const Hdf5File& file);
+
+  /// The groups of NXtomo, of which the first is read; none for Data Exchange.
+  [[nodiscard]] const std::vector<std::string>& entries() const { return entries_; }
+  [[nodiscard]] std::string dataset(Role role) const;
+  /// Which of that dataset's frames have the role; none if there is no such dataset.
+  [[nodiscard]] std::vector<Index> frames(Role role) const;
+  /// NXtomo's keys, one a frame; empty if there are none.
+  [[nodiscard]] const std::vector<double>& keys() const { return keys_; }
+
+ private:
+  const Hdf5File* file_;
+  std::vector<std::string> entries_;
+  std::vector<double> keys_;
+};
+
+}  // namespace recon::io

@@ -1,0 +1,80 @@
+#include "io/scan/save_scan.hpp"
+
+#include <fmt/ranges.h>
+
+#include "io/geometry/rtk_xml.hpp"
+#include "io/scan/describe_geometry.hpp"
+#include "io/scan/scan_file.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Without what open_scan() has fitted to per-view geometry, which a scan file may not hold beside it.
+ScanSettings without_fitted(const OpenScan& scan) {
+  ScanSettings settings = scan.settings;
+  GeometrySettings& g = settings.geometry;
+  if (g.per_view()) g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
+  if (g.per_view() && !(g.rtk_file && scan.has_images())) g.pixel_mm.reset();
+  return settings;
+}
+
+DescribedGeometry stored_geometry(const OpenScan& scan) {
+  ScanSettings settings = scan.settings;
+  const GeometrySettings& g = settings.geometry;
+  const auto is_open = [](const std::optional<OrAuto<double>>& setting) {
+    return setting && setting->automatic;
+  };
+  if (is_open(g.axis_column_px) || is_open(g.axis_tilt_deg) || g.detector_shift_px.automatic ||
+      g.direction == Turning::automatic)
+    throw InputError(
+        "some of the geometry is \"auto\", and only a scan file can hold that. Use recon calibrate -o, which "
+        "measures it");
+  if (scan.views == 0 || scan.size.pixels() == 0)
+    throw InputError("the geometry cannot be written, since the number and size of the images are unknown");
+  DescribedGeometry described = describe_geometry(settings, scan.size, scan.views, scan.placement);
+  if (described.lacks_closing_view) described.geometry.views.pop_back();
+  Orientation back = settings.projections.orientation();
+  if (back.transpose) std::swap(back.flip_columns, back.flip_rows);
+  described.geometry.reorient(back);
+  return described;
+}
+
+std::string vectors_text(const ScanGeometry& geometry) {
+  std::string text =
+      fmt::format("# ASTRA cone_vec, in mm, for the images as they are stored: {} rows of {} columns\n",
+                  geometry.size.rows, geometry.size.columns);
+  for (const View& view : geometry.views) text += fmt::format("{}\n", fmt::join(numbers_of(view), " "));
+  return text;
+}
+
+}  // namespace
+
+void require_scan_name(const fs::path& target) {
+  if (std::ranges::count(std::array{".toml", ".xml", ".geom", ".txt"}, extension_of(target)) == 0) {
+    throw InputError(
+        "cannot write {}: the name must end in .toml for a scan file, .xml for RTK's geometry, or .geom or "
+        ".txt "
+        "for ASTRA's vectors",
+        target.string());
+  }
+}
+
+std::span<const fs::path> files_to_spare(const OpenScan& scan) {
+  return std::span(scan.files).subspan(scan.settings.format.empty() ? 1 : 0);
+}
+
+std::string saved_scan_text(const OpenScan& scan, const fs::path& target) {
+  if (extension_of(target) == ".toml") {
+    ScanSettings saved = without_fitted(scan);
+    move_to_folder(saved, fs::absolute(target).parent_path());
+    return scan_file_text(saved);
+  }
+  const DescribedGeometry stored = stored_geometry(scan);
+  return extension_of(target) == ".xml" ? rtk_xml_text(stored.geometry, stored.orbit, scan.placement)
+                                        : vectors_text(stored.geometry);
+}
+
+}  // namespace recon::io

@@ -1,0 +1,141 @@
+#include "io/scan/scan_source.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/scan/discover.hpp"
+#include "io/scan/file_pattern.hpp"
+#include "io/scan/scan_file.hpp"
+#include "io/scan/settings_json.hpp"
+#include "io/scanners/catalogue.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+namespace fs = std::filesystem;
+using Paths = std::vector<fs::path>;
+
+std::string listed(const fs::path& folder, const Paths& scans) {
+  std::string text;
+  for (const fs::path& scan : scans) text += "\n  " + (folder / scan.lexically_proximate(folder)).string();
+  return text;
+}
+
+Paths scan_files_in(const fs::path& folder) {
+  if (fs::exists(folder / "scan.toml")) return {folder / "scan.toml"};
+  Paths found = match_files(folder, "*.toml");
+  std::erase_if(found, [](const fs::path& file) { return !scanner_format_of(file).empty(); });
+  return found;
+}
+
+/// A single scan file down there is not taken, since paths given with --set would change their meaning.
+Paths scans_below(const fs::path& folder) {
+  Paths scan_files;
+  Paths others;
+  for (const fs::path& place : subfolders(folder)) {
+    const Paths own = scan_files_in(place);
+    std::ranges::copy(own.empty() ? match_files(place, "*") : own,
+                      back_inserter(own.empty() ? others : scan_files));
+  }
+  Paths found = scans_among(others);
+  if (found.size() + scan_files.size() > 1) std::ranges::copy(scan_files, back_inserter(found));
+  return found;
+}
+
+Paths scans_in(const fs::path& folder) {
+  if (Paths found = scan_files_in(folder); !found.empty()) return found;
+  const Paths files = match_files(folder, "*");
+  if (Paths found = scans_among(files); !found.empty()) return found;
+  constexpr Index kMostStrayImages = 8;
+  return std::ranges::count_if(files, is_named_as_image) > kMostStrayImages ? Paths{} : scans_below(folder);
+}
+
+std::string value_text(const Json& document, std::string_view path) {
+  const auto key = std::ranges::find(all_keys(), path, &Key::path);
+  return key == all_keys().end() ? "" : compact_text(setting_in(document, *key));
+}
+
+/// A file of any name may be a scan file. One that is not gets a message that says what it is.
+Json parse_or_explain(const fs::path& file) {
+  if (extension_of(file) == ".toml" || !fs::is_regular_file(file)) return parse_scan_file(file);
+  std::string what = describe_other_file(file);
+  std::string details;
+  if (what.empty()) {
+    try {
+      return parse_scan_file(file);
+    } catch (const InputError& error) {
+      what = "is neither a scan file nor a scanner's file of a kind that recon knows";
+      details = fmt::format("\nIf it is meant as a scan file: {}", error.what());
+    }
+  }
+  const Paths near = scans_among(match_files(file.parent_path(), "*"));
+  throw InputError(
+      "{} {}, so it is no cone-beam scan by itself. {}{}", file.string(), what,
+      near.size() == 1 ? "Open " + near.front().string() : "Open the scan's folder, or write a scan file",
+      details);
+}
+
+}  // namespace
+
+SeveralScans::SeveralScans(const fs::path& folder, Paths scans)
+    : InputError("{} holds several scans. Name one, or give several to --batch:{}", folder.string(),
+                 listed(folder, scans)),
+      scans_(std::make_shared<Paths>(std::move(scans))) {}
+
+ScanSource ScanSource::locate(const fs::path& scan) {
+  ScanSource source;
+  source.file = source.folder = scan;
+  if (fs::is_directory(scan)) {
+    Paths found = scans_in(scan);
+    if (found.size() > 1) throw SeveralScans(scan, std::move(found));
+    source.bare = found.empty();
+    if (source.bare) return source;
+    source.file = found.front();
+  }
+  source.folder = source.file.parent_path();
+  source.format = scanner_format_of(source.file);
+  return source;
+}
+
+ScanSource ScanSource::of(const ScanSettings& settings) {
+  ScanSource source;
+  source.file = settings.file;
+  source.folder = settings.folder;
+  source.format = settings.format;
+  source.keep_notes(settings);
+  return source;
+}
+
+void ScanSource::keep_notes(const ScanSettings& settings) {
+  const Json document = to_json(settings);
+  notes.clear();
+  for (const Note& note : settings.notes) notes.emplace_back(note, value_text(document, note.key));
+}
+
+Json ScanSource::read() {
+  if (is_scan_file()) return parse_or_explain(file);
+  ScanSettings settings;
+  settings.file = file;
+  settings.folder = folder;
+  if (bare) {
+    settings.projections = discover_images(folder);
+  } else {
+    read_scanner_file(format, settings);
+  }
+  keep_notes(settings);
+  return given_keys(settings);
+}
+
+ScanSettings ScanSource::settings_of(const Json& document) const {
+  ScanSettings settings = settings_from_json(document);
+  settings.file = file;
+  settings.folder = folder;
+  settings.format = format;
+  const Json now = notes.empty() ? Json() : to_json(settings);
+  for (const auto& [note, value] : notes) {
+    if (value_text(now, note.key) == value) settings.notes.push_back(note);
+  }
+  return settings;
+}
+
+}  // namespace recon::io

@@ -1,0 +1,168 @@
+// DICOM projections, as a series or in one file: X-ray angiography, its enhanced form, and RT images.
+
+#include <map>
+
+#include "io/containers/dicom_header.hpp"
+#include "io/images/formats.hpp"
+#include "io/input_file.hpp"
+#include "io/scan/discover.hpp"
+#include "io/scan/file_pattern.hpp"
+#include "io/scanners/reader.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+constexpr DicomTag kSeriesUid = 0x0020'000E;
+constexpr DicomTag kInstanceNumber = 0x0020'0013;
+constexpr DicomTag kFrameCount = 0x0028'0008;
+constexpr DicomTag kRowCount = 0x0028'0010;
+constexpr DicomTag kColumnCount = 0x0028'0011;
+constexpr DicomTag kPrimaryAngle = 0x0018'1510;
+constexpr DicomTag kPrimaryIncrement = 0x0018'1520;
+constexpr DicomTag kSecondaryAngle = 0x0018'1511;
+constexpr DicomTag kGantryAngle = 0x300A'011E;
+constexpr DicomTag kImagerSpacing = 0x0018'1164;
+constexpr DicomTag kImagePlaneSpacing = 0x3002'0011;
+constexpr DicomTag kPixelSpacing = 0x0028'0030;
+constexpr DicomTag kPatientPosition = 0x0020'0032;
+constexpr DicomTag kIntensityRelationship = 0x0028'1040;
+constexpr DicomTag kIntensitySign = 0x0028'1041;
+
+bool is_dicom_file(const std::filesystem::path& file) {
+  if (is_named_as_image(file) || name_of(file) == "dicomdir") return false;
+  try {
+    return is_dicom(InputFile(file).start(kSignatureBytes));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+Index frames_of(const DicomHeader& header) {
+  return std::lround(std::clamp<double>(header.number({kFrameCount}).value_or(1), 1, kMostPages));
+}
+
+bool is_projection(const DicomHeader& header) {
+  return header.number({kRowCount}) &&
+         (header.number({kPrimaryAngle, kGantryAngle}) || !header.number({kPatientPosition}));
+}
+
+/// A file of several frames is a scan of its own.
+std::string scan_identity(const std::filesystem::path& file, const DicomHeader& header) {
+  return frames_of(header) > 1 ? file.string() : (file.parent_path() / header.text(kSeriesUid)).string();
+}
+
+/// One a frame, or none. The increments may be one for all, offsets from the first angle, or steps.
+std::vector<double> dicom_angles(const DicomHeader& header) {
+  const Index frames = frames_of(header);
+  std::vector<double> angles = header.numbers(header.number({kPrimaryAngle}) ? kPrimaryAngle : kGantryAngle);
+  const std::vector<double> increments = header.numbers(kPrimaryIncrement);
+  if (std::ssize(angles) == frames) return angles;
+  if (angles.size() != 1 || (increments.size() != 1 && std::ssize(increments) != frames)) return {};
+  const auto [least, most] = std::ranges::minmax(increments);
+  const bool steps = most - least <= 2 * std::max(std::abs(least), std::abs(most)) && most - least < 10;
+  angles.resize(frames, angles.front() + (steps ? 0 : increments.front()));
+  for (Index n = 1; n < frames; ++n)
+    angles[n] = tidied(steps ? angles[n - 1] + increments[std::min(n, std::ssize(increments) - 1)]
+                             : angles[n - 1] + increments[n] - increments[n - 1]);
+  return angles;
+}
+
+void take_dicom_series(ScanSettings& scan, const DicomHeader& own) {
+  std::multimap<double, std::pair<std::string, std::vector<double>>> by_number;
+  for (const auto& file : frames_of(own) > 1 ? Paths{scan.file} : match_files(scan.folder, "*")) {
+    if (!is_dicom_file(file)) continue;
+    const DicomHeader header(file);
+    if (header.text(kSeriesUid) == own.text(kSeriesUid) && frames_of(header) == frames_of(own) &&
+        is_projection(header))
+      by_number.emplace(header.number({kInstanceNumber}).value_or(0),
+                        std::pair(file.filename().string(), dicom_angles(header)));
+  }
+  std::vector<std::string> names;
+  std::vector<double> angles;
+  for (const auto& [number, image] : by_number) {
+    names.push_back(image.first);
+    std::ranges::copy(image.second, back_inserter(angles));
+  }
+  const Index views = std::ssize(names) * frames_of(own);
+  if (views < 2) throw InputError("{} is a single image, so it is no cone-beam scan", scan.file.string());
+  const double span = by_number.rbegin()->first - by_number.begin()->first + 1;
+  if (span > static_cast<double>(names.size()))
+    scan.notes.push_back(
+        {"projections.files",
+         fmt::format("the instance numbers span {:g} images, but there are only {}", span, names.size())});
+  scan.projections.files = file_set(names, scan.folder);
+  if (std::ssize(angles) == views) {
+    scan.geometry.angles_deg = std::move(angles);
+  } else {
+    scan.notes.push_back(
+        {"geometry.angle_step_deg", "not every image has a positioner's or a gantry's angle"});
+  }
+}
+
+void take_dicom_values(ScanSettings& scan, const DicomHeader& header) {
+  const bool inverted = header.number({kIntensitySign}) == -1.0;
+  const std::string relationship = header.text(kIntensityRelationship);
+  if (relationship == "LOG" && inverted) {
+    scan.projections.values = Values::line_integral;
+    scan.notes.push_back({"projections.values",
+                          "the pixels are logarithms, and are taken for line integrals. Their scale, and so "
+                          "the volume's, is not known"});
+  } else if (inverted || (!relationship.empty() && relationship != "LIN")) {
+    scan.notes.push_back(
+        {"projections.values", fmt::format("the pixels are marked as {}{}, but are taken for intensities, so "
+                                           "the volume's values are wrong. Export the raw projections",
+                                           relationship, inverted ? " and inverted" : "")});
+  }
+}
+
+void read_dicom(ScanSettings& scan) {
+  const DicomHeader header(scan.file);
+  if (!is_projection(header))
+    throw InputError("{} is a slice of a volume, or no image at all, so it is no cone-beam scan",
+                     scan.file.string());
+  take_dicom_series(scan, header);
+  take_dicom_values(scan, header);
+  GeometrySettings& g = scan.geometry;
+  g.source_to_axis_mm =
+      header.number({0x0018'9402, 0x3002'0022, 0x0018'1111});  // to the isocentre, or the patient
+  g.source_to_detector_mm = header.number({0x0018'1110, 0x3002'0026});
+  for (const DicomTag tag : {kPixelSpacing, kImagePlaneSpacing, kImagerSpacing}) {
+    if (const auto spacing = header.numbers(tag); spacing.size() >= 2) g.pixel_mm = {spacing[1], spacing[0]};
+  }
+  if (g.pixel_mm && !header.number({kImagerSpacing, kImagePlaneSpacing}))
+    scan.notes.push_back(
+        {"geometry.pixel_mm",
+         "Pixel Spacing is taken for the pitch at the detector, though it may be that at the patient"});
+  if (std::ranges::any_of(header.numbers(kSecondaryAngle), [](double angle) { return std::abs(angle) > 1; }))
+    scan.notes.push_back(
+        {"geometry.angles_deg", "the positioner's secondary angle is not 0, and is not applied"});
+  measure_axis_and_direction(scan, (header.number({kColumnCount}).value_or(1) - 1) / 2);
+  note_handedness(scan, "the images are taken for the view from the source");
+}
+
+void thin_out_dicom(Paths& files) {
+  struct Series {
+    std::filesystem::path first;
+    Index views = 0;
+  };
+  std::map<std::string, Series> found;
+  for (const auto& file : files) {
+    const DicomHeader header(file);
+    if (is_projection(header))
+      found.try_emplace(scan_identity(file, header), file).first->second.views += frames_of(header);
+  }
+  Paths scans;
+  for (const auto& [identity, series] : found) {
+    if (series.views > 2) scans.push_back(series.first);
+  }
+  // With no scan among them, one file stays to say why, unless the folder has other images.
+  const bool alone = std::ranges::none_of(match_files(files.front().parent_path(), "*"), is_named_as_image);
+  files = scans.empty() && alone ? Paths{files.front()} : scans;
+}
+
+}  // namespace
+
+const Reader kDicomReader{"DICOM", is_dicom_file, read_dicom, thin_out_dicom, true};
+
+}  // namespace recon::io

@@ -1,0 +1,123 @@
+// Nikon and X-Tek: .xtekct, with the angles in .ang or _ctdata.txt. The signs are those of the Core Imaging
+// Library, whose images are the view from behind the detector.
+
+#include "io/scan/describe_geometry.hpp"
+#include "io/scanners/reader.hpp"
+#include "io/text/key_value_file.hpp"
+#include "io/text/text_file.hpp"
+#include "io/text/view_tables.hpp"
+
+namespace recon::io {
+namespace {
+
+/// The two kinds of angle file count in opposite directions, and each from a start of its own.
+void take_nikon_angles(ScanSettings& scan, const std::string& name) {
+  const std::string stem = scan.file.stem().string();
+  const auto file = first_existing(
+      scan.folder, {stem + ".ang", name + ".ang", stem + "_ctdata.txt", name + "_ctdata.txt", "_ctdata.txt"});
+  if (file.empty()) return;
+  GeometrySettings& g = scan.geometry;
+  const std::vector<double> listed = read_angles_deg(file, "angle");
+  const Index count = scan.projections.count.value_or(0);
+  if (std::ssize(listed) != count && std::ssize(listed) != count + 1) {
+    scan.notes.push_back({"geometry.angle_step_deg",
+                          fmt::format("{} lists {} angles for {} views, so even steps are used instead",
+                                      file.filename().string(), listed.size(), count)});
+    return;
+  }
+  double turned = 0;
+  for (std::size_t n = 1; n < listed.size(); ++n) turned += std::remainder(listed[n] - listed[n - 1], 360);
+  const double sign = turned * g.angle_step_deg.value_or(1) < 0 ? -1 : 1;
+  std::vector<double>& angles = g.angles_deg.emplace();
+  for (const double angle : listed)
+    angles.push_back(tidied(g.first_angle_deg.value_or(0) + sign * (angle - listed.front())));
+  g.first_angle_deg = g.angle_step_deg = std::nullopt;
+}
+
+/// An axis that leans along the beam takes the source out of the sample's plane, which no circle's keys say.
+void lean_nikon_axis(ScanSettings& scan, ImageSize size, double tilt_deg) {
+  GeometrySettings& g = scan.geometry;
+  g.axis_column_px = OrAuto{g.axis_fallback_px.value_or(0)};
+  const Index count = g.angles_deg ? std::ssize(*g.angles_deg) : scan.projections.count.value_or(0) + 1;
+  const View level = circular_geometry(circle_of(g), size, std::array{0.0}).views.front();
+  std::vector<ViewNumbers> views;
+  for (Index n = 0; n < count; ++n) {
+    const double angle =
+        g.angles_deg ? (*g.angles_deg)[n]
+                     : g.first_angle_deg.value_or(0) + static_cast<double>(n) * g.angle_step_deg.value_or(0);
+    const auto turn = [&](Vec3 v) {
+      return rotated(rotated(v, {1, 0, 0}, radians(tilt_deg)), {0, 0, 1}, radians(angle));
+    };
+    views.push_back(
+        numbers_of({turn(level.source), turn(level.center), turn(level.column_step), turn(level.row_step)}));
+  }
+  g = {};
+  g.vectors = std::move(views);
+  scan.notes.push_back({"geometry.vectors",
+                        "the signs of ObjectTilt and of the axis's offset are not verified. Check the axis "
+                        "with recon calibrate"});
+}
+
+void read_nikon(ScanSettings& scan) {
+  const KeyValueFile file(scan.file);
+  const auto or_zero = [&](std::string_view key) { return file.find(key).value_or(0); };
+  if (const std::string unit = lower_case(file.text("Units")); !unit.empty() && unit != "mm")
+    throw InputError("{} gives its lengths in \"{}\", and recon knows this format only in mm",
+                     scan.file.string(), unit);
+  const ImageSize size{file.need_count("DetectorPixelsX"), file.need_count("DetectorPixelsY")};
+  const std::string name = file.text(file.text("InputName").empty() ? "Name" : "InputName");
+  const std::string place = file.text("InputFolderName");
+  const std::string separator = file.text("InputSeparator");
+  Naming naming{(place.empty() ? "" : place + '/') + name + (separator.empty() ? "_" : separator),
+                {std::lround(file.find("InputDigits").value_or(4))}};
+  if (naming.names_in(scan.folder).empty() && !Naming{name, naming.digits}.names_in(scan.folder).empty())
+    naming.prefix = name;
+
+  ProjectionSettings& p = scan.projections;
+  p.files = naming.files_in(scan.folder);
+  p.count = file.need_count("Projections");
+  p.image_size_px = {size.columns, size.rows};
+  p.white_level = file.find("WhiteLevel");
+  p.flip_columns = true;
+  note_handedness(scan, "Nikon's images are taken for the view from behind the detector");
+
+  GeometrySettings& g = scan.geometry;
+  const double to_axis = g.source_to_axis_mm.emplace(file.need("SrcToObject"));
+  const double to_detector = g.source_to_detector_mm.emplace(file.need("SrcToDetector"));
+  const auto [across, down] =
+      g.pixel_mm.emplace(std::array{file.need("DetectorPixelSizeX"), file.need("DetectorPixelSizeY")});
+  g.first_angle_deg = or_zero("InitialAngle");
+  g.angle_step_deg = file.need("AngularStep");
+  take_nikon_angles(scan, name);
+
+  const double top = or_zero("CentreOfRotationTop");
+  const double bottom = or_zero("CentreOfRotationBottom");
+  const double offset =
+      or_zero("ObjectOffsetX") != 0 ? or_zero("ObjectOffsetX") * to_detector / to_axis : (top + bottom) / 2;
+  const double roll = or_zero("ObjectRoll") != 0
+                          ? or_zero("ObjectRoll")
+                          : degrees(std::atan((bottom - top) / (down * static_cast<double>(size.rows))));
+  g.piercing_column_px = middle_of(size.columns) + or_zero("DetectorOffsetX") / across;
+  g.central_row_px = middle_of(size.rows) + or_zero("DetectorOffsetY") / down;
+  g.axis_tilt_deg = OrAuto{roll};
+  g.axis_fallback_px = *g.piercing_column_px - offset / across;
+  if (or_zero("ObjectTilt") != 0) {
+    lean_nikon_axis(scan, size, or_zero("ObjectTilt"));
+    return;
+  }
+  measure_axis_and_direction(scan, *g.axis_fallback_px);
+  if (roll != 0)
+    scan.notes.push_back({"geometry.axis_tilt_deg",
+                          "the sign of the axis's tilt is not verified. Set geometry.axis_tilt_deg to "
+                          "\"auto\" to measure it"});
+  if (or_zero("DetectorOffsetX") != 0 || or_zero("DetectorOffsetY") != 0)
+    scan.notes.push_back(
+        {"geometry.central_row_px", "the signs of DetectorOffsetX and DetectorOffsetY are not verified"});
+}
+
+}  // namespace
+
+const Reader kNikonReader{
+    "Nikon", [](const std::filesystem::path& file) { return extension_of(file) == ".xtekct"; }, read_nikon};
+
+}  // namespace recon::io

@@ -1,0 +1,91 @@
+// Zeiss Xradia: .txrm, which holds its images too. The first stored pixel is taken for the bottom left one.
+
+#include "io/containers/ole_file.hpp"
+#include "io/scanners/reader.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+void require_zeiss_cone(const OleFile& file, const std::string& name) {
+  if (const auto images = file.first<std::uint32_t>("ImageInfo/NoOfImages"); images == 1U)
+    throw InputError("{} holds a single image, so it is no cone-beam scan", name);
+  if (file.first<std::int32_t>("ImageInfo/XrayGeometry").value_or(1) != 1)
+    throw InputError("{} was taken with a parallel beam, so it is no cone-beam scan", name);
+  if (const auto mode = file.first<std::int32_t>("ImageInfo/AcquisitionMode").value_or(0); mode != 0)
+    throw InputError(
+        "{} has AcquisitionMode {}, which is no series of projections, so it is no cone-beam scan", name,
+        mode);
+}
+
+/// The file says how far to move each image, towards higher stored columns and rows.
+void take_zeiss_shifts(ScanSettings& scan, const OleFile& file, Index views) {
+  const auto across = file.numbers<float>("Alignment/X-Shifts");
+  const auto down = file.numbers<float>("Alignment/Y-Shifts");
+  if (std::ssize(across) < views || std::ssize(down) < views) return;
+  std::vector<Shift> shifts(views);
+  for (Index n = 0; n < views; ++n) shifts[n] = {tidied(-across[n], 7), tidied(down[n], 7)};
+  if (std::ranges::count(shifts, Shift{}) == views) return;
+  scan.geometry.shifts_px = std::move(shifts);
+  scan.notes.push_back(
+      {"geometry.shifts_px",
+       "the signs of the file's shifts are not verified. Compare a slice without geometry.shifts_px"});
+}
+
+void read_zeiss(ScanSettings& scan) {
+  const OleFile file(scan.file);
+  require_zeiss_cone(file, scan.file.string());
+  const ImageLayout layout = open_image_file(scan.file)->layout();
+  const auto need = [&](const char* stream, Index count) {
+    std::vector<float> values = file.numbers<float>(std::string("ImageInfo/") + stream);
+    if (std::ssize(values) < count)
+      throw InputError("{} has {} values of {}, and needs {}", scan.file.string(), values.size(), stream,
+                       count);
+    values.resize(std::min(std::ssize(values), layout.pages));
+    return values;
+  };
+  ProjectionSettings& p = scan.projections;
+  p.files.pattern = scan.file.filename().string();
+  if (file.size("ReferenceData/Image") > 0 || file.size("MultiReferenceData/Image1") > 0) p.flat = p.files;
+  p.flip_rows = true;
+
+  GeometrySettings& g = scan.geometry;
+  const auto distance = [&](const char* stream) {
+    const std::vector<float> values = need(stream, 1);
+    const auto [least, most] = std::ranges::minmax(values);
+    if (most - least > 1e-3 * std::abs(most))
+      scan.notes.push_back(
+          {"geometry.source_to_detector_mm",
+           fmt::format("{} runs from {} to {} mm, and only the first view's is used", stream, least, most)});
+    return tidied(std::abs(values.front()), 7);
+  };
+  const double to_axis = g.source_to_axis_mm.emplace(distance("StoRADistance"));
+  g.source_to_detector_mm = to_axis + distance("DtoRADistance");
+  const double pitch = tidied(need("PixelSize", 1).front() / 1000.0 * *g.source_to_detector_mm / to_axis, 7);
+  g.pixel_mm = {pitch, pitch};
+  std::vector<double>& angles = g.angles_deg.emplace();
+  for (const float angle : need("Angles", layout.pages)) angles.push_back(tidied(-angle, 7));
+  take_zeiss_shifts(scan, file, layout.pages);
+  measure_axis_and_direction(
+      scan, middle_of(layout.size.columns) + file.first<float>("ReconSettings/CenterShift").value_or(0));
+  note_handedness(scan, "Zeiss's images are taken for the view from the source, with the bottom row first");
+}
+
+bool is_zeiss_file(const std::filesystem::path& file) {
+  return extension_of(file) == ".txrm" || extension_of(file) == ".xrm";
+}
+
+/// Beside a scan lie single images, and the few views that measure its drift or warm the source.
+void thin_out_zeiss(Paths& files) {
+  const auto is_aside = [](const std::filesystem::path& file) {
+    return extension_of(file) == ".xrm" || name_of(file).ends_with("_drift.txrm") ||
+           name_of(file).find("_warmup") != std::string::npos;
+  };
+  if (!std::ranges::all_of(files, is_aside)) std::erase_if(files, is_aside);
+}
+
+}  // namespace
+
+const Reader kZeissReader{"Zeiss Xradia", is_zeiss_file, read_zeiss, thin_out_zeiss};
+
+}  // namespace recon::io

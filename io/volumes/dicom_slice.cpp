@@ -1,0 +1,135 @@
+// Through the GDCM that ITK bundles. ITK's own writer draws identifiers at random and stamps the time, so
+// that no two runs would give the same files.
+
+#include <fmt/ranges.h>
+#include <gdcmWriter.h>
+
+#include <cstring>
+#include <sstream>
+
+#include "io/containers/dicom_header.hpp"
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/writers.hpp"
+#include "recon/volume/hash.hpp"
+
+namespace recon::io {
+namespace {
+
+/// Under the root for UUIDs, from a hash of what it identifies.
+std::string uid_for(const std::string& subject) {
+  __uint128_t number = 0;
+  const Digest digest = digest_of(std::as_bytes(std::span(subject)));
+  std::memcpy(&number, digest.data(), sizeof(number));
+  return fmt::format("2.25.{}", number);
+}
+
+/// A decimal string has at most 16 characters a number.
+std::string decimals(std::initializer_list<double> numbers) {
+  std::vector<std::string> words;
+  for (const double number : numbers) {
+    std::string& word = words.emplace_back();
+    for (int digits = 12; word.empty() || word.size() > 16; --digits)
+      word = fmt::format("{:.{}g}", number + 0.0, digits);
+  }
+  return fmt::format("{}", fmt::join(words, "\\"));
+}
+
+class DicomElements {
+ public:
+  explicit DicomElements(gdcm::DataSet& set) : set_(&set) {}
+
+  void add(DicomTag tag, gdcm::VR kind, std::string bytes) {
+    if (bytes.size() % 2 != 0) bytes += kind == gdcm::VR::UI ? '\0' : ' ';
+    gdcm::DataElement element(gdcm::Tag(tag), 0, kind);
+    element.SetByteValue(bytes.data(), static_cast<std::uint32_t>(bytes.size()));
+    set_->Insert(element);
+  }
+  void add(DicomTag tag, Index number) {
+    add(tag, gdcm::VR::US, {static_cast<char>(number & 255), static_cast<char>(number >> 8)});
+  }
+
+ private:
+  gdcm::DataSet* set_;
+};
+
+void add_identity(DicomElements& set, const StoredVolume& volume, Index slice, std::string title) {
+  using VR = gdcm::VR;
+  std::ranges::replace_if(
+      title, [](char c) { return c < ' ' || c > '~' || c == '\\' || c == '^' || c == '='; }, '_');
+  title = title.substr(0, 64);
+  const Json fields = volume.short_fields();
+  const std::string study = title + compact_text(fields.value("recon_hash", Json()));
+  const std::string series = title + compact_text({fields, placement_fields(volume.grid())});
+  set.add(0x0008'0008, VR::CS, R"(ORIGINAL\PRIMARY\AXIAL)");
+  set.add(0x0008'0016, VR::UI, "1.2.840.10008.5.1.4.1.1.2");  // CT Image Storage
+  set.add(0x0008'0018, VR::UI, uid_for(fmt::format("{} {}", series, slice)));
+  set.add(0x0008'0060, VR::CS, "CT");
+  set.add(0x0008'1090, VR::LO, "recon");
+  set.add(0x0010'0010, VR::PN, title);
+  set.add(0x0010'0020, VR::LO, title);
+  set.add(0x0020'000D, VR::UI, uid_for(study));
+  set.add(0x0020'000E, VR::UI, uid_for(series));
+  set.add(0x0020'0011, VR::IS, "1");
+  set.add(0x0020'0013, VR::IS, std::to_string(slice + 1));
+  set.add(0x0020'0052, VR::UI, uid_for(study + " frame"));
+  set.add(0x0020'4000, VR::LT, compact_text(fields).substr(0, 10240));
+  // These must be there, and may be empty: dates, people, the maker, the tube's voltage and the like.
+  constexpr std::array<std::pair<DicomTag, VR::VRType>, 13> kUnknown{{{0x0008'0020, VR::DA},
+                                                                      {0x0008'0030, VR::TM},
+                                                                      {0x0008'0050, VR::SH},
+                                                                      {0x0008'0070, VR::LO},
+                                                                      {0x0008'0090, VR::PN},
+                                                                      {0x0010'0030, VR::DA},
+                                                                      {0x0010'0040, VR::CS},
+                                                                      {0x0018'0060, VR::DS},
+                                                                      {0x0018'5100, VR::CS},
+                                                                      {0x0020'0010, VR::SH},
+                                                                      {0x0020'0012, VR::IS},
+                                                                      {0x0020'0060, VR::CS},
+                                                                      {0x0020'1040, VR::LO}}};
+  for (const auto& [tag, kind] : kUnknown) set.add(tag, kind, "");
+}
+
+void add_plane(DicomElements& set, const VolumeGrid& grid, Index slice) {
+  const Vec3 first = grid.position(0, 0, slice);
+  const auto [u, v, w] = grid.axes;
+  set.add(0x0018'0050, gdcm::VR::DS, decimals({grid.voxel_mm[2]}));
+  set.add(0x0020'0032, gdcm::VR::DS, decimals({first.x, first.y, first.z}));
+  set.add(0x0020'0037, gdcm::VR::DS, decimals({u.x, u.y, u.z, v.x, v.y, v.z}));
+  set.add(0x0020'1041, gdcm::VR::DS, decimals({dot(first, w)}));
+  set.add(0x0028'0030, gdcm::VR::DS, decimals({grid.voxel_mm[1], grid.voxel_mm[0]}));
+}
+
+void add_pixels(DicomElements& set, StoredVolume& volume, Index slice) {
+  set.add(0x0028'0002, 1);
+  set.add(0x0028'0004, gdcm::VR::CS, "MONOCHROME2");
+  set.add(0x0028'0010, volume.grid().size[1]);
+  set.add(0x0028'0011, volume.grid().size[0]);
+  set.add(0x0028'0100, 16);
+  set.add(0x0028'0101, 16);
+  set.add(0x0028'0102, 15);
+  set.add(0x0028'0103, 0);
+  set.add(0x0028'1052, gdcm::VR::DS, decimals({volume.storage().intercept()}));
+  set.add(0x0028'1053, gdcm::VR::DS, decimals({volume.storage().slope()}));
+  set.add(0x0028'1054, gdcm::VR::LO, volume.unit());
+  const auto pixels = volume.slice(slice);
+  set.add(0x7FE0'0010, gdcm::VR::OW, {reinterpret_cast<const char*>(pixels.data()), pixels.size()});
+}
+
+}  // namespace
+
+std::string dicom_slice(StoredVolume& volume, Index slice, const VolumeName& name) {
+  quieten_gdcm();
+  std::ostringstream bytes;
+  gdcm::Writer writer;
+  DicomElements set(writer.GetFile().GetDataSet());
+  add_identity(set, volume, slice, name.title());
+  add_plane(set, volume.grid(), slice);
+  add_pixels(set, volume, slice);
+  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
+  writer.SetStream(bytes);
+  if (!writer.Write()) throw ResourceError("cannot encode slice {} of {}", slice, name.path().string());
+  return std::move(bytes).str();
+}
+
+}  // namespace recon::io

@@ -1,0 +1,48 @@
+// The header is ITK's MetaIO's. It does not notice a full disk while it streams voxels, so it gets none.
+
+#include <metaImage.h>
+
+#include <fstream>
+
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/writers.hpp"
+
+namespace recon::io {
+
+std::string meta_image_header(const StoredVolume& volume, const VolumeName& name,
+                              const PendingFile& scratch) {
+  const VolumeGrid& grid = volume.grid();
+  const Storage& storage = volume.storage();
+  std::array<int, 3> size{};
+  std::array<double, 9> directions{};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    size[axis] = static_cast<int>(grid.size[axis]);
+    const auto [x, y, z] = grid.axes[axis];
+    std::ranges::copy(std::array{x + 0.0, y + 0.0, z + 0.0}, &directions[3 * axis]);
+  }
+  MetaImage image;
+  const MET_ValueEnumType type =
+      std::array{MET_FLOAT, MET_USHORT, MET_UCHAR}[static_cast<std::size_t>(storage.type)];
+  image.InitializeEssential(3, size.data(), grid.voxel_mm.data(), type, 1, nullptr, false);
+  const Vec3 origin = grid.origin();
+  image.Position(std::array{origin.x, origin.y, origin.z}.data());
+  image.TransformMatrix(directions.data());
+  image.BinaryData(true);
+  image.ElementToIntensityFunctionSlope(storage.slope());
+  image.ElementToIntensityFunctionOffset(storage.intercept());
+  image.ElementDataFileName(name.data_file().empty() ? "LOCAL" : name.data_file().filename().c_str());
+  constexpr std::size_t kLongestField = 250;
+  const Json fields = volume.short_fields();
+  for (const auto& [key, value] : fields.items()) {
+    std::string text = field_text(value);
+    if (!text.empty() && std::max(key.size(), text.size()) <= kLongestField)
+      image.AddUserField(key.c_str(), MET_STRING, static_cast<int>(text.size()), text.data(), true, -1);
+  }
+
+  std::ofstream stream(scratch.working_path(), std::ios::binary);
+  if (!image.WriteStream(&stream, false) || !stream.flush()) throw_cannot_write(name.path());
+  const InputFile written(scratch.working_path());
+  return written.start(written.size());
+}
+
+}  // namespace recon::io

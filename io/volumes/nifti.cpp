@@ -1,0 +1,46 @@
+// Through the NIfTI library that ITK bundles: ITK itself writes this format only from a whole volume in
+// memory.
+
+#include <nifti1_io.h>
+
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/writers.hpp"
+
+namespace recon::io {
+
+std::string nifti_header(const StoredVolume& volume) {
+  const VolumeGrid& grid = volume.grid();
+  const Storage& storage = volume.storage();
+  const auto edge = [&](int axis) { return static_cast<int>(grid.size[axis]); };
+  const std::array dimensions{3, edge(0), edge(1), edge(2), 1, 1, 1, 1};
+  const int type = std::array{DT_FLOAT32, DT_UINT16, DT_UINT8}[static_cast<std::size_t>(storage.type)];
+  const std::unique_ptr<nifti_image, void (*)(nifti_image*)> owner(
+      nifti_make_new_nim(dimensions.data(), type, 0), nifti_image_free);
+  if (!owner) throw std::bad_alloc();
+  nifti_image& image = *owner;
+
+  // NIfTI's space is right-anterior-superior.
+  for (int n = 0; const Vec3 v : {grid.step(0), grid.step(1), grid.step(2), grid.origin()}) {
+    for (int row = 0; const double part : {-v.x, -v.y, v.z})
+      image.sto_xyz.m[row++][n] = static_cast<float>(part);
+    ++n;
+  }
+  nifti_mat44_to_quatern(image.sto_xyz, &image.quatern_b, &image.quatern_c, &image.quatern_d,
+                         &image.qoffset_x, &image.qoffset_y, &image.qoffset_z, &image.dx, &image.dy,
+                         &image.dz, &image.qfac);
+  image.qform_code = image.sform_code = NIFTI_XFORM_SCANNER_ANAT;
+  image.xyz_units = NIFTI_UNITS_MM;
+  image.scl_slope = static_cast<float>(storage.slope());
+  image.scl_inter = static_cast<float>(storage.intercept());
+  image.nifti_type = NIFTI_FTYPE_NIFTI1_1;
+  image.iname_offset = sizeof(nifti_1_header) + sizeof(nifti1_extender);
+  fmt::format_to_n(image.descrip, sizeof(image.descrip) - 1, "recon {}, in {}",
+                   field_text(volume.fields().value("recon_hash", "")), volume.unit());
+
+  const nifti_1_header header = nifti_convert_nim2nhdr(&image);
+  std::string bytes(reinterpret_cast<const char*>(&header), sizeof(header));
+  bytes.resize(image.iname_offset);
+  return bytes;
+}
+
+}  // namespace recon::io

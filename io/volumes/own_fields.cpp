@@ -1,0 +1,73 @@
+#include "io/volumes/own_fields.hpp"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+namespace recon::io {
+namespace {
+
+/// Empty unless the field is a list of so many numbers.
+std::vector<double> field_numbers(const ImageLayout& layout, std::string_view key, std::size_t count) {
+  const std::string text = layout.field(key);
+  const Json list = text.empty() ? Json() : Json::parse(text, nullptr, false);
+  const bool fits = list.is_array() && list.size() == count && std::ranges::all_of(list, &Json::is_number);
+  return fits ? list.get<std::vector<double>>() : std::vector<double>{};
+}
+
+}  // namespace
+
+Json placement_fields(const VolumeGrid& grid) {
+  const auto listed = [](std::initializer_list<Vec3> vectors) {
+    Json list;
+    for (const Vec3 v : vectors) {
+      for (const double part : {v.x, v.y, v.z}) list.push_back(part + 0.0);
+    }
+    return list;
+  };
+  return {{"recon_origin_mm", listed({grid.origin()})},
+          {"recon_steps_mm", listed({grid.step(0), grid.step(1), grid.step(2)})}};
+}
+
+Json provenance_fields(const ImageLayout& layout) {
+  constexpr std::array kOfOneFile{"recon_window", "recon_origin_mm", "recon_steps_mm"};
+  Json fields = Json::object();
+  for (const auto& [key, value] : layout.fields) {
+    if (!key.starts_with("recon_") || std::ranges::count(kOfOneFile, key) > 0) continue;
+    const Json parsed = Json::parse(value, nullptr, false);
+    fields[key] = parsed.is_structured() || (key == "recon_format_version" && parsed.is_number())
+                      ? parsed
+                      : Json(value);
+  }
+  return fields;
+}
+
+void apply_own_fields(ImageLayout& layout) {
+  const std::vector<double> window = field_numbers(layout, "recon_window", 2);
+  if (!window.empty() && (layout.type == SampleType::uint8 || layout.type == SampleType::uint16)) {
+    layout.slope = (window[1] - window[0]) / (layout.type == SampleType::uint8 ? 255 : 65535);
+    layout.intercept = window[0];
+  }
+  const std::vector<double> origin = field_numbers(layout, "recon_origin_mm", 3);
+  const std::vector<double> steps = field_numbers(layout, "recon_steps_mm", 9);
+  if (layout.grid || origin.empty() || steps.empty()) return;
+  const auto vector = [](const double* parts) { return Vec3{parts[0], parts[1], parts[2]}; };
+  layout.grid = grid_from_steps(layout, vector(origin.data()),
+                                {vector(steps.data()), vector(&steps[3]), vector(&steps[6])});
+}
+
+// Teem unescapes "\n" and "\\" in a value, and pynrrd nothing. JSON can spell both without those pairs.
+std::string field_text(const Json& value) {
+  const std::string json = compact_text(value);
+  std::string text;
+  for (std::size_t n = 0; n < json.size(); ++n) {
+    text += json[n];
+    if (json[n] != '\\') continue;
+    const char escaped = json[++n];
+    text += escaped == 'n' || escaped == '\\' ? fmt::format("u{:04x}", escaped == 'n' ? 10 : 92)
+                                              : std::string(1, escaped);
+  }
+  return value.is_string() ? text.substr(1, text.size() - 2) : text;
+}
+
+}  // namespace recon::io

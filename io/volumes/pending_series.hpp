@@ -1,0 +1,36 @@
+#pragma once
+
+#include "io/input_file.hpp"
+#include "io/volumes/volume_name.hpp"
+
+namespace recon::io {
+
+/// The files of a series, which wait in a hidden folder until all are whole. If the process is killed, the
+/// next series of that name clears it away.
+class PendingSeries {
+ public:
+  /// Makes the series' own folder if need be. Throws InputError if a name is taken and may not be replaced.
+  PendingSeries(VolumeName name, bool replace);
+  ~PendingSeries();
+  PendingSeries(const PendingSeries&) = delete;
+  PendingSeries& operator=(const PendingSeries&) = delete;
+
+  [[nodiscard]] std::filesystem::path working_path(Index slice) const {
+    return hidden_ / name_.slice_file(slice).filename();
+  }
+  void write(Index slice, std::string_view bytes) const;
+
+  /// Also deletes what is left of a longer series of the same name.
+  void publish(Index slices);
+
+ private:
+  void require_free() const;
+
+  VolumeName name_;
+  bool replace_;
+  bool made_folder_ = false;
+  std::filesystem::path hidden_;
+  Descriptor lock_;
+};
+
+}  // namespace recon::io

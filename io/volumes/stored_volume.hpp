@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <span>
+
+#include "io/json.hpp"
+#include "io/volumes/storage.hpp"
+#include "recon/geometry/volume_grid.hpp"
+
+namespace recon::io {
+
+/// A finished volume, which can be read slice by slice and more than once.
+struct VolumeSource {
+  VolumeGrid grid;
+  Json fields;  ///< how it was made
+  std::function<void(Index slice, std::span<float> voxels)> read;
+};
+
+/// A volume as a file stores it.
+class StoredVolume {
+ public:
+  /// Reads the volume once if the window is to be found. `step` hears each slice that is read, and may throw.
+  StoredVolume(const VolumeSource& source, const OutputSettings& output, std::function<void(double)> step);
+
+  [[nodiscard]] const VolumeGrid& grid() const { return source_->grid; }
+  [[nodiscard]] const Storage& storage() const { return storage_; }
+  [[nodiscard]] const char* unit() const { return source_->fields.contains("recon_unit") ? "HU" : "1/mm"; }
+  /// The source's, and the window.
+  [[nodiscard]] Json fields() const;
+  /// Without the settings, which only NRRD has the room for.
+  [[nodiscard]] Json short_fields() const;
+
+  /// Little-endian, and good until the next call. Each slice is to be taken once.
+  std::span<std::byte> slice(Index k);
+
+ private:
+  void read(Index k);
+  [[nodiscard]] std::array<double, 2> find_window(VolumeFormat format);
+  template <class Number>
+  void round_slice();
+
+  const VolumeSource* source_;
+  std::function<void(double)> step_;
+  Storage storage_;
+  std::vector<float> values_;
+  std::vector<std::byte> samples_;
+  Index reads_ = 0;
+  Index passes_ = 1;
+};
+
+}  // namespace recon::io

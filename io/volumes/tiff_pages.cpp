@@ -1,0 +1,50 @@
+// Through libtiff itself: ITK writes a stack only from a whole volume in memory, and drops the slices'
+// spacing.
+
+#include "io/images/tiff_handle.hpp"
+#include "io/output/picture_writers.hpp"
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/writers.hpp"
+
+namespace recon::io {
+namespace {
+
+/// ImageJ's keys, and recon's own. The unit is that of TIFF's resolution, so that programs which know only
+/// one of the two agree. There is no "images", which would promise that the pages' pixels follow without a
+/// gap.
+std::string tiff_description(const StoredVolume& volume, Range slices) {
+  const VolumeGrid& grid = volume.grid();
+  std::string text =
+      fmt::format("ImageJ=1.53\nslices={}\nunit=cm\nspacing={}\n", slices.size(), grid.voxel_mm[2] / 10);
+  if (const Storage& storage = volume.storage(); storage.whole_numbers())
+    text +=
+        fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", storage.intercept(), storage.slope(), volume.unit());
+  Json fields = volume.short_fields();
+  fields.update(placement_fields(grid.part({Range{0, grid.size[0]}, Range{0, grid.size[1]}, slices})));
+  if (slices != grid.slices()) fields.erase("recon_hash");
+  for (const auto& [key, value] : fields.items()) text += fmt::format("{}={}\n", key, field_text(value));
+  return text;
+}
+
+}  // namespace
+
+void write_tiff_pages(StoredVolume& volume, Range slices, const VolumeName& name,
+                      const std::filesystem::path& file) {
+  const VolumeGrid& grid = volume.grid();
+  const TiffHandle tiff(file, name.is_series() ? "w" : "w8");
+  const auto require = [&](bool done) {
+    if (!done) throw_cannot_write(name.path());
+  };
+  require(tiff.get() != nullptr);
+  require(TIFFSetField(tiff.get(), TIFFTAG_IMAGEDESCRIPTION, tiff_description(volume, slices).c_str()) != 0);
+  const SampleType type = std::array{SampleType::float32, SampleType::uint16,
+                                     SampleType::uint8}[static_cast<std::size_t>(volume.storage().type)];
+  for (Index k = slices.begin; k < slices.end; ++k) {
+    require(TIFFSetField(tiff.get(), TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER) != 0);
+    require(TIFFSetField(tiff.get(), TIFFTAG_XRESOLUTION, 10 / grid.voxel_mm[0]) != 0);
+    require(TIFFSetField(tiff.get(), TIFFTAG_YRESOLUTION, 10 / grid.voxel_mm[1]) != 0);
+    require(write_tiff_page(tiff, {grid.size[0], grid.size[1]}, type, volume.slice(k), name.compressed()));
+  }
+}
+
+}  // namespace recon::io

@@ -1,0 +1,58 @@
+// The header that VGSTUDIO and myVGL read beside raw voxels.
+
+#include <fmt/ranges.h>
+
+#include "io/volumes/own_fields.hpp"
+#include "io/volumes/writers.hpp"
+
+namespace recon::io {
+
+std::string vgi_header(const StoredVolume& volume, const VolumeName& name) {
+  const VolumeGrid& grid = volume.grid();
+  const Storage& storage = volume.storage();
+  const std::array range = storage.whole_numbers() ? std::array{0.0, storage.greatest()} : storage.window;
+  // How the format turns a volume is not published, so the exact place also stands in the description.
+  Json record = volume.short_fields();
+  record.update(placement_fields(grid));
+  const auto half = [&](int axis) { return static_cast<double>(grid.size[axis]) / 2; };
+  return fmt::format(
+      "{{volume1}}\n"
+      "[representation]\n"
+      "size = {size}\n"
+      "datatype = {type}\n"
+      "datarange = {range}\n"
+      "bitsperelement = {bits}\n"
+      "[file1]\n"
+      "SkipHeader = 0\n"
+      "FileFormat = raw\n"
+      "Size = {size}\n"
+      "Name = {data}\n"
+      "Datatype = {type}\n"
+      "datarange = {range}\n"
+      "BitsPerElement = {bits}\n"
+      "{{volumeprimitive1}}\n"
+      "[geometry]\n"
+      "status = visible\n"
+      "relativeposition = 0 0 0\n"
+      "position = {position}\n"
+      "resolution = {voxel}\n"
+      "scale = 1 1 1\n"
+      "center = {center}\n"
+      "rotate = 0 0 0\n"
+      "unit = mm\n"
+      "[volume]\n"
+      "volume = volume1\n"
+      "[description]\n"
+      "text = {record}\n",
+      fmt::arg("size", fmt::format("{}", fmt::join(grid.size, " "))),
+      fmt::arg("type", storage.whole_numbers() ? "unsigned integer" : "float"),
+      fmt::arg("range", fmt::format("{} {}", range[0], range[1])),
+      fmt::arg("bits", 8 * voxel_bytes(storage.type)), fmt::arg("data", name.data_file().filename().string()),
+      fmt::arg("position", fmt::format("{} {} {}", grid.center_mm.x + 0.0, grid.center_mm.y + 0.0,
+                                       grid.center_mm.z + 0.0)),
+      fmt::arg("voxel", fmt::format("{}", fmt::join(grid.voxel_mm, " "))),
+      fmt::arg("center", fmt::format("{} {} {}", half(0), half(1), half(2))),
+      fmt::arg("record", compact_text(record)));
+}
+
+}  // namespace recon::io

@@ -1,0 +1,106 @@
+#include "io/volumes/volume_name.hpp"
+
+#include <optional>
+
+#include "io/scan/file_pattern.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::io {
+namespace {
+
+std::optional<VolumeFormat> format_of(const std::filesystem::path& path) {
+  using enum VolumeFormat;
+  const std::string name = lower_case(path.filename().string());
+  if (name.ends_with(".nii.gz")) return nifti;
+  if (name.ends_with(".tiff")) return tiff;
+  for (const VolumeFormat format : {nrrd, nhdr, tiff, nifti, mha, mhd, dicom, vgi}) {
+    if (extension_of(path) == fmt::format(".{}", words_for(format)[static_cast<std::size_t>(format)]))
+      return format;
+  }
+  return std::nullopt;
+}
+
+VolumeFormat known_format(const std::filesystem::path& path) {
+  if (const auto format = format_of(path)) return *format;
+  throw InputError(
+      "cannot write {}: the name must end in .nrrd, .nhdr, .tif, .nii, .nii.gz, .mha, .mhd, .dcm or .vgi "
+      "(which "
+      "has a .raw beside it). For a TIFF series, name it like slice_%04d.tif",
+      path.string());
+}
+
+/// Where "%d" or "%04d" stands.
+Range number_place(std::string_view name) {
+  const std::size_t percent = name.rfind('%');
+  if (percent == std::string_view::npos) return {};
+  const std::size_t letter = name.find_first_not_of("0123456789", percent + 1);
+  if (letter > percent + 3 || letter >= name.size() || name[letter] != 'd') return {};
+  return {static_cast<Index>(percent), static_cast<Index>(letter + 1)};
+}
+
+}  // namespace
+
+VolumeName::VolumeName(const std::filesystem::path& path, bool compress)
+    : path_(path), format_(known_format(path)) {
+  using enum VolumeFormat;
+  compressed_ = format_ == nifti ? extension_of(path) == ".gz" : compress && format_ <= tiff_series;
+  if (format_ == dicom && number_place(path.filename().string()).empty())
+    path_.replace_filename(path.stem().string() + "_%04d" + path.extension().string());
+  const std::string name = path_.filename().string();
+  const Range number = number_place(name);
+  if (format_ == tiff && !number.empty()) format_ = tiff_series;
+  if (!is_series()) return;
+  before_number_ = name.substr(0, number.begin);
+  after_number_ = name.substr(number.end);
+  digits_ = std::max(std::stoi('0' + name.substr(number.begin + 1, number.size() - 2)), 1);
+}
+
+std::filesystem::path VolumeName::within(const std::filesystem::path& folder, std::string name,
+                                         const OutputSettings& output) {
+  using enum VolumeFormat;
+  std::ranges::replace(name, '%', '_');
+  if (output.format == tiff_series || output.format == dicom)
+    return folder / name / fmt::format("{}_%04d.{}", name, output.format == dicom ? "dcm" : "tif");
+  return folder / fmt::format("{}.{}{}", name,
+                              words_for(output.format)[static_cast<std::size_t>(output.format)],
+                              output.format == nifti && output.compress ? ".gz" : "");
+}
+
+bool VolumeName::is_known(const std::filesystem::path& path) { return format_of(path).has_value(); }
+
+std::string VolumeName::title() const {
+  if (is_series()) return before_number_.substr(0, before_number_.find_last_not_of("_- ") + 1);
+  return (extension_of(path_) == ".gz" ? path_.stem() : path_).stem().string();
+}
+
+std::filesystem::path VolumeName::data_file() const {
+  using enum VolumeFormat;
+  if (format_ != nhdr && format_ != mhd && format_ != vgi) return {};
+  // In a header, "%" would be read as the place of a number, and a line end as the end of the name.
+  std::string name = path_.stem().string();
+  std::ranges::replace_if(name, [](unsigned char c) { return c == '%' || c < ' '; }, '_');
+  name = trimmed(name);
+  if (name.starts_with("LIST")) name.insert(0, "_");  // a word of NRRD's and MetaImage's own
+  return path_.parent_path() / (name + (compressed_ ? ".raw.gz" : ".raw"));
+}
+
+std::filesystem::path VolumeName::slice_file(Index slice) const {
+  return path_.parent_path() / fmt::format("{}{:0{}}{}", before_number_, slice, digits_, after_number_);
+}
+
+std::vector<std::filesystem::path> VolumeName::existing_files() const {
+  std::vector<std::filesystem::path> files{path_, data_file()};
+  if (is_series())
+    files = match_files(path_.parent_path(),
+                        literal_pattern(before_number_) + "[0-9]*" + literal_pattern(after_number_));
+  std::erase_if(files, [&](const std::filesystem::path& file) {
+    std::error_code ignored;
+    if (!is_series()) return !exists(file, ignored);
+    const Index slice =
+        std::strtoll(file.filename().string().substr(before_number_.size()).c_str(), nullptr, 10);
+    return file.filename() != slice_file(slice).filename();
+  });
+  return files;
+}
+
+}  // namespace recon::io

@@ -55,8 +55,10 @@ if(RECON_APP)
   find_package(Qt6 REQUIRED CONFIG COMPONENTS Test Widgets)
   add_executable(recon_app_tests
     gui/driver.cpp
+    gui/export_test.cpp
     gui/keep_test.cpp
     gui/main.cpp
+    gui/many_scans_test.cpp
     gui/open_and_tune_test.cpp
     gui/runs_test.cpp
     gui/sharpen_test.cpp

@@ -1,0 +1,111 @@
+"""Four unlike balls that no turn brings onto their mirror image, and their exact projections."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+# Centre and radius in units of the field of view's radius, and attenuation over that length.
+BALLS = [
+    ((0.50, 0.10, 0.00), 0.20, 0.6),
+    ((-0.10, 0.50, 0.05), 0.17, 0.9),
+    ((-0.05, -0.10, 0.38), 0.15, 1.2),
+    ((-0.40, -0.35, -0.25), 0.16, 1.5),
+]
+WHITE = 50000
+
+
+def turn_about(axis, degrees):
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], axis, (0, 1))
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A circle in the frame of docs/frame.md, with its axis off the middle."""
+
+    columns: int = 72
+    rows: int = 56
+    views: int = 120
+    sod: float = 100
+    sdd: float = 250
+    pitch: float = 0.5
+    first: float = 0
+    step: float = 3
+    axis_offset: float = 2.25
+
+    def but(self, **changes):
+        return replace(self, **changes)
+
+    @property
+    def voxel(self):
+        return self.pitch * self.sod / self.sdd
+
+    @property
+    def radius(self):
+        return self.voxel * self.columns / 2
+
+    @property
+    def axis_column(self):
+        return (self.columns - 1) / 2 + self.axis_offset
+
+    @property
+    def angles(self):
+        return self.first + self.step * np.arange(self.views)
+
+    def vectors(self, shifts=(0, 0)):
+        """Source, centre, column step and row step. `shifts` move each picture right and down, in pixels."""
+        a = np.radians(self.angles)
+        out = np.stack([np.sin(a), -np.cos(a), 0 * a], 1)
+        u = self.pitch * np.stack([np.cos(a), np.sin(a), 0 * a], 1)
+        v = np.broadcast_to([0, 0, -self.pitch], u.shape)
+        shifts = np.broadcast_to(shifts, (self.views, 2))
+        center = (self.sod - self.sdd) * out - (self.axis_offset + shifts[:, :1]) * u - shifts[:, 1:] * v
+        return np.stack([self.sod * out, center, u, v], 1)
+
+    def line_integrals(self, vectors=None):
+        across = (np.arange(self.columns) - (self.columns - 1) / 2)[None, :, None]
+        down = (np.arange(self.rows) - (self.rows - 1) / 2)[:, None, None]
+        images = []
+        for source, center, u, v in self.vectors() if vectors is None else vectors:
+            rays = center + across * u + down * v - source
+            rays /= np.linalg.norm(rays, axis=2, keepdims=True)
+            image = 0
+            for place, radius, value in BALLS:
+                to = np.array(place) - source / self.radius
+                image = image + 2 * value * np.sqrt(np.maximum(radius**2 - to @ to + (rays @ to) ** 2, 0))
+            images.append(image)
+        return np.array(images, np.float32)
+
+    def counts(self, vectors=None, white=WHITE, dark=0):
+        return np.rint(dark + white * np.exp(-self.line_integrals(vectors))).astype(np.uint16)
+
+    def uneven_flat(self):
+        """It shows at once if the flat is left out or turned otherwise than the views."""
+        return np.rint(WHITE * np.outer(np.linspace(0.7, 1, self.rows), np.linspace(0.6, 1, self.columns)))
+
+    def wobble(self):
+        return np.random.default_rng(1).uniform(-3, 3, (self.views, 2)).round(2)
+
+
+@dataclass
+class Volume:
+    values: np.ndarray  # [k, j, i]
+    origin: np.ndarray
+    steps: np.ndarray  # a row for each of i, j and k
+
+    def positions(self):
+        return self.origin + np.moveaxis(np.indices(self.values.shape)[::-1], 0, -1) @ self.steps
+
+
+def assert_holds_phantom(volume, scan, frame=None):
+    """Each ball has its place and its value, and is sharp. `frame` turns the phantom's frame into the volume's."""
+    positions = volume.positions() @ (np.eye(3) if frame is None else frame) / scan.radius
+    values = volume.values * scan.radius
+    voxel = scan.voxel / scan.radius
+    for place, radius, value in BALLS:
+        distance = np.linalg.norm(positions - place, axis=-1)
+        assert abs(values[distance < radius - 1.5 * voxel].mean() / value - 1) < 0.02
+        assert abs(values[(distance > radius + voxel) & (distance < radius + 2 * voxel)].mean() / value) < 0.02
+        near = distance < radius + 2 * voxel
+        centroid = np.average(positions[near], axis=0, weights=values[near])
+        assert np.linalg.norm(centroid - place) < 0.15 * voxel

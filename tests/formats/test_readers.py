@@ -1,0 +1,176 @@
+import re
+
+import binary_scanners as binary
+import h5py
+import numpy as np
+import pytest
+import tiff_scanners as tiff
+from phantom import Scan, assert_holds_phantom, turn_about
+from program import info, recon, reconstruct, refusal
+
+DESCRIBED_IN_TEXT = [
+    *(tiff.nikon, tiff.nikon_with_ang, tiff.nikon_with_ctdata, tiff.bruker, tiff.waygate, tiff.flexray),
+    *(tiff.flexray_xre, tiff.walnut, tiff.rx_solutions, tiff.ctsimu, tiff.astra, tiff.rtk),
+    *(binary.varian, binary.elekta),
+]
+CONTAINERS = [binary.dicom_series, binary.dicom_frames, binary.nxtomo, binary.data_exchange, binary.zeiss]
+FRAMES = {tiff.rx_solutions: tiff.Y_UP, tiff.rtk: tiff.Y_UP}
+TEXT = {".xtekct", ".ang", ".txt", ".log", ".csv", ".pca", ".geom", ".xml", ".json"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    path = tmp_path / "Probe 1 (größer) [a]"
+    path.mkdir()
+    return path
+
+
+def text_files(folder):
+    return [path for path in folder.iterdir() if path.suffix in TEXT]
+
+
+@pytest.mark.parametrize("save", DESCRIBED_IN_TEXT + CONTAINERS)
+def test_the_folder_gives_the_phantom_and_so_does_its_scan_file(save, folder, tmp_path):
+    scan = save(folder)
+    volume, report = reconstruct(folder, tmp_path)
+    assert_holds_phantom(volume, scan, FRAMES.get(save))
+    if "calibration" in report:
+        assert report["calibration"]["direction"] == "confirmed"
+        assert any("not verified" in warning for warning in report["warnings"])
+    recon("info", folder, "-o", tmp_path / "scan.toml")
+    assert reconstruct(tmp_path / "scan.toml", tmp_path)[1]["hash"] == report["hash"]
+
+
+@pytest.mark.parametrize("save", DESCRIBED_IN_TEXT)
+def test_text_as_windows_saves_it_reads_the_same(save, folder):
+    save(folder)
+    clean = info(folder)
+    texts = {path: path.read_text() for path in text_files(folder)}
+    for encoding in ("utf-8-sig", "utf-16", "cp1252"):
+        for path, text in texts.items():
+            title = "" if path.suffix in (".xml", ".json") else "# Maß in µm\n\n"
+            path.write_text(title + text + "\n\n", encoding, newline="\r\n")
+        assert info(folder) == clean
+
+
+@pytest.mark.parametrize("save", [tiff.nikon_with_ctdata, tiff.waygate, tiff.flexray, tiff.rx_solutions])
+def test_capitals_spaces_and_decimal_commas_read_the_same(save, folder):
+    save(folder)
+    clean = info(folder)["geometry"]
+    for path in text_files(folder):
+        if path.suffix != ".xml":
+            path.write_text(re.sub(r"(\d)\.(\d)", r"\1,\2", path.read_text()).upper().replace("=", " = "))
+        path.rename(path.with_name(path.name.upper()))
+    assert info(folder)["geometry"] == clean
+
+
+def test_the_projections_overrule_a_wrong_axis_and_direction(folder, tmp_path):
+    scan = tiff.nikon(folder, Scan(step=-3), AngularStep=3, ObjectOffsetX=0.5)
+    volume, report = reconstruct(folder, tmp_path)
+    assert_holds_phantom(volume, scan)
+    assert report["calibration"]["direction"] == "reversed"
+
+
+@pytest.mark.parametrize("old_keys", [False, True])
+def test_old_and_new_nikon_keys_give_one_axis(old_keys, folder):
+    scan = tiff.nikon(folder, old_keys=old_keys)
+    assert info(folder)["geometry"]["axis_fallback_px"] == pytest.approx(scan.axis_column)
+
+
+def test_a_nikon_axis_may_lean_along_the_beam(folder, tmp_path):
+    scan = Scan()
+    leaning = scan.vectors()[0] @ turn_about(0, 2).T
+    vectors = [leaning @ turn_about(2, angle).T for angle in scan.angles]
+    tiff.nikon(folder, scan, vectors=vectors, ObjectTilt=2)
+    assert_holds_phantom(reconstruct(folder, tmp_path)[0], scan)
+
+
+def test_flexray_scan_settings_without_angles_take_those_beside_them(folder):
+    tiff.flexray(folder)
+    whole = info(folder)["geometry"]
+    tiff.flexray_xre(folder)
+    settings = folder / "scan settings.txt"
+    settings.write_text(settings.read_text().partition("Start angle")[0])
+    assert info(settings)["geometry"] == whole
+
+
+def test_set_overrides_a_scanners_file_and_ends_its_warning(folder):
+    tiff.nikon(folder)
+    assert any("mirrored" in warning for warning in info(folder)["warnings"])
+    changed = info(folder, "--set", "projections.flip_columns=false", "--set", "geometry.source_to_axis_mm=90")
+    assert changed["geometry"]["source_to_axis_mm"] == 90
+    assert not any("mirrored" in warning for warning in changed["warnings"])
+
+
+@pytest.mark.parametrize(
+    ("save", "last"), [(tiff.nikon, "*_011[89].tif"), (tiff.bruker, "*00011[89].tif"), (binary.elekta, "0011[89]*")]
+)
+def test_a_wrong_count_gives_both_numbers(save, last, folder, tmp_path):
+    save(folder)
+    for path in [*folder.glob(last), *folder.glob(last.replace("11[89]", "120"))]:
+        path.unlink()
+    message = refusal(folder, tmp_path)
+    assert "120" in message
+    assert re.search(r"\b11[78]\b", message)
+
+
+def test_several_scans_are_listed(folder, tmp_path):
+    tiff.nikon(folder)
+    scan = tiff.waygate(folder)
+    message = refusal(folder, tmp_path)
+    assert "part.xtekct" in message
+    assert "cast.pca" in message
+    assert_holds_phantom(reconstruct(folder / "cast.pca", tmp_path)[0], scan)
+
+
+def test_a_connected_scan_names_its_parts(folder):
+    tiff.bruker(folder, "leg~01", **{"Number of connected scans": 3})
+    assert any("leg~00.log, leg~01.log, leg~02.log" in warning for warning in info(folder)["warnings"])
+
+
+def test_a_parallel_beam_is_explained(folder, tmp_path):
+    binary.nxtomo(folder)
+    with h5py.File(folder / "sample.nx", "a") as file:
+        del file["entry0000/instrument/source"]
+    assert "no cone-beam scan" in refusal(folder, tmp_path)
+
+
+def test_a_file_that_is_no_scan_points_to_the_one_that_is(folder, tmp_path):
+    tiff.nikon_with_ang(folder)
+    assert re.search("only the angles.*Open .*part.xtekct", refusal(folder / "part.ang", tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("save", "name"),
+    [
+        (binary.zeiss, "rock.txrm"),
+        (binary.nxtomo, "sample.nx"),
+        (binary.dicom_frames, "spin.dcm"),
+        (binary.dicom_series, "IM21"),
+        (binary.varian, "Acquisitions/77/Proj_00003.xim"),
+        (binary.elekta, "00003.1.3.46.his"),
+        (tiff.rtk, "geometry.xml"),
+        (tiff.ctsimu, "toy.json"),
+        (tiff.nikon, "part.xtekct"),
+    ],
+)
+def test_a_cut_off_file_is_refused_by_name(save, name, folder, tmp_path):
+    save(folder)
+    whole = (folder / name).read_bytes()
+    for share in (0.3, 0.6):
+        (folder / name).write_bytes(whole[: int(share * len(whole))])
+        assert (folder / name).name in refusal(folder, tmp_path)
+
+
+@pytest.mark.parametrize(("name", "frame"), [("out.xml", tiff.Y_UP), ("out.geom", None)])
+def test_written_geometry_is_for_the_images_as_stored(name, frame, folder, tmp_path):
+    scan = tiff.nikon(folder)
+    assert "calibrate" in recon("info", folder, "-o", folder / name, status=2).stderr
+    recon("calibrate", folder, "-o", folder / name)
+    (folder / "Flat_0001.tif").unlink()
+    pitch = ["--set", f"geometry.pixel_mm={scan.pitch}"] if name == "out.xml" else []
+    volume, _ = reconstruct(folder / name, tmp_path, "--set", "projections.files=part_????.tif", *pitch)
+    assert_holds_phantom(volume, scan, frame)
+    if name == "out.geom":
+        stored = scan.vectors() * np.array([1, 1, -1, 1])[:, None]
+        assert np.loadtxt(folder / name)[:, :3] == pytest.approx(stored[:, 0], abs=0.5)

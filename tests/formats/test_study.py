@@ -1,0 +1,91 @@
+import csv
+import json
+
+import nrrd
+import pytest
+import tiff_scanners
+from phantom import Scan, assert_holds_phantom
+from program import read_nrrd, recon
+
+
+@pytest.fixture
+def day(tmp_path, monkeypatch):
+    """Two good scans, and a bad one between them."""
+    monkeypatch.chdir(tmp_path)
+    for name, save in {"a": tiff_scanners.nikon, "b": tiff_scanners.nikon, "c": tiff_scanners.waygate}.items():
+        (tmp_path / name).mkdir()
+        save(tmp_path / name)
+    (tmp_path / "b/part_0007.tif").write_bytes(b"II*\0")
+    return tmp_path
+
+
+def study(day, *arguments, status=0):
+    recon("--batch", *arguments, "-o", "out", status=status)
+    with open(day / "out/summary.csv", newline="") as file:
+        return {row["name"]: row for row in csv.DictReader(file)}
+
+
+def states(rows):
+    return [row["status"] for row in rows.values()]
+
+
+def test_it_carries_on_past_a_bad_scan(day):
+    rows = study(day, "a", "b", "absent", "c", status=2)
+    assert states(rows) == ["done", "failed", "failed", "done"]
+    assert "part_0007.tif" in rows["b"]["message"]
+    assert not list(day.glob("out/b.*"))
+    for name in "ac":
+        assert_holds_phantom(read_nrrd(day / f"out/{name}.nrrd"), Scan())
+        assert json.loads((day / f"out/{name}.json").read_text())["hash"] == rows[name]["hash"]
+        assert (day / f"out/{name}.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_clash_of_names_is_refused_before_any_work(day):
+    (day / "other").mkdir()
+    (day / "c").rename(day / "other/A")
+    assert "both be written" in recon("--batch", "a", "other/A", "-o", "out", status=2).stderr
+    assert not (day / "out").exists()
+
+
+def test_skip_done_redoes_only_what_changed(day):
+    study(day, "a", "c")
+    assert "--skip-done" in recon("--batch", "a", "c", "-o", "out", status=2).stderr
+    again = ("a", "c", "--skip-done")
+    assert states(study(day, *again)) == ["skipped", "skipped"]
+    image = day / "a/part_0003.tif"
+    image.write_bytes(image.read_bytes())
+    assert states(study(day, *again)) == ["done", "skipped"]
+    (day / "out/c.nrrd").unlink()
+    assert states(study(day, *again)) == ["skipped", "done"]
+    assert states(study(day, *again, "--set", "reconstruction.filter=hann")) == ["done", "done"]
+
+
+def test_skip_done_spares_the_volume_of_another_scan_of_that_name(day):
+    before = study(day, "a", "c")["a"]["hash"]
+    (day / "later").mkdir()
+    (day / "c").rename(day / "later/a")
+    assert states(study(day, "later/a", "absent", "--skip-done", status=2)) == ["failed", "failed"]
+    assert nrrd.read_header(str(day / "out/a.nrrd"))["recon_hash"] == before
+
+
+def test_settings_give_one_grey_scale_and_yield_to_set(day):
+    (day / "study.toml").write_text(
+        '[reconstruction]\nfilter = "hann"\n[output]\ntype = "uint16"\nwindow = [-0.05, 0.3]\nformat = "nhdr"\n'
+    )
+    study(day, "a", "c", "--set", "reconstruction.filter=cosine", "--settings", "study.toml")
+    for name in "ac":
+        header = nrrd.read_header(str(day / f"out/{name}.nhdr"))
+        assert json.loads(header["recon_window"]) == [-0.05, 0.3]
+        assert json.loads(header["recon_settings"])["reconstruction"]["filter"] == "cosine"
+
+
+def test_a_mistake_in_the_settings_is_refused_before_any_work(day):
+    (day / "study.toml").write_text("[output]\ntipe = 1\n")
+    assert "tipe" in recon("--batch", "a", "c", "-o", "out", "--settings", "study.toml", status=2).stderr
+    assert not (day / "out").exists()
+
+
+def test_a_series_gets_a_folder(day):
+    study(day, "a", "c", "--set", "output.format=tif-series")
+    slices = json.loads((day / "out/a.json").read_text())["scan"]["volume"]["size"][2]
+    assert len(list(day.glob("out/a/a_????.tif"))) == slices

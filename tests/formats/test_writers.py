@@ -1,0 +1,171 @@
+"""Each export is read by a library that has no code in common with its writer."""
+
+import configparser
+import json
+
+import nibabel
+import numpy as np
+import pydicom
+import pytest
+import tiff_scanners
+import tifffile
+from phantom import Scan, Volume, assert_holds_phantom, turn_about
+from program import read_nrrd, recon, reconstruct
+
+# About x, so that no axis of the grid but one is an axis of space.
+TURN = turn_about(0, 37)
+GRID = ["--set", "volume.center_mm=[0.3, -0.2, 0.1]", "--set", "volume.voxel_mm=[0.2, 0.19, 0.18]"]
+
+
+def placed(values, fields):
+    return Volume(values, np.array(fields["recon_origin_mm"]), np.reshape(fields["recon_steps_mm"], (3, 3)))
+
+
+def read_tiff(path):
+    files = sorted(path.parent.glob(path.name.replace("%04d", "*")))
+    with tifffile.TiffFile(files[0]) as file:
+        assert file.is_bigtiff == (len(files) == 1)
+        keys, page = file.imagej_metadata, file.pages[0]
+        voxel_mm = [*(10 / dots for dots in page.get_resolution(tifffile.RESUNIT.CENTIMETER)), 10 * keys["spacing"]]
+    values = np.squeeze([tifffile.imread(name, key=slice(None)) for name in files])
+    fields = {key: json.loads(keys[key]) for key in ("recon_origin_mm", "recon_steps_mm")}
+    volume = placed(keys.get("c0", 0) + keys.get("c1", 1) * values, fields)
+    assert voxel_mm == pytest.approx(np.linalg.norm(volume.steps, axis=1))
+    return volume
+
+
+def read_nifti(path):
+    image = nibabel.load(path)
+    assert image.get_qform() == pytest.approx(image.get_sform(), abs=1e-5)
+    to_lps = np.diag([-1, -1, 1]) @ image.affine[:3]
+    return Volume(image.get_fdata().T, to_lps[:, 3], to_lps[:, :3].T)
+
+
+def read_meta_image(path):
+    header, _, rest = path.read_bytes().partition(b"ElementDataFile = ")
+    name, _, data = rest.partition(b"\n")
+    keys = dict(line.split(" = ", 1) for line in header.decode().splitlines())
+
+    def numbers(key, default=""):
+        return np.array(keys.get(key, default).split(), float)
+
+    kind = {"MET_FLOAT": "<f4", "MET_USHORT": "<u2", "MET_UCHAR": "u1"}[keys["ElementType"]]
+    values = np.frombuffer(data if name == b"LOCAL" else path.with_name(name.decode()).read_bytes(), kind)
+    values = values * numbers("ElementToIntensityFunctionSlope", "1") + numbers("ElementToIntensityFunctionOffset", "0")
+    steps = numbers("TransformMatrix").reshape(3, 3) * numbers("ElementSpacing")[:, None]
+    return Volume(values.reshape(numbers("DimSize").astype(int)[::-1]), numbers("Offset"), steps)
+
+
+def read_dicom(path):
+    slices = [pydicom.dcmread(name) for name in sorted(path.parent.glob(path.stem + "_*.dcm"))]
+    first = slices[0]
+    assert first.Modality == "CT"
+    assert len({part.SOPInstanceUID for part in slices}) == len(slices)
+    assert len({part.SeriesInstanceUID for part in slices}) == 1
+    places = np.array([part.ImagePositionPatient for part in slices], float)
+    in_plane = np.reshape(first.ImageOrientationPatient, (2, 3)) * np.array(first.PixelSpacing)[::-1, None]
+    values = np.array([pydicom.pixels.apply_rescale(part.pixel_array, part) for part in slices])
+    return Volume(values, places[0], np.vstack([in_plane, np.diff(places, axis=0).mean(0)]))
+
+
+def read_vgi(path):
+    header = configparser.ConfigParser(comment_prefixes="{", interpolation=None)
+    header.read(path)
+    file, fields = header["file1"], json.loads(header["description"]["text"])
+    kind = ("<f" if file["Datatype"] == "float" else "<u") + str(int(file["BitsPerElement"]) // 8)
+    values = np.fromfile(path.with_name(file["Name"]), kind).reshape([int(n) for n in file["Size"].split()[::-1]])
+    if "recon_window" in fields:
+        values = np.interp(values, (0, np.iinfo(kind).max), fields["recon_window"])
+    volume = placed(values, fields)
+    resolution = np.array(header["geometry"]["resolution"].split(), float)
+    assert resolution == pytest.approx(np.linalg.norm(volume.steps, axis=1))
+    return volume
+
+
+READERS = {
+    "v.nrrd": read_nrrd,
+    "v.nhdr": read_nrrd,
+    "v.tif": read_tiff,
+    "slices/v_%04d.tif": read_tiff,
+    "v.nii": read_nifti,
+    "v.nii.gz": read_nifti,
+    "v.mha": read_meta_image,
+    "v.mhd": read_meta_image,
+    "v.dcm": read_dicom,
+    "v.vgi": read_vgi,
+}
+
+
+@pytest.fixture(scope="module")
+def leaning(tmp_path_factory):
+    """A scan whose axis leans in its frame, and its plain volume."""
+    folder = tmp_path_factory.mktemp("leaning")
+    tiff_scanners.save_series(folder, "view_%03d.tif", Scan().line_integrals())
+    np.savetxt(folder / "views.geom", (Scan().vectors() @ TURN.T).reshape(-1, 12))
+    return folder, reconstruct(folder, tmp_path_factory.mktemp("plain"), *GRID)[0]
+
+
+def export(leaning, path, *settings, status=0):
+    sets = [word for setting in settings for word in ("--set", "output." + setting)]
+    return recon("--batch", leaning[0], "-o", path, *GRID, *sets, status=status)
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("kind", ["float32", "uint16", "uint8"])
+@pytest.mark.parametrize("name", READERS)
+def test_values_position_and_orientation_survive(name, kind, leaning, tmp_path):
+    if (name, kind) == ("v.dcm", "uint8"):
+        assert "16 bits" in export(leaning, tmp_path / name, "type=uint8", status=2).stderr
+        return
+    plain = leaning[1]
+    export(leaning, tmp_path / name, f"type={kind}", *(["window=[-0.1, 0.3]"] if kind == "uint8" else []))
+    volume = READERS[name](tmp_path / name)
+    assert_holds_phantom(volume, Scan(), TURN)
+    assert np.abs(volume.positions() - plain.positions()).max() < 1e-4
+    level = 0.4 / 255 if kind == "uint8" else np.ptp(plain.values) / 65535
+    exact = kind == "float32" and name != "v.dcm"
+    assert np.abs(volume.values - plain.values).max() <= (0 if exact else 0.51 * level)
+
+
+@pytest.mark.parametrize("name", ["v.nrrd", "v.nhdr", "v.tif", "slices/v_%04d.tif"])
+def test_compression_loses_nothing(name, leaning, tmp_path):
+    export(leaning, tmp_path / name, "compress=true")
+    assert np.array_equal(READERS[name](tmp_path / name).values, leaning[1].values)
+    assert sum(map(len, contents(tmp_path).values())) < 0.9 * leaning[1].values.nbytes
+
+
+@pytest.mark.parametrize("name", READERS)
+def test_files_repeat_bit_for_bit_and_are_not_replaced_unasked(name, leaning, tmp_path):
+    for run in "ab":
+        (tmp_path / run).mkdir()
+        export(leaning, tmp_path / run / name)
+    assert "--force" in export(leaning, tmp_path / "a" / name, "type=uint16", status=2).stderr
+    assert contents(tmp_path / "a") == contents(tmp_path / "b")
+    assert not list(tmp_path.rglob(".*"))
+
+
+@pytest.mark.parametrize("name", ["v.nhdr", "v.tif", "v.nii", "v.mha", "v.mhd"])
+def test_diff_reads_an_export_through_its_window(name, leaning, tmp_path):
+    export(leaning, tmp_path / "plain.nrrd")
+    export(leaning, tmp_path / name, "type=uint16")
+    figures = json.loads(recon("diff", tmp_path / "plain.nrrd", tmp_path / name, "--tolerance", 1e-5, "--json").stdout)
+    assert figures["same_grid"]
+    assert figures["max_abs"] > 0
+
+
+def test_a_shorter_series_replaces_all_of_a_longer_one(leaning, tmp_path):
+    export(leaning, tmp_path / "v_%04d.tif")
+    recon("--batch", leaning[0], "-o", tmp_path / "v_%04d.tif", "--set", "volume.size=[40, 40, 3]", "--force")
+    assert len(contents(tmp_path)) == 3
+
+
+def test_a_window_that_cuts_off_the_sample_is_reported(leaning, tmp_path):
+    assert "above output.window" in export(leaning, tmp_path / "v.nrrd", "type=uint8", "window=[0, 0.1]").stderr
+    assert read_nrrd(tmp_path / "v.nrrd").values.max() == pytest.approx(0.1)
+
+
+def test_an_unknown_extension_lists_the_known_ones(leaning, tmp_path):
+    assert ".nii.gz" in export(leaning, tmp_path / "v.vol", status=2).stderr

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/outputs.hpp"
 #include "io/input_file.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/text/text_file.hpp"
@@ -36,6 +37,33 @@ std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& fi
   return files;
 }
 
+class EarlierReport {
+ public:
+  explicit EarlierReport(const Job& job) {
+    if (std::error_code ignored; !is_regular_file(job.report, ignored)) return;
+    const io::InputFile file(job.report);
+    json_ = io::Json::parse(file.start(file.size()), nullptr, false);
+  }
+
+  /// Null if there is no such report or key.
+  io::Json operator[](const char* pointer) const {
+    const io::Json::json_pointer at(pointer);
+    return json_.contains(at) ? json_[at] : io::Json();
+  }
+
+ private:
+  io::Json json_;
+};
+
+std::string recorded_folder(const Job& job) {
+  return weakly_canonical(absolute(job.settings.folder / ".")).string();
+}
+
+/// Compared as text, in which bytes that are no UTF-8 have been replaced.
+bool is_from_its_folder(const EarlierReport& report, const Job& job) {
+  return io::compact_text(report["/record/folder"]) == io::compact_text(recorded_folder(job));
+}
+
 }  // namespace
 
 std::string inputs_digest(const io::OpenScan& scan) {
@@ -51,7 +79,7 @@ std::string inputs_digest(const io::OpenScan& scan) {
 
 Record begin_record(const Job& job, const io::OpenScan& scan) {
   // Keys at their defaults stay out, so that a version with more keys agrees.
-  Record record{.folder = weakly_canonical(absolute(job.settings.folder / ".")).string(),
+  Record record{.folder = recorded_folder(job),
                 .inputs = {},
                 .settings = text_digest(io::compact_text(io::given_keys(job.settings))),
                 .output = {}};
@@ -70,28 +98,32 @@ std::string output_digest(const Job& job) {
   return stamps.empty() ? "" : text_digest(stamps);
 }
 
+bool belongs_to_another_scan(const Job& job) {
+  return !existing_outputs(job).empty() && !is_from_its_folder(EarlierReport(job), job);
+}
+
 Progress progress_of(const Job& job) {
-  std::error_code ignored;
-  if (!is_regular_file(job.report, ignored)) return Progress::not_begun;
-  const io::InputFile file(job.report);
-  const io::Json report = io::Json::parse(file.start(file.size()), nullptr, false);
-  const auto recorded = [&](const char* pointer) {
-    const io::Json::json_pointer at(pointer);
-    return report.contains(at) ? report[at] : io::Json();
+  const auto taken = existing_outputs(job);
+  const auto keep = [&](const std::string& why) {
+    if (taken.empty() || job.replace) return Progress::not_begun;
+    throw InputError("{} {}, so it is kept. Move it away, or give --force to replace it",
+                     taken.front().string(), why);
   };
-  if (!recorded("/record").is_object()) return Progress::not_begun;
+  const EarlierReport report(job);
+  if (!report["/record"].is_object()) return keep("has no report that says how it was made");
+  const Record now = begin_record(job, io::open_scan(job.settings));
+  const bool same = !now.inputs.empty() && report["/record/inputs"] == now.inputs &&
+                    report["/record/settings"] == now.settings;
+  // Another day's scan may have the same name.
+  if (!same && !is_from_its_folder(report, job))
+    return keep("is from another scan, in " + io::compact_text(report["/record/folder"]));
   const std::string output = output_digest(job);
   if (output.empty()) return Progress::outdated;
-  if (recorded("/record/output") != output) return Progress::not_begun;
-  const Record now = begin_record(job, io::open_scan(job.settings));
-  const bool same = !now.inputs.empty() && recorded("/record/inputs") == now.inputs &&
-                    recorded("/record/settings") == now.settings;
-  const bool checked = job.runs < 2 || recorded("/repeat/runs") >= job.runs;
-  if (same && checked && (job.preview.empty() || exists(job.preview, ignored))) return Progress::done;
-  // Another day's scan may have the same name, and its volume must stay.
-  return same || io::compact_text(recorded("/record/folder")) == io::compact_text(now.folder)
-             ? Progress::outdated
-             : Progress::not_begun;
+  if (report["/record/output"] != output) return keep("is not as its report records it");
+  const bool checked = job.runs < 2 || report["/repeat/runs"] >= job.runs;
+  std::error_code ignored;
+  return same && checked && (job.preview.empty() || exists(job.preview, ignored)) ? Progress::done
+                                                                                  : Progress::outdated;
 }
 
 }  // namespace recon::app

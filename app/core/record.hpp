@@ -15,12 +15,16 @@ Record begin_record(const Job& job, const io::OpenScan& scan);
 std::string output_digest(const Job& job);
 
 enum class Progress : std::uint8_t {
-  not_begun,  ///< or what is there is not this scan's, as an earlier job left it
-  outdated,   ///< an earlier job wrote these outputs from this scan, whose files or settings have changed
+  not_begun,
+  outdated,  ///< an earlier job wrote these outputs from this scan, whose files or settings have changed
   done,
 };
 
-/// Going by the job's report, as it is on disk.
+/// Whether the job's outputs exist, with no report from its scan's folder.
+bool belongs_to_another_scan(const Job& job);
+
+/// Going by the job's report, as it is on disk. Unless the job may replace them, throws InputError for
+/// outputs that are not this scan's, as an earlier job left them.
 Progress progress_of(const Job& job);
 
 }  // namespace recon::app

@@ -26,6 +26,9 @@ std::string csv_cell(std::string text) {
 void refuse_clashes(std::span<const StudyEntry> entries) {
   std::map<std::string, const StudyEntry*> named;
   for (const StudyEntry& entry : entries) {
+    if (std::error_code ignored;
+        entry.state == StudyEntry::State::failed && is_regular_file(entry.scan, ignored))
+      continue;  // a stray file that a shell's pattern has matched
     // The folder may be on a share that ignores letter case.
     const auto [first, is_new] = named.emplace(io::lower_case(entry.name), &entry);
     if (is_new) continue;
@@ -38,6 +41,29 @@ void refuse_clashes(std::span<const StudyEntry> entries) {
 void refuse_foreign_summary(const std::filesystem::path& file) {
   if (exists(file) && io::InputFile(file).start(std::ssize(kSummaryHeader)) != kSummaryHeader)
     io::throw_taken(file);
+}
+
+/// The rows of earlier studies whose volumes this one leaves alone.
+std::string earlier_rows(const std::filesystem::path& file, std::span<const StudyEntry> entries) {
+  if (!exists(file)) return "";
+  const io::InputFile input(file);
+  const std::string text = input.start(input.size());
+  if (!text.starts_with(kSummaryHeader)) return "";
+  std::string kept;
+  std::string row;
+  for (const std::string_view line : io::split(std::string_view(text).substr(kSummaryHeader.size()), '\n')) {
+    row.append(line) += '\n';
+    if (std::ranges::count(row, '"') % 2 == 1) continue;
+    const auto replaces_it = [&](const StudyEntry& entry) {
+      return row.starts_with(csv_cell(entry.name) + ',') &&
+             (entry.has_volume() || row.find(',' + csv_cell(entry.scan.string()) + ',') != std::string::npos);
+    };
+    const bool has_volume =
+        row.find(",done,") != std::string::npos || row.find(",skipped,") != std::string::npos;
+    if (has_volume && std::ranges::none_of(entries, replaces_it)) kept += row;
+    row.clear();
+  }
+  return kept;
 }
 
 void refuse_taken(const StudyRequest& request, std::span<const StudyEntry> entries) {
@@ -112,7 +138,7 @@ std::vector<StudyEntry> plan_study(const StudyRequest& request) {
 
 void save_summary(const std::filesystem::path& folder, std::span<const StudyEntry> entries, bool replace) {
   if (!replace) refuse_foreign_summary(summary_in(folder));
-  std::string text(kSummaryHeader);
+  std::string text = std::string(kSummaryHeader) + earlier_rows(summary_in(folder), entries);
   for (const StudyEntry& entry : entries) {
     const bool written = entry.has_volume();
     const bool ran = !entry.hash.empty();

@@ -47,7 +47,8 @@ inline std::filesystem::path summary_in(const std::filesystem::path& folder) {
   return folder / "summary.csv";
 }
 
-/// A line for each scan. It replaces an earlier summary, but any other file of that name only with `replace`.
+/// A line for each scan, after those of an earlier summary's other volumes. Any other file of that name is
+/// replaced only with `replace`.
 void save_summary(const std::filesystem::path& folder, std::span<const StudyEntry> entries, bool replace);
 
 }  // namespace recon::app

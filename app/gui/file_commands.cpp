@@ -229,8 +229,10 @@ void FileCommands::export_volume() {
   attempt([&] {
     Viewer& viewer = workspace_->viewer;
     const auto volume = viewer.volume();
-    if (const auto choice = ask_for_export(*window_, viewer, workspace_->document.output(), scan_name()))
-      viewer.export_to(volume, choice->request, choice->threshold);
+    auto choice = ask_for_export(*window_, viewer, workspace_->document.output(), scan_name());
+    if (!choice) return;
+    if (const auto& live = workspace_->document.live()) choice->request.inputs = live->scan().files;
+    viewer.export_to(volume, choice->request, choice->threshold);
   });
 }
 

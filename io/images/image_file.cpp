@@ -158,6 +158,8 @@ std::unique_ptr<ImageFile> open_frames(const std::filesystem::path& path, Role r
     throw InputError("unpack {} with gunzip first: ITK does not notice when a packed NIfTI file is cut off",
                      path.string());
   }
+  if (name.ends_with(".vgi"))
+    throw InputError("recon writes headers such as {}, but does not read them", path.string());
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
   throw InputError(
       "{} is no TIFF, PNG, NRRD, MetaImage, NIfTI, DICOM or HDF5 file. If it holds raw pixels, set "

@@ -42,10 +42,21 @@ Paths scans_below(const fs::path& folder) {
   return found;
 }
 
+bool is_preset(const fs::path& file) {
+  try {
+    return file.filename() != "scan.toml" &&
+           !parse_scan_file(file).contains("/projections/files"_json_pointer);
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
 Paths scans_in(const fs::path& folder) {
-  if (Paths found = scan_files_in(folder); !found.empty()) return found;
+  Paths scan_files = scan_files_in(folder);
+  if (!std::ranges::all_of(scan_files, is_preset)) return scan_files;
   const Paths files = match_files(folder, "*");
   if (Paths found = scans_among(files); !found.empty()) return found;
+  if (!scan_files.empty()) return scan_files;
   constexpr Index kMostStrayImages = 8;
   return std::ranges::count_if(files, is_named_as_image) > kMostStrayImages ? Paths{} : scans_below(folder);
 }
@@ -118,6 +129,8 @@ Json ScanSource::read() {
   settings.file = file;
   settings.folder = folder;
   if (bare) {
+    if (std::string unread = describe_unread_files(match_files(folder, "*")); !unread.empty())
+      settings.notes.push_back({"geometry.source_to_axis_mm", std::move(unread)});
     settings.projections = discover_images(folder);
   } else {
     read_scanner_file(format, settings);

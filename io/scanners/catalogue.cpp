@@ -10,7 +10,10 @@ constexpr std::array kReaders{&kNikonReader,  &kBrukerReader, &kWaygateReader, &
                               &kAstraReader,  &kHdf5Reader,   &kDicomReader};
 
 /// By the end of the name.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 16> kOtherFiles{{
+constexpr std::array<std::pair<std::string_view, std::string_view>, 19> kOtherFiles{{
+    {".hnd", "is an image of Varian's older OBI, which recon cannot read"},
+    {".xtekhelixct", "describes a helical scan of Nikon's, which recon cannot read"},
+    {"frame.dbf", "is the database of an older Elekta XVI, which recon cannot read"},
     {".ang", "holds only the angles of a Nikon scan"},
     {"_ctdata.txt", "holds only the angles of a Nikon scan"},
     {".ctinfo.xml", "holds only the description of a Nikon scan"},
@@ -59,6 +62,14 @@ Paths scans_among(const Paths& files) {
     if (!found.empty()) break;
   }
   return found;
+}
+
+std::string describe_unread_files(const Paths& files) {
+  for (const auto& file : files) {
+    if (const std::string words = describe_other_file(file); words.ends_with("cannot read"))
+      return fmt::format("{} {}", file.filename().string(), words);
+  }
+  return "";
 }
 
 std::string describe_other_file(const std::filesystem::path& file) {

@@ -5,6 +5,7 @@
 #include "io/images/image_file.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/text/number_table.hpp"
+#include "io/text/text_file.hpp"
 #include "io/text/units.hpp"
 
 namespace recon::io {
@@ -128,7 +129,11 @@ std::vector<ViewNumbers> CtsimuScene::views() {
   const Index steps =
       std::max<Index>(count_ - (member(acquisition, "include_final_angle") == true ? 1 : 0), 1);
   const double step = (value(acquisition.at("stop_angle")) - start) / static_cast<double>(steps);
-  const double sign = member(acquisition, "direction") == "CW" ? -1 : 1;
+  const Json& direction = member(acquisition, "direction");
+  const std::string turns = direction.is_null() ? "ccw" : lower_case(direction.get<std::string>());
+  if (turns != "cw" && turns != "ccw")
+    throw InputError("its direction is \"{}\", and neither CW nor CCW", turns);
+  const double sign = turns == "cw" ? -1 : 1;
   std::vector<ViewNumbers> rows;
   for (Index n = 0; n < count_; ++n) {
     const Frame stage = placed(geometry.at("stage"), sign * (start + static_cast<double>(n) * step), n);

@@ -101,6 +101,19 @@ FileSet Naming::files_in(const std::filesystem::path& folder) const {
                                                                               : FileSet{"", names};
 }
 
+void take_numbered_images(ScanSettings& scan, const Naming& naming, Index first) {
+  scan.projections.files = naming.files_in(scan.folder);
+  const std::vector<std::string> names = naming.names_in(scan.folder);
+  if (names.empty()) return;
+  const std::string stem = std::filesystem::path(names.front()).stem().string();
+  const std::size_t prefix = naming.prefix.size() - (naming.prefix.find_last_of("/\\") + 1);
+  if (parse_number(stem.substr(std::min(prefix, stem.size()))) == static_cast<double>(first)) return;
+  scan.notes.push_back({"projections.files",
+                        fmt::format("the images begin with {}, though this format counts from {}. If one is "
+                                    "missing there, or does not belong, each view gets its neighbour's angle",
+                                    names.front(), first)});
+}
+
 double tidied(double value, int digits) {
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value) + 0.0;
 }

@@ -56,6 +56,9 @@ struct Naming {
   [[nodiscard]] FileSet files_in(const std::filesystem::path& folder) const;
 };
 
+/// Takes the images that follow the rule, and notes if their numbers do not start at `first`.
+void take_numbered_images(ScanSettings& scan, const Naming& naming, Index first);
+
 /// The middle of so many pixels.
 inline double middle_of(Index pixels) { return static_cast<double>(pixels - 1) / 2; }
 

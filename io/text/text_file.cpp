@@ -39,7 +39,10 @@ std::string read_text(const std::filesystem::path& path) {
 
   const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
   auto text = to_utf8(bytes, wide ? "UTF-16" : "UTF-8");
-  if (!text && !wide) text = to_utf8(bytes, "CP1252");
+  for (const char* encoding : {"CP1252", "ISO-8859-1"}) {
+    if (!text && !wide) text = to_utf8(bytes, encoding);
+  }
+  if (text && text->find('\n') != std::string::npos) text->erase(text->find_last_not_of('\0') + 1);
   if (!text || text->find('\0') != std::string::npos) {
     throw InputError("{} is not text. If it should be, save it as UTF-8", path.string());
   }

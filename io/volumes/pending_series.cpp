@@ -4,9 +4,24 @@
 
 #include <fstream>
 
+#include "io/containers/dicom_header.hpp"
+#include "io/images/image_file.hpp"
 #include "io/output/pending_file.hpp"
 
 namespace recon::io {
+namespace {
+
+bool is_own_slice(const std::filesystem::path& file, VolumeFormat format) {
+  constexpr DicomTag kModelName = 0x0008'1090;
+  try {
+    return format == VolumeFormat::dicom ? DicomHeader(file).text(kModelName) == "recon"
+                                         : !open_image_file(file)->layout().field("recon_origin_mm").empty();
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+}  // namespace
 
 PendingSeries::PendingSeries(VolumeName name, bool replace)
     : name_(std::move(name)),
@@ -28,7 +43,14 @@ PendingSeries::~PendingSeries() {
 }
 
 void PendingSeries::require_free() const {
-  if (const auto taken = name_.existing_files(); !replace_ && !taken.empty()) throw_taken(taken.front());
+  // Projections are numbered just like slices, and cannot be made again.
+  const auto taken = name_.existing_files();
+  for (const auto& file : taken) {
+    if (!is_own_slice(file, name_.format()))
+      throw InputError("{} is no slice that recon wrote, so it is never replaced. Choose another name",
+                       file.string());
+  }
+  if (!replace_ && !taken.empty()) throw_taken(taken.front());
 }
 
 void PendingSeries::write(Index slice, std::string_view bytes) const {

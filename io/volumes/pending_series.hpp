@@ -9,7 +9,8 @@ namespace recon::io {
 /// next series of that name clears it away.
 class PendingSeries {
  public:
-  /// Makes the series' own folder if need be. Throws InputError if a name is taken and may not be replaced.
+  /// Makes the series' own folder if need be. Throws InputError if a name is taken and may not be replaced,
+  /// or is taken by anything but a slice of recon's.
   PendingSeries(VolumeName name, bool replace);
   ~PendingSeries();
   PendingSeries(const PendingSeries&) = delete;

@@ -5,6 +5,19 @@
 #include "io/volumes/writers.hpp"
 
 namespace recon::io {
+namespace {
+
+void refuse_shared_data(const VolumeName& name) {
+  for (const char* extension : {".nhdr", ".mhd", ".vgi"}) {
+    const VolumeName other(std::filesystem::path(name.path()).replace_extension(extension), false);
+    if (other.format() != name.format() && other.data_file() == name.data_file() &&
+        other.existing_files().size() == 2)
+      throw InputError("{} holds the voxels of {}. Delete both, or choose another name",
+                       name.data_file().string(), other.path().string());
+  }
+}
+
+}  // namespace
 
 PendingVolume::PendingVolume(const std::filesystem::path& path, const OutputSettings& output, bool replace)
     : name_(path, output.compress), output_(output) {
@@ -27,7 +40,9 @@ PendingVolume::PendingVolume(const std::filesystem::path& path, const OutputSett
     return;
   }
   file_.emplace(name_.path(), replace);
-  if (!name_.data_file().empty()) data_.emplace(name_.data_file(), replace);
+  if (name_.data_file().empty()) return;
+  refuse_shared_data(name_);
+  data_.emplace(name_.data_file(), replace);
 }
 
 void PendingVolume::require_room(const VolumeGrid& grid, const PendingFile& beside) const {
@@ -102,6 +117,10 @@ void PendingVolume::publish() {
 }
 
 std::string clipping_warning(const Storage& storage, const VolumeGrid& grid) {
+  if (const Index used = storage.levels_used();
+      storage.whole_numbers() && static_cast<double>(used * used) < storage.greatest())
+    return fmt::format("output.window is so far from the values that they span only {} of {:g} grey levels",
+                       used, storage.greatest() + 1);
   // Noise in the air lies below most windows, but what lies above is the sample.
   const auto share = [&](Index voxels) {
     return 100 * static_cast<double>(voxels) / static_cast<double>(grid.voxels());

@@ -45,7 +45,8 @@ class PendingVolume {
   std::optional<PendingFile> data_;
 };
 
-/// What there is to say if much of the volume fell outside the window; else empty.
+/// What there is to say if much of the volume fell outside the window, or little of the window is used; else
+/// empty.
 std::string clipping_warning(const Storage& storage, const VolumeGrid& grid);
 
 }  // namespace recon::io

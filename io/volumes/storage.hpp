@@ -11,7 +11,10 @@ struct Storage {
   std::array<double, 2> window{};  ///< for floats, the least and the greatest value, if the format needs them
   Index clipped_below = 0;
   Index clipped_above = 0;
+  Index least_level = INT32_MAX;
+  Index greatest_level = 0;
 
+  [[nodiscard]] Index levels_used() const { return greatest_level - least_level + 1; }
   [[nodiscard]] bool whole_numbers() const { return type != VoxelType::float32; }
   [[nodiscard]] double greatest() const { return type == VoxelType::uint8 ? 255 : 65535; }
   /// A value is the stored number times the slope, plus the intercept.

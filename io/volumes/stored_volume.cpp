@@ -78,6 +78,9 @@ void StoredVolume::round_slice() {
     above += level >= greatest + 1 ? 1 : 0;
     numbers[n] = static_cast<Number>(level >= 0 ? std::min(level, greatest) : 0);
   }
+  const auto [least, most] = std::ranges::minmax(numbers);
+  storage_.least_level = std::min<Index>(storage_.least_level, least);
+  storage_.greatest_level = std::max<Index>(storage_.greatest_level, most);
   storage_.clipped_below += below;
   storage_.clipped_above += above;
 }

@@ -34,7 +34,7 @@ Range number_place(std::string_view name) {
   const std::size_t percent = name.rfind('%');
   if (percent == std::string_view::npos) return {};
   const std::size_t letter = name.find_first_not_of("0123456789", percent + 1);
-  if (letter > percent + 3 || letter >= name.size() || name[letter] != 'd') return {};
+  if (letter > percent + 4 || letter >= name.size() || name[letter] != 'd') return {};
   return {static_cast<Index>(percent), static_cast<Index>(letter + 1)};
 }
 

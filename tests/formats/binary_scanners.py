@@ -41,6 +41,14 @@ def dicom_frames(folder):
     return scan
 
 
+def dicom_packed(folder):
+    scan = dicom_frames(folder)
+    data = pydicom.dcmread(folder / "spin.dcm")
+    data.compress(pydicom.uid.RLELossless)
+    data.save_as(folder / "spin.dcm")
+    return scan
+
+
 def save_quantity(group, name, value, unit):
     group.create_dataset(name, data=value).attrs["units"] = unit
 

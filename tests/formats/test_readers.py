@@ -1,8 +1,10 @@
 import re
+import shutil
 
 import binary_scanners as binary
 import h5py
 import numpy as np
+import pydicom
 import pytest
 import tiff_scanners as tiff
 from phantom import Scan, assert_holds_phantom, turn_about
@@ -13,7 +15,14 @@ DESCRIBED_IN_TEXT = [
     *(tiff.flexray_xre, tiff.walnut, tiff.rx_solutions, tiff.ctsimu, tiff.astra, tiff.rtk),
     *(binary.varian, binary.elekta),
 ]
-CONTAINERS = [binary.dicom_series, binary.dicom_frames, binary.nxtomo, binary.data_exchange, binary.zeiss]
+CONTAINERS = [
+    binary.dicom_series,
+    binary.dicom_frames,
+    binary.dicom_packed,
+    binary.nxtomo,
+    binary.data_exchange,
+    binary.zeiss,
+]
 FRAMES = {tiff.rx_solutions: tiff.Y_UP, tiff.rtk: tiff.Y_UP}
 TEXT = {".xtekct", ".ang", ".txt", ".log", ".csv", ".pca", ".geom", ".xml", ".json"}
 
@@ -112,6 +121,71 @@ def test_a_wrong_count_gives_both_numbers(save, last, folder, tmp_path):
     message = refusal(folder, tmp_path)
     assert "120" in message
     assert re.search(r"\b11[78]\b", message)
+
+
+def edit(path, old, new):
+    path.write_bytes(re.sub(old, new, path.read_bytes(), count=1))
+
+
+@pytest.mark.parametrize(
+    ("save", "name", "row"),
+    [(tiff.rx_solutions, "geom.csv", b".*00050.*\n"), (binary.elekta, "_Frames.xml", b"<Frame>.*")],
+)
+def test_a_table_that_lacks_a_row_is_not_taken_for_a_closing_view(save, name, row, folder, tmp_path):
+    save(folder)
+    edit(folder / name, row, b"")
+    assert re.search("119 .* 120 images", refusal(folder, tmp_path))
+
+
+def add_monitor(folder):
+    with h5py.File(folder / "sample.nx", "a") as file:
+        file["entry0000/control/data"] = np.linspace(1, 2, 124)
+
+
+def add_dicom_tag(folder, **tags):
+    data = pydicom.dcmread(folder / "spin.dcm")
+    data.update(tags)
+    data.save_as(folder / "spin.dcm")
+
+
+@pytest.mark.parametrize(
+    ("save", "change", "words"),
+    [
+        (tiff.bruker, lambda f: (f / "bone_00000000.tif").unlink(), "counts from 0"),
+        (tiff.flexray, lambda f: (f / "scan_000120.tif").unlink(), "120 images are taken for all"),
+        (tiff.walnut, lambda f: (f / "scan_000120.tif").unlink(), "wrongly paired"),
+        (tiff.nikon_with_ang, lambda f: (f / "part.ang").write_text("Proj Angle\n"), "even steps"),
+        (tiff.nikon_with_ang, lambda f: None, "though AngularStep"),
+        (tiff.rx_solutions, lambda f: edit(f / "unireconstruction.xml", b'X="0.2"', b'X="0.18"'), "cropped"),
+        (
+            binary.varian,
+            lambda f: shutil.copytree(f / "Calibrations/Air-Full", f / "Calibrations/Air-Half"),
+            "Air-Half",
+        ),
+        (binary.nxtomo, add_monitor, "control/data"),
+        (binary.dicom_frames, lambda f: add_dicom_tag(f, PhotometricInterpretation="MONOCHROME1"), "MONOCHROME1"),
+        (binary.dicom_frames, lambda f: add_dicom_tag(f, XRayImageReceptorTranslation=[0, 4, -500]), "4 mm along"),
+    ],
+)
+def test_a_doubt_is_a_warning(save, change, words, folder):
+    save(folder)
+    change(folder)
+    assert any(words in warning for warning in info(folder)["warnings"])
+
+
+def test_odd_bytes_a_path_on_the_scanner_and_a_preset_beside_it_do_no_harm(folder):
+    tiff.nikon(folder)
+    clean = info(folder)
+    edit(folder / "part.xtekct", b"InputFolderName=", rb"InputFolderName=D:\\CT\\part\nOperatorID=" + b"\x81\x90")
+    (folder / "part.xtekct").write_bytes((folder / "part.xtekct").read_bytes() + b"\0")
+    (folder / "study.toml").write_text("[corrections]\nrings = true\n")
+    assert info(folder) == clean
+
+
+def test_a_format_without_a_reader_is_named(folder, tmp_path):
+    tiff.nikon(folder)
+    (folder / "part.xtekct").rename(folder / "part.xtekhelixct")
+    assert "helical scan of Nikon's" in refusal(folder, tmp_path)
 
 
 def test_several_scans_are_listed(folder, tmp_path):

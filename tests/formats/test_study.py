@@ -64,8 +64,17 @@ def test_skip_done_spares_the_volume_of_another_scan_of_that_name(day):
     before = study(day, "a", "c")["a"]["hash"]
     (day / "later").mkdir()
     (day / "c").rename(day / "later/a")
-    assert states(study(day, "later/a", "absent", "--skip-done", status=2)) == ["failed", "failed"]
+    for name in ("nrrd", "tif"):
+        rows = study(day, "later/a", "--skip-done", "--set", f"output.format={name}", status=2)
+        assert "from another scan" in rows["a"]["message"]
+    assert json.loads((day / "out/a.json").read_text())["hash"] == before
     assert nrrd.read_header(str(day / "out/a.nrrd"))["recon_hash"] == before
+
+
+def test_the_summary_keeps_the_volumes_of_earlier_studies(day):
+    study(day, "a", "b", status=2)
+    assert list(study(day, "c")) == ["a", "c"]
+    assert states(study(day, "a", "--skip-done")) == ["done", "skipped"]
 
 
 def test_settings_give_one_grey_scale_and_yield_to_set(day):

@@ -162,6 +162,22 @@ def test_a_shorter_series_replaces_all_of_a_longer_one(leaning, tmp_path):
     assert len(contents(tmp_path)) == 3
 
 
+def test_force_spares_what_only_shares_a_name(leaning, tmp_path):
+    tiff_scanners.save_series(tmp_path, "v_%04d.tif", Scan(views=2).counts())
+    (tmp_path / "v_20240131.dcm").write_text("a patient")
+    export(leaning, tmp_path / "v.mhd")
+    before = contents(tmp_path)
+    for name in ("v_%04d.tif", "v.dcm", "v.vgi"):
+        assert "another name" in recon("--batch", leaning[0], "-o", tmp_path / name, "--force", status=2).stderr
+    assert contents(tmp_path) == before
+    for _ in range(2):
+        recon("--batch", leaning[0], "-o", tmp_path / "w.dcm", "--force")
+
+
+def test_a_window_that_leaves_few_levels_is_reported(leaning, tmp_path):
+    assert "grey levels" in export(leaning, tmp_path / "v.nrrd", "type=uint16", "window=[-1000, 3000]").stderr
+
+
 def test_a_window_that_cuts_off_the_sample_is_reported(leaning, tmp_path):
     assert "above output.window" in export(leaning, tmp_path / "v.nrrd", "type=uint8", "window=[0, 0.1]").stderr
     assert read_nrrd(tmp_path / "v.nrrd").values.max() == pytest.approx(0.1)

@@ -70,6 +70,18 @@ TEST_F(Export, ASeriesGetsAFolder) {
   EXPECT_TRUE(fs::exists(folder / "slices/slices_0004.dcm"));
 }
 
+TEST_F(Export, NeverReplacesTheProjections) {
+  const std::string before = read_file(scan / "view_0000.tif");
+  fs::create_directory_symlink(scan, folder / "view");
+  on_dialog([](QWidget& dialog) { dialog.findChild<QComboBox*>("Format")->setCurrentText("TIFF series"); });
+  answer_with_button("Export");
+  answer_with_file(folder / "view.tif");
+  answer_with_button("Yes");
+  press("Ctrl+E");
+  wait_for_rest();
+  EXPECT_TRUE(read_file(scan / "view_0000.tif") == before);
+}
+
 TEST_F(Export, TheSurfaceIsClosedFacesOutAndEnclosesTheVoxelsAboveTheThreshold) {
   const app::OpenVolume& volume = *workspace().viewer.volume();
   const VolumeGrid& grid = volume.grid();

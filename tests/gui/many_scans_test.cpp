@@ -118,6 +118,12 @@ TEST_F(ManyScans, TheQueueSurvivesARestartAndCarriesOnPastABadScan) {
     EXPECT_TRUE(fs::exists(folder / "volumes" / name)) << name;
   click("Clear finished");
   EXPECT_THAT(statuses(), ElementsAre("failed"));
+
+  fs::rename(folder / "day", folder / "yesterday");
+  fs::copy(scan, folder / "a");
+  workspace().queue.add(folder / "a");
+  run_queue();
+  EXPECT_TRUE(fs::exists(folder / "volumes/a-2.nrrd"));
 }
 
 TEST_F(ManyScans, AScanThatWasRunningWaitsAgainAfterARestart) {

@@ -103,7 +103,8 @@ TEST(ScanFile, AFolderMustHoldExactlyOneUnlessItIsCalledScanToml) {
   EXPECT_THAT(error_of([&] { io::load_settings(folder.path()); }), HasSubstr("no scan file"));
   folder.write("a.toml", kPlain);
   folder.write("b.toml", kPlain);
-  EXPECT_THAT(error_of([&] { io::load_settings(folder.path()); }), ::testing::ContainsRegex("several scans.*/a.toml\n.*/b.toml"));
+  EXPECT_THAT(error_of([&] { io::load_settings(folder.path()); }),
+              ::testing::ContainsRegex("several scans.*/a.toml\n.*/b.toml"));
   const fs::path winner = folder.write("scan.toml", kPlain);
   EXPECT_EQ(io::load_settings(folder.path()).file, winner);
 }

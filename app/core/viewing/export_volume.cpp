@@ -64,6 +64,7 @@ Warnings export_volume(const io::ImageFile& volume, const ExportRequest& request
                        const std::function<void(double)>& progress) {
   io::PendingVolume target(request.output, request.settings, true);
   io::refuse_overwriting(target.name().existing_files(), std::array{volume.path()});
+  io::refuse_overwriting(target.name().existing_files(), request.inputs);
   const io::ImageLayout& layout = volume.layout();
   const VolumeGrid grid = part_of(layout.volume_grid(), request.voxels);
   const auto step = [&](double share) {

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/record.hpp"
 #include "app/core/runs/wording.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
@@ -79,6 +80,17 @@ void Queue::store() {
 
 bool Queue::has_work() const { return std::ranges::count(entries_, EntryState::waiting, &Entry::state) > 0; }
 
+std::string Queue::free_name(const Entry& entry,
+                             const std::function<bool(const std::string&)>& is_taken) const {
+  std::string name = entry.name.empty() ? app::scan_name(entry.scan) : entry.name;
+  const auto clashes = [&](const Entry& other) {
+    return &other != &entry && io::lower_case(other.name) == io::lower_case(name);
+  };
+  for (int n = 2; std::ranges::any_of(entries_, clashes) || is_taken(name); ++n)
+    name = fmt::format("{}-{}", app::scan_name(entry.scan), n);
+  return name;
+}
+
 void Queue::add(const std::filesystem::path& scan, const std::optional<std::vector<std::string>>& overrides) {
   for (const auto& each : scans_at(scan)) {
     const auto is_same = [&](const Entry& other) {
@@ -91,12 +103,7 @@ void Queue::add(const std::filesystem::path& scan, const std::optional<std::vect
     Entry entry;
     entry.scan = each;
     entry.overrides = overrides;
-    entry.name = app::scan_name(each);
-    const auto clashes = [&](const Entry& other) {
-      return io::lower_case(other.name) == io::lower_case(entry.name);
-    };
-    for (int n = 2; std::ranges::any_of(entries_, clashes); ++n)
-      entry.name = fmt::format("{}-{}", app::scan_name(each), n);
+    entry.name = free_name(entry, [](const std::string& /*name*/) { return false; });
     entries_.push_back(std::move(entry));
   }
   store();
@@ -150,6 +157,9 @@ bool Queue::launch(Entry& entry, const std::filesystem::path& folder,
   app::Job& job = entry.job;
   try {
     job.settings = io::load_settings(entry.scan, overrides);
+    entry.name = free_name(entry, [&](const std::string& name) {
+      return app::belongs_to_another_scan(app::job_within(job, folder, name));
+    });
   } catch (const std::exception& error) {
     entry.state = EntryState::failed;
     entry.message = error.what();

@@ -41,6 +41,9 @@ class Queue : public QObject {
  private:
   void load();
   void store();
+  /// Its own, or that with a number.
+  [[nodiscard]] std::string free_name(const Entry& entry,
+                                      const std::function<bool(const std::string&)>& is_taken) const;
   void run_next();
   /// False if it has failed at once.
   bool launch(Entry& entry, const std::filesystem::path& folder, const std::vector<std::string>& overrides);

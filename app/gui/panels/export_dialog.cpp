@@ -138,7 +138,7 @@ class ExportDialog final : public QDialog {
     if (!threshold)
       words += text(", {} uncompressed",
                     format_bytes(x.size() * y.size() * z.size() * io::voxel_bytes(output.type)));
-    if (whole_numbers && output.window.automatic) words += "\nAn empty window is chosen from the values.";
+    if (whole_numbers && output.window.automatic) words += "\nLeft empty, the window follows the values.";
     QString problem;
     if (!output.window.automatic && !(output.window.value[0] < output.window.value[1]))
       problem = "The window needs two numbers, the lower one first.";
@@ -187,8 +187,9 @@ std::optional<ExportChoice> ask_for_export(QWidget& parent, const Viewer& viewer
   app::ExportRequest& request = choice.request;
   const io::VolumeName usual_name(io::VolumeName::within("", suggested_name.toStdString(), request.settings),
                                   false);
-  QString suggested = usual_name.is_series() ? suggested_name + to_qt(usual_name.path().extension())
-                                             : to_qt(usual_name.path());
+  QString suggested = usual_name.is_series()
+                          ? suggested_name + "-slices" + to_qt(usual_name.path().extension())
+                          : to_qt(usual_name.path());
   if (choice.threshold) suggested = suggested_name + ".stl";
   const QString title =
       usual_name.is_series() ? "Name the series, which gets a folder of that name" : dialog.windowTitle();

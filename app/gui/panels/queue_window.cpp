@@ -172,7 +172,8 @@ void QueueWindow::refresh() {
     QTreeWidgetItem* item = list_->topLevelItem(n++);
     const QString state =
         entry.state == app::StudyEntry::State::waiting ? "waiting" : to_qt(std::string(entry.state_word()));
-    const QString shared = preset.isEmpty() ? "as saved" : "preset";
+    QString shared = preset.isEmpty() ? "as saved" : "preset";
+    if (entry.state != app::StudyEntry::State::waiting) shared.clear();  // the preset may have changed since
     for (int place = 0;
          const QString& words : {to_qt(entry.name), entry.overrides ? QString("its own") : shared,
                                  running ? "running" : state, outcome_words(entry)})

@@ -57,12 +57,16 @@ void take_bruker_shifts(ScanSettings& scan, const KeyValueFile& file, const std:
                      name)});
     return;
   }
-  const std::vector<NumberColumn> columns = read_number_table(table, "y1");
+  std::vector<NumberColumn> columns = read_number_table(table, "y1");
   const Index rows = std::ssize(columns.front().values);
   if (columns.size() < 2 || columns.size() > 3 || (rows != images && rows != images - 1)) {
     throw InputError("{} has {} rows of {} numbers, but the log's {} images need a row each, with two shifts",
                      table.string(), rows, columns.size(), images);
   }
+  // Y1 and Y2 come last, and in that order.
+  std::ranges::stable_sort(columns, {}, [](const NumberColumn& column) {
+    return lower_case(column.title).starts_with('y') ? lower_case(column.title) : "";
+  });
   std::vector<Shift>& shifts = scan.geometry.shifts_px.emplace();
   for (Index n = 0; n < images; ++n) {
     const Index row = std::min(n, rows - 1);
@@ -99,7 +103,7 @@ void read_bruker(ScanSettings& scan) {
   const ImageSize size{file.need_count("Number of Columns"), file.need_count("Number of Rows")};
   const Index images = file.need_count("Number of Files");
   ProjectionSettings& p = scan.projections;
-  p.files = naming.files_in(scan.folder);
+  take_numbered_images(scan, naming, 0);
   p.image_size_px = {size.columns, size.rows};
   p.white_level = file.find("Reference Intensity");
   note_bruker_parts(scan, file, naming.prefix);
@@ -125,15 +129,20 @@ void read_bruker(ScanSettings& scan) {
 
 void thin_out_bruker(Paths& logs) {
   const auto of_result = [](const std::filesystem::path& log) {
-    return name_of(log).find("_rec") != std::string::npos && mentions(log, "[reconstruction]");
+    const std::string stem = lower_case(log.stem().string());
+    return stem.substr(0, stem.find_last_not_of("0123456789_") + 1).ends_with("_rec");
   };
   if (!std::ranges::all_of(logs, of_result)) std::erase_if(logs, of_result);
   // A log is dropped if the same images have one that is named after them.
   const std::set<std::filesystem::path> all(logs.begin(), logs.end());
   std::erase_if(logs, [&](const std::filesystem::path& log) {
-    const auto own =
-        first_existing(log.parent_path(), {bruker_naming(log, KeyValueFile(log)).prefix + ".log"});
-    return own != log && all.contains(own);
+    try {
+      const auto own =
+          first_existing(log.parent_path(), {bruker_naming(log, KeyValueFile(log)).prefix + ".log"});
+      return own != log && all.contains(own);
+    } catch (const InputError&) {
+      return false;  // opening it says what is wrong
+    }
   });
 }
 

@@ -26,6 +26,9 @@ constexpr DicomTag kImagerSpacing = 0x0018'1164;
 constexpr DicomTag kImagePlaneSpacing = 0x3002'0011;
 constexpr DicomTag kPixelSpacing = 0x0028'0030;
 constexpr DicomTag kPatientPosition = 0x0020'0032;
+constexpr DicomTag kPhotometric = 0x0028'0004;
+constexpr DicomTag kReceptorTranslation = 0x3002'000D;
+constexpr DicomTag kFirstPixelPosition = 0x3002'0012;
 constexpr DicomTag kIntensityRelationship = 0x0028'1040;
 constexpr DicomTag kIntensitySign = 0x0028'1041;
 
@@ -92,11 +95,11 @@ void take_dicom_series(ScanSettings& scan, const DicomHeader& own) {
         {"projections.files",
          fmt::format("the instance numbers span {:g} images, but there are only {}", span, names.size())});
   scan.projections.files = file_set(names, scan.folder);
-  if (std::ssize(angles) == views) {
+  if (std::ssize(angles) == views && std::ranges::min(angles) < std::ranges::max(angles)) {
     scan.geometry.angles_deg = std::move(angles);
   } else {
     scan.notes.push_back(
-        {"geometry.angle_step_deg", "not every image has a positioner's or a gantry's angle"});
+        {"geometry.angle_step_deg", "not every image has a positioner's or a gantry's angle of its own"});
   }
 }
 
@@ -113,7 +116,27 @@ void take_dicom_values(ScanSettings& scan, const DicomHeader& header) {
         {"projections.values", fmt::format("the pixels are marked as {}{}, but are taken for intensities, so "
                                            "the volume's values are wrong. Export the raw projections",
                                            relationship, inverted ? " and inverted" : "")});
+  } else if (header.text(kPhotometric) == "MONOCHROME1" && !header.number({kIntensitySign})) {
+    scan.notes.push_back({"projections.values",
+                          "the pixels are MONOCHROME1, and are taken for intensities. If air has the least "
+                          "values, the volume is wrong"});
   }
+}
+
+/// Of RT images. The search for the axis covers a sideways offset, but nothing covers one along it.
+void note_dicom_panel(ScanSettings& scan, const DicomHeader& header) {
+  const double pitch = scan.geometry.pixel_mm.value_or(std::array{0.0, 0.0})[1];
+  const auto second = [&](DicomTag tag, double otherwise) {
+    const std::vector<double> values = header.numbers(tag);
+    return values.size() > 1 ? values[1] : otherwise;
+  };
+  const double centred = (header.number({kRowCount}).value_or(1) - 1) / 2 * pitch;
+  const double offset = second(kReceptorTranslation, 0) + second(kFirstPixelPosition, centred) - centred;
+  if (std::abs(offset) > pitch)
+    scan.notes.push_back({"geometry.central_row_px",
+                          fmt::format("the panel is offset by {:.3g} mm along the axis, which is not "
+                                      "applied, since its sign is not verified. Set geometry.central_row_px",
+                                      offset)});
 }
 
 void read_dicom(ScanSettings& scan) {
@@ -137,6 +160,7 @@ void read_dicom(ScanSettings& scan) {
   if (std::ranges::any_of(header.numbers(kSecondaryAngle), [](double angle) { return std::abs(angle) > 1; }))
     scan.notes.push_back(
         {"geometry.angles_deg", "the positioner's secondary angle is not 0, and is not applied"});
+  note_dicom_panel(scan, header);
   measure_axis_and_direction(scan, (header.number({kColumnCount}).value_or(1) - 1) / 2);
   note_handedness(scan, "the images are taken for the view from the source");
 }
@@ -148,9 +172,12 @@ void thin_out_dicom(Paths& files) {
   };
   std::map<std::string, Series> found;
   for (const auto& file : files) {
-    const DicomHeader header(file);
-    if (is_projection(header))
-      found.try_emplace(scan_identity(file, header), file).first->second.views += frames_of(header);
+    try {
+      if (const DicomHeader header(file); is_projection(header))
+        found.try_emplace(scan_identity(file, header), file).first->second.views += frames_of(header);
+    } catch (const InputError&) {
+      continue;  // if it may belong to a series, reading that says so
+    }
   }
   Paths scans;
   for (const auto& [identity, series] : found) {

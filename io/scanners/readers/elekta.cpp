@@ -29,7 +29,6 @@ void read_elekta(ScanSettings& scan) {
   const Paths images = match_files(scan.folder, p.files.pattern);
   const ImageSize size =
       images.empty() ? ImageSize{512, 512} : open_image_file(images.front())->layout().size;
-  p.count = std::ssize(frames);
   p.white_level = 65536;
   p.flip_rows = true;
   if (size.columns >= 256) p.crop_px = {4, 4, 4, 4};  // the panel's rim is unreliable

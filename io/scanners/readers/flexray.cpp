@@ -30,6 +30,11 @@ void read_walnut(ScanSettings& scan, std::vector<std::string> names) {
   std::ranges::reverse(views);
   scan.projections.rotate_deg = 270;
   if (names.size() == views.size() + 1) scan.projections.files = {"", {names.begin() + 1, names.end()}};
+  if (names.size() == views.size())
+    scan.notes.push_back(
+        {"projections.files", fmt::format("a walnut's scan has one image more than its {} vectors. If one is "
+                                          "missing, they are wrongly paired",
+                                          views.size())});
   scan.geometry.vectors = std::move(views);
   scan.notes.push_back(
       {"geometry.vectors",
@@ -72,23 +77,32 @@ std::optional<std::array<Index, 2>> flexray_size(const KeyValueFile& file, const
 void take_flexray_angles(ScanSettings& scan, const std::filesystem::path& path, Index images_found) {
   const KeyValueFile file(path);
   const std::string name = name_of(path);
+  const auto last = file.find(name == kMetadata ? "last_angle" : "Last angle");
   const char* count_key = name == kDataSettings ? "number projections" : "# projections";
-  const Index images =
-      file.text(count_key).empty() && images_found > 0 ? images_found : file.need_count(count_key);
-  const double first =
-      scan.geometry.first_angle_deg.emplace(file.need(name == kMetadata ? "first_angle" : "Start angle"));
-  const double arc = file.need(name == kMetadata ? "last_angle" : "Last angle") - first;
-  set_steps(scan,
-            (file.find("Direction").value_or(1) < 0 ? -arc : arc) /
-                static_cast<double>(std::max<Index>(images - 1, 1)),
-            images);
+  const bool counted = !file.text(count_key).empty();
+  if (!last || (!counted && images_found == 0)) {
+    scan.notes.push_back({"geometry.angle_step_deg",
+                          fmt::format("it does not give the {}", last ? "number of views" : "angles")});
+    return;
+  }
+  const Index images = counted ? file.need_count(count_key) : images_found;
+  const double arc = *last - scan.geometry.first_angle_deg.emplace(
+                                 file.need(name == kMetadata ? "first_angle" : "Start angle"));
+  const double step = arc / static_cast<double>(std::max<Index>(images - 1, 1));
+  set_steps(scan, file.find("Direction").value_or(1) < 0 ? -step : step, images);
+  if (!counted)
+    scan.notes.push_back(
+        {"geometry.angle_step_deg",
+         fmt::format(
+             "{} does not count the views, so the {} images are taken for all, at steps of {:.6g} degrees",
+             path.filename().string(), images, step)});
 }
 
 void read_flexray(ScanSettings& scan) {
   ProjectionSettings& p = scan.projections;
   const Naming naming{"scan_", {}};
   const std::vector<std::string> names = naming.names_in(scan.folder);
-  p.files = naming.files_in(scan.folder);
+  take_numbered_images(scan, naming, 0);
   for (const auto& [prefix, set] : {std::pair{"io", &p.flat}, {"di", &p.dark}}) {
     if (const auto found = Naming{prefix, {}}.names_in(scan.folder); !found.empty())
       *set = file_set(found, scan.folder);
@@ -115,7 +129,7 @@ void read_flexray(ScanSettings& scan) {
 
   // Only a scan that a script has run gets its angles into the scan settings.
   const auto other = first_existing(scan.folder, {kDataSettings});
-  const bool lacks_angles = name == kScanSettings && !file.find("Last angle") && !other.empty();
+  const bool lacks_angles = !other.empty() && !(file.find("Last angle") && file.find("# projections"));
   take_flexray_angles(scan, lacks_angles ? other : scan.file, std::ssize(names));
   g.piercing_column_px = file.find("HC");
   measure_axis_and_direction(scan,

@@ -73,6 +73,20 @@ void take_hdf5_distances(ScanSettings& scan, const Hdf5File& file, const std::st
                                                 : "as with a parallel beam")});
 }
 
+/// Samples move aside for the flats, so only the projections count.
+void note_hdf5_changes(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan& layout) {
+  for (const char* name :
+       {"control/data", "sample/x_translation", "sample/y_translation", "sample/z_translation"}) {
+    const std::vector<double> values = file.numbers(layout.entries().front() + '/' + name);
+    const std::vector<Index> frames = layout.frames(Role::projections);
+    if (values.size() != layout.keys().size() || frames.empty()) continue;
+    const auto [least, most] = std::ranges::minmax(frames, {}, [&](Index frame) { return values[frame]; });
+    if (values[most] - values[least] > 1e-3 * std::abs(values[most]))
+      scan.notes.push_back({"", fmt::format("{} runs from {:.4g} to {:.4g}, which is not applied", name,
+                                            values[least], values[most])});
+  }
+}
+
 void read_hdf5(ScanSettings& scan) {
   const Hdf5File file(scan.file);
   const Hdf5Scan layout(file);
@@ -91,6 +105,7 @@ void read_hdf5(ScanSettings& scan) {
   take_hdf5_distances(scan, file, instrument);
   take_hdf5_angles(scan, file, layout,
                    entries.empty() ? "/exchange/theta" : entries.front() + "/sample/rotation_angle");
+  if (!entries.empty()) note_hdf5_changes(scan, file, layout);
   const std::vector<double> axis = file.numbers(instrument + "/detector/x_rotation_axis_pixel_position");
   measure_axis_and_direction(
       scan, !axis.empty() && std::isfinite(axis.front()) ? std::optional(axis.front()) : std::nullopt);

@@ -17,7 +17,9 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
       scan.folder, {stem + ".ang", name + ".ang", stem + "_ctdata.txt", name + "_ctdata.txt", "_ctdata.txt"});
   if (file.empty()) return;
   GeometrySettings& g = scan.geometry;
-  const std::vector<double> listed = read_angles_deg(file, "angle");
+  const std::string text = read_text(file);
+  const bool has_rows = std::ranges::count(text, '\n') > 1;
+  const std::vector<double> listed = has_rows ? read_angles_deg(file, "angle") : std::vector<double>{};
   const Index count = scan.projections.count.value_or(0);
   if (std::ssize(listed) != count && std::ssize(listed) != count + 1) {
     scan.notes.push_back({"geometry.angle_step_deg",
@@ -31,6 +33,12 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
   std::vector<double>& angles = g.angles_deg.emplace();
   for (const double angle : listed)
     angles.push_back(tidied(g.first_angle_deg.value_or(0) + sign * (angle - listed.front())));
+  const double nominal = static_cast<double>(listed.size() - 1) * g.angle_step_deg.value_or(0);
+  if (std::abs(sign * turned - nominal) > std::abs(g.angle_step_deg.value_or(0)))
+    scan.notes.push_back(
+        {"geometry.angles_deg",
+         fmt::format("the angles of {} are used, and span {:.4g} degrees, though AngularStep gives {:.4g}",
+                     file.filename().string(), std::abs(turned), std::abs(nominal))});
   g.first_angle_deg = g.angle_step_deg = std::nullopt;
 }
 
@@ -58,6 +66,22 @@ void lean_nikon_axis(ScanSettings& scan, ImageSize size, double tilt_deg) {
                         "with recon calibrate"});
 }
 
+/// The images' folder may be given by its path on the scanner.
+Naming nikon_naming(const std::filesystem::path& folder, const KeyValueFile& file, const std::string& name) {
+  std::string place = file.text("InputFolderName");
+  place.erase(place.find_last_not_of("/\\") + 1);
+  const std::string separator = file.text("InputSeparator");
+  std::vector<Naming> namings;
+  for (const std::string& where : {place, place.substr(place.find_last_of("/\\") + 1), std::string()}) {
+    for (const std::string& prefix : {name + (separator.empty() ? "_" : separator), name})
+      namings.push_back({where.empty() ? prefix : fmt::format("{}/{}", where, prefix),
+                         {std::lround(file.find("InputDigits").value_or(4))}});
+  }
+  const auto found =
+      std::ranges::find_if(namings, [&](const Naming& naming) { return !naming.names_in(folder).empty(); });
+  return found == namings.end() ? namings.front() : *found;
+}
+
 void read_nikon(ScanSettings& scan) {
   const KeyValueFile file(scan.file);
   const auto or_zero = [&](std::string_view key) { return file.find(key).value_or(0); };
@@ -66,15 +90,9 @@ void read_nikon(ScanSettings& scan) {
                      scan.file.string(), unit);
   const ImageSize size{file.need_count("DetectorPixelsX"), file.need_count("DetectorPixelsY")};
   const std::string name = file.text(file.text("InputName").empty() ? "Name" : "InputName");
-  const std::string place = file.text("InputFolderName");
-  const std::string separator = file.text("InputSeparator");
-  Naming naming{(place.empty() ? "" : place + '/') + name + (separator.empty() ? "_" : separator),
-                {std::lround(file.find("InputDigits").value_or(4))}};
-  if (naming.names_in(scan.folder).empty() && !Naming{name, naming.digits}.names_in(scan.folder).empty())
-    naming.prefix = name;
 
   ProjectionSettings& p = scan.projections;
-  p.files = naming.files_in(scan.folder);
+  take_numbered_images(scan, nikon_naming(scan.folder, file, name), 1);
   p.count = file.need_count("Projections");
   p.image_size_px = {size.columns, size.rows};
   p.white_level = file.find("WhiteLevel");
@@ -88,7 +106,7 @@ void read_nikon(ScanSettings& scan) {
       g.pixel_mm.emplace(std::array{file.need("DetectorPixelSizeX"), file.need("DetectorPixelSizeY")});
   g.first_angle_deg = or_zero("InitialAngle");
   g.angle_step_deg = file.need("AngularStep");
-  take_nikon_angles(scan, name);
+  if (lower_case(file.text("AngleFile_Use")) != "false") take_nikon_angles(scan, name);
 
   const double top = or_zero("CentreOfRotationTop");
   const double bottom = or_zero("CentreOfRotationBottom");

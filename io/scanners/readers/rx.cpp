@@ -1,5 +1,7 @@
 // RX Solutions: unireconstruction.xml, and geom.csv with four points a view, in a frame whose axis is y.
 
+#include <fmt/ranges.h>
+
 #include "io/scan/discover.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/number_table.hpp"
@@ -41,7 +43,35 @@ void read_rx_table(ScanSettings& scan, const std::filesystem::path& table, std::
                                        1 / static_cast<double>(size->rows) * down}));
     for (double& number : numbers) number = tidied(number);
   }
-  if (size) scan.projections.image_size_px = {size->columns, size->rows};
+  if (!size) return;
+  scan.projections.image_size_px = {size->columns, size->rows};
+  const ViewNumbers& first = views.front();
+  const double across = norm(Vec3{first[6], first[7], first[8]});
+  const double down = norm(Vec3{first[9], first[10], first[11]});
+  if (std::max(std::abs(across / pitch_mm - 1), std::abs(down / pitch_mm - 1)) > 0.005)
+    scan.notes.push_back(
+        {"geometry.vectors",
+         fmt::format("the images are taken to cover the whole imager, which gives pixels of {:.4g} x {:.4g} "
+                     "mm, though the voxel size means {:.4g}. If they are cropped, the volume is wrong",
+                     across, down, pitch_mm)});
+}
+
+void note_rx_corrections(ScanSettings& scan, const XmlFile& xml) {
+  std::vector<std::string> left_out;
+  for (const auto& [tag, name] : {std::pair{"correction", "offsetY"},
+                                  {"correction", "tiltZ"},
+                                  {"spot", "horizontal"},
+                                  {"spot", "vertical"},
+                                  {"projections", "unused"},
+                                  {"projections", "start"}}) {
+    const std::string_view value = first_named(xml.root(), tag).attribute(name).value();
+    if (value.find_first_of("123456789") != std::string_view::npos)
+      left_out.push_back(fmt::format("{} {}", tag, name));
+  }
+  if (!left_out.empty())
+    scan.notes.push_back(
+        {"", fmt::format("these corrections are not applied, since their meaning is not verified: {}",
+                         fmt::join(left_out, ", "))});
 }
 
 void read_rx(ScanSettings& scan) {
@@ -83,7 +113,6 @@ void read_rx(ScanSettings& scan) {
                      kRxTable)});
   } else {
     read_rx_table(scan, table, size, pitch);
-    p.count = std::ssize(g.vectors.value_or(std::vector<ViewNumbers>{}));
     if (xml.attribute(first_named(xml.root(), "correction"), "offsetX").value_or(0) != 0) {
       g.detector_shift_px.automatic = true;
       scan.notes.push_back({"geometry.detector_shift_px",
@@ -91,6 +120,7 @@ void read_rx(ScanSettings& scan) {
                             "from the projections"});
     }
   }
+  note_rx_corrections(scan, xml);
   note_handedness(scan, "the table's top and right are taken for the outer edges of the images as stored");
 }
 

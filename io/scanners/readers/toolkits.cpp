@@ -22,6 +22,7 @@ bool is_astra_file(const std::filesystem::path& file) {
   const bool named =
       name_of(file).find("vec") != std::string::npos || name_of(file).find("astra") != std::string::npos;
   if (extension != ".txt" && extension != ".csv") return extension == ".geom";
+  if (name_of(file).find("cone_vec") != std::string::npos) return true;
   try {
     return (named || mentions(file, "cone_vec")) && !read_view_numbers(file).empty();
   } catch (const Error&) {

@@ -24,20 +24,26 @@ Naming varian_naming(const std::filesystem::path& folder) {
 }
 
 /// Later versions have a set for each direction of the gantry.
-std::vector<std::string> varian_air_scans(const std::filesystem::path& folder, bool bowtie, bool clockwise) {
-  std::vector<std::string> names;
-  Paths places = subfolders(resolve_path(folder, "Calibrations"));
+std::vector<std::string> varian_air_scans(ScanSettings& scan, bool bowtie, bool clockwise) {
+  Paths places = subfolders(resolve_path(scan.folder, "Calibrations"));
   std::erase_if(places,
                 [](const std::filesystem::path& place) { return !name_of(place).starts_with("air"); });
   for (const auto& place : Paths(places)) std::ranges::copy(subfolders(place), back_inserter(places));
   const std::string set = clockwise ? "FilterBowtie_CW_*.xim" : "FilterBowtie_CC_*.xim";
+  std::vector<std::string> names;
   for (const std::string& pattern :
        bowtie ? std::vector<std::string>{set, "FilterBowtie.xim"} : std::vector<std::string>{"Filter.xim"}) {
     for (const auto& place : places) {
-      for (const auto& file : match_files(place, pattern))
-        names.push_back(file.lexically_proximate(folder).string());
-      if (!names.empty()) return names;
+      const Paths files = match_files(place, pattern);
+      if (!names.empty() && !files.empty()) {
+        scan.notes.push_back(
+            {"projections.flat", fmt::format("the air scan is {}, though {} has one too", names.front(),
+                                             place.lexically_proximate(scan.folder).string())});
+        continue;
+      }
+      for (const auto& file : files) names.push_back(file.lexically_proximate(scan.folder).string());
     }
+    if (!names.empty()) break;
   }
   return names;
 }
@@ -47,9 +53,12 @@ double take_varian_air(ScanSettings& scan, const XmlFile& xml, pugi::xml_node ac
   const std::string bowtie = lower_case(first_named(acquisition, "Bowtie").child_value());
   const bool clockwise =
       xml.find(acquisition, "StartAngle").value_or(0) > xml.find(acquisition, "StopAngle").value_or(0);
-  const auto names = varian_air_scans(scan.folder, !bowtie.empty() && bowtie != "none", clockwise);
+  const auto names = varian_air_scans(scan, !bowtie.empty() && bowtie != "none", clockwise);
   if (names.empty()) return 0;
   scan.projections.flat = file_set(names, scan.folder);
+  if (bowtie.empty())
+    scan.notes.push_back(
+        {"projections.flat", "Scan.xml names no bow-tie filter, so the air scan without one is used"});
   if (names.size() > 1)
     scan.notes.push_back(
         {"projections.flat",
@@ -81,8 +90,16 @@ void take_varian_frames(ScanSettings& scan, const std::vector<std::string>& name
     if (air_chamber > 0 && chamber) exposures.push_back(tidied(*chamber / air_chamber));
   }
   if (kept.empty()) throw InputError("all {} frames of {} are empty", names.size(), scan.file.string());
-  if (exposures.size() == kept.size()) scan.projections.exposures = std::move(exposures);
+  if (exposures.size() == kept.size()) {
+    scan.projections.exposures = std::move(exposures);
+  } else if (!scan.projections.flat.empty()) {
+    scan.notes.push_back(
+        {"projections.exposures",
+         "not every frame and air scan has KVNormChamber, so the tube's output is taken for constant"});
+  }
   if (kept.size() < names.size()) {
+    Warnings ignored;
+    check_numbering(Paths(names.begin(), names.end()), ignored);
     scan.projections.files = {"", kept};
     scan.notes.push_back({"projections.files", fmt::format("{} of {} frames are empty, and are left out",
                                                            names.size() - kept.size(), names.size())});

@@ -37,7 +37,7 @@ void read_waygate(ScanSettings& scan) {
   if (const Naming other{naming.prefix + '_', {5}};
       naming.names_in(scan.folder).empty() && !other.names_in(scan.folder).empty())
     naming = other;
-  p.files = naming.files_in(scan.folder);
+  take_numbered_images(scan, naming, 1);
   p.count = file.need_count("CT/NumberImages");
   p.image_size_px = {size.columns, size.rows};
   if (const double level = file.find("Image/FreeRay").value_or(0); level > 0) {

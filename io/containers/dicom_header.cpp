@@ -6,7 +6,6 @@
 #include <gdcmSequenceOfItems.h>
 #include <gdcmTrace.h>
 
-#include <cstring>
 #include <mutex>
 
 #include "io/input_file.hpp"
@@ -20,7 +19,7 @@ template <class Number>
 std::string binary_as_text(std::string_view bytes) {
   std::string text;
   for (Number number{}; bytes.size() >= sizeof(Number); bytes.remove_prefix(sizeof(Number))) {
-    std::memcpy(&number, bytes.data(), sizeof(Number));
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof(Number));
     text += fmt::format("{}{}", text.empty() ? "" : "\\", number);
   }
   return text;
@@ -32,7 +31,7 @@ void gather_values(const gdcm::File& file, const gdcm::DataSet& set, int depth,
   constexpr int kDeepest = 4;
   const gdcm::Tag icon(0x0088, 0x0200);
   for (const gdcm::DataElement& element : set.GetDES()) {
-    const gdcm::Tag tag = element.GetTag();
+    const gdcm::Tag& tag = element.GetTag();
     if (tag.IsPrivate() || tag == icon || element.IsEmpty()) continue;
     const gdcm::VR kind = gdcm::DataSetHelper::ComputeVR(file, set, tag);
     if (kind == gdcm::VR::SQ && depth < kDeepest) {

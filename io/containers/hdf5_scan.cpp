@@ -53,7 +53,7 @@ std::vector<Index> Hdf5Scan::frames(Role role) const {
     }
     return own;
   };
-  const std::vector<Index> views = with_key(0);
+  std::vector<Index> views = with_key(0);
   if (role == Role::projections || views.empty()) return views;
   found = with_key(role == Role::darks ? 2 : 1);
   if (role == Role::early_flats || role == Role::late_flats)

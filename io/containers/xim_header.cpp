@@ -1,7 +1,6 @@
 #include "io/containers/xim_header.hpp"
 
 #include <cmath>
-#include <cstring>
 
 namespace recon::io {
 namespace {
@@ -13,7 +12,7 @@ std::map<std::string, double> xim_properties(std::string_view bytes, const std::
     return std::exchange(bytes, bytes.substr(count)).substr(0, count);
   };
   const auto next = [&]<class Number>(Number number) {
-    std::memcpy(&number, take(sizeof(number)).data(), sizeof(number));
+    take(sizeof(number)).copy(reinterpret_cast<char*>(&number), sizeof(number));
     return number;
   };
   std::map<std::string, double> found;

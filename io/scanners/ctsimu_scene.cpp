@@ -96,7 +96,7 @@ Vec3 CtsimuScene::vector(const Json& parts, const Frame& local, Index view) {
 CtsimuScene::Frame CtsimuScene::placed(const Json& object, double turn_deg, Index view) {
   if (object.contains("deviation") && !object["deviation"].is_null())
     throw InputError(
-        "it has the \"deviation\" of a format before 1.0, which is not read. Convert it to \"deviations\"");
+        R"(it has the "deviation" of a format before 1.0, which is not read. Convert it to "deviations")");
   const Vec3 u = unit(vector(object.at("vector_u"), {}, view));
   const Vec3 w = unit(vector(object.at("vector_w"), {}, view));
   if (!(std::abs(dot(u, w)) < 1e-3)) throw InputError("a vector_u and its vector_w are not at right angles");

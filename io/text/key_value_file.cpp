@@ -51,7 +51,7 @@ const KeyValueFile::Entry* KeyValueFile::entry(std::string_view key) const {
     if (slash != std::string_view::npos && own.section != plain_name(key.substr(0, slash))) continue;
     if (first == nullptr) first = &own;
     if (own.section == first->section && own.value != first->value) {
-      throw InputError("{} gives {} twice: \"{:.40}\" on line {}, and \"{:.40}\" on line {}. Remove one",
+      throw InputError(R"({} gives {} twice: "{:.40}" on line {}, and "{:.40}" on line {}. Remove one)",
                        path_.string(), last_part(key), first->value, first->line, own.value, own.line);
     }
   }

@@ -34,7 +34,7 @@ PendingVolume::PendingVolume(const std::filesystem::path& path, const OutputSett
         "output.compress has no effect: it is for NRRD and TIFF, and NIfTI is compressed if it is called "
         ".nii.gz");
   if (!output.window.automatic && output_.type == VoxelType::float32)
-    warnings_.emplace_back("output.window has no effect unless output.type is \"uint16\" or \"uint8\"");
+    warnings_.emplace_back(R"(output.window has no effect unless output.type is "uint16" or "uint8")");
   if (name_.is_series()) {
     series_.emplace(name_, replace);
     return;

@@ -39,10 +39,9 @@ class ManyScans : public App {
   }
 
   [[nodiscard]] std::vector<std::string> statuses() const {
-    std::vector<std::string> shown;
     const auto& list = find<QTreeWidget>("Queued scans");
-    for (int n = 0; n < list.topLevelItemCount(); ++n)
-      shown.push_back(list.topLevelItem(n)->text(2).toStdString());
+    std::vector<std::string> shown(list.topLevelItemCount());
+    for (int n = 0; n < list.topLevelItemCount(); ++n) shown[n] = list.topLevelItem(n)->text(2).toStdString();
     return shown;
   }
 

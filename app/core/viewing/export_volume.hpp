@@ -12,7 +12,7 @@ struct ExportRequest {
   std::filesystem::path output;  ///< replaced if it exists
   std::array<Range, 3> voxels;
   io::OutputSettings settings;
-  std::vector<std::filesystem::path> inputs{};  ///< never replaced
+  std::vector<std::filesystem::path> inputs;  ///< never replaced
 };
 
 /// Throws InputError unless the voxels lie within the grid.

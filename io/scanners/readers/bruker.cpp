@@ -79,7 +79,7 @@ void take_bruker_shifts(ScanSettings& scan, const KeyValueFile& file, const std:
            name)});
 }
 
-void note_bruker_parts(ScanSettings& scan, const KeyValueFile& file, std::string prefix) {
+void note_bruker_parts(ScanSettings& scan, const KeyValueFile& file, const std::string& prefix) {
   const Index parts = std::min(std::lround(file.find("Number of connected scans").value_or(1)), 100L);
   if (parts < 2) return;
   const bool numbered =

@@ -123,7 +123,7 @@ void read_nikon(ScanSettings& scan) {
     lean_nikon_axis(scan, size, or_zero("ObjectTilt"));
     return;
   }
-  measure_axis_and_direction(scan, *g.axis_fallback_px);
+  measure_axis_and_direction(scan, g.axis_fallback_px);
   if (roll != 0)
     scan.notes.push_back({"geometry.axis_tilt_deg",
                           "the sign of the axis's tilt is not verified. Set geometry.axis_tilt_deg to "
@@ -133,9 +133,10 @@ void read_nikon(ScanSettings& scan) {
         {"geometry.central_row_px", "the signs of DetectorOffsetX and DetectorOffsetY are not verified"});
 }
 
+bool is_nikon_file(const std::filesystem::path& file) { return extension_of(file) == ".xtekct"; }
+
 }  // namespace
 
-const Reader kNikonReader{
-    "Nikon", [](const std::filesystem::path& file) { return extension_of(file) == ".xtekct"; }, read_nikon};
+const Reader kNikonReader{"Nikon", is_nikon_file, read_nikon};
 
 }  // namespace recon::io

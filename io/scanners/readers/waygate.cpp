@@ -62,9 +62,10 @@ void read_waygate(ScanSettings& scan) {
   note_handedness(scan, "Waygate's images are taken for the view from the source");
 }
 
+bool is_waygate_file(const std::filesystem::path& file) { return extension_of(file) == ".pca"; }
+
 }  // namespace
 
-const Reader kWaygateReader{
-    "Waygate", [](const std::filesystem::path& file) { return extension_of(file) == ".pca"; }, read_waygate};
+const Reader kWaygateReader{"Waygate", is_waygate_file, read_waygate};
 
 }  // namespace recon::io

@@ -13,6 +13,8 @@ add_library(recon_core STATIC
   core/outputs.cpp
   core/prepare.cpp
   core/preview.cpp
+  core/project.cpp
+  core/reconstruction.cpp
   core/record.cpp
   core/repeat.cpp
   core/report.cpp
@@ -22,6 +24,7 @@ add_library(recon_core STATIC
   core/runs/wording.cpp
   core/self_test.cpp
   core/simulate.cpp
+  core/snapshot.cpp
   core/study.cpp
   core/viewing/before.cpp
   core/viewing/export_volume.cpp
@@ -46,6 +49,7 @@ add_executable(recon
   cli/interrupts.cpp
   cli/main.cpp
   cli/simulate.cpp
+  cli/project.cpp
   cli/study.cpp
 )
 target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)

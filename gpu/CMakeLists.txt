@@ -10,6 +10,11 @@ add_library(recon_gpu STATIC
   kernels/backproject.cu
   kernels/filter.cu
   kernels/finish.cu
+  kernels/iterative/back.cu
+  kernels/iterative/forward.cu
+  kernels/iterative/steps.cu
+  kernels/iterative/upright_back.cu
+  processor.cpp
   runtime/check.cpp
   runtime/launch.cpp
   runtime/owners.cpp

@@ -4,6 +4,7 @@
 
 #include "gpu/kernels/backproject.hpp"
 #include "gpu/kernels/finish.hpp"
+#include "gpu/processor.hpp"
 #include "gpu/session.hpp"
 
 namespace recon::gpu {
@@ -80,6 +81,9 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {
     return open_session(index_, work);
+  }
+  [[nodiscard]] std::unique_ptr<Processor> open_processor(const ProcessorWork& work) const override {
+    return gpu::open_processor(index_, work);
   }
 
  private:

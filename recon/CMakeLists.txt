@@ -29,7 +29,9 @@ add_library(recon_engine STATIC
   corrections/stripes.cpp
   cpu/backproject.cpp
   cpu/cpu_backend.cpp
+  cpu/cpu_processor.cpp
   cpu/flat_tiles.cpp
+  cpu/projectors.cpp
   cpu/row_filter.cpp
   cpu/tall_tiles.cpp
   fdk/coverage.cpp
@@ -43,6 +45,16 @@ add_library(recon_engine STATIC
   geometry/per_view.cpp
   geometry/scan_geometry.cpp
   geometry/volume_request.cpp
+  iterative/forward_projection.cpp
+  iterative/host_processor.cpp
+  iterative/iterate.cpp
+  iterative/measured_views.cpp
+  iterative/problem.cpp
+  iterative/processor.cpp
+  iterative/rays.cpp
+  iterative/sample_extent.cpp
+  iterative/setup.cpp
+  iterative/solvers.cpp
   phantom/catalogue.cpp
   phantom/phantom.cpp
   phantom/simulated_source.cpp

@@ -18,11 +18,14 @@ add_executable(recon_tests
   app/devices_test.cpp
   app/diff_test.cpp
   app/faulty_backend.cpp
+  app/iterative_cli_test.cpp
   app/repeat_test.cpp
   app/resume_test.cpp
   backends/accuracy_test.cpp
   backends/corrections_test.cpp
+  backends/iterative_test.cpp
   backends/pipeline_test.cpp
+  backends/projectors_test.cpp
   backends/same_bits_test.cpp
   engine/axis_test.cpp
   engine/beads_test.cpp
@@ -56,6 +59,7 @@ if(RECON_APP)
   add_executable(recon_app_tests
     gui/driver.cpp
     gui/export_test.cpp
+    gui/iterations_test.cpp
     gui/keep_test.cpp
     gui/main.cpp
     gui/many_scans_test.cpp

@@ -15,6 +15,7 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch scan.toml -o out.nrrd --repeat 3 --report out.json
   recon --batch scan.toml -o small.nrrd --set volume.voxel_mm=0.5 --set reconstruction.filter=hann
   recon --batch scan.toml -o clean.nrrd --set geometry.axis_column_px=auto --set corrections.rings=true
+  recon --batch few-views -o smooth.nrrd --set reconstruction.method=tv
   recon --batch nikon-folder -o slices/s_%04d.tif --set output.type=uint16
   recon --batch monday/* -o volumes --settings study.toml --skip-done
   recon info nikon-folder -o scan.toml
@@ -109,6 +110,9 @@ void add_batch(CLI::App& program, Arguments& a) {
   program.add_option("--report", a.job.report, "Writes the settings, hash, device and times")
       ->type_name("FILE.json");
   program.add_option("--preview", a.job.preview, "Writes a picture of three slices")->type_name("FILE.png");
+  program
+      .add_option("--snapshot", a.job.snapshot, "Keeps the middle slice there while an iterative method runs")
+      ->type_name("FILE.nrrd");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
   program.add_flag("--skip-done", a.skip_done,
                    "Skips a scan whose report records the same inputs and settings");
@@ -118,7 +122,7 @@ void add_batch(CLI::App& program, Arguments& a) {
           "--sweep", [&a](const std::string& text) { a.sweep = app::Sweep::parse(text); },
           "Writes a stack: the volume's middle slice at each value of a setting")
       ->type_name("geometry.KEY=FIRST:LAST:STEP")
-      ->excludes("--repeat", "--preview", "--resume", "--skip-done");
+      ->excludes("--repeat", "--preview", "--resume", "--skip-done", "--snapshot");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -168,6 +172,23 @@ void add_calibrate(CLI::App& program, Arguments& a) {
       ->needs(spacing);
   add_host_resources(command, a);
   command.add_flag("--json", a.json, "Prints every setting as JSON, with the uncertainties");
+}
+
+void add_project(CLI::App& program, Arguments& a) {
+  CLI::App& command = add_command(program, a, Command::project, "project",
+                                  "Writes the line integrals that a scan would give of a volume");
+  command.add_option("VOLUME", a.volume, "An NRRD, MetaImage, NIfTI or TIFF volume")
+      ->required()
+      ->type_name("");
+  command.add_option("SCAN", a.scan, kScanHelp)->required()->type_name("");
+  command
+      .add_option("-o,--output", a.job.output,
+                  "A stack, or a series such as p_%04d.tif; the default is projections.nrrd")
+      ->type_name("FILE");
+  command.add_flag("--force", a.job.replace, "Replaces files that exist");
+  add_resources(command, a);
+  command.add_flag("--json", a.json, "Prints JSON, with the times");
+  add_progress(command, a);
 }
 
 void add_diff(CLI::App& program, Arguments& a) {
@@ -262,7 +283,8 @@ void settle_batch(Arguments& a) {
   if (names_volume)
     throw InputError("{} scans need a folder after -o, and {} names one volume", a.scans.size(),
                      output.string());
-  if (a.sweep) throw InputError("--sweep takes one scan, and -o FILE.nrrd");
+  if (a.sweep || !a.job.snapshot.empty())
+    throw InputError("--{} takes one scan, and -o FILE.nrrd", a.sweep ? "sweep" : "snapshot");
   if (!a.job.report.empty() || !a.job.preview.empty())
     throw InputError(
         "in a folder, each scan's report and preview are named after it. Leave out --report and --preview, "
@@ -284,7 +306,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   program.get_formatter()->right_column_width(60);
   program.get_formatter()->enable_footer_formatting(false);
   program.set_version_flag("--version", fmt::format("recon {}", app::version()), "Prints the version");
-  for (const auto add : {add_batch, add_info, add_calibrate, add_diff, add_devices, add_simulate, add_bench})
+  for (const auto add :
+       {add_batch, add_info, add_calibrate, add_project, add_diff, add_devices, add_simulate, add_bench})
     add(program, arguments);
   for (CLI::App* command : program.get_subcommands({})) command->usage("");
 

@@ -6,11 +6,23 @@
 
 namespace recon::cli {
 
-enum class Command : std::uint8_t { desktop, batch, study, info, calibrate, diff, devices, simulate, bench };
+enum class Command : std::uint8_t {
+  desktop,
+  batch,
+  study,
+  info,
+  calibrate,
+  diff,
+  devices,
+  simulate,
+  bench,
+  project
+};
 
 struct Arguments {
   Command command = Command::desktop;
   std::filesystem::path scan;
+  std::filesystem::path volume;
   std::vector<std::filesystem::path> scans;  ///< for a study
   std::vector<std::filesystem::path> presets;
   std::vector<std::string> overrides;

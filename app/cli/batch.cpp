@@ -23,7 +23,8 @@ class ConsoleObserver final : public app::JobObserver {
             : labelled("Resumed", fmt::format("{} of {} slices were kept, and are sound",
                                               report.resumed_slices, report.grid.size[2]));
     console_->start((geometry ? describe_findings(*geometry) : "") + describe_scan(report.scan, report.kind) +
-                        describe_grid(report.grid) + labelled("Device", report.device) + plan + resumed,
+                        describe_grid(report.grid) + describe_method(report.scan.settings) +
+                        labelled("Device", report.device) + plan + resumed,
                     {{"event", "start"},
                      {"device", report.device},
                      {"scan_kind", report.kind},
@@ -32,6 +33,14 @@ class ConsoleObserver final : public app::JobObserver {
   }
   void warned(const std::string& warning) override { console_->warning(warning); }
   void progressed(double share) override { console_->progress(share); }
+  void iterated(const Iteration& iteration) override {
+    console_->set_detail(fmt::format("; iteration {} of {}, residual {:.4g}", iteration.done, iteration.count,
+                                     iteration.residual));
+    console_->emit({{"event", "iteration"},
+                    {"done", iteration.done},
+                    {"count", iteration.count},
+                    {"residual", iteration.residual}});
+  }
 
  private:
   Console* console_;
@@ -50,6 +59,16 @@ std::string summary(const app::Job& job, const app::Report& report) {
                                          report.scan.acquisition.corrections.water_per_mm ? "HU" : "per mm"));
   text += labelled("Hash", result.hash);
   if (report.runs > 1) text += labelled("Check", fmt::format("{} runs gave the same bits", report.runs));
+  if (const auto& found = result.convergence) {
+    const auto [x, y, z] = found->size;
+    return text +
+           labelled("Residual", fmt::format("{:.4g} after {} iterations, on {} x {} x {} voxels",
+                                            found->residual, found->residuals.size(), x, y, z)) +
+           labelled("Time", fmt::format("{}; projection took {}, and back-projection {}",
+                                        format_duration(report.total_seconds),
+                                        format_duration(result.seconds.project),
+                                        format_duration(result.seconds.backproject)));
+  }
   return text + labelled("Time", fmt::format("{}; back-projection took {} at {:.1f} GUPS",
                                              format_duration(report.total_seconds),
                                              format_duration(result.seconds.backproject), report.gups()));

@@ -34,6 +34,7 @@ io::Json bench_json(const app::BenchResult& result) {
 std::string describe_bench(const app::BenchResult& result, const io::Json& json) {
   const app::Report& first = result.runs.front();
   std::string text = describe_scan(first.scan, first.kind) + describe_grid(first.grid) +
+                     describe_method(first.scan.settings) +
                      labelled("Device", fmt::format("{}, {} threads", first.device, first.threads)) +
                      describe_plan(first.plan);
   text += fmt::format("\n{:<14}{:>10}{:>10}{:>10}{:>8}\n", "Seconds", "median", "least", "most", "share");
@@ -45,8 +46,10 @@ std::string describe_bench(const app::BenchResult& result, const io::Json& json)
                         time["min"].get<double>(), time["max"].get<double>(), 100 * median / total);
   }
   text += "Stages overlap, so the shares add up to more than the total.\n\n";
-  text += labelled("Rate", fmt::format("{:.1f} GUPS in back-projection",
-                                       json["backproject_gups"]["median"].get<double>()));
+  const auto& found = first.result.convergence;
+  text += found ? labelled("Residual", fmt::format("{:.4g}", found->residual))
+                : labelled("Rate", fmt::format("{:.1f} GUPS in back-projection",
+                                               json["backproject_gups"]["median"].get<double>()));
   std::string check =
       fmt::format("all {} runs, the warm-up among them, gave the same bits", result.runs.size() + 1);
   if (result.from_phantom)

@@ -8,6 +8,7 @@
 #include "app/core/job.hpp"
 #include "app/core/measure/calibrate.hpp"
 #include "app/core/measure/sweep_job.hpp"
+#include "app/core/project.hpp"
 #include "app/core/simulate.hpp"
 #include "app/core/study.hpp"
 
@@ -36,6 +37,7 @@ int run_calibrate(const app::CalibrationRequest& request, const app::Resources& 
                   Console& console, const std::stop_token& stop);
 /// The job's output, if it has one, is for the settings or the geometry.
 int run_info(const app::Job& job, bool json, Console& console);
+int run_project(const app::ProjectRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop);
 int run_devices(bool test, bool json, const std::stop_token& stop);

@@ -40,6 +40,7 @@ void Console::start(std::string_view text, const io::Json& event) {
 void Console::begin_scan(std::string_view name, std::string_view text, const io::Json& event) {
   end_progress();
   subject_ = quiet_ && !name.empty() ? fmt::format("{}: ", name) : "";
+  detail_.clear();
   shown_at_ = shown_share_ = 0;
   first_at_ = -1;
   start(text, event);
@@ -67,7 +68,8 @@ void Console::progress(double share) {
 
   const bool known = share > first_share_;
   const double left = known ? (now - first_at_) * (1 - share) / (share - first_share_) : 0;
-  const std::string time_left = known && share < 1 ? fmt::format(", {} left", format_duration(left)) : "";
+  const std::string time_left =
+      (known && share < 1 ? fmt::format(", {} left", format_duration(left)) : "") + detail_;
   if (style_ == ProgressStyle::bar) draw_bar(share, time_left);
   if (style_ == ProgressStyle::plain) put(fmt::format("{:3.0f}%{}\n", std::floor(100 * share), time_left));
   emit({{"event", "progress"},

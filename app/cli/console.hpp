@@ -24,6 +24,8 @@ class Console {
   /// name.
   void begin_scan(std::string_view name, std::string_view text, const io::Json& event);
   void progress(double share);
+  /// Goes at the end of each line of progress.
+  void set_detail(std::string detail) { detail_ = std::move(detail); }
   /// Takes the bar off the screen, before something goes to standard output.
   void end_progress();
   /// Only in the JSON style.
@@ -38,6 +40,7 @@ class Console {
   ProgressStyle style_ = ProgressStyle::plain;
   bool quiet_ = false;
   std::string subject_;
+  std::string detail_;
   bool bar_shown_ = false;
   Stopwatch watch_;
   double shown_at_ = 0;

@@ -4,7 +4,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
-#include "app/core/prepare.hpp"
+#include "app/core/reconstruction.hpp"
 #include "io/output/pending_file.hpp"
 #include "io/scan/save_scan.hpp"
 
@@ -59,12 +59,11 @@ int run_info(const app::Job& job, bool json, Console& console) {
   io::Json extras = io::Json::object();
   if (scan.has_images()) {
     try {
-      const FdkSetup setup = app::prepare(scan);
-      extras["scan_kind"] = kind = setup.weights.kind();
-      work = describe_grid(setup.grid);
+      const app::Reconstruction run(scan);
+      extras["scan_kind"] = kind = run.kind();
+      work = describe_grid(run.grid()) + describe_method(scan.settings);
       const auto backend = app::choose_backend(job.device, scan.warnings);
-      const Plan plan =
-          make_plan(scan.acquisition, setup, *backend, app::budget_for(job.resources, *backend));
+      const Plan plan = run.estimate(scan.acquisition, *backend, app::budget_for(job.resources, *backend));
       work += labelled("Device", backend->description()) + describe_plan(plan);
       extras["device"] = backend->description();
       extras["plan"] = app::plan_json(plan);

@@ -14,7 +14,7 @@ constexpr int kWake = SIGURG;
 sigset_t awaited_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, kWake}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, kWake}) {
     struct sigaction inherited{};
     sigaction(signal, nullptr, &inherited);
     if (signal == kWake || inherited.sa_handler != SIG_IGN) sigaddset(&signals, signal);  // as under nohup
@@ -32,7 +32,8 @@ Interrupts::Interrupts() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   listener_ = std::jthread([this, signals](const std::stop_token& ended) {
     for (int signal = 0; sigwait(&signals, &signal) == 0 && !ended.stop_requested();) {
-      if (signal == kWake) continue;
+      if (signal == SIGUSR1) enough_.request_stop();
+      if (signal == kWake || signal == SIGUSR1) continue;
       signal_ = signal;
       if (!stop_.request_stop()) pass_on();
     }

@@ -16,6 +16,8 @@ class Interrupts {
   Interrupts& operator=(const Interrupts&) = delete;
 
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
+  /// Asked for by SIGUSR1.
+  [[nodiscard]] std::stop_token enough() const { return enough_.get_token(); }
 
   /// What a shell reports for a process that the signal ended.
   [[nodiscard]] int status() const { return 128 + signal_; }
@@ -24,6 +26,7 @@ class Interrupts {
 
  private:
   std::stop_source stop_;
+  std::stop_source enough_;
   std::atomic<int> signal_ = 0;
   std::jthread listener_;
 };

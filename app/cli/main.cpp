@@ -34,6 +34,8 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
     case Command::info:
       a.job.settings = io::load_settings(a.scan, a.overrides);
       return run_info(a.job, a.json, console);
+    case Command::project:
+      return run_project({a.volume, a.scan, a.overrides, a.job}, a.json, console, stop);
     case Command::diff:
       return run_diff(a.comparison, a.json, console, stop);
     case Command::devices:
@@ -74,6 +76,7 @@ int run(int count, const char* const* words) {
     if (arguments && arguments->job.resume) if_cancelled = "cancelled; the same command goes on from here";
     if (arguments && arguments->command == Command::study)
       if_cancelled = "cancelled; finished scans are kept, and --skip-done goes on from there";
+    if (arguments && arguments->command == Command::batch) arguments->job.enough = interrupts.enough();
     const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
     if (std::fflush(stdout) != 0)
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "app/core/measure/measure.hpp"
-#include "app/core/prepare.hpp"
+#include "app/core/reconstruction.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/projections/kept_source.hpp"
@@ -93,14 +93,15 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
       bench.scan ? std::nullopt : std::optional(rod_scan(bench, *backend));
   report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
   report.findings = measure(report.scan, {host_budget(bench.resources), stop, {}, {}});
-  const FdkSetup setup = prepare(report.scan);
+  const Reconstruction work(report.scan);
+  const VolumeGrid& grid = work.grid();
   std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
-  report.describe(setup, *backend, bench.resources.thread_count());
+  report.describe(work.kind(), grid, *backend, bench.resources.thread_count());
 
   Acquisition scan = report.scan.acquisition;
-  require_room(scan.projections->info(), setup.grid);
+  require_room(scan.projections->info(), grid);
   scan.projections = std::make_shared<LoadedSource>(*report.scan.acquisition.projections, stop);
-  MemorySink volume(setup.grid, report.threads);
+  MemorySink volume(grid, report.threads);
 
   BenchResult result;
   RunOptions options;
@@ -110,9 +111,9 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
   for (int run = 0; run <= bench.runs; ++run) {
     const std::string earlier = report.result.hash;
     const Stopwatch watch;
-    const FdkSetup own = prepare(report.scan);
-    report.plan = make_plan(scan, own, *backend, budget_for(bench.resources, *backend));
-    report.result = reconstruct(scan, own, report.plan, *backend, volume, options);
+    Reconstruction own(report.scan);
+    report.plan = own.plan(scan, *backend, budget_for(bench.resources, *backend), stop);
+    report.result = own.run(scan, *backend, volume, options);
     report.total_seconds = watch.seconds();
     report.result.require_plausible();
     progress(static_cast<double>(run + 1) / (bench.runs + 1));
@@ -123,9 +124,10 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
   }
   if (!simulated) return result;
 
-  const double distance =
-      distance_from(simulated->phantom, volume.take(), setup.grid,
-                    VolumeMask(setup.grid, FieldOfView(scan.geometry, setup.weights.open_edge())));
+  const double distance = distance_from(
+      simulated->phantom, volume.take(), grid,
+      VolumeMask(grid, FieldOfView(scan.geometry,
+                                   work.fdk() != nullptr ? work.fdk()->weights.open_edge() : std::nullopt)));
   if (distance > BenchResult::kPhantomLimit) {
     throw ResultError(
         "the volume is not the phantom: the relative error is {:.2g}. Give more views, or check 'recon "

@@ -3,11 +3,12 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/outputs.hpp"
-#include "app/core/prepare.hpp"
 #include "app/core/preview.hpp"
+#include "app/core/reconstruction.hpp"
 #include "app/core/record.hpp"
 #include "app/core/repeat.hpp"
 #include "app/core/resume.hpp"
+#include "app/core/snapshot.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "recon/core/stopwatch.hpp"
 
@@ -41,14 +42,15 @@ class JobRunner {
     if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
     for (const std::string& warning : outputs_.converted.warnings()) warn(warning);
     report_.findings = measure(report_.scan, measuring_for(*job_, *observer_, stop_));
-    const FdkSetup setup = prepare(report_.scan);
+    Reconstruction work(report_.scan);
+    const VolumeGrid& grid = work.grid();
     for (const std::string& warning : report_.scan.warnings) warn(warning);
     report_.runs = job_->runs;
 
     Warnings device_warnings;
     backend_ = choose ? choose(device_warnings) : choose_backend(job_->device, device_warnings);
     for (const std::string& warning : device_warnings) warn(warning);
-    report_.describe(setup, *backend_, job_->resources.thread_count());
+    report_.describe(work.kind(), grid, *backend_, job_->resources.thread_count());
 
     if (job_->resume) {
       resumption_.emplace(job_->output, report_, job_->replace);
@@ -57,15 +59,16 @@ class JobRunner {
           "an interrupted run has left slices that --resume would use. This run starts afresh, and deletes "
           "them when it is done");
     }
-    io::NrrdWriter writer(outputs_.volume, setup.grid, volume_fields(report_));
+    if (!job_->snapshot.empty()) snapshot_.emplace(job_->snapshot, job_->replace, grid);
+    io::NrrdWriter writer(outputs_.volume, grid, volume_fields(report_));
     if (outputs_.converts()) {
-      outputs_.converted.require_room(setup.grid, outputs_.volume);
-      require_memory(outputs_.converted.working_bytes(setup.grid), host_budget(job_->resources).host,
+      outputs_.converted.require_room(grid, outputs_.volume);
+      require_memory(outputs_.converted.working_bytes(grid), host_budget(job_->resources).host,
                      "for this format");
     }
     std::optional<Preview> preview;
-    if (outputs_.preview) preview.emplace(setup.grid);
-    first_run(setup, writer, preview ? &*preview : nullptr);
+    if (outputs_.preview) preview.emplace(grid);
+    first_run(work, writer, preview ? &*preview : nullptr);
     for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
 
     if (report_.mismatches.empty()) {
@@ -85,12 +88,12 @@ class JobRunner {
     observer_->warned(warning);
   }
 
-  [[nodiscard]] Plan plan_for(const Acquisition& acquisition, const FdkSetup& setup,
-                              Index first_slice) const {
+  [[nodiscard]] Budget budget() const {
     Budget budget = budget_for(job_->resources, *backend_);
-    if (outputs_.preview) budget.host_reserved += Preview::bytes(setup.grid);
-    if (job_->runs > 1) budget.host_reserved += ComparingSink::bytes(setup.grid);
-    return make_plan(acquisition, setup, *backend_, budget, first_slice);
+    if (outputs_.preview) budget.host_reserved += Preview::bytes(report_.grid);
+    if (job_->runs > 1) budget.host_reserved += ComparingSink::bytes(report_.grid);
+    if (snapshot_) budget.host_reserved += report_.grid.slice_voxels() * kFloatBytes;
+    return budget;
   }
 
   /// A conversion counts as part of a run.
@@ -105,24 +108,39 @@ class JobRunner {
             .progress = [=, this](double share) { show_progress(run - 1 + share); },
             .warn = [this](const std::string& warning) { warn(warning); },
             .kept = {},
-            .written = {}};
+            .written = {},
+            .iterated =
+                [this](const Iteration& iteration) {
+                  if (snapshot_) snapshot_->update(iteration);
+                  observer_->iterated(iteration);
+                },
+            .enough = run == 1 ? job_->enough : std::stop_token{}};
   }
 
-  void first_run(const FdkSetup& setup, io::NrrdWriter& writer, VolumeSink* preview) {
+  void first_run(Reconstruction& work, io::NrrdWriter& writer, VolumeSink* preview) {
     RunOptions options = options_for(1);
     if (resumption_) {
-      options.kept = resumption_->recover(writer, setup, preview, options);
+      options.kept = resumption_->recover(writer, *work.fdk(), preview, options);
       options.written = std::bind_front(&Resumption::note_written, &*resumption_);
       report_.resumed_slices = std::ssize(options.kept.digests);
     }
     TeeSink sink(writer, preview);
-    report_.plan = plan_for(report_.scan.acquisition, setup, report_.resumed_slices);
+    report_.plan = work.plan(report_.scan.acquisition, *backend_, budget(), stop_, report_.resumed_slices);
     observer_->started(report_);
     const double preparation = watch_.seconds();
-    report_.result = reconstruct(report_.scan.acquisition, setup, report_.plan, *backend_, sink, options);
+    report_.result = work.run(report_.scan.acquisition, *backend_, sink, options);
     report_.result.seconds.startup += preparation - report_.findings.seconds;
     if (report_.result.white_level)
       report_.scan.settings.projections.white_level = report_.result.white_level;
+    if (const auto& found = report_.result.convergence) note_iterations(std::ssize(found->residuals));
+  }
+
+  /// The volume's settings must be those that give it again.
+  void note_iterations(Index done) {
+    const std::optional<Index> wanted = std::exchange(report_.scan.settings.iterative.iterations, done);
+    if (wanted == done) return;
+    warn(fmt::format("the run was ended after {} of {} iterations", done, wanted.value_or(0)));
+    report_.record.inputs.clear();  // so that --skip-done does not take it for done
   }
 
   /// Starts again from the settings: nothing that the first run found or computed is used.
@@ -130,11 +148,12 @@ class JobRunner {
     io::OpenScan scan = io::open_scan(job_->settings);
     JobObserver silent;
     measure(scan, measuring_for(*job_, silent, stop_));
-    const FdkSetup setup = prepare(scan);
-    if (setup.grid.size != report_.grid.size) throw InputError("the scan's files changed between the runs");
-    ComparingSink sink(first, setup.grid);
-    const RunResult result = reconstruct(scan.acquisition, setup, plan_for(scan.acquisition, setup, 0),
-                                         *backend_, sink, options_for(run));
+    scan.settings.iterative.iterations = report_.scan.settings.iterative.iterations;
+    Reconstruction work(scan);
+    if (work.grid().size != report_.grid.size) throw InputError("the scan's files changed between the runs");
+    ComparingSink sink(first, work.grid());
+    work.plan(scan.acquisition, *backend_, budget(), stop_);
+    const RunResult result = work.run(scan.acquisition, *backend_, sink, options_for(run));
     const Difference difference = sink.difference();
     if (result.hash != report_.result.hash || difference.differing > 0) {
       report_.mismatches.push_back({run, result.hash, result.all_zero, difference});
@@ -179,6 +198,7 @@ class JobRunner {
   Stopwatch watch_;
   Outputs outputs_;
   std::optional<Resumption> resumption_;
+  std::optional<Snapshot> snapshot_;
   std::unique_ptr<Backend> backend_;
   Report report_;
 };
@@ -192,6 +212,10 @@ Measuring measuring_for(const Job& job, JobObserver& observer, const std::stop_t
 
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const BackendChooser& choose) {
+  if (job.resume && job.settings.method != Method::fdk)
+    throw InputError(
+        "--resume is for FDK: an iterative method has no finished slices before its end. SIGUSR1 ends one "
+        "early, and keeps the result");
   // Kept slices are of no more use once the volume is complete, or has turned out wrong.
   try {
     Report report = JobRunner(job, observer, stop).run(choose);

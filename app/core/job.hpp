@@ -19,6 +19,9 @@ struct Job {
   std::string device = "auto";
   Resources resources;
   int runs = 0;  ///< of the run-to-run check; 0 for one plain run
+  std::filesystem::path
+      snapshot;            ///< if set, the middle slice goes there again and again while iterations run
+  std::stop_token enough;  ///< ends the iterations early, and keeps the result
 };
 
 /// Hears how a job goes, from one thread at a time.
@@ -32,6 +35,7 @@ class JobObserver {
   virtual void warned(const std::string& /*warning*/) {}
   /// `share` is of all runs together.
   virtual void progressed(double /*share*/) {}
+  virtual void iterated(const Iteration& /*iteration*/) {}
 };
 
 /// Within the job's limits, and heard by the observer.

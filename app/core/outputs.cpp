@@ -13,11 +13,14 @@ Outputs::Outputs(const Job& job)
     return !path.empty() && weakly_canonical(absolute(path)) == weakly_canonical(absolute(job.report));
   };
   if (!job.report.empty() &&
-      std::ranges::any_of(std::array{job.output, converted.name().data_file(), job.preview,
+      std::ranges::any_of(std::array{job.output, converted.name().data_file(), job.preview, job.snapshot,
                                      io::partial_name_for(job.output), io::Journal::path_for(job.output)},
                           is_report)) {
     throw InputError("the report needs a name of its own");
   }
+  if (!job.snapshot.empty() &&
+      weakly_canonical(absolute(job.snapshot)) == weakly_canonical(absolute(job.output)))
+    throw InputError("the snapshot needs a name of its own");
   if (!job.report.empty()) report.emplace(job.report, job.replace);
   if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
 }
@@ -25,7 +28,7 @@ Outputs::Outputs(const Job& job)
 std::vector<std::filesystem::path> existing_outputs(const Job& job) {
   std::vector<std::filesystem::path> files =
       io::VolumeName(job.output, job.settings.output.compress).existing_files();
-  for (const auto& file : {job.report, job.preview}) {
+  for (const auto& file : {job.report, job.preview, job.snapshot}) {
     if (std::error_code ignored; exists(file, ignored)) files.push_back(file);
   }
   return files;

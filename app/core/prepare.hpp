@@ -4,7 +4,7 @@
 
 namespace recon::app {
 
-/// Sets up the reconstruction of a scan that has its images, fills in the defaults of its [volume], and adds
+/// Sets up FDK for a scan that has its images, fills in the defaults of its [volume], and adds
 /// to its warnings. Throws InputError if it cannot be reconstructed as it is set. What is still "auto" counts
 /// as the default.
 FdkSetup prepare(io::OpenScan& scan);

@@ -18,6 +18,7 @@ Json seconds_json(const Report& report) {
             {"read", s.read},
             {"upload", s.upload},
             {"filter", s.filter},
+            {"project", s.project},
             {"backproject", s.backproject},
             {"download", s.download},
             {"write", s.write},
@@ -51,8 +52,13 @@ Json repeat_json(const Report& report) {
 std::string_view version() { return RECON_VERSION; }
 
 void Report::describe(const FdkSetup& setup, const Backend& backend, int thread_count) {
-  kind = setup.weights.kind();
-  grid = setup.grid;
+  describe(setup.weights.kind(), setup.grid, backend, thread_count);
+}
+
+void Report::describe(std::string scan_kind, const VolumeGrid& volume, const Backend& backend,
+                      int thread_count) {
+  kind = std::move(scan_kind);
+  grid = volume;
   device = backend.description();
   device_kind = backend.kind();
   threads = thread_count;
@@ -142,6 +148,11 @@ Json report_json(const Report& report) {
       {"warnings", report.warnings},
   };
   if (report.findings.geometry) json["calibration"] = findings_json(*report.findings.geometry);
+  if (const auto& found = result.convergence)
+    json["iterations"] = {{"done", found->residuals.size()},
+                          {"residual", found->residual},
+                          {"residuals", found->residuals},
+                          {"working_size", found->size}};
   if (report.resumed_slices > 0) json["resumed_slices"] = report.resumed_slices;
   if (report.runs > 0) json["repeat"] = repeat_json(report);
   if (report.storage.whole_numbers())

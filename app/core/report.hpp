@@ -49,6 +49,7 @@ struct Report {
 
   /// Notes what is to be made, and on what.
   void describe(const FdkSetup& setup, const Backend& backend, int thread_count);
+  void describe(std::string scan_kind, const VolumeGrid& volume, const Backend& backend, int thread_count);
 
   /// Thousands of millions of computed updates in a second of back-projection.
   [[nodiscard]] double gups() const;

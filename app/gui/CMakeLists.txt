@@ -16,6 +16,7 @@ add_library(recon_gui OBJECT
   models/scan_document.cpp
   models/viewer.cpp
   pages/difference_page.cpp
+  pages/iterations_page.cpp
   pages/preview_page.cpp
   pages/projections_page.cpp
   pages/slice_pane.cpp

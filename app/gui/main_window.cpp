@@ -8,6 +8,7 @@
 #include <QToolBar>
 
 #include "app/gui/pages/difference_page.hpp"
+#include "app/gui/pages/iterations_page.hpp"
 #include "app/gui/pages/preview_page.hpp"
 #include "app/gui/pages/projections_page.hpp"
 #include "app/gui/pages/start_page.hpp"
@@ -103,6 +104,7 @@ void MainWindow::arrange() {
   tabs_->addTab(new SweepPage(workspace_), "Sweep");
   tabs_->addTab(new VolumePage(workspace_), "Volume");
   tabs_->addTab(new DifferencePage(workspace_), "Difference");
+  tabs_->addTab(new IterationsPage(workspace_), "Iterations");
   screens_->addWidget(start);
   screens_->addWidget(tabs_);
 
@@ -145,7 +147,7 @@ void MainWindow::follow_workspace() {
     tabs_->setCurrentIndex(kPreview);
   });
   connect(document, &ScanDocument::analysed, this, [this, document] {
-    if (std::exchange(fresh_scan_, false) && !document->can_reconstruct()) {
+    if (std::exchange(fresh_scan_, false) && !document->can_preview()) {
       tabs_->setCurrentIndex(kProjections);
       const auto fields = settings_dock_->findChildren<NumberEdit*>();
       if (const auto first = std::ranges::find_if(fields, &NumberEdit::needed); first != fields.end())
@@ -156,6 +158,9 @@ void MainWindow::follow_workspace() {
   connect(&workspace_.runs, &Runs::records_changed, this, &MainWindow::show_state);
   connect(&workspace_.runs, &Runs::running_changed, this, [this] {
     if (workspace_.runs.running()) banner_->hide();
+  });
+  connect(&workspace_.runs, &Runs::iterated, this, [this](int done) {
+    if (done == 1) tabs_->setCurrentIndex(kIterations);
   });
   connect(&workspace_.viewer, &Viewer::volume_changed, this, [this] {
     show_state();
@@ -199,7 +204,7 @@ void MainWindow::show_state() {
   settings_dock_->setVisible(has_scan);
   runs_dock_->setVisible(has_scan || has_volume);
   tools_->setVisible(has_scan || has_volume);
-  for (const Tab tab : {kProjections, kPreview, kSweep}) tabs_->setTabEnabled(tab, has_scan);
+  for (const Tab tab : {kProjections, kPreview, kSweep, kIterations}) tabs_->setTabEnabled(tab, has_scan);
   tabs_->setTabEnabled(kVolume, has_volume);
   for (QAction* action : scan_actions_) action->setEnabled(has_scan);
   for (QAction* action : volume_actions_) action->setEnabled(has_volume);

@@ -31,7 +31,7 @@ class MainWindow : public QMainWindow {
   void dropEvent(QDropEvent* event) override;
 
  private:
-  enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference };
+  enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference, kIterations };
 
   void arrange();
   void follow_workspace();

@@ -29,7 +29,7 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
   const bool whole = !images || fit_to_images(angles, what, *images, settings.projections);
   if (g.direction == Turning::reversed) std::ranges::transform(angles, angles.begin(), std::negate{});
-  return {circular_geometry(scan, size, angles), {.center = {}, .radius_mm = scan.source_to_axis_mm}, !whole};
+  return {circular_geometry(scan, size, angles), orbit_of(scan), !whole};
 }
 
 /// A view may be skipped because its numbers are wrong. It repeats a kept one, so that it neither fails nor
@@ -111,7 +111,9 @@ CircularScan circle_of(GeometrySettings g) {
           .central_row_px = g.central_row_px.value_or(0),
           .axis_tilt_deg = g.axis_tilt_deg.value_or(OrAuto<double>{}).value,
           .detector_slant_deg = g.detector_slant_deg.value_or(0),
-          .detector_lean_deg = g.detector_lean_deg.value_or(0)};
+          .detector_lean_deg = g.detector_lean_deg.value_or(0),
+          .axis_lean_deg = g.axis_lean_deg.value_or(0),
+          .feed_per_turn_mm = g.feed_per_turn_mm.value_or(0)};
 }
 
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,

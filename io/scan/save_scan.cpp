@@ -21,6 +21,16 @@ ScanSettings without_fitted(const OpenScan& scan) {
   return settings;
 }
 
+std::string vectors_text(const ScanGeometry& geometry) {
+  std::string text =
+      fmt::format("# ASTRA cone_vec, in mm, for the images as they are stored: {} rows of {} columns\n",
+                  geometry.size.rows, geometry.size.columns);
+  for (const View& view : geometry.views) text += fmt::format("{}\n", fmt::join(numbers_of(view), " "));
+  return text;
+}
+
+}  // namespace
+
 DescribedGeometry stored_geometry(const OpenScan& scan) {
   ScanSettings settings = scan.settings;
   const GeometrySettings& g = settings.geometry;
@@ -33,7 +43,9 @@ DescribedGeometry stored_geometry(const OpenScan& scan) {
         "some of the geometry is \"auto\", and only a scan file can hold that. Use recon calibrate -o, which "
         "measures it");
   if (scan.views == 0 || scan.size.pixels() == 0)
-    throw InputError("the geometry cannot be written, since the number and size of the images are unknown");
+    throw InputError(
+        "the number and size of the images are unknown. Give projections.count and "
+        "projections.image_size_px");
   DescribedGeometry described = describe_geometry(settings, scan.size, scan.views, scan.placement);
   if (described.lacks_closing_view) described.geometry.views.pop_back();
   Orientation back = settings.projections.orientation();
@@ -41,16 +53,6 @@ DescribedGeometry stored_geometry(const OpenScan& scan) {
   described.geometry.reorient(back);
   return described;
 }
-
-std::string vectors_text(const ScanGeometry& geometry) {
-  std::string text =
-      fmt::format("# ASTRA cone_vec, in mm, for the images as they are stored: {} rows of {} columns\n",
-                  geometry.size.rows, geometry.size.columns);
-  for (const View& view : geometry.views) text += fmt::format("{}\n", fmt::join(numbers_of(view), " "));
-  return text;
-}
-
-}  // namespace
 
 void require_scan_name(const fs::path& target) {
   if (std::ranges::count(std::array{".toml", ".xml", ".geom", ".txt"}, extension_of(target)) == 0) {

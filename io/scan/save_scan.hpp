@@ -1,8 +1,12 @@
 #pragma once
 
+#include "io/scan/describe_geometry.hpp"
 #include "io/scan/open_scan.hpp"
 
 namespace recon::io {
+
+/// Of every image, as it is stored. Throws InputError while any of it is "auto".
+DescribedGeometry stored_geometry(const OpenScan& scan);
 
 /// Throws InputError unless the name ends as one of those that saved_scan_text() knows.
 void require_scan_name(const std::filesystem::path& target);

@@ -29,6 +29,10 @@ void check_projections(const ProjectionSettings& p) {
 
 void check_circle(const GeometrySettings& g) {
   if (g.angle_step_deg == 0.0) throw InputError("geometry.angle_step_deg must not be 0");
+  if (std::abs(g.axis_lean_deg.value_or(0)) >= 85)
+    throw InputError(
+        "geometry.axis_lean_deg must lie between -85 and 85. It is 0 if the axis is at right angles to the "
+        "beam");
   if (g.source_to_detector_mm && g.source_to_axis_mm && *g.source_to_detector_mm < *g.source_to_axis_mm) {
     throw InputError(
         "geometry.source_to_detector_mm ({}) is less than source_to_axis_mm ({}), which puts the detector "

@@ -15,6 +15,7 @@
 #include "io/volumes/output_settings.hpp"
 #include "recon/fdk/setup.hpp"
 #include "recon/geometry/per_view.hpp"
+#include "recon/iterative/options.hpp"
 #include "recon/projections/acquisition.hpp"
 
 namespace recon::io {
@@ -28,7 +29,7 @@ struct FileSet {
 };
 
 enum class ByteOrder : std::uint8_t { little, big };
-enum class Method : std::uint8_t { fdk };
+using recon::Method;
 enum class Turning : std::uint8_t { given, reversed, automatic };
 
 /// Columns and rows.
@@ -78,6 +79,8 @@ struct GeometrySettings {
   std::optional<OrAuto<double>> axis_tilt_deg;
   std::optional<double> detector_slant_deg;
   std::optional<double> detector_lean_deg;
+  std::optional<double> axis_lean_deg;
+  std::optional<double> feed_per_turn_mm;
   std::optional<std::string> vectors_file;
   std::optional<std::string> matrices_file;
   std::optional<std::string> rtk_file;
@@ -124,6 +127,7 @@ struct ScanSettings {
   Method method = Method::fdk;
   FdkOptions fdk;
   OutputSettings output;
+  IterativeOptions iterative;
 };
 
 /// What a setting's numbers must be, besides finite.
@@ -231,6 +235,12 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "detector_lean_deg", "positive if the detector's top edge is farther from the source", any,
             Way::circle},
         g.detector_lean_deg);
+  visit(Key{in, "axis_lean_deg",
+            "for laminography: positive if the top of the axis is farther from the source", any, Way::circle},
+        g.axis_lean_deg);
+  visit(Key{in, "feed_per_turn_mm", "for a helix: how far the source rises along the axis in each turn", any,
+            Way::circle},
+        g.feed_per_turn_mm);
   visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any,
             Way::vectors},
         g.vectors_file);
@@ -279,9 +289,18 @@ void for_each_setting(Settings& settings, const Visit& visit) {
         c.air_region_mm);
 
   in = "reconstruction";
-  visit(Key{in, "method", "the algorithm"}, settings.method);
+  visit(Key{in, "method", "the algorithm; all but fdk are iterative"}, settings.method);
   visit(Key{in, "filter", "the ramp filter; smoother ones give less noise"}, settings.fdk.filter);
   visit(Key{in, "allow_short_arc", "accepts less than 180 degrees"}, settings.fdk.allow_short_arc);
+  auto& i = settings.iterative;
+  visit(Key{in, "iterations", "of an iterative method", positive}, i.iterations);
+  visit(Key{in, "start", "what the iterations start from"}, i.start);
+  visit(Key{in, "subsets", "the groups of views of os-sart", positive}, i.subsets);
+  visit(Key{in, "strength", "of tv: more gives flatter regions, and loses faint detail", not_negative},
+        i.strength);
+  visit(Key{in, "nonnegative", "keeps the values of sirt and os-sart from falling below 0"}, i.nonnegative);
+  visit(Key{in, "extend", "lets the iterations work on more than the volume, where the sample does"},
+        i.extend);
 
   in = "output";
   visit(Key{in, "type", "the type of a voxel in the file"}, settings.output.type);
@@ -294,7 +313,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 // The words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
-constexpr auto words_for(Method /*type*/) { return std::array{"fdk"}; }
+constexpr auto words_for(Method /*type*/) { return std::array{"fdk", "sirt", "os-sart", "cgls", "tv"}; }
+constexpr auto words_for(Start /*type*/) { return std::array{"fdk", "zero"}; }
 constexpr auto words_for(Turning /*type*/) { return std::array{"given", "reversed", "auto"}; }
 constexpr auto words_for(Filter /*type*/) {
   return std::array{"ram-lak", "shepp-logan", "cosine", "hamming", "hann"};

@@ -9,6 +9,7 @@
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/cpu/backproject.hpp"
+#include "recon/cpu/projectors.hpp"
 #include "recon/cpu/row_filter.hpp"
 #include "recon/cpu/tile_kernels.hpp"
 
@@ -209,6 +210,9 @@ class CpuBackend final : public Backend {
 
   [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {
     return std::make_unique<CpuSession>(work);
+  }
+  [[nodiscard]] std::unique_ptr<Processor> open_processor(const ProcessorWork& work) const override {
+    return cpu::open_processor(work);
   }
 };
 

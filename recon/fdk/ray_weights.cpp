@@ -84,7 +84,8 @@ void RayWeights::check_arc(double fan, bool allow_short_arc, Warnings& warnings)
     if (measured < kRadiansSuspicion) problem += ". Are the angles in radians? They must be in degrees";
     if (!allow_short_arc) {
       throw InputError(
-          "{}. Check the angles; to accept a smeared volume, set reconstruction.allow_short_arc = true",
+          "{}. Check the angles. If they are right, set reconstruction.allow_short_arc = true to accept a "
+          "smeared volume, or better, reconstruction.method = \"tv\"",
           problem);
     }
     warnings.push_back(problem + ". The volume will be smeared and its values too low");

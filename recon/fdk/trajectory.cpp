@@ -11,11 +11,11 @@ constexpr double kMostSlantDeg = 40;
 constexpr double kMostRollDeg = 46;
 constexpr double kMostFanDeg = 75;
 
-[[noreturn]] void refuse(const std::string& reason) {
+[[noreturn]] void refuse(const std::string& reason, std::string_view method = "cgls") {
   throw InputError(
       "FDK cannot reconstruct this trajectory: {}. Check the geometry; if it is right, the scan needs "
-      "an iterative method",
-      reason);
+      "an iterative method: set reconstruction.method = \"{}\"",
+      reason, method);
 }
 
 double angle_between_deg(Vec3 a, Vec3 b) { return degrees(std::atan2(norm(cross(a, b)), dot(a, b))); }
@@ -48,7 +48,8 @@ void check_detector(const ScanGeometry& geometry, const Orbit& orbit, Index inde
   const double elevation = std::abs(90 - angle_between_deg(view.center - view.source, orbit.axis));
   if (elevation > kMostElevationDeg) {
     refuse(fmt::format("the beam leans {:.0f} degrees out of the plane of the source, as in laminography",
-                       elevation));
+                       elevation),
+           "tv");
   }
   for (const Vec3 corner : geometry.corners(view)) {
     if (angle_between_deg(flattened(corner - view.source, orbit.axis), beam) > kMostFanDeg) {
@@ -76,6 +77,16 @@ void check_trajectory(const ScanGeometry& geometry, const Orbit& orbit, Warnings
     warnings.emplace_back(
         "the plane of the source misses the detector, and FDK is least exact far from that plane. Check "
         "geometry.central_row_px");
+  }
+}
+
+bool is_nearly_circular(const ScanGeometry& geometry, const Orbit& orbit) {
+  try {
+    Warnings ignored;
+    check_trajectory(geometry, orbit, ignored);
+    return true;
+  } catch (const InputError&) {
+    return false;
   }
 }
 

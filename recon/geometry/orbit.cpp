@@ -1,6 +1,7 @@
 #include "recon/geometry/orbit.hpp"
 
 #include <Eigen/Eigenvalues>
+#include <optional>
 
 #include "recon/core/error.hpp"
 
@@ -18,7 +19,39 @@ Vec3 with_largest_component_positive(Vec3 v) {
   return std::max({v.z, v.y, v.x}, by_size) < 0 ? -v : v;
 }
 
+/// How far the points move along the axis, and at most from the radius.
+std::array<double, 2> misfit(std::span<const Vec3> points, const Orbit& orbit) {
+  const auto [lowest, highest] =
+      std::ranges::minmax(points, {}, [&](Vec3 point) { return dot(point, orbit.axis); });
+  double stray = 0;
+  for (const Vec3 point : points)
+    stray = std::max(stray, std::abs(norm(flattened(point - orbit.center, orbit.axis)) - orbit.radius_mm));
+  return {dot(highest - lowest, orbit.axis), stray};
+}
+
+/// A plane through a helix leans, but the beam's direction still goes round a circle about the axis.
+std::optional<Orbit> fit_helix(const ScanGeometry& geometry) {
+  std::vector<Vec3> points(geometry.views.size());
+  try {
+    std::ranges::transform(geometry.views, points.begin(),
+                           [](const View& view) { return unit(view.center - view.source); });
+    const Vec3 axis = fit_orbit(points).axis;
+    std::ranges::transform(geometry.views, points.begin(), &View::source);
+    const Vec3 middle = mean(points);
+    for (Vec3& point : points) point = middle + flattened(point - middle, axis);
+    return fit_orbit(points);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
 }  // namespace
+
+Orbit orbit_of(const CircularScan& scan) {
+  const double lean = radians(scan.axis_lean_deg);
+  return {.center = {0, 0, 0 - scan.source_to_axis_mm * std::sin(lean)},
+          .radius_mm = scan.source_to_axis_mm * std::cos(lean)};
+}
 
 Orbit fit_orbit(std::span<const Vec3> sources) {
   const Vec3 middle = mean(sources);
@@ -59,7 +92,15 @@ Orbit fit_orbit(const ScanGeometry& geometry) {
   std::vector<Vec3> sources;
   sources.reserve(geometry.views.size());
   for (const View& view : geometry.views) sources.push_back(view.source);
-  return fit_orbit(sources);
+  const Orbit circle = fit_orbit(sources);
+  const ScanDistances distances = mean_distances(geometry, circle);
+  const double seen_height = static_cast<double>(std::min(geometry.size.rows, geometry.size.columns)) *
+                             distances.pixel_mm[1] * distances.source_to_axis_mm /
+                             distances.source_to_detector_mm;
+  const auto [travel, stray] = misfit(sources, circle);
+  if (!(travel > seen_height / 3)) return circle;
+  const std::optional<Orbit> helix = fit_helix(geometry);
+  return helix && misfit(sources, *helix)[1] < stray ? *helix : circle;
 }
 
 std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg) {

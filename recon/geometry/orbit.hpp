@@ -14,8 +14,11 @@ struct Orbit {
   double radius_mm = 0;
 };
 
+Orbit orbit_of(const CircularScan& scan);
+
 /// The circle nearest to the points. Throws InputError if they are fewer than three or in line.
 Orbit fit_orbit(std::span<const Vec3> sources);
+/// Of a helix, the circle half-way along it.
 Orbit fit_orbit(const ScanGeometry& geometry);
 
 /// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its

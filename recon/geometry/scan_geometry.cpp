@@ -3,6 +3,34 @@
 #include <utility>
 
 namespace recon {
+namespace {
+
+void lean_axis(ScanGeometry& geometry, double lean_deg) {
+  for (View& view : geometry.views) {
+    const Vec3 across = unit(cross(-view.source, {0, 0, 1}));
+    for (Vec3* part : {&view.source, &view.center, &view.column_step, &view.row_step})
+      *part = rotated(*part, across, radians(lean_deg));
+  }
+}
+
+/// The feed follows the turns that have been made, whichever way they go, and is 0 half-way.
+void feed_along_axis(ScanGeometry& geometry, double feed_per_turn_mm, std::span<const double> angles_deg) {
+  std::vector<double> turns(angles_deg.size());
+  // Angles that stay within one turn have been wrapped round.
+  const auto [least, most] = std::ranges::minmax(angles_deg);
+  for (std::size_t n = 1; n < turns.size(); ++n) {
+    const double step = angles_deg[n] - angles_deg[n - 1];
+    turns[n] = turns[n - 1] + (most - least > 360 ? step : std::remainder(step, 360)) / 360;
+  }
+  for (std::size_t n = 0; n < turns.size(); ++n) {
+    const Vec3 rise{0, 0, (turns.back() < 0 ? -1 : 1) * feed_per_turn_mm * (turns[n] - turns.back() / 2)};
+    View& view = geometry.views[n];
+    view.source = view.source + rise;
+    view.center = view.center + rise;
+  }
+}
+
+}  // namespace
 
 std::array<Vec3, 4> ScanGeometry::corners(const View& view) const {
   const Vec3 right = static_cast<double>(size.columns) / 2 * view.column_step;
@@ -58,6 +86,9 @@ ScanGeometry circular_geometry(const CircularScan& scan, ImageSize size, std::sp
   }
   geometry.shift_image(scan.axis_column_px - static_cast<double>(size.columns - 1) / 2,
                        scan.central_row_px - static_cast<double>(size.rows - 1) / 2);
+  if (scan.axis_lean_deg != 0) lean_axis(geometry, scan.axis_lean_deg);
+  if (scan.feed_per_turn_mm != 0 && !angles_deg.empty())
+    feed_along_axis(geometry, scan.feed_per_turn_mm, angles_deg);
   return geometry;
 }
 

@@ -53,6 +53,8 @@ struct CircularScan {
   double axis_tilt_deg = 0;
   double detector_slant_deg = 0;
   double detector_lean_deg = 0;
+  double axis_lean_deg = 0;
+  double feed_per_turn_mm = 0;
 };
 
 ScanGeometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg);

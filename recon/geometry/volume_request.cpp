@@ -12,7 +12,11 @@ double lean_tolerance_deg(const ScanGeometry& geometry) { return geometry.size.r
 
 VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
                         const FieldOfView& field) {
-  const auto extent = field.extent(orbit);
+  return resolve_grid(request, geometry, orbit, field.extent(orbit));
+}
+
+VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+                        const std::optional<FieldOfView::Cylinder>& extent) {
   const auto seen = [&]() -> const FieldOfView::Cylinder& {
     if (!extent) {
       throw InputError(

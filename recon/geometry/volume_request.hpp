@@ -22,6 +22,13 @@ struct VolumeRequest {
 /// empty.
 VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
                         const FieldOfView& field);
+VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+                        const std::optional<FieldOfView::Cylinder>& extent);
+
+/// What gives this grid again.
+inline VolumeRequest request_for(const VolumeGrid& grid, bool mask = true) {
+  return {grid.size, grid.voxel_mm, {{grid.center_mm.x, grid.center_mm.y, grid.center_mm.z}}, mask};
+}
 
 /// False if every view misses the grid.
 bool meets_any_ray(const VolumeGrid& grid, const ScanGeometry& geometry);

@@ -25,6 +25,7 @@ struct StageSeconds {
   double backproject = 0;
   double download = 0;
   double write = 0;
+  double project = 0;  ///< forwards, by the iterative methods
 };
 
 /// What a session works on. All of it outlives the session.
@@ -105,6 +106,9 @@ class Session {
   virtual SessionTotals finish() = 0;
 };
 
+class Processor;
+struct ProcessorWork;
+
 /// A device that can reconstruct.
 class Backend {
  public:
@@ -124,6 +128,8 @@ class Backend {
                                                 int threads) const = 0;
 
   [[nodiscard]] virtual std::unique_ptr<Session> open(const Work& work) const = 0;
+  /// For the iterative methods. Throws DeviceError if the device has none.
+  [[nodiscard]] virtual std::unique_ptr<Processor> open_processor(const ProcessorWork& work) const;
 };
 
 }  // namespace recon

@@ -159,6 +159,8 @@ class Stream {
   double written_slices_ = 0;
 };
 
+}  // namespace
+
 void note_corrections(RunResult& result, const Survey& survey, const Corrections& corrections,
                       std::span<const ViewTally> tallies) {
   result.white_level = survey.white_level;
@@ -174,8 +176,6 @@ void note_corrections(RunResult& result, const Survey& survey, const Corrections
   for (const double offset : survey.maps.offset) squares += std::isnan(offset) ? 0 : offset * offset;
   result.ring_rms = std::sqrt(squares / static_cast<double>(survey.maps.offset.size()));
 }
-
-}  // namespace
 
 void RunResult::require_plausible() const {
   if (statistics.not_finite > 0) {

@@ -11,6 +11,21 @@ struct KeptSlices {
   Statistics statistics;
 };
 
+struct Iteration {
+  Index done = 0;
+  Index count = 0;
+  double residual = 0;
+  /// Across the axis, as it is now. It may be called only at once.
+  std::function<std::vector<float>()> middle_slice;
+};
+
+/// Residuals are the length of the projections' misfit over that of the projections.
+struct Convergence {
+  std::vector<double> residuals;  ///< as each iteration met it
+  double residual = 0;            ///< of the result
+  std::array<Index, 3> size{};    ///< of the grid on which they worked
+};
+
 struct RunOptions {
   int threads = 1;
   std::optional<std::uint8_t> poison;  ///< see Work::poison
@@ -23,6 +38,10 @@ struct RunOptions {
   /// Needed if the plan does not start at the first slice.
   KeptSlices kept;
   DigestObserver written;
+  /// For the iterative methods: told of each iteration, and asked to deliver the volume after the current
+  /// one.
+  std::function<void(const Iteration&)> iterated;
+  std::stop_token enough;
 };
 
 struct RunResult {
@@ -38,10 +57,15 @@ struct RunResult {
   double ring_rms = 0;            ///< of the offsets that were taken from the line integrals
   Index updates = 0;
   StageSeconds seconds;
+  std::optional<Convergence> convergence;
 
   /// Throws ResultError if the volume is empty or not finite.
   void require_plausible() const;
 };
+
+/// Records what the survey and the corrections found.
+void note_corrections(RunResult& result, const Survey& survey, const Corrections& corrections,
+                      std::span<const ViewTally> tallies);
 
 /// Surveys the scan, then streams it through the back end into the sink, with reading, computing and writing
 /// overlapped. The first failure stops all three and is rethrown.

@@ -130,6 +130,7 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
     plan.shape.map_bytes = survey.maps;
     plan.reads_per_view = reads_per_view(source, plan.shape, budget.threads);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
+    plan.memory.device += budget.device_reserved;
     plan.memory.host += held + common_host_bytes(source, setup, plan, budget.threads);
     keep_raw_views(plan, source, raw_rows, budget.host.bytes - plan.memory.host);
     const Index before_run = held + scan.projections->info().resident_bytes;

@@ -49,6 +49,7 @@ struct Budget {
   Allowance device;
   int threads = 1;
   Index host_reserved = 0;  ///< what the caller's own buffers take of the host's allowance
+  Index device_reserved = 0;
 };
 
 /// How the work is cut up. Nothing in it changes a bit of the result.

@@ -10,4 +10,17 @@ namespace recon {
 std::vector<float> read_line_integrals(const ProjectionSource& raw, const Survey& survey, Index view,
                                        Range rows, ViewTally* tally = nullptr);
 
+/// The same for many views, on one thread, with one buffer.
+class LineIntegralReader {
+ public:
+  LineIntegralReader(const ProjectionSource& raw, const Survey& survey) : raw_(&raw), survey_(&survey) {}
+
+  void read(Index view, Range rows, std::vector<float>& values, ViewTally* tally);
+
+ private:
+  const ProjectionSource* raw_;
+  const Survey* survey_;
+  std::vector<std::byte> bytes_;
+};
+
 }  // namespace recon

@@ -132,8 +132,14 @@ void check_air(const Acquisition& scan, Survey& result, const std::stop_token& s
 
 /// A sample takes about the same total from the beam in every view. A blank or dark frame does not.
 Warnings describe_odd_views(const ProjectionSource& source, std::span<const ViewTally> tallies) {
-  std::vector<float> means(tallies.size());
-  std::ranges::transform(tallies, means.begin(), &ViewTally::mean);
+  std::vector<Index> read;
+  std::vector<float> means;
+  for (Index view = 0; view < std::ssize(tallies); ++view) {
+    if (tallies[view].pixels == 0) continue;
+    read.push_back(view);
+    means.push_back(tallies[view].mean());
+  }
+  if (read.empty()) return {};
   const float usual = quantile(means, 0.5);
   if (usual > kThickestSample) {
     return {
@@ -146,7 +152,7 @@ Warnings describe_odd_views(const ProjectionSource& source, std::span<const View
   const float limit = std::max({10 * quantile(deviations, 0.5), std::abs(usual) / 2, 0.1F});
   std::vector<std::string> odd;
   for (Index view = 0; view < std::ssize(means); ++view) {
-    if (deviations[view] > limit) odd.push_back(source.name(view));
+    if (deviations[view] > limit) odd.push_back(source.name(read[view]));
   }
   if (odd.empty()) return {};
   const auto named = std::span(odd).first(std::min<std::size_t>(odd.size(), 5));

@@ -11,7 +11,8 @@
 namespace recon {
 
 /// Of some voxels. Extremes and whole counts only, so the result is the same however the work is shared out.
-struct Statistics {
+/// Threads that count side by side share no cache line.
+struct alignas(64) Statistics {
   float min = std::numeric_limits<float>::infinity();  ///< of the finite values
   float max = -std::numeric_limits<float>::infinity();
   Index not_finite = 0;

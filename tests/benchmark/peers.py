@@ -25,19 +25,22 @@ def whole_process(name, scan, command, output, arrange=lambda volume: volume, le
     return candidate
 
 
-def recon_in_memory(options, scan):
-    """From the same float32 line integrals that ASTRA gets. The hash ties each run to a volume that was checked."""
-    scan.line_integrals().tofile(options.folder / "views.raw")
+def float_views_options(scan, folder):
+    scan.line_integrals().tofile(folder / "views.raw")
     raw = {
-        "files": json.dumps(str(options.folder.resolve() / "views.raw")),
+        "files": json.dumps(str(folder.resolve() / "views.raw")),
         "values": "line_integral",
         "raw_type": "float32",
         "image_size_px": [scan.columns, scan.rows],
         "flat": "",
         "dark": "",
     }
-    settings = [word for key, value in raw.items() for word in ("--set", f"projections.{key}={value}")]
-    common = [scan.folder, *settings, *scan.volume_options(), "--device", "cuda"]
+    return [word for key, value in raw.items() for word in ("--set", f"projections.{key}={value}")]
+
+
+def recon_in_memory(options, scan):
+    """From the same float32 line integrals that ASTRA gets. The hash ties each run to a volume that was checked."""
+    common = [scan.folder, *float_views_options(scan, options.folder), *scan.volume_options(), "--device", "cuda"]
     output = options.folder / "floats.nrrd"
     summary = run([options.recon, "--batch", *common, "-o", output, "--force"])
     scan.check("recon", scan.read_volume(output))

@@ -28,21 +28,31 @@ class Astra:
         return astra.data3d.link("-sino", self.geometry, views), astra.data3d.link("-vol", self.grid, volume)
 
     def fdk(self):
+        self.solve("FDK_CUDA", 1)
+
+    def solve(self, method, iterations):
         views, volume = self.link(self.views, self.volume)
-        task = astra.algorithm.create({"type": "FDK_CUDA", "ProjectionDataId": views, "ReconstructionDataId": volume})
-        astra.algorithm.run(task)
+        task = astra.algorithm.create({"type": method, "ProjectionDataId": views, "ReconstructionDataId": volume})
+        astra.algorithm.run(task, iterations)
         astra.algorithm.delete(task)
         astra.data3d.delete([views, volume])
 
+    def residual(self, volume):
+        handle, model = astra.create_sino3d_gpu(np.array(volume), self.geometry, self.grid)
+        astra.data3d.delete(handle)
+        model -= self.views
+        return np.sqrt(np.square(model, out=model).sum(dtype=float) / np.square(self.views).sum(dtype=float))
+
 
 class OnDevice:
-    """Plain back-projection, with both arrays on the GPU."""
+    """Plain projection and back-projection, with both arrays on the GPU."""
 
     def __init__(self, peer):
         self.cuda = ctypes.CDLL("libcudart.so.13")
         self.shape = peer.volume.shape
-        views, self.volume = self.upload(peer.views), self.upload(np.zeros(self.shape, np.float32))
-        self.ids = peer.link(self.describe(views, peer.views.shape), self.describe(self.volume, self.shape))
+        self.views_shape = peer.views.shape
+        self.views, self.volume = self.upload(peer.views), self.upload(peer.volume)
+        self.ids = peer.link(self.describe(self.views, peer.views.shape), self.describe(self.volume, self.shape))
         self.projector = astra.create_projector("cuda3d", peer.geometry, peer.grid)
         self.middle = 0
 
@@ -63,6 +73,16 @@ class OnDevice:
     def backproject(self):
         """Adds to the volume, and returns when the GPU is done."""
         astra.experimental.accumulate_BP(self.projector, self.ids[1], self.ids[0])
+
+    def project(self):
+        """Adds to the views, likewise."""
+        astra.experimental.accumulate_FP(self.projector, self.ids[1], self.ids[0])
+
+    def middle_row(self):
+        row, to_host = np.empty(self.views_shape[1:], np.float32), 2
+        source = ctypes.c_void_p(self.views + self.views_shape[0] // 2 * row.nbytes)
+        self.call("cudaMemcpy", ctypes.c_void_p(row.ctypes.data), source, ctypes.c_size_t(row.nbytes), to_host)
+        return row
 
     def check(self):
         """Each call must have added to the middle voxel."""

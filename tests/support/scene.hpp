@@ -26,7 +26,7 @@ struct Scene {
   void resize(ImageSize pixels);
 
   [[nodiscard]] ScanGeometry geometry() const { return circular_geometry(circle, size, angles_deg); }
-  [[nodiscard]] Orbit orbit() const { return {.center = {}, .radius_mm = circle.source_to_axis_mm}; }
+  [[nodiscard]] Orbit orbit() const { return orbit_of(circle); }
   [[nodiscard]] Phantom phantom() const;
   [[nodiscard]] Acquisition scan() const { return scan_of(phantom()); }
   [[nodiscard]] Acquisition scan_of(const Phantom& sample) const;

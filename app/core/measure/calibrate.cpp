@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/prepare.hpp"
+#include "app/core/reconstruction.hpp"
 #include "io/output/pending_file.hpp"
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/save_scan.hpp"
@@ -123,7 +123,7 @@ Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
   // Only for the defaults of [volume]. What else a reconstruction has to say can wait for one.
   try {
     io::OpenScan prepared = scan;
-    prepare(prepared);
+    const Reconstruction work(prepared);
     scan.settings.volume = prepared.settings.volume;
   } catch (const InputError& error) {
     scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));

@@ -3,6 +3,7 @@
 #include "recon/calibration/region.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/corrections/full_survey.hpp"
+#include "recon/fdk/trajectory.hpp"
 
 namespace recon::app {
 namespace {
@@ -32,18 +33,22 @@ void note_finding(GeometryFindings& findings, std::string_view key, std::optiona
 GeometryFindings measure_axis_once(const io::OpenScan& scan, AxisRequest request, bool as_shift,
                                    const Means& means) {
   const io::GeometrySettings& g = scan.settings.geometry;
-  AxisEstimate estimate = find_axis(scan.acquisition, request.tilt, means);
+  const bool circular = is_nearly_circular(scan.acquisition.geometry, scan.acquisition.orbit);
+  AxisEstimate estimate = circular ? find_axis(scan.acquisition, request.tilt, means) : AxisEstimate{};
   GeometryFindings findings{{}, estimate.direction, {}, estimate.method, {}};
   const auto bin = static_cast<double>(scan.settings.projections.bin);
   if (auto& columns = estimate.columns)
     columns = {columns->value * (scan.standing.flip_columns ? -bin : bin), columns->deviation * bin};
   if (request.column) {
-    note_finding(findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
-                 as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
-                          : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
-                 {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
-                 "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
-                 "projections.rotate_deg, or find it with a sweep");
+    note_finding(
+        findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
+        as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
+                 : g.axis_column_px.value_or(io::OrAuto<double>{}).value,
+        {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
+        circular
+            ? "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
+              "projections.rotate_deg, or find it with a sweep"
+            : "that needs a nearly circular scan, and this is none. Check the geometry, or give the value");
   }
   if (request.tilt) {
     const double given = g.axis_tilt_deg.value_or(io::OrAuto<double>{}).value;

@@ -27,6 +27,8 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   io::refuse_overwriting(existing_outputs(plain), scan.files);
   swept_value(scan, sweep.key, sweep.first);  // a wrong key costs no time
   report.findings = measure(scan, measuring_for(job, observer, stop));
+  if (std::exchange(scan.settings.method, Method::fdk) != Method::fdk)
+    scan.warnings.emplace_back("a sweep reconstructs by FDK, whatever reconstruction.method says");
   const FdkSetup volume = prepare(scan);
   const auto backend = choose_backend(job.device, scan.warnings);
   report.describe(volume, *backend, job.resources.thread_count());

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/devices.hpp"
-#include "app/core/prepare.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/threads.hpp"
@@ -55,8 +54,7 @@ VolumeRequest slice_request(const VolumeGrid& grid, Plane plane, Index index, In
   return {size, voxel_mm, {{center.x, center.y, center.z}}, mask};
 }
 
-/// The whole volume has passed, so all that can be wrong with a slice is that it lies outside the field of
-/// view.
+/// Empty if the slice lies outside the field of view, or if FDK cannot do the scan at all.
 std::optional<FdkSetup> set_up_slice(const Acquisition& scan, const VolumeRequest& slice,
                                      FdkOptions options) {
   options.allow_short_arc = true;  // fewer views may just fall short
@@ -94,7 +92,10 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
     open(source, document);
     if (!missing_.empty()) return;
     measure_what_is_open(earlier, stop, announce);
-    setup_ = std::make_unique<FdkSetup>(prepare(scan_));
+    reconstruction_ = std::make_unique<Reconstruction>(scan_);
+    if (reconstruction_->fdk() != nullptr) return;
+    if (auto fdk = set_up_slice(scan_.acquisition, scan_.settings.volume, scan_.settings.fdk))
+      preview_ = std::make_unique<FdkSetup>(std::move(*fdk));
   } catch (const Cancelled&) {
     throw;
   } catch (const std::exception& error) {
@@ -176,7 +177,7 @@ Warnings LiveScan::image_warnings(const std::stop_token& stop) const {
 }
 
 Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_token& stop) const {
-  const VolumeGrid& grid = setup_->grid;
+  const VolumeGrid& grid = setup()->grid;
   const Acquisition scan = coarse ? coarsened(scan_.acquisition) : scan_.acquisition;
   const auto [shorter, longer] = std::minmax(grid.size[plane.across], grid.size[plane.up]);
   const Index reduction = coarse ? std::min(ceil_div(longer, kCoarsePixels), ceil_div(shorter, 8)) : 1;
@@ -194,8 +195,10 @@ Picture LiveScan::slice(Plane plane, Index index, bool coarse, const std::stop_t
 void LiveScan::sweep(const Sweep& sweep, Index slice, const std::stop_token& stop,
                      const std::function<void(SweptSlice)>& deliver) const {
   const auto cpu = make_cpu_backend();
-  const auto survey = [&](const Acquisition& scan) { return pixels_->survey_of(scan, false, stop); };
-  run_sweep(sweep, {&scan_, setup_.get(), slice, cpu.get(), host_budget(), survey}, stop, deliver);
+  const auto survey = [&](const Acquisition& trial) { return pixels_->survey_of(trial, false, stop); };
+  io::OpenScan scan = scan_;
+  scan.settings.fdk.allow_short_arc = true;  // the scan has passed, by whichever method
+  run_sweep(sweep, {&scan, setup(), slice, cpu.get(), host_budget(), survey}, stop, deliver);
 }
 
 }  // namespace recon::app

@@ -5,6 +5,7 @@
 
 #include "app/core/measure/measure.hpp"
 #include "app/core/measure/sweep.hpp"
+#include "app/core/reconstruction.hpp"
 #include "app/core/viewing/picture.hpp"
 #include "io/scan/open_scan.hpp"
 #include "io/scan/scan_file.hpp"
@@ -30,7 +31,11 @@ class LiveScan {
   [[nodiscard]] bool has_geometry() const { return scan_.has_images() && missing_.empty(); }
   [[nodiscard]] const Findings& findings() const { return findings_; }
   /// Null unless the scan can be reconstructed.
-  [[nodiscard]] const FdkSetup* setup() const { return setup_.get(); }
+  [[nodiscard]] const Reconstruction* reconstruction() const { return reconstruction_.get(); }
+  /// For previews, which are by FDK whatever the method. Null if FDK cannot do the scan either.
+  [[nodiscard]] const FdkSetup* setup() const {
+    return reconstruction_ && !preview_ ? reconstruction_->fdk() : preview_.get();
+  }
 
   // These need images. `corrected` gives line integrals.
   [[nodiscard]] Picture projection(Index view, bool corrected, const std::stop_token& stop) const;
@@ -60,7 +65,8 @@ class LiveScan {
   io::OpenScan scan_;
   Findings findings_;
   std::array<std::string, 2> grounds_;  // what axis and hardening depend on, and what the regions do
-  std::unique_ptr<const FdkSetup> setup_;
+  std::unique_ptr<const Reconstruction> reconstruction_;
+  std::unique_ptr<const FdkSetup> preview_;
   std::shared_ptr<Pixels> pixels_;
 };
 

@@ -57,6 +57,11 @@ void EngineProcess::cancel() {
   QTimer::singleShot(kPatienceMs, process_, &QProcess::kill);
 }
 
+void EngineProcess::end_early() const {
+  if (process_ != nullptr && process_->processId() > 0)
+    kill(static_cast<pid_t>(process_->processId()), SIGUSR1);
+}
+
 void EngineProcess::read_events() {
   while (process_ != nullptr && process_->canReadLine()) {
     const QByteArray line = process_->readLine();
@@ -64,6 +69,8 @@ void EngineProcess::read_events() {
     if (event.isEmpty()) last_plain_line_ = QString::fromUtf8(line).trimmed();
     if (event["event"] == "error")
       ending_.message = to_qt(app::with_labels(event["message"].toString().toStdString()));
+    if (event["event"] == "iteration")
+      Q_EMIT iterated(event["done"].toInt(), event["count"].toInt(), event["residual"].toDouble());
     if (event["event"] == "progress")
       Q_EMIT progressed(event["fraction"].toDouble(), event["seconds_left"].toDouble(-1));
   }

@@ -24,11 +24,14 @@ class EngineProcess : public QObject {
   void start(const std::vector<std::string>& arguments, std::function<void(const Ending&)> ended);
   /// Asks it to stop, and soon after makes it.
   void cancel();
+  /// Lets an iterative run end after the current iteration. Only once it has reported one.
+  void end_early() const;
   [[nodiscard]] bool running() const { return process_ != nullptr; }
   [[nodiscard]] const QString& program() const { return program_; }
 
  Q_SIGNALS:
   void progressed(double share, double seconds_left);
+  void iterated(int done, int count, double residual);
 
  private:
   void drop();

@@ -31,7 +31,13 @@ io::Json answer_of(const EngineProcess::Ending& ending) {
 Runs::Runs(const ScanDocument& document, const QString& program)
     : document_(&document), run_(program), listing_(program), estimate_(program) {
   connect(&run_, &EngineProcess::progressed, this, &Runs::progressed);
+  connect(&run_, &EngineProcess::iterated, this, [this](int done, int count, double residual) {
+    residuals_.resize(done - 1);  // a check goes through them twice
+    residuals_.push_back(residual);
+    Q_EMIT iterated(done, count);
+  });
   connect(&document, &ScanDocument::replaced, this, [this] {
+    residuals_.clear();
     cancel();
     reload();
   });
@@ -113,6 +119,12 @@ void Runs::start(const std::string& given, const std::string& device, bool repea
                   "--device",   device,
                   "--progress", "json"};
     if (repeat) options.insert(options.end(), {"--repeat", "2"});
+    if (scratch_.isValid()) {
+      QFile::remove(to_qt(snapshot()));
+      options.insert(options.end(), {"--snapshot", snapshot()});
+    }
+    residuals_.clear();
+    ending_early_ = false;
     io::Json settings = io::Json::parse(given);
     settings.erase("output");  // a run is kept as floats, and [output] is for its export
     run_.start(command("--batch", document_->source(), settings, options),
@@ -121,6 +133,15 @@ void Runs::start(const std::string& given, const std::string& device, bool repea
   } catch (const std::exception& error) {
     Q_EMIT failed(to_qt(app::with_labels(error.what())));
   }
+}
+
+std::filesystem::path Runs::snapshot() const { return to_path(scratch_.filePath("slice.nrrd")); }
+
+void Runs::end_early() {
+  if (!can_end_early()) return;
+  ending_early_ = true;
+  run_.end_early();
+  Q_EMIT running_changed();
 }
 
 void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::string& given, int against) {
@@ -136,7 +157,10 @@ void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::
   }
   try {
     const app::RunHistory folder = history();
-    folder.complete(number, io::Json::parse(given));
+    io::Json settings = io::Json::parse(given);
+    if (ending_early_)
+      settings["reconstruction"]["iterations"] = residuals_.size();  // so that a check repeats it
+    folder.complete(number, settings);
     const auto cap = static_cast<Index>(preferences::kWorkCapGib.get() * 1024 * kMiB);
     folder.prune(cap, std::array{folder.volume_path(number), folder.volume_path(against)});
   } catch (const std::exception& error) {

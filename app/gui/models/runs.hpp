@@ -1,5 +1,7 @@
 #pragma once
 
+#include <QTemporaryDir>
+
 #include "app/core/runs/history.hpp"
 #include "app/gui/models/engine_process.hpp"
 #include "app/gui/models/scan_document.hpp"
@@ -36,6 +38,14 @@ class Runs : public QObject {
   void cancel() { run_.cancel(); }
   [[nodiscard]] bool running() const { return run_.running(); }
 
+  /// Of the latest run, one for each iteration so far; none for FDK.
+  [[nodiscard]] const std::vector<double>& residuals() const { return residuals_; }
+  /// Where that run keeps its middle slice up to date.
+  [[nodiscard]] std::filesystem::path snapshot() const;
+  [[nodiscard]] bool can_end_early() const { return running() && !residuals_.empty() && !ending_early_; }
+  /// Keeps the volume as it is after the current iteration.
+  void end_early();
+
   /// A batch run of the settings as they stand, for a shell.
   [[nodiscard]] QString command_line() const;
 
@@ -45,6 +55,7 @@ class Runs : public QObject {
   void records_changed();
   void running_changed();
   void progressed(double share, double seconds_left);
+  void iterated(int done, int count);
   /// `earlier` is the run to compare it with, or null.
   void finished(const app::RunRecord& run, const app::RunRecord* earlier);
   void cancelled();
@@ -65,6 +76,9 @@ class Runs : public QObject {
   QString device_ = "auto";
   QString memory_needed_;
   std::vector<app::RunRecord> records_;
+  std::vector<double> residuals_;
+  bool ending_early_ = false;
+  QTemporaryDir scratch_;
 };
 
 }  // namespace recon::gui

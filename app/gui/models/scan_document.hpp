@@ -43,7 +43,9 @@ class ScanDocument : public QObject {
   /// Null until the first analysis. It lags behind the settings while analysing().
   [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
   [[nodiscard]] bool analysing() const { return analysing_; }
-  [[nodiscard]] bool can_reconstruct() const { return live_ && live_->setup() != nullptr; }
+  [[nodiscard]] bool can_reconstruct() const { return live_ && live_->reconstruction() != nullptr; }
+  /// By FDK, which not every scan allows.
+  [[nodiscard]] bool can_preview() const { return live_ && live_->setup() != nullptr; }
   [[nodiscard]] const Warnings& warnings() const { return warnings_; }
 
  Q_SIGNALS:

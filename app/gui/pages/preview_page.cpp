@@ -13,8 +13,8 @@ constexpr Index kLeastBoxVoxels = 4;
 /// A larger slice is more often a slip of the keys than meant, and would take gigabytes.
 constexpr Index kMostRefinedVoxels = Index{1} << 26;
 
-QString badge_for(bool coarse, bool refines) {
-  if (!coarse) return "";
+QString badge_for(bool coarse, bool refines, Method method) {
+  if (!coarse) return method == Method::fdk ? "" : "By FDK: the iterations are left to Reconstruct";
   return refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
 }
 
@@ -89,12 +89,15 @@ void PreviewPage::refresh() {
   const ScanDocument& document = workspace().document;
   const io::Json volume = document.settings().value("volume", io::Json::object());
   whole_->setEnabled(volume.contains("size") || volume.contains("center_mm"));
-  slice_->setEnabled(document.can_reconstruct());
-  if (!document.can_reconstruct()) {
+  slice_->setEnabled(document.can_preview());
+  if (!document.can_preview()) {
     work_.cancel();
     before_->hide();
-    image_->show_message(document.live() ? "A preview appears once the settings marked in red are put right."
-                                         : "Opening…");
+    const char* why =
+        document.can_reconstruct()
+            ? "Previews are by FDK, which cannot do this scan. Reconstruct shows the slice as it improves."
+            : "A preview appears once the settings marked in red are put right.";
+    image_->show_message(document.live() ? why : "Opening…");
     return;
   }
   list_corrections();
@@ -128,7 +131,7 @@ io::Json PreviewPage::settings_before() const {
 
 void PreviewPage::reconstruct_slice() {
   const ScanDocument& document = workspace().document;
-  if (!document.can_reconstruct() || document.analysing()) return;
+  if (!document.can_preview() || document.analysing()) return;
   if (image_->picture() != nullptr) image_->set_badge("Updating…");
   if (before_->isHidden()) before_->show_message("Reconstructing…");
   before_->setVisible(compare_->currentIndex() > 0);
@@ -140,7 +143,7 @@ void PreviewPage::reconstruct_slice() {
     const bool refines = grid.size[plane.across] * grid.size[plane.up] <= kMostRefinedVoxels;
     for (const bool coarse : {true, false}) {
       if (!coarse && !refines) return;
-      const QString badge = badge_for(coarse, refines);
+      const QString badge = badge_for(coarse, refines, live->scan().settings.method);
       const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
       const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
       post([=, this] {

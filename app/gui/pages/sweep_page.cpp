@@ -90,9 +90,9 @@ void SweepPage::connect_controls() {
 
 void SweepPage::refresh() {
   const ScanDocument& document = workspace().document;
-  start_->setEnabled(document.can_reconstruct() || work_.busy());
-  key_->setEnabled(document.can_reconstruct());
-  if (!document.can_reconstruct()) return;
+  start_->setEnabled(document.can_preview() || work_.busy());
+  key_->setEnabled(document.can_preview());
+  if (!document.can_preview()) return;
   const QString chosen = key_->count() > 0 ? key_->currentData().toString() : "axis_column_px";
   key_->clear();
   for (const io::Key* key : app::sweepable_keys(document.live()->scan().settings.geometry))
@@ -138,7 +138,7 @@ void SweepPage::start() {
     waiting_ = true;
     return;
   }
-  if (!workspace().document.can_reconstruct()) return;
+  if (!workspace().document.can_preview()) return;
   const auto live = workspace().document.live();
   const VolumeGrid& grid = live->setup()->grid;
   const auto first = first_->number_or_default();

@@ -10,16 +10,19 @@ RunBar::RunBar(Workspace& workspace)
     : workspace_(&workspace),
       reconstruct_(button("Reconstruct", "Reconstructs the whole volume (Ctrl+R)")),
       cancel_(button("Cancel", "Stops, and keeps the last volume (Esc)")),
+      keep_(button("Stop and keep", "Ends after this iteration, and keeps the volume as it is then")),
       words_(named(label("", "muted"), "Activity")) {
   reconstruct_->setProperty("role", "primary");
   named(devices_, "Device", "Where the volume is computed")->setSizeAdjustPolicy(QComboBox::AdjustToContents);
   named(bar_, "Progress")->setFixedWidth(200);
-  setLayout(row({{}, words_, bar_, cancel_, devices_, reconstruct_}, 0, 8));
+  setLayout(row({{}, words_, bar_, keep_, cancel_, devices_, reconstruct_}, 0, 8));
   setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
 
   Runs* runs = &workspace.runs;
   connect(runs, &Runs::devices_changed, this, &RunBar::list_devices);
   connect(runs, &Runs::running_changed, this, &RunBar::show_state);
+  connect(runs, &Runs::iterated, this, &RunBar::show_state);
+  connect(keep_, &QPushButton::clicked, runs, &Runs::end_early);
   connect(runs, &Runs::progressed, this, &RunBar::show_progress);
   for (const auto signal : {&ScanDocument::analysed, &ScanDocument::replaced})
     connect(&workspace.document, signal, this, &RunBar::show_state);
@@ -68,6 +71,7 @@ void RunBar::show_state() {
   if (std::exchange(activity_, activity) != activity) show_progress(0, -1);
   for (QWidget* widget : std::initializer_list<QWidget*>{words_, bar_, cancel_})
     widget->setVisible(!activity.isEmpty());
+  keep_->setVisible(workspace_->runs.can_end_early());
   // While the settings are still being read, a run is let start; it reports any fault itself.
   const ScanDocument& document = workspace_->document;
   reconstruct_->setEnabled(!running && document.is_open() &&

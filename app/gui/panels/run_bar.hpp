@@ -26,6 +26,7 @@ class RunBar : public QWidget {
   QComboBox* devices_ = new QComboBox;
   QPushButton* reconstruct_;
   QPushButton* cancel_;
+  QPushButton* keep_;
   QProgressBar* bar_ = new QProgressBar;
   QLabel* words_;
   QString activity_;

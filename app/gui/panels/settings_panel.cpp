@@ -30,11 +30,23 @@ const std::array<Group, 5>& common_groups() {
   static const std::array groups{
       Group{"Scanner", {"source_to_axis_mm", "source_to_detector_mm", "pixel_mm", kArc}},
       Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg", kFindAxis}},
-      Group{"Volume", {"filter", "voxel_mm", "size"}},
+      Group{"Volume", {"method", "iterations", "strength", "filter", "voxel_mm", "size"}},
       Group{"Corrections", {"rings", "drift", "outliers", kHardening, "scatter", "paganin", "water_per_mm"}},
       Group{"Images", {"files", "flat", "dark", "white_level"}},
   };
   return groups;
+}
+
+/// A key of another method stays in view while it has a value, so that it can be cleared.
+bool applies(const io::Key& key, const io::Json& settings) {
+  const io::Json chosen = io::setting_in(settings, {.section = key.section, .name = "method", .help = {}});
+  const bool iterative = !chosen.is_null() && chosen != "fdk";
+  if (key.name == "nonnegative") return chosen == "sirt" || chosen == "os-sart";
+  if (key.name == "extend") return iterative;
+  if (!io::setting_in(settings, key).is_null()) return true;
+  if (key.name == "strength") return chosen == "tv";
+  if (key.name == "subsets") return chosen == "os-sart";
+  return iterative || (key.name != "iterations" && key.name != "start");
 }
 
 QScrollArea* scrolling(QWidget* content) {
@@ -131,6 +143,8 @@ void SettingsPanel::show_values() {
     const bool replaced = (name == "water_per_mm" && has_region("water_region_mm")) ||
                           (name == "air_per_mm" && has_region("air_region_mm"));
     field->setEnabled(!replaced);
+    if (field->key().section == "reconstruction")
+      field->setVisible(applies(field->key(), document.settings()));
     field->show_value(replaced ? io::Json() : io::setting_in(document.settings(), field->key()),
                       io::setting_in(defaults, field->key()));
   }
@@ -165,9 +179,9 @@ void SettingsPanel::show_summary() {
   const io::OpenScan& scan = live->scan();
   QStringList lines;
   if (scan.has_images()) lines << text("{} images of {} × {}", scan.views, scan.size.columns, scan.size.rows);
-  if (const FdkSetup* setup = live->setup()) {
-    const VolumeGrid& grid = setup->grid;
-    lines.last() += to_qt(", " + setup->weights.kind());
+  if (const app::Reconstruction* work = live->reconstruction()) {
+    const VolumeGrid& grid = work->grid();
+    lines.last() += to_qt(", " + work->kind());
     lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();

@@ -1,7 +1,6 @@
 // Nikon and X-Tek: .xtekct, with the angles in .ang or _ctdata.txt. The signs are those of the Core Imaging
 // Library, whose images are the view from behind the detector.
 
-#include "io/scan/describe_geometry.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/key_value_file.hpp"
 #include "io/text/text_file.hpp"
@@ -40,30 +39,6 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
          fmt::format("the angles of {} are used, and span {:.4g} degrees, though AngularStep gives {:.4g}",
                      file.filename().string(), std::abs(turned), std::abs(nominal))});
   g.first_angle_deg = g.angle_step_deg = std::nullopt;
-}
-
-/// An axis that leans along the beam takes the source out of the sample's plane, which no circle's keys say.
-void lean_nikon_axis(ScanSettings& scan, ImageSize size, double tilt_deg) {
-  GeometrySettings& g = scan.geometry;
-  g.axis_column_px = OrAuto{g.axis_fallback_px.value_or(0)};
-  const Index count = g.angles_deg ? std::ssize(*g.angles_deg) : scan.projections.count.value_or(0) + 1;
-  const View level = circular_geometry(circle_of(g), size, std::array{0.0}).views.front();
-  std::vector<ViewNumbers> views;
-  for (Index n = 0; n < count; ++n) {
-    const double angle =
-        g.angles_deg ? (*g.angles_deg)[n]
-                     : g.first_angle_deg.value_or(0) + static_cast<double>(n) * g.angle_step_deg.value_or(0);
-    const auto turn = [&](Vec3 v) {
-      return rotated(rotated(v, {1, 0, 0}, radians(tilt_deg)), {0, 0, 1}, radians(angle));
-    };
-    views.push_back(
-        numbers_of({turn(level.source), turn(level.center), turn(level.column_step), turn(level.row_step)}));
-  }
-  g = {};
-  g.vectors = std::move(views);
-  scan.notes.push_back({"geometry.vectors",
-                        "the signs of ObjectTilt and of the axis's offset are not verified. Check the axis "
-                        "with recon calibrate"});
 }
 
 /// The images' folder may be given by its path on the scanner.
@@ -120,8 +95,8 @@ void read_nikon(ScanSettings& scan) {
   g.axis_tilt_deg = OrAuto{roll};
   g.axis_fallback_px = *g.piercing_column_px - offset / across;
   if (or_zero("ObjectTilt") != 0) {
-    lean_nikon_axis(scan, size, or_zero("ObjectTilt"));
-    return;
+    g.axis_lean_deg = or_zero("ObjectTilt");
+    scan.notes.push_back({"geometry.axis_lean_deg", "the sign of ObjectTilt is not verified"});
   }
   measure_axis_and_direction(scan, g.axis_fallback_px);
   if (roll != 0)

@@ -1,0 +1,104 @@
+#include "app/core/project.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "io/scan/save_scan.hpp"
+#include "io/scan/scan_file.hpp"
+#include "io/scan/settings_json.hpp"
+#include "io/volumes/pending_volume.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/iterative/forward_projection.hpp"
+
+namespace recon::app {
+namespace {
+
+io::OpenScan open_for_geometry(const ProjectRequest& request, const std::stop_token& stop) {
+  std::vector<std::string> overrides = request.overrides;
+  if (!io::ScanSource::locate(request.scan).read().contains("/projections/files"_json_pointer))
+    overrides.insert(overrides.begin(), "projections.files=none");
+  io::OpenScan scan = io::open_scan(io::load_settings(request.scan, overrides), io::Absent::warn);
+  if (!scan.has_images()) {
+    scan.warnings.pop_back();  // which says so
+    return scan;
+  }
+  scan.settings.corrections = {};
+  measure(scan, {host_budget(request.job.resources), stop, {}, {}});
+  return scan;
+}
+
+VolumeGrid grid_of(const io::ImageFile& volume, Warnings& warnings) {
+  const io::ImageLayout& layout = volume.layout();
+  const VolumeGrid grid = layout.volume_grid();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs(dot(grid.axes[axis], grid.axes[(axis + 1) % 3])) > 1e-4)
+      throw InputError("the axes of {} are not at right angles. Resample it first", volume.path().string());
+  }
+  if (layout.hounsfield())
+    throw InputError("{} holds Hounsfield units, and line integrals need attenuation per mm",
+                     volume.path().string());
+  if (!layout.warning.empty()) warnings.push_back(layout.warning);
+  if (layout.grid) return grid;
+  warnings.push_back(fmt::format("{} does not place its voxels, so they are taken for 1 mm, round the origin",
+                                 volume.path().string()));
+  return {grid.size, {1, 1, 1}, {}};
+}
+
+}  // namespace
+
+Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
+                         const std::function<void(double)>& progress) {
+  const Stopwatch watch;
+  const Job& job = request.job;
+  io::PendingVolume target(job.output.empty() ? "projections.nrrd" : job.output, {}, job.replace);
+  const auto volume = io::open_image_file(request.volume);
+  const io::OpenScan scan = open_for_geometry(request, stop);
+  io::refuse_overwriting(target.name().existing_files(), scan.files);
+  io::refuse_overwriting(target.name().existing_files(), std::array{request.volume});
+
+  Projected result;
+  result.warnings = scan.warnings;
+  const VolumeGrid grid = grid_of(*volume, result.warnings);
+  const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);
+  if (!meets_any_ray(grid, geometry))
+    throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm",
+                     request.volume.string(), grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
+  const auto [across, down] = mean_distances(geometry, orbit).pixel_mm;
+  const VolumeGrid stack{
+      {geometry.size.columns, geometry.size.rows, geometry.view_count()}, {across, down, 1}, {}};
+  target.require_room(stack, io::PendingFile(target.name().path(), true));
+
+  const auto backend = choose_backend(job.device, result.warnings);
+  Budget budget = budget_for(job.resources, *backend);
+  budget.host_reserved =
+      target.working_bytes(stack) + volume->layout().scratch_bytes + volume->layout().page_bytes();
+  const auto read_slice = [&](Index slice, std::span<float> voxels) {
+    volume->read(slice, {0, grid.size[1]}, voxels);
+    if (!std::ranges::all_of(voxels, [](float value) { return std::isfinite(value); }))
+      throw InputError("slice {} of {} holds NaN or infinity", slice, request.volume.string());
+  };
+  constexpr double kProjectingShare = 0.8;
+  ForwardProjection projected(geometry, grid, *backend, budget, stop);
+  projected.project(read_slice, [&](double share) { progress(kProjectingShare * share); });
+
+  std::vector<Digest> digests(geometry.view_count());
+  const auto read_view = [&](Index view, std::span<float> pixels) {
+    projected.read(view, pixels);
+    digests[view] = slice_digest(pixels);
+  };
+  target.write(
+      {stack, {{"recon_format_version", io::kFormatVersion}, {"recon_version", version()}}, read_view},
+      [&](double share) {
+        throw_if_stopped(stop);
+        progress(std::lerp(kProjectingShare, 1, share));
+      });
+  target.publish();
+  result.output = target.name().path();
+  result.size = stack.size;
+  result.device = backend->description();
+  result.hash = volume_hash(digests);
+  result.project_seconds = projected.seconds();
+  result.total_seconds = watch.seconds();
+  return result;
+}
+
+}  // namespace recon::app

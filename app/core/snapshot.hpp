@@ -1,0 +1,25 @@
+#pragma once
+
+#include <filesystem>
+
+#include "recon/core/stopwatch.hpp"
+#include "recon/pipeline/pipeline.hpp"
+
+namespace recon::app {
+
+/// Keeps a file up to date with the middle slice of an iterative run.
+class Snapshot {
+ public:
+  /// Throws InputError if the name is no NRRD's, or is taken and may not be replaced.
+  Snapshot(std::filesystem::path path, bool replace, const VolumeGrid& grid);
+
+  /// Passes over iterations that come too quickly for the eye.
+  void update(const Iteration& iteration);
+
+ private:
+  std::filesystem::path path_;
+  VolumeGrid slice_;
+  std::optional<Stopwatch> since_last_;
+};
+
+}  // namespace recon::app

@@ -1,0 +1,29 @@
+#pragma once
+
+// The kernels of the iterative methods. All pointers are the device's.
+
+#include <bit>
+
+#include "gpu/runtime/launch.hpp"
+#include "recon/iterative/steps.hpp"
+
+namespace recon::gpu {
+
+/// A warp takes 2^this values of each of as many lines as fill it: all 32, unless lines are shorter.
+inline int lane_bits_for(int length) {
+  return std::min<int>(std::bit_width(static_cast<unsigned>(length - 1)), 5);
+}
+
+void launch_forward(const Launcher& launcher, const ProjectorJob& job, const RayView* rays, bool upright);
+
+/// For any geometry.
+void launch_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices);
+
+/// Quicker, where suits_upright_back() holds.
+void launch_upright_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices);
+bool suits_upright_back(const Projection& projection);
+
+/// Leaves the sums of each piece of the box in `sums`, if the step has any.
+void launch_step(const Launcher& launcher, const Step& step, const Box& box, Sums* sums);
+
+}  // namespace recon::gpu

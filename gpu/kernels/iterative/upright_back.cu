@@ -1,0 +1,179 @@
+// The back-projector for detectors whose columns run along z. A thread keeps a line of sums that share their
+// column and their weight, and reads from a copy of the tile's footprint in shared memory.
+
+#include <cuda_pipeline_primitives.h>
+
+#include "gpu/kernels/iterative/cells.cuh"
+#include "gpu/kernels/iterative/launches.hpp"
+
+namespace recon::gpu {
+namespace {
+
+constexpr int kSide = kSlabGranule;
+constexpr int kTall = 64;
+constexpr int kThreads = kSide * kSide;
+constexpr int kPatchColumns = 46;
+constexpr int kPatchRows =
+    131;  // a warp's columns, and the three or so rows of each, fall in different banks
+constexpr int kGroup = 32;
+constexpr float kSlackPx = 0.05F;
+
+struct UprightJob {
+  ProjectorJob work;
+  const PixelMatrix* matrices;
+};
+
+struct Footprint {
+  int column;
+  int row;
+  int columns;
+  int rows;
+};
+
+__device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, const Lattice& views) {
+  std::array low{1.0F, 1.0F};
+  std::array high{0.0F, 0.0F};
+  for (int corner = 0; corner < 8; ++corner) {
+    Triple at = tile.middle;
+    for (int n = 0; n < 3; ++n) at[n] += (corner >> n) % 2 == 0 ? -tile.half[n] : tile.half[n];
+    const float inverse = quick_inverse(applied(m.w, at));
+    for (int n = 0; n < 2; ++n) {
+      const float share = __saturatef(applied(n == 0 ? m.u : m.v, at) * inverse);
+      low[n] = fminf(low[n], share);
+      high[n] = fmaxf(high[n], share);
+    }
+  }
+  const auto cell = [](float share, int count, float slack) {
+    return static_cast<int>(fmaf(share, static_cast<float>(count + 1), slack));
+  };
+  const int column = cell(low[0], views.lines, -kSlackPx);
+  const int row = cell(low[1], views.length, -kSlackPx);
+  return {column, row, cell(high[0], views.lines, kSlackPx) + 2 - column,
+          cell(high[1], views.length, kSlackPx) + 2 - row};
+}
+
+__device__ void begin_copy(float* patch, const float* image, int pitch, Footprint part) {
+  const int lane = static_cast<int>(threadIdx.x) % 32;
+  for (int column = static_cast<int>(threadIdx.x) / 32; column < part.columns; column += kThreads / 32) {
+    const float* from =
+        displaced(image, static_cast<unsigned>((part.column + column) * pitch + part.row + lane));
+    float* to = patch + Index{column} * kPatchRows + lane;
+#pragma unroll
+    for (int row = 0; row < kPatchRows; row += 32) {
+      if (row + lane < part.rows) __pipeline_memcpy_async(to + row, from + row, sizeof(float));
+    }
+  }
+  __pipeline_commit();
+}
+
+__device__ void add_view(const PixelMatrix m, const float* patch, Footprint part, const Lattice& views,
+                         const Triple& at, std::array<float, kTall>& sums) {
+  const float inverse = quick_inverse(applied(m.w, at));
+  const Cell column = Cell::at_share(applied(m.u, at) * inverse, static_cast<float>(views.lines + 1));
+  const float far_weight = inverse * inverse * column.part;
+  const float near_weight = inverse * inverse - far_weight;
+  const float first = applied(m.v, at) * inverse;
+  const float rise = m.v[2] * inverse;
+  const auto rows = static_cast<float>(views.length + 1);
+  const unsigned line =
+      (column.whole - kWholeMagicBits - part.column) * kPatchRows - kWholeMagicBits - part.row;
+#pragma unroll
+  for (int n = 0; n < kTall; ++n) {
+    const Cell row = Cell::at_share(fmaf(static_cast<float>(n), rise, first), rows);
+    const float* near = patch + static_cast<int>(line + row.whole);
+    const float low = fmaf(far_weight, near[kPatchRows], fmaf(near_weight, near[0], sums[n]));
+    const float high = fmaf(far_weight, near[kPatchRows + 1], fmaf(near_weight, near[1], sums[n]));
+    sums[n] = fmaf(row.part, high - low, low);
+  }
+}
+
+__global__ void __launch_bounds__(kThreads, 2) upright_back(const UprightJob job) {
+  __shared__ std::array<std::array<float, std::size_t{kPatchColumns} * kPatchRows>, 2> patches;
+  __shared__ std::array<Footprint, kGroup> footprints;
+  __shared__ unsigned seen;
+  const ProjectorJob& work = job.work;
+  const int thread = static_cast<int>(threadIdx.x);
+  const std::array corner{static_cast<int>(blockIdx.x) * kSide,
+                          static_cast<int>(work.planes.begin) + static_cast<int>(blockIdx.y) * kSide,
+                          static_cast<int>(blockIdx.z) * kTall};
+  // A warp covers 8 x 4 lines.
+  const int i = corner[0] + thread / 32 % 2 * 8 + thread % 8;
+  const int j = corner[1] + thread / 64 * 4 + thread % 32 / 8;
+  const int count = i < work.volume.lines && j < work.volume.planes ? work.volume.length - corner[2] : 0;
+  float* voxels = work.voxels + work.volume.start(i, j - work.planes.begin) + corner[2];
+  std::array<float, kTall> sums{};
+#pragma unroll
+  for (int n = 0; n < kTall; ++n) {
+    if (work.adds && n < count) sums[n] = voxels[n];
+  }
+
+  const Triple at = from_middle(work.volume, {i, j, corner[2]});
+  for (int group = 0; group < work.batch.size(); group += kGroup) {
+    const PixelMatrix* matrices = job.matrices + work.batch.begin + group;
+    __syncthreads();
+    if (thread < kGroup) {
+      const VoxelTile tile(work.volume, corner, {kSide, kSide, kTall});
+      const bool sees = group + thread < work.batch.size() && tile.is_seen_by(matrices[thread]);
+      if (sees) footprints[thread] = footprint_of(tile, matrices[thread], work.views);
+      const unsigned votes = __ballot_sync(kAllLanes, static_cast<int>(sees));
+      if (thread == 0) seen = votes;
+    }
+    __syncthreads();
+    const auto fetch_next = [&](unsigned views, int buffer) {
+      if (views == 0) return;
+      const int view = __ffs(static_cast<int>(views)) - 1;
+      begin_copy(patches[buffer].data(), work.pixels + (group + view + 1) * work.views.plane_floats(),
+                 work.views.pitch(), footprints[view]);
+    };
+    unsigned left = seen;
+    fetch_next(left, 0);
+    for (int buffer = 0; left != 0; buffer ^= 1) {
+      const int view = __ffs(static_cast<int>(left)) - 1;
+      const PixelMatrix matrix = matrices[view];
+      left &= left - 1;
+      __pipeline_wait_prior(0);
+      __syncthreads();
+      fetch_next(left, buffer ^ 1);
+      add_view(matrix, patches[buffer].data(), footprints[view], work.views, at, sums);
+    }
+  }
+#pragma unroll
+  for (int n = 0; n < kTall; ++n) {
+    if (n < count) voxels[n] = sums[n];
+  }
+}
+
+/// The most pixels, with the interpolation's, that any tile covers along one axis of the detector.
+float widest_reach(const std::array<float, 4>& row, const std::array<float, 4>& w, int pixels,
+                   float least_w) {
+  float widest = 0;
+  for (const float share : {0.0F, 1.0F}) {
+    const auto change = [&](int axis) { return std::abs(row[axis] - share * w[axis]); };
+    widest = std::max(widest, (kSide - 1) * (change(0) + change(1)) + (kTall - 1) * change(2));
+  }
+  return widest * static_cast<float>(pixels + 1) / least_w + 3 + 4 * kSlackPx;
+}
+
+}  // namespace
+
+bool suits_upright_back(const Projection& projection) {
+  const Lattice& volume = projection.volume;
+  if (!projection.upright || volume.length < kTall / 2) return false;
+  const auto whole = [](int count, int side) { return static_cast<int>(round_up(count, side)); };
+  const VoxelTile all(volume, {},
+                      {whole(volume.lines, kSide), whole(volume.planes, kSide), whole(volume.length, kTall)});
+  return std::ranges::all_of(projection.matrices, [&](const PixelMatrix& m) {
+    const float least_w = -all.most(m, 0, 0, -1);
+    return least_w > 0 && widest_reach(m.u, m.w, projection.views.lines, least_w) <= kPatchColumns &&
+           widest_reach(m.v, m.w, projection.views.length, least_w) <= kPatchRows;
+  });
+}
+
+void launch_upright_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices) {
+  launcher.run("back-projection", upright_back,
+               {ceil_div(job.volume.lines, kSide), ceil_div(job.planes.size(), kSide),
+                ceil_div(job.volume.length, kTall)},
+               kThreads, UprightJob{job, matrices});
+}
+
+}  // namespace recon::gpu

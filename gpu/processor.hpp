@@ -1,0 +1,9 @@
+#pragma once
+
+#include "recon/iterative/processor.hpp"
+
+namespace recon::gpu {
+
+std::unique_ptr<Processor> open_processor(int device, const ProcessorWork& work);
+
+}  // namespace recon::gpu

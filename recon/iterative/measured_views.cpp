@@ -1,0 +1,108 @@
+#include "recon/iterative/measured_views.hpp"
+
+#include <numeric>
+
+#include "recon/core/threads.hpp"
+#include "recon/corrections/phase_source.hpp"
+#include "recon/projections/line_integrals.hpp"
+
+namespace recon {
+namespace {
+
+/// `image` holds `outer` blocks, each of the rebinning's pixels times `inner` values.
+std::vector<float> rebinned(std::vector<float> image, const Rebinning& how, Index outer, Index inner) {
+  if (!how.changes()) return image;
+  std::vector<float> result(outer * how.count() * inner);
+  for (Index line = 0; line < outer * how.count(); ++line) {
+    const Index n = line % how.count();
+    const auto add = [&](Index pixel, double weight) {
+      const float* from =
+          &image[(line / how.count() * how.real.size() + std::clamp<Index>(pixel, 0, how.real.size() - 1)) *
+                 inner];
+      for (Index k = 0; k < inner; ++k) result[line * inner + k] += static_cast<float>(weight) * from[k];
+    };
+    if (how.split == 1) {
+      for (Index part = 0; part < how.merge; ++part)
+        add(n * how.merge + part, 1 / static_cast<double>(how.merge));
+      continue;
+    }
+    const double at = (static_cast<double>(n) + 0.5) / static_cast<double>(how.split) - 0.5;
+    add(std::lround(std::floor(at)), 1 - (at - std::floor(at)));
+    add(std::lround(std::floor(at)) + 1, at - std::floor(at));
+  }
+  return result;
+}
+
+/// Fills a plane of the lattice, border and all, and returns the sum of its squares.
+double lay_out(const std::vector<float>& image, const Lattice& lattice, std::span<float> plane) {
+  constexpr Index kRowsAtOnce = 8;  // more would evict one another, if a row's length is a power of two
+  std::ranges::fill(plane, 0);
+  double squares = 0;
+  for (Index first = 0; first < lattice.length; first += kRowsAtOnce) {
+    const Index count = std::min(kRowsAtOnce, lattice.length - first);
+    for (Index column = 0; column < lattice.lines; ++column) {
+      float some = 0;
+      for (Index row = first; row < first + count; ++row) {
+        const float value = plane[lattice.start(column, -1) + row] = image[row * lattice.lines + column];
+        some += value * value;
+      }
+      squares += some;
+    }
+  }
+  return squares;
+}
+
+struct ViewLoader {
+  LineIntegralReader reader;
+  std::vector<float> image;
+};
+
+}  // namespace
+
+LoadedViews load_views(const Acquisition& scan, const Survey& survey, const Problem& problem,
+                       Processor& processor, float* pixels, const Means& means) {
+  std::optional<PhaseSource> phase;
+  if (scan.corrections.paganin > 0) phase.emplace(scan, survey);
+  const Lattice lattice = Lattice::of(problem.geometry);
+  const Index plane = lattice.plane_floats();
+  const Threads threads(means.readers(streamed_info(scan), view_loading_bytes(problem)));
+  const std::span<float> exchange = processor.exchange();
+  const Index fitting = std::ssize(exchange) / plane;
+  const Index at_once = fitting > threads.count() ? fitting / threads.count() * threads.count() : fitting;
+  LoadedViews loaded{0, std::vector<ViewTally>(scan.geometry.view_count())};
+  std::vector<ViewLoader> loaders(threads.count(), {{*scan.projections, survey}, {}});
+  std::vector<double> squares(lattice.planes);
+  for (Index first = 0; first < lattice.planes; first += at_once) {
+    const Range batch = Range{0, lattice.planes}.piece(first, at_once);
+    threads.for_each(batch.size(), [&](Index n) {
+      throw_if_stopped(means.stop);
+      const Index view = problem.views[first + n];
+      auto& [reader, image] = loaders[Threads::worker()];
+      if (phase) {
+        image = read_floats(*phase, view, problem.rows.real);
+      } else {
+        reader.read(view, problem.rows.real, image, &loaded.tallies[view]);
+      }
+      image = rebinned(std::move(image), problem.rows, 1, problem.columns.real.size());
+      image = rebinned(std::move(image), problem.columns, problem.rows.count(), 1);
+      const std::span<float> place = exchange.subspan(n * plane, plane);
+      ray_cosines(problem.geometry, problem.geometry.views[first + n], place);
+      std::ranges::transform(image, place, image.begin(), std::multiplies{});
+      squares[first + n] = lay_out(image, lattice, place);
+    });
+    processor.upload(pixels + (first + 1) * plane, exchange.first(batch.size() * plane));
+  }
+  loaded.squares = std::accumulate(squares.begin(), squares.end(), 0.0);
+  if (phase) loaded.tallies = phase->tallies();
+  return loaded;
+}
+
+Index view_loading_bytes(const Problem& problem) {
+  const Index real = problem.columns.real.size() * problem.rows.real.widened(kRepairRows).size();
+  return 3 *
+         std::max(
+             {real, problem.geometry.size.pixels(), problem.columns.real.size() * problem.rows.count()}) *
+         kFloatBytes;
+}
+
+}  // namespace recon

@@ -1,0 +1,214 @@
+#include "recon/iterative/sample_extent.hpp"
+
+#include <numeric>
+
+#include "recon/core/threads.hpp"
+#include "recon/iterative/rays.hpp"
+#include "recon/projections/line_integrals.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index kBlocks = 96;  // along each edge of a shadow
+constexpr Index kCells = 64;   // along each edge of the space that is searched
+/// Of the greatest line integral.
+constexpr float kFaintest = 0.02F;
+/// How far a sample that is wider than the field of view is followed, as a multiple of that.
+constexpr double kWidest = 1.4;
+
+/// Where some views show more than air.
+class Shadows {
+ public:
+  Shadows(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup, const Problem& problem,
+          const Means& means) {
+    const ImageSize real{setup.geometry.size.columns, problem.rows.real.size()};
+    size_ = {std::min(real.columns, kBlocks), std::min(real.rows, kBlocks)};
+    std::vector<Index> views = problem.views;
+    std::ranges::sort(views);
+    const std::vector<Index> picked = spread_indices(std::ssize(views), setup.helical ? 64 : 16);
+    geometry = {setup.geometry.size, {}};
+    for (const Index n : picked) geometry.views.push_back(setup.geometry.views[views[n]]);
+    geometry.crop({0, problem.rows.real.begin, 0, geometry.size.rows - problem.rows.real.end});
+    means_.resize(picked.size() * size_.pixels());
+    Threads(means.readers(scan.projections->info(), 3 * real.pixels() * kFloatBytes))
+        .for_each(std::ssize(picked), [&](Index n) {
+          throw_if_stopped(means.stop);
+          average_blocks(read_line_integrals(*scan.projections, survey, views[picked[n]], problem.rows.real),
+                         std::span(means_).subspan(n * size_.pixels(), size_.pixels()));
+        });
+    threshold_ = kFaintest * std::ranges::max(means_);
+  }
+
+  /// At shares of the image's width and height, or in a block next to that.
+  [[nodiscard]] bool shows_matter(Index view, float across, float down) const {
+    const auto near = [](float share, Index count) {
+      const auto block = static_cast<Index>(share * static_cast<float>(count));
+      return Range{block - 1, block + 2}.clamped(count);
+    };
+    const Range columns = near(across, size_.columns);
+    const Range rows = near(down, size_.rows);
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      for (Index column = columns.begin; column < columns.end; ++column) {
+        if (means_[(view * size_.rows + row) * size_.columns + column] > threshold_) return true;
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool reaches(Edge side) const {
+    for (Index line = 0; line < std::ssize(means_) / size_.columns; ++line) {
+      if (means_[line * size_.columns + (side == Edge::left ? 0 : size_.columns - 1)] > 5 * threshold_)
+        return true;
+    }
+    return false;
+  }
+
+  ScanGeometry geometry;
+
+ private:
+  void average_blocks(const std::vector<float>& image, std::span<float> out) const {
+    const auto [columns, rows] = geometry.size;
+    for (Index block = 0; block < size_.pixels(); ++block) {
+      const auto part = [](Index n, Index blocks, Index pixels) {
+        return Range{n * pixels / blocks, (n + 1) * pixels / blocks};
+      };
+      const Range across = part(block % size_.columns, size_.columns, columns);
+      const Range down = part(block / size_.columns, size_.rows, rows);
+      for (Index row = down.begin; row < down.end; ++row)
+        out[block] +=
+            std::accumulate(&image[row * columns] + across.begin, &image[row * columns] + across.end, 0.0F);
+      out[block] /= static_cast<float>(across.size() * down.size());
+    }
+  }
+
+  ImageSize size_;
+  std::vector<float> means_;
+  float threshold_ = 0;
+};
+
+/// A cylinder about the axis, with its ends as heights above the grid's middle.
+struct Space {
+  double radius = 0;
+  double bottom = 0;
+  double top = 0;
+};
+
+/// All that the rays pass within `radius` of the axis.
+Space along_the_axis(const Problem& problem, const Orbit& orbit, double radius) {
+  Space space{radius, 0, 0};
+  for (const View& view : problem.geometry.views) {
+    for (const Vec3 corner : problem.geometry.corners(view)) {
+      const Vec3 ray = corner - view.source;
+      for (const double distance : {std::max(orbit.radius_mm - radius, 0.0), orbit.radius_mm + radius}) {
+        const double height =
+            dot(view.source + distance / norm(flattened(ray, orbit.axis)) * ray - problem.grid.center_mm,
+                orbit.axis);
+        space.bottom = std::min(space.bottom, height);
+        space.top = std::max(space.top, height);
+      }
+    }
+  }
+  return space;
+}
+
+/// A plate is as thick as the volume, and as wide as the rays reach within that.
+Space across_the_axis(const Problem& problem, const Orbit& orbit, double most_radius) {
+  const double half = (problem.grid.middle(2) + 0.5) * problem.grid.voxel_mm[2];
+  Space space{0, -half, half};
+  for (const View& view : problem.geometry.views) {
+    for (const Vec3 corner : problem.geometry.corners(view)) {
+      const Vec3 ray = corner - view.source;
+      for (const double height : {-half, half}) {
+        const double along =
+            (height - dot(view.source - problem.grid.center_mm, orbit.axis)) / dot(ray, orbit.axis);
+        const double radius = norm(flattened(view.source + along * ray - orbit.center, orbit.axis));
+        space.radius = std::max(space.radius, along > 0 && radius < most_radius ? radius : most_radius);
+      }
+    }
+  }
+  return space;
+}
+
+bool may_hold_matter(const Shadows& shadows, const Projection& cells, const std::array<int, 3>& index) {
+  const Triple at = from_middle(cells.volume, index);
+  bool seen = false;
+  for (Index view = 0; view < cells.views.planes; ++view) {
+    const PixelMatrix& m = cells.matrices[view];
+    const float w = applied(m.w, at);
+    const float across = applied(m.u, at) / w;
+    const float down = applied(m.v, at) / w;
+    if (!(w > 0 && across > 0 && across < 1 && down > 0 && down < 1)) continue;
+    if (!shadows.shows_matter(view, across, down)) return false;
+    seen = true;
+  }
+  return seen;
+}
+
+/// The indices of the box round the cells that may hold matter; empty if there are none.
+std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int threads) {
+  const Projection projection(shadows.geometry, cells);
+  std::vector<std::uint8_t> matter(cells.voxels());
+  const auto index_of = [](Index cell) {
+    return std::array{cell % kCells, cell / kCells % kCells, cell / kCells / kCells};
+  };
+  Threads(threads).for_each(cells.size[2], [&](Index k) {
+    for (Index cell = k * cells.slice_voxels(); cell < (k + 1) * cells.slice_voxels(); ++cell) {
+      const auto [i, j, ignored] = index_of(cell);
+      const bool within = std::hypot(static_cast<double>(i) - cells.middle(0),
+                                     static_cast<double>(j) - cells.middle(1)) <= kCells / 2.0;
+      matter[cell] = static_cast<std::uint8_t>(
+          within && may_hold_matter(shadows, projection,
+                                    {static_cast<int>(i), static_cast<int>(j), static_cast<int>(k)}));
+    }
+  });
+  std::array<Range, 3> box;
+  box.fill({kCells, 0});
+  for (Index cell = 0; cell < cells.voxels(); ++cell) {
+    for (int axis = 0; matter[cell] != 0 && axis < 3; ++axis)
+      box[axis] = {std::min(box[axis].begin, index_of(cell)[axis]),
+                   std::max(box[axis].end, index_of(cell)[axis] + 1)};
+  }
+  return box;
+}
+
+}  // namespace
+
+std::array<Range, 3> find_sample_extent(const Acquisition& scan, const Survey& survey,
+                                        const IterativeSetup& setup, const Problem& problem,
+                                        const Means& means) {
+  if (setup.field_radius_mm <= 0) return problem.wanted;
+  const VolumeGrid& grid = problem.grid;
+  const Orbit& orbit = setup.orbit;
+  const Shadows shadows(scan, survey, setup, problem, means);
+  const auto cut_off_at = [&](Edge side) { return side != setup.open_edge && shadows.reaches(side); };
+  const bool fan_beam = setup.geometry.size.rows == 1;
+  const Space space =
+      setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)
+                    : along_the_axis(problem, orbit,
+                                     setup.field_radius_mm *
+                                         (cut_off_at(Edge::left) || cut_off_at(Edge::right) ? kWidest : 1));
+  VolumeGrid cells = grid;
+  cells.size = {kCells, kCells, fan_beam ? 1 : kCells};
+  cells.voxel_mm = {2 * space.radius / kCells, 2 * space.radius / kCells,
+                    (space.top - space.bottom) / kCells};
+  cells.center_mm =
+      orbit.center +
+      (fan_beam ? 0 : dot(grid.center_mm - orbit.center, orbit.axis) + (space.bottom + space.top) / 2) *
+          orbit.axis;
+
+  const std::array<Range, 3> found = carve(shadows, cells, means.threads);
+  std::array<Range, 3> voxels = problem.wanted;
+  for (int axis = 0; !found[0].empty() && axis < (fan_beam || setup.leaning ? 2 : 3); ++axis) {
+    const auto voxel_at = [&](Index edge) {
+      const double from_cells = (static_cast<double>(edge) - 0.5 - cells.middle(axis)) * cells.voxel_mm[axis];
+      return (dot(cells.center_mm - grid.center_mm, grid.axes[axis]) + from_cells) / grid.voxel_mm[axis] +
+             grid.middle(axis) + 0.5;
+    };
+    const Range part = found[axis].widened(1).clamped(kCells);
+    // A ray takes in the voxels to both sides of it.
+    voxels[axis] = Range{std::lround(voxel_at(part.begin)), std::lround(voxel_at(part.end))}.widened(1);
+  }
+  return voxels;
+}
+
+}  // namespace recon

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "recon/iterative/problem.hpp"
+#include "recon/projections/survey.hpp"
+
+namespace recon {
+
+/// The voxels of the problem's grid, and beyond it, in which its rays may meet the sample: all that a few
+/// views do not show to be air. `survey` is the detector's, without corrections.
+std::array<Range, 3> find_sample_extent(const Acquisition& scan, const Survey& survey,
+                                        const IterativeSetup& setup, const Problem& problem,
+                                        const Means& means);
+
+}  // namespace recon

@@ -1,0 +1,144 @@
+#include "recon/iterative/setup.hpp"
+
+#include "recon/fdk/trajectory.hpp"
+
+namespace recon {
+namespace {
+
+/// Takes the movement along the axis out of the views, and returns its extent.
+double level_out(ScanGeometry& geometry, Orbit& orbit) {
+  const auto height = [&](const View& view) { return dot(view.source - orbit.center, orbit.axis); };
+  const auto [lowest, highest] = std::ranges::minmax(geometry.views, {}, height);
+  const double travel = height(highest) - height(lowest);
+  orbit.center = orbit.center + (height(lowest) + travel / 2) * orbit.axis;
+  for (View& view : geometry.views) {
+    const Vec3 rise = height(view) * orbit.axis;
+    view.source = view.source - rise;
+    view.center = view.center - rise;
+  }
+  return travel;
+}
+
+double mean_lean_rad(const ScanGeometry& geometry, const Orbit& orbit) {
+  double sum = 0;
+  for (const View& view : geometry.views) sum += std::asin(dot(unit(view.center - view.source), orbit.axis));
+  return sum / static_cast<double>(geometry.view_count());
+}
+
+/// What a circle's weights say of the scan, if it is like enough to one.
+void describe_circle(IterativeSetup& setup, const ScanGeometry& level, const Orbit& orbit) {
+  try {
+    Warnings for_fdk;
+    const RayWeights weights(level, orbit, true, for_fdk);
+    setup.open_edge = weights.open_edge();
+    setup.kind = weights.kind();
+  } catch (const InputError&) {
+    setup.kind = "the axis is off the detector";
+    setup.warnings.emplace_back(
+        "the rotation axis runs off the detector, so the middle of the sample was never seen");
+  }
+  constexpr double kRadiansSuspicion = radians(7);
+  if (find_coverage(source_angles(level, orbit), radians(5)).measured() < kRadiansSuspicion)
+    setup.warnings.emplace_back(
+        "the views cover less than 7 degrees. Are the angles in radians? They must be in degrees");
+}
+
+void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
+  ScanGeometry level = setup.geometry;
+  Orbit orbit = setup.orbit;
+  const double travel = circular ? 0 : level_out(level, orbit);
+  const double lean = mean_lean_rad(level, orbit);
+  const ScanDistances distances = mean_distances(level, orbit);
+  setup.magnification =
+      distances.source_to_detector_mm / distances.source_to_axis_mm * (circular ? 1 : std::cos(lean));
+  setup.helical = travel > 4 * distances.pixel_mm[1] / setup.magnification;
+  setup.leaning = !circular && std::abs(lean) > radians(10);
+  describe_circle(setup, level, orbit);
+  if (setup.helical) setup.kind = fmt::format("helix over {:.4g} mm", travel);
+  if (setup.leaning) setup.kind = fmt::format("laminography at {:.0f} degrees", degrees(std::abs(lean)));
+
+  auto extent = FieldOfView(level, setup.open_edge).extent(orbit);
+  if (extent && setup.leaning) {
+    // The cone's sides lean too, so the widest disc is found by the ray along the detector's middle row.
+    extent->radius_mm =
+        static_cast<double>(level.size.columns) * distances.pixel_mm[0] / 2 / setup.magnification;
+  }
+  if (extent) {
+    extent->height_mm += travel;
+    setup.field_radius_mm = extent->radius_mm;
+  }
+  if (!circular && !volume.voxel_mm) {
+    const auto [across, down] = distances.pixel_mm;
+    volume.voxel_mm = {across / setup.magnification, across / setup.magnification,
+                       down / setup.magnification};
+  }
+  setup.grid = resolve_grid(volume, level, orbit, extent);
+  if (!meets_any_ray(setup.grid, setup.geometry))
+    throw InputError("no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
+}
+
+/// The streaks of too few views are what no measurement contradicts, so iterations would leave them in.
+Start choose_start(const IterativeSetup& setup) {
+  if (setup.options.start == Start::zero) return Start::zero;
+  const VolumeGrid& grid = setup.grid;
+  const double width = std::min(2 * setup.field_radius_mm / grid.voxel_mm[0],
+                                static_cast<double>(setup.geometry.size.columns));
+  if (!setup.options.start && 2 * static_cast<double>(setup.geometry.view_count()) < width)
+    return Start::zero;
+  try {
+    set_up_fdk(setup.geometry, setup.orbit, request_for(grid), setup.fdk);
+    return Start::fdk;
+  } catch (const InputError& error) {
+    if (setup.options.start) throw InputError(R"(reconstruction.start is "fdk", but {})", error.what());
+    return Start::zero;
+  }
+}
+
+void fill_in_options(IterativeSetup& setup) {
+  IterativeOptions& options = setup.options;
+  const Index views = setup.geometry.view_count();
+  options.start = choose_start(setup);
+  const auto drop = [&](auto& option, const char* name, const char* owner) {
+    if (option)
+      setup.warnings.push_back(
+          fmt::format(R"(reconstruction.{} has no effect: it is for "{}")", name, owner));
+    option.reset();
+  };
+  if (setup.method == Method::os_sart) {
+    options.subsets = std::min(options.subsets.value_or(std::clamp<Index>(views / 4, 1, 24)), views);
+  } else {
+    drop(options.subsets, "subsets", "os-sart");
+  }
+  if (setup.method == Method::tv) {
+    options.strength = options.strength.value_or(1);
+  } else {
+    drop(options.strength, "strength", "tv");
+  }
+  if (options.iterations) return;
+  // From FDK, and from zero.
+  std::array<Index, 2> usual{50, 100};
+  if (setup.method == Method::sirt) usual = {30, 150};
+  if (setup.method == Method::cgls) usual = {10, 25};
+  if (options.subsets) usual = {ceil_div(48, *options.subsets), ceil_div(240, *options.subsets)};
+  options.iterations = usual[options.start == Start::fdk ? 0 : 1];
+}
+
+}  // namespace
+
+IterativeSetup set_up_iterative(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
+                                Method method, const IterativeOptions& options, const FdkOptions& fdk) {
+  const bool circular = is_nearly_circular(geometry, orbit);
+  if (circular && geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
+  IterativeSetup setup;
+  setup.method = method;
+  setup.options = options;
+  setup.fdk = fdk;
+  setup.geometry = std::move(geometry);
+  setup.orbit = orbit;
+  setup.mask = volume.mask;
+  place_grid(setup, volume, circular);
+  fill_in_options(setup);
+  return setup;
+}
+
+}  // namespace recon

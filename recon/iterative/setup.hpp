@@ -1,0 +1,32 @@
+#pragma once
+
+#include "recon/fdk/setup.hpp"
+#include "recon/iterative/options.hpp"
+
+namespace recon {
+
+/// All of an iterative reconstruction that follows from the geometry. It has seen no pixel and knows no
+/// device.
+struct IterativeSetup {
+  Method method = Method::sirt;
+  IterativeOptions options;  ///< with all filled in that the method uses
+  FdkOptions fdk;            ///< for the start
+  ScanGeometry geometry;
+  Orbit orbit;
+  VolumeGrid grid;
+  bool mask = true;
+  std::string kind;
+  bool helical = false;
+  bool leaning = false;           ///< as in laminography
+  std::optional<Edge> open_edge;  ///< of an offset detector: the one that is near the axis
+  double field_radius_mm = 0;     ///< 0 if no point of the axis stays in view
+  double magnification = 1;       ///< on the axis, where the middle of the beam passes
+  Warnings warnings;
+};
+
+/// The geometry must stand upright. Throws InputError if no ray meets the volume, or if it is to start from
+/// an FDK that cannot be.
+IterativeSetup set_up_iterative(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
+                                Method method, const IterativeOptions& options, const FdkOptions& fdk);
+
+}  // namespace recon

@@ -1,0 +1,243 @@
+#include <map>
+#include <numeric>
+
+#include "recon/iterative/iterate.hpp"
+#include "recon/volume/difference.hpp"
+#include "recon/volume/memory_sink.hpp"
+#include "tests/support/backends.hpp"
+#include "tests/support/scene.hpp"
+
+namespace recon::test {
+namespace {
+
+constexpr std::array kIterativeMethods{Method::sirt, Method::os_sart, Method::cgls, Method::tv};
+
+/// Voxels of 0.8 mm, and a ball that every view sees whole.
+Scene small_scene(int views) {
+  Scene scene;
+  scene.resize({40, 40});
+  scene.angles_deg = even_angles(views, 360.0 / views);
+  scene.rays = 2;
+  return scene;
+}
+
+class Iterative : public OnEachBackend {
+ protected:
+  [[nodiscard]] Volume solve(const Scene& scene, Method method) const {
+    return solve(scene, scene.scan(), method);
+  }
+
+  [[nodiscard]] Volume solve(const Scene& scene, const Acquisition& scan, Method method) const {
+    const IterativeSetup setup = set_up_iterative(scan.geometry, fit_orbit(scan.geometry), scene.volume,
+                                                  method, options, scene.options);
+    const IterativePlan plan = plan_iterations(scan, setup, backend(), budget, true);
+    MemorySink sink(setup.grid);
+    RunOptions how = run_options;
+    how.threads = budget.threads;
+    const RunResult result = iterate(scan, setup, plan, backend(), sink, how);
+    return {setup.grid, sink.take(), plan.summary(), result, setup.warnings};
+  }
+
+  /// The worst mean of any slice or any ring in a plain rod, as a share of its attenuation.
+  static double worst_level(const Volume& volume, double radius_mm, double attenuation) {
+    const VolumeGrid& grid = volume.grid;
+    std::map<Index, std::array<double, 2>> groups;
+    for (Index n = 0; n < grid.voxels(); ++n) {
+      const Index k = n / grid.slice_voxels();
+      const Vec3 at = grid.position(n % grid.size[0], n / grid.size[0] % grid.size[1], k);
+      if (std::hypot(at.x, at.y) > radius_mm) continue;
+      for (const Index group : {k, -1 - std::lround(std::hypot(at.x, at.y) / grid.voxel_mm[0])})
+        groups[group] = {groups[group][0] + volume.voxels[n], groups[group][1] + 1};
+    }
+    double worst = 0;
+    for (const auto& [group, sums] : groups)
+      worst = std::max(worst, std::abs(sums[0] / sums[1] / attenuation - 1));
+    return worst;
+  }
+
+  static Phantom plain_rod(double radius_mm) {
+    return Phantom(
+        {{Shape::cylinder, {}, {Vec3{radius_mm, 0, 0}, Vec3{0, radius_mm, 0}, Vec3{0, 0, 200}}, 0.05}});
+  }
+
+  IterativeOptions options;
+  Budget budget = budget_of(kPlentyOfMemory);
+  RunOptions run_options;
+};
+
+TEST_P(Iterative, EachMethodFindsThePhantomFromEitherStart) {
+  const Scene scene = small_scene(48);
+  for (const Start start : {Start::fdk, Start::zero}) {
+    options.start = start;
+    for (const Method method : kIterativeMethods) {
+      const Errors found = errors(solve(scene, method), scene.phantom());
+      EXPECT_LT(found.bias, 0.01) << static_cast<int>(method);
+      EXPECT_LT(found.rms, 0.05) << static_cast<int>(method);
+    }
+  }
+}
+
+TEST_P(Iterative, TheResidualOfCglsOnlyFallsForAnySizeOfVoxel) {
+  Scene scene = small_scene(24);
+  options.start = Start::zero;
+  options.iterations = 60;
+  for (const double voxel : {0.5, 0.8, 1.15, 2.4}) {
+    scene.volume.voxel_mm = {voxel, voxel, voxel};
+    const Convergence found = solve(scene, Method::cgls).result.convergence.value_or(Convergence{});
+    EXPECT_TRUE(std::ranges::is_sorted(found.residuals, [](double later, double earlier) {
+      return later > earlier * (1 + 1e-6);
+    })) << voxel;
+    EXPECT_LT(found.residual, 0.025) << voxel;  // large voxels cannot draw the edges
+  }
+}
+
+TEST_P(Iterative, TotalVariationBeatsFdkOnFewNoisyViewsAndSettles) {
+  Scene scene = small_scene(11);
+  scene.detector = SimulatedDetector{};
+  options.iterations = 200;
+  const Volume smooth = solve(scene, Method::tv);
+  EXPECT_LT(errors(smooth, scene.phantom()).rms, errors(run(backend(), scene), scene.phantom()).rms / 5);
+  EXPECT_GE(smooth.result.statistics.min, 0);
+  options.iterations = 400;
+  EXPECT_LT(relative_l2(solve(scene, Method::tv).voxels, smooth.voxels), 0.005);
+}
+
+TEST_P(Iterative, TotalVariationDrawsNoLineForAFlawedPixel) {
+  const Scene scene = small_scene(11);
+  const Acquisition flawed = edited(scene.scan(), [](Place at, float value) {
+    return at.column == 14 && at.row == 21 && at.view % 4 == 0 ? value + 1 : value;
+  });
+  EXPECT_LT(relative_l2(solve(scene, flawed, Method::tv).voxels, solve(scene, Method::tv).voxels), 0.01);
+}
+
+TEST_P(Iterative, OneStrengthMeansTheSameInMicrometres) {
+  Scene scene = small_scene(11);
+  options.iterations = 30;
+  const Volume large = solve(scene, Method::tv);
+  for (double* length : {&scene.circle.source_to_axis_mm, &scene.circle.source_to_detector_mm,
+                         scene.circle.pixel_mm.data(), &scene.circle.pixel_mm[1], &scene.phantom_radius_mm})
+    *length /= 1000;
+  Volume small = solve(scene, Method::tv);
+  for (float& value : small.voxels) value /= 1000;
+  EXPECT_LT(relative_l2(small.voxels, large.voxels), 1e-3);
+}
+
+TEST_P(Iterative, ALongSampleLeavesNoBrightEndsOrRim) {
+  Scene scene = small_scene(40);
+  scene.volume = {{{20, 20, 12}}, {}, {{0, 0, 6}}, true};
+  const Acquisition scan = scene.scan_of(plain_rod(13));
+  for (const Method method : kIterativeMethods)
+    EXPECT_LT(worst_level(solve(scene, scan, method), 8, 0.05), 0.025) << static_cast<int>(method);
+  options.extend = false;
+  EXPECT_GT(worst_level(solve(scene, scan, Method::sirt), 8, 0.05), 0.1);
+}
+
+TEST_P(Iterative, AnOffsetDetectorLeavesNoRing) {
+  Scene scene = small_scene(80);
+  scene.size = {26, 12};
+  scene.circle.axis_column_px = 5.3;
+  scene.circle.central_row_px = 5.5;
+  scene.volume.size = {40, 40, 6};
+  const Acquisition scan = scene.scan_of(plain_rod(13));
+  for (const Start start : {Start::fdk, Start::zero}) {
+    options.start = start;
+    for (const Method method : kIterativeMethods)
+      EXPECT_LT(worst_level(solve(scene, scan, method), 10.5, 0.05), 0.025) << static_cast<int>(method);
+  }
+}
+
+TEST_P(Iterative, AHelixReachesAlongItsWholeFeed) {
+  Scene scene = small_scene(1);
+  scene.size.rows = 12;
+  scene.circle.central_row_px = 5.5;
+  scene.circle.feed_per_turn_mm = 8;
+  scene.angles_deg = even_angles(200, 7.3);
+  EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr("cgls"));
+  const Volume volume = solve(scene, Method::cgls);
+  EXPECT_NEAR(static_cast<double>(volume.grid.size[2]) * volume.grid.voxel_mm[2], 8 * 199 * 7.3 / 360 + 9.6,
+              1);
+  EXPECT_TRUE(near(volume.grid.axes[2], {0, 0, 1}));
+  EXPECT_LT(errors(volume, scene.phantom()).rms, 0.04);
+}
+
+TEST_P(Iterative, LaminographyPutsEachDetailOfAWidePlateInItsLayer) {
+  Scene scene = small_scene(40);
+  scene.circle.axis_lean_deg = 35;
+  scene.volume = {{{30, 30, 10}}, {}, {{0, 0, 0}}, true};
+  const Solid plate{Shape::box, {}, {Vec3{200, 0, 0}, Vec3{0, 200, 0}, Vec3{0, 0, 4}}, 0.02};
+  const Phantom board({plate, Solid::ball({4.4, 2, 2}, 1.8, 0.1), Solid::ball({-3.6, -5.2, -2}, 1.8, 0.1)});
+  EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr(R"("tv")"));
+  const Volume volume = solve(scene, scene.scan_of(board), Method::tv);
+  EXPECT_LT(relative_l2(volume.voxels, board.sample(volume.grid)), 0.15);
+}
+
+TEST_P(Iterative, BitsDependOnNeitherThreadsNorMemory) {
+  const Scene scene = small_scene(24);
+  options.iterations = 3;
+  for (const Method method : kIterativeMethods) {
+    budget = budget_of(kPlentyOfMemory, 1);
+    const Volume whole = solve(scene, method);
+    budget = budget_of(kPlentyOfMemory, 3);
+    // On a GPU this splits the arrays, and leaves no room for an FDK.
+    options.start = Start::zero;
+    const std::string resident = solve(scene, method).result.hash;
+    budget.device = {kMiB / 5, true};
+    const Volume split = solve(scene, method);
+    EXPECT_EQ(split.result.hash, resident);
+    EXPECT_LE(split.plan.memory.device, kMiB / 5);
+    EXPECT_EQ(split.plan.slabs.size() > 1, backend().free_device_memory() > 0);
+    options.start.reset();
+    budget.device = budget.host;
+    EXPECT_EQ(solve(scene, method).result.hash, whole.result.hash);
+  }
+}
+
+TEST_P(Iterative, TooLittleMemoryIsRefusedWithTheLeastThatWorks) {
+  const Scene scene = small_scene(24);
+  options.iterations = 1;
+  budget = budget_of(kMiB);
+  const std::string message = error_of([&] { std::ignore = solve(scene, Method::tv); });
+  const Index least = std::stol(message.substr(message.rfind(" is ") + 4)) * kMiB;
+  budget = budget_of(least);
+  const MemoryUse used = solve(scene, Method::tv).plan.memory;
+  EXPECT_LE(std::max(used.host, used.device), least);
+}
+
+TEST_P(Iterative, EndingEarlyGivesTheVolumeOfFewerIterations) {
+  const Scene scene = small_scene(12);
+  for (const Method method : kIterativeMethods) {
+    options.iterations = 4;
+    run_options = {};
+    const Volume short_run = solve(scene, method);
+    std::stop_source enough;
+    std::vector<float> slice;
+    run_options.enough = enough.get_token();
+    run_options.iterated = [&](const Iteration& iteration) {
+      slice = iteration.middle_slice();
+      if (iteration.done == 4) enough.request_stop();
+    };
+    options.iterations = 50;
+    EXPECT_EQ(solve(scene, method).result.hash, short_run.result.hash);
+    const VolumeGrid& grid = short_run.grid;
+    EXPECT_TRUE(std::ranges::equal(
+        slice,
+        std::span(short_run.voxels).subspan(grid.size[2] / 2 * grid.slice_voxels(), grid.slice_voxels())));
+  }
+}
+
+TEST_P(Iterative, WhatNoRayMeetsIsAirInAnyUnit) {
+  Scene scene = small_scene(24);
+  scene.volume.size = {40, 40, 70};
+  Acquisition scan = scene.scan();
+  scan.corrections.water_per_mm = 0.8 / 13;
+  const Volume volume = solve(scene, scan, Method::os_sart);
+  EXPECT_EQ(volume.voxels.front(), -1000);
+  EXPECT_LT(volume.result.statistics.finite(), volume.grid.voxels() * 3 / 4);
+  const auto water = std::span(volume.voxels).subspan((35 * 40 + 20) * 40 + 8, 8);
+  EXPECT_NEAR(std::reduce(water.begin(), water.end()) / 8, 0, 30);
+}
+
+RECON_ON_EACH_BACKEND(Iterative);
+
+}  // namespace
+}  // namespace recon::test

@@ -14,7 +14,7 @@ Sums run_piece(const Action action, const Box& box, Index piece) {
     if constexpr (kHasSums<Action>) {
       for (int n = 0; n < length; ++n) lanes[n % kSumLanes] += action(spot.further(n));
     } else {
-#pragma GCC ivdep
+#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas): no step reads what it writes elsewhere
       for (int n = 0; n < length; ++n) action(spot.further(n));
     }
   });

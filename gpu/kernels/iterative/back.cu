@@ -13,8 +13,8 @@ constexpr int kThreads = 32 * kWarps;
 
 struct BackJob {
   ProjectorJob work;
-  const PixelMatrix* matrices;
-  int z_bits;
+  const PixelMatrix* matrices = nullptr;
+  int z_bits = 0;
 };
 
 /// `image` lies kWholeMagicBits before the view.

@@ -15,8 +15,8 @@ constexpr int kThreads = 32 * kBlockColumns * kBlockViews;
 
 struct ForwardJob {
   ProjectorJob work;
-  const RayView* rays;
-  int row_bits;
+  const RayView* rays = nullptr;
+  int row_bits = 0;
 };
 
 /// The rays differ in b alone.
@@ -29,7 +29,7 @@ __device__ void add_samples(const float* voxels, const std::array<Ray, Count>& r
   unsigned offset =
       ray.offset + static_cast<unsigned>(first) * ray.step - kWholeMagicBits * (ray.stride[0] + across);
   auto m = static_cast<float>(first);
-#pragma unroll(8 / Count)
+#pragma unroll 8 / Count
   for (int sample = first; sample < end; ++sample, m += 1, offset += ray.step) {
     const Cell a = Cell::at(fmaf(m, ray.slope[0], ray.start[0]));
     const unsigned line = a.whole * ray.stride[0] + offset;

@@ -10,7 +10,7 @@ template <class Action>
 struct StepJob {
   Action action;
   Box box;
-  Sums* sums;
+  Sums* sums = nullptr;
 };
 
 /// A warp takes a piece.

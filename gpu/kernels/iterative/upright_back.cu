@@ -20,7 +20,7 @@ constexpr float kSlackPx = 0.05F;
 
 struct UprightJob {
   ProjectorJob work;
-  const PixelMatrix* matrices;
+  const PixelMatrix* matrices = nullptr;
 };
 
 struct Footprint {

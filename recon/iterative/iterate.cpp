@@ -31,6 +31,15 @@ void fit_into_memory(IterativePlan& plan, const Acquisition& scan, const Iterati
 void plan_start(IterativePlan& plan, const Acquisition& scan, const IterativeSetup& setup,
                 const Backend& backend, Budget budget) {
   plan.start = set_up_fdk(setup.geometry, setup.orbit, request_for(plan.problem.grid), setup.fdk);
+  if (plan.overhang) {
+    // FDK's guess beside the field of view is better than a step to 0, which would stay as a ring.
+    ScanGeometry wider = setup.geometry;
+    const Index more = std::lround((*plan.overhang - 1) * static_cast<double>(wider.size.columns) *
+                                   (setup.open_edge ? 1 : 0.5));
+    wider.crop({-more, 0, -more, 0});
+    if (wider.size.rows == 1) wider.crop({0, -1, 0, -1});
+    plan.start->mask = VolumeMask(plan.start->grid, FieldOfView(wider, setup.open_edge));
+  }
   const Index later = (volumes_used_by(setup.method) - 1) * Lattice::of(plan.problem.grid).bytes() +
                       2 * Lattice::of(plan.problem.geometry).bytes();
   budget.host_reserved = plan.shape.memory.host - (plan.shape.resident ? 0 : later);
@@ -91,6 +100,14 @@ class Iterations {
       if (options_->progress) options_->progress(static_cast<double>(done) / static_cast<double>(count + 1));
     }
     found.residual = residual_of(solver_->squared_misfit());
+    constexpr double kSuspicious = 0.2;
+    const double earlier = found.residuals[found.residuals.size() / 2];
+    if (options_->warn && found.residual > kSuspicious && found.residuals.size() > 3 &&
+        found.residual > 0.8 * earlier)
+      options_->warn(
+          fmt::format("the residual stays at {:.2g}. Unless the projections are that noisy, check the "
+                      "geometry, and that the volume holds the sample",
+                      found.residual));
   }
 
   RunResult deliver(VolumeSink& sink) {
@@ -180,11 +197,13 @@ Plan IterativePlan::summary() const {
 
 IterativePlan plan_iterations(const Acquisition& scan, const IterativeSetup& setup, const Backend& backend,
                               const Budget& budget, bool look, const std::stop_token& stop) {
-  IterativePlan plan{Problem(setup), {}, 0, {}, {}, {}, {}};
+  IterativePlan plan{Problem(setup), {}, 0, {}, {}, {}, {}, {}};
   if (look && setup.options.extend) {
     plan.survey = survey_detector(scan, stop);
-    plan.problem.widen(find_sample_extent(scan, *plan.survey, setup, plan.problem,
-                                          {budget.threads, budget.host.bytes / 2, stop}));
+    const SampleExtent sample = find_sample_extent(scan, *plan.survey, setup, plan.problem,
+                                                   {budget.threads, budget.host.bytes / 2, stop});
+    plan.problem.widen(sample.voxels);
+    plan.overhang = sample.overhang;
   }
   fit_into_memory(plan, scan, setup, backend, budget);
   if (setup.options.start == Start::fdk) plan_start(plan, scan, setup, backend, budget);
@@ -197,6 +216,9 @@ RunResult iterate(const Acquisition& scan, const IterativeSetup& setup, const It
   Survey survey = plan.survey ? *plan.survey : survey_detector(scan, options.stop);
   adapt_survey(survey, scan, {options.threads, plan.reading_bytes, options.stop});
   if (options.warn) std::ranges::for_each(survey_warnings(survey, scan), options.warn);
+  if (options.warn && plan.overhang)
+    options.warn(
+        "the sample is wider than the field of view, so the values are estimates, and worst at the rim");
   const double surveyed = watch.seconds();
 
   Iterations iterations(scan, setup, plan, backend, options);

@@ -14,6 +14,7 @@ struct IterativePlan {
   std::optional<FdkSetup> start;  ///< on the problem's grid
   Plan start_plan;
   MemoryUse memory;
+  std::optional<double> overhang;  ///< see SampleExtent
 
   /// As a report gives it.
   [[nodiscard]] Plan summary() const;

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/iterative/rays.hpp"
 #include "recon/projections/line_integrals.hpp"
@@ -11,10 +12,13 @@ namespace {
 
 constexpr Index kBlocks = 96;  // along each edge of a shadow
 constexpr Index kCells = 64;   // along each edge of the space that is searched
-/// Of the greatest line integral.
-constexpr float kFaintest = 0.02F;
-/// How far a sample that is wider than the field of view is followed, as a multiple of that.
-constexpr double kWidest = 1.4;
+/// Shares of the greatest line integral. Between the first two, the noise decides what counts as matter.
+constexpr float kAlwaysAir = 0.001F;
+constexpr float kNeverAir = 0.02F;
+constexpr float kCutOff = 0.1F;
+/// How far a sample that is wider than the field of view is followed, as multiples of that.
+constexpr double kLeastWidening = 1.4;
+constexpr double kMostWidening = 2.5;
 
 /// Where some views show more than air.
 class Shadows {
@@ -36,7 +40,12 @@ class Shadows {
           average_blocks(read_line_integrals(*scan.projections, survey, views[picked[n]], problem.rows.real),
                          std::span(means_).subspan(n * size_.pixels(), size_.pixels()));
         });
-    threshold_ = kFaintest * std::ranges::max(means_);
+    peak_ = std::max(std::ranges::max(means_), 0.0F);
+    std::vector<float> steps(means_.size());
+    std::adjacent_difference(means_.begin(), means_.end(), steps.begin(),
+                             [](float a, float b) { return std::abs(a - b); });
+    constexpr float kNoiseSteps = 12;  // about five deviations
+    threshold_ = std::clamp(kNoiseSteps * quantile(steps, 0.25), kAlwaysAir * peak_, kNeverAir * peak_);
   }
 
   /// At shares of the image's width and height, or in a block next to that.
@@ -55,12 +64,22 @@ class Shadows {
     return false;
   }
 
-  [[nodiscard]] bool reaches(Edge side) const {
-    for (Index line = 0; line < std::ssize(means_) / size_.columns; ++line) {
-      if (means_[line * size_.columns + (side == Edge::left ? 0 : size_.columns - 1)] > 5 * threshold_)
-        return true;
+  /// Empty unless a shadow runs off a side. Else the radius, over the field's, of a disc whose shadow falls
+  /// off as much towards the sides.
+  [[nodiscard]] std::optional<double> overhang(std::optional<Edge> open_edge) const {
+    bool cut_off = false;
+    double sides = 0;
+    double peaks = 0;
+    for (Index first = 0; first < std::ssize(means_); first += size_.columns) {
+      const auto line = std::span(means_).subspan(first, size_.columns);
+      const float left = open_edge == Edge::left ? line.back() : line.front();
+      const float right = open_edge == Edge::right ? line.front() : line.back();
+      cut_off = cut_off || std::max(left, right) > kCutOff * peak_;
+      sides += (left + right) / 2;
+      peaks += std::ranges::max(line);
     }
-    return false;
+    if (!cut_off || !(peaks > 0)) return std::nullopt;
+    return 1 / std::sqrt(std::max(1 - std::pow(sides / peaks, 2), 1 / (kMostWidening * kMostWidening)));
   }
 
   ScanGeometry geometry;
@@ -83,6 +102,7 @@ class Shadows {
 
   ImageSize size_;
   std::vector<float> means_;
+  float peak_ = 0;
   float threshold_ = 0;
 };
 
@@ -173,20 +193,17 @@ std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int 
 
 }  // namespace
 
-std::array<Range, 3> find_sample_extent(const Acquisition& scan, const Survey& survey,
-                                        const IterativeSetup& setup, const Problem& problem,
-                                        const Means& means) {
-  if (setup.field_radius_mm <= 0) return problem.wanted;
+SampleExtent find_sample_extent(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup,
+                                const Problem& problem, const Means& means) {
+  if (setup.field_radius_mm <= 0) return {problem.wanted, {}};
   const VolumeGrid& grid = problem.grid;
   const Orbit& orbit = setup.orbit;
   const Shadows shadows(scan, survey, setup, problem, means);
-  const auto cut_off_at = [&](Edge side) { return side != setup.open_edge && shadows.reaches(side); };
-  const bool fan_beam = setup.geometry.size.rows == 1;
-  const Space space =
-      setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)
-                    : along_the_axis(problem, orbit,
-                                     setup.field_radius_mm *
-                                         (cut_off_at(Edge::left) || cut_off_at(Edge::right) ? kWidest : 1));
+  const auto overhang = setup.leaning ? std::nullopt : shadows.overhang(setup.open_edge);
+  const double widening = overhang ? std::clamp(1.1 * *overhang, kLeastWidening, kMostWidening) : 1;
+  const bool fan_beam = setup.is_fan_beam();
+  const Space space = setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)
+                                    : along_the_axis(problem, orbit, setup.field_radius_mm * widening);
   VolumeGrid cells = grid;
   cells.size = {kCells, kCells, fan_beam ? 1 : kCells};
   cells.voxel_mm = {2 * space.radius / kCells, 2 * space.radius / kCells,
@@ -208,7 +225,7 @@ std::array<Range, 3> find_sample_extent(const Acquisition& scan, const Survey& s
     // A ray takes in the voxels to both sides of it.
     voxels[axis] = Range{std::lround(voxel_at(part.begin)), std::lround(voxel_at(part.end))}.widened(1);
   }
-  return voxels;
+  return {voxels, overhang};
 }
 
 }  // namespace recon

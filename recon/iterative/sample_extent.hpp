@@ -5,10 +5,15 @@
 
 namespace recon {
 
+struct SampleExtent {
+  std::array<Range, 3> voxels;
+  /// Empty if it lies within the field of view; else about how many times wider it is.
+  std::optional<double> overhang;
+};
+
 /// The voxels of the problem's grid, and beyond it, in which its rays may meet the sample: all that a few
 /// views do not show to be air. `survey` is the detector's, without corrections.
-std::array<Range, 3> find_sample_extent(const Acquisition& scan, const Survey& survey,
-                                        const IterativeSetup& setup, const Problem& problem,
-                                        const Means& means);
+SampleExtent find_sample_extent(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup,
+                                const Problem& problem, const Means& means);
 
 }  // namespace recon

@@ -72,9 +72,20 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
     volume.voxel_mm = {across / setup.magnification, across / setup.magnification,
                        down / setup.magnification};
   }
+  if (!setup.is_fan_beam())
+    level.size.rows = std::max<Index>(level.size.rows, 2);  // one row would give one slice
   setup.grid = resolve_grid(volume, level, orbit, extent);
   if (!meets_any_ray(setup.grid, setup.geometry))
     throw InputError("no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
+}
+
+/// A slice that lay beside the fan would have to be brighter, to make up for the part of each ray that it
+/// misses.
+void move_fan_into_slice(IterativeSetup& setup) {
+  const Vec3 rise = dot(setup.grid.center_mm - setup.orbit.center, setup.orbit.axis) * setup.orbit.axis;
+  setup.orbit.center = setup.orbit.center + rise;
+  for (View& view : setup.geometry.views)
+    view = {view.source + rise, view.center + rise, view.column_step, view.row_step};
 }
 
 /// The streaks of too few views are what no measurement contradicts, so iterations would leave them in.
@@ -111,6 +122,9 @@ void fill_in_options(IterativeSetup& setup) {
   }
   if (setup.method == Method::tv) {
     options.strength = options.strength.value_or(1);
+    if (!options.nonnegative)
+      setup.warnings.emplace_back(
+          R"("tv" keeps its values above 0, whatever reconstruction.nonnegative says)");
   } else {
     drop(options.strength, "strength", "tv");
   }
@@ -137,6 +151,11 @@ IterativeSetup set_up_iterative(ScanGeometry geometry, Orbit orbit, const Volume
   setup.orbit = orbit;
   setup.mask = volume.mask;
   place_grid(setup, volume, circular);
+  if (setup.is_fan_beam() && setup.grid.size[2] == 1) move_fan_into_slice(setup);
+  if (setup.leaning && volume.size)
+    setup.warnings.emplace_back(
+        "in laminography, volume.size is taken to hold the sample's whole thickness. If it is thinner, the "
+        "values are too high");
   fill_in_options(setup);
   return setup;
 }

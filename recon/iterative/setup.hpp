@@ -22,6 +22,8 @@ struct IterativeSetup {
   double field_radius_mm = 0;     ///< 0 if no point of the axis stays in view
   double magnification = 1;       ///< on the axis, where the middle of the beam passes
   Warnings warnings;
+
+  [[nodiscard]] bool is_fan_beam() const { return geometry.size.rows == 1 && !helical && !leaning; }
 };
 
 /// The geometry must stand upright. Throws InputError if no ray meets the volume, or if it is to start from

@@ -26,7 +26,9 @@ class Weighted : public Solver {
       sums = processor_->run(steps::KeepLarger{coverage, correction_}, volume_);
     }
     if (!(sums.first > 0))
-      throw InputError("no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
+      throw InputError(
+          "no ray meets the volume, or its voxels are too large. Check volume.center_mm, volume.size and "
+          "volume.voxel_mm");
     typical_coverage_ = sums.second / sums.first;
     coverage_ = {coverage, static_cast<float>(kFloorShare * typical_coverage_)};
   }

@@ -132,6 +132,49 @@ TEST_P(Iterative, ALongSampleLeavesNoBrightEndsOrRim) {
   EXPECT_GT(worst_level(solve(scene, scan, Method::sirt), 8, 0.05), 0.1);
 }
 
+TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRingButAWarning) {
+  Scene scene = small_scene(40);
+  scene.volume.size = {38, 38, 4};
+  Warnings warnings;
+  run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(19)), Method::os_sart), 15, 0.05), 0.06);
+  EXPECT_THAT(warnings, ElementsAre(HasSubstr("wider than the field")));
+}
+
+TEST_P(Iterative, AFaintBodyRoundADenseBallCountsAsSample) {
+  Scene scene = small_scene(40);
+  scene.volume = {{{12, 12, 4}}, {}, {{0, 0, 8}}, true};
+  std::vector<Solid> solids = plain_rod(13).solids();
+  solids.push_back(Solid::ball({0, 0, 4}, 1.5, 40));
+  options.start = Start::fdk;
+  EXPECT_GT(solve(scene, scene.scan_of(Phantom(solids)), Method::os_sart)
+                .result.convergence.value_or(Convergence{})
+                .size[0],
+            30);
+}
+
+TEST_P(Iterative, OneRowGivesItsSliceAnywhereInItAndAVolumeInAHelix) {
+  Scene scene = small_scene(40);
+  scene.size.rows = 1;
+  scene.circle.central_row_px = 0;
+  scene.volume.center_mm = {0, 0, 0.3};
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(13)), Method::os_sart), 10, 0.05), 0.025);
+  scene.circle.feed_per_turn_mm = 0.8;
+  scene.angles_deg = even_angles(320, 9);
+  EXPECT_EQ(solve(scene, scene.scan_of(plain_rod(13)), Method::cgls).grid.size[2], 9);
+}
+
+TEST_P(Iterative, AWrongGeometryIsNoticedByItsResidual) {
+  Scene scene = small_scene(24);
+  Acquisition scan = scene.scan_of(Phantom({Solid::ball({7, 0, 0}, 4, 0.1)}));
+  scene.circle.axis_column_px += 4;
+  scan.geometry = scene.geometry();
+  Warnings warnings;
+  run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
+  std::ignore = solve(scene, scan, Method::os_sart);
+  EXPECT_THAT(warnings, Contains(HasSubstr("residual stays")));
+}
+
 TEST_P(Iterative, AnOffsetDetectorLeavesNoRing) {
   Scene scene = small_scene(80);
   scene.size = {26, 12};

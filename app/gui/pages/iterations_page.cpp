@@ -26,7 +26,7 @@ void IterationsPage::refresh() {
                       {residuals.begin() + static_cast<Index>(skipped), residuals.end()},
                       static_cast<double>(skipped + 1),
                       static_cast<double>(std::max<std::size_t>(residuals.size(), 2)),
-                      "iterations"};
+                      ""};
   if (!residuals.empty())
     series.title = text("Residual {:.4g} in iteration {}", residuals.back(), residuals.size());
   if (series.values.size() == 1) series.values.push_back(series.values.front());

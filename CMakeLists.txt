@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(recon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RECON_CUDA "Build the CUDA back end" ON)
+option(RECON_MPI "Build --mpi, against the header of Open MPI" ON)
 option(RECON_APP "Build the desktop app" ON)
 option(RECON_TESTS "Build the tests" ON)
 
@@ -32,6 +33,7 @@ endif()
 add_subdirectory(recon)
 add_subdirectory(gpu)
 add_subdirectory(io)
+add_subdirectory(cluster)
 
 # Above the engine, most of the time goes on the headers of Qt, JSON and GoogleTest, so files are compiled in batches.
 set(CMAKE_UNITY_BUILD ON)

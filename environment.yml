@@ -9,17 +9,20 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - ccache=4.14
+  - patchelf=0.19
   # GPU
   - cuda-version=13.0
   - cuda-nvcc=13.0
   - cuda-cudart-static=13.0
   - libcufft-dev=12.0
+  # Clusters: the oldest Open MPI that the program is to run on
+  - openmpi=4.1.6
   # Engine and files
   - cli11=2.7
   - eigen=5.0
   - fmt=12.1
   - glib=2  # the headers that libgsf's need
-  - hdf5=1.14
+  - hdf5=1.14=nompi*
   - libgsf=1.14
   - libhwy=1.4
   - libiconv=1.18
@@ -35,11 +38,16 @@ dependencies:
   - libgl-devel=1.7
   - qt6-main=6.12
   - vtk=9.7
+  # Python package
+  - nanobind=2.12
+  - pip
+  - scikit-build-core=1.1
   # Tests and linters
   - gtest=1.18
   - clang-tools=22
   - clang-format=22
   - clang-22  # the built-in headers that clang-tidy needs
+  - mypy=1
   - ruff=0.16
   - shellcheck=0.11
   - python=3.12

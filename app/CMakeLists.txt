@@ -26,13 +26,19 @@ add_library(recon_core STATIC
   core/simulate.cpp
   core/snapshot.cpp
   core/study.cpp
+  core/team/follow.cpp
+  core/team/followers.cpp
+  core/team/member.cpp
+  core/team/messages.cpp
+  core/team/read_back.cpp
+  core/team/team.cpp
   core/viewing/before.cpp
   core/viewing/export_volume.cpp
   core/viewing/live_scan.cpp
   core/viewing/open_volume.cpp
   core/viewing/picture.cpp
 )
-target_link_libraries(recon_core PUBLIC recon_engine recon_gpu recon_io)
+target_link_libraries(recon_core PUBLIC recon_cluster recon_engine recon_gpu recon_io)
 set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON_VERSION="${PROJECT_VERSION}")
 
 add_executable(recon

@@ -1,5 +1,7 @@
 #include "gpu/cuda_backend.hpp"
 
+#include <fmt/ranges.h>
+
 #include <cstdlib>
 
 #include "gpu/kernels/backproject.hpp"
@@ -56,6 +58,7 @@ class CudaBackend final : public Backend {
     }
     kind_ = fmt::format("{}, cuFFT {}.{}.{}", properties.name, cufft_version(MAJOR_VERSION),
                         cufft_version(MINOR_VERSION), cufft_version(PATCH_LEVEL));
+    card_ = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), ""));
     // These fail now if the card is taken, or if this build has no code for it.
     RECON_CHECK(kStartup, cudaSetDevice(index));
     preload_finish_kernel();
@@ -63,6 +66,7 @@ class CudaBackend final : public Backend {
 
   [[nodiscard]] std::string name() const override { return fmt::format("cuda:{}", index_); }
   [[nodiscard]] std::string kind() const override { return kind_; }
+  [[nodiscard]] std::string card() const override { return card_; }
 
   [[nodiscard]] Index free_device_memory() const override {
     std::size_t free = 0;
@@ -89,6 +93,7 @@ class CudaBackend final : public Backend {
  private:
   int index_;
   std::string kind_;
+  std::string card_;
 };
 
 }  // namespace

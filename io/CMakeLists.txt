@@ -96,6 +96,7 @@ add_library(recon_io STATIC
   output/nrrd_writer.cpp
   output/pending_file.cpp
   output/picture_writers.cpp
+  output/slice_file.cpp
 )
 set_target_properties(recon_io PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group containers scan scanners text volumes)

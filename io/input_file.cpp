@@ -24,6 +24,17 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 int Descriptor::release() { return std::exchange(number_, -1); }
 
+Index read_all(const Descriptor& file, Index offset, std::span<std::byte> out) {
+  Index done = 0;
+  while (done < std::ssize(out)) {
+    const Index count = pread(file.get(), &out[done], out.size() - done, offset + done);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) return -1;
+    done += std::max<Index>(count, 0);
+  }
+  return done;
+}
+
 std::string last_system_error() { return std::generic_category().message(errno); }
 
 void throw_cannot_open(const std::filesystem::path& path) {
@@ -46,14 +57,10 @@ InputFile::InputFile(std::filesystem::path path)
 }
 
 void InputFile::read(Index offset, std::span<std::byte> out) const {
-  while (!out.empty()) {
-    const Index count = pread(descriptor_.get(), out.data(), out.size(), offset);
-    if (count == 0) throw_cut_off(path_, std::min(offset, size_), offset + std::ssize(out));
-    if (count < 0 && errno != EINTR)
-      throw InputError("cannot read {}: {}", path_.string(), last_system_error());
-    offset += std::max<Index>(count, 0);
-    out = out.subspan(std::max<Index>(count, 0));
-  }
+  const Index count = read_all(descriptor_, offset, out);
+  if (count < 0) throw InputError("cannot read {}: {}", path_.string(), last_system_error());
+  if (count < std::ssize(out))
+    throw_cut_off(path_, std::min(offset + count, size_), offset + std::ssize(out));
 }
 
 std::string InputFile::start(Index bytes) const {

@@ -23,6 +23,9 @@ class Descriptor {
   int number_;
 };
 
+/// Returns the number of bytes, which is short only at the end of the file; or -1, with errno set.
+Index read_all(const Descriptor& file, Index offset, std::span<std::byte> out);
+
 /// What errno says.
 std::string last_system_error();
 

@@ -58,8 +58,11 @@ add_library(recon_engine STATIC
   phantom/catalogue.cpp
   phantom/phantom.cpp
   phantom/simulated_source.cpp
+  pipeline/dealer.cpp
+  pipeline/ledger.cpp
   pipeline/pipeline.cpp
   pipeline/plan.cpp
+  pipeline/stream.cpp
   projections/acquisition.cpp
   projections/arranged_source.cpp
   projections/binned_source.cpp

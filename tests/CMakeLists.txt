@@ -11,6 +11,10 @@ add_library(recon_test_support STATIC support/process.cpp support/reference_fdk.
 target_link_libraries(recon_test_support PUBLIC recon_core GTest::gmock)
 target_compile_definitions(recon_test_support PRIVATE RECON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+add_library(fault_injector MODULE support/fault_injector.cpp)
+set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(recon_tests
   app/bench_test.cpp
   app/calibrate_test.cpp
@@ -21,6 +25,7 @@ add_executable(recon_tests
   app/iterative_cli_test.cpp
   app/repeat_test.cpp
   app/resume_test.cpp
+  app/team_test.cpp
   backends/accuracy_test.cpp
   backends/corrections_test.cpp
   backends/iterative_test.cpp
@@ -29,6 +34,7 @@ add_executable(recon_tests
   backends/same_bits_test.cpp
   engine/axis_test.cpp
   engine/beads_test.cpp
+  engine/dealer_test.cpp
   engine/geometry_test.cpp
   engine/memory_test.cpp
   engine/sources_test.cpp

@@ -18,6 +18,7 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch few-views -o smooth.nrrd --set reconstruction.method=tv
   recon --batch nikon-folder -o slices/s_%04d.tif --set output.type=uint16
   recon --batch monday/* -o volumes --settings study.toml --skip-done
+  mpirun -n 8 --bind-to none recon --batch scan.toml -o large.nrrd --mpi --resume
   recon info nikon-folder -o scan.toml
   recon calibrate scan.toml -o calibrated.toml
   recon diff monday.nrrd tuesday.nrrd
@@ -77,7 +78,10 @@ void add_host_resources(CLI::App& command, Arguments& a) {
 }
 
 void add_resources(CLI::App& command, Arguments& a) {
-  command.add_option("--device", a.job.device, "auto (the default), cpu, cuda or cuda:N")->type_name("NAME");
+  command
+      .add_option("--device", a.job.device,
+                  "auto (the default), cpu, cuda or cuda:N; or to share the slabs, cuda:all or cuda:0,cuda:1")
+      ->type_name("NAME");
   add_host_resources(command, a);
   add_size(command, "--device-memory-limit", a.job.resources.device_memory_limit,
            "Overrides that on the GPU");
@@ -117,12 +121,19 @@ void add_batch(CLI::App& program, Arguments& a) {
   program.add_flag("--skip-done", a.skip_done,
                    "Skips a scan whose report records the same inputs and settings");
   program.add_flag("--resume", a.job.resume, "Keeps the work of an interrupted run, and goes on with it");
+  CLI::Option* mpi =
+      program.add_flag("--mpi", a.mpi, "Shares the slabs among the ranks that mpirun or srun has started");
+  program.add_option("--mpi-timeout", a.mpi_timeout, "Ends the job if a rank is silent for so long")
+      ->check(CLI::Range(0.5, 1e6).description(""))
+      ->type_name("SECONDS")
+      ->capture_default_str()
+      ->needs(mpi);
   program
       .add_option_function<std::string>(
           "--sweep", [&a](const std::string& text) { a.sweep = app::Sweep::parse(text); },
           "Writes a stack: the volume's middle slice at each value of a setting")
       ->type_name("geometry.KEY=FIRST:LAST:STEP")
-      ->excludes("--repeat", "--preview", "--resume", "--skip-done", "--snapshot");
+      ->excludes("--repeat", "--preview", "--resume", "--skip-done", "--snapshot", "--mpi");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }

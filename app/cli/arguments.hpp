@@ -34,6 +34,8 @@ struct Arguments {
   app::Simulation simulation;
   std::filesystem::path simulation_folder;
   ProgressStyle progress = ProgressStyle::automatic;
+  double mpi_timeout = 60;
+  bool mpi = false;
   bool skip_done = false;
   bool quiet = false;
   bool json = false;

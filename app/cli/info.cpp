@@ -62,10 +62,11 @@ int run_info(const app::Job& job, bool json, Console& console) {
       const app::Reconstruction run(scan);
       extras["scan_kind"] = kind = run.kind();
       work = describe_grid(run.grid()) + describe_method(scan.settings);
-      const auto backend = app::choose_backend(job.device, scan.warnings);
-      const Plan plan = run.estimate(scan.acquisition, *backend, app::budget_for(job.resources, *backend));
-      work += labelled("Device", backend->description()) + describe_plan(plan);
-      extras["device"] = backend->description();
+      const auto team = app::Team::choose(job.device, job.resources, scan.warnings);
+      const Plan plan = run.estimate(scan.acquisition, team);
+      const std::string device = app::describe_devices(team.members());
+      work += labelled("Device", device) + describe_plan(plan);
+      extras["device"] = device;
       extras["plan"] = app::plan_json(plan);
     } catch (const Error& error) {
       scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));

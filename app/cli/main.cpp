@@ -1,12 +1,13 @@
 #include <malloc.h>
 
 #include <exception>
-#include <new>
 #include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "app/cli/arguments.hpp"
 #include "app/cli/interrupts.hpp"
+#include "app/core/team/follow.hpp"
+#include "cluster/launch.hpp"
 #include "io/input_file.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
@@ -15,7 +16,6 @@ namespace recon::cli {
 namespace {
 
 int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
-  console.set_style(a.progress, a.quiet);
   for (const auto& preset : std::views::reverse(a.presets)) {
     const std::vector<std::string> overrides = io::overrides_of(io::read_preset(preset));
     a.overrides.insert(a.overrides.begin(), overrides.begin(), overrides.end());
@@ -54,6 +54,30 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   open_desktop(a.scan);
 }
 
+/// Of the ranks of a launch, all but the first only follow.
+int take_part(Arguments& a, std::optional<cluster::Link>& link, Console& console,
+              const Interrupts& interrupts) {
+  console.set_style(a.progress, a.quiet);
+  if (a.command == Command::batch) a.job.enough = interrupts.enough();
+  if (a.mpi && cluster::is_launched()) {
+    a.job.link = &link.emplace(a.mpi_timeout, interrupts.stop());
+  } else if (a.mpi) {
+    console.warning("--mpi has no effect, since neither mpirun nor srun started this process");
+  }
+  if (!link || link->rank() == 0) return dispatch(a, console, interrupts.stop());
+  app::follow(*link, a.job.device, a.job.resources, interrupts.stop());
+  return kDone;
+}
+
+std::string cancelled_message(const std::optional<Arguments>& a) {
+  std::string_view outcome = "nothing was written";
+  if (a && a->job.resume) outcome = "the same command goes on from here";
+  if (a && a->command == Command::study)
+    outcome = "finished scans are kept, and --skip-done goes on from there";
+  return fmt::format("cancelled{}; {}", a && a->job.link != nullptr ? ", or another rank has died" : "",
+                     outcome);
+}
+
 int run(int count, const char* const* words) {
   // Otherwise each thread's heap would keep the largest image that it ever read, far past the memory limit.
   mallopt(M_MMAP_THRESHOLD, 4 * kMiB);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
@@ -66,36 +90,32 @@ int run(int count, const char* const* words) {
   });
   const Interrupts interrupts;
   Console console;
-  const auto fail = [&](std::string_view message, int status) {
-    console.error(message, status);
-    return status;
-  };
-  std::string_view if_cancelled = "cancelled; nothing was written";
+  std::optional<Arguments> arguments;
+  std::optional<cluster::Link> link;
+  int status = kDone;
   try {
-    auto arguments = parse_arguments(count, words);
-    if (arguments && arguments->job.resume) if_cancelled = "cancelled; the same command goes on from here";
-    if (arguments && arguments->command == Command::study)
-      if_cancelled = "cancelled; finished scans are kept, and --skip-done goes on from there";
-    if (arguments && arguments->command == Command::batch) arguments->job.enough = interrupts.enough();
-    const int status = arguments ? dispatch(*arguments, console, interrupts.stop()) : kDone;
+    arguments = parse_arguments(count, words);
+    if (arguments) status = take_part(*arguments, link, console, interrupts);
     if (std::fflush(stdout) != 0)
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());
-    return status;
   } catch (const Cancelled&) {
-    fail(if_cancelled, interrupts.status());
+    if (!link || link->rank() == 0) console.error(cancelled_message(arguments), interrupts.status());
+    if (link) link->abandon("was stopped by a signal");
     interrupts.pass_on();
   } catch (const std::exception& error) {
     const Failure failure = failure_of(error);
-    return fail(failure.message, failure.status);
+    status = failure.status;
+    if (!link || !link->was_dismissed()) console.error(failure.message, status);
   }
+  // Only now: a launcher kills the other ranks as soon as one ends with a failure.
+  if (link) link->close(interrupts.stop());
+  return status;
 }
 
 }  // namespace
 
 Failure failure_of(const std::exception& error) {
-  if (dynamic_cast<const std::bad_alloc*>(&error) != nullptr)
-    return {"out of memory. Give a lower --memory-limit, or free some memory", kFailure};
-  return {error.what(), dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailure};
+  return {message_of(error), dynamic_cast<const InputError*>(&error) != nullptr ? kBadInput : kFailure};
 }
 
 }  // namespace recon::cli

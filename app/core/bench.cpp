@@ -88,32 +88,32 @@ void require_room(const SourceInfo& info, const VolumeGrid& grid) {
 BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
                       const std::function<void(double)>& progress) {
   Report report;
-  const auto backend = choose_backend(bench.device, report.warnings);
+  const Team team = Team::choose(bench.device, bench.resources, report.warnings);
   const std::optional<SimulatedScan> simulated =
-      bench.scan ? std::nullopt : std::optional(rod_scan(bench, *backend));
+      bench.scan ? std::nullopt : std::optional(rod_scan(bench, team.backend()));
   report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
   report.findings = measure(report.scan, {host_budget(bench.resources), stop, {}, {}});
   const Reconstruction work(report.scan);
   const VolumeGrid& grid = work.grid();
   std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
-  report.describe(work.kind(), grid, *backend, bench.resources.thread_count());
+  report.describe(work.kind(), grid, team.members());
 
   Acquisition scan = report.scan.acquisition;
   require_room(scan.projections->info(), grid);
   scan.projections = std::make_shared<LoadedSource>(*report.scan.acquisition.projections, stop);
-  MemorySink volume(grid, report.threads);
+  MemorySink volume(grid, bench.resources.thread_count());
 
   BenchResult result;
   RunOptions options;
-  options.threads = report.threads;
+  options.threads = bench.resources.thread_count();
   options.stop = stop;
   options.warn = [&](const std::string& warning) { report.warnings.push_back(warning); };
   for (int run = 0; run <= bench.runs; ++run) {
     const std::string earlier = report.result.hash;
     const Stopwatch watch;
     Reconstruction own(report.scan);
-    report.plan = own.plan(scan, *backend, budget_for(bench.resources, *backend), stop);
-    report.result = own.run(scan, *backend, volume, options);
+    report.plan = own.plan(scan, team, stop);
+    report.result = own.run(scan, team, volume, options);
     report.total_seconds = watch.seconds();
     report.result.require_plausible();
     progress(static_cast<double>(run + 1) / (bench.runs + 1));

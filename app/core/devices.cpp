@@ -2,8 +2,10 @@
 
 #include <charconv>
 #include <fstream>
+#include <ranges>
 
 #include "gpu/cuda_backend.hpp"
+#include "io/text/text_file.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/cpu/cpu_backend.hpp"
@@ -44,34 +46,92 @@ std::unique_ptr<Backend> best_backend(Warnings& warnings, const fs::path& root) 
   return make_cpu_backend();
 }
 
-Allowance allowance(std::optional<Index> limit, Index free) {
-  const Index spare = spare_of(free);
-  return limit && *limit <= spare ? Allowance{*limit, true} : Allowance{spare, false};
+Allowance allowance(std::optional<Index> limit, Index free, Sharers sharers) {
+  const Index spare = spare_of(free) / sharers.in_all;
+  if (limit && *limit / sharers.in_process <= spare)
+    return {*limit / sharers.in_process, true, sharers.in_process};
+  return {spare, false, sharers.in_all};
 }
+
+constexpr std::string_view kAllGpus = "cuda:all";
+
+/// Negative unless the name is "cuda:N".
+int gpu_index(std::string_view name) {
+  constexpr std::string_view kPrefix = "cuda:";
+  int index = -1;
+  if (!name.starts_with(kPrefix)) return index;
+  return std::from_chars(name.begin() + kPrefix.size(), name.end(), index).ptr == name.end() ? index : -1;
+}
+
+/// With no GPU, "cuda:all" is the first one, whose absence is then explained.
+std::vector<std::string> names_in(std::string_view request, const std::function<Index()>& count_gpus) {
+  std::vector<std::string> names;
+  if (request == kAllGpus) {
+    const Index gpus = std::max<Index>(count_gpus(), 1);
+    for (Index index = 0; index < gpus; ++index) names.push_back(fmt::format("cuda:{}", index));
+    return names;
+  }
+  for (const auto name : std::views::split(request, ','))
+    names.emplace_back(io::trimmed({name.begin(), name.end()}));
+  const bool single = names.size() == 1 && (request == "auto" || request == "cuda");
+  const auto is_device = [](const std::string& name) { return name == "cpu" || gpu_index(name) >= 0; };
+  if (single || (!names.empty() && std::ranges::all_of(names, is_device))) return names;
+  throw InputError(
+      "--device takes auto, cpu, cuda, cuda:N, cuda:all or a list such as cuda:0,cuda:1, not \"{}\". 'recon "
+      "devices' lists them",
+      request);
+}
+
+Index count_gpus() { return std::ssize(gpu::find_devices().found); }
 
 }  // namespace
 
 std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warnings, const fs::path& root) {
+  const std::vector<std::string> names = names_in(request, count_gpus);
+  if (names.size() > 1)
+    throw InputError("only a reconstruction by FDK is shared among devices. Name one, such as {}",
+                     names.front());
   if (request == "auto") return best_backend(warnings, root);
-  if (request == "cpu") return make_cpu_backend();
-  if (request == "cuda") return gpu::make_cuda_backend(0);
-  if (constexpr std::string_view kPrefix = "cuda:"; request.starts_with(kPrefix)) {
-    int index = -1;
-    const auto [end, error] = std::from_chars(request.begin() + kPrefix.size(), request.end(), index);
-    if (index >= 0 && end == request.end()) return gpu::make_cuda_backend(index);
+  return names.front() == "cpu" ? make_cpu_backend()
+                                : gpu::make_cuda_backend(std::max(gpu_index(names.front()), 0));
+}
+
+std::vector<std::unique_ptr<Backend>> choose_backends(std::string_view request, Warnings& warnings) {
+  std::vector<std::unique_ptr<Backend>> backends;
+  for (const std::string& name : names_in(request, count_gpus))
+    backends.push_back(choose_backend(name, warnings));
+  return backends;
+}
+
+std::string device_for_rank(std::string_view request, int rank_on_node, Index gpus) {
+  const bool any_gpu = request == "cuda" || (request == "auto" && gpus > 0);
+  const std::vector<std::string> names = names_in(any_gpu ? kAllGpus : request, [=] { return gpus; });
+  return names[rank_on_node % names.size()];
+}
+
+std::unique_ptr<Backend> choose_rank_backend(std::string_view request, int rank_on_node, Warnings& warnings) {
+  const std::string name = device_for_rank(request, rank_on_node, request == "cpu" ? 0 : count_gpus());
+  try {
+    return choose_backend(name, warnings);
+  } catch (const DeviceError& error) {
+    if (request != "auto") throw;
+    warnings.push_back(fmt::format("{} is not used: {}", name, error.what()));
+    return choose_backend(request, warnings);
   }
-  throw InputError("--device takes one of auto, cpu, cuda and cuda:N, not \"{}\". 'recon devices' lists them",
-                   request);
 }
 
 int Resources::thread_count() const { return threads > 0 ? threads : available_cores(); }
 
-Budget budget_for(const Resources& resources, const Backend& backend) {
-  return {.host = allowance(resources.memory_limit, free_host_memory()),
+Budget budget_for(const Resources& resources, const Backend& backend, const Share& share) {
+  return {.host = allowance(resources.memory_limit, free_host_memory(), share.host),
           .device = allowance(
               resources.device_memory_limit ? resources.device_memory_limit : resources.memory_limit,
-              backend.free_device_memory()),
-          .threads = resources.thread_count()};
+              backend.free_device_memory(), share.device),
+          .threads = share.threads};
+}
+
+Budget budget_for(const Resources& resources, const Backend& backend) {
+  return budget_for(resources, backend, {resources.thread_count(), {}, {}});
 }
 
 Budget host_budget(const Resources& resources) { return budget_for(resources, *make_cpu_backend()); }

@@ -13,6 +13,13 @@ namespace recon::app {
 std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warnings,
                                         const std::filesystem::path& root = "/");
 
+/// One for each worker of a process. `request` may also be "cuda:all", or a list such as "cuda:0,cuda:1".
+std::vector<std::unique_ptr<Backend>> choose_backends(std::string_view request, Warnings& warnings);
+
+/// The ranks on a node take turns: through a list, or for "auto", "cuda" and "cuda:all" through all its GPUs.
+std::string device_for_rank(std::string_view request, int rank_on_node, Index gpus);
+std::unique_ptr<Backend> choose_rank_backend(std::string_view request, int rank_on_node, Warnings& warnings);
+
 /// What the user allows a run to take.
 struct Resources {
   int threads = 0;  ///< 0 for all cores
@@ -22,7 +29,22 @@ struct Resources {
   [[nodiscard]] int thread_count() const;
 };
 
+/// How many workers draw on one memory.
+struct Sharers {
+  Index in_process = 1;  ///< these share a limit
+  Index in_all = 1;      ///< and these what is free
+};
+
+/// A worker's part of its machine.
+struct Share {
+  int threads = 1;
+  Sharers host;
+  Sharers device;
+};
+
 /// The limits, or most of the memory that is free now, whichever is less.
+Budget budget_for(const Resources& resources, const Backend& backend, const Share& share);
+/// For a worker that is alone.
 Budget budget_for(const Resources& resources, const Backend& backend);
 /// For work on the CPU.
 Budget host_budget(const Resources& resources = {});

@@ -9,13 +9,17 @@
 #include "app/core/repeat.hpp"
 #include "app/core/resume.hpp"
 #include "app/core/snapshot.hpp"
+#include "app/core/team/followers.hpp"
+#include "app/core/team/messages.hpp"
+#include "app/core/team/read_back.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::app {
 namespace {
 
-constexpr double kConversionRuns = 0.25;
+/// A pass over the written volume counts as this much of a run.
+constexpr double kPassRuns = 0.25;
 
 class TeeSink final : public VolumeSink {
  public:
@@ -31,14 +35,25 @@ class TeeSink final : public VolumeSink {
   VolumeSink* second_;
 };
 
+Report report_of_open_scan(const Job& job) {
+  Report report;
+  report.scan = io::open_scan(job.settings);
+  io::refuse_overwriting(existing_outputs(job), report.scan.files);
+  return report;
+}
+
 class JobRunner {
  public:
-  JobRunner(const Job& job, JobObserver& observer, std::stop_token stop)
-      : job_(&job), observer_(&observer), stop_(std::move(stop)), outputs_(job) {}
+  JobRunner(const Job& job, JobObserver& observer, std::stop_token stop, const BackendChooser& choose)
+      : job_(&job),
+        observer_(&observer),
+        stop_(std::move(stop)),
+        outputs_(job),
+        report_(report_of_open_scan(job)),
+        team_(gather(choose)) {}
 
-  Report run(const BackendChooser& choose) {
-    report_.scan = io::open_scan(job_->settings);
-    io::refuse_overwriting(existing_outputs(*job_), report_.scan.files);
+  Report run() {
+    require_shareable(job_->settings.method, team_);
     if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
     for (const std::string& warning : outputs_.converted.warnings()) warn(warning);
     report_.findings = measure(report_.scan, measuring_for(*job_, *observer_, stop_));
@@ -46,11 +61,7 @@ class JobRunner {
     const VolumeGrid& grid = work.grid();
     for (const std::string& warning : report_.scan.warnings) warn(warning);
     report_.runs = job_->runs;
-
-    Warnings device_warnings;
-    backend_ = choose ? choose(device_warnings) : choose_backend(job_->device, device_warnings);
-    for (const std::string& warning : device_warnings) warn(warning);
-    report_.describe(work.kind(), grid, *backend_, job_->resources.thread_count());
+    report_.describe(work.kind(), grid, team_.members());
 
     if (job_->resume) {
       resumption_.emplace(job_->output, report_, job_->replace);
@@ -69,6 +80,7 @@ class JobRunner {
     std::optional<Preview> preview;
     if (outputs_.preview) preview.emplace(grid);
     first_run(work, writer, preview ? &*preview : nullptr);
+    if (job_->link != nullptr && work.fdk() != nullptr) read_back(writer, preview ? &*preview : nullptr);
     for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
 
     if (report_.mismatches.empty()) {
@@ -88,24 +100,44 @@ class JobRunner {
     observer_->warned(warning);
   }
 
-  [[nodiscard]] Budget budget() const {
-    Budget budget = budget_for(job_->resources, *backend_);
-    if (outputs_.preview) budget.host_reserved += Preview::bytes(report_.grid);
-    if (job_->runs > 1) budget.host_reserved += ComparingSink::bytes(report_.grid);
-    if (snapshot_) budget.host_reserved += report_.grid.slice_voxels() * kFloatBytes;
-    return budget;
+  Team gather(const BackendChooser& choose) {
+    Warnings warnings;
+    Team team = choose ? Team(choose(warnings), job_->resources, warnings)
+                       : Team::choose(job_->device, job_->resources, warnings, job_->link, stop_);
+    for (const std::string& warning : warnings) warn(warning);
+    return team;
   }
 
-  /// A conversion counts as part of a run.
-  void show_progress(double runs) const {
-    observer_->progressed(runs / (std::max(job_->runs, 1) + (outputs_.converts() ? kConversionRuns : 0)));
+  [[nodiscard]] Index own_bytes() const {
+    const VolumeGrid& grid = report_.grid;
+    return (outputs_.preview ? Preview::bytes(grid) : 0) + (job_->runs > 1 ? ComparingSink::bytes(grid) : 0) +
+           (snapshot_ ? grid.slice_voxels() * kFloatBytes : 0);
+  }
+
+  [[nodiscard]] bool across_nodes() const { return count_nodes(team_.members()) > 1; }
+
+  /// Of the next step, which counts as so many runs.
+  std::function<void(double)> progress_of_step(double runs) {
+    const bool reads_back = job_->link != nullptr && job_->settings.method == Method::fdk;
+    const double all =
+        std::max(job_->runs, 1) + (reads_back ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
+    return [=, this, before = std::exchange(runs_begun_, runs_begun_ + runs)](double share) {
+      observer_->progressed((before + share * runs) / all);
+    };
+  }
+
+  std::function<void(double)> progress_of_pass() {
+    return [this, show = progress_of_step(kPassRuns)](double share) {
+      throw_if_stopped(stop_);
+      show(share);
+    };
   }
 
   [[nodiscard]] RunOptions options_for(int run) {
-    return {.threads = report_.threads,
+    return {.threads = job_->resources.thread_count(),
             .poison = job_->runs > 0 ? std::optional(poison_for_run(run)) : std::nullopt,
             .stop = stop_,
-            .progress = [=, this](double share) { show_progress(run - 1 + share); },
+            .progress = progress_of_step(1),
             .warn = [this](const std::string& warning) { warn(warning); },
             .kept = {},
             .written = {},
@@ -117,22 +149,54 @@ class JobRunner {
             .enough = run == 1 ? job_->enough : std::stop_token{}};
   }
 
+  /// Null unless there are other ranks. With `comparison` they check their slices, instead of writing them.
+  std::unique_ptr<Followers> call_followers(const io::OpenScan& scan, const Findings& findings,
+                                            const io::NrrdWriter& writer, const RunOptions& options,
+                                            ComparingSink* comparison) {
+    if (team_.size() == team_.own_size()) return nullptr;
+    const io::SlicePlace file = writer.place(true);
+    if (across_nodes()) io::SliceFile(file).synchronize();
+    auto followers = std::make_unique<Followers>(team_, comparison, stop_);
+    followers->brief({.settings = job_->settings,
+                      .findings = findings,
+                      .scan_mark = mark_of(scan.acquisition, report_.grid),
+                      .file = file,
+                      .file_stays = outputs_.volume.stays(),
+                      .across_nodes = across_nodes(),
+                      .poison = options.poison,
+                      .portion_depth = team_.portion_depth(report_.grid.size[2]),
+                      .share = {}});
+    return followers;
+  }
+
   void first_run(Reconstruction& work, io::NrrdWriter& writer, VolumeSink* preview) {
     RunOptions options = options_for(1);
     if (resumption_) {
-      options.kept = resumption_->recover(writer, *work.fdk(), preview, options);
+      options.kept = resumption_->recover(io::SliceFile(writer.place()), *work.fdk(),
+                                          team_.portion_depth(report_.grid.size[2]), preview, options);
       options.written = std::bind_front(&Resumption::note_written, &*resumption_);
-      report_.resumed_slices = std::ssize(options.kept.digests);
+      report_.resumed_slices = options.kept.count();
     }
     TeeSink sink(writer, preview);
-    report_.plan = work.plan(report_.scan.acquisition, *backend_, budget(), stop_, report_.resumed_slices);
+    report_.plan = work.plan(report_.scan.acquisition, team_, stop_, own_bytes(), report_.resumed_slices);
+    const auto followers = call_followers(report_.scan, report_.findings, writer, options, nullptr);
     observer_->started(report_);
     const double preparation = watch_.seconds();
-    report_.result = work.run(report_.scan.acquisition, *backend_, sink, options);
+    report_.result = work.run(report_.scan.acquisition, team_, sink, options, followers.get());
     report_.result.seconds.startup += preparation - report_.findings.seconds;
     if (report_.result.white_level)
       report_.scan.settings.projections.white_level = report_.result.white_level;
     if (const auto& found = report_.result.convergence) note_iterations(std::ssize(found->residuals));
+  }
+
+  /// A shared file system may lose a write and tell nobody.
+  void read_back(const io::NrrdWriter& writer, VolumeSink* preview) {
+    const Stopwatch watch;
+    if (across_nodes()) io::SliceFile(writer.place()).synchronize();
+    Budget budget = host_budget(job_->resources);
+    budget.host_reserved = own_bytes();
+    check_written_slices({writer.place(), report_.result.digests, budget, preview, progress_of_pass()});
+    report_.verify_seconds = watch.seconds();
   }
 
   /// The volume's settings must be those that give it again.
@@ -147,13 +211,15 @@ class JobRunner {
   void later_run(int run, const io::NrrdWriter& first) {
     io::OpenScan scan = io::open_scan(job_->settings);
     JobObserver silent;
-    measure(scan, measuring_for(*job_, silent, stop_));
+    const Findings findings = measure(scan, measuring_for(*job_, silent, stop_));
     scan.settings.iterative.iterations = report_.scan.settings.iterative.iterations;
     Reconstruction work(scan);
     if (work.grid().size != report_.grid.size) throw InputError("the scan's files changed between the runs");
-    ComparingSink sink(first, work.grid());
-    work.plan(scan.acquisition, *backend_, budget(), stop_);
-    const RunResult result = work.run(scan.acquisition, *backend_, sink, options_for(run));
+    ComparingSink sink(first.place(), work.grid());
+    const RunOptions options = options_for(run);
+    work.plan(scan.acquisition, team_, stop_, own_bytes());
+    const auto followers = call_followers(scan, findings, first, options, &sink);
+    const RunResult result = work.run(scan.acquisition, team_, sink, options, followers.get());
     const Difference difference = sink.difference();
     if (result.hash != report_.result.hash || difference.differing > 0) {
       report_.mismatches.push_back({run, result.hash, result.all_zero, difference});
@@ -164,10 +230,7 @@ class JobRunner {
     const Stopwatch watch;
     const io::VolumeSource source{report_.grid, volume_fields(report_),
                                   std::bind_front(&io::NrrdWriter::read_back, &working_copy)};
-    report_.storage = outputs_.converted.write(source, [&](double share) {
-      throw_if_stopped(stop_);
-      show_progress(std::max(job_->runs, 1) + share * kConversionRuns);
-    });
+    report_.storage = outputs_.converted.write(source, progress_of_pass());
     report_.export_seconds = watch.seconds();
     io::OutputSettings& used = report_.scan.settings.output = outputs_.converted.output();
     if (report_.storage.whole_numbers()) used.window = {report_.storage.window};
@@ -196,12 +259,28 @@ class JobRunner {
   JobObserver* observer_;
   std::stop_token stop_;
   Stopwatch watch_;
+  double runs_begun_ = 0;
   Outputs outputs_;
+  Report report_;
+  Team team_;
   std::optional<Resumption> resumption_;
   std::optional<Snapshot> snapshot_;
-  std::unique_ptr<Backend> backend_;
-  Report report_;
 };
+
+/// A broken link stops the job wherever it is, and is then the cause of whatever else went wrong.
+Report run_while_linked(const Job& job, JobObserver& observer, const std::stop_token& stop,
+                        const BackendChooser& choose) {
+  if (job.link == nullptr) return JobRunner(job, observer, stop, choose).run();
+  std::stop_source either;
+  const std::stop_callback on_stop(stop, [&] { either.request_stop(); });
+  const std::stop_callback on_break(job.link->broken(), [&] { either.request_stop(); });
+  try {
+    return JobRunner(job, observer, either.get_token(), choose).run();
+  } catch (...) {
+    if (!stop.stop_requested()) job.link->throw_if_broken();
+    throw;
+  }
+}
 
 }  // namespace
 
@@ -218,7 +297,7 @@ Report run_job(const Job& job, JobObserver& observer, const std::stop_token& sto
         "early, and keeps the result");
   // Kept slices are of no more use once the volume is complete, or has turned out wrong.
   try {
-    Report report = JobRunner(job, observer, stop).run(choose);
+    Report report = run_while_linked(job, observer, stop, choose);
     if (job.resume || report.mismatches.empty()) discard_kept(job.output);
     return report;
   } catch (const ResultError&) {

@@ -5,6 +5,7 @@
 #include "app/core/devices.hpp"
 #include "app/core/measure/measure.hpp"
 #include "app/core/report.hpp"
+#include "cluster/link.hpp"
 
 namespace recon::app {
 
@@ -18,7 +19,8 @@ struct Job {
   bool resume = false;  ///< keeps what an interrupted run has done, and goes on from there
   std::string device = "auto";
   Resources resources;
-  int runs = 0;  ///< of the run-to-run check; 0 for one plain run
+  cluster::Link* link = nullptr;  ///< in rank 0 of an MPI launch, whose other ranks follow()
+  int runs = 0;                   ///< of the run-to-run check; 0 for one plain run
   std::filesystem::path
       snapshot;            ///< if set, the middle slice goes there again and again while iterations run
   std::stop_token enough;  ///< ends the iterations early, and keeps the result
@@ -41,7 +43,7 @@ class JobObserver {
 /// Within the job's limits, and heard by the observer.
 Measuring measuring_for(const Job& job, JobObserver& observer, const std::stop_token& stop);
 
-using BackendChooser = std::function<std::unique_ptr<Backend>(Warnings&)>;
+using BackendChooser = std::function<std::vector<std::unique_ptr<Backend>>(Warnings&)>;
 
 /// Publishes the outputs only if all went well; if runs differ, only the report. `choose` replaces
 /// `job.device`.

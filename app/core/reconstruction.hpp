@@ -1,9 +1,12 @@
 #pragma once
 
+#include "app/core/team/team.hpp"
 #include "io/scan/open_scan.hpp"
 #include "recon/iterative/iterate.hpp"
 
 namespace recon::app {
+
+class Followers;
 
 /// A scan's reconstruction, by whichever method it is set to.
 class Reconstruction {
@@ -18,18 +21,28 @@ class Reconstruction {
   [[nodiscard]] const FdkSetup* fdk() const { return fdk_.get(); }
 
   /// Reads no pixels, and so takes the sample of an iterative method to lie within the volume.
-  [[nodiscard]] Plan estimate(const Acquisition& scan, const Backend& backend, const Budget& budget) const;
-  /// Needed before run(). Only FDK can begin after the first slice.
-  Plan plan(const Acquisition& scan, const Backend& backend, const Budget& budget,
-            const std::stop_token& stop, Index first_slice = 0);
-  RunResult run(const Acquisition& scan, const Backend& backend, VolumeSink& sink,
-                const RunOptions& options) const;
+  [[nodiscard]] Plan estimate(const Acquisition& scan, const Team& team) const;
+  /// Needed before run(). Returns the first worker's plan, with the memory of all in this process.
+  /// `host_reserved` is what the caller's own buffers take. Only FDK can be shared, or have `kept` slices.
+  Plan plan(const Acquisition& scan, const Team& team, const std::stop_token& stop, Index host_reserved = 0,
+            Index kept = 0);
+  /// `followers` are needed for a team with other ranks.
+  RunResult run(const Acquisition& scan, const Team& team, VolumeSink& sink, const RunOptions& options,
+                Followers* followers = nullptr) const;
 
  private:
+  [[nodiscard]] std::vector<Plan> plan_workers(const Acquisition& scan, const Team& team, Index host_reserved,
+                                               Index kept) const;
+
   std::unique_ptr<FdkSetup> fdk_;
-  Plan fdk_plan_;
+  std::vector<Plan> fdk_plans_;
+  /// If the images are one compressed stream, of which each worker needs its own reader.
+  std::optional<io::ScanSettings> stream_settings_;
   std::unique_ptr<IterativeSetup> iterative_;
   std::unique_ptr<IterativePlan> iterative_plan_;
 };
+
+/// Throws InputError if several workers are given a method that they cannot share.
+void require_shareable(Method method, const Team& team);
 
 }  // namespace recon::app

@@ -66,6 +66,13 @@ bool is_from_its_folder(const EarlierReport& report, const Job& job) {
 
 }  // namespace
 
+std::string build_digest() {
+  const io::InputFile program("/proc/self/exe");
+  std::vector<std::byte> bytes(program.size());
+  program.read(0, bytes);
+  return hex_text(digest_of(bytes));
+}
+
 std::string inputs_digest(const io::OpenScan& scan) {
   std::string stamps;
   // The scan file comes first. Its settings are compared by themselves.

@@ -6,6 +6,9 @@
 
 namespace recon::app {
 
+/// Of the running program. Two builds of one version may round differently.
+std::string build_digest();
+
 /// Changes with any edit of any file that the scan reads. Throws InputError if one cannot be watched.
 std::string inputs_digest(const io::OpenScan& scan);
 

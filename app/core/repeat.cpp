@@ -11,13 +11,13 @@ std::uint8_t poison_for_run(int run) {
   return static_cast<std::uint8_t>(sign | (0x7E - (run / 2 - 1) % kLargeExponents));
 }
 
-ComparingSink::ComparingSink(const io::NrrdWriter& first, const VolumeGrid& grid)
-    : first_(&first), width_(grid.size[0]), earlier_(grid.slice_voxels()), slices_(grid.size[2]) {}
+ComparingSink::ComparingSink(const io::SlicePlace& first, const VolumeGrid& grid)
+    : first_(first), width_(grid.size[0]), earlier_(grid.slice_voxels()), slices_(grid.size[2]) {}
 
 void ComparingSink::write(Range slices, std::span<const float> voxels) {
   for (Index k = slices.begin; k < slices.end; ++k) {
     const auto later = voxels.subspan((k - slices.begin) * earlier_.size(), earlier_.size());
-    first_->read_back(k, earlier_);
+    first_.read(k, earlier_);
     // The same NaN in both runs is no difference between them; it fails the job as a result that is not
     // finite.
     if (std::memcmp(earlier_.data(), later.data(), later.size_bytes()) == 0) {
@@ -25,6 +25,12 @@ void ComparingSink::write(Range slices, std::span<const float> voxels) {
     } else {
       slices_[k] = compare_slice<float>(earlier_, later, width_, k, 0, threads_);
     }
+  }
+}
+
+void ComparingSink::adopt(std::span<const Difference> slices) {
+  for (std::size_t k = 0; k < slices.size(); ++k) {
+    if (slices[k].voxels > 0) slices_.at(k) = slices[k];
   }
 }
 

@@ -4,7 +4,8 @@
 
 #include <vector>
 
-#include "io/output/nrrd_writer.hpp"
+#include "io/output/slice_file.hpp"
+#include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/difference.hpp"
 
 namespace recon::app {
@@ -16,15 +17,19 @@ std::uint8_t poison_for_run(int run);
 /// Compares a later run, as it arrives, with the first run's file.
 class ComparingSink final : public VolumeSink {
  public:
-  ComparingSink(const io::NrrdWriter& first, const VolumeGrid& grid);
+  ComparingSink(const io::SlicePlace& first, const VolumeGrid& grid);
 
   static Index bytes(const VolumeGrid& grid) { return grid.slice_voxels() * kFloatBytes; }
 
   void write(Range slices, std::span<const float> voxels) override;
+  /// One a slice; those that have not come have no voxels.
+  [[nodiscard]] std::span<const Difference> slices() const { return slices_; }
+  /// Takes over the slices that another has compared. Other slices may be written meanwhile.
+  void adopt(std::span<const Difference> slices);
   [[nodiscard]] Difference difference() const { return total_difference(slices_); }
 
  private:
-  const io::NrrdWriter* first_;
+  io::SliceFile first_;
   Index width_;
   std::vector<float> earlier_;
   std::vector<Difference> slices_;

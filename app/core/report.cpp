@@ -22,6 +22,7 @@ Json seconds_json(const Report& report) {
             {"backproject", s.backproject},
             {"download", s.download},
             {"write", s.write},
+            {"verify", report.verify_seconds},
             {"export", report.export_seconds},
             {"total", report.total_seconds}};
   for (Json& value : json) value = std::round(value.get<double>() * 1e6) / 1e6;
@@ -35,6 +36,19 @@ Json statistics_json(const Statistics& statistics) {
           {"percentile_1", statistics.quantile(0.01)},
           {"median", statistics.quantile(0.5)},
           {"percentile_99", statistics.quantile(0.99)}};
+}
+
+Json workers_json(const Report& report) {
+  Json json = Json::array();
+  for (const Member& worker : report.workers) {
+    json.push_back({{"rank", worker.rank},
+                    {"node", worker.node},
+                    {"device", worker.device},
+                    {"device_kind", worker.kind},
+                    {"threads", share_of(worker, report.workers).threads},
+                    {"slices", report.result.slices_by_worker.at(json.size())}});
+  }
+  return json;
 }
 
 Json repeat_json(const Report& report) {
@@ -51,17 +65,14 @@ Json repeat_json(const Report& report) {
 
 std::string_view version() { return RECON_VERSION; }
 
-void Report::describe(const FdkSetup& setup, const Backend& backend, int thread_count) {
-  describe(setup.weights.kind(), setup.grid, backend, thread_count);
-}
-
-void Report::describe(std::string scan_kind, const VolumeGrid& volume, const Backend& backend,
-                      int thread_count) {
+void Report::describe(std::string scan_kind, const VolumeGrid& volume, std::vector<Member> members) {
   kind = std::move(scan_kind);
   grid = volume;
-  device = backend.description();
-  device_kind = backend.kind();
-  threads = thread_count;
+  workers = std::move(members);
+  device = describe_devices(workers);
+  device_kind = describe_kinds(workers);
+  threads = 0;
+  for (const Member& worker : workers) threads += share_of(worker, workers).threads;
 }
 
 double Report::gups() const {
@@ -153,6 +164,7 @@ Json report_json(const Report& report) {
                           {"residual", found->residual},
                           {"residuals", found->residuals},
                           {"working_size", found->size}};
+  if (report.workers.size() > 1) json["workers"] = workers_json(report);
   if (report.resumed_slices > 0) json["resumed_slices"] = report.resumed_slices;
   if (report.runs > 0) json["repeat"] = repeat_json(report);
   if (report.storage.whole_numbers())

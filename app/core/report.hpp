@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/core/measure/findings.hpp"
+#include "app/core/team/member.hpp"
 #include "io/scan/open_scan.hpp"
 #include "io/volumes/storage.hpp"
 #include "recon/pipeline/pipeline.hpp"
@@ -36,10 +37,12 @@ struct Report {
   std::string device;
   std::string device_kind;
   int threads = 1;
+  std::vector<Member> workers;
   Plan plan;
   RunResult result;
   io::Storage storage;
   Record record;
+  double verify_seconds = 0;
   double export_seconds = 0;
   double total_seconds = 0;
   Index resumed_slices = 0;
@@ -48,8 +51,7 @@ struct Report {
   Warnings warnings;
 
   /// Notes what is to be made, and on what.
-  void describe(const FdkSetup& setup, const Backend& backend, int thread_count);
-  void describe(std::string scan_kind, const VolumeGrid& volume, const Backend& backend, int thread_count);
+  void describe(std::string scan_kind, const VolumeGrid& volume, std::vector<Member> members);
 
   /// Thousands of millions of computed updates in a second of back-projection.
   [[nodiscard]] double gups() const;

@@ -4,19 +4,12 @@
 
 #include "app/core/record.hpp"
 #include "io/scan/settings_json.hpp"
+#include "recon/pipeline/dealer.hpp"
 
 namespace recon::app {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Two builds of one version may round differently.
-std::string build_digest() {
-  const io::InputFile program("/proc/self/exe");
-  std::vector<std::byte> bytes(program.size());
-  program.read(0, bytes);
-  return hex_text(digest_of(bytes));
-}
 
 std::vector<std::string> changes_since(const io::Json& before, const io::Json& now) {
   std::vector<std::string> changes;
@@ -76,7 +69,7 @@ Resumption::Resumption(const fs::path& output, const Report& report, bool replac
                                                 {"settings", voxel_settings(report.scan.settings)}}))) {
   if (!is_ours(journal_) && !replace) refuse_strangers(output);
   if (!is_ours(journal_) || journal_.digests().empty()) {
-    journal_.begin(origin_, 0);
+    journal_.begin(origin_, [](Index) { return false; });
     return;
   }
   if (const auto changes = changes_since(journal_.origin(), origin_); !changes.empty()) {
@@ -88,24 +81,29 @@ Resumption::Resumption(const fs::path& output, const Report& report, bool replac
   }
 }
 
-KeptSlices Resumption::recover(const io::NrrdWriter& file, const FdkSetup& setup, VolumeSink* replay,
-                               const RunOptions& options) {
-  KeptSlices kept;
+KeptSlices Resumption::recover(const io::SliceFile& file, const FdkSetup& setup, Index portion_depth,
+                               VolumeSink* replay, const RunOptions& options) {
+  const Index slices = setup.grid.size[2];
+  KeptSlices kept{std::vector<Digest>(slices), {}};
   const Threads threads(options.threads);
   std::vector<float> voxels(setup.grid.slice_voxels());
-  for (Index k = 0; k + 1 < setup.grid.size[2] && journal_.digests().contains(k); ++k) {
-    throw_if_stopped(options.stop);
-    file.read_back(k, voxels);
-    const Digest digest = slice_digest(voxels);
-    if (hex_text(digest) != journal_.digests().at(k)) {
-      options.warn(fmt::format("the kept slice {} is damaged or missing, so the run goes on from there", k));
-      break;
+  for (const Range portion : portions_of(slices, portion_depth)) {
+    for (Index k = portion.begin; k < std::min(portion.end, slices - 1) && journal_.digests().contains(k);
+         ++k) {
+      throw_if_stopped(options.stop);
+      file.read(k, voxels);
+      const Digest digest = slice_digest(voxels);
+      if (hex_text(digest) != journal_.digests().at(k)) {
+        options.warn(
+            fmt::format("the kept slice {} is damaged or missing, so the run goes on from there", k));
+        break;
+      }
+      kept.digests[k] = digest;
+      kept.statistics.merge(kept_statistics(setup, k, voxels, threads));
+      if (replay != nullptr) replay->write({k, k + 1}, voxels);
     }
-    kept.digests.push_back(digest);
-    kept.statistics.merge(kept_statistics(setup, k, voxels, threads));
-    if (replay != nullptr) replay->write({k, k + 1}, voxels);
   }
-  journal_.begin(origin_, std::ssize(kept.digests));
+  journal_.begin(origin_, [&](Index k) { return k >= 0 && k < slices && kept.digests[k] != Digest{}; });
   return kept;
 }
 

@@ -4,7 +4,7 @@
 
 #include "app/core/report.hpp"
 #include "io/output/journal.hpp"
-#include "io/output/nrrd_writer.hpp"
+#include "io/output/slice_file.hpp"
 
 namespace recon::app {
 
@@ -15,9 +15,10 @@ class Resumption {
   /// have the names of the kept ones.
   Resumption(const std::filesystem::path& output, const Report& report, bool replace);
 
-  /// The slices from the first on that match the journal; never the last. They also go to `replay`, if given.
-  KeptSlices recover(const io::NrrdWriter& file, const FdkSetup& setup, VolumeSink* replay,
-                     const RunOptions& options);
+  /// The first slices of each portion that match the journal; never the volume's last. They also go to
+  /// `replay`, if given.
+  KeptSlices recover(const io::SliceFile& file, const FdkSetup& setup, Index portion_depth,
+                     VolumeSink* replay, const RunOptions& options);
 
   void note_written(Range slices, std::span<const Digest> digests);
 

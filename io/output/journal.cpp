@@ -22,9 +22,9 @@ Journal::Journal(std::filesystem::path path) : path_(std::move(path)) {
   }
 }
 
-void Journal::begin(const Json& origin, Index slices) {
+void Journal::begin(const Json& origin, const std::function<bool(Index)>& kept) {
   origin_ = origin;
-  digests_.erase(digests_.lower_bound(slices), digests_.end());
+  std::erase_if(digests_, [&](const auto& entry) { return !kept(entry.first); });
   // Replaced in one step, so that no moment loses what is kept.
   std::string text = compact_text(origin) + '\n';
   for (const auto& [slice, digest] : digests_) text += fmt::format("{} {}\n", slice, digest);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -22,8 +23,8 @@ class Journal {
   [[nodiscard]] const Json& origin() const { return origin_; }
   [[nodiscard]] const std::map<Index, std::string>& digests() const { return digests_; }
 
-  /// Goes on after the first `slices`, and forgets the others.
-  void begin(const Json& origin, Index slices);
+  /// Goes on with the slices that are `kept`, and forgets the others.
+  void begin(const Json& origin, const std::function<bool(Index)>& kept);
   void add(Index slice, std::string_view digest);
 
  private:

@@ -60,16 +60,20 @@ std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdDa
 
 NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
     : file_(&file), grid_(grid), header_bytes_(header_room(header_lines(grid, fields, {}))) {
-  file.reserve(offset_of(grid.size[2]),
+  file.reserve(place().offset_of(grid.size[2]),
                fmt::format("the volume of {} x {} x {} voxels", grid.size[0], grid.size[1], grid.size[2]));
 }
 
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {
-  file_->write(offset_of(slices.begin), std::as_bytes(voxels));
+  file_->write(place().offset_of(slices.begin), std::as_bytes(voxels));
 }
 
 void NrrdWriter::read_back(Index slice, std::span<float> voxels) const {
-  InputFile(file_->working_path()).read(offset_of(slice), std::as_writable_bytes(voxels));
+  SliceFile(place()).read(slice, voxels);
+}
+
+SlicePlace NrrdWriter::place(bool shared) const {
+  return {shared ? file_->shared_path() : file_->working_path(), header_bytes_, grid_.slice_voxels()};
 }
 
 void NrrdWriter::finish(const Json& fields) {

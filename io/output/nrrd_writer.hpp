@@ -2,6 +2,7 @@
 
 #include "io/json.hpp"
 #include "io/output/pending_file.hpp"
+#include "io/output/slice_file.hpp"
 #include "io/volumes/output_settings.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/sink.hpp"
@@ -28,14 +29,13 @@ class NrrdWriter final : public VolumeSink {
   /// What was written.
   void read_back(Index slice, std::span<float> voxels) const;
 
+  /// For this process; or, if `shared`, for any.
+  [[nodiscard]] SlicePlace place(bool shared = false) const;
+
   /// Writes the header, whose fields may have grown by a few hundred bytes with what the run found.
   void finish(const Json& fields);
 
  private:
-  [[nodiscard]] Index offset_of(Index slice) const {
-    return header_bytes_ + slice * grid_.slice_voxels() * kFloatBytes;
-  }
-
   PendingFile* file_;
   VolumeGrid grid_;
   Index header_bytes_;

@@ -179,11 +179,20 @@ fs::path PendingFile::working_path() const {
   return hidden_exists_ ? hidden_ : fs::path("/proc/self/fd") / std::to_string(file_.get());
 }
 
+void PendingFile::take_hidden_name() {
+  if (hidden_exists_) return;
+  take_lock(file_);
+  if (linkat(AT_FDCWD, working_path().c_str(), AT_FDCWD, hidden_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
+  hidden_exists_ = true;
+}
+
+fs::path PendingFile::shared_path() {
+  take_hidden_name();
+  return fs::absolute(hidden_);
+}
+
 void PendingFile::publish() {
-  if (!hidden_exists_) {
-    if (linkat(AT_FDCWD, working_path().c_str(), AT_FDCWD, hidden_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
-    hidden_exists_ = true;
-  }
+  take_hidden_name();
   // A network file system may report a lost write only now.
   if (close(file_.release()) != 0) fail();
   if (!replace_ && fs::exists(target_)) throw_taken(target_);

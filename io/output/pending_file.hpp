@@ -37,11 +37,16 @@ class PendingFile {
   /// A path by which this process, and the libraries in it, can open the file before it is published.
   [[nodiscard]] std::filesystem::path working_path() const;
 
+  /// A path by which any process can, on any machine that has the folder. From now on the file has a name.
+  [[nodiscard]] std::filesystem::path shared_path();
+  [[nodiscard]] bool stays() const { return unfinished_ == Unfinished::stays; }
+
   void publish();
 
  private:
   [[noreturn]] void fail() const;
   void open_named(int flags);
+  void take_hidden_name();
 
   std::filesystem::path target_;
   bool replace_;

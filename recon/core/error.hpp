@@ -47,6 +47,13 @@ inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Cancelled();
 }
 
+/// For the user, whoever threw it.
+inline std::string message_of(const std::exception& error) {
+  return dynamic_cast<const std::bad_alloc*>(&error) != nullptr
+             ? "out of memory. Give a lower --memory-limit, or free some memory"
+             : error.what();
+}
+
 using Warnings = std::vector<std::string>;
 
 }  // namespace recon

@@ -111,7 +111,7 @@ class Iterations {
   }
 
   RunResult deliver(VolumeSink& sink) {
-    HashingSink hashing(setup_->grid, sink, options_->threads, {}, {});
+    HashingSink hashing(setup_->grid, sink, options_->threads);
     const Threads threads(options_->threads);
     const ValueScale scale = scan_->corrections.value_scale();
     const Index width = setup_->grid.size[0];

@@ -120,6 +120,8 @@ class Backend {
   [[nodiscard]] virtual std::string kind() const = 0;
   [[nodiscard]] std::string description() const { return name() + " (" + kind() + ")"; }
 
+  /// The same in every process that uses this card, whatever its number there. Empty for the CPU.
+  [[nodiscard]] virtual std::string card() const { return {}; }
   /// 0 if it works in the host's memory.
   [[nodiscard]] virtual Index free_device_memory() const = 0;
   /// Slabs are quickest when their depth is a multiple of this.

@@ -1,14 +1,15 @@
 #pragma once
 
-#include "recon/pipeline/backend.hpp"
-#include "recon/volume/hashing_sink.hpp"
+#include "recon/pipeline/stream.hpp"
 
 namespace recon {
 
-/// The first slices of a volume, which an earlier run has delivered.
+/// What an earlier run has delivered: the first slices of some portions.
 struct KeptSlices {
-  std::vector<Digest> digests;
+  std::vector<Digest> digests;  ///< one a slice, and zeros for those that are still to be made; or none
   Statistics statistics;
+
+  [[nodiscard]] Index count() const { return std::ssize(digests) - std::ranges::count(digests, Digest{}); }
 };
 
 struct Iteration {
@@ -46,6 +47,8 @@ struct RunOptions {
 
 struct RunResult {
   std::string hash;
+  std::vector<Digest> digests;  ///< of FDK's slices
+  std::vector<Index> slices_by_worker;
   Statistics statistics;  ///< of the voxels that the mask kept
   bool all_zero = false;  ///< judged from the slices as they were delivered
   std::optional<double> white_level;
@@ -67,8 +70,23 @@ struct RunResult {
 void note_corrections(RunResult& result, const Survey& survey, const Corrections& corrections,
                       std::span<const ViewTally> tallies);
 
-/// Surveys the scan, then streams it through the back end into the sink, with reading, computing and writing
-/// overlapped. The first failure stops all three and is rethrown.
+class Ledger;
+
+/// The workers of one FDK run.
+struct Crew {
+  std::vector<Assignment>
+      own;  ///< those in this process, which come first; the run gives the survey and the poison
+  std::vector<std::string> kinds;  ///< of every worker's device
+  Index portion_depth = 0;
+  /// If there are workers elsewhere: stands between them and the ledger until they have all finished.
+  std::function<void(const Survey&, Ledger&, const std::stop_token&)> direct_others;
+};
+
+/// Surveys the scan, then has the workers stream it into the sink. The first failure stops all and is
+/// rethrown.
+RunResult reconstruct(const Acquisition& scan, const Crew& crew, VolumeSink& sink, const RunOptions& options);
+
+/// The same with one worker.
 RunResult reconstruct(const Acquisition& scan, const FdkSetup& setup, const Plan& plan,
                       const Backend& backend, VolumeSink& sink, const RunOptions& options);
 

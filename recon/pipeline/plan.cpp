@@ -22,8 +22,16 @@ struct Candidate {
   bool keep;  // filter every view once, and keep it for all slabs
 };
 
+/// The slices that a plan covers.
+struct Scope {
+  Range slices;
+  Index portion_depth;  // slabs end at its multiples
+  bool shared;
+};
+
 /// The ways to cut the work, from the fastest to the smallest.
-std::vector<Candidate> candidates(Index slices, Index granule) {
+std::vector<Candidate> candidates(Scope scope, Index granule) {
+  const Index slices = scope.slices.end;
   const auto thinner = [&](Index depth) {
     return depth > granule ? std::max(granule, depth * 7 / 8 / granule * granule) : depth / 2;
   };
@@ -32,23 +40,27 @@ std::vector<Candidate> candidates(Index slices, Index granule) {
     for (Index depth = deepest; depth >= thinnest; depth = thinner(depth))
       list.push_back({depth, group_views, keep});
   };
-  if (slices > granule)
+  if (slices > granule && !scope.shared)
     add(round_up(ceil_div(slices, kSlabsForOverlap), granule), granule, kMostViewsAtOnce, true);
   // Without the kept views each slab reads and filters its rows anew, so deep slabs are best.
-  add(round_up(ceil_div(slices, 4), granule), granule, kMostViewsAtOnce, false);
+  add(round_up(scope.shared ? scope.portion_depth : ceil_div(slices, 4), granule), granule, kMostViewsAtOnce,
+      false);
   add(granule, granule / 4, 32, false);
   add(granule / 4, 1, 8, false);
   add(1, 1, 1, false);
   return list;
 }
 
-std::vector<Slab> cut_slabs(const FdkSetup& setup, Range all, Candidate candidate) {
+std::vector<Slab> cut_slabs(const FdkSetup& setup, Scope scope, Candidate candidate) {
+  const Range all = scope.slices;
   std::vector<Slab> slabs;
   Index lowest_row = setup.detector.rows;  // slices rise, so the real rows fall
   for (Index first = all.begin; first < all.end; first = slabs.back().slices.end) {
     Slab slab;
     slab.index = std::ssize(slabs);
-    slab.slices = all.piece(first, candidate.depth - first % candidate.depth);
+    const Index within = first % scope.portion_depth;
+    slab.slices =
+        all.piece(first, std::min(candidate.depth - within % candidate.depth, scope.portion_depth - within));
     slab.loads = !candidate.keep || first == all.begin;
     slab.band = slab.loads ? setup.band_for(candidate.keep ? all : slab.slices) : slabs.front().band;
     slab.new_rows = intersection(slab.band.corrected, {0, lowest_row});
@@ -100,39 +112,25 @@ void keep_raw_views(Plan& plan, const SourceInfo& source, Range rows, Index spar
   plan.memory.host += plan.kept_views * each;
 }
 
-}  // namespace
-
-void require_memory(Index needed, Allowance allowance, std::string_view place) {
-  if (needed <= allowance.bytes) return;
-  const Index least_mib = ceil_div(needed, kMiB);
-  if (allowance.set_by_user) {
-    throw InputError(
-        "a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
-        format_bytes(allowance.bytes), place, least_mib);
-  }
-  throw ResourceError(
-      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose "
-      "a narrower volume or larger voxels",
-      least_mib, place, format_bytes(allowance.bytes));
-}
-
-Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
-               Index first_slice) {
+Plan best_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
+               Scope scope) {
   const SourceInfo source = streamed_info(scan);
   const SurveyBytes survey = survey_bytes(scan, budget.threads);
   const Index held = budget.host_reserved + survey.kept;
-  const Range slices{first_slice, setup.grid.size[2]};
-  const Range raw_rows = setup.band_for(slices).raw;
+  const Range raw_rows = setup.band_for(scope.slices).raw;
+  // Other workers' rows are worth keeping only if they must be decoded anyway.
+  const bool may_keep_rows =
+      !scope.shared || source.sequential || source.scratch_bytes >= source.view_bytes();
   const auto plan_for = [&](Candidate candidate) {
     Plan plan;
-    plan.slabs = cut_slabs(setup, slices, candidate);
+    plan.slabs = cut_slabs(setup, scope, candidate);
     plan.shape = shape_for(source, setup, plan.slabs, candidate, budget.threads);
     plan.shape.map_bytes = survey.maps;
     plan.reads_per_view = reads_per_view(source, plan.shape, budget.threads);
     plan.memory = backend.memory_needed(setup, plan.shape, budget.threads);
     plan.memory.device += budget.device_reserved;
     plan.memory.host += held + common_host_bytes(source, setup, plan, budget.threads);
-    keep_raw_views(plan, source, raw_rows, budget.host.bytes - plan.memory.host);
+    if (may_keep_rows) keep_raw_views(plan, source, raw_rows, budget.host.bytes - plan.memory.host);
     const Index before_run = held + scan.projections->info().resident_bytes;
     plan.survey_bytes = std::clamp(budget.host.bytes - before_run, survey.least, survey.most);
     plan.memory.host = std::max(plan.memory.host, before_run + plan.survey_bytes);
@@ -143,7 +141,7 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
   };
 
   Plan plan;
-  for (const Candidate candidate : candidates(slices.end, backend.slab_granule())) {
+  for (const Candidate candidate : candidates(scope, backend.slab_granule())) {
     const bool chosen = !plan.slabs.empty() && fits(plan);
     if (chosen && (plan.kept_rows.empty() || plan.kept_views == source.views)) break;
     // Thinner slabs are worth while if they make room for all raw views, as long as they stay efficient.
@@ -156,6 +154,37 @@ Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& ba
   require_memory(plan.memory.host, budget.host, "on the host");
   require_memory(plan.memory.device, budget.device, "on the GPU");
   return plan;
+}
+
+}  // namespace
+
+void require_memory(Index needed, Allowance allowance, std::string_view place) {
+  if (needed <= allowance.bytes) return;
+  const Index least_mib = ceil_div(needed * allowance.shared_by, kMiB);
+  const std::string amount = format_bytes(allowance.bytes * allowance.shared_by);
+  const std::string where = allowance.shared_by > 1
+                                ? fmt::format("{} for {} workers", place, allowance.shared_by)
+                                : std::string(place);
+  if (allowance.set_by_user) {
+    throw InputError(
+        "a memory limit of {} is too small for this scan and volume; the least that works {} is {}MiB",
+        amount, where, least_mib);
+  }
+  throw ResourceError(
+      "this scan and volume need at least {} MiB {}, and only {} can be spared. Free some memory, or choose "
+      "a narrower volume or larger voxels",
+      least_mib, where, amount);
+}
+
+Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
+               Index first_slice) {
+  return best_plan(scan, setup, backend, budget,
+                   {{first_slice, setup.grid.size[2]}, setup.grid.size[2], false});
+}
+
+Plan make_shared_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend,
+                      const Budget& budget, Index portion_depth) {
+  return best_plan(scan, setup, backend, budget, {setup.grid.slices(), portion_depth, true});
 }
 
 }  // namespace recon

@@ -42,6 +42,7 @@ struct MemoryUse {
 struct Allowance {
   Index bytes = 0;
   bool set_by_user = false;
+  Index shared_by = 1;  ///< so many workers get as much each, out of one amount
 };
 
 struct Budget {
@@ -72,5 +73,10 @@ void require_memory(Index needed, Allowance allowance, std::string_view place);
 /// The fastest plan that fits. If none does, throws an error that names the least memory that works.
 Plan make_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend, const Budget& budget,
                Index first_slice = 0);
+
+/// The same for one of several workers, which may be dealt any of the portions of so many slices. No slab
+/// lies in two portions, and each reads only its own rows.
+Plan make_shared_plan(const Acquisition& scan, const FdkSetup& setup, const Backend& backend,
+                      const Budget& budget, Index portion_depth);
 
 }  // namespace recon

@@ -66,6 +66,11 @@ struct DetectorMaps {
   Map gain_change{};   ///< from the start of the scan to its end, as a share
   Map offset{};        ///< taken from the line integral; NaN marks a bad pixel
 
+  [[nodiscard]] std::array<Map*, 4> all() { return {&dark, &inverse_gain, &gain_change, &offset}; }
+  [[nodiscard]] std::array<const Map*, 4> all() const {
+    return {&dark, &inverse_gain, &gain_change, &offset};
+  }
+
   template <class Function>
   [[nodiscard]] auto transformed(const Function& function) const -> DetectorMaps<decltype(function(dark))> {
     return {function(dark), function(inverse_gain), function(gain_change), function(offset)};

@@ -3,7 +3,10 @@
 #include <fmt/ranges.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <bit>
+
+#include "recon/core/error.hpp"
 
 namespace recon {
 
@@ -20,6 +23,10 @@ std::string hex_text(const Digest& digest) { return fmt::format("{:02x}", fmt::j
 
 Digest slice_digest(std::span<const float> voxels) { return digest_of(std::as_bytes(voxels)); }
 
-std::string volume_hash(std::span<const Digest> slices) { return hex_text(digest_of(std::as_bytes(slices))); }
+std::string volume_hash(std::span<const Digest> slices) {
+  if (const auto missing = std::ranges::find(slices, Digest{}); missing != slices.end())
+    throw ResultError("the device never delivered slice {}", missing - slices.begin());
+  return hex_text(digest_of(std::as_bytes(slices)));
+}
 
 }  // namespace recon

@@ -14,7 +14,8 @@ std::string hex_text(const Digest& digest);
 
 Digest slice_digest(std::span<const float> voxels);
 
-/// XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits.
+/// XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits. Throws ResultError if one is
+/// all zeros, which stands for a slice that never came.
 std::string volume_hash(std::span<const Digest> slices);
 
 }  // namespace recon

@@ -1,19 +1,15 @@
 #include "recon/volume/hashing_sink.hpp"
 
-#include "recon/core/error.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon {
 
-HashingSink::HashingSink(const VolumeGrid& grid, VolumeSink& next, int threads, std::vector<Digest> known,
-                         DigestObserver observer)
+HashingSink::HashingSink(const VolumeGrid& grid, VolumeSink& next, int threads, DigestObserver observer)
     : slice_voxels_(grid.slice_voxels()),
       next_(&next),
       threads_(threads),
-      digests_(std::move(known)),
-      observer_(std::move(observer)) {
-  digests_.resize(grid.size[2]);
-}
+      digests_(grid.size[2]),
+      observer_(std::move(observer)) {}
 
 void HashingSink::write(Range slices, std::span<const float> voxels) {
   const Stopwatch watch;
@@ -28,13 +24,6 @@ void HashingSink::write(Range slices, std::span<const float> voxels) {
   all_zero_ = all_zero_ && std::ranges::all_of(voxels, [](float value) { return value == 0; });
   if (observer_) observer_(slices, std::span(digests_).subspan(slices.begin, slices.size()));
   seconds_ += watch.seconds();
-}
-
-std::string HashingSink::hash() const {
-  if (const auto missing = std::ranges::find(digests_, Digest{}); missing != digests_.end()) {
-    throw ResultError("the device never delivered slice {}", missing - digests_.begin());
-  }
-  return volume_hash(digests_);
 }
 
 }  // namespace recon

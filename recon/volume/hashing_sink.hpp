@@ -15,14 +15,12 @@ using DigestObserver = std::function<void(Range slices, std::span<const Digest> 
 /// Hashes what passes through to another sink, while that writes it.
 class HashingSink final : public VolumeSink {
  public:
-  /// `known` are the digests of the first slices, which will not come.
-  HashingSink(const VolumeGrid& grid, VolumeSink& next, int threads, std::vector<Digest> known,
-              DigestObserver observer);
+  HashingSink(const VolumeGrid& grid, VolumeSink& next, int threads, DigestObserver observer = {});
 
   void write(Range slices, std::span<const float> voxels) override;
 
   /// Throws ResultError if a slice never came.
-  [[nodiscard]] std::string hash() const;
+  [[nodiscard]] std::string hash() const { return volume_hash(digests_); }
   /// Of the slices that came.
   [[nodiscard]] bool all_zero() const { return all_zero_; }
   [[nodiscard]] double seconds() const { return seconds_; }

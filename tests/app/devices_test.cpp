@@ -24,9 +24,22 @@ TEST(Devices, AutoWarnsOfAnNvidiaCardThatItCannotUse) {
 TEST(Devices, ANamedOneIsNeverReplacedByAnother) {
   Warnings warnings;
   EXPECT_THAT(error_of<DeviceError>([&] { app::choose_backend("cuda:63", warnings); }), HasSubstr("cuda:63"));
-  for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x"}) {
+  for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x", "cuda:0,", "cpu,auto", "cuda:0,1"}) {
     EXPECT_THAT(error_of([&] { app::choose_backend(name, warnings); }), HasSubstr(name));
   }
+}
+
+TEST(Devices, TheRanksOfANodeTakeTurns) {
+  const auto devices = [](std::string_view request, Index gpus) {
+    return std::array{app::device_for_rank(request, 0, gpus), app::device_for_rank(request, 1, gpus),
+                      app::device_for_rank(request, 2, gpus)};
+  };
+  for (const char* request : {"auto", "cuda", "cuda:all"})
+    EXPECT_THAT(devices(request, 2), ElementsAre("cuda:0", "cuda:1", "cuda:0"));
+  EXPECT_THAT(devices("cuda:3, cuda:1", 4), ElementsAre("cuda:3", "cuda:1", "cuda:3"));
+  EXPECT_THAT(devices("cpu", 4), ::testing::Each("cpu"));
+  EXPECT_THAT(devices("auto", 0), ::testing::Each("auto"));
+  EXPECT_THAT(devices("cuda", 0), ::testing::Each("cuda:0"));
 }
 
 TEST(Devices, ALimitAboveTheFreeMemoryDoesNotRaiseTheBudget) {

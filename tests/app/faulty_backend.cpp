@@ -1,6 +1,7 @@
 #include "tests/app/faulty_backend.hpp"
 
 #include <bit>
+#include <thread>
 
 namespace recon::test {
 namespace {
@@ -20,6 +21,8 @@ class FaultySession final : public Session, private VolumeSink {
   SessionTotals finish() override { return real_->finish(); }
 
   void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) override {
+    if (fault_ == Fault::error) throw DeviceError("the device has failed");
+    if (fault_ == Fault::slow) std::this_thread::sleep_for(std::chrono::milliseconds(400));
     if (!strikes(Fault::unwritten_slab, slab)) real_->backproject(slab, views, advance);
   }
 
@@ -36,6 +39,8 @@ class FaultySession final : public Session, private VolumeSink {
   void write(Range slices, std::span<const float> voxels) override {
     std::vector<float> changed(voxels.begin(), voxels.end());
     if (fault_ == Fault::zeros) std::ranges::fill(changed, 0.0F);
+    for (Index k = 0; fault_ == Fault::other_kind && k < slices.size(); ++k)
+      changed[k * grid_.slice_voxels()] += 1e-3F;
     if (fault_ == Fault::one_bit && slices.contains(1)) {
       float& voxel = changed[(1 - slices.begin) * grid_.slice_voxels() + 2 * grid_.size[0] + 3];
       voxel = std::bit_cast<float>(std::bit_cast<std::uint32_t>(voxel) ^ 1U);
@@ -54,7 +59,10 @@ class FaultyBackend final : public Backend {
   FaultyBackend(const Backend& real, Fault fault, int run) : real_(&real), fault_(fault), faulty_run_(run) {}
 
   [[nodiscard]] std::string name() const override { return real_->name(); }
-  [[nodiscard]] std::string kind() const override { return real_->kind(); }
+  [[nodiscard]] std::string kind() const override {
+    return fault_ == Fault::other_kind ? "other" : real_->kind();
+  }
+  [[nodiscard]] std::string card() const override { return real_->card(); }
   [[nodiscard]] Index free_device_memory() const override { return real_->free_device_memory(); }
   [[nodiscard]] Index slab_granule() const override { return real_->slab_granule(); }
   [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
@@ -78,6 +86,14 @@ class FaultyBackend final : public Backend {
 
 std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run) {
   return std::make_unique<FaultyBackend>(real, fault, run);
+}
+
+app::BackendChooser choose_faulty(const Backend& real, Fault fault, int run) {
+  return [=, &real](Warnings&) {
+    std::vector<std::unique_ptr<Backend>> workers;
+    workers.push_back(make_faulty_backend(real, fault, run));
+    return workers;
+  };
 }
 
 }  // namespace recon::test

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "recon/pipeline/backend.hpp"
+#include "app/core/job.hpp"
 
 namespace recon::test {
 
@@ -11,9 +11,15 @@ enum class Fault : std::uint8_t {
   unwritten_slab,  ///< the last slab's kernels never run
   one_bit,         ///< the lowest bit of voxel (3, 2, 1) is flipped
   lost_slab,       ///< the last slab is never delivered
+  other_kind,      ///< it is of another kind, which rounds the first voxel of each slice otherwise
+  slow,            ///< each slab takes long
+  error,           ///< back-projection throws
 };
 
 /// `real`, but with a fault in one of its runs, counted from 1; or, with 0, in all of them.
 std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run);
+
+/// The same, as the only worker of a job.
+app::BackendChooser choose_faulty(const Backend& real, Fault fault, int run);
 
 }  // namespace recon::test

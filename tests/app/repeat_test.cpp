@@ -25,8 +25,7 @@ class Repeat : public OnEachBackend {
   }
 
   app::Report run_with(Fault fault, int faulty_run) {
-    return app::run_job(job, observer, {},
-                        [&](Warnings&) { return make_faulty_backend(backend(), fault, faulty_run); });
+    return app::run_job(job, observer, {}, choose_faulty(backend(), fault, faulty_run));
   }
 
   /// Returns what the report says of the runs that differ.

@@ -141,10 +141,7 @@ TEST_P(Resume, APlainRunStartsAfreshAndClearsUp) {
 
 TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
   app::JobObserver observer;
-  error_of<ResultError>([&] {
-    app::run_job(job, observer, {},
-                 [&](Warnings&) { return make_faulty_backend(backend(), Fault::zeros, 0); });
-  });
+  error_of<ResultError>([&] { app::run_job(job, observer, {}, choose_faulty(backend(), Fault::zeros, 0)); });
   job.resources.memory_limit = 1000;
   error_of([&] { run(); });
   job.settings.projections.files.pattern = "nothing*";

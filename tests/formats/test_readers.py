@@ -8,7 +8,8 @@ import pydicom
 import pytest
 import tiff_scanners as tiff
 from phantom import Scan, assert_holds_phantom, turn_about
-from program import info, recon, reconstruct, refusal
+from program import info, recon, refusal
+from volumes import reconstruct
 
 DESCRIBED_IN_TEXT = [
     *(tiff.nikon, tiff.nikon_with_ang, tiff.nikon_with_ctdata, tiff.bruker, tiff.waygate, tiff.flexray),

@@ -5,7 +5,8 @@ import nrrd
 import pytest
 import tiff_scanners
 from phantom import Scan, assert_holds_phantom
-from program import read_nrrd, recon
+from program import recon
+from volumes import read_nrrd
 
 
 @pytest.fixture

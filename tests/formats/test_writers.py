@@ -10,7 +10,8 @@ import pytest
 import tiff_scanners
 import tifffile
 from phantom import Scan, Volume, assert_holds_phantom, turn_about
-from program import read_nrrd, recon, reconstruct
+from program import recon
+from volumes import read_nrrd, reconstruct
 
 # About x, so that no axis of the grid but one is an axis of space.
 TURN = turn_about(0, 37)

@@ -203,4 +203,10 @@ Findings measure(io::OpenScan& scan, const Measuring& how, Findings known) {
   return found;
 }
 
+void adopt(io::OpenScan& scan, const Findings& findings) {
+  Measuring nothing;
+  nothing.budget.host.bytes = measuring_bytes(scan);
+  measure(scan, nothing, findings);
+}
+
 }  // namespace recon::app

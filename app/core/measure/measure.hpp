@@ -44,4 +44,7 @@ void adopt(io::OpenScan& scan, const GeometryFindings& findings);
 /// is taken from there. Throws InputError if the axis cannot be found, and has no fallback.
 Findings measure(io::OpenScan& scan, const Measuring& how, Findings known = {});
 
+/// Sets all that measure() found for the same scan in another process.
+void adopt(io::OpenScan& scan, const Findings& findings);
+
 }  // namespace recon::app

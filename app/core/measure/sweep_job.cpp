@@ -31,7 +31,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
     scan.warnings.emplace_back("a sweep reconstructs by FDK, whatever reconstruction.method says");
   const FdkSetup volume = prepare(scan);
   const auto backend = choose_backend(job.device, scan.warnings);
-  report.describe(volume, *backend, job.resources.thread_count());
+  report.describe(volume.weights.kind(), volume.grid, {Member::of(*backend, job.resources)});
   const Index slice = volume.grid.size[2] / 2;
   const Range across{0, volume.grid.size[0]};
   report.grid = volume.grid.part({across, Range{0, volume.grid.size[1]}, Range{slice, slice + sweep.count}});
@@ -55,7 +55,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
     return json;
   };
   io::NrrdWriter writer(outputs.volume, report.grid, fields());
-  HashingSink sink(report.grid, writer, 1, {}, {});
+  HashingSink sink(report.grid, writer, 1);
   observer.started(report);
   const auto adapted = [&](const Acquisition& trial) {
     adapt_survey(*surveyed, trial, means);

@@ -1,21 +1,10 @@
-"""Runs the program that RECON_PROGRAM names."""
+"""Reads what the program has reconstructed."""
 
 import json
-import os
-import subprocess
 
 import nrrd
 from phantom import Volume
-
-
-def recon(*arguments, status=0):
-    done = subprocess.run([os.environ["RECON_PROGRAM"], *map(str, arguments)], capture_output=True, text=True)
-    assert done.returncode == status, done.stderr
-    return done
-
-
-def info(scan, *arguments):
-    return json.loads(recon("info", scan, "--json", *arguments).stdout)
+from program import recon
 
 
 def read_nrrd(path):
@@ -30,7 +19,3 @@ def reconstruct(scan, folder, *arguments):
     """The volume and the report."""
     recon("--batch", scan, "-o", folder / "out.nrrd", "--report", folder / "out.json", "--force", *arguments)
     return read_nrrd(folder / "out.nrrd"), json.loads((folder / "out.json").read_text())
-
-
-def refusal(scan, folder, *arguments):
-    return recon("--batch", scan, "-o", folder / "out.nrrd", *arguments, status=2).stderr

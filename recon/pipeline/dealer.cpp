@@ -1,0 +1,48 @@
+#include "recon/pipeline/dealer.hpp"
+
+#include <utility>
+
+namespace recon {
+namespace {
+
+/// More would even out the workers' ends, but neighbouring portions read and filter many of the same rows.
+constexpr Index kPortionsPerWorker = 4;
+
+}  // namespace
+
+Index portion_depth(Index slices, Index workers, Index granule) {
+  if (workers == 1) return slices;
+  // Thin slabs are slower, but not as slow as an idle worker.
+  Index step = granule;
+  while (step > std::max<Index>(granule / 4, 1) && ceil_div(slices, step) < workers) step /= 2;
+  return round_up(ceil_div(slices, kPortionsPerWorker * workers), step);
+}
+
+std::vector<Range> portions_of(Index slices, Index depth) {
+  std::vector<Range> portions;
+  for (Index first = 0; first < slices; first += depth)
+    portions.push_back(Range{0, slices}.piece(first, depth));
+  return portions;
+}
+
+Dealer::Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds)
+    : kinds_(std::move(kinds)) {
+  for (std::size_t n = 0; n < portions.size(); ++n) {
+    if (!portions[n].empty()) left_[kinds_[n % kinds_.size()]].push_back(portions[n]);
+  }
+  for (Index worker = 0; worker < std::ssize(kinds_); ++worker) first_.push_back(take(worker));
+}
+
+std::optional<Range> Dealer::next(Index worker) {
+  return first_[worker] ? std::exchange(first_[worker], std::nullopt) : take(worker);
+}
+
+std::optional<Range> Dealer::take(Index worker) {
+  std::deque<Range>& left = left_[kinds_[worker]];
+  if (left.empty()) return std::nullopt;
+  const Range portion = left.front();
+  left.pop_front();
+  return portion;
+}
+
+}  // namespace recon

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recon/core/index.hpp"
+
+namespace recon {
+
+/// The slices in each portion of a volume that is shared. Free memory plays no part, so a job always has the
+/// same portions. `granule` is the largest that a worker has.
+Index portion_depth(Index slices, Index workers, Index granule);
+
+std::vector<Range> portions_of(Index slices, Index depth);
+
+/// Hands portions to workers as they come free. Portion n is for the kind of worker n modulo their number, so
+/// timing never decides which kind of device makes a slice. For one thread at a time.
+class Dealer {
+ public:
+  /// One kind a worker. Empty portions are passed over.
+  Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds);
+
+  std::optional<Range> next(Index worker);
+
+ private:
+  std::optional<Range> take(Index worker);
+
+  std::vector<std::string> kinds_;
+  std::map<std::string, std::deque<Range>> left_;
+  std::vector<std::optional<Range>> first_;  // set aside, so that a worker that starts late still gets one
+};
+
+}  // namespace recon

@@ -1,0 +1,40 @@
+#include "recon/pipeline/dealer.hpp"
+
+#include "tests/support/expect.hpp"
+
+namespace recon::test {
+namespace {
+
+std::vector<Index> first_slices_dealt(Dealer& dealer, Index worker) {
+  std::vector<Index> firsts;
+  while (const std::optional<Range> portion = dealer.next(worker)) firsts.push_back(portion->begin);
+  return firsts;
+}
+
+TEST(Dealer, AFreeWorkerTakesAllButTheOthersFirstPortions) {
+  Dealer dealer(portions_of(55, 10), {"a", "a", "a"});
+  EXPECT_THAT(first_slices_dealt(dealer, 1), ElementsAre(10, 30, 40, 50));
+  EXPECT_THAT(first_slices_dealt(dealer, 2), ElementsAre(20));
+  EXPECT_THAT(first_slices_dealt(dealer, 0), ElementsAre(0));
+}
+
+TEST(Dealer, AKindKeepsItsPortionsWhateverIsDoneAlready) {
+  std::vector<Range> portions = portions_of(60, 10);
+  portions[0] = {10, 10};
+  portions[3].begin = 34;
+  Dealer dealer(portions, {"a", "b", "a"});
+  EXPECT_THAT(first_slices_dealt(dealer, 0), ElementsAre(20, 50));
+  EXPECT_THAT(first_slices_dealt(dealer, 1), ElementsAre(10, 40));
+  EXPECT_THAT(first_slices_dealt(dealer, 2), ElementsAre(34));
+}
+
+TEST(Dealer, PortionsAreWholeTilesUnlessAWorkerWouldBeIdle) {
+  EXPECT_EQ(portion_depth(4096, 8, 64), 128);
+  EXPECT_EQ(portion_depth(4096, 64, 64), 64);
+  EXPECT_EQ(portion_depth(300, 4, 128), 64);
+  EXPECT_EQ(portion_depth(10, 4, 128), 32);
+  EXPECT_EQ(portion_depth(300, 1, 128), 300);
+}
+
+}  // namespace
+}  // namespace recon::test

@@ -1,0 +1,113 @@
+// A library for LD_PRELOAD that makes one of a program's calls on files go wrong.
+//
+//   FAULT_CALLS  which functions count, such as "pwrite rename"
+//   FAULT_UNDER  only calls on paths that hold this text count
+//   FAULT_AT     which of those calls it is, from 1
+//   FAULT        "errno N" for that call and all later ones, "signal N", "lose" to do nothing and report
+//                success, or "remove PATH"
+//   FAULT_LOG    a file that is made when it strikes
+//   FAULT_NODE   replaces the machine's name, for the program alone
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace {
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+int number_in(std::string_view text) { return std::stoi(std::string(text)); }
+
+std::string path_of(int descriptor) {
+  std::array<char, 4096> path{};
+  const std::string link = "/proc/self/fd/" + std::to_string(descriptor);
+  return readlink(link.c_str(), path.data(), path.size() - 1) > 0 ? path.data() : "";
+}
+
+/// What the call returns: `success` if it is lost, or else what `real` gives.
+template <class Result, class Real>
+Result intercept(std::string_view call, std::string_view path, Result success, const Real& real) {
+  static std::atomic<int> calls = 0;
+  constexpr auto kAbsent = std::string_view::npos;
+  if ((" " + std::string(setting("FAULT_CALLS"))).find(" " + std::string(call)) == kAbsent ||
+      path.find(setting("FAULT_UNDER")) == kAbsent)
+    return real();
+  const std::string_view fault = setting("FAULT");
+  const std::string_view argument = fault.substr(fault.find(' ') + 1);
+  const int late = ++calls - number_in(setting("FAULT_AT"));
+  if (late == 0 && !setting("FAULT_LOG").empty())
+    close(creat(std::string(setting("FAULT_LOG")).c_str(), 0600));
+  if (late >= 0 && fault.starts_with("errno")) {
+    errno = number_in(argument);
+    return -1;
+  }
+  if (late != 0) return real();
+  if (fault == "lose") return success;
+  if (fault.starts_with("remove")) unlink(std::string(argument).c_str());
+  if (fault.starts_with("signal")) {
+    kill(getpid(), number_in(argument));
+    usleep(20000);  // so that it is heard at this stage
+  }
+  return real();
+}
+
+template <class Result, class... Arguments>
+Result pass_on(const char* call, std::string_view path, Result success, Arguments... arguments) {
+  return intercept(call, path, success, [&] {
+    return reinterpret_cast<Result (*)(Arguments...)>(dlsym(RTLD_NEXT, call))(arguments...);
+  });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the C library's names are reserved
+extern "C" {
+
+ssize_t pwrite(int file, const void* bytes, size_t count, off_t offset) {
+  return pass_on("pwrite", path_of(file), static_cast<ssize_t>(count), file, bytes, count, offset);
+}
+
+ssize_t write(int file, const void* bytes, size_t count) {
+  return pass_on("write", path_of(file), static_cast<ssize_t>(count), file, bytes, count);
+}
+
+ssize_t pread(int file, void* bytes, size_t count, off_t offset) {
+  return pass_on("pread", path_of(file), static_cast<ssize_t>(count), file, bytes, count, offset);
+}
+
+int fallocate(int file, int mode, off_t offset, off_t length) {
+  return pass_on("fallocate", path_of(file), 0, file, mode, offset, length);
+}
+
+int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
+  return pass_on("linkat", to, 0, from_folder, from, to_folder, to, flags);
+}
+
+int rename(const char* from, const char* to) noexcept { return pass_on("rename", to, 0, from, to); }
+
+int uname(utsname* system) noexcept {
+  const auto status = static_cast<int>(syscall(SYS_uname, system));
+  const std::string_view node = setting("FAULT_NODE");
+  Dl_info caller{};
+  dladdr(__builtin_return_address(0), &caller);
+  if (!node.empty() && std::string_view(caller.dli_fname).ends_with("/recon"))
+    system->nodename[node.copy(system->nodename, sizeof system->nodename - 1)] = 0;
+  return status;
+}
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -296,7 +296,7 @@ void Link::relay(std::span<const std::byte> bytes, std::span<std::byte> received
       if (!received.empty()) std::ranges::copy(state_->broadcast, &received[first]);
     }
   } catch (const Cancelled&) {
-    abandon("was stopped by a signal");
+    abandon(kSignalled);
     throw;
   }
 }

@@ -7,6 +7,10 @@
 
 namespace recon::cluster {
 
+/// A reason for Link::abandon().
+inline constexpr std::string_view kSignalled =
+    "was stopped by a signal, which a launcher also sends when another rank has died";
+
 /// Messages between rank 0 and each other rank of a launch. A thread of its own makes every call to MPI, and
 /// exchanges heartbeats, so no caller waits for ever on a rank that has gone. Any thread may use it.
 ///

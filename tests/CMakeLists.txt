@@ -21,6 +21,7 @@ add_executable(recon_tests
   app/cli_test.cpp
   app/devices_test.cpp
   app/diff_test.cpp
+  app/endurance_test.cpp
   app/faulty_backend.cpp
   app/iterative_cli_test.cpp
   app/repeat_test.cpp
@@ -54,8 +55,9 @@ target_link_libraries(recon_tests PRIVATE
   recon_test_support GTest::gtest_main hwy::hwy ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG TIFF::TIFF
 )
 if(RECON_CUDA)
-  target_sources(recon_tests PRIVATE gpu/runtime_test.cpp)
-  target_link_libraries(recon_tests PRIVATE CUDA::cudart_static)
+  target_sources(recon_tests PRIVATE gpu/failing_calls.cpp gpu/faults_test.cpp gpu/runtime_test.cpp)
+  target_link_libraries(recon_tests PRIVATE CUDA::cudart_static CUDA::cufft)
+  include(gpu/wrap_calls.cmake)
 endif()
 add_dependencies(recon_tests recon)
 add_test(NAME recon_tests COMMAND recon_tests)

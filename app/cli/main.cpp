@@ -100,7 +100,7 @@ int run(int count, const char* const* words) {
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());
   } catch (const Cancelled&) {
     if (!link || link->rank() == 0) console.error(cancelled_message(arguments), interrupts.status());
-    if (link) link->abandon("was stopped by a signal");
+    if (link) link->abandon(cluster::kSignalled);
     interrupts.pass_on();
   } catch (const std::exception& error) {
     const Failure failure = failure_of(error);

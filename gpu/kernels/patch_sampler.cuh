@@ -27,12 +27,12 @@ class PatchLine {
   __device__ PatchLine(unsigned patch, const Hit& hit)
       : step_(hit.v_step), fixed_v_(fixed_point(hit.v)), fixed_step_(fixed_point(hit.v_step)) {
     // The left column's share goes into the weight, so that one multiply-add blends the two.
-    const Floor column(hit.u);
-    const float left_share = 1 - column.fraction;
-    right_ratio_ = column.fraction * reciprocal(left_share);
+    const Cell column = Cell::at(hit.u);
+    const float left_share = 1 - column.part;
+    right_ratio_ = column.part * reciprocal(left_share);
     weight_ = hit.weight * kSumScale * left_share;
     fraction_weight_ = weight_ * 0x1p125F;
-    address_ = patch + (column.shifted_bits - Floor::kShiftBits) * kCellBytes;
+    address_ = patch + (column.whole - kWholeMagicBits) * kCellBytes;
   }
 
   [[nodiscard]] __device__ float step() const { return step_; }

@@ -3,6 +3,7 @@
 // Where a voxel meets a filtered view, and the general way to read it there.
 
 #include "gpu/kernels/backproject.hpp"
+#include "gpu/kernels/quick_math.cuh"
 
 namespace recon::gpu {
 
@@ -15,13 +16,6 @@ struct Hit {
   float v_step;  ///< to the next voxel along z
 };
 
-/// To one unit in the last place, for a number that is neither huge nor tiny.
-__device__ inline float reciprocal(float value) {
-  float result = 0;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
-  return result;
-}
-
 /// `at` is counted from the middle of the grid.
 __device__ inline Hit project(const BackprojectJob& job, const ViewMatrix& m, float3 at) {
   const float depth = fmaf(m.wx, at.x, fmaf(m.wy, at.y, m.w0));
@@ -31,22 +25,6 @@ __device__ inline Hit project(const BackprojectJob& job, const ViewMatrix& m, fl
   return {depth, inverse * inverse, fmaf(u, inverse, 0.5F * static_cast<float>(job.columns - 1)),
           fmaf(v, inverse, 0.5F * static_cast<float>(job.rows - 1)), m.vz * inverse};
 }
-
-/// Splits a number from 0 to 2^23 without the slow conversion unit: adding 2^23 and rounding down leaves the
-/// floor in the low bits.
-struct Floor {
-  static constexpr float kShift = 8388608;
-  static constexpr unsigned kShiftBits = 0x4B000000;
-
-  unsigned shifted_bits = 0;  ///< the floor, plus kShiftBits
-  float fraction = 0;
-
-  __device__ explicit Floor(float value) {
-    const float shifted = __fadd_rd(value, kShift);
-    shifted_bits = __float_as_uint(shifted);
-    fraction = value - (shifted - kShift);
-  }
-};
 
 /// Reads a view in global memory, as zero outside its band. Right for any geometry.
 class GlobalSampler {
@@ -65,10 +43,10 @@ class GlobalSampler {
   }
 
   [[nodiscard]] __device__ float at(float v) const {
-    const Floor row(fminf(fmaxf(v + 2, 0), 1e6F));
-    const unsigned band_row = row.shifted_bits - (Floor::kShiftBits + 2 + filtered_->first_row);
+    const Cell row = Cell::at(fminf(fmaxf(v + 2, 0), 1e6F));
+    const unsigned band_row = row.whole - (kWholeMagicBits + 2 + filtered_->first_row);
     const float below = blend(band_row);
-    return fmaf(row.fraction, blend(band_row + 1) - below, below);
+    return fmaf(row.part, blend(band_row + 1) - below, below);
   }
 
  private:

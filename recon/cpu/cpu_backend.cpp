@@ -196,6 +196,7 @@ class CpuBackend final : public Backend {
   [[nodiscard]] std::string kind() const override { return simd_level(); }
   [[nodiscard]] Index free_device_memory() const override { return 0; }
   [[nodiscard]] Index slab_granule() const override { return kTallTile.size[2]; }
+  [[nodiscard]] Index slab_alignment() const override { return 16; }  // the widest vector
 
   [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
                                         int threads) const override {

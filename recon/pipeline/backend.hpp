@@ -126,6 +126,8 @@ class Backend {
   [[nodiscard]] virtual Index free_device_memory() const = 0;
   /// Slabs are quickest when their depth is a multiple of this.
   [[nodiscard]] virtual Index slab_granule() const = 0;
+  /// One that ends between multiples of this takes as long as if it went on to the next.
+  [[nodiscard]] virtual Index slab_alignment() const { return slab_granule(); }
   [[nodiscard]] virtual MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
                                                 int threads) const = 0;
 

@@ -5,17 +5,18 @@
 namespace recon {
 namespace {
 
-/// More would even out the workers' ends, but neighbouring portions read and filter many of the same rows.
-constexpr Index kPortionsPerWorker = 4;
+/// More portions would even out the workers' ends, but in a wide cone neighbours read many of the same rows.
+constexpr Index kEnoughPortions = 16;
+constexpr Index kLeastRounds = 2;
+constexpr Index kMostRounds = 4;
 
 }  // namespace
 
-Index portion_depth(Index slices, Index workers, Index granule) {
+Index portion_depth(Index slices, Index workers, Index granule, Index alignment) {
   if (workers == 1) return slices;
-  // Thin slabs are slower, but not as slow as an idle worker.
-  Index step = granule;
-  while (step > std::max<Index>(granule / 4, 1) && ceil_div(slices, step) < workers) step /= 2;
-  return round_up(ceil_div(slices, kPortionsPerWorker * workers), step);
+  const Index rounds = std::min(ceil_div(slices, workers * granule),
+                                std::clamp(kEnoughPortions / workers, kLeastRounds, kMostRounds));
+  return round_up(ceil_div(slices, workers * rounds), alignment);
 }
 
 std::vector<Range> portions_of(Index slices, Index depth) {

@@ -11,8 +11,8 @@
 namespace recon {
 
 /// The slices in each portion of a volume that is shared. Free memory plays no part, so a job always has the
-/// same portions. `granule` is the largest that a worker has.
-Index portion_depth(Index slices, Index workers, Index granule);
+/// same portions. `granule` and `alignment` are the largest that a worker's back end has.
+Index portion_depth(Index slices, Index workers, Index granule, Index alignment);
 
 std::vector<Range> portions_of(Index slices, Index depth);
 

@@ -65,6 +65,7 @@ class FaultyBackend final : public Backend {
   [[nodiscard]] std::string card() const override { return real_->card(); }
   [[nodiscard]] Index free_device_memory() const override { return real_->free_device_memory(); }
   [[nodiscard]] Index slab_granule() const override { return real_->slab_granule(); }
+  [[nodiscard]] Index slab_alignment() const override { return real_->slab_alignment(); }
   [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
                                         int threads) const override {
     return real_->memory_needed(setup, shape, threads);

@@ -152,7 +152,7 @@ TEST_P(Sharing, AWorkerReadsOnlyTheRowsOfItsSlices) {
 RECON_ON_EACH_BACKEND(Sharing);
 
 app::Member member_at(int rank, std::string node, std::string card, std::vector<int> cores) {
-  return {rank, std::move(node), "cuda:0", "kind", std::move(card), 64, std::move(cores), 8, 0};
+  return {rank, std::move(node), "cuda:0", "kind", std::move(card), 64, 64, std::move(cores), 8, 0};
 }
 
 TEST(Members, ShareTheCoresAndTheMemoryThatTheyHaveInCommon) {

@@ -28,12 +28,12 @@ TEST(Dealer, AKindKeepsItsPortionsWhateverIsDoneAlready) {
   EXPECT_THAT(first_slices_dealt(dealer, 2), ElementsAre(34));
 }
 
-TEST(Dealer, PortionsAreWholeTilesUnlessAWorkerWouldBeIdle) {
-  EXPECT_EQ(portion_depth(4096, 8, 64), 128);
-  EXPECT_EQ(portion_depth(4096, 64, 64), 64);
-  EXPECT_EQ(portion_depth(300, 4, 128), 64);
-  EXPECT_EQ(portion_depth(10, 4, 128), 32);
-  EXPECT_EQ(portion_depth(300, 1, 128), 300);
+TEST(Dealer, PortionsAreEvenAndAligned) {
+  EXPECT_EQ(portion_depth(4096, 8, 64, 64), 256);
+  EXPECT_EQ(portion_depth(4096, 48, 64, 64), 64);
+  EXPECT_EQ(portion_depth(150, 2, 128, 16), 80);
+  EXPECT_EQ(portion_depth(10, 4, 128, 16), 16);
+  EXPECT_EQ(portion_depth(300, 1, 128, 16), 300);
 }
 
 }  // namespace

@@ -143,6 +143,20 @@ printf '\0' | dd of="$2" bs=1 seek=$((4096 + 4 * (16 * 39 * 39 + 10 * 39 + 10)))
   EXPECT_THAT(words("Verdict details"), HasSubstr("Axis tilt: 1 → 0"));
 }
 
+TEST_F(AppRuns, SeveralGpusCanShareARun) {
+  wrap_program(R"(
+[ "$1" = devices ] || exec "$recon" "${@/#cuda:all/cpu,cpu}"
+printf '{"devices": ['
+printf '{"name": "%s", "kind": "a", "usable": true},' cpu cuda:0 cuda:1
+echo '{}]}')");
+  open_scan();
+  auto& devices = find<QComboBox>("Device");
+  wait_for("the devices", [&] { return devices.findText("All GPUs") > 0; });
+  QTest::keyClick(&devices, Qt::Key_End);
+  reconstruct();
+  EXPECT_THAT(entry(0), HasSubstr("cpu,cpu"));
+}
+
 TEST_F(AppRuns, ACheckWhoseRepeatsDifferKeepsNoVolume) {
   wrap_program(R"(
 [[ " $* " == *" --repeat "* ]] || exec "$recon" "$@"

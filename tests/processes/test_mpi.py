@@ -11,21 +11,8 @@ import time
 import pytest
 from program import DEVICE, PROGRAM, injecting, names_in, recon, run
 
-MPIRUN = [
-    os.environ.get("RECON_MPIRUN", "mpirun"),
-    *[
-        "--allow-run-as-root",
-        "--oversubscribe",
-        "--bind-to",
-        "none",
-        "--mca",
-        "pml",
-        "ob1",
-        "--mca",
-        "btl",
-        "self,vader",
-    ],
-]
+MPIRUN = [os.environ.get("RECON_MPIRUN", "mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 TALL = ["--set", "volume.size=[40,24,700]", "--set", "volume.voxel_mm=[0.3,0.3,0.012]", "--device", DEVICE]
 
 

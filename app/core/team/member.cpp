@@ -47,6 +47,7 @@ Member Member::of(const Backend& backend, const Resources& resources, int rank) 
           .kind = backend.kind(),
           .card = backend.card(),
           .granule = backend.slab_granule(),
+          .alignment = backend.slab_alignment(),
           .cores = allowed_cores(),
           .cores_of_node = static_cast<int>(std::thread::hardware_concurrency()),
           .threads_asked = resources.threads};

@@ -8,10 +8,11 @@ namespace recon::app {
 struct Member {
   int rank = 0;
   std::string node;
-  std::string device;  ///< these four are its back end's
+  std::string device;  ///< these five are its back end's
   std::string kind;
   std::string card;
   Index granule = 1;
+  Index alignment = 1;
   std::vector<int> cores;  ///< on which its process may run
   int cores_of_node = 0;
   int threads_asked = 0;  ///< for its process; 0 if the user did not say

@@ -62,11 +62,12 @@ std::string mark_of(const Acquisition& scan, const VolumeGrid& grid) {
 }
 
 Json pack(const Member& m) {
-  return {m.rank, m.node, m.device, m.kind, m.card, m.granule, m.cores, m.cores_of_node, m.threads_asked};
+  return {m.rank,    m.node,      m.device, m.kind,          m.card,
+          m.granule, m.alignment, m.cores,  m.cores_of_node, m.threads_asked};
 }
 
 Member unpack_member(const Json& p) {
-  return {p.at(0), p.at(1), p.at(2), p.at(3), p.at(4), p.at(5), p.at(6), p.at(7), p.at(8)};
+  return {p.at(0), p.at(1), p.at(2), p.at(3), p.at(4), p.at(5), p.at(6), p.at(7), p.at(8), p.at(9)};
 }
 
 Json pack(const Order& order) {

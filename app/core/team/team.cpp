@@ -26,7 +26,8 @@ Budget Team::budget(Index worker) const {
 }
 
 Index Team::portion_depth(Index slices) const {
-  return recon::portion_depth(slices, size(), std::ranges::max(members_, {}, &Member::granule).granule);
+  return recon::portion_depth(slices, size(), std::ranges::max(members_, {}, &Member::granule).granule,
+                              std::ranges::max(members_, {}, &Member::alignment).alignment);
 }
 
 }  // namespace recon::app

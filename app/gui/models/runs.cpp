@@ -62,7 +62,8 @@ void Runs::find_devices() {
     for (const io::Json& device : answer_of(ending).value("devices", io::Json::array())) {
       if (device.value("usable", false)) devices_.push_back({to_qt(device["name"]), to_qt(device["kind"])});
     }
-    if (std::ranges::count(devices_, preferences::kDevice.get(), &Device::name) > 0)
+    if (std::ranges::count(devices_, preferences::kDevice.get(), &Device::name) > 0 ||
+        (preferences::kDevice.get() == kAllGpus && has_several_gpus()))
       device_ = preferences::kDevice.get();
     Q_EMIT devices_changed();
   });

@@ -18,9 +18,13 @@ class Runs : public QObject {
   Q_OBJECT
 
  public:
+  static constexpr const char* kAllGpus = "cuda:all";
+
   Runs(const ScanDocument& document, const QString& program);
 
   [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
+  /// The CPU is one of the devices.
+  [[nodiscard]] bool has_several_gpus() const { return devices_.size() > 2; }
   [[nodiscard]] const QString& device() const { return device_; }
   void set_device(const QString& name);
   /// What a run would take, on the chosen device; empty while it is not known.

@@ -26,7 +26,7 @@ __device__ void add_view(const PixelMatrix m, const float* image, const Lattice&
 #pragma unroll
   for (int n = 0; n < kWide; ++n) {
     const auto x = static_cast<float>(n);
-    const float inverse = quick_inverse(fmaf(x, m.w[0], first[2]));
+    const float inverse = reciprocal(fmaf(x, m.w[0], first[2]));
     const Cell column =
         Cell::at_share(fmaf(x, m.u[0], first[0]) * inverse, static_cast<float>(views.lines + 1));
     const Cell row =

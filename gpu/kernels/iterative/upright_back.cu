@@ -36,7 +36,7 @@ __device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, c
   for (int corner = 0; corner < 8; ++corner) {
     Triple at = tile.middle;
     for (int n = 0; n < 3; ++n) at[n] += (corner >> n) % 2 == 0 ? -tile.half[n] : tile.half[n];
-    const float inverse = quick_inverse(applied(m.w, at));
+    const float inverse = reciprocal(applied(m.w, at));
     for (int n = 0; n < 2; ++n) {
       const float share = __saturatef(applied(n == 0 ? m.u : m.v, at) * inverse);
       low[n] = fminf(low[n], share);
@@ -68,7 +68,7 @@ __device__ void begin_copy(float* patch, const float* image, int pitch, Footprin
 
 __device__ void add_view(const PixelMatrix m, const float* patch, Footprint part, const Lattice& views,
                          const Triple& at, std::array<float, kTall>& sums) {
-  const float inverse = quick_inverse(applied(m.w, at));
+  const float inverse = reciprocal(applied(m.w, at));
   const Cell column = Cell::at_share(applied(m.u, at) * inverse, static_cast<float>(views.lines + 1));
   const float far_weight = inverse * inverse * column.part;
   const float near_weight = inverse * inverse - far_weight;

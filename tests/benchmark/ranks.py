@@ -1,0 +1,44 @@
+"""Times one job on more and more MPI ranks of this machine, and checks that all give one hash."""
+
+import argparse
+import json
+import statistics
+from pathlib import Path
+
+from measure import run, seconds_of, simulated_scan
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("recon", help="the program")
+    parser.add_argument("folder", type=Path, help="for the scan and the volume")
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--size", type=int, default=512, help="views, pixels and voxels along each edge")
+    parser.add_argument("--ranks", type=int, nargs="+", default=[1, 2, 4, 8, 16])
+    parser.add_argument("--threads", type=int, default=1, help="of each rank")
+    parser.add_argument("--rounds", type=int, default=3)
+    options = parser.parse_args()
+
+    scan = simulated_scan(options.recon, options.folder, options.size)
+    output, report = options.folder / "ranks.nrrd", options.folder / "ranks.json"
+    batch = [options.recon, "--batch", scan.folder, "-o", output, "--report", report, "--force", "--quiet"]
+    batch += ["--device", options.device, *scan.volume_options()]
+    run(batch)
+    scan.check("recon", scan.read_volume(output))
+    alone = json.loads(report.read_text())["hash"]
+    for ranks in options.ranks:
+        command = ["mpirun", "--bind-to", "none", "--oversubscribe", "-n", ranks, *batch, "--mpi"]
+        seconds = []
+        for _ in range(options.rounds):
+            output.unlink()
+            seconds.append(seconds_of(lambda words=command: run([*words, "--threads", options.threads])))
+            result = json.loads(report.read_text())
+            if result["hash"] != alone:
+                raise SystemExit(f"{ranks} ranks give another volume than one process")
+        spread = f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
+        stages = {stage: round(time, 2) for stage, time in result["seconds"].items() if time > 0.005}
+        print(f"{ranks} ranks: {spread}, {result['slabs']} slabs, {stages}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

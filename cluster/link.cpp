@@ -1,5 +1,6 @@
 #include "cluster/link.hpp"
 
+#include <atomic>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -20,8 +21,8 @@ using Seconds = std::chrono::duration<double>;
 /// MPI's own waits spin, and would take a core from the work.
 constexpr Seconds kPause{0.001};
 constexpr double kHeartbeatsInPatience = 10;
-/// Thousands of processes that load their libraries from one server are slow to start.
-constexpr double kStartupPatience = 5;
+/// For what waits on a file server that thousands of processes share: starting, and progress.
+constexpr double kLongPatience = 5;
 constexpr double kFarewellSeconds = 0.2;
 constexpr std::size_t kBroadcastBytes = std::size_t{1} << 20;
 
@@ -41,6 +42,8 @@ struct Link::State {
 
   const double patience;
   std::stop_source broken;
+  std::atomic<bool> watched = false;
+  std::atomic<bool> progressed = false;
   std::mutex mutex;  // for all below
   std::condition_variable_any changed;
   int rank = 0;
@@ -178,6 +181,8 @@ class Link::Courier {
         break;
       case Tag::abandon:
         state_->change([&] { state_->dismissed = packet.peer == 0; });
+        [[fallthrough]];
+      case Tag::stalled:
         lose(packet.peer, text_of(packet.bytes));
         break;
       case Tag::goodbye:
@@ -196,6 +201,15 @@ class Link::Courier {
     if (since_heartbeat_ >= beat && !said_goodbye_) {
       tell_all(Tag::heartbeat, node_name());
       since_heartbeat_ = 0;
+    }
+    stalled_seconds_ = state_->progressed.exchange(false) || !state_->watched ? 0 : stalled_seconds_ + passed;
+    // Rank 0 also waits for the others, which should be the first to notice.
+    const double limit = (kLongPatience + (transport_->rank() == 0 ? 1 : 0)) * state_->patience;
+    if (stalled_seconds_ > limit) {
+      const std::string why = fmt::format(
+          "has made no progress for {:g} s. Check its disks and its GPU, or raise --mpi-timeout", limit);
+      farewell_tag_ = Tag::stalled;
+      state_->fail(std::make_exception_ptr(ResourceError("rank {} {}", transport_->rank(), why)), why);
     }
     for (auto& [rank, peer] : peers_) {
       peer.silent_seconds += passed;
@@ -217,7 +231,7 @@ class Link::Courier {
     std::unique_lock lock(state_->mutex);
     const std::string farewell = state_->farewell;
     lock.unlock();
-    tell_all(Tag::abandon, farewell);
+    tell_all(farewell_tag_, farewell);
     for (const Stopwatch watch; transport_->is_sending() && watch.seconds() < kFarewellSeconds;)
       std::this_thread::sleep_for(kPause);
   }
@@ -228,6 +242,8 @@ class Link::Courier {
   std::map<int, Peer> peers_;  // those that have not said goodbye
   Stopwatch last_turn_;
   double since_heartbeat_ = 0;
+  double stalled_seconds_ = 0;
+  Tag farewell_tag_ = Tag::abandon;  // a rank that has stalled cannot say so itself
   bool in_broadcast_ = false;
   bool said_goodbye_ = false;
 };
@@ -235,7 +251,7 @@ class Link::Courier {
 Link::Link(double patience_seconds, const std::stop_token& stop)
     : state_(std::make_shared<State>(patience_seconds)) {
   std::thread([state = state_] { Courier(state).run(); }).detach();
-  const double seconds = kStartupPatience * patience_seconds;
+  const double seconds = kLongPatience * patience_seconds;
   if (!state_->wait_at_most(seconds, stop, [&] { return state_->size > 0 || state_->failure; })) {
     throw_if_stopped(stop);
     throw ResourceError(
@@ -300,6 +316,10 @@ void Link::relay(std::span<const std::byte> bytes, std::span<std::byte> received
     throw;
   }
 }
+
+void Link::watch(bool on) { state_->watched = on; }
+
+void Link::note_progress() { state_->progressed = true; }
 
 std::stop_token Link::broken() const { return state_->broken.get_token(); }
 

@@ -35,6 +35,11 @@ class Link {
   void broadcast(std::span<const std::byte> bytes, const std::stop_token& stop);
   void receive_broadcast(std::span<std::byte> bytes, const std::stop_token& stop);
 
+  /// While this rank is watched, it breaks the link if it goes about five times the patience without
+  /// progress: its heartbeats would go on though a disk or a GPU never answered.
+  void watch(bool on);
+  void note_progress();
+
   [[nodiscard]] std::stop_token broken() const;
   void throw_if_broken() const;
   /// Whether it was broken by rank 0's own choice.

@@ -9,7 +9,7 @@ namespace recon::cluster {
 
 using Bytes = std::vector<std::byte>;
 
-enum class Tag : std::uint8_t { message, heartbeat, goodbye, abandon };
+enum class Tag : std::uint8_t { message, heartbeat, goodbye, abandon, stalled };
 
 struct Packet {
   int peer = 0;  ///< where it goes, or where it came from

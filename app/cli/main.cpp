@@ -63,6 +63,10 @@ int take_part(Arguments& a, std::optional<cluster::Link>& link, Console& console
     a.job.link = &link.emplace(a.mpi_timeout, interrupts.stop());
   } else if (a.mpi) {
     console.warning("--mpi has no effect, since neither mpirun nor srun started this process");
+  } else if (const int ranks = cluster::launched_ranks().value_or(1);
+             ranks > 1 && !a.job.output.empty() && !a.scans.empty()) {
+    console.warning(
+        fmt::format("each of {} ranks does a whole job by itself. Give --mpi to share one", ranks));
   }
   if (!link || link->rank() == 0) return dispatch(a, console, interrupts.stop());
   app::follow(*link, a.job.device, a.job.resources, interrupts.stop());

@@ -87,6 +87,7 @@ int run_study(const app::StudyRequest& request, Console& console, const std::sto
     status = std::max(status, run_entry(entry, request.skip_done, console, stop));
     // After each, so that it is there even if a later scan takes the process down.
     app::save_summary(request.job.output, entries, true);
+    if (request.job.link != nullptr && request.job.link->broken().stop_requested()) break;
   }
   console.begin_scan("", "", {{"event", "summary"}, {"file", app::summary_in(request.job.output).string()}});
   if (!console.quiet())

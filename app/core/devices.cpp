@@ -82,12 +82,12 @@ std::vector<std::string> names_in(std::string_view request, const std::function<
       request);
 }
 
-Index count_gpus() { return std::ssize(gpu::find_devices().found); }
+Index gpus_here() { return std::ssize(gpu::find_devices().found); }
 
 }  // namespace
 
 std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warnings, const fs::path& root) {
-  const std::vector<std::string> names = names_in(request, count_gpus);
+  const std::vector<std::string> names = names_in(request, gpus_here);
   if (names.size() > 1)
     throw InputError("only a reconstruction by FDK is shared among devices. Name one, such as {}",
                      names.front());
@@ -98,19 +98,24 @@ std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warn
 
 std::vector<std::unique_ptr<Backend>> choose_backends(std::string_view request, Warnings& warnings) {
   std::vector<std::unique_ptr<Backend>> backends;
-  for (const std::string& name : names_in(request, count_gpus))
+  for (const std::string& name : names_in(request, gpus_here))
     backends.push_back(choose_backend(name, warnings));
   return backends;
 }
 
-std::string device_for_rank(std::string_view request, int rank_on_node, Index gpus) {
-  const bool any_gpu = request == "cuda" || (request == "auto" && gpus > 0);
-  const std::vector<std::string> names = names_in(any_gpu ? kAllGpus : request, [=] { return gpus; });
-  return names[rank_on_node % names.size()];
+std::vector<std::string> devices_for_ranks(std::string_view request,
+                                           const std::function<Index()>& count_gpus) {
+  const bool any_gpu = request == "cuda" || (request == "auto" && count_gpus() > 0);
+  return names_in(any_gpu ? kAllGpus : request, count_gpus);
+}
+
+std::vector<std::string> devices_for_ranks(std::string_view request) {
+  return devices_for_ranks(request, gpus_here);
 }
 
 std::unique_ptr<Backend> choose_rank_backend(std::string_view request, int rank_on_node, Warnings& warnings) {
-  const std::string name = device_for_rank(request, rank_on_node, request == "cpu" ? 0 : count_gpus());
+  const std::vector<std::string> names = devices_for_ranks(request);
+  const std::string& name = names[rank_on_node % names.size()];
   try {
     return choose_backend(name, warnings);
   } catch (const DeviceError& error) {

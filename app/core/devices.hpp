@@ -17,7 +17,11 @@ std::unique_ptr<Backend> choose_backend(std::string_view request, Warnings& warn
 std::vector<std::unique_ptr<Backend>> choose_backends(std::string_view request, Warnings& warnings);
 
 /// The ranks on a node take turns: through a list, or for "auto", "cuda" and "cuda:all" through all its GPUs.
-std::string device_for_rank(std::string_view request, int rank_on_node, Index gpus);
+std::vector<std::string> devices_for_ranks(std::string_view request,
+                                           const std::function<Index()>& count_gpus);
+/// The same, on this node.
+std::vector<std::string> devices_for_ranks(std::string_view request);
+
 std::unique_ptr<Backend> choose_rank_backend(std::string_view request, int rank_on_node, Warnings& warnings);
 
 /// What the user allows a run to take.

@@ -122,6 +122,7 @@ class JobRunner {
     const double all =
         std::max(job_->runs, 1) + (reads_back ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
     return [=, this, before = std::exchange(runs_begun_, runs_begun_ + runs)](double share) {
+      if (job_->link != nullptr) job_->link->note_progress();
       observer_->progressed((before + share * runs) / all);
     };
   }
@@ -155,6 +156,7 @@ class JobRunner {
                                             ComparingSink* comparison) {
     if (team_.size() == team_.own_size()) return nullptr;
     const io::SlicePlace file = writer.place(true);
+    if (!outputs_.volume.stays()) if_stopped_.emplace(stop_, io::Remover{file.path});
     if (across_nodes()) io::SliceFile(file).synchronize();
     auto followers = std::make_unique<Followers>(team_, comparison, stop_);
     followers->brief({.settings = job_->settings,
@@ -172,13 +174,14 @@ class JobRunner {
   void first_run(Reconstruction& work, io::NrrdWriter& writer, VolumeSink* preview) {
     RunOptions options = options_for(1);
     if (resumption_) {
-      options.kept = resumption_->recover(io::SliceFile(writer.place()), *work.fdk(),
-                                          team_.portion_depth(report_.grid.size[2]), preview, options);
+      options.kept = resumption_->recover(io::SliceFile(writer.place()), *work.fdk(), preview, options);
       options.written = std::bind_front(&Resumption::note_written, &*resumption_);
       report_.resumed_slices = options.kept.count();
     }
-    TeeSink sink(writer, preview);
-    report_.plan = work.plan(report_.scan.acquisition, team_, stop_, own_bytes(), report_.resumed_slices);
+    io::SliceFile beside_others(writer.place());
+    TeeSink sink(across_nodes() ? static_cast<VolumeSink&>(beside_others) : writer, preview);
+    report_.plan =
+        work.plan(report_.scan.acquisition, team_, stop_, own_bytes(), options.kept.first_missing());
     const auto followers = call_followers(report_.scan, report_.findings, writer, options, nullptr);
     observer_->started(report_);
     const double preparation = watch_.seconds();
@@ -265,6 +268,7 @@ class JobRunner {
   Team team_;
   std::optional<Resumption> resumption_;
   std::optional<Snapshot> snapshot_;
+  std::optional<std::stop_callback<io::Remover>> if_stopped_;
 };
 
 /// A broken link stops the job wherever it is, and is then the cause of whatever else went wrong.
@@ -277,7 +281,8 @@ Report run_while_linked(const Job& job, JobObserver& observer, const std::stop_t
   try {
     return JobRunner(job, observer, either.get_token(), choose).run();
   } catch (...) {
-    if (!stop.stop_requested()) job.link->throw_if_broken();
+    throw_if_stopped(stop);
+    job.link->throw_if_broken();
     throw;
   }
 }

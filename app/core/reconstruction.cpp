@@ -40,14 +40,14 @@ Reconstruction::Reconstruction(io::OpenScan& scan) {
 }
 
 std::vector<Plan> Reconstruction::plan_workers(const Acquisition& scan, const Team& team, Index host_reserved,
-                                               Index kept) const {
+                                               Index first_slice) const {
   std::vector<Plan> plans;
   for (Index worker = 0; worker < team.own_size(); ++worker) {
     Budget budget = team.budget(worker);
     budget.host_reserved = worker == 0 ? host_reserved : 0;
     const Backend& backend = team.backend(worker);
     plans.push_back(team.size() == 1
-                        ? make_plan(scan, *fdk_, backend, budget, kept)
+                        ? make_plan(scan, *fdk_, backend, budget, first_slice)
                         : make_shared_plan(scan, *fdk_, backend, budget, team.portion_depth(grid().size[2])));
   }
   return plans;
@@ -60,8 +60,8 @@ Plan Reconstruction::estimate(const Acquisition& scan, const Team& team) const {
 }
 
 Plan Reconstruction::plan(const Acquisition& scan, const Team& team, const std::stop_token& stop,
-                          Index host_reserved, Index kept) {
-  if (fdk_) return summary_of(fdk_plans_ = plan_workers(scan, team, host_reserved, kept), team);
+                          Index host_reserved, Index first_slice) {
+  if (fdk_) return summary_of(fdk_plans_ = plan_workers(scan, team, host_reserved, first_slice), team);
   require_shareable(iterative_->method, team);
   Budget budget = team.budget();
   budget.host_reserved = host_reserved;

@@ -23,16 +23,17 @@ class Reconstruction {
   /// Reads no pixels, and so takes the sample of an iterative method to lie within the volume.
   [[nodiscard]] Plan estimate(const Acquisition& scan, const Team& team) const;
   /// Needed before run(). Returns the first worker's plan, with the memory of all in this process.
-  /// `host_reserved` is what the caller's own buffers take. Only FDK can be shared, or have `kept` slices.
+  /// `host_reserved` is what the caller's own buffers take. Only FDK can be shared, or begin after the first
+  /// slice.
   Plan plan(const Acquisition& scan, const Team& team, const std::stop_token& stop, Index host_reserved = 0,
-            Index kept = 0);
+            Index first_slice = 0);
   /// `followers` are needed for a team with other ranks.
   RunResult run(const Acquisition& scan, const Team& team, VolumeSink& sink, const RunOptions& options,
                 Followers* followers = nullptr) const;
 
  private:
   [[nodiscard]] std::vector<Plan> plan_workers(const Acquisition& scan, const Team& team, Index host_reserved,
-                                               Index kept) const;
+                                               Index first_slice) const;
 
   std::unique_ptr<FdkSetup> fdk_;
   std::vector<Plan> fdk_plans_;

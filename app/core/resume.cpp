@@ -4,7 +4,6 @@
 
 #include "app/core/record.hpp"
 #include "io/scan/settings_json.hpp"
-#include "recon/pipeline/dealer.hpp"
 
 namespace recon::app {
 namespace {
@@ -81,27 +80,29 @@ Resumption::Resumption(const fs::path& output, const Report& report, bool replac
   }
 }
 
-KeptSlices Resumption::recover(const io::SliceFile& file, const FdkSetup& setup, Index portion_depth,
-                               VolumeSink* replay, const RunOptions& options) {
+KeptSlices Resumption::recover(const io::SliceFile& file, const FdkSetup& setup, VolumeSink* replay,
+                               const RunOptions& options) {
   const Index slices = setup.grid.size[2];
   KeptSlices kept{std::vector<Digest>(slices), {}};
   const Threads threads(options.threads);
   std::vector<float> voxels(setup.grid.slice_voxels());
-  for (const Range portion : portions_of(slices, portion_depth)) {
-    for (Index k = portion.begin; k < std::min(portion.end, slices - 1) && journal_.digests().contains(k);
-         ++k) {
-      throw_if_stopped(options.stop);
-      file.read(k, voxels);
-      const Digest digest = slice_digest(voxels);
-      if (hex_text(digest) != journal_.digests().at(k)) {
-        options.warn(
-            fmt::format("the kept slice {} is damaged or missing, so the run goes on from there", k));
-        break;
-      }
-      kept.digests[k] = digest;
-      kept.statistics.merge(kept_statistics(setup, k, voxels, threads));
-      if (replay != nullptr) replay->write({k, k + 1}, voxels);
+  std::vector<Index> damaged;
+  for (Index k = 0; k + 1 < slices; ++k) {
+    if (!journal_.digests().contains(k)) continue;
+    throw_if_stopped(options.stop);
+    file.read(k, voxels);
+    const Digest digest = slice_digest(voxels);
+    if (hex_text(digest) != journal_.digests().at(k)) {
+      damaged.push_back(k);
+      continue;
     }
+    kept.digests[k] = digest;
+    kept.statistics.merge(kept_statistics(setup, k, voxels, threads));
+    if (replay != nullptr) replay->write({k, k + 1}, voxels);
+  }
+  if (!damaged.empty()) {
+    options.warn(fmt::format("the kept slice {} is damaged or missing{}, and is made again", damaged.front(),
+                             damaged.size() > 1 ? fmt::format(", like {} more", damaged.size() - 1) : ""));
   }
   journal_.begin(origin_, [&](Index k) { return k >= 0 && k < slices && kept.digests[k] != Digest{}; });
   return kept;

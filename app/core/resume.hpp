@@ -15,10 +15,10 @@ class Resumption {
   /// have the names of the kept ones.
   Resumption(const std::filesystem::path& output, const Report& report, bool replace);
 
-  /// The first slices of each portion that match the journal; never the volume's last. They also go to
+  /// The slices that match the journal; never the last. They also go to
   /// `replay`, if given.
-  KeptSlices recover(const io::SliceFile& file, const FdkSetup& setup, Index portion_depth,
-                     VolumeSink* replay, const RunOptions& options);
+  KeptSlices recover(const io::SliceFile& file, const FdkSetup& setup, VolumeSink* replay,
+                     const RunOptions& options);
 
   void note_written(Range slices, std::span<const Digest> digests);
 

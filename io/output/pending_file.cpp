@@ -21,12 +21,21 @@ namespace fs = std::filesystem;
 
 constexpr mode_t kAnyoneMayWrite = 0666;  // before the umask
 
+/// In the hidden names of this process, which must be spared even where locks cannot tell that they are in
+/// use.
+const std::string& own_mark() {
+  static const std::string mark = fmt::format("{:08x}", std::random_device()());
+  return mark;
+}
+
 void remove_abandoned(const fs::path& folder, const fs::path& target) {
   const std::string prefix = hidden_prefix_for(target);
   std::error_code error;
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
-    if (entry->path().filename().string().starts_with(prefix)) remove_unless_in_use(entry->path());
+    const std::string name = entry->path().filename();
+    if (name.starts_with(prefix) && !name.starts_with(prefix + own_mark()))
+      remove_unless_in_use(entry->path());
   }
 }
 
@@ -103,9 +112,8 @@ void refuse_overwriting(std::span<const fs::path> outputs, std::span<const fs::p
 }
 
 fs::path hidden_name_for(const fs::path& target) {
-  std::random_device random;
   return target.parent_path() /
-         fmt::format("{}{:08x}{:08x}.partial", hidden_prefix_for(target), random(), random());
+         fmt::format("{}{}{:08x}.partial", hidden_prefix_for(target), own_mark(), std::random_device()());
 }
 
 PendingFile::PendingFile(fs::path target, bool replace, Unfinished unfinished)

@@ -9,8 +9,10 @@
 namespace recon::io {
 
 SliceFile::SliceFile(SlicePlace place)
-    : place_(std::move(place)), file_(open(place_.path.c_str(), O_RDWR | O_CLOEXEC)) {
-  if (file_.get() >= 0) return;
+    : place_(std::move(place)),
+      reading_(open(place_.path.c_str(), O_RDONLY | O_CLOEXEC)),
+      writing_(open(place_.path.c_str(), O_WRONLY | O_CLOEXEC)) {
+  if (reading_.get() >= 0 && writing_.get() >= 0) return;
   if (errno != ENOENT) throw_cannot_write(place_.path);
   throw ResourceError(
       "the unfinished volume is not in {}. The output must go to a folder that all nodes share, and stay "
@@ -19,21 +21,21 @@ SliceFile::SliceFile(SlicePlace place)
 }
 
 void SliceFile::write(Range slices, std::span<const float> voxels) {
-  if (!write_all(file_, place_.offset_of(slices.begin), std::as_bytes(voxels)))
+  if (!write_all(writing_, place_.offset_of(slices.begin), std::as_bytes(voxels)))
     throw_cannot_write(place_.path);
 }
 
 void SliceFile::read(Index slice, std::span<float> voxels) const {
   const auto bytes = std::as_writable_bytes(voxels);
-  if (const Index count = read_all(file_, place_.offset_of(slice), bytes); count < std::ssize(bytes)) {
+  if (const Index count = read_all(reading_, place_.offset_of(slice), bytes); count < std::ssize(bytes)) {
     throw ResourceError("cannot read slice {} back from {}: {}", slice, place_.path.string(),
                         count < 0 ? last_system_error() : "the file ends too soon");
   }
 }
 
 void SliceFile::synchronize() const {
-  if (fdatasync(file_.get()) != 0 && errno != EINVAL) throw_cannot_write(place_.path);
-  posix_fadvise(file_.get(), 0, 0, POSIX_FADV_DONTNEED);
+  if (fdatasync(writing_.get()) != 0 && errno != EINVAL) throw_cannot_write(place_.path);
+  posix_fadvise(reading_.get(), 0, 0, POSIX_FADV_DONTNEED);
 }
 
 }  // namespace recon::io

@@ -14,6 +14,16 @@ struct SlicePlace {
   [[nodiscard]] Index offset_of(Index slice) const { return first_byte + slice * slice_voxels * kFloatBytes; }
 };
 
+/// For a stop_callback: a launcher may kill its ranks before they have unwound, and the file is large.
+struct Remover {
+  std::filesystem::path path;
+
+  void operator()() const {
+    std::error_code ignored;
+    remove(path, ignored);
+  }
+};
+
 /// One process's handle on a file that several write, each its own slices. Failures are ResourceErrors.
 class SliceFile final : public VolumeSink {
  public:
@@ -29,7 +39,9 @@ class SliceFile final : public VolumeSink {
 
  private:
   SlicePlace place_;
-  Descriptor file_;
+  Descriptor reading_;
+  /// Through a descriptor that can read, NFS rewrites whole pages, and so a neighbour's first or last voxels.
+  Descriptor writing_;
 };
 
 }  // namespace recon::io

@@ -26,10 +26,16 @@ std::vector<Range> portions_of(Index slices, Index depth) {
   return portions;
 }
 
-Dealer::Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds)
+Dealer::Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds,
+               const std::function<bool(Index)>& done)
     : kinds_(std::move(kinds)) {
   for (std::size_t n = 0; n < portions.size(); ++n) {
-    if (!portions[n].empty()) left_[kinds_[n % kinds_.size()]].push_back(portions[n]);
+    std::deque<Range>& left = left_[kinds_[n % kinds_.size()]];
+    for (Index slice = portions[n].begin; slice < portions[n].end; ++slice) {
+      if (done(slice)) continue;
+      if (slice == portions[n].begin || done(slice - 1)) left.push_back({slice, slice});
+      ++left.back().end;
+    }
   }
   for (Index worker = 0; worker < std::ssize(kinds_); ++worker) first_.push_back(take(worker));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -20,8 +21,9 @@ std::vector<Range> portions_of(Index slices, Index depth);
 /// timing never decides which kind of device makes a slice. For one thread at a time.
 class Dealer {
  public:
-  /// One kind a worker. Empty portions are passed over.
-  Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds);
+  /// One kind a worker. Slices that are `done` are left out, which may split a portion.
+  Dealer(const std::vector<Range>& portions, std::vector<std::string> kinds,
+         const std::function<bool(Index)>& done);
 
   std::optional<Range> next(Index worker);
 

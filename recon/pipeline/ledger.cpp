@@ -10,13 +10,6 @@ std::vector<Digest> padded(std::vector<Digest> digests, Index slices) {
   return digests;
 }
 
-std::vector<Range> not_kept(std::vector<Range> portions, std::span<const Digest> kept) {
-  for (Range& portion : portions) {
-    while (!portion.empty() && kept[portion.begin] != Digest{}) ++portion.begin;
-  }
-  return portions;
-}
-
 void keep_longest(StageSeconds& all, const StageSeconds& one) {
   using S = StageSeconds;
   for (const auto stage :
@@ -26,11 +19,12 @@ void keep_longest(StageSeconds& all, const StageSeconds& one) {
 
 }  // namespace
 
-Ledger::Ledger(std::vector<Range> portions, const std::vector<std::string>& kinds, const RunOptions& options)
+Ledger::Ledger(const std::vector<Range>& portions, const std::vector<std::string>& kinds,
+               const RunOptions& options)
     : options_(&options),
       digests_(padded(options.kept.digests, portions.back().end)),
       slices_to_do_(std::ranges::count(digests_, Digest{})),
-      dealer_(not_kept(std::move(portions), digests_), kinds),
+      dealer_(portions, kinds, [this](Index slice) { return digests_[slice] != Digest{}; }),
       slices_done_(kinds.size()),
       totals_(kinds.size()) {}
 

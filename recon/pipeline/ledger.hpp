@@ -11,7 +11,8 @@ namespace recon {
 class Ledger {
  public:
   /// Deals what `options` has not kept of each portion. One kind a worker.
-  Ledger(std::vector<Range> portions, const std::vector<std::string>& kinds, const RunOptions& options);
+  Ledger(const std::vector<Range>& portions, const std::vector<std::string>& kinds,
+         const RunOptions& options);
 
   [[nodiscard]] Supply supply_for(Index worker);
   void finish(Index worker, WorkTotals totals);

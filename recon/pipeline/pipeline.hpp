@@ -4,11 +4,12 @@
 
 namespace recon {
 
-/// What an earlier run has delivered: the first slices of some portions.
+/// What an earlier run has delivered.
 struct KeptSlices {
   std::vector<Digest> digests;  ///< one a slice, and zeros for those that are still to be made; or none
   Statistics statistics;
 
+  [[nodiscard]] Index first_missing() const { return std::ranges::find(digests, Digest{}) - digests.begin(); }
   [[nodiscard]] Index count() const { return std::ssize(digests) - std::ranges::count(digests, Digest{}); }
 };
 

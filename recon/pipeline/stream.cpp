@@ -25,7 +25,7 @@ class Stream {
         threads_(assignment.threads),
         supply_(&supply),
         stages_(stop),
-        slabs_(plan_->slabs.size() + 1) {}
+        slabs_(setup_->grid.size[2] + 1) {}
 
   [[nodiscard]] std::stop_token stop() const { return stages_.stop(); }
 
@@ -64,6 +64,7 @@ class Stream {
         slab.slices = intersection(slab.slices, *portion);
         if (slab.slices.empty()) continue;
         slab.index = count;
+        if (plan_->keeps_filtered_views()) slab.loads = count == 0;
         slabs_.at(count++) = slab;
         slabs_known_.increment();
         for (Index first = 0; slab.loads && first < setup_->views();

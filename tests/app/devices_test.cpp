@@ -31,15 +31,16 @@ TEST(Devices, ANamedOneIsNeverReplacedByAnother) {
 
 TEST(Devices, TheRanksOfANodeTakeTurns) {
   const auto devices = [](std::string_view request, Index gpus) {
-    return std::array{app::device_for_rank(request, 0, gpus), app::device_for_rank(request, 1, gpus),
-                      app::device_for_rank(request, 2, gpus)};
+    return app::devices_for_ranks(request, [=] { return gpus; });
   };
   for (const char* request : {"auto", "cuda", "cuda:all"})
-    EXPECT_THAT(devices(request, 2), ElementsAre("cuda:0", "cuda:1", "cuda:0"));
-  EXPECT_THAT(devices("cuda:3, cuda:1", 4), ElementsAre("cuda:3", "cuda:1", "cuda:3"));
-  EXPECT_THAT(devices("cpu", 4), ::testing::Each("cpu"));
-  EXPECT_THAT(devices("auto", 0), ::testing::Each("auto"));
-  EXPECT_THAT(devices("cuda", 0), ::testing::Each("cuda:0"));
+    EXPECT_THAT(devices(request, 2), ElementsAre("cuda:0", "cuda:1"));
+  EXPECT_THAT(devices("cuda:3, cuda:1", 4), ElementsAre("cuda:3", "cuda:1"));
+  EXPECT_THAT(devices("cpu", 4), ElementsAre("cpu"));
+  EXPECT_THAT(devices("auto", 0), ElementsAre("auto"));
+  EXPECT_THAT(devices("cuda", 0), ElementsAre("cuda:0"));
+  Warnings warnings;
+  EXPECT_EQ(app::choose_rank_backend("cuda:63,cpu", 3, warnings)->name(), "cpu");
 }
 
 TEST(Devices, ALimitAboveTheFreeMemoryDoesNotRaiseTheBudget) {

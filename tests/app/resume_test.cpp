@@ -79,8 +79,9 @@ TEST_P(Resume, MakesADamagedSliceAgain) {
     file.seekp(-(kSlices - 37) * 40 * 18 * kFloatBytes + 1600, std::ios::end) << "damage";
     std::ofstream(folder / "out.nrrd.journal", std::ios::app) << "3 cut off";
   }
+  const Index journalled = std::ssize(io::Journal(folder / "out.nrrd.journal").digests());
   const app::Report resumed = run();
-  EXPECT_EQ(resumed.resumed_slices, 37);
+  EXPECT_EQ(resumed.resumed_slices, journalled - 1);
   EXPECT_THAT(resumed.warnings, Contains(HasSubstr("slice 37 is damaged")));
   expect_as_if_uninterrupted(resumed);
 }

@@ -1,5 +1,6 @@
 #include "app/core/team/team.hpp"
 
+#include "io/output/journal.hpp"
 #include "io/scan/scan_file.hpp"
 #include "recon/corrections/full_survey.hpp"
 #include "tests/app/faulty_backend.hpp"
@@ -122,8 +123,10 @@ TEST_P(Sharing, ResumesWithAnotherNumberOfWorkers) {
     Canceller canceller;
     const std::stop_token stop = canceller.source.get_token();
     error_of<Cancelled>([&] { run_on(before, stop, std::move(canceller)); });
+    const auto journalled = io::Journal(folder / "out.nrrd.journal").digests();
     const app::Report resumed = run_on(after);
     EXPECT_GT(resumed.resumed_slices, 0);
+    EXPECT_EQ(resumed.resumed_slices, journalled.size() - journalled.count(899));
     EXPECT_EQ(resumed.result.hash, plain.result.hash);
     EXPECT_EQ(resumed.result.statistics.histogram, plain.result.statistics.histogram);
   }

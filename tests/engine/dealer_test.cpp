@@ -12,19 +12,17 @@ std::vector<Index> first_slices_dealt(Dealer& dealer, Index worker) {
 }
 
 TEST(Dealer, AFreeWorkerTakesAllButTheOthersFirstPortions) {
-  Dealer dealer(portions_of(55, 10), {"a", "a", "a"});
+  Dealer dealer(portions_of(55, 10), {"a", "a", "a"}, [](Index) { return false; });
   EXPECT_THAT(first_slices_dealt(dealer, 1), ElementsAre(10, 30, 40, 50));
   EXPECT_THAT(first_slices_dealt(dealer, 2), ElementsAre(20));
   EXPECT_THAT(first_slices_dealt(dealer, 0), ElementsAre(0));
 }
 
 TEST(Dealer, AKindKeepsItsPortionsWhateverIsDoneAlready) {
-  std::vector<Range> portions = portions_of(60, 10);
-  portions[0] = {10, 10};
-  portions[3].begin = 34;
-  Dealer dealer(portions, {"a", "b", "a"});
+  Dealer dealer(portions_of(60, 10), {"a", "b", "a"},
+                [](Index slice) { return slice < 10 || Range{30, 34}.contains(slice) || slice == 45; });
   EXPECT_THAT(first_slices_dealt(dealer, 0), ElementsAre(20, 50));
-  EXPECT_THAT(first_slices_dealt(dealer, 1), ElementsAre(10, 40));
+  EXPECT_THAT(first_slices_dealt(dealer, 1), ElementsAre(10, 40, 46));
   EXPECT_THAT(first_slices_dealt(dealer, 2), ElementsAre(34));
 }
 

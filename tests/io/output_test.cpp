@@ -40,11 +40,13 @@ TEST(PendingFile, ReplacesOnlyWithLeaveAndOnlyAtTheEnd) {
 
 TEST(PendingFile, ClearsWhatAKilledRunLeftForTheSameTarget) {
   const Scratch folder;
-  const fs::path own = folder.write(io::hidden_name_for(folder / "out"), "abandoned");
-  const fs::path other = folder.write(io::hidden_name_for(folder / "other"), "abandoned");
+  const fs::path own = folder.write(io::hidden_prefix_for("out") + "old.partial", "abandoned");
+  const fs::path other = folder.write(io::hidden_prefix_for("other") + "old.partial", "abandoned");
+  const fs::path unlocked = folder.write(io::hidden_name_for(folder / "out"), "of this process");
   const io::PendingFile file(folder / "out", false);
   EXPECT_FALSE(fs::exists(own));
   EXPECT_TRUE(fs::exists(other));
+  EXPECT_TRUE(fs::exists(unlocked));
 
   const io::PendingFile open(folder / "open", false, io::Unfinished::stays);
   EXPECT_FALSE(io::remove_unless_in_use(folder / "open.partial"));

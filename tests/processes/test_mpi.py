@@ -127,6 +127,16 @@ def test_a_frozen_rank_ends_the_job(scan, tmp_path, victim):
     assert names_in(tmp_path) == []
 
 
+@pytest.mark.parametrize("victim", [0, 1])
+def test_a_rank_whose_disk_never_answers_ends_the_job(scan, tmp_path, victim):
+    ranks = [batch(scan, tmp_path, *TALL, "--mpi", "--mpi-timeout", 2)] * 2
+    ranks[victim] = with_fault(ranks[victim], tmp_path, "hang")
+    done = run(*launch(*ranks))
+    assert done.returncode == 3
+    assert f"error: rank {victim} on" in done.stderr and "no progress for" in done.stderr
+    assert names_in(tmp_path) == []
+
+
 @pytest.mark.parametrize(
     ("fault", "message"),
     [(f"errno {errno.ENOSPC}", "No space left"), ("lose", "the file system has lost or changed")],
@@ -190,6 +200,12 @@ def test_a_refusal_is_given_once(scan, tmp_path, options, status, message):
     assert done.returncode == status
     assert done.stderr.count("error:") == 1 and message in done.stderr
     assert names_in(tmp_path) == []
+
+
+def test_a_launch_that_wastes_devices_gets_a_warning(scan, tmp_path):
+    command = batch(scan, tmp_path, "--force")
+    assert "Give --mpi to share one" in run(*MPIRUN, "-n", 2, *command).stderr
+    assert "only 1 of the 2 devices" in run(*MPIRUN, "-n", 1, *command, "--mpi", "--device", "cpu,cpu").stderr
 
 
 def test_another_build_is_refused(scan, tmp_path):

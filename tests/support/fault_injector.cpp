@@ -4,12 +4,13 @@
 //   FAULT_UNDER  only calls on paths that hold this text count
 //   FAULT_AT     which of those calls it is, from 1
 //   FAULT        "errno N" for that call and all later ones, "signal N", "lose" to do nothing and report
-//                success, or "remove PATH"
+//                success, "hang", or "remove PATH"
 //   FAULT_LOG    a file that is made when it strikes
 //   FAULT_NODE   replaces the machine's name, for the program alone
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -23,6 +24,7 @@
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <thread>
 
 namespace {
 
@@ -58,6 +60,7 @@ Result intercept(std::string_view call, std::string_view path, Result success, c
   }
   if (late != 0) return real();
   if (fault == "lose") return success;
+  if (fault == "hang") std::this_thread::sleep_for(std::chrono::hours(1));
   if (fault.starts_with("remove")) unlink(std::string(argument).c_str());
   if (fault.starts_with("signal")) {
     kill(getpid(), number_in(argument));
@@ -93,6 +96,8 @@ ssize_t pread(int file, void* bytes, size_t count, off_t offset) {
 int fallocate(int file, int mode, off_t offset, off_t length) {
   return pass_on("fallocate", path_of(file), 0, file, mode, offset, length);
 }
+
+int flock(int file, int operation) noexcept { return pass_on("flock", path_of(file), 0, file, operation); }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
   return pass_on("linkat", to, 0, from_folder, from, to_folder, to, flags);

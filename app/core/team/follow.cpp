@@ -38,6 +38,7 @@ WorkTotals stream_for_leader(cluster::Link& link, const Assignment& assignment, 
                           },
                       .advanced =
                           [&](double slices) {
+                            link.note_progress();
                             if (since_news.seconds() < kSecondsBetweenNews) return;
                             since_news = {};
                             tell(link, 0, Say::advanced, slices);
@@ -69,12 +70,6 @@ class Follower {
   Follower(cluster::Link& link, std::string_view device, const Resources& resources, std::stop_token stop)
       : link_(&link), device_(device), resources_(resources), stop_(std::move(stop)) {}
 
-  /// Rank 0 may have been killed, and then nobody else would.
-  void clear_up() const {
-    std::error_code ignored;
-    if (!unfinished_file_.empty()) remove(unfinished_file_, ignored);
-  }
-
   void obey(const Message& message) {
     try {
       if (message.what == Say::introduce) introduce(message.body.get<std::string>());
@@ -84,6 +79,7 @@ class Follower {
       link_->throw_if_broken();
       tell(*link_, 0, Say::failed, pack(error));
     }
+    link_->watch(false);
   }
 
  private:
@@ -97,7 +93,11 @@ class Follower {
   }
 
   void carry_out(const Order& order) {
-    unfinished_file_ = order.file_stays ? "" : order.file.path;
+    // Rank 0 may be the one that is killed.
+    if (!order.file_stays) {
+      if_stopped_.emplace(stop_, io::Remover{order.file.path});
+      if_broken_.emplace(link_->broken(), io::Remover{order.file.path});
+    }
     io::OpenScan scan = io::open_scan(order.settings);
     adopt(scan, order.findings);
     const FdkSetup setup = prepare(scan);
@@ -113,6 +113,7 @@ class Follower {
     tell(*link_, 0, Say::ready);
 
     const Survey survey = receive_survey();
+    link_->watch(true);
     const WorkTotals totals = stream_for_leader(
         *link_, {&scan.acquisition, &setup, &survey, &plan, backend_.get(), budget.threads, order.poison},
         comparison ? static_cast<VolumeSink&>(*comparison) : file, stop_);
@@ -140,7 +141,8 @@ class Follower {
   Resources resources_;
   std::stop_token stop_;
   std::unique_ptr<Backend> backend_;
-  std::filesystem::path unfinished_file_;
+  std::optional<std::stop_callback<io::Remover>> if_stopped_;
+  std::optional<std::stop_callback<io::Remover>> if_broken_;
 };
 
 }  // namespace
@@ -148,12 +150,7 @@ class Follower {
 void follow(cluster::Link& link, std::string_view device, const Resources& resources,
             const std::stop_token& stop) {
   Follower follower(link, device, resources, stop);
-  try {
-    while (const std::optional<Message> message = hear(link, stop)) follower.obey(*message);
-  } catch (...) {
-    follower.clear_up();
-    throw;
-  }
+  while (const std::optional<Message> message = hear(link, stop)) follower.obey(*message);
 }
 
 }  // namespace recon::app

@@ -42,6 +42,7 @@ Followers::Followers(const Team& team, ComparingSink* comparison, std::stop_toke
 Followers::~Followers() {
   try {
     if (stop_.stop_requested()) return;  // the link is about to be abandoned
+    link_->watch(true);
     for (const int rank : at_work_) tell(*link_, rank, Say::recall);
     while (!at_work_.empty()) {
       const Message message = hear_follower(*link_, stop_);
@@ -50,6 +51,7 @@ Followers::~Followers() {
   } catch (...) {
     link_->abandon("has given up");
   }
+  link_->watch(false);
 }
 
 void Followers::brief(Order order) {
@@ -64,6 +66,7 @@ void Followers::brief(Order order) {
 }
 
 void Followers::direct(const Survey& survey, Ledger& ledger, const std::stop_token& stop) {
+  link_->watch(true);
   for (const int rank : at_work_) tell(*link_, rank, Say::survey, pack(survey));
   for (const std::vector<float>* map : survey.maps.all())
     link_->broadcast(std::as_bytes(std::span(*map)), stop_);

@@ -18,7 +18,13 @@ Team Team::choose(std::string_view device, const Resources& resources, Warnings&
   if (link == nullptr) return {choose_backends(device, warnings), resources, warnings};
   std::vector<std::unique_ptr<Backend>> own;
   own.push_back(choose_rank_backend(device, link->rank_on_node(), warnings));
-  return {std::move(own), resources, warnings, link, stop};
+  Team team(std::move(own), resources, warnings, link, stop);
+  const std::string& node = team.members().front().node;
+  const Index ranks = std::ranges::count(team.members(), node, &Member::node);
+  if (const Index devices = std::ssize(devices_for_ranks(device)); ranks < devices)
+    warnings.push_back(fmt::format("only {} of the {} devices of {} are used. Start one rank for each", ranks,
+                                   devices, node));
+  return team;
 }
 
 Budget Team::budget(Index worker) const {

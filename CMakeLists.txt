@@ -5,6 +5,7 @@ option(RECON_CUDA "Build the CUDA back end" ON)
 option(RECON_MPI "Build --mpi, against the header of Open MPI" ON)
 option(RECON_APP "Build the desktop app" ON)
 option(RECON_TESTS "Build the tests" ON)
+set(RECON_SANITIZE "" CACHE STRING "address or thread")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +19,10 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(host_options -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion -ffp-contract=off -fno-math-errno)
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${host_options}>")
 add_link_options(LINKER:--as-needed)
+
+if(RECON_SANITIZE)
+  include(cmake/sanitizers.cmake)
+endif()
 
 find_package(fmt REQUIRED CONFIG)
 find_package(Threads REQUIRED)

@@ -4,6 +4,7 @@ add_library(recon_core STATIC
   core/bench.cpp
   core/compare_volumes.cpp
   core/devices.cpp
+  core/in_memory.cpp
   core/job.cpp
   core/measure/calibrate.cpp
   core/measure/findings.cpp

@@ -37,6 +37,7 @@ set(scanners
 )
 set(containers
   containers/dicom_header.cpp
+  containers/dicom_lengths.cpp
   containers/hdf5_file.cpp
   containers/hdf5_scan.cpp
   containers/ole_file.cpp
@@ -81,6 +82,7 @@ set(volumes
 )
 
 add_library(recon_io STATIC
+  images/array.cpp
   images/deflated.cpp
   images/image_file.cpp
   images/image_series.cpp
@@ -91,6 +93,7 @@ add_library(recon_io STATIC
   images/tiff_handle.cpp
   input_file.cpp
   json.cpp
+  limits.cpp
   output/gzip_stream.cpp
   output/journal.cpp
   output/nrrd_writer.cpp
@@ -103,6 +106,9 @@ foreach(group containers scan scanners text volumes)
   target_sources(recon_io PRIVATE ${${group}})
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+if(RECON_SANITIZE STREQUAL "address")
+  target_compile_options(recon_io PRIVATE -fsanitize=fuzzer-no-link)
+endif()
 # In a batch, the compiler takes each file for a header.
 target_compile_options(recon_io PRIVATE -Wno-subobject-linkage)
 target_include_directories(recon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${GSF_INCLUDE_DIR} ${GLIB_INCLUDE_DIR} ${GLIB_CONFIG_DIR})

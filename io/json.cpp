@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/limits.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -21,6 +23,13 @@ std::string indented(const Json& json, const std::string& margin) {
 }
 
 }  // namespace
+
+Json parse_untrusted(std::string_view text, const std::filesystem::path& origin) {
+  require_at_most(origin, std::ssize(text), kMostTextBytes, "bytes of JSON");
+  check_text_limits(origin, text);
+  check_structure_limits(origin, text);
+  return Json::parse(text, nullptr, false);
+}
 
 std::string compact_text(const Json& json) {
   return json.dump(-1, ' ', true, Json::error_handler_t::replace);

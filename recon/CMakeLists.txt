@@ -84,5 +84,8 @@ target_link_libraries(recon_engine
 target_compile_definitions(recon_engine PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
 )
+if(RECON_SANITIZE STREQUAL "thread")
+  set_source_files_properties(core/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 # Without this, each complex product in the FFT checks for NaN.
 set_source_files_properties(corrections/phase_source.cpp cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

@@ -14,6 +14,17 @@ target_compile_definitions(recon_test_support PRIVATE RECON_SOURCE_DIR="${PROJEC
 add_library(fault_injector MODULE support/fault_injector.cpp)
 set_target_properties(fault_injector PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
 target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
+target_link_options(fault_injector PRIVATE -fno-sanitize=all)
+
+# Every build compiles it, so that it is linted and cannot go stale.
+add_library(recon_fuzz_target OBJECT fuzz/target.cpp)
+target_link_libraries(recon_fuzz_target PUBLIC recon_io)
+if(RECON_SANITIZE STREQUAL "address")
+  add_executable(recon_fuzz)
+  target_link_libraries(recon_fuzz PRIVATE recon_fuzz_target)
+  target_link_options(recon_fuzz PRIVATE -fsanitize=fuzzer)
+endif()
 
 add_executable(recon_tests
   app/bench_test.cpp
@@ -38,6 +49,7 @@ add_executable(recon_tests
   engine/dealer_test.cpp
   engine/geometry_test.cpp
   engine/memory_test.cpp
+  engine/properties_test.cpp
   engine/sources_test.cpp
   engine/survey_test.cpp
   engine/volume_test.cpp
@@ -71,6 +83,7 @@ if(RECON_APP)
     gui/keep_test.cpp
     gui/main.cpp
     gui/many_scans_test.cpp
+    gui/names_test.cpp
     gui/open_and_tune_test.cpp
     gui/runs_test.cpp
     gui/sharpen_test.cpp

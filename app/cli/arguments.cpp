@@ -240,7 +240,7 @@ void add_simulate(CLI::App& program, Arguments& a) {
               {"balls", app::PhantomName::balls},
               {"rod", app::PhantomName::rod}},
              "The object; bearing is the slowest");
-  add_number("--views", s.views, 1, 1e6, "The number of projections");
+  add_number("--views", s.views, 1, io::kMostPages, "The number of projections");
   add_number("--columns", s.size.columns, 1, kLongestEdge, "The detector's width in pixels");
   add_number("--rows", s.size.rows, 1, kLongestEdge, "The detector's height in pixels");
   add_number("--arc", s.arc_deg, -1e5, 1e5, "The degrees that the views cover");
@@ -271,7 +271,8 @@ void add_bench(CLI::App& program, Arguments& a) {
       ->excludes(scan);
   add_number("--rows", a.bench.size.rows, 1, kLongestEdge, "The default is as many as columns")
       ->excludes(scan);
-  add_number("--views", a.bench.views, 1, 1e6, "The default is as many as columns")->excludes(scan);
+  add_number("--views", a.bench.views, 1, io::kMostPages, "The default is as many as columns")
+      ->excludes(scan);
   add_number("--arc", a.bench.arc_deg, -1e5, 1e5, "The degrees that the views cover")->excludes(scan);
   add_number("--runs", a.bench.runs, 1, 1000, "Timed runs, after one that warms up")->capture_default_str();
   add_resources(command, a);

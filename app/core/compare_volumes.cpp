@@ -53,21 +53,25 @@ void compare_slices(const io::ImageFile& a, const io::ImageFile& b, Comparison& 
 
 Comparison compare_volumes(const CompareRequest& request, const std::stop_token& stop) {
   const auto a = io::open_image_file(request.a);
-  const auto b = io::open_image_file(request.b);
+  return compare_volumes(*a, *io::open_image_file(request.b), request, stop);
+}
+
+Comparison compare_volumes(const io::ImageFile& a, const io::ImageFile& b, const CompareRequest& request,
+                           const std::stop_token& stop) {
   Comparison result;
-  result.grid = a->layout().volume_grid();
-  result.grid_difference = describe_grid_difference(result.grid, b->layout().volume_grid());
-  result.unit_suffix = a->layout().unit_suffix();
+  result.grid = a.layout().volume_grid();
+  result.grid_difference = describe_grid_difference(result.grid, b.layout().volume_grid());
+  result.unit_suffix = a.layout().unit_suffix();
   result.tolerance = request.tolerance;
-  result.warnings = {a->layout().warning, b->layout().warning};
+  result.warnings = {a.layout().warning, b.layout().warning};
   std::erase(result.warnings, "");
-  result.same_unit = a->layout().hounsfield() == b->layout().hounsfield();
+  result.same_unit = a.layout().hounsfield() == b.layout().hounsfield();
   if (!result.same_unit)
     result.warnings.emplace_back("one volume is in Hounsfield units, and the other is not");
-  if (result.grid.size != b->layout().volume_grid().size) return result;
+  if (result.grid.size != b.layout().volume_grid().size) return result;
 
   io::Json fields{{"recon_difference_of", {request.a.filename().string(), request.b.filename().string()}}};
-  if (a->layout().hounsfield()) fields["recon_unit"] = "HU";
+  if (a.layout().hounsfield()) fields["recon_unit"] = "HU";
   std::optional<io::PendingFile> file;
   std::optional<io::NrrdWriter> writer;
   if (!request.output.empty()) {
@@ -77,9 +81,8 @@ Comparison compare_volumes(const CompareRequest& request, const std::stop_token&
   }
   // Floats are compared as they are. Doubles hold every other type exactly.
   const bool floats =
-      a->layout().type == io::SampleType::float32 && b->layout().type == io::SampleType::float32;
-  (floats ? compare_slices<float> : compare_slices<double>)(*a, *b, result, writer ? &*writer : nullptr,
-                                                            stop);
+      a.layout().type == io::SampleType::float32 && b.layout().type == io::SampleType::float32;
+  (floats ? compare_slices<float> : compare_slices<double>)(a, b, result, writer ? &*writer : nullptr, stop);
   if (writer && file) {
     writer->finish(fields);
     file->publish();

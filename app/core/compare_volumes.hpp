@@ -5,6 +5,7 @@
 #include <stop_token>
 #include <string>
 
+#include "io/images/image_file.hpp"
 #include "io/json.hpp"
 #include "recon/core/error.hpp"
 #include "recon/geometry/volume_grid.hpp"
@@ -41,6 +42,9 @@ struct Comparison {
 
 /// Holds one slice of each volume at a time.
 Comparison compare_volumes(const CompareRequest& request, const std::stop_token& stop);
+/// The same for volumes that are open already.
+Comparison compare_volumes(const io::ImageFile& a, const io::ImageFile& b, const CompareRequest& request,
+                           const std::stop_token& stop);
 
 io::Json comparison_json(const Comparison& comparison);
 

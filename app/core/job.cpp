@@ -56,6 +56,7 @@ class JobRunner {
     require_shareable(job_->settings.method, team_);
     if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
     for (const std::string& warning : outputs_.converted.warnings()) warn(warning);
+    require_room_before_measuring();
     report_.findings = measure(report_.scan, measuring_for(*job_, *observer_, stop_));
     Reconstruction work(report_.scan);
     const VolumeGrid& grid = work.grid();
@@ -95,9 +96,7 @@ class JobRunner {
 
  private:
   void warn(const std::string& warning) {
-    if (std::ranges::find(report_.warnings, warning) != report_.warnings.end()) return;
-    report_.warnings.push_back(warning);
-    observer_->warned(warning);
+    if (report_.note_warning(warning)) observer_->warned(warning);
   }
 
   Team gather(const BackendChooser& choose) {
@@ -106,6 +105,14 @@ class JobRunner {
                        : Team::choose(job_->device, job_->resources, warnings, job_->link, stop_);
     for (const std::string& warning : warnings) warn(warning);
     return team;
+  }
+
+  /// Measuring may take minutes. It changes the default volume too, so only a given size is certain.
+  void require_room_before_measuring() const {
+    const std::optional<std::array<Index, 3>> size = job_->settings.volume.size;
+    if (!size || std::ranges::max(*size) > kLongestEdge) return;
+    outputs_.volume.require_room((*size)[0] * (*size)[1] * (*size)[2] * kFloatBytes,
+                                 io::describe_size(*size));
   }
 
   [[nodiscard]] Index own_bytes() const {
@@ -185,10 +192,8 @@ class JobRunner {
     const auto followers = call_followers(report_.scan, report_.findings, writer, options, nullptr);
     observer_->started(report_);
     const double preparation = watch_.seconds();
-    report_.result = work.run(report_.scan.acquisition, team_, sink, options, followers.get());
+    report_.note_result(work.run(report_.scan.acquisition, team_, sink, options, followers.get()));
     report_.result.seconds.startup += preparation - report_.findings.seconds;
-    if (report_.result.white_level)
-      report_.scan.settings.projections.white_level = report_.result.white_level;
     if (const auto& found = report_.result.convergence) note_iterations(std::ssize(found->residuals));
   }
 
@@ -245,15 +250,25 @@ class JobRunner {
     if (outputs_.report) outputs_.report->write_text(io::readable_text(report_json(report_)));
   }
 
+  void record_output() {
+    try {
+      report_.record.output = output_digest(*job_);
+      write_report();
+    } catch (const ResourceError& error) {
+      warn(fmt::format("{}, so --skip-done will not know this volume", error.what()));
+    }
+  }
+
   void publish() {
     report_.total_seconds = watch_.seconds();
-    write_report();  // a full disk shows before anything has its name
+    // A full disk shows before anything has its name: the report has its full length already.
+    if (outputs_.report && report_.mismatches.empty()) report_.record.output = hex_text({});
+    write_report();
     throw_if_stopped(stop_);
     if (report_.mismatches.empty()) {
       outputs_.converts() ? outputs_.converted.publish() : outputs_.volume.publish();
       if (outputs_.preview) outputs_.preview->publish();
-      if (outputs_.report) report_.record.output = output_digest(*job_);
-      write_report();
+      if (outputs_.report) record_output();
     }
     if (outputs_.report) outputs_.report->publish();
   }

@@ -12,17 +12,14 @@
 namespace recon::app {
 namespace {
 
-io::OpenScan open_for_geometry(const ProjectRequest& request, const std::stop_token& stop) {
-  std::vector<std::string> overrides = request.overrides;
-  if (!io::ScanSource::locate(request.scan).read().contains("/projections/files"_json_pointer))
-    overrides.insert(overrides.begin(), "projections.files=none");
-  io::OpenScan scan = io::open_scan(io::load_settings(request.scan, overrides), io::Absent::warn);
+io::OpenScan open_for_geometry(const Job& job, const std::stop_token& stop) {
+  io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
   if (!scan.has_images()) {
     scan.warnings.pop_back();  // which says so
     return scan;
   }
   scan.settings.corrections = {};
-  measure(scan, {host_budget(request.job.resources), stop, {}, {}});
+  measure(scan, {host_budget(job.resources), stop, {}, {}});
   return scan;
 }
 
@@ -45,36 +42,35 @@ VolumeGrid grid_of(const io::ImageFile& volume, Warnings& warnings) {
 
 }  // namespace
 
-Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
-                         const std::function<void(double)>& progress) {
-  const Stopwatch watch;
-  const Job& job = request.job;
-  io::PendingVolume target(job.output.empty() ? "projections.nrrd" : job.output, {}, job.replace);
-  const auto volume = io::open_image_file(request.volume);
-  const io::OpenScan scan = open_for_geometry(request, stop);
-  io::refuse_overwriting(target.name().existing_files(), scan.files);
-  io::refuse_overwriting(target.name().existing_files(), std::array{request.volume});
+io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<std::string> overrides) {
+  if (!io::ScanSource::locate(scan).read().contains("/projections/files"_json_pointer))
+    overrides.insert(overrides.begin(), std::string(kNoImages));
+  return io::load_settings(scan, overrides);
+}
 
+Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
+                         const std::stop_token& stop, const std::function<void(double)>& progress) {
+  const Stopwatch watch;
+  const io::OpenScan scan = open_for_geometry(job, stop);
   Projected result;
   result.warnings = scan.warnings;
-  const VolumeGrid grid = grid_of(*volume, result.warnings);
+  const VolumeGrid grid = grid_of(volume, result.warnings);
   const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);
   if (!meets_any_ray(grid, geometry))
     throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm",
-                     request.volume.string(), grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
+                     volume.path().string(), grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
   const auto [across, down] = mean_distances(geometry, orbit).pixel_mm;
   const VolumeGrid stack{
       {geometry.size.columns, geometry.size.rows, geometry.view_count()}, {across, down, 1}, {}};
-  target.require_room(stack, io::PendingFile(target.name().path(), true));
+  const Index taker_bytes = taker.prepare(scan, stack);
 
   const auto backend = choose_backend(job.device, result.warnings);
   Budget budget = budget_for(job.resources, *backend);
-  budget.host_reserved =
-      target.working_bytes(stack) + volume->layout().scratch_bytes + volume->layout().page_bytes();
+  budget.host_reserved = taker_bytes + volume.layout().scratch_bytes + volume.layout().page_bytes();
   const auto read_slice = [&](Index slice, std::span<float> voxels) {
-    volume->read(slice, {0, grid.size[1]}, voxels);
+    volume.read(slice, {0, grid.size[1]}, voxels);
     if (!std::ranges::all_of(voxels, [](float value) { return std::isfinite(value); }))
-      throw InputError("slice {} of {} holds NaN or infinity", slice, request.volume.string());
+      throw InputError("slice {} of {} holds NaN or infinity", slice, volume.path().string());
   };
   constexpr double kProjectingShare = 0.8;
   ForwardProjection projected(geometry, grid, *backend, budget, stop);
@@ -85,19 +81,35 @@ Projected project_volume(const ProjectRequest& request, const std::stop_token& s
     projected.read(view, pixels);
     digests[view] = slice_digest(pixels);
   };
-  target.write(
-      {stack, {{"recon_format_version", io::kFormatVersion}, {"recon_version", version()}}, read_view},
-      [&](double share) {
-        throw_if_stopped(stop);
-        progress(std::lerp(kProjectingShare, 1, share));
-      });
-  target.publish();
-  result.output = target.name().path();
+  taker.take({stack, {{"recon_format_version", io::kFormatVersion}, {"recon_version", version()}}, read_view},
+             [&](double share) {
+               throw_if_stopped(stop);
+               progress(std::lerp(kProjectingShare, 1, share));
+             });
   result.size = stack.size;
   result.device = backend->description();
   result.hash = volume_hash(digests);
   result.project_seconds = projected.seconds();
   result.total_seconds = watch.seconds();
+  return result;
+}
+
+Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
+                         const std::function<void(double)>& progress) {
+  Job job = request.job;
+  io::PendingVolume target(job.output.empty() ? "projections.nrrd" : job.output, {}, job.replace);
+  const auto volume = io::open_image_file(request.volume);
+  job.settings = load_geometry(request.scan, request.overrides);
+  const auto prepare = [&](const io::OpenScan& scan, const VolumeGrid& stack) {
+    io::refuse_overwriting(target.name().existing_files(), scan.files);
+    io::refuse_overwriting(target.name().existing_files(), std::array{request.volume});
+    target.require_room(stack, io::PendingFile(target.name().path(), true));
+    return target.working_bytes(stack);
+  };
+  Projected result = project_volume(
+      *volume, job, {prepare, std::bind_front(&io::PendingVolume::write, &target)}, stop, progress);
+  target.publish();
+  result.output = target.name().path();
   return result;
 }
 

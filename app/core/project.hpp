@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/core/job.hpp"
+#include "io/volumes/stored_volume.hpp"
 
 namespace recon::app {
 
@@ -21,7 +22,25 @@ struct Projected {
   Warnings warnings;
 };
 
-/// Writes a line integral for each pixel of each image of the scan, as the images are stored.
+/// The override for a scan that is only a geometry.
+inline constexpr std::string_view kNoImages = "projections.files=none";
+
+/// As load_settings(), but the scan need not name images.
+io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<std::string> overrides);
+
+/// Where projections go. The stack has a slice for each view.
+struct ViewTaker {
+  /// Before the work. Returns the memory that take() needs.
+  std::function<Index(const io::OpenScan&, const VolumeGrid& stack)> prepare;
+  /// The second argument is to be told the share that is done.
+  std::function<void(const io::VolumeSource&, const std::function<void(double)>&)> take;
+};
+
+/// Gives a line integral for each pixel of each image of the job's scan, as the images are stored.
+Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
+                         const std::stop_token& stop, const std::function<void(double)>& progress);
+
+/// The same from files to files.
 Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
                          const std::function<void(double)>& progress);
 

@@ -26,23 +26,12 @@ std::string stamp_of(const std::filesystem::path& file, bool with_last_change) {
 
 std::string text_digest(std::string_view text) { return hex_text(digest_of(std::as_bytes(std::span(text)))); }
 
-/// The files other than itself in which a header has its pixels.
-std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& file) {
-  std::vector<std::filesystem::path> files;
-  if (io::is_container(file) ||
-      std::ranges::count(std::array{".nhdr", ".nrrd", ".mhd", ".mha"}, io::extension_of(file)) > 0) {
-    const auto header = io::open_image_file(file);
-    for (const std::string& name : header->layout().data_files) files.push_back(file.parent_path() / name);
-  }
-  return files;
-}
-
 class EarlierReport {
  public:
   explicit EarlierReport(const Job& job) {
     if (std::error_code ignored; !is_regular_file(job.report, ignored)) return;
     const io::InputFile file(job.report);
-    json_ = io::Json::parse(file.start(file.size()), nullptr, false);
+    json_ = io::parse_untrusted(file.start(io::kMostTextBytes + 1), job.report);
   }
 
   /// Null if there is no such report or key.
@@ -79,7 +68,7 @@ std::string inputs_digest(const io::OpenScan& scan) {
   for (const auto& file : std::span(scan.files).subspan(1)) {
     stamps += stamp_of(file, true);
     if (scan.settings.projections.raw_type) continue;
-    for (const auto& data : data_files_of(file)) stamps += stamp_of(data, true);
+    for (const auto& data : io::data_files_of(file)) stamps += stamp_of(data, true);
   }
   return text_digest(stamps);
 }

@@ -75,6 +75,17 @@ void Report::describe(std::string scan_kind, const VolumeGrid& volume, std::vect
   for (const Member& worker : workers) threads += share_of(worker, workers).threads;
 }
 
+bool Report::note_warning(const std::string& warning) {
+  if (std::ranges::count(warnings, warning) > 0) return false;
+  warnings.push_back(warning);
+  return true;
+}
+
+void Report::note_result(RunResult found) {
+  result = std::move(found);
+  if (result.white_level) scan.settings.projections.white_level = result.white_level;
+}
+
 double Report::gups() const {
   return result.seconds.backproject > 0
              ? static_cast<double>(result.updates) / result.seconds.backproject / 1e9

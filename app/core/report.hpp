@@ -53,6 +53,11 @@ struct Report {
   /// Notes what is to be made, and on what.
   void describe(std::string scan_kind, const VolumeGrid& volume, std::vector<Member> members);
 
+  /// False if it has this one already.
+  bool note_warning(const std::string& warning);
+  /// Also puts what the run has measured into the settings.
+  void note_result(RunResult found);
+
   /// Thousands of millions of computed updates in a second of back-projection.
   [[nodiscard]] double gups() const;
 };

@@ -7,7 +7,6 @@
 #include <QDoubleSpinBox>
 #include <QFileDialog>
 #include <QLineEdit>
-#include <QMessageBox>
 
 #include "app/core/runs/wording.hpp"
 #include "app/gui/panels/export_dialog.hpp"
@@ -149,18 +148,15 @@ bool FileCommands::may_leave() {
   if (workspace_->runs.running() || workspace_->viewer.exporting().busy()) {
     const QString question = QString("%1 is still going. Stop it?")
                                  .arg(workspace_->runs.running() ? "A reconstruction" : "An export");
-    if (QMessageBox::question(window_, "recon", question, QMessageBox::Yes | QMessageBox::No,
-                              QMessageBox::No) != QMessageBox::Yes)
-      return false;
+    if (ask(window_, question) != QMessageBox::Yes) return false;
     workspace_->runs.cancel();
     workspace_->viewer.exporting().cancel();
   }
   if (!workspace_->document.modified()) return true;
-  const auto answer = QMessageBox::question(
-      window_, "recon",
-      text("The settings have changed. Save them to {}?",
-           file_to_save().empty() ? "a scan file" : file_to_save().string()),
-      QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
+  const auto answer = ask(window_,
+                          text("The settings have changed. Save them to {}?",
+                               file_to_save().empty() ? "a scan file" : file_to_save().string()),
+                          QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel, QMessageBox::Save);
   return answer == QMessageBox::Discard || (answer == QMessageBox::Save && save());
 }
 

@@ -2,7 +2,6 @@
 
 #include <QApplication>
 #include <QCloseEvent>
-#include <QMessageBox>
 #include <QStatusBar>
 #include <QTabBar>
 #include <QToolBar>
@@ -211,7 +210,8 @@ void MainWindow::show_state() {
 
   const QString subject =
       has_scan ? QDir(to_qt(document.source().folder)).dirName() : workspace_.viewer.name();
-  setWindowTitle(has_scan || has_volume ? subject + "[*] – recon" : "recon[*]");
+  setWindowTitle(has_scan || has_volume ? QString(subject).replace("[*]", "[*][*]") + "[*] – recon"
+                                        : "recon[*]");
   setWindowModified(document.modified());
   const QString folder = fontMetrics().elidedText(preferences::kWorkFolder.get(), Qt::ElideMiddle, 400);
   work_folder_->setText(
@@ -246,9 +246,8 @@ void MainWindow::toggle_filling() {
 void MainWindow::closeEvent(QCloseEvent* event) {
   const bool queue_may_stop =
       !workspace_.queue.current() ||
-      QMessageBox::question(this, "recon",
-                            "The queue is still going. Stop it? What is left is kept for the next start.",
-                            QMessageBox::Yes | QMessageBox::No, QMessageBox::No) == QMessageBox::Yes;
+      ask(this, "The queue is still going. Stop it? What is left is kept for the next start.") ==
+          QMessageBox::Yes;
   event->setAccepted(queue_may_stop && files_.may_leave());
   if (!event->isAccepted()) return;
   queue_window_->close();

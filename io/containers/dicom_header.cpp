@@ -8,6 +8,7 @@
 
 #include <mutex>
 
+#include "io/containers/dicom_lengths.hpp"
 #include "io/input_file.hpp"
 #include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
@@ -61,7 +62,7 @@ void quieten_gdcm() {
 }
 
 DicomHeader::DicomHeader(const std::filesystem::path& path) {
-  const InputFile readable(path);
+  check_dicom_lengths(path);
   quieten_gdcm();
   const gdcm::Tag pixels(0x7FE0, 0x0010);
   try {

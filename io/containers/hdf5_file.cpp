@@ -37,7 +37,9 @@ std::unique_lock<std::recursive_mutex> enter_hdf5() {
 /// `read` fills a buffer with the one string of this type.
 template <class Read>
 std::string string_of(const H5Id& type, const H5Id& space, const Read& read) {
-  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return "";
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1 ||
+      std::cmp_greater(H5Tget_size(type), kMostTextBytes))
+    return "";
   std::string text(H5Tget_size(type), '\0');
   if (H5Tis_variable_str(type) > 0) {
     char* own = nullptr;
@@ -98,15 +100,16 @@ std::vector<std::string> Hdf5File::children(const std::string& group) const {
   };
   H5Literate_by_name2(handles_->file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
                       H5P_DEFAULT);
+  require_at_most(path_, std::ssize(names), kMostPages, "entries in one group");
   return names;
 }
 
 std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
-  constexpr hssize_t kMost = 1 << 24;
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
   const hssize_t count = H5Sget_simple_extent_npoints(H5Id(H5Dget_space(data)));
-  std::vector<double> values(count > 0 && count <= kMost ? count : 0);
+  require_at_most(path_, count, kMostTextValues, "values in " + dataset);
+  std::vector<double> values(std::max<hssize_t>(count, 0));
   if (!values.empty() && H5Dread(data, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0)
     values.clear();
   return values;
@@ -177,6 +180,9 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
   if (rank != 2 && rank != 3) throw InputError("{} holds no stack of images in {}", path_.string(), dataset);
   std::array<hsize_t, 3> size{1, 1, 1};
   H5Sget_simple_extent_dims(space, &size[3 - rank], nullptr);
+  for (const hsize_t extent : size)
+    require_at_most(path_, static_cast<Index>(std::min<hsize_t>(extent, INT64_MAX)), kMostPages,
+                    "images, rows or columns");
   layout.pages = static_cast<Index>(size[0]);
   layout.size = {static_cast<Index>(size[2]), static_cast<Index>(size[1])};
   layout.type = sample_type_of(data).first;
@@ -186,6 +192,11 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
     throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
                      path_.string());
   }
+  // Frames that were never written read as zeros. A scan that was ended early has some, and says so in its
+  // keys.
+  if (H5Pget_layout(creation) != H5D_VIRTUAL && H5Pget_external_count(creation) <= 0)
+    require_holds(path_, layout.pages * layout.page_bytes(), static_cast<Index>(H5Dget_storage_size(data)),
+                  16 * kDeflateRatio);
   if (std::array<hsize_t, 3> chunk{1, 1, 1};
       layout.compressed && H5Pget_chunk(creation, rank, chunk.data()) > 0)
     layout.resident_bytes =

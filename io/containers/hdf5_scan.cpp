@@ -41,8 +41,7 @@ std::vector<Index> Hdf5Scan::frames(Role role) const {
   std::vector<Index> found;
   if (keys_.empty()) {
     const bool has_any = role == Role::projections || (entries_.empty() && role != Role::late_flats);
-    if (has_any && file_->has(dataset(role)))
-      found.resize(std::min(file_->layout(dataset(role)).pages, kMostPages));
+    if (has_any && file_->has(dataset(role))) found.resize(file_->layout(dataset(role)).pages);
     std::iota(found.begin(), found.end(), 0);
     return found;
   }

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "io/limits.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -49,6 +51,7 @@ XimHeader::XimHeader(const std::filesystem::path& path) {
   if (compressed) next();  // the size once unpacked
   block(4);                // the histogram
   if (pixels.empty()) size = {};
+  require_at_most(path, file.size() - at, kMostTextBytes, "bytes of properties");
   std::string rest(file.size() - at, '\0');
   file.read(at, std::as_writable_bytes(std::span(rest)));
   properties = xim_properties(rest, path);

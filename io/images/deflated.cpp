@@ -17,6 +17,8 @@ class DeflatedFile final : public ImageFile {
       : ImageFile(path), file_(path), placement_(placement), skip_(skip), unread_(placement.offset) {
     stated.compressed = stated.sequential = true;
     set_layout(std::move(stated));
+    require_holds(path, std::max(skip, layout().pages * layout().page_bytes()),
+                  file_.size() - placement.offset, kDeflateRatio);
     constexpr int kZlibOrGzip = 32 + MAX_WBITS;
     if (inflateInit2(&stream_, kZlibOrGzip) != Z_OK) throw std::bad_alloc();
   }

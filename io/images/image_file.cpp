@@ -86,12 +86,15 @@ void ImageFile::set_layout(ImageLayout layout) {
   const auto [columns, rows] = layout.size;
   if (columns < 1 || rows < 1 || layout.pages < 1 || columns > kLongestEdge || rows > kLongestEdge ||
       columns * rows > kMostPixels || layout.pages > kMostPages) {
-    throw InputError("{} claims {} images of {} x {} pixels, which is beyond belief; it may be damaged",
-                     path_.string(), layout.pages, columns, rows);
+    throw InputError(
+        "{} claims {} images of {} x {} pixels, so it may be damaged. recon's limits are {} images, {} "
+        "pixels along an edge and {} in all",
+        path_.string(), layout.pages, columns, rows, kMostPages, kLongestEdge, kMostPixels);
   }
   if (layout.channels < 1 || layout.channels > 4) {
     throw InputError("{} has {} channels a pixel. Save it as greyscale", path_.string(), layout.channels);
   }
+  require_at_most(path_, std::ssize(layout.fields), kMostKeys, "keys in its header");
   layout_ = std::move(layout);
   apply_own_fields(layout_);
 }
@@ -123,6 +126,25 @@ bool is_container(const std::filesystem::path& path) {
   return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm";
 }
 
+void check_text_header(const std::filesystem::path& path, std::string_view last,
+                       std::string_view assignment) {
+  const InputFile file(path);
+  for (Index bytes = 16384;; bytes *= 16) {
+    const std::string start = file.start(std::min(bytes, kMostTextBytes + 1));
+    Index keys = 0;
+    for (std::string_view rest = start; !rest.empty();) {
+      const std::size_t end = rest.find('\n');
+      if (end == std::string_view::npos) break;
+      const std::string_view line = trimmed(std::exchange(rest, rest.substr(end + 1)).substr(0, end));
+      if (last.empty() ? line.empty() || line == "\r" : line.starts_with(last)) return;
+      keys += line.find(assignment) != std::string_view::npos ? 1 : 0;
+      require_at_most(path, keys, kMostKeys, "keys in its header");
+    }
+    require_at_most(path, std::ssize(start), kMostTextBytes, "bytes of header");
+    if (std::ssize(start) == file.size()) return;
+  }
+}
+
 void throw_lacks_images(const std::filesystem::path& container, Role role) {
   constexpr std::array kWords{"projections", "flats", "flats from before the scan",
                               "flats from after the scan", "darks"};
@@ -133,6 +155,16 @@ bool is_named_as_image(const std::filesystem::path& path) {
   constexpr std::array kExtensions{".tif", ".tiff", ".png", ".nrrd", ".nhdr",
                                    ".mha", ".mhd",  ".nii", ".xim",  ".his"};
   return std::ranges::count(kExtensions, extension_of(path)) > 0;
+}
+
+std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& file) {
+  std::vector<std::filesystem::path> files;
+  if (is_container(file) ||
+      std::ranges::count(std::array{".nhdr", ".nrrd", ".mhd", ".mha"}, extension_of(file)) > 0) {
+    const auto header = open_image_file(file);
+    for (const std::string& name : header->layout().data_files) files.push_back(file.parent_path() / name);
+  }
+  return files;
 }
 
 std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path) {

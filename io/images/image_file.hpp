@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "io/limits.hpp"
 #include "recon/geometry/orientation.hpp"
 #include "recon/geometry/volume_grid.hpp"
 
@@ -16,10 +17,6 @@ namespace recon::io {
 enum class SampleType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32, float32, float64 };
 
 Index sample_bytes(SampleType type);
-
-/// The most pixels in one image.
-inline constexpr Index kMostPixels = Index{1} << 28;
-inline constexpr Index kMostPages = Index{1} << 24;
 
 struct ImageLayout {
   ImageSize size;
@@ -71,6 +68,11 @@ class ImageFile {
   /// Throws if the sizes are absurd, so that no product of them can overflow.
   void set_layout(ImageLayout layout);
 
+  /// Throws unless so many bytes, packed by at most this ratio, can be all its images.
+  void require_stored(Index bytes, Index most_ratio) const {
+    require_holds(path_, layout_.pages * layout_.page_bytes(), bytes, most_ratio);
+  }
+
   /// The samples as they are stored, in this machine's byte order.
   virtual void read_samples(Index page, Range rows, std::span<std::byte> out) const = 0;
 
@@ -92,6 +94,9 @@ enum class Role : std::uint8_t { projections, flats, early_flats, late_flats, da
 bool is_container(const std::filesystem::path& path);
 bool is_hdf5_name(const std::filesystem::path& path);
 bool is_named_as_image(const std::filesystem::path& path);
+
+/// The files other than itself in which a header has its pixels.
+std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& file);
 
 /// Picks the reader by the file's first bytes, or failing that by its name.
 std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path);

@@ -16,6 +16,10 @@ PixelType pixel_type_for(SampleType type) {
 
 ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener open)
     : files_(std::move(files)), open_(std::move(open)) {
+  const auto require_few = [&](Index images) {
+    require_at_most("the series of " + files_.front().string(), images, kMostPages, "images");
+  };
+  require_few(std::ssize(files_));
   std::shared_ptr<const ImageFile> first = open_(files_.front());
   first_ = first->layout();
   const PixelType type = first_.scaled() ? PixelType::float32 : pixel_type_for(first_.type);
@@ -36,6 +40,7 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
   first_views_ = {0, first_.pages};
   for (std::size_t index = 1; index < files_.size(); ++index) {
     first_views_.push_back(first_views_.back() + open_like_first(index)->layout().pages);
+    require_few(first_views_.back());
   }
   info_.views = first_views_.back();
   info_.sequential = first_.sequential;

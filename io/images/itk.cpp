@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
+#include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
@@ -64,6 +65,7 @@ class ItkFile final : public ImageFile {
  public:
   ItkFile(const fs::path& path, ItkFormat format)
       : ImageFile(path), format_(format), reader_(make_reader(format)) {
+    if (format == ItkFormat::meta_image) check_text_header(path, "ElementDataFile", "=");
     reader_->SetFileName(path.string());
     guarded([&] { reader_->ReadImageInformation(); });
     const unsigned dimensions = reader_->GetNumberOfDimensions();
@@ -80,6 +82,8 @@ class ItkFile final : public ImageFile {
     found.channels = reader_->GetNumberOfComponents();
     set_layout(found);
 
+    // A palette turns one bit into four samples.
+    if (format == ItkFormat::png) require_stored(InputFile(path).size(), 32 * kDeflateRatio);
     if (format != ItkFormat::png) found.grid = grid_of(*reader_, found);
     if (format == ItkFormat::nifti && found.type >= SampleType::float32) {
       found.warning =

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
+#include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
@@ -103,6 +104,7 @@ class LoadedFile final : public ImageFile {
  public:
   LoadedFile(const fs::path& path, ImageLayout stated) : ImageFile(path) {
     set_layout(stated);
+    if (stated.data_files.empty()) require_stored(InputFile(path).size(), kDeflateRatio);
     stated.resident_bytes = stated.pages * stated.page_bytes();
     set_layout(std::move(stated));
   }
@@ -124,6 +126,7 @@ class LoadedFile final : public ImageFile {
 }  // namespace
 
 std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
+  check_text_header(path, "", ":=");
   const Teem header(path, false);
   const NrrdIoState& state = header.state();
   ImageLayout layout = layout_of(path, header.nrrd());

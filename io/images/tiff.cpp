@@ -86,11 +86,21 @@ void require_whole(const fs::path& path, const TiffHandle& tiff, Index file_size
   if (std::cmp_greater(end, file_size)) throw_cut_off(path, file_size, static_cast<Index>(end));
 }
 
+Index most_ratio(std::uint16_t compression) {
+  if (compression == COMPRESSION_NONE) return 1;
+  const std::array bounded{COMPRESSION_LZW, COMPRESSION_PACKBITS, COMPRESSION_DEFLATE,
+                           COMPRESSION_ADOBE_DEFLATE};
+  return std::ranges::count(bounded, compression) > 0 ? kLzwRatio : kMostPixels;
+}
+
 /// What recon has put in the description of a volume that it wrote.
-std::vector<std::pair<std::string, std::string>> own_tiff_fields(const TiffHandle& tiff) {
+std::vector<std::pair<std::string, std::string>> own_tiff_fields(const fs::path& path,
+                                                                 const TiffHandle& tiff) {
   std::vector<std::pair<std::string, std::string>> fields;
-  const char* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
-  for (const std::string_view line : split(description != nullptr ? description : "", '\n')) {
+  const char* own = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+  const std::string_view description = own != nullptr ? own : "";
+  require_at_most(path, std::ranges::count(description, '\n'), kMostTextLines, "lines of description");
+  for (const std::string_view line : split(description, '\n')) {
     if (const std::size_t equals = line.find('='); line.starts_with("recon_") && equals < line.size())
       fields.emplace_back(line.substr(0, equals), line.substr(equals + 1));
   }
@@ -117,9 +127,12 @@ class TiffFile final : public ImageFile {
           path.filename().string());
     }
 
-    found.fields = own_tiff_fields(*tiff);
+    found.fields = own_tiff_fields(path, *tiff);
+    const Index ratio = most_ratio(tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION));
+    set_layout(found);
 
     for (bool more = true; more;) {
+      require_at_most(path, std::ssize(offsets_) + 1, kMostPages, "images");
       const bool thumbnail = (tiff->field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0;
       if (!thumbnail || offsets_.empty()) offsets_.push_back(TIFFCurrentDirOffset(tiff->get()));
       require_whole(path, *tiff, file_size);
@@ -128,6 +141,7 @@ class TiffFile final : public ImageFile {
     }
     found.pages = std::ssize(offsets_);
     set_layout(std::move(found));
+    require_stored(file_size, ratio);
     idle_.push_back(std::move(tiff));
   }
 

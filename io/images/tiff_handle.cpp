@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <memory>
 
+#include "io/limits.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -27,6 +29,8 @@ TiffHandle::TiffHandle(const std::filesystem::path& path, const char* mode) {
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
   // Scanners write private tags, of which libtiff warns.
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
+  // Enough for the largest image as one strip of doubles.
+  TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kMostPixels * Index{sizeof(double)});
   tiff_ = TIFFOpenExt(path.c_str(), mode, options.get());
 }
 

@@ -14,7 +14,7 @@ Journal::Journal(std::filesystem::path path) : path_(std::move(path)) {
   std::ifstream file(path_);
   std::string line;
   if (!std::getline(file, line)) return;
-  if (Json first = Json::parse(line, nullptr, false); first.is_object()) origin_ = std::move(first);
+  if (Json first = parse_untrusted(line, path_); first.is_object()) origin_ = std::move(first);
   while (!origin_.is_null() && std::getline(file, line) && !file.eof()) {
     Index slice = 0;
     std::string digest;

@@ -58,10 +58,13 @@ std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdDa
   return data.file.empty() ? padded_header(lines, header_room(lines)) : lines;
 }
 
+std::string describe_size(const std::array<Index, 3>& size) {
+  return fmt::format("the volume of {} x {} x {} voxels", size[0], size[1], size[2]);
+}
+
 NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
     : file_(&file), grid_(grid), header_bytes_(header_room(header_lines(grid, fields, {}))) {
-  file.reserve(place().offset_of(grid.size[2]),
-               fmt::format("the volume of {} x {} x {} voxels", grid.size[0], grid.size[1], grid.size[2]));
+  file.reserve(place().offset_of(grid.size[2]), describe_size(grid.size));
 }
 
 void NrrdWriter::write(Range slices, std::span<const float> voxels) {

@@ -18,6 +18,9 @@ struct NrrdData {
 
 std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdData& data);
 
+/// For messages: "the volume of 2 x 3 x 4 voxels".
+std::string describe_size(const std::array<Index, 3>& size);
+
 /// Writes a float32 NRRD slab by slab, which ITK cannot.
 class NrrdWriter final : public VolumeSink {
  public:

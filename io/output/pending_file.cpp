@@ -9,6 +9,7 @@
 #include <map>
 #include <random>
 
+#include "io/images/image_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 #include "recon/core/memory.hpp"
@@ -104,7 +105,16 @@ void refuse_overwriting(std::span<const fs::path> outputs, std::span<const fs::p
   for (const fs::path& output : outputs) {
     if (stat(output.c_str(), &file) == 0) taken[{file.st_dev, file.st_ino}] = &output;
   }
-  for (const fs::path& input : taken.empty() ? inputs.first(0) : inputs) {
+  if (taken.empty()) return;
+  std::vector<fs::path> read(inputs.begin(), inputs.end());
+  for (const fs::path& input : inputs) {
+    try {
+      std::ranges::move(data_files_of(input), back_inserter(read));
+    } catch (const InputError&) {
+      continue;  // it holds raw pixels, or is refused later
+    }
+  }
+  for (const fs::path& input : read) {
     if (stat(input.c_str(), &file) == 0 && taken.contains({file.st_dev, file.st_ino}))
       throw InputError("{} is one of the inputs. Choose another name",
                        taken[{file.st_dev, file.st_ino}]->string());

@@ -62,7 +62,7 @@ void save_text(const std::filesystem::path& target, std::string_view text, bool 
 /// Throws InputError if `output` has a name, and it ends otherwise.
 void require_extension(const std::filesystem::path& output, std::string_view extension);
 
-/// Throws InputError if an output is one of `inputs`, under any name.
+/// Throws InputError if an output is one of `inputs`, under any name, or holds the pixels of one.
 void refuse_overwriting(std::span<const std::filesystem::path> outputs,
                         std::span<const std::filesystem::path> inputs);
 inline void refuse_overwriting(const std::filesystem::path& output,

@@ -17,7 +17,9 @@ namespace {
 namespace fs = std::filesystem;
 using Files = std::vector<fs::path>;
 
-Files find_files(const FileSet& set, const fs::path& folder) {
+Files find_files(const FileSet& set, const ScanSettings& settings) {
+  const fs::path& folder = settings.folder;
+  if (settings.arrays.contains(set.pattern)) return {set.pattern};
   if (!set.pattern.empty()) return match_files(folder, set.pattern);
   Files files;
   for (const std::string& name : set.list) files.push_back(resolve_path(folder, name));
@@ -30,7 +32,10 @@ std::string nothing_matches(std::string_view key, const FileSet& set, const fs::
                      fs::absolute(folder / "").lexically_normal().string());
 }
 
-ImageOpener opener_for(const ProjectionSettings& p, Role role) {
+ImageOpener opener_for(const ScanSettings& settings, const FileSet& set, Role role) {
+  if (const auto given = settings.arrays.find(set.pattern); given != settings.arrays.end())
+    return [array = given->second](const fs::path& name) { return open_array(name, array); };
+  const ProjectionSettings& p = settings.projections;
   if (!p.raw_type || !p.image_size_px)
     return [role](const fs::path& path) { return open_frames(path, role); };
   const RawPlacement placement{p.raw_header_bytes.value_or(0), p.raw_byte_order == ByteOrder::big};
@@ -58,7 +63,7 @@ std::vector<References> find_references(OpenScan& scan) {
       {"flat_after", &p.flat_after, &into.late_flats, Role::late_flats, {}},
       {"dark", &p.dark, &into.darks, Role::darks, {}},
       {"bad_pixels", &p.bad_pixels, &into.bad_pixels, Role::projections, {}}};
-  for (References& each : all) each.files = find_files(*each.set, scan.settings.folder);
+  for (References& each : all) each.files = find_files(*each.set, scan.settings);
   // A pattern for the flats may also match the later ones.
   const auto is_late = [&](const fs::path& file) {
     return std::ranges::count(all[1].files, file) > 0 && !is_container(file);
@@ -71,7 +76,7 @@ std::vector<References> find_references(OpenScan& scan) {
 /// The projections' files. A wide pattern may also match the flats and darks, which stay out.
 Files projection_files(OpenScan& scan, std::span<const References> others) {
   const FileSet& set = scan.settings.projections.files;
-  Files files = find_files(set, scan.settings.folder);
+  Files files = find_files(set, scan.settings);
   if (set.pattern.empty()) return files;
   std::set<fs::path> references;
   for (const References& each : others) references.insert(each.files.begin(), each.files.end());
@@ -89,7 +94,7 @@ void open_references(const References& references, const ScanSettings& settings,
   if (set->empty()) return;
   if (files.empty()) throw InputError("{}", nothing_matches(key, *set, settings.folder));
   const ProjectionSettings& p = settings.projections;
-  auto series = std::make_shared<ImageSeries>(files, opener_for(p, role));
+  auto series = std::make_shared<ImageSeries>(files, opener_for(settings, *set, role));
   if (const ImageSize size = series->info().size; size != stored) {
     throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}", key,
                      files.front().string(), size.columns, size.rows, stored.columns, stored.rows);
@@ -175,6 +180,7 @@ void describe_without_images(OpenScan& scan) {
 
 /// Empty if there are images.
 std::string why_absent(const Files& views, const ScanSettings& settings) {
+  if (settings.arrays.contains(settings.projections.files.pattern)) return "";
   if (std::ranges::none_of(views, [](const fs::path& file) { return fs::exists(file); }))
     return nothing_matches("files", settings.projections.files, settings.folder);
   const fs::path lacking = settings.projections.raw_type ? fs::path() : absent_hdf5_part(views.front());
@@ -211,7 +217,7 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
     return scan;
   }
 
-  const auto images = std::make_shared<ImageSeries>(views, opener_for(p, Role::projections));
+  const auto images = std::make_shared<ImageSeries>(views, opener_for(settings, p.files, Role::projections));
   const ImageSize stored = images->info().size;
   if (p.image_size_px && *p.image_size_px != std::array{stored.columns, stored.rows}) {
     throw InputError("{} has {} x {} pixels, but projections.image_size_px says {} x {}",

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// NOLINTNEXTLINE(misc-no-recursion): toml++ limits the nesting
+// NOLINTNEXTLINE(misc-no-recursion): the nesting has been checked
 Json from_toml(const toml::node& node) {
   Json json;
   if (const auto* table = node.as_table()) {
@@ -49,6 +49,7 @@ std::string_view hint_for(std::string_view line) {
 /// A TOML value, or else the text itself; null for none.
 Json parse_value(std::string_view text) {
   if (text.empty()) return {};
+  check_structure_limits("a value of --set", text);
   try {
     return from_toml(toml::parse("value = " + std::string(text))).at("value");
   } catch (const toml::parse_error&) {
@@ -95,6 +96,7 @@ std::string toml_value(const Json& value) {
 
 Json parse_scan_file(const fs::path& path) {
   const std::string text = read_text(path);
+  check_structure_limits(path, text);
   try {
     return from_toml(toml::parse(text));
   } catch (const toml::parse_error& error) {
@@ -112,10 +114,14 @@ ScanSettings load_settings(const fs::path& scan, std::span<const std::string> ov
   return settings_from(std::move(document), overrides, source);
 }
 
-void check_overrides(std::span<const std::string> overrides) {
+Json document_of(std::span<const std::string> overrides) {
   Json document = Json::object();
   apply_overrides(document, overrides);
-  settings_from_json(document).output.check();
+  return document;
+}
+
+void check_overrides(std::span<const std::string> overrides) {
+  settings_from_json(document_of(overrides)).output.check();
 }
 
 std::vector<std::string> overrides_of(const Json& document) {
@@ -152,7 +158,9 @@ void move_to_folder(ScanSettings& settings, const fs::path& folder) {
 }
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides) {
-  return settings_from(to_json(settings), overrides, ScanSource::of(settings));
+  ScanSettings changed = settings_from(to_json(settings), overrides, ScanSource::of(settings));
+  changed.arrays = settings.arrays;
+  return changed;
 }
 
 std::string scan_file_text(const ScanSettings& settings) {

@@ -10,6 +10,9 @@ namespace recon::io {
 /// Reads a scan (see ScanSource), then applies overrides of the form "section.key=VALUE".
 ScanSettings load_settings(const std::filesystem::path& scan, std::span<const std::string> overrides = {});
 
+/// The keys that overrides set by themselves.
+Json document_of(std::span<const std::string> overrides);
+
 /// Throws InputError for those that would be wrong for any scan.
 void check_overrides(std::span<const std::string> overrides);
 

@@ -22,6 +22,7 @@ void check_projections(const ProjectionSettings& p) {
   }
   if (!p.flat_after.empty() && p.flat.empty())
     throw InputError("projections.flat_after needs the flats from before the scan in projections.flat");
+  if (p.count > kMostPages) throw InputError("projections.count must be at most {}", kMostPages);
   if (p.image_size_px && std::ranges::max(*p.image_size_px) > kLongestEdge) {
     throw InputError("projections.image_size_px must be at most {} each way", kLongestEdge);
   }

@@ -5,12 +5,13 @@
 
 #include <array>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "io/images/image_file.hpp"
+#include "io/images/array.hpp"
 #include "io/scan/or_auto.hpp"
 #include "io/volumes/output_settings.hpp"
 #include "recon/fdk/setup.hpp"
@@ -120,6 +121,7 @@ struct ScanSettings {
   std::filesystem::path folder;  ///< what their paths are relative to
   std::string format;            ///< the kind of scanner's file that they came from, if any
   std::vector<Note> notes;
+  std::map<std::string, Array> arrays;  ///< a pattern that is one of these names stands for the array
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;

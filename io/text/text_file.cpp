@@ -6,13 +6,12 @@
 #include <optional>
 
 #include "io/input_file.hpp"
+#include "io/limits.hpp"
 #include "recon/core/error.hpp"
 #include "recon/core/memory.hpp"
 
 namespace recon::io {
 namespace {
-
-constexpr Index kLargestText = 256 * kMiB;
 
 std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
   std::string text(3 * bytes.size(), '\0');
@@ -32,8 +31,9 @@ std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
 
 std::string read_text(const std::filesystem::path& path) {
   const InputFile file(path);
-  if (file.size() > kLargestText) {
-    throw InputError("{} is too large for a text file ({})", path.string(), format_bytes(file.size()));
+  if (file.size() > kMostTextBytes) {
+    throw InputError("{} is too large for a text file: it has {}, and recon's limit is {}", path.string(),
+                     format_bytes(file.size()), format_bytes(kMostTextBytes));
   }
   const std::string bytes = file.start(file.size());
 
@@ -49,6 +49,7 @@ std::string read_text(const std::filesystem::path& path) {
   if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
   if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
   std::erase(*text, '\r');
+  check_text_limits(path, *text);
   return std::move(*text);
 }
 
@@ -68,9 +69,11 @@ std::string_view trimmed(std::string_view text) {
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (std::size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) {
-    text.replace(at, from.size(), to);
-  }
+  std::string replaced;
+  std::size_t done = 0;
+  for (std::size_t at = 0; (at = text.find(from, done)) != std::string::npos; done = at + from.size())
+    replaced.append(text, done, at - done).append(to);
+  if (done > 0) text = std::move(replaced.append(text, done));
 }
 
 std::string lower_case(std::string_view text) {

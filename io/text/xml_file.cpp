@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/limits.hpp"
 #include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
 
@@ -11,6 +12,19 @@ namespace {
 bool same_name(std::string_view qualified, std::string_view name) {
   return lower_case(qualified.substr(qualified.find(':') + 1)) == lower_case(name);
 }
+
+class NestingCheck final : public pugi::xml_tree_walker {
+ public:
+  explicit NestingCheck(const std::filesystem::path& file) : file_(&file) {}
+
+  bool for_each(pugi::xml_node& /*node*/) override {
+    require_at_most(*file_, depth(), kMostNesting, "levels of nesting");
+    return true;
+  }
+
+ private:
+  const std::filesystem::path* file_;
+};
 
 }  // namespace
 
@@ -38,6 +52,8 @@ XmlFile::XmlFile(std::filesystem::path path) : path_(std::move(path)) {
                      1 + std::ranges::count(text.substr(0, result.offset), '\n'),
                      lower_case(result.description()));
   }
+  NestingCheck check(path_);
+  document_.traverse(check);
 }
 
 double XmlFile::parsed(std::string_view name, std::string_view text) const {

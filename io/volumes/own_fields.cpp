@@ -10,7 +10,7 @@ namespace {
 /// Empty unless the field is a list of so many numbers.
 std::vector<double> field_numbers(const ImageLayout& layout, std::string_view key, std::size_t count) {
   const std::string text = layout.field(key);
-  const Json list = text.empty() ? Json() : Json::parse(text, nullptr, false);
+  const Json list = text.empty() ? Json() : parse_untrusted(text, key);
   const bool fits = list.is_array() && list.size() == count && std::ranges::all_of(list, &Json::is_number);
   return fits ? list.get<std::vector<double>>() : std::vector<double>{};
 }
@@ -34,7 +34,7 @@ Json provenance_fields(const ImageLayout& layout) {
   Json fields = Json::object();
   for (const auto& [key, value] : layout.fields) {
     if (!key.starts_with("recon_") || std::ranges::count(kOfOneFile, key) > 0) continue;
-    const Json parsed = Json::parse(value, nullptr, false);
+    const Json parsed = parse_untrusted(value, key);
     fields[key] = parsed.is_structured() || (key == "recon_format_version" && parsed.is_number())
                       ? parsed
                       : Json(value);

@@ -10,7 +10,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -96,8 +95,6 @@ ssize_t pread(int file, void* bytes, size_t count, off_t offset) {
 int fallocate(int file, int mode, off_t offset, off_t length) {
   return pass_on("fallocate", path_of(file), 0, file, mode, offset, length);
 }
-
-int flock(int file, int operation) noexcept { return pass_on("flock", path_of(file), 0, file, operation); }
 
 int linkat(int from_folder, const char* from, int to_folder, const char* to, int flags) noexcept {
   return pass_on("linkat", to, 0, from_folder, from, to_folder, to, flags);

@@ -7,6 +7,7 @@ from pathlib import Path
 
 PROGRAM = Path(os.environ["RECON_PROGRAM"])
 DEVICE = os.environ.get("RECON_DEVICE", "cpu")
+SANITIZED = b"__sanitizer_print_stack_trace" in PROGRAM.read_bytes()
 
 
 def run(*words, **options):

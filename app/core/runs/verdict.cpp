@@ -15,7 +15,7 @@ namespace {
 
 /// Keys that the volume's version did not have yet count as their defaults.
 io::Json settings_of(const Provenance& volume) {
-  io::Json recorded = io::Json::parse(volume.settings, nullptr, false);
+  io::Json recorded = io::parse_untrusted(volume.settings, "recon_settings");
   if (!recorded.is_object()) return recorded;
   io::Json all = io::to_json(io::ScanSettings{});
   all.update(recorded, true);

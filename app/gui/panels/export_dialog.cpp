@@ -6,7 +6,6 @@
 #include <QDialogButtonBox>
 #include <QFileDialog>
 #include <QFormLayout>
-#include <QMessageBox>
 #include <QSpinBox>
 
 #include "app/gui/preferences.hpp"
@@ -173,8 +172,7 @@ bool may_replace_others(QWidget& parent, const io::VolumeName& name) {
   if (files.empty()) return true;
   const QString question = text("{}{} will be replaced. Go on?", files.front().string(),
                                 files.size() > 1 ? fmt::format(" and {} more", files.size() - 1) : "");
-  return QMessageBox::question(&parent, "recon", question, QMessageBox::Yes | QMessageBox::No,
-                               QMessageBox::No) == QMessageBox::Yes;
+  return ask(&parent, question) == QMessageBox::Yes;
 }
 
 }  // namespace

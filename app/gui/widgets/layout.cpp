@@ -76,6 +76,14 @@ QFrame* card(QLayout* content) {
   return frame;
 }
 
+QMessageBox::StandardButton ask(QWidget* parent, const QString& question,
+                                QMessageBox::StandardButtons choices, QMessageBox::StandardButton usual) {
+  QMessageBox box(QMessageBox::Question, "recon", question, choices, parent);
+  box.setTextFormat(Qt::PlainText);
+  box.setDefaultButton(usual);
+  return static_cast<QMessageBox::StandardButton>(box.exec());
+}
+
 QPushButton* button(const QString& words, const QString& tip) {
   return named(new QPushButton(words), QString(words).remove('&').remove("…"), tip);
 }

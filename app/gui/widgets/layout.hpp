@@ -4,6 +4,7 @@
 
 #include <QBoxLayout>
 #include <QLabel>
+#include <QMessageBox>
 #include <QPushButton>
 #include <QSlider>
 #include <QSplitter>
@@ -44,6 +45,11 @@ Widget* named(Widget* widget, const QString& name, const QString& tip = {}) {
   widget->setToolTip(tip.isEmpty() ? name : tip);
   return widget;
 }
+
+/// Asks in plain text, whatever a file's name holds.
+QMessageBox::StandardButton ask(QWidget* parent, const QString& question,
+                                QMessageBox::StandardButtons choices = QMessageBox::Yes | QMessageBox::No,
+                                QMessageBox::StandardButton usual = QMessageBox::No);
 
 QPushButton* button(const QString& words, const QString& tip);
 QSlider* slider(const QString& name, const QString& tip = {});

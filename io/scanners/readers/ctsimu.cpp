@@ -55,7 +55,11 @@ void take_ctsimu_images(ScanSettings& scan, const Json& images, const std::files
 }
 
 void read_ctsimu_files(ScanSettings& scan) {
-  const auto parsed = [](const std::filesystem::path& file) { return Json::parse(read_text(file)); };
+  const auto parsed = [](const std::filesystem::path& file) {
+    const std::string text = read_text(file);
+    check_structure_limits(file, text);
+    return Json::parse(text);
+  };
   const std::string stem = scan.file.stem().string();
   const bool from_metadata = is_ctsimu_metadata(scan.file);
   const auto metadata_file =

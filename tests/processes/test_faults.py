@@ -1,0 +1,161 @@
+"""Each call on a file goes wrong in turn."""
+
+import errno
+import itertools
+import os
+import shutil
+import signal
+
+import pytest
+from program import DEVICE, PROGRAM, injecting, names_in, recon, run
+
+WRITES = "pwrite write fallocate linkat rename"
+SMALL = ["--set", "projections.view_stride=12", "--set", "volume.size=[12,12,3]", "--device", DEVICE, "--quiet"]
+FORMATS = ["out.nrrd", "out.tif", "out.nii.gz", "out.nhdr", "out_%d.tif", "out.dcm"]
+EARLIER = b"earlier"
+
+
+def batch(scan, folder, name="out.nrrd"):
+    extras = ["--report", folder / "out.json", "--preview", folder / "out.png"]
+    return [PROGRAM, "--batch", scan, "-o", folder / name, *extras, *SMALL, "--force"]
+
+
+def contents(folder):
+    """A report holds times, so only its end is kept."""
+    files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
+    return {name: data[-2:] if name.endswith(".json") and data != EARLIER else data for name, data in files.items()}
+
+
+def each_call(command, folder, fault, calls, under=None):
+    """Yields each outcome, with the names that were replaced, after checking that no file is partial."""
+    assert run(*command).returncode == 0
+    sound = contents(folder)
+    log = folder.parent / f"{folder.name}.struck"
+    for at in itertools.count(1):
+        log.unlink(missing_ok=True)
+        for name in sound:
+            (folder / name).write_bytes(EARLIER)
+        words = injecting(FAULT=fault, FAULT_CALLS=calls, FAULT_AT=at, FAULT_UNDER=under or folder, FAULT_LOG=log)
+        done = run(*words, *command)
+        if not log.exists():
+            assert at > 1 and done.returncode == 0 and names_in(folder) == sorted(sound)
+            return
+        now = contents(folder)
+        for name, data in sound.items():
+            assert now.get(name) in (EARLIER, data), f"{name} after call {at}"
+        if done.returncode != -signal.SIGKILL:
+            assert names_in(folder) == sorted(sound)
+        replaced = {name for name in sound if now[name] != EARLIER}
+        assert done.returncode != 0 or len(replaced) == len(sound)
+        yield done, replaced
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_full_disk(scan, tmp_path, name):
+    for done, replaced in each_call(
+        batch(scan, tmp_path, name), tmp_path, f"errno {errno.ENOSPC}", "pwrite write fallocate"
+    ):
+        assert "No space left" in done.stderr
+        if "--skip-done will not know" not in done.stderr:
+            assert done.returncode == 3 and "error: cannot write" in done.stderr and not replaced
+
+
+def test_a_name_that_cannot_be_given(scan, tmp_path):
+    for done, _ in each_call(batch(scan, tmp_path), tmp_path, f"errno {errno.EIO}", "linkat rename"):
+        assert done.returncode == 3 and "Input/output error" in done.stderr
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
+def test_a_signal_while_writing(scan, tmp_path, name, sent):
+    statuses = set()
+    for done, replaced in each_call(batch(scan, tmp_path, name), tmp_path, f"signal {sent.value}", WRITES):
+        statuses.add(done.returncode)
+        if sent != signal.SIGKILL and done.returncode != 0:
+            assert "cancelled; nothing was written" in done.stderr and not replaced
+    # A job that has begun to name its files finishes.
+    assert statuses - {0} == {-sent}
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_while_reading_and_measuring(scan, tmp_path, sent):
+    command = [*batch(scan, tmp_path), "--set", "corrections.drift=true", "--set", "corrections.beam_hardening=auto"]
+    for done, replaced in each_call(command, tmp_path, f"signal {sent.value}", "pread", under=scan):
+        assert done.returncode == -sent and not replaced
+
+
+def test_an_input_that_vanishes(scan, tmp_path):
+    own = shutil.copytree(scan, tmp_path / "scan")
+    folder = tmp_path / "out"
+    folder.mkdir()
+    statuses = set()
+    for done, replaced in each_call(batch(own, folder), folder, f"remove {own / 'view_0048.tif'}", "pread", under=own):
+        shutil.copy(scan / "view_0048.tif", own)
+        statuses.add(done.returncode)
+        if done.returncode != 0:
+            assert "48" in done.stderr and not replaced
+    assert statuses - {0} == {2}
+
+
+def test_an_input_that_cannot_be_read(scan, tmp_path):
+    for done, replaced in each_call(batch(scan, tmp_path), tmp_path, f"errno {errno.EIO}", "pread", under=scan):
+        assert done.returncode == 2 and "Input/output error" in done.stderr and not replaced
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_read_only_folder(scan, tmp_path, name):
+    (tmp_path / "out.nrrd").write_bytes(EARLIER)
+    tmp_path.chmod(0o555)
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.getuid() == 0 else []
+    done = run(*as_a_user, *batch(scan, tmp_path, name))
+    tmp_path.chmod(0o755)
+    assert done.returncode == 3 and "Permission denied" in done.stderr
+    assert contents(tmp_path) == {"out.nrrd": EARLIER}
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_too_little_disk_is_found_before_any_work(scan, tmp_path, name):
+    huge = ["--set", "volume.size=[30000,30000,30000]", "--set", "volume.voxel_mm=0.0003"]
+    auto = ["--set", "geometry.axis_column_px=auto"]
+    done = recon("--batch", scan, "-o", tmp_path / name, *huge, *auto, "--progress", "json", status=3)
+    assert "the disk that would hold" in done.stderr and '"measure"' not in done.stderr
+    assert names_in(tmp_path) == []
+
+
+def test_an_output_that_is_an_input_is_refused(scan, tmp_path):
+    own = shutil.copytree(scan, tmp_path / "scan")
+    volume = tmp_path / "volume.nrrd"
+    recon("--batch", own, "-o", volume, *SMALL)
+    detached = tmp_path / "detached.nhdr"
+    recon("--batch", own, "-o", detached, *SMALL)
+    os.link(own / "flat.tif", tmp_path / "hard.tif")
+    (tmp_path / "soft.nrrd").symlink_to(own / "dark.tif")
+    (tmp_path / "soft.xml").symlink_to(own / "dark.tif")
+    before = contents(own), contents(tmp_path)
+    for command in [
+        ["--batch", own, "-o", own / "view_0003.tif"],
+        ["--batch", own, "-o", own / "view_%04d.tif"],
+        ["--batch", own, "-o", tmp_path / "hard.tif"],
+        ["--batch", own, "-o", tmp_path / "soft.nrrd"],
+        ["--batch", own, "-o", tmp_path / "new.nrrd", "--report", own / "scan.toml"],
+        ["--batch", own, "-o", tmp_path / "soft.nrrd", "--sweep", "geometry.axis_column_px=22:24:1"],
+        ["info", own, "-o", tmp_path / "soft.xml"],
+        ["calibrate", own, "-o", tmp_path / "soft.xml"],
+        ["project", volume, own, "-o", volume],
+        ["project", volume, own, "-o", own / "view_%04d.tif"],
+        ["diff", volume, detached, "-o", volume],
+    ]:
+        assert "is one of the inputs" in recon(*command, "--force", status=2).stderr, command
+    assert (contents(own), contents(tmp_path)) == before
+
+
+def test_the_data_of_a_detached_input_are_spared(scan, tmp_path):
+    own = shutil.copytree(scan, tmp_path / "scan")
+    recon("--batch", own, "-o", tmp_path / "volume.nrrd", *SMALL)
+    recon("project", tmp_path / "volume.nrrd", own, "-o", own / "views.nhdr")
+    (own / "views.nhdr").rename(own / "renamed.nhdr")
+    before = contents(own)
+    stack = ["--set", "projections.files=renamed.nhdr"]
+    for command in [["--batch", own, *stack], ["project", own / "renamed.nhdr", scan]]:
+        assert "is one of the inputs" in recon(*command, "-o", own / "views.mhd", "--force", status=2).stderr
+    assert contents(own) == before

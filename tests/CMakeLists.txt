@@ -17,7 +17,9 @@ target_link_libraries(fault_injector PRIVATE ${CMAKE_DL_LIBS})
 target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
 target_link_options(fault_injector PRIVATE -fno-sanitize=all)
 
-# Every build compiles it, so that it is linted and cannot go stale.
+# Every build compiles these two, so that they are linted and cannot go stale.
+add_library(recon_consumer OBJECT installed/consumer/main.cpp)
+target_link_libraries(recon_consumer PRIVATE recon::api)
 add_library(recon_fuzz_target OBJECT fuzz/target.cpp)
 target_link_libraries(recon_fuzz_target PUBLIC recon_io)
 if(RECON_SANITIZE STREQUAL "address")

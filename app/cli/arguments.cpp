@@ -71,7 +71,7 @@ void add_host_resources(CLI::App& command, Arguments& a) {
       ->allow_extra_args(false);
   add_overrides(command, a.overrides);
   command.add_option("--threads", a.job.resources.threads, "CPU threads; the default is all cores")
-      ->check(CLI::Range(1, 4096).description(""))
+      ->check(CLI::Range(1, app::Resources::kMostThreads).description(""))
       ->type_name("N");
   add_size(command, "--memory-limit", a.job.resources.memory_limit,
            "Working memory on the host and on the GPU, such as 2GiB; the default is what is free");

@@ -94,11 +94,7 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
   console.end_progress();
   if (!report.mismatches.empty()) {
     fmt::print("{}", describe_mismatches(report));
-    console.error(
-        fmt::format("{} of {} runs differ from the first, so {} was not written. Unless the input files "
-                    "changed meanwhile, do not trust {}",
-                    report.mismatches.size(), report.runs, job.output.string(), report.device),
-        kDiffers);
+    console.error(app::describe_mismatch(report, job.output), kDiffers);
     return kDiffers;
   }
   console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});

@@ -26,6 +26,8 @@ std::unique_ptr<Backend> choose_rank_backend(std::string_view request, int rank_
 
 /// What the user allows a run to take.
 struct Resources {
+  static constexpr int kMostThreads = 4096;
+
   int threads = 0;  ///< 0 for all cores
   std::optional<Index> memory_limit;
   std::optional<Index> device_memory_limit;

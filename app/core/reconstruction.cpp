@@ -88,6 +88,16 @@ RunResult Reconstruction::run(const Acquisition& scan, const Team& team, VolumeS
   return reconstruct(scan, crew, sink, options);
 }
 
+void fill_in_volume(io::OpenScan& scan) {
+  try {
+    io::OpenScan prepared = scan;
+    const Reconstruction work(prepared);
+    scan.settings.volume = prepared.settings.volume;
+  } catch (const InputError& error) {
+    scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));
+  }
+}
+
 void require_shareable(Method method, const Team& team) {
   if (method == Method::fdk || team.size() == 1) return;
   throw InputError(

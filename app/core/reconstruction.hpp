@@ -43,6 +43,9 @@ class Reconstruction {
   std::unique_ptr<IterativePlan> iterative_plan_;
 };
 
+/// Only the defaults of [volume], or a warning if there would be no reconstruction.
+void fill_in_volume(io::OpenScan& scan);
+
 /// Throws InputError if several workers are given a method that they cannot share.
 void require_shareable(Method method, const Team& team);
 

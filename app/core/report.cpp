@@ -92,6 +92,13 @@ double Report::gups() const {
              : 0;
 }
 
+std::string describe_mismatch(const Report& report, const std::filesystem::path& output) {
+  return fmt::format(
+      "{} of {} runs differ from the first, so {} was not written. Unless the input files "
+      "changed meanwhile, do not trust {}",
+      report.mismatches.size(), report.runs, output.string(), report.device);
+}
+
 Json plan_json(const Plan& plan) {
   return {{"slabs", plan.slabs.size()},
           {"slices_per_slab", plan.shape.slab_depth},

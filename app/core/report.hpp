@@ -62,6 +62,9 @@ struct Report {
   [[nodiscard]] double gups() const;
 };
 
+/// For a report whose runs differ.
+std::string describe_mismatch(const Report& report, const std::filesystem::path& output);
+
 io::Json report_json(const Report& report);
 /// An entry for each correction that is on, with what it found.
 io::Json corrections_json(const Report& report);

@@ -61,7 +61,9 @@ vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
 target_compile_options(recon_gui PRIVATE -O0)
 set_source_files_properties(render/surface.cpp widgets/image_view.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-add_executable(recon-app main.cpp)
+add_executable(recon-app installation.cpp main.cpp)
 target_link_libraries(recon-app PRIVATE recon_gui)
-target_compile_definitions(recon-app PRIVATE RECON_DEMO_DIR="${PROJECT_SOURCE_DIR}/data/demo")
+# Where an installed tree has it.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/recon)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/demo ${PROJECT_BINARY_DIR}/share/recon/demo SYMBOLIC)
 add_dependencies(programs recon-app)

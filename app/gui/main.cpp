@@ -1,6 +1,7 @@
 #include <QApplication>
 #include <cstdio>
 
+#include "app/gui/installation.hpp"
 #include "app/gui/main_window.hpp"
 #include "app/gui/render/render_view.hpp"
 
@@ -21,14 +22,16 @@ void explain_failure_to_start(QtMsgType type, const QMessageLogContext& /*where*
 
 int main(int argc, char** argv) {
   using namespace recon::gui;
+  use_bundled_data();
   const QtMessageHandler usual = qInstallMessageHandler(explain_failure_to_start);
   const QApplication application(argc, argv);
   qInstallMessageHandler(usual);
+  QApplication::setDesktopFileName("recon");
   prepare_application();
 
   const QString problem = find_graphics_problem();
   if (!problem.isEmpty()) std::fprintf(stderr, "warning: %s\n", qUtf8Printable(problem));
-  MainWindow window({QApplication::applicationDirPath() + "/recon", RECON_DEMO_DIR, problem, {}});
+  MainWindow window({QApplication::applicationDirPath() + "/recon", demo_folder(), problem, {}});
   window.show();
   if (const QStringList words = QApplication::arguments(); words.size() > 1) window.open(words[1]);
   return QApplication::exec();

@@ -23,6 +23,10 @@ void write_grey_png(const std::filesystem::path& path, ImageSize size, std::span
   } catch (const itk::ExceptionObject&) {
     throw ResourceError("cannot write the picture: {}", last_system_error());
   }
+  // ITK does not notice if its last bytes find no room.
+  const InputFile written(path);
+  if (!written.start(written.size()).ends_with("IEND\xAE\x42\x60\x82"))
+    throw ResourceError("cannot write the picture: the disk is full, or has failed");
 }
 
 void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType type,

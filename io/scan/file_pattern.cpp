@@ -108,7 +108,11 @@ fs::path in_any_case(const fs::path& path) {
 fs::path resolve_path(const fs::path& folder, std::string name) {
   std::error_code ignored;
   if (fs::exists(folder / name, ignored)) return folder / name;
-  std::ranges::replace(name, '\\', '/');
+  // A folder's own name may hold a backslash.
+  const fs::path parent = fs::path(name).parent_path();
+  const std::size_t first =
+      !parent.empty() && fs::is_directory(folder / parent, ignored) ? parent.native().size() : 0;
+  std::ranges::replace(std::span(name).subspan(first), '\\', '/');
   fs::path path = folder;
   for (const fs::path& part : fs::path(name)) path = in_any_case(path / part);
   return path;

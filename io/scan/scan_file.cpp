@@ -82,7 +82,9 @@ ScanSettings settings_from(Json document, std::span<const std::string> overrides
 /// JSON's numbers, strings and lists are TOML's too, as long as nothing is escaped that need not be.
 std::string toml_value(const Json& value) {
   const auto text = [](const Json& item) {
-    return item.dump(-1, ' ', false, Json::error_handler_t::replace);
+    std::string dumped = item.dump(-1, ' ', false, Json::error_handler_t::replace);
+    replace_all(dumped, "\x7F", "\\u007F");  // the one character that only TOML must escape
+    return dumped;
   };
   if (!value.is_array()) return text(value);
   std::vector<std::string> items;

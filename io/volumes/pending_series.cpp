@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <fstream>
+#include <ranges>
 
 #include "io/containers/dicom_header.hpp"
 #include "io/images/image_file.hpp"
@@ -62,13 +63,18 @@ void PendingSeries::write(Index slice, std::string_view bytes) const {
 
 void PendingSeries::publish(Index slices) {
   require_free();
-  // The old files go first, so that an interruption leaves a short series and never a mixed one.
-  for (const auto& old : name_.existing_files()) {
-    if (std::remove(old.c_str()) != 0) throw_cannot_write(old);
-  }
-  for (Index k = 0; k < slices; ++k) {
-    if (std::rename(working_path(k).c_str(), name_.slice_file(k).c_str()) != 0)
-      throw_cannot_write(name_.slice_file(k));
+  // The old files go first, so that even SIGKILL leaves a short series and never a mixed one.
+  std::vector<std::pair<std::filesystem::path, std::filesystem::path>> moves;
+  for (const auto& old : name_.existing_files())
+    moves.emplace_back(old, hidden_ / fmt::format("old{}", moves.size()));
+  for (Index k = 0; k < slices; ++k) moves.emplace_back(working_path(k), name_.slice_file(k));
+  for (auto move = moves.begin(); move != moves.end(); ++move) {
+    if (std::rename(move->first.c_str(), move->second.c_str()) == 0) continue;
+    const int cause = errno;
+    for (const auto& [from, to] : std::views::reverse(std::span(moves.begin(), move)))
+      std::rename(to.c_str(), from.c_str());
+    errno = cause;
+    throw_cannot_write(name_.path());
   }
 }
 

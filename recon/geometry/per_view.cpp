@@ -40,7 +40,11 @@ ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize 
 
 ScanGeometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size) {
   ScanGeometry geometry{size, {}};
-  for (const ViewNumbers& row : rows) {
+  for (ViewNumbers row : rows) {
+    // A large scale would put the detector so near the source that their difference is lost in rounding.
+    if (const double scale = norm(three_from(row, 8)); scale > 0) {
+      for (double& number : row) number /= scale;
+    }
     const Vec3 a = three_from(row, 0);
     const Vec3 b = three_from(row, 4);
     const Vec3 c = three_from(row, 8);

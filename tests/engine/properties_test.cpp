@@ -113,7 +113,7 @@ TEST_F(Property, VectorsAndMatricesKeepTheImageAndTheAxis) {
     std::vector<ViewNumbers> matrices;
     for (const View& view : geometry.views) {
       vectors.push_back(numbers_of(view));
-      matrices.push_back(matrix_of(geometry, view, (either() ? 1 : -1) * std::pow(10, real(-6, 6))));
+      matrices.push_back(matrix_of(geometry, view, (either() ? 1 : -1) * std::pow(10, real(-12, 12))));
     }
     for (const ScanGeometry& again :
          {geometry_from_vectors(vectors, geometry.size), geometry_from_matrices(matrices, geometry.size)}) {

@@ -2,7 +2,9 @@
 
 import errno
 import itertools
+import json
 import os
+import re
 import shutil
 import signal
 
@@ -21,55 +23,75 @@ def batch(scan, folder, name="out.nrrd"):
 
 
 def contents(folder):
-    """A report holds times, so only its end is kept."""
-    files = {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
-    return {name: data[-2:] if name.endswith(".json") and data != EARLIER else data for name, data in files.items()}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
 
-def each_call(command, folder, fault, calls, under=None):
+def essence(name, data):
+    """A report also holds times."""
+    return json.loads(data)["hash"] if name.endswith(".json") else data
+
+
+def over_an_earlier_result(command, folder, prefixes):
     """Yields each outcome, with the names that were replaced, after checking that no file is partial."""
     assert run(*command).returncode == 0
     sound = contents(folder)
-    log = folder.parent / f"{folder.name}.struck"
-    for at in itertools.count(1):
-        log.unlink(missing_ok=True)
-        for name in sound:
-            (folder / name).write_bytes(EARLIER)
-        words = injecting(FAULT=fault, FAULT_CALLS=calls, FAULT_AT=at, FAULT_UNDER=under or folder, FAULT_LOG=log)
-        done = run(*words, *command)
-        if not log.exists():
-            assert at > 1 and done.returncode == 0 and names_in(folder) == sorted(sound)
-            return
+    assert run(*command, "--set", "reconstruction.filter=hann").returncode == 0
+    earlier = contents(folder)
+    for prefix in prefixes:
+        for name, data in earlier.items():
+            (folder / name).write_bytes(data)
+        done = run(*prefix, *command)
         now = contents(folder)
-        for name, data in sound.items():
-            assert now.get(name) in (EARLIER, data), f"{name} after call {at}"
-        if done.returncode != -signal.SIGKILL:
-            assert names_in(folder) == sorted(sound)
-        replaced = {name for name in sound if now[name] != EARLIER}
+        replaced = {name for name in sound if now.get(name) != earlier[name]}
+        assert all(essence(name, now[name]) == essence(name, sound[name]) for name in replaced), prefix
+        assert done.returncode == -signal.SIGKILL or names_in(folder) == sorted(sound)
         assert done.returncode != 0 or len(replaced) == len(sound)
+        yield done, replaced
+
+
+def each_call(command, folder, fault, calls, under=None):
+    log = folder.parent / f"{folder.name}.struck"
+    settings = {"FAULT": fault, "FAULT_CALLS": calls, "FAULT_UNDER": under or folder, "FAULT_LOG": log}
+    prefixes = (injecting(**settings, FAULT_AT=at) for at in itertools.count(1))
+    for count, (done, replaced) in enumerate(over_an_earlier_result(command, folder, prefixes)):
+        if not log.exists():
+            assert count > 0 and done.returncode == 0
+            return
+        log.unlink()
         yield done, replaced
 
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_full_disk(scan, tmp_path, name):
-    for done, replaced in each_call(
-        batch(scan, tmp_path, name), tmp_path, f"errno {errno.ENOSPC}", "pwrite write fallocate"
-    ):
+    command = batch(scan, tmp_path, name)
+    for done, replaced in each_call(command, tmp_path, f"errno {errno.ENOSPC}", "pwrite write fallocate"):
         assert "No space left" in done.stderr
         if "--skip-done will not know" not in done.stderr:
             assert done.returncode == 3 and "error: cannot write" in done.stderr and not replaced
 
 
-def test_a_name_that_cannot_be_given(scan, tmp_path):
-    for done, _ in each_call(batch(scan, tmp_path), tmp_path, f"errno {errno.EIO}", "linkat rename"):
+def test_a_picture_that_finds_no_room_for_its_last_bytes(scan, tmp_path):
+    command = batch(scan, tmp_path)
+    assert run(*command).returncode == 0
+    sizes = {name: len(data) for name, data in contents(tmp_path).items()}
+    assert max(sizes, key=sizes.get) == "out.png"
+    for done, replaced in over_an_earlier_result(command, tmp_path, [["prlimit", f"--fsize={sizes['out.png'] - 1}"]]):
+        assert done.returncode == 3 and "cannot write the picture" in done.stderr and not replaced
+
+
+@pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
+def test_a_name_that_cannot_be_given(scan, tmp_path, name):
+    for done, _ in each_call(batch(scan, tmp_path, name), tmp_path, f"once {errno.EIO}", "linkat rename"):
         assert done.returncode == 3 and "Input/output error" in done.stderr
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 @pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
 def test_a_signal_while_writing(scan, tmp_path, name, sent):
+    # No call renames several files at once, so SIGKILL can cut a series short just then.
+    calls = WRITES.removesuffix(" rename") if sent == signal.SIGKILL and "%" in name else WRITES
     statuses = set()
-    for done, replaced in each_call(batch(scan, tmp_path, name), tmp_path, f"signal {sent.value}", WRITES):
+    for done, replaced in each_call(batch(scan, tmp_path, name), tmp_path, f"signal {sent.value}", calls):
         statuses.add(done.returncode)
         if sent != signal.SIGKILL and done.returncode != 0:
             assert "cancelled; nothing was written" in done.stderr and not replaced
@@ -145,7 +167,7 @@ def test_an_output_that_is_an_input_is_refused(scan, tmp_path):
         ["project", volume, own, "-o", own / "view_%04d.tif"],
         ["diff", volume, detached, "-o", volume],
     ]:
-        assert "is one of the inputs" in recon(*command, "--force", status=2).stderr, command
+        assert re.search("is one of the inputs|never replaced", recon(*command, "--force", status=2).stderr), command
     assert (contents(own), contents(tmp_path)) == before
 
 

@@ -3,8 +3,8 @@
 //   FAULT_CALLS  which functions count, such as "pwrite rename"
 //   FAULT_UNDER  only calls on paths that hold this text count
 //   FAULT_AT     which of those calls it is, from 1
-//   FAULT        "errno N" for that call and all later ones, "signal N", "lose" to do nothing and report
-//                success, "hang", or "remove PATH"
+//   FAULT        "errno N" for that call and all later ones, "once N" for it alone, "signal N",
+//                "lose" to do nothing and report success, "hang", or "remove PATH"
 //   FAULT_LOG    a file that is made when it strikes
 //   FAULT_NODE   replaces the machine's name, for the program alone
 
@@ -53,7 +53,7 @@ Result intercept(std::string_view call, std::string_view path, Result success, c
   const int late = ++calls - number_in(setting("FAULT_AT"));
   if (late == 0 && !setting("FAULT_LOG").empty())
     close(creat(std::string(setting("FAULT_LOG")).c_str(), 0600));
-  if (late >= 0 && fault.starts_with("errno")) {
+  if ((late >= 0 && fault.starts_with("errno")) || (late == 0 && fault.starts_with("once"))) {
     errno = number_in(argument);
     return -1;
   }

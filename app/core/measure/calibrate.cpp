@@ -109,7 +109,7 @@ Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
   } else {
     const AxisRequest wanted = request_for(request.settings.geometry);
     result.findings = measure_axis(scan, wanted, how);
-    if (file && wanted.column && !result.findings.items.front().found)
+    if ((file || request.needs_axis) && wanted.column && !result.findings.items.front().found)
       throw InputError("{}", result.findings.warnings.front());
   }
   adopt(scan, result.findings);
@@ -120,14 +120,7 @@ Calibration calibrate(const CalibrationRequest& request, const Measuring& how) {
     throw_if_stopped(how.stop);
     file->publish();
   }
-  // Only for the defaults of [volume]. What else a reconstruction has to say can wait for one.
-  try {
-    io::OpenScan prepared = scan;
-    const Reconstruction work(prepared);
-    scan.settings.volume = prepared.settings.volume;
-  } catch (const InputError& error) {
-    scan.warnings.push_back(fmt::format("a reconstruction would be refused: {}", error.what()));
-  }
+  fill_in_volume(scan);
   return result;
 }
 

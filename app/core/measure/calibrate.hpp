@@ -13,6 +13,7 @@ struct CalibrationRequest {
   std::array<Index, 2> between{1, 2};  ///< the beads that are so far apart, counted from the top
   std::filesystem::path output;        ///< may be empty
   bool replace = false;
+  bool needs_axis = false;  ///< even with no output
 };
 
 struct Calibration {

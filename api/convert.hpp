@@ -1,0 +1,58 @@
+#pragma once
+
+// Between the public types and the engine's.
+
+#include <recon/api.hpp>
+
+#include "app/core/job.hpp"
+
+namespace recon::api {
+
+struct Scan::State {
+  io::ScanSettings settings;
+};
+
+/// Throws InputError for an array that has no data.
+io::Array to_engine(const Array& array);
+Grid from_engine(const VolumeGrid& grid);
+inline std::array<std::int64_t, 3> shape_of(const VolumeGrid& grid) {
+  return {grid.size[2], grid.size[1], grid.size[0]};
+}
+
+/// `name` is what messages call a volume in memory.
+std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_view name);
+
+app::Job job_for(const Scan& scan, const Options& options);
+
+/// Passes on what the options want to hear.
+class Listener final : public app::JobObserver {
+ public:
+  explicit Listener(const Options& options) : options_(&options) {}
+
+  void warned(const std::string& warning) override {
+    if (options_->warn) options_->warn(warning);
+  }
+  void progressed(double share) override {
+    if (options_->progress) options_->progress(share);
+  }
+  void warned_of(const Warnings& warnings) {
+    for (const std::string& warning : warnings) warned(warning);
+  }
+
+ private:
+  const Options* options_;
+};
+
+[[noreturn]] void throw_public(const std::exception& error);
+
+/// Lets only the public Error out.
+template <class Work>
+auto guarded(const Work& work) {
+  try {
+    return work();
+  } catch (const std::exception& error) {
+    throw_public(error);
+  }
+}
+
+}  // namespace recon::api

@@ -1,0 +1,14 @@
+#pragma once
+
+// What lies beside the program, in an installed tree or in the build.
+
+#include <filesystem>
+
+namespace recon::gui {
+
+/// Before Qt starts. The bundled libraries would otherwise look for their data where they were built.
+void use_bundled_data();
+
+std::filesystem::path demo_folder();
+
+}  // namespace recon::gui

@@ -1,0 +1,56 @@
+"""What the command line does, on values in memory."""
+
+import json
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._calling import Options, call_engine
+from ._values import Path, Scan, Volume, engine_volume, from_engine
+
+
+class Calibration(NamedTuple):
+    scan: Scan
+    """With the measured values."""
+    report: dict[str, Any]
+    """What `recon calibrate --json` prints."""
+
+
+def reconstruct(scan: Scan, **options: Unpack[Options]) -> Volume:
+    """By the scan's own method. The volume must fit in memory."""
+    return from_engine(call_engine(lambda call: call.reconstruct(scan.core), options))
+
+
+def reconstruct_to_file(
+    scan: Scan, path: Path, *, replace: bool = False, repeat: int = 0, **options: Unpack[Options]
+) -> dict[str, Any]:
+    """For a volume of any size, in the format that the name chooses. Returns the report."""
+    report = call_engine(lambda call: call.reconstruct_to_file(scan.core, path, replace, repeat), options)
+    return dict(json.loads(report))
+
+
+def project(volume: Volume | Path, scan: Scan, **options: Unpack[Options]) -> NDArray[np.float32]:
+    """The line integrals that the scan would give of the volume, as [view, row, column]."""
+    return call_engine(lambda call: call.project(engine_volume(volume), scan.core), options).numpy()
+
+
+def calibrate(
+    scan: Scan, *, beads: bool = False, spacing_mm: float | None = None, **options: Unpack[Options]
+) -> Calibration:
+    """Measures the axis and its tilt; or, from a scan of beads, the whole detector.
+
+    `spacing_mm`, between the two highest beads, sets the scale.
+    """
+    found = call_engine(lambda call: call.calibrate(scan.core, beads or spacing_mm is not None, spacing_mm), options)
+    return Calibration(Scan(found.scan), json.loads(found.report))
+
+
+def diff(a: Volume | Path, b: Volume | Path, *, tolerance: float | None = None) -> dict[str, Any]:
+    """What `recon diff --json` prints. Its "passes" is the verdict."""
+    return dict(json.loads(call_engine(lambda call: call.diff(engine_volume(a), engine_volume(b), tolerance), {})))
+
+
+def read_volume(path: Path) -> Volume:
+    """In any format that `recon diff` takes."""
+    return from_engine(call_engine(lambda call: call.read_volume(path), {}))

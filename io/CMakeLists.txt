@@ -89,6 +89,7 @@ add_library(recon_io STATIC
   images/itk.cpp
   images/nrrd.cpp
   images/raw.cpp
+  images/text_header.cpp
   images/tiff.cpp
   images/tiff_handle.cpp
   input_file.cpp

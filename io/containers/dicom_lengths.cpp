@@ -13,6 +13,7 @@ namespace {
 constexpr std::uint32_t kItemTag = 0xFFFE'E000;
 constexpr std::uint32_t kPixelsTag = 0x7FE0'0010;
 constexpr std::uint32_t kSyntaxTag = 0x0002'0010;
+constexpr std::string_view kExplicit = "1.2.840.10008.1.2.1";
 constexpr std::uint32_t kUndefinedLength = 0xFFFF'FFFF;
 /// In the place of an end.
 constexpr Index kFragments = INT64_MAX;
@@ -60,7 +61,8 @@ void check_dicom_lengths(const std::filesystem::path& path) {
       return;
     while (!ends.empty() && at >= ends.back()) ends.pop_back();
     const DicomElement element(file, at, syntax == "1.2.840.10008.1.2");
-    if (element.tag == kPixelsTag && ends.empty()) return;
+    if (element.tag == kPixelsTag && ends.empty() && syntax.size() <= kExplicit.size())
+      return;  // plain pixels
     const bool undefined = element.length == kUndefinedLength;
     const Index end = undefined ? file.size() : element.value + element.length;
     if (end > file.size()) throw_cut_off(path, file.size(), end);

@@ -27,6 +27,16 @@ GsfStream child_of(GsfInput* parent, std::string_view name) {
   return nullptr;
 }
 
+/// libgsf allocates its tables by the header's counts.
+void check_ole_counts(const std::filesystem::path& path) {
+  const InputFile file(path);
+  const int sector_bits = file.number_at<std::uint16_t>(30);
+  if (sector_bits != 9 && sector_bits != 12) throw_damaged(path);
+  for (const Index place : {44, 64, 72}) {
+    if (Index{file.number_at<std::uint32_t>(place)} << sector_bits > file.size()) throw_damaged(path);
+  }
+}
+
 }  // namespace
 
 struct OleFile::State {
@@ -49,6 +59,7 @@ OleFile::OleFile(const std::filesystem::path& path) : state_(std::make_unique<St
           domain, G_LOG_LEVEL_MASK, [](const gchar*, GLogLevelFlags, const gchar*, gpointer) {}, nullptr);
   });
   state_->path = path;
+  check_ole_counts(path);
   const GsfStream file(gsf_input_stdio_new(path.c_str(), nullptr));
   if (!file) throw_cannot_open(path);
   state_->root.reset(reinterpret_cast<GsfInput*>(gsf_infile_msole_new(file.get(), nullptr)));

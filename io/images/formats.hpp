@@ -26,10 +26,6 @@ inline bool is_dicom(std::string_view start) {
   return start.size() == kSignatureBytes && start.ends_with("DICM");
 }
 
-/// Before a library parses a header of text: throws InputError if it is too long, or has too many lines with
-/// `assignment`. It ends at the line that begins with `last`; or, if that is empty, at an empty line.
-void check_text_header(const std::filesystem::path& path, std::string_view last, std::string_view assignment);
-
 enum class ItkFormat : std::uint8_t { png, meta_image, nifti };
 std::unique_ptr<ImageFile> open_with_itk(const std::filesystem::path& path, ItkFormat format);
 

@@ -126,25 +126,6 @@ bool is_container(const std::filesystem::path& path) {
   return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm";
 }
 
-void check_text_header(const std::filesystem::path& path, std::string_view last,
-                       std::string_view assignment) {
-  const InputFile file(path);
-  for (Index bytes = 16384;; bytes *= 16) {
-    const std::string start = file.start(std::min(bytes, kMostTextBytes + 1));
-    Index keys = 0;
-    for (std::string_view rest = start; !rest.empty();) {
-      const std::size_t end = rest.find('\n');
-      if (end == std::string_view::npos) break;
-      const std::string_view line = trimmed(std::exchange(rest, rest.substr(end + 1)).substr(0, end));
-      if (last.empty() ? line.empty() || line == "\r" : line.starts_with(last)) return;
-      keys += line.find(assignment) != std::string_view::npos ? 1 : 0;
-      require_at_most(path, keys, kMostKeys, "keys in its header");
-    }
-    require_at_most(path, std::ssize(start), kMostTextBytes, "bytes of header");
-    if (std::ssize(start) == file.size()) return;
-  }
-}
-
 void throw_lacks_images(const std::filesystem::path& container, Role role) {
   constexpr std::array kWords{"projections", "flats", "flats from before the scan",
                               "flats from after the scan", "darks"};

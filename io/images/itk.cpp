@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
+#include "io/images/text_header.hpp"
 #include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
@@ -65,7 +66,7 @@ class ItkFile final : public ImageFile {
  public:
   ItkFile(const fs::path& path, ItkFormat format)
       : ImageFile(path), format_(format), reader_(make_reader(format)) {
-    if (format == ItkFormat::meta_image) check_text_header(path, "ElementDataFile", "=");
+    if (format == ItkFormat::meta_image) check_meta_image_header(path);
     reader_->SetFileName(path.string());
     guarded([&] { reader_->ReadImageInformation(); });
     const unsigned dimensions = reader_->GetNumberOfDimensions();

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
+#include "io/images/text_header.hpp"
 #include "io/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
@@ -126,7 +127,7 @@ class LoadedFile final : public ImageFile {
 }  // namespace
 
 std::unique_ptr<ImageFile> open_nrrd(const fs::path& path) {
-  check_text_header(path, "", ":=");
+  check_nrrd_header(path);
   const Teem header(path, false);
   const NrrdIoState& state = header.state();
   ImageLayout layout = layout_of(path, header.nrrd());

@@ -1,13 +1,13 @@
 #include "io/scan/scan_file.hpp"
 
 #include <fmt/ranges.h>
-#include <toml++/toml.h>
 
 #include <nlohmann/json.hpp>
 
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/toml.hpp"
 
 namespace recon::io {
 namespace {

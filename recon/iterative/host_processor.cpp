@@ -14,7 +14,9 @@ Sums run_piece(const Action action, const Box& box, Index piece) {
     if constexpr (kHasSums<Action>) {
       for (int n = 0; n < length; ++n) lanes[n % kSumLanes] += action(spot.further(n));
     } else {
-#pragma GCC ivdep  // NOLINT(clang-diagnostic-unknown-pragmas): no step reads what it writes elsewhere
+#ifndef __clang__
+#pragma GCC ivdep  // no step reads what it writes elsewhere
+#endif
       for (int n = 0; n < length; ++n) action(spot.further(n));
     }
   });

@@ -86,6 +86,7 @@ TARGETS = {
     "nxtomo": (binary.nxtomo, "*.nx", "*.nx"),
     "tiff": (volume("out.tif", "--set", "output.compress=true"), "out.tif", "images"),
     "nrrd": (volume("out.nrrd", "--set", "output.compress=true"), "out.nrrd", "images"),
+    "mha": (volume("out.mha"), "out.mha", "images"),
     "journal": (journal, "out.journal", "journal"),
 }
 
@@ -114,7 +115,7 @@ def fuzz(name, folder, seconds):
         command = [PROGRAM.with_name("recon_fuzz"), *limits, f"-artifact_prefix={folder}/", corpus]
         status = subprocess.run(command, env=os.environ | settings, stderr=log).returncode
     lines = (folder / "log").read_text(errors="replace")
-    last = re.findall(r"SUMMARY: .*|Done \d+ runs.*", lines) or ["did not start"]
+    last = re.findall(r"ERROR: .*|SUMMARY: .*|Done \d+ runs.*", lines) or ["see its log"]
     print(f"{name}: {last[-1]}", flush=True)
     return status == 0
 

@@ -1,8 +1,12 @@
+#include <sys/resource.h>
+
+#include <csignal>
 #include <nlohmann/json.hpp>
 #include <numeric>
 
 #include "io/images/image_file.hpp"
 #include "io/output/nrrd_writer.hpp"
+#include "io/output/picture_writers.hpp"
 #include "recon/geometry/orbit.hpp"
 #include "tests/io/itk_files.hpp"
 #include "tests/support/expect.hpp"
@@ -50,6 +54,19 @@ TEST(PendingFile, ClearsWhatAKilledRunLeftForTheSameTarget) {
 
   const io::PendingFile open(folder / "open", false, io::Unfinished::stays);
   EXPECT_FALSE(io::remove_unless_in_use(folder / "open.partial"));
+}
+
+TEST(Picture, IsNotTakenForWrittenIfItsLastByteFindsNoRoom) {
+  const Scratch folder;
+  const std::vector<std::uint8_t> pixels(64, 7);
+  io::write_grey_png(folder / "whole.png", {8, 8}, pixels);
+  rlimit usual{};
+  getrlimit(RLIMIT_FSIZE, &usual);
+  const rlimit tight{fs::file_size(folder / "whole.png") - 1, usual.rlim_max};
+  std::signal(SIGXFSZ, SIG_IGN);
+  setrlimit(RLIMIT_FSIZE, &tight);
+  EXPECT_THROW(io::write_grey_png(folder / "cut.png", {8, 8}, pixels), ResourceError);
+  setrlimit(RLIMIT_FSIZE, &usual);
 }
 
 TEST(PendingFile, RefusesAPlaceThatCannotTakeIt) {

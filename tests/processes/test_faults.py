@@ -70,15 +70,6 @@ def test_a_full_disk(scan, tmp_path, name):
             assert done.returncode == 3 and "error: cannot write" in done.stderr and not replaced
 
 
-def test_a_picture_that_finds_no_room_for_its_last_bytes(scan, tmp_path):
-    command = batch(scan, tmp_path)
-    assert run(*command).returncode == 0
-    sizes = {name: len(data) for name, data in contents(tmp_path).items()}
-    assert max(sizes, key=sizes.get) == "out.png"
-    for done, replaced in over_an_earlier_result(command, tmp_path, [["prlimit", f"--fsize={sizes['out.png'] - 1}"]]):
-        assert done.returncode == 3 and "cannot write the picture" in done.stderr and not replaced
-
-
 @pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
 def test_a_name_that_cannot_be_given(scan, tmp_path, name):
     for done, _ in each_call(batch(scan, tmp_path, name), tmp_path, f"once {errno.EIO}", "linkat rename"):

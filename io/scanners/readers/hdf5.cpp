@@ -79,7 +79,7 @@ void note_hdf5_changes(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan&
        {"control/data", "sample/x_translation", "sample/y_translation", "sample/z_translation"}) {
     const std::vector<double> values = file.numbers(layout.entries().front() + '/' + name);
     const std::vector<Index> frames = layout.frames(Role::projections);
-    if (values.size() != layout.keys().size() || frames.empty()) continue;
+    if (values.empty() || values.size() != layout.keys().size() || frames.empty()) continue;
     const auto [least, most] = std::ranges::minmax(frames, {}, [&](Index frame) { return values[frame]; });
     if (values[most] - values[least] > 1e-3 * std::abs(values[most]))
       scan.notes.push_back({"", fmt::format("{} runs from {:.4g} to {:.4g}, which is not applied", name,

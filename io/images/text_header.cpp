@@ -1,0 +1,68 @@
+#include "io/images/text_header.hpp"
+
+#include <functional>
+
+#include "io/input_file.hpp"
+#include "io/limits.hpp"
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
+namespace recon::io {
+namespace {
+
+/// Until `visit` returns false. Lines end in LF, CR or both.
+void for_header_lines(const std::filesystem::path& path, const std::function<bool(std::string_view)>& visit) {
+  const InputFile file(path);
+  std::size_t next = 0;
+  for (Index bytes = 16384;; bytes *= 16) {
+    const std::string start = file.start(std::min(bytes, kMostTextBytes + 1));
+    const bool whole = std::ssize(start) == file.size();
+    while (next < start.size()) {
+      const std::size_t end = std::min(start.find_first_of("\r\n", next), start.size());
+      if (end + 1 >= start.size() && !whole) break;
+      if (!visit(std::string_view(start).substr(next, end - next))) return;
+      next = end + (start.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+    }
+    require_at_most(path, std::ssize(start), kMostTextBytes, "bytes of header");
+    if (whole) return;
+  }
+}
+
+/// Both libraries hand the name to sprintf.
+void check_data_name(const std::filesystem::path& path, std::string_view line) {
+  const std::size_t percent = line.find('%');
+  if (percent == std::string_view::npos) return;
+  const std::size_t letter = line.find_first_not_of("0123456789", percent + 1);
+  const bool is_number = letter < line.size() && line[letter] == 'd';
+  if (line.rfind('%') != percent || (is_number && letter > percent + 3))
+    throw InputError("{} names its data with a pattern that is not like slice%03d.raw", path.string());
+}
+
+}  // namespace
+
+void check_nrrd_header(const std::filesystem::path& path) {
+  // Teem quotes a field that it cannot parse, in a buffer of 1 KiB.
+  constexpr Index kLongestField = 700;
+  Index keys = 0;
+  for_header_lines(path, [&](std::string_view line) {
+    if (line.find(":=") < line.find(": ")) {
+      require_at_most(path, ++keys, kMostKeys, "keys in its header");
+    } else if (!line.starts_with('#') && !line.starts_with("content: ")) {
+      require_at_most(path, std::ssize(line), kLongestField, "characters in one field");
+      if (lower_case(line).starts_with("data")) check_data_name(path, line);
+    }
+    return !line.empty();
+  });
+}
+
+void check_meta_image_header(const std::filesystem::path& path) {
+  Index keys = 0;
+  for_header_lines(path, [&](std::string_view line) {
+    require_at_most(path, keys += line.empty() ? 0 : 1, kMostKeys, "keys in its header");
+    if (!trimmed(line).starts_with("ElementDataFile")) return true;
+    check_data_name(path, line);
+    return false;
+  });
+}
+
+}  // namespace recon::io

@@ -1,0 +1,12 @@
+#pragma once
+
+// What must hold of a header before a library parses it. Each throws InputError.
+
+#include <filesystem>
+
+namespace recon::io {
+
+void check_nrrd_header(const std::filesystem::path& path);
+void check_meta_image_header(const std::filesystem::path& path);
+
+}  // namespace recon::io

@@ -91,6 +91,9 @@ class ItkFile final : public ImageFile {
           fmt::format("the NIfTI library reads any NaN or infinity in {} as 0", path.filename().string());
     }
     if (format == ItkFormat::meta_image) {
+      if (!meta_header().BinaryData())
+        throw InputError("{} holds its pixels as text, which ITK cannot read in parts. Save it as binary",
+                         path.string());
       if (std::string name = meta_header().ElementDataFileName(); lower_case(name) != "local")
         found.data_files = {std::move(name)};
       const itk::MetaDataDictionary& header = reader_->GetMetaDataDictionary();

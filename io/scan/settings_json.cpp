@@ -134,6 +134,9 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 }
 
 const Key& known_key(std::string_view section, std::string_view name) {
+  const auto exact = std::ranges::find_if(
+      all_keys(), [&](const Key& key) { return key.name == name && key.section == section; });
+  if (exact != all_keys().end()) return *exact;
   const std::string wanted = lower_case(name);
   const Key& nearest = *std::ranges::min_element(all_keys(), {}, [&](const Key& key) {
     // A name that lacks only its ending, such as its unit, is nearer than its length suggests.
@@ -141,7 +144,6 @@ const Key& known_key(std::string_view section, std::string_view name) {
         key.name.starts_with(wanted) && key.name != wanted ? 1 : edit_distance(wanted, key.name);
     return 2 * distance + (key.section == section ? 0 : 1);
   });
-  if (nearest.section == section && nearest.name == name) return nearest;
   throw InputError("unknown key {}{}{}. Did you mean {}?", section, section.empty() ? "" : ".", name,
                    nearest.path());
 }

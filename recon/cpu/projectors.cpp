@@ -112,11 +112,18 @@ void add_samples(const ProjectorJob& job, const std::array<Ray, kWidth>& rays,
   FloatLanes sum = hn::LoadU(kFloats, sums.data());
   for (int n = first; n < end; ++n, offset = hn::Add(offset, step)) {
     const FloatLanes m = hn::Set(kFloats, static_cast<float>(n));
-    const auto inside = hn::And(hn::Ge(m, own_first), hn::Lt(m, own_end));
+    auto inside = hn::And(hn::Ge(m, own_first), hn::Lt(m, own_end));
     const Cells a(hn::IfThenElseZero(inside, hn::MulAdd(m, slope_a, start_a)));
     const Cells b(hn::IfThenElseZero(inside, hn::MulAdd(m, slope_b, start_b)));
     IntLanes at =
         hn::Add(hn::MulAdd(a.whole, stride_a, offset), Adjacent ? b.whole : hn::Mul(b.whole, stride_b));
+#if !HWY_NATIVE_FMA
+    // Rays were clipped with a fused sum. Without one, a sample may round onto the border, which holds 0 and
+    // has no neighbour beyond it.
+    const Index floats_left = job.volume.floats() - job.planes.begin * job.volume.plane_floats();
+    const IntLanes room = hn::Set(kInts, static_cast<std::int32_t>(std::min<Index>(floats_left, INT32_MAX)));
+    inside = hn::And(inside, hn::RebindMask(kFloats, hn::Lt(at, hn::Sub(room, hn::Add(stride_a, stride_b)))));
+#endif
     // Lanes outside their ray read what another lane does.
     const auto reads = hn::RebindMask(kInts, inside);
     if (!hn::AllTrue(kInts, reads))

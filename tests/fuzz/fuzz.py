@@ -89,6 +89,9 @@ TARGETS = {
     "mha": (volume("out.mha"), "out.mha", "images"),
     "journal": (journal, "out.journal", "journal"),
 }
+# Damage to these containers can make HDF5, libgsf or GDCM loop or allocate gigabytes. Such inputs are kept, and the
+# search for crashes goes on.
+IN_LIBRARIES = {"zeiss", "dicom", "dicom-packed", "nxtomo"}
 
 
 def prepare(name, folder):
@@ -111,11 +114,15 @@ def fuzz(name, folder, seconds):
     for number, table in enumerate(TABLES if TARGETS[name][1] == "table.csv" else []):
         (corpus / f"table{number}").write_text(table)
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-close_fd_mask=3"]
+    if name in IN_LIBRARIES:
+        limits += ["-fork=1", "-timeout=3"]
+    # Teem and MetaIO leak a few bytes when they refuse a header.
+    settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in ('nrrd', 'mha'))}"
     with open(folder / "log", "w") as log:
         command = [PROGRAM.with_name("recon_fuzz"), *limits, f"-artifact_prefix={folder}/", corpus]
         status = subprocess.run(command, env=os.environ | settings, stderr=log).returncode
     lines = (folder / "log").read_text(errors="replace")
-    last = re.findall(r"ERROR: .*|SUMMARY: .*|Done \d+ runs.*", lines) or ["see its log"]
+    last = re.findall(r"ERROR: .*|SUMMARY: .*|Done \d+ runs.*|#\d+: cov.*", lines) or ["see its log"]
     print(f"{name}: {last[-1]}", flush=True)
     return status == 0
 

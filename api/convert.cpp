@@ -53,6 +53,7 @@ std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_
   if (view == nullptr) return io::open_image_file(std::get<std::filesystem::path>(volume));
   io::Array array = to_engine(view->voxels);
   array.grid = placed(view->grid, view->voxels, name);
+  array.hounsfield = view->hounsfield;
   return io::open_array(name, std::move(array));
 }
 

@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include "api/convert.hpp"
-#include "app/core/compare_volumes.hpp"
 #include "app/core/in_memory.hpp"
 #include "app/core/measure/calibrate.hpp"
-#include "app/core/project.hpp"
+#include "app/core/tools/compare_volumes.hpp"
+#include "app/core/tools/project.hpp"
 
 namespace recon::api {
 namespace {
@@ -40,6 +40,7 @@ Volume reconstruct(const Scan& scan, const Options& options) {
     const auto [report, voxels] = app::run_job_in_memory(job_for(scan, options), listener, options.stop);
     return Volume{{voxels, shape_of(report.grid)},
                   from_engine(report.grid),
+                  report.scan.acquisition.corrections.value_scale().converts(),
                   report.result.hash,
                   io::readable_text(app::report_json(report))};
   });
@@ -48,6 +49,8 @@ Volume reconstruct(const Scan& scan, const Options& options) {
 std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, const Options& options) {
   return guarded([&] {
     app::Job job = job_for(scan, options);
+    if (!output.replace && is_regular_file(output.path))
+      throw InputError("{} exists. Set replace, or choose another name", output.path.string());
     job.output = output.path;
     job.replace = output.replace;
     job.runs = std::max(output.repeat, 0);
@@ -122,7 +125,8 @@ Volume read_volume(const std::filesystem::path& path, const Options& options) {
     };
     Stack voxels = stack_from(grid, app::allocate_floats(grid.voxels(), path.string()), read,
                               std::bind_front(&Listener::progressed, &listener));
-    return Volume{std::move(voxels), from_engine(grid), volume_hash(digests), ""};
+    return Volume{std::move(voxels), from_engine(grid), file->layout().hounsfield(), volume_hash(digests),
+                  ""};
   });
 }
 

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "api/convert.hpp"
-#include "app/core/project.hpp"
 #include "app/core/reconstruction.hpp"
+#include "app/core/tools/project.hpp"
 #include "io/scan/scan_file.hpp"
 
 namespace recon::api {

@@ -1,8 +1,6 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 add_library(recon_core STATIC
-  core/bench.cpp
-  core/compare_volumes.cpp
   core/devices.cpp
   core/in_memory.cpp
   core/job.cpp
@@ -11,28 +9,30 @@ add_library(recon_core STATIC
   core/measure/measure.cpp
   core/measure/sweep.cpp
   core/measure/sweep_job.cpp
-  core/outputs.cpp
+  core/output/outputs.cpp
+  core/output/preview.cpp
+  core/output/record.cpp
+  core/output/repeat.cpp
+  core/output/resume.cpp
+  core/output/snapshot.cpp
   core/prepare.cpp
-  core/preview.cpp
-  core/project.cpp
   core/reconstruction.cpp
-  core/record.cpp
-  core/repeat.cpp
   core/report.cpp
-  core/resume.cpp
   core/runs/history.cpp
   core/runs/verdict.cpp
   core/runs/wording.cpp
-  core/self_test.cpp
-  core/simulate.cpp
-  core/snapshot.cpp
   core/study.cpp
   core/team/follow.cpp
   core/team/followers.cpp
   core/team/member.cpp
   core/team/messages.cpp
-  core/team/read_back.cpp
+  core/team/shared_output.cpp
   core/team/team.cpp
+  core/tools/bench.cpp
+  core/tools/compare_volumes.cpp
+  core/tools/project.cpp
+  core/tools/self_test.cpp
+  core/tools/simulate.cpp
   core/viewing/before.cpp
   core/viewing/export_volume.cpp
   core/viewing/live_scan.cpp

@@ -19,8 +19,10 @@ inline constexpr Index kMostTextBytes = 64 * kMiB;
 inline constexpr Index kMostTextLines = 1'000'000;
 inline constexpr Index kMostTextValues = 4'000'000;
 inline constexpr Index kMostNesting = 64;
-/// In one object, table or header.
+/// In one object or table.
 inline constexpr Index kMostKeys = 1000;
+/// Some programs write a few for each image.
+inline constexpr Index kMostHeaderKeys = 30'000;
 
 /// The most that deflate, and LZW as TIFF has it, can shrink their data.
 inline constexpr Index kDeflateRatio = 1032;

@@ -53,11 +53,14 @@ requirements:
     - nanobind 2.12.*
     - python 3.12.*
   run:
-    - libitk 5.4.*
+    - libglx
+    - libopengl
     - numpy >=1.26
   ignore_run_exports:
     # The site's own is loaded, and only by --mpi.
     from_package: [openmpi]
+    # Linked statically.
+    by_name: [cuda-cudart]
 
 tests:
   - script:

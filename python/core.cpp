@@ -111,10 +111,11 @@ void bind_values(nb::module_& module) {
       .def_ro("center_mm", &api::Grid::center_mm)
       .def_ro("axes", &api::Grid::axes);
   nb::class_<api::Stack>(module, "Stack").def("numpy", numpy_of);
-  nb::class_<api::VolumeView>(module, "VolumeView").def(nb::init<api::Array, api::Grid>());
+  nb::class_<api::VolumeView>(module, "VolumeView").def(nb::init<api::Array, api::Grid, bool>());
   nb::class_<api::Volume>(module, "Volume")
       .def_ro("voxels", &api::Volume::voxels)
       .def_ro("grid", &api::Volume::grid)
+      .def_ro("hounsfield", &api::Volume::hounsfield)
       .def_ro("hash", &api::Volume::hash)
       .def_ro("report", &api::Volume::report);
   nb::class_<api::Scan>(module, "Scan")
@@ -176,6 +177,7 @@ void bind_calls(nb::module_& module) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param,readability-identifier-naming): the macro's own
 NB_MODULE(_core, module) {
+  nb::set_leak_warnings(false);  // a daemon thread still holds its objects at exit
   nb::register_exception_translator(raise_in_python);
   module.def("version", api::version);
   bind_values(module);

@@ -3,14 +3,14 @@
 // What each command does once its arguments are parsed. Each returns the exit status.
 
 #include "app/cli/console.hpp"
-#include "app/core/bench.hpp"
-#include "app/core/compare_volumes.hpp"
 #include "app/core/job.hpp"
 #include "app/core/measure/calibrate.hpp"
 #include "app/core/measure/sweep_job.hpp"
-#include "app/core/project.hpp"
-#include "app/core/simulate.hpp"
 #include "app/core/study.hpp"
+#include "app/core/tools/bench.hpp"
+#include "app/core/tools/compare_volumes.hpp"
+#include "app/core/tools/project.hpp"
+#include "app/core/tools/simulate.hpp"
 
 namespace recon::cli {
 

@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
-#include "app/core/self_test.hpp"
+#include "app/core/tools/self_test.hpp"
 #include "gpu/cuda_backend.hpp"
 #include "recon/core/memory.hpp"
 

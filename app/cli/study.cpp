@@ -2,7 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
-#include "app/core/record.hpp"
+#include "app/core/output/record.hpp"
 
 namespace recon::cli {
 namespace {

@@ -2,16 +2,14 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/outputs.hpp"
-#include "app/core/preview.hpp"
+#include "app/core/output/outputs.hpp"
+#include "app/core/output/preview.hpp"
+#include "app/core/output/record.hpp"
+#include "app/core/output/repeat.hpp"
+#include "app/core/output/resume.hpp"
+#include "app/core/output/snapshot.hpp"
 #include "app/core/reconstruction.hpp"
-#include "app/core/record.hpp"
-#include "app/core/repeat.hpp"
-#include "app/core/resume.hpp"
-#include "app/core/snapshot.hpp"
-#include "app/core/team/followers.hpp"
-#include "app/core/team/messages.hpp"
-#include "app/core/team/read_back.hpp"
+#include "app/core/team/shared_output.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "recon/core/stopwatch.hpp"
 
@@ -80,8 +78,9 @@ class JobRunner {
     }
     std::optional<Preview> preview;
     if (outputs_.preview) preview.emplace(grid);
+    if (is_shared()) shared_.emplace(*job_, team_, writer, stop_);
     first_run(work, writer, preview ? &*preview : nullptr);
-    if (job_->link != nullptr && work.fdk() != nullptr) read_back(writer, preview ? &*preview : nullptr);
+    if (shared_) read_back(*shared_, preview ? &*preview : nullptr);
     for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
 
     if (report_.mismatches.empty()) {
@@ -121,13 +120,14 @@ class JobRunner {
            (snapshot_ ? grid.slice_voxels() * kFloatBytes : 0);
   }
 
-  [[nodiscard]] bool across_nodes() const { return count_nodes(team_.members()) > 1; }
+  [[nodiscard]] bool is_shared() const {
+    return job_->link != nullptr && job_->settings.method == Method::fdk;
+  }
 
   /// Of the next step, which counts as so many runs.
   std::function<void(double)> progress_of_step(double runs) {
-    const bool reads_back = job_->link != nullptr && job_->settings.method == Method::fdk;
     const double all =
-        std::max(job_->runs, 1) + (reads_back ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
+        std::max(job_->runs, 1) + (is_shared() ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
     return [=, this, before = std::exchange(runs_begun_, runs_begun_ + runs)](double share) {
       if (job_->link != nullptr) job_->link->note_progress();
       observer_->progressed((before + share * runs) / all);
@@ -157,27 +157,6 @@ class JobRunner {
             .enough = run == 1 ? job_->enough : std::stop_token{}};
   }
 
-  /// Null unless there are other ranks. With `comparison` they check their slices, instead of writing them.
-  std::unique_ptr<Followers> call_followers(const io::OpenScan& scan, const Findings& findings,
-                                            const io::NrrdWriter& writer, const RunOptions& options,
-                                            ComparingSink* comparison) {
-    if (team_.size() == team_.own_size()) return nullptr;
-    const io::SlicePlace file = writer.place(true);
-    if (!outputs_.volume.stays()) if_stopped_.emplace(stop_, io::Remover{file.path});
-    if (across_nodes()) io::SliceFile(file).synchronize();
-    auto followers = std::make_unique<Followers>(team_, comparison, stop_);
-    followers->brief({.settings = job_->settings,
-                      .findings = findings,
-                      .scan_mark = mark_of(scan.acquisition, report_.grid),
-                      .file = file,
-                      .file_stays = outputs_.volume.stays(),
-                      .across_nodes = across_nodes(),
-                      .poison = options.poison,
-                      .portion_depth = team_.portion_depth(report_.grid.size[2]),
-                      .share = {}});
-    return followers;
-  }
-
   void first_run(Reconstruction& work, io::NrrdWriter& writer, VolumeSink* preview) {
     RunOptions options = options_for(1);
     if (resumption_) {
@@ -185,11 +164,12 @@ class JobRunner {
       options.written = std::bind_front(&Resumption::note_written, &*resumption_);
       report_.resumed_slices = options.kept.count();
     }
-    io::SliceFile beside_others(writer.place());
-    TeeSink sink(across_nodes() ? static_cast<VolumeSink&>(beside_others) : writer, preview);
+    TeeSink sink(shared_ ? shared_->sink() : writer, preview);
     report_.plan =
         work.plan(report_.scan.acquisition, team_, stop_, own_bytes(), options.kept.first_missing());
-    const auto followers = call_followers(report_.scan, report_.findings, writer, options, nullptr);
+    const auto followers = shared_ ? shared_->call_followers(report_.scan.acquisition, report_.grid,
+                                                             report_.findings, options, nullptr)
+                                   : nullptr;
     observer_->started(report_);
     const double preparation = watch_.seconds();
     report_.note_result(work.run(report_.scan.acquisition, team_, sink, options, followers.get()));
@@ -197,13 +177,11 @@ class JobRunner {
     if (const auto& found = report_.result.convergence) note_iterations(std::ssize(found->residuals));
   }
 
-  /// A shared file system may lose a write and tell nobody.
-  void read_back(const io::NrrdWriter& writer, VolumeSink* preview) {
+  void read_back(const SharedOutput& shared, VolumeSink* preview) {
     const Stopwatch watch;
-    if (across_nodes()) io::SliceFile(writer.place()).synchronize();
     Budget budget = host_budget(job_->resources);
     budget.host_reserved = own_bytes();
-    check_written_slices({writer.place(), report_.result.digests, budget, preview, progress_of_pass()});
+    shared.read_back(report_.result.digests, budget, preview, progress_of_pass());
     report_.verify_seconds = watch.seconds();
   }
 
@@ -226,7 +204,8 @@ class JobRunner {
     ComparingSink sink(first.place(), work.grid());
     const RunOptions options = options_for(run);
     work.plan(scan.acquisition, team_, stop_, own_bytes());
-    const auto followers = call_followers(scan, findings, first, options, &sink);
+    const auto followers =
+        shared_ ? shared_->call_followers(scan.acquisition, report_.grid, findings, options, &sink) : nullptr;
     const RunResult result = work.run(scan.acquisition, team_, sink, options, followers.get());
     const Difference difference = sink.difference();
     if (result.hash != report_.result.hash || difference.differing > 0) {
@@ -260,6 +239,7 @@ class JobRunner {
   }
 
   void publish() {
+    shared_.reset();  // from here on a signal must not take the file away
     report_.total_seconds = watch_.seconds();
     // A full disk shows before anything has its name: the report has its full length already.
     if (outputs_.report && report_.mismatches.empty()) report_.record.output = hex_text({});
@@ -283,7 +263,7 @@ class JobRunner {
   Team team_;
   std::optional<Resumption> resumption_;
   std::optional<Snapshot> snapshot_;
-  std::optional<std::stop_callback<io::Remover>> if_stopped_;
+  std::optional<SharedOutput> shared_;
 };
 
 /// A broken link stops the job wherever it is, and is then the cause of whatever else went wrong.

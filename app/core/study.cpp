@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "app/core/outputs.hpp"
+#include "app/core/output/outputs.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/text/text_file.hpp"
 
@@ -106,7 +106,7 @@ std::string_view StudyEntry::state_word() const {
 
 void StudyEntry::read_report() {
   const io::InputFile file(job.report);
-  const io::Json report = io::Json::parse(file.start(file.size()));
+  const io::Json report = io::parse_untrusted(file.start(file.size()), job.report);
   const io::Json& volume = report.at("scan").at("volume");
   size = fmt::format("{}", fmt::join(volume.at("size").get<std::vector<Index>>(), " x "));
   voxel_mm = fmt::format("{:.5g}", volume.at("voxel_mm").at(0).get<double>());

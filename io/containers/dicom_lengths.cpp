@@ -61,8 +61,7 @@ void check_dicom_lengths(const std::filesystem::path& path) {
       return;
     while (!ends.empty() && at >= ends.back()) ends.pop_back();
     const DicomElement element(file, at, syntax == "1.2.840.10008.1.2");
-    if (element.tag == kPixelsTag && ends.empty() && syntax.size() <= kExplicit.size())
-      return;  // plain pixels
+    if (element.tag == kPixelsTag && ends.empty() && kExplicit.starts_with(syntax)) return;  // plain pixels
     const bool undefined = element.length == kUndefinedLength;
     const Index end = undefined ? file.size() : element.value + element.length;
     if (end > file.size()) throw_cut_off(path, file.size(), end);

@@ -192,9 +192,10 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
     throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
                      path_.string());
   }
-  // Frames that were never written read as zeros. A scan that was ended early has some, and says so in its
-  // keys.
-  if (H5Pget_layout(creation) != H5D_VIRTUAL && H5Pget_external_count(creation) <= 0)
+  // Frames that were never written read as zeros. A scan that was ended early has some, and a dark may be all
+  // zeros.
+  if (layout.pages * layout.page_bytes() > 1024 * kMiB && H5Pget_layout(creation) != H5D_VIRTUAL &&
+      H5Pget_external_count(creation) <= 0)
     require_holds(path_, layout.pages * layout.page_bytes(), static_cast<Index>(H5Dget_storage_size(data)),
                   16 * kDeflateRatio);
   if (std::array<hsize_t, 3> chunk{1, 1, 1};

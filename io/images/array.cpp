@@ -13,6 +13,7 @@ class ArrayFile final : public ImageFile {
     found.size = {array_.shape[2], array_.shape[1]};
     found.type = array_.type;
     found.grid = array_.grid;
+    if (array_.hounsfield) found.fields = {{"recon_unit", "HU"}};
     set_layout(std::move(found));
   }
 

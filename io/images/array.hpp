@@ -12,6 +12,7 @@ struct Array {
   std::array<Index, 3> strides{};  ///< in bytes, of either sign
   std::optional<VolumeGrid> grid;
   std::shared_ptr<const void> owner;
+  bool hounsfield = false;
 };
 
 /// Reads it as it would a file that is called `name`, and copies nothing beforehand.

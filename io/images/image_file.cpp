@@ -94,7 +94,7 @@ void ImageFile::set_layout(ImageLayout layout) {
   if (layout.channels < 1 || layout.channels > 4) {
     throw InputError("{} has {} channels a pixel. Save it as greyscale", path_.string(), layout.channels);
   }
-  require_at_most(path_, std::ssize(layout.fields), kMostKeys, "keys in its header");
+  require_at_most(path_, std::ssize(layout.fields), kMostHeaderKeys, "keys in its header");
   layout_ = std::move(layout);
   apply_own_fields(layout_);
 }

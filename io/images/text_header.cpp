@@ -28,13 +28,18 @@ void for_header_lines(const std::filesystem::path& path, const std::function<boo
   }
 }
 
-/// Both libraries hand the name to sprintf.
-void check_data_name(const std::filesystem::path& path, std::string_view line) {
-  const std::size_t percent = line.find('%');
-  if (percent == std::string_view::npos) return;
-  const std::size_t letter = line.find_first_not_of("0123456789", percent + 1);
-  const bool is_number = letter < line.size() && line[letter] == 'd';
-  if (line.rfind('%') != percent || (is_number && letter > percent + 3))
+/// Teem hands a name with "%d" to sprintf, and MetaIO one with any "%".
+void check_data_name(const std::filesystem::path& path, std::string_view line, bool always_pattern) {
+  Index marks = 0;
+  Index numbers = 0;
+  bool wide = false;
+  for (std::size_t at = 0; (at = line.find('%', at)) != std::string_view::npos; ++at, ++marks) {
+    const std::size_t letter = line.find_first_not_of("0123456789", at + 1);
+    if (letter >= line.size() || line[letter] != 'd') continue;
+    ++numbers;
+    wide = wide || letter > at + 3;
+  }
+  if ((always_pattern ? marks : numbers) > 0 && (marks > 1 || numbers == 0 || wide))
     throw InputError("{} names its data with a pattern that is not like slice%03d.raw", path.string());
 }
 
@@ -46,10 +51,10 @@ void check_nrrd_header(const std::filesystem::path& path) {
   Index keys = 0;
   for_header_lines(path, [&](std::string_view line) {
     if (line.find(":=") < line.find(": ")) {
-      require_at_most(path, ++keys, kMostKeys, "keys in its header");
+      require_at_most(path, ++keys, kMostHeaderKeys, "keys in its header");
     } else if (!line.starts_with('#') && !line.starts_with("content: ")) {
       require_at_most(path, std::ssize(line), kLongestField, "characters in one field");
-      if (lower_case(line).starts_with("data")) check_data_name(path, line);
+      if (lower_case(line).starts_with("data")) check_data_name(path, line, false);
     }
     return !line.empty();
   });
@@ -58,9 +63,9 @@ void check_nrrd_header(const std::filesystem::path& path) {
 void check_meta_image_header(const std::filesystem::path& path) {
   Index keys = 0;
   for_header_lines(path, [&](std::string_view line) {
-    require_at_most(path, keys += line.empty() ? 0 : 1, kMostKeys, "keys in its header");
+    require_at_most(path, keys += line.empty() ? 0 : 1, kMostHeaderKeys, "keys in its header");
     if (!trimmed(line).starts_with("ElementDataFile")) return true;
-    check_data_name(path, line);
+    check_data_name(path, line, true);
     return false;
   });
 }

@@ -39,7 +39,6 @@ class PendingFile {
 
   /// A path by which any process can, on any machine that has the folder. From now on the file has a name.
   [[nodiscard]] std::filesystem::path shared_path();
-  [[nodiscard]] bool stays() const { return unfinished_ == Unfinished::stays; }
 
   void publish();
 

@@ -181,6 +181,8 @@ void describe_without_images(OpenScan& scan) {
 /// Empty if there are images.
 std::string why_absent(const Files& views, const ScanSettings& settings) {
   if (settings.arrays.contains(settings.projections.files.pattern)) return "";
+  if (views.empty() && settings.projections.files.pattern == "none")
+    return "this scan is only a geometry, and has no images";
   if (std::ranges::none_of(views, [](const fs::path& file) { return fs::exists(file); }))
     return nothing_matches("files", settings.projections.files, settings.folder);
   const fs::path lacking = settings.projections.raw_type ? fs::path() : absent_hdf5_part(views.front());

@@ -1,9 +1,11 @@
 """Runs the engine beside the interpreter."""
 
+import atexit
+import threading
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypedDict
+from concurrent.futures import Future, wait
+from typing import Any, SupportsInt, TypedDict
 
 from . import _core
 from ._errors import ReconWarning
@@ -22,25 +24,60 @@ class Options(TypedDict, total=False):
     """Told the share that is done, in the calling thread. If it raises, the work stops."""
 
 
-def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) -> Result:
-    """The work gets a thread of its own, so that this one stays free for Ctrl-C, progress and warnings."""
+_running: dict[_core.Call, Future[Any]] = {}
+
+
+@atexit.register
+def _stop_all() -> None:
+    """The engine must not go on for a daemon thread while the process is taken down."""
+    for call, future in list(_running.items()):
+        call.cancel()
+        wait([future])
+
+
+def _call_with(options: Options) -> _core.Call:
     if unknown := options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unknown option {min(unknown)!r}; there are {', '.join(Options.__annotations__)}")
-    limits = options.get("memory_limit"), options.get("device_memory_limit")
-    call = _core.Call(options.get("device", "auto"), options.get("threads", 0), *limits)
+
+    def whole(name: str) -> int | None:
+        value = options.get(name)
+        if value is not None and not isinstance(value, SupportsInt):
+            raise TypeError(f"{name} must be a number, not {value!r}")
+        return None if value is None else int(value)
+
+    limits = whole("memory_limit"), whole("device_memory_limit")
+    return _core.Call(options.get("device", "auto"), whole("threads") or 0, *limits)
+
+
+def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) -> Result:
+    """The work gets a thread of its own, so that this one stays free for Ctrl-C, progress and warnings."""
+    call = _call_with(options)
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work(call))
+        except BaseException as error:
+            future.set_exception(error)
+
+    # An executor would refuse work once the main thread has ended.
+    worker = threading.Thread(target=run)
     progress = options.get("progress")
     shown = 0.0
-    with ThreadPoolExecutor(1) as pool:
-        try:
-            future = pool.submit(work, call)
-            while True:
-                done, _ = wait([future], _SECONDS_BETWEEN_LOOKS)
-                for message in call.take_warnings():
-                    warnings.warn(message, ReconWarning, stacklevel=3)
-                share = 1.0 if done and not future.exception() else call.share()
-                if progress and share > shown:
-                    progress(shown := share)
-                if done:
-                    return future.result()
-        finally:
-            call.cancel()
+    try:
+        worker.start()
+        _running[call] = future
+        while True:
+            done, _ = wait([future], _SECONDS_BETWEEN_LOOKS)
+            for message in call.take_warnings():
+                warnings.warn(message, ReconWarning, stacklevel=3)
+            share = 1.0 if done and not future.exception() else call.share()
+            if progress and share > shown:
+                progress(shown := share)
+            if done:
+                return future.result()
+    finally:
+        call.cancel()
+        if worker.is_alive():
+            worker.join()
+        _running.pop(call, None)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._calling import Options, call_engine
-from ._values import Path, Scan, Volume, engine_volume, from_engine
+from ._values import Path, Scan, Volume, engine_scan, engine_volume, from_engine
 
 
 class Calibration(NamedTuple):
@@ -17,32 +17,34 @@ class Calibration(NamedTuple):
     """What `recon calibrate --json` prints."""
 
 
-def reconstruct(scan: Scan, **options: Unpack[Options]) -> Volume:
+def reconstruct(scan: Scan | Path, **options: Unpack[Options]) -> Volume:
     """By the scan's own method. The volume must fit in memory."""
-    return from_engine(call_engine(lambda call: call.reconstruct(scan.core), options))
+    return from_engine(call_engine(lambda call: call.reconstruct(engine_scan(scan)), options))
 
 
 def reconstruct_to_file(
-    scan: Scan, path: Path, *, replace: bool = False, repeat: int = 0, **options: Unpack[Options]
+    scan: Scan | Path, path: Path, *, replace: bool = False, repeat: int = 0, **options: Unpack[Options]
 ) -> dict[str, Any]:
     """For a volume of any size, in the format that the name chooses. Returns the report."""
-    report = call_engine(lambda call: call.reconstruct_to_file(scan.core, path, replace, repeat), options)
+    report = call_engine(lambda call: call.reconstruct_to_file(engine_scan(scan), path, replace, repeat), options)
     return dict(json.loads(report))
 
 
-def project(volume: Volume | Path, scan: Scan, **options: Unpack[Options]) -> NDArray[np.float32]:
+def project(volume: Volume | Path, scan: Scan | Path, **options: Unpack[Options]) -> NDArray[np.float32]:
     """The line integrals that the scan would give of the volume, as [view, row, column]."""
-    return call_engine(lambda call: call.project(engine_volume(volume), scan.core), options).numpy()
+    return call_engine(lambda call: call.project(engine_volume(volume), engine_scan(scan)), options).numpy()
 
 
 def calibrate(
-    scan: Scan, *, beads: bool = False, spacing_mm: float | None = None, **options: Unpack[Options]
+    scan: Scan | Path, *, beads: bool = False, spacing_mm: float | None = None, **options: Unpack[Options]
 ) -> Calibration:
     """Measures the axis and its tilt; or, from a scan of beads, the whole detector.
 
     `spacing_mm`, between the two highest beads, sets the scale.
     """
-    found = call_engine(lambda call: call.calibrate(scan.core, beads or spacing_mm is not None, spacing_mm), options)
+    found = call_engine(
+        lambda call: call.calibrate(engine_scan(scan), beads or spacing_mm is not None, spacing_mm), options
+    )
     return Calibration(Scan(found.scan), json.loads(found.report))
 
 

@@ -15,7 +15,7 @@ from ._errors import InputError
 type Path = str | os.PathLike[str]
 type Triple = tuple[float, float, float]
 type Settings = Mapping[str, Any]
-"""Keys of the scan file, as {"volume.voxel_mm": 0.5} or {"volume": {"voxel_mm": 0.5}}. None removes one."""
+"""Keys of the scan file, as {"volume.voxel_mm": 0.5} or {"volume": {"voxel_mm": 0.5}}. None removes a key."""
 
 _TYPES_READ_IN_PLACE = {np.dtype(code) for code in ["u1", "i1", "u2", "i2", "u4", "i4", "f4", "f8"]}
 
@@ -90,21 +90,26 @@ def _triple(numbers: ArrayLike) -> Triple:
     return float(x), float(y), float(z)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Grid:
-    """Where voxels are. Each triple is for x, y and z, in that order."""
+    """Where voxels are. Each triple is for x, y and z, in that order; one number stands for all three."""
 
-    voxel_mm: Triple | float = 1.0
-    center_mm: Triple = (0.0, 0.0, 0.0)
-    axes: tuple[Triple, Triple, Triple] = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+    voxel_mm: Triple
+    center_mm: Triple
+    axes: tuple[Triple, Triple, Triple]
+
+    def __init__(self, voxel_mm: ArrayLike = 1, center_mm: ArrayLike = 0, axes: ArrayLike | None = None) -> None:
+        x, y, z = map(_triple, np.eye(3) if axes is None else np.asarray(axes))
+        vars(self).update(voxel_mm=_triple(voxel_mm), center_mm=_triple(center_mm), axes=(x, y, z))
 
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """`voxels` is [z, y, x]: attenuation per mm, unless the scan asks for Hounsfield units."""
+    """`voxels` is [z, y, x]: attenuation per mm, unless it is in `hounsfield` units."""
 
     voxels: NDArray[Any] = field(repr=False)
-    grid: Grid = Grid()
+    grid: Grid = field(default_factory=Grid)
+    hounsfield: bool = False
     hash: str = ""
     """As the command line prints it, from when the volume was made or read."""
     report: dict[str, Any] = field(default_factory=dict, repr=False)
@@ -112,9 +117,12 @@ class Volume:
 
 
 def from_engine(volume: _core.Volume) -> Volume:
-    x, y, z = map(_triple, volume.grid.axes)
-    grid = Grid(_triple(volume.grid.voxel_mm), _triple(volume.grid.center_mm), (x, y, z))
-    return Volume(volume.voxels.numpy(), grid, volume.hash, json.loads(volume.report or "{}"))
+    grid = Grid(volume.grid.voxel_mm, volume.grid.center_mm, volume.grid.axes)
+    return Volume(volume.voxels.numpy(), grid, volume.hounsfield, volume.hash, json.loads(volume.report or "{}"))
+
+
+def engine_scan(scan: Scan | Path) -> _core.Scan:
+    return scan.core if isinstance(scan, Scan) else Scan.load(scan).core
 
 
 def engine_volume(volume: Volume | Path) -> _core.VolumeView | Path:
@@ -122,6 +130,5 @@ def engine_volume(volume: Volume | Path) -> _core.VolumeView | Path:
         return volume
     if not isinstance(volume, Volume):
         raise TypeError("a volume is a path, or a recon.Volume(voxels, recon.Grid(voxel_mm))")
-    grid = volume.grid
-    placed = _core.Grid(_triple(grid.voxel_mm), _triple(grid.center_mm), [_triple(axis) for axis in grid.axes])
-    return _core.VolumeView(engine_array(volume.voxels, "voxels"), placed)
+    grid = _core.Grid(volume.grid.voxel_mm, volume.grid.center_mm, volume.grid.axes)
+    return _core.VolumeView(engine_array(volume.voxels, "voxels"), grid, volume.hounsfield)

@@ -3,7 +3,12 @@
 #include <span>
 #include <vector>
 
+#include "recon/core/vec3.hpp"
+
 namespace recon {
+
+/// Angles that cover less were probably given in radians.
+inline constexpr double kRadiansSuspicion = radians(7);
 
 /// A stretch of the circle, anticlockwise from `start`. Radians, as everywhere in this file.
 struct Arc {

@@ -11,7 +11,6 @@ constexpr double kBridgeableGap = radians(15);
 constexpr double kHalfFanRatio = 1.1;
 constexpr double kLeastFadePixels = 16;
 constexpr double kLeastOverlapPixels = 4;
-constexpr double kRadiansSuspicion = radians(7);
 
 /// How far the detector reaches to each side of the axis, as fan angles.
 struct Fan {

@@ -37,7 +37,6 @@ void describe_circle(IterativeSetup& setup, const ScanGeometry& level, const Orb
     setup.warnings.emplace_back(
         "the rotation axis runs off the detector, so the middle of the sample was never seen");
   }
-  constexpr double kRadiansSuspicion = radians(7);
   if (find_coverage(source_angles(level, orbit), radians(5)).measured() < kRadiansSuspicion)
     setup.warnings.emplace_back(
         "the views cover less than 7 degrees. Are the angles in radians? They must be in degrees");

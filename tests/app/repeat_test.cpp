@@ -1,10 +1,10 @@
-#include "app/core/repeat.hpp"
+#include "app/core/output/repeat.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>
 
 #include "app/core/job.hpp"
-#include "app/core/self_test.hpp"
+#include "app/core/tools/self_test.hpp"
 #include "io/scan/scan_file.hpp"
 #include "tests/app/faulty_backend.hpp"
 #include "tests/support/backends.hpp"

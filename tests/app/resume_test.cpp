@@ -1,4 +1,4 @@
-#include "app/core/resume.hpp"
+#include "app/core/output/resume.hpp"
 
 #include <csignal>
 #include <fstream>

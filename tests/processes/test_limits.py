@@ -73,12 +73,12 @@ IMAGES = {
     "packed.nrrd": (lambda: nrrd_file("9000 9000 9000", "gzip"), "cannot hold"),
     "text.nrrd": (lambda: nrrd_file("9000 9000 90", "ascii"), "cannot hold"),
     "long.nrrd": (lambda: nrrd_file("2 2 300000"), "limits are"),
-    "keys.nrrd": (lambda: nrrd_file("2 2 4", more="".join(f"k{n}:=1\n" for n in range(500000))), "1000 keys"),
+    "keys.nrrd": (lambda: nrrd_file("2 2 4", more="".join(f"k{n}:=1\n" for n in range(500000))), "30000 keys"),
     "deep.nrrd": (lambda: nrrd_file("2 2 4", more="recon_window:=" + "[" * 10**6 + "\n"), "nesting"),
     "endless.nrrd": (lambda: b"NRRD0004\n#" + b"x" * (65 << 20), "bytes of header"),
     "hollow.mha": (lambda: meta_image("9000 9000 9000"), "cut off"),
     "packed.mha": (lambda: meta_image("9000 9000 9000", "CompressedData = True\n"), "cannot hold"),
-    "keys.mha": (lambda: meta_image("2 2 4", "".join(f"k{n} = 1\n" for n in range(500000))), "1000 keys"),
+    "keys.mha": (lambda: meta_image("2 2 4", "".join(f"k{n} = 1\n" for n in range(500000))), "30000 keys"),
     "hollow.dcm": (lambda: dicom(struct.pack("<HH2sHI", 9, 0x1001, b"OB", 0, 0xF0000000) + bytes(16)), "cut off"),
     "deep.dcm": (lambda: dicom(SEQUENCE * 200000), "nesting"),
     "hollow.xim": (lambda: xim(16000, 16000), "cannot hold"),
@@ -138,6 +138,16 @@ def test_the_most_views_are_taken(tmp_path):
     stack = 'files = "views.raw"\nraw_type = "uint16"\nimage_size_px = [4, 4]\n'
     (tmp_path / "scan.toml").write_text(f'[projections]\n{stack}{CIRCLE}angles_file = "angles.csv"\n')
     assert json.loads(recon("info", tmp_path, "--json").stdout)["views"] == views
+
+
+def test_unusual_files_within_the_limits_are_taken(tmp_path):
+    (tmp_path / "5%_to_10%.raw").write_bytes(bytes(64))
+    keys = "".join(f"frame{n}:=1\n" for n in range(10000))
+    (tmp_path / "a.nhdr").write_bytes(nrrd_file("2 2 4", more=keys + "data file: 5%_to_10%.raw\n"))
+    recon("diff", tmp_path / "a.nhdr", tmp_path / "a.nhdr")
+    with h5py.File(tmp_path / "scan.h5", "w") as file:
+        file.create_dataset("exchange/data", (4, 128, 128), "u2", fillvalue=7)
+    recon("diff", tmp_path / "scan.h5", tmp_path / "scan.h5")
 
 
 def test_names_stay_text(scan, tmp_path):

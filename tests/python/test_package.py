@@ -1,11 +1,14 @@
 import gc
 import json
 import os
+import re
 import signal
+import sys
 import threading
 import time
 import tracemalloc
 import weakref
+from pathlib import Path
 
 import numpy as np
 import program
@@ -177,3 +180,35 @@ def test_ctrl_c_stops_the_work_and_leaves_nothing(scan, tmp_path):
     signal.signal(signal.SIGINT, earlier)
     assert time.monotonic() - began < 5
     assert program.names_in(tmp_path) == []
+
+
+def test_hounsfield_units_are_not_taken_for_attenuation(scan, tmp_path):
+    loaded = recon.Scan.load(scan, {"corrections.water_per_mm": 0.02})
+    recon.reconstruct_to_file(loaded, tmp_path / "out.nrrd", **ON)
+    for volume in [recon.reconstruct(loaded, **ON), recon.read_volume(tmp_path / "out.nrrd")]:
+        with pytest.raises(recon.InputError, match="Hounsfield"):
+            recon.project(volume, scan)
+
+
+@pytest.mark.parametrize("daemon", [False, True])
+def test_threads_may_outlive_the_main_one(scan, daemon):
+    script = f"""
+import threading, time, recon
+def work():
+    time.sleep(0 if {daemon} else 0.3)
+    print(recon.reconstruct(recon.Scan.load("{scan}", {ENDLESS if daemon else None}), memory_limit=2e9).hash)
+threading.Thread(target=work, daemon={daemon}).start()
+time.sleep(0.5 if {daemon} else 0)
+"""
+    done = program.run(sys.executable, "-c", script)
+    assert done.returncode == 0, done.stderr
+    assert len(done.stdout.strip()) == (0 if daemon else 32)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_examples_run(page, monkeypatch):
+    monkeypatch.chdir(Path(__file__).parents[2])
+    (example,) = re.findall(r"```python\n(.*?)```", Path(page).read_text(), re.DOTALL)
+    names = {}
+    exec(example, names)
+    assert names["volume"].voxels.max() > 0

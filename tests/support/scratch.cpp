@@ -3,7 +3,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "app/core/simulate.hpp"
+#include "app/core/tools/simulate.hpp"
 #include "io/output/pending_file.hpp"
 
 namespace recon::test {

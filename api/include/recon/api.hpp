@@ -72,15 +72,17 @@ struct Stack {
 struct VolumeView {
   Array voxels;
   Grid grid;
+  bool hounsfield = false;  ///< else the values are attenuation per mm
 };
 
 struct Volume {
-  Stack voxels;  ///< attenuation per mm, unless the scan asks for Hounsfield units
+  Stack voxels;
   Grid grid;
+  bool hounsfield = false;
   std::string hash;
   std::string report;  ///< the JSON of --report; empty for a volume that was read
 
-  [[nodiscard]] VolumeView view() const { return {voxels.array(), grid}; }
+  [[nodiscard]] VolumeView view() const { return {voxels.array(), grid, hounsfield}; }
 };
 
 /// In a file, or in memory.

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/measure/measure.hpp"
-#include "app/core/outputs.hpp"
+#include "app/core/output/outputs.hpp"
 #include "app/core/prepare.hpp"
 #include "io/output/nrrd_writer.hpp"
 #include "io/scan/settings_json.hpp"

@@ -43,7 +43,7 @@ std::string describe_unsteady(const io::Json& repeat) {
 }
 
 RunRecord read_record(const fs::path& path) {
-  const io::Json report = io::Json::parse(io::read_text(path));
+  const io::Json report = io::parse_untrusted(io::read_text(path), path);
   const fs::path volume = fs::path(path).replace_extension(".nrrd");
   const io::Json repeat = report.value("repeat", io::Json::object());
   const std::string device = report.at("device");

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/wording.hpp"
-#include "app/core/self_test.hpp"
+#include "app/core/tools/self_test.hpp"
 #include "io/images/image_file.hpp"
 #include "io/scan/settings_json.hpp"
 

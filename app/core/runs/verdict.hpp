@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/core/compare_volumes.hpp"
+#include "app/core/tools/compare_volumes.hpp"
 
 namespace recon::app {
 

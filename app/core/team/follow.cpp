@@ -3,9 +3,9 @@
 #include <thread>
 
 #include "app/core/measure/measure.hpp"
+#include "app/core/output/record.hpp"
+#include "app/core/output/repeat.hpp"
 #include "app/core/prepare.hpp"
-#include "app/core/record.hpp"
-#include "app/core/repeat.hpp"
 #include "app/core/team/messages.hpp"
 #include "recon/core/first_failure.hpp"
 #include "recon/core/stopwatch.hpp"

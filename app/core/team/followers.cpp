@@ -1,6 +1,6 @@
 #include "app/core/team/followers.hpp"
 
-#include "app/core/record.hpp"
+#include "app/core/output/record.hpp"
 #include "app/core/team/messages.hpp"
 
 namespace recon::app {

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "app/core/repeat.hpp"
+#include "app/core/output/repeat.hpp"
 #include "app/core/team/team.hpp"
 #include "recon/pipeline/ledger.hpp"
 

@@ -69,6 +69,7 @@ void EngineProcess::read_events() {
     if (event.isEmpty()) last_plain_line_ = QString::fromUtf8(line).trimmed();
     if (event["event"] == "error")
       ending_.message = to_qt(app::with_labels(event["message"].toString().toStdString()));
+    if (event["event"] == "skipped") ending_.skipped = true;
     if (event["event"] == "iteration")
       Q_EMIT iterated(event["done"].toInt(), event["count"].toInt(), event["residual"].toDouble());
     if (event["event"] == "progress")

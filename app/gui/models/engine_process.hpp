@@ -16,6 +16,7 @@ class EngineProcess : public QObject {
   struct Ending {
     int status = 0;  ///< negative if it crashed or could not start
     bool cancelled = false;
+    bool skipped = false;
     QByteArray output;
     QString message;  ///< what went wrong, if anything
   };

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/record.hpp"
+#include "app/core/output/record.hpp"
 #include "app/core/runs/wording.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
@@ -190,7 +190,7 @@ bool Queue::launch(Entry& entry, const std::filesystem::path& folder,
 void Queue::conclude(const EngineProcess::Ending& ending) {
   Entry& entry = entries_.at(current_.value_or(0));
   if (ending.status == 0) {
-    entry.state = ending.output.startsWith("Skipped") ? EntryState::skipped : EntryState::done;
+    entry.state = ending.skipped ? EntryState::skipped : EntryState::done;
     read_outcome(entry);
   } else if (!ending.cancelled) {
     entry.state = EntryState::failed;

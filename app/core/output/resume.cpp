@@ -1,8 +1,9 @@
-#include "app/core/resume.hpp"
+#include "app/core/output/resume.hpp"
 
 #include <fmt/ranges.h>
 
-#include "app/core/record.hpp"
+#include "app/core/output/record.hpp"
+#include "io/output/pending_file.hpp"
 #include "io/scan/settings_json.hpp"
 
 namespace recon::app {

@@ -1,4 +1,4 @@
-#include "app/core/bench.hpp"
+#include "app/core/tools/bench.hpp"
 
 #include <random>
 

@@ -1,4 +1,4 @@
-#include "app/core/preview.hpp"
+#include "app/core/output/preview.hpp"
 
 #include "app/core/viewing/picture.hpp"
 #include "io/output/picture_writers.hpp"

@@ -1,4 +1,4 @@
-#include "app/core/compare_volumes.hpp"
+#include "app/core/tools/compare_volumes.hpp"
 
 #include <fmt/ranges.h>
 

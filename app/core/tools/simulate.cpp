@@ -1,4 +1,4 @@
-#include "app/core/simulate.hpp"
+#include "app/core/tools/simulate.hpp"
 
 #include <mutex>
 #include <nlohmann/json.hpp>

@@ -1,7 +1,7 @@
-#include "app/core/self_test.hpp"
+#include "app/core/tools/self_test.hpp"
 
 #include "app/core/devices.hpp"
-#include "app/core/repeat.hpp"
+#include "app/core/output/repeat.hpp"
 #include "recon/cpu/cpu_backend.hpp"
 #include "recon/phantom/catalogue.hpp"
 #include "recon/phantom/simulated_source.hpp"

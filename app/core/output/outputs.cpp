@@ -1,4 +1,4 @@
-#include "app/core/outputs.hpp"
+#include "app/core/output/outputs.hpp"
 
 #include "io/output/journal.hpp"
 

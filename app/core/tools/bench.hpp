@@ -2,7 +2,7 @@
 
 #include "app/core/devices.hpp"
 #include "app/core/report.hpp"
-#include "app/core/simulate.hpp"
+#include "app/core/tools/simulate.hpp"
 
 namespace recon::app {
 

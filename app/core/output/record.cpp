@@ -1,10 +1,10 @@
-#include "app/core/record.hpp"
+#include "app/core/output/record.hpp"
 
 #include <sys/stat.h>
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/outputs.hpp"
+#include "app/core/output/outputs.hpp"
 #include "io/input_file.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/text/text_file.hpp"

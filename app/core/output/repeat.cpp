@@ -1,4 +1,4 @@
-#include "app/core/repeat.hpp"
+#include "app/core/output/repeat.hpp"
 
 #include <cstring>
 

@@ -1,4 +1,4 @@
-#include "app/core/snapshot.hpp"
+#include "app/core/output/snapshot.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -1,4 +1,4 @@
-#include "app/core/project.hpp"
+#include "app/core/tools/project.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -47,7 +47,9 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
   for (int n = 0; n < 100; ++n) ASSERT_EQ(run(n), hash);
   // One volume is 2.5 MiB.
   RecordProperty("resident_growth_kib", static_cast<int>((resident_bytes() - resident) / 1024));
+#ifndef RECON_SANITIZED  // which holds freed memory back, and finds leaks by itself
   EXPECT_LT(resident_bytes() - resident, 8 * kMiB);
+#endif
   EXPECT_EQ(backend().free_device_memory(), device);
   EXPECT_EQ(entries_in("/proc/self/fd"), files);
   EXPECT_LE(entries_in("/proc/self/task"), std::max<Index>(threads, 2 * available_cores()) + 4);

@@ -23,7 +23,7 @@ namespace api = recon::api;
 using AnyArray = nb::ndarray<nb::ro, nb::ndim<3>, nb::device::cpu>;
 
 /// File names need not be UTF-8.
-nb::str text_of(std::string_view text) {
+nb::str text_of(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
 }
 

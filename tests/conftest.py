@@ -1,5 +1,10 @@
+import signal
+
 import pytest
 from program import recon
+
+# A shell that runs the tests in the background leaves it ignored, for every program that they start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

@@ -15,8 +15,6 @@ constexpr std::uint32_t kPixelsTag = 0x7FE0'0010;
 constexpr std::uint32_t kSyntaxTag = 0x0002'0010;
 constexpr std::string_view kExplicit = "1.2.840.10008.1.2.1";
 constexpr std::uint32_t kUndefinedLength = 0xFFFF'FFFF;
-/// In the place of an end.
-constexpr Index kFragments = INT64_MAX;
 
 std::uint32_t tag_at(const InputFile& file, Index at) {
   return std::rotl(file.number_at<std::uint32_t>(at), 16);
@@ -47,39 +45,60 @@ struct DicomElement {
   [[nodiscard]] bool is_item_or_end() const { return tag >> 16 == kItemTag >> 16; }
 };
 
+/// The sequences and items that are open.
+class DicomNesting {
+ public:
+  [[nodiscard]] Index depth() const { return std::ssize(ends_); }
+
+  /// Returns where the next element begins: inside this one, or after it.
+  Index pass(const InputFile& file, const DicomElement& element) {
+    const bool undefined = element.length == kUndefinedLength;
+    const Index end = undefined ? kMarkedEnd : element.value + element.length;
+    bool opens = undefined;
+    if (element.tag == kItemTag) {
+      opens = undefined || ends_.empty() || ends_.back() != kFragments;
+    } else if (element.is_item_or_end()) {
+      opens = false;
+      if (!ends_.empty()) ends_.pop_back();
+    } else if (!undefined && element.length >= 8) {
+      opens = tag_at(file, element.value) == kItemTag;
+    }
+    if (opens) ends_.push_back(element.tag == kPixelsTag && undefined ? kFragments : end);
+    const Index next = opens || undefined ? element.value : end;
+    while (!ends_.empty() && next >= ends_.back()) ends_.pop_back();
+    return next;
+  }
+
+ private:
+  static constexpr Index kMarkedEnd = INT64_MAX - 1;
+  /// Packed pixels come in items too, which hold no elements.
+  static constexpr Index kFragments = INT64_MAX;
+
+  std::vector<Index> ends_;
+};
+
 }  // namespace
 
 void check_dicom_lengths(const std::filesystem::path& path) {
   const InputFile file(path);
   if (!is_dicom(file.start(kSignatureBytes))) return;
   std::string syntax;
-  std::vector<Index> ends;  // of the sequences and items that are open; the file's, where a mark ends them
+  DicomNesting nesting;
   Index elements = 0;
   for (Index at = kSignatureBytes; at + 8 <= file.size();) {
-    if (tag_at(file, at) >> 16 != 2 &&
-        (syntax == "1.2.840.10008.1.2.2" || syntax == "1.2.840.10008.1.2.1.99"))
-      return;
-    while (!ends.empty() && at >= ends.back()) ends.pop_back();
     const DicomElement element(file, at, syntax == "1.2.840.10008.1.2");
-    if (element.tag == kPixelsTag && ends.empty() && kExplicit.starts_with(syntax)) return;  // plain pixels
-    const bool undefined = element.length == kUndefinedLength;
-    const Index end = undefined ? file.size() : element.value + element.length;
-    if (end > file.size()) throw_cut_off(path, file.size(), end);
+    if (element.tag == kPixelsTag && nesting.depth() == 0 && kExplicit.starts_with(syntax))
+      return;  // plain pixels
+    if (element.length != kUndefinedLength && element.value + element.length > file.size())
+      throw_cut_off(path, file.size(), element.value + element.length);
     if (element.tag == kSyntaxTag && element.length < 64) {
       std::array<char, 64> text{};
       file.read(element.value, std::as_writable_bytes(std::span(text)).first(element.length));
       syntax = text.data();
+      if (syntax == "1.2.840.10008.1.2.2" || syntax == "1.2.840.10008.1.2.1.99") return;
     }
-    // An icon's packed pixels come in items too, which hold no elements.
-    const bool holds_elements =
-        element.tag == kItemTag && (undefined || ends.empty() || ends.back() != kFragments);
-    const bool holds_items = !element.is_item_or_end() &&
-                             (undefined || (element.length >= 8 && tag_at(file, element.value) == kItemTag));
-    if (holds_elements || holds_items)
-      ends.push_back(element.tag == kPixelsTag && undefined ? kFragments : end);
-    if (element.is_item_or_end() && element.tag != kItemTag && !ends.empty()) ends.pop_back();
-    at = holds_elements || holds_items || undefined ? element.value : end;
-    require_at_most(path, std::ssize(ends), kMostNesting, "levels of nesting");
+    at = nesting.pass(file, element);
+    require_at_most(path, nesting.depth(), kMostNesting, "levels of nesting");
     require_at_most(path, ++elements, kMostTextValues, "elements");
   }
 }

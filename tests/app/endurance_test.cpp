@@ -52,7 +52,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
 #endif
   EXPECT_EQ(backend().free_device_memory(), device);
   EXPECT_EQ(entries_in("/proc/self/fd"), files);
-  EXPECT_LE(entries_in("/proc/self/task"), std::max<Index>(threads, 2 * available_cores()) + 4);
+  EXPECT_LE(entries_in("/proc/self/task"), std::max<Index>(threads, Index{2} * available_cores()) + 4);
 }
 
 RECON_ON_EACH_BACKEND(Endurance);

@@ -172,12 +172,10 @@ def test_progress_comes_in_the_calling_thread_and_may_stop_the_work(scan):
 
 def test_ctrl_c_stops_the_work_and_leaves_nothing(scan, tmp_path):
     """The timer's thread can fire only if the engine has released the GIL."""
-    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     began = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         recon.reconstruct_to_file(recon.Scan.load(scan, ENDLESS), tmp_path / "out.nrrd", **ON)
-    signal.signal(signal.SIGINT, earlier)
     assert time.monotonic() - began < 5
     assert program.names_in(tmp_path) == []
 

@@ -94,7 +94,7 @@ struct Options {
   int threads = 0;                                          ///< 0 for all cores
   std::optional<std::int64_t> memory_limit = std::nullopt;  ///< in bytes, besides the result itself
   std::optional<std::int64_t> device_memory_limit = std::nullopt;
-  std::stop_token stop = std::stop_token();
+  std::stop_token stop{};  // NOLINT(readability-redundant-member-init): spares callers a warning
   /// These two are called from one thread at a time, which may not be the caller's. They must not throw.
   std::function<void(double share)> progress = nullptr;
   std::function<void(const std::string& warning)> warn = nullptr;

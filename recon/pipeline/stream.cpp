@@ -49,10 +49,10 @@ class Stream {
  private:
   [[nodiscard]] Range all_views() const { return {0, setup_->views()}; }
 
-  /// Waits until the reader has come to it. Null after the last.
-  const Slab* slab_at(Index index) {
+  /// Waits until the reader has come to it. False after the last.
+  bool has_slab(Index index) {
     slabs_known_.wait_for(index + 1, stop());
-    return slabs_[index].slices.empty() ? nullptr : &slabs_[index];
+    return !slabs_[index].slices.empty();
   }
 
   void read(Range first_portion, Session& session) {
@@ -105,35 +105,37 @@ class Stream {
     std::vector<VoxelRun> mask;
     Index batch = 0;
     Index slices_before = 0;
-    for (Index index = 0; const Slab* slab = slab_at(index); ++index) {
-      mask.resize(slab->slices.size() * setup_->grid.size[1]);
-      setup_->mask.fill(slab->slices, mask);
+    for (Index index = 0; has_slab(index); ++index) {
+      const Slab& slab = slabs_[index];
+      mask.resize(slab.slices.size() * setup_->grid.size[1]);
+      setup_->mask.fill(slab.slices, mask);
       slabs_written_.wait_for(index + 1 - shape.slab_buffers, stop());
-      session.begin_slab(*slab, mask);
+      session.begin_slab(slab, mask);
       for (Index start = 0; start < setup_->views(); start += shape.group_views) {
         const Range group = all_views().piece(start, shape.group_views);
-        for (Index first = start; slab->loads && first < group.end; first += shape.batch_views, ++batch) {
+        for (Index first = start; slab.loads && first < group.end; first += shape.batch_views, ++batch) {
           batches_read_.wait_for(batch + 1, stop());
-          session.filter(*slab, group.piece(first, shape.batch_views), batch % session.staging_slots());
+          session.filter(slab, group.piece(first, shape.batch_views), batch % session.staging_slots());
           batches_taken_.increment();
         }
         throw_if_stopped(stop());
-        const auto note = [&](double share) { note_computed(slices_before, *slab, group, share); };
-        session.backproject(*slab, group, note);
+        const auto note = [&](double share) { note_computed(slices_before, slab, group, share); };
+        session.backproject(slab, group, note);
         note(1);
       }
-      session.end_slab(*slab);
-      slices_before += slab->slices.size();
+      session.end_slab(slab);
+      slices_before += slab.slices.size();
       slabs_computed_.increment();
     }
   }
 
   void write(Session& session, VolumeSink& sink) {
-    for (Index index = 0; const Slab* slab = slab_at(index); ++index) {
+    for (Index index = 0; has_slab(index); ++index) {
+      const Slab& slab = slabs_[index];
       slabs_computed_.wait_for(index + 1, stop());
-      totals_.statistics.merge(session.collect(*slab, sink));
+      totals_.statistics.merge(session.collect(slab, sink));
       slabs_written_.increment();
-      totals_.slices += slab->slices.size();
+      totals_.slices += slab.slices.size();
       advance(written_slices_, static_cast<double>(totals_.slices));
     }
   }

@@ -19,7 +19,12 @@ from program import PROGRAM, recon
 binary.Scan = tiff.Scan = partial(Scan, columns=8, rows=6, views=4)
 
 CIRCLE = "source_to_axis_mm = 100\nsource_to_detector_mm = 200\npixel_mm = 1\n"
-TABLES = ["nr;angle\n1;0,5\n2;90\n3;180\n4;270\n", "0\t1.5\n1\t-2\n0.5\t1\n3\t2\n", "1, 1.1, 0.9, 1\n"]
+MATRICES = """200 3.5 0 350  0 2.5 -200 250  0 1 0 100
+-3.5 200 0 350  -2.5 0 -200 250  -1 0 0 100
+-200 -3.5 0 350  0 -2.5 -200 250  0 -1 0 100
+3.5 -200 0 350  2.5 0 -200 250  1 0 0 100
+"""
+TABLES = ["nr;angle\n1;0,5\n2;90\n3;180\n4;270\n", "0\t1.5\n1\t-2\n0.5\t1\n3\t2\n", "1, 1.1, 0.9, 1\n", MATRICES]
 
 
 def simulated(folder):

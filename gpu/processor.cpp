@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/iterative/launches.hpp"
 #include "gpu/runtime/stage_clock.hpp"
-#include "recon/iterative/host_processor.hpp"
+#include "recon/iterative/projection/host_processor.hpp"
 
 namespace recon::gpu {
 namespace {

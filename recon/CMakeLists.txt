@@ -4,20 +4,20 @@ find_package(TBB REQUIRED CONFIG)
 find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(recon_engine STATIC
-  calibration/axis.cpp
-  calibration/axis_change.cpp
-  calibration/bead_model.cpp
-  calibration/beads.cpp
+  calibration/axis/axis.cpp
+  calibration/axis/axis_change.cpp
+  calibration/axis/focus.cpp
+  calibration/axis/offset.cpp
+  calibration/axis/opposite_rays.cpp
+  calibration/axis/sinogram.cpp
+  calibration/beads/bead_model.cpp
+  calibration/beads/beads.cpp
+  calibration/beads/shadows.cpp
   calibration/excerpt.cpp
-  calibration/focus.cpp
   calibration/hardening.cpp
   calibration/minimum.cpp
-  calibration/offset.cpp
-  calibration/opposite_rays.cpp
   calibration/region.cpp
-  calibration/shadows.cpp
   calibration/sharpness.cpp
-  calibration/sinogram.cpp
   core/memory.cpp
   core/smoothing.cpp
   core/stopwatch.cpp
@@ -45,13 +45,13 @@ add_library(recon_engine STATIC
   geometry/per_view.cpp
   geometry/scan_geometry.cpp
   geometry/volume_request.cpp
-  iterative/forward_projection.cpp
-  iterative/host_processor.cpp
   iterative/iterate.cpp
   iterative/measured_views.cpp
   iterative/problem.cpp
-  iterative/processor.cpp
-  iterative/rays.cpp
+  iterative/projection/forward_projection.cpp
+  iterative/projection/host_processor.cpp
+  iterative/projection/processor.cpp
+  iterative/projection/rays.cpp
   iterative/sample_extent.cpp
   iterative/setup.cpp
   iterative/solvers.cpp

@@ -2,7 +2,7 @@
 
 // The projectors of the iterative methods, on the CPU.
 
-#include "recon/iterative/processor.hpp"
+#include "recon/iterative/projection/processor.hpp"
 
 namespace recon::cpu {
 

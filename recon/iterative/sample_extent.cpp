@@ -4,7 +4,7 @@
 
 #include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/iterative/rays.hpp"
+#include "recon/iterative/projection/rays.hpp"
 #include "recon/projections/line_integrals.hpp"
 
 namespace recon {

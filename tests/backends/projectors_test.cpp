@@ -3,7 +3,7 @@
 #include <numeric>
 #include <random>
 
-#include "recon/iterative/forward_projection.hpp"
+#include "recon/iterative/projection/forward_projection.hpp"
 #include "recon/volume/difference.hpp"
 #include "tests/support/backends.hpp"
 #include "tests/support/scene.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/core/measure/measure.hpp"
-#include "recon/calibration/beads.hpp"
+#include "recon/calibration/beads/beads.hpp"
 
 namespace recon::app {
 

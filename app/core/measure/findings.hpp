@@ -2,7 +2,7 @@
 
 #include "io/json.hpp"
 #include "io/scan/settings.hpp"
-#include "recon/calibration/axis.hpp"
+#include "recon/calibration/axis/axis.hpp"
 #include "recon/calibration/hardening.hpp"
 
 namespace recon::app {

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <vector>
 
-#include "recon/iterative/lattice.hpp"
+#include "recon/iterative/projection/lattice.hpp"
 
 namespace recon {
 

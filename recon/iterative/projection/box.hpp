@@ -4,7 +4,7 @@
 // threads, and so are the sums: each lane of a piece adds up its own values, the lanes are added by halving,
 // and the pieces one after another.
 
-#include "recon/iterative/lattice.hpp"
+#include "recon/iterative/projection/lattice.hpp"
 
 namespace recon {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/iterative/steps.hpp"
+#include "recon/iterative/projection/steps.hpp"
 #include "recon/pipeline/backend.hpp"
 
 namespace recon {

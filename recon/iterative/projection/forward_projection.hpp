@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/iterative/processor.hpp"
+#include "recon/iterative/projection/processor.hpp"
 
 namespace recon {
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recon/calibration/bead_model.hpp"
+#include "recon/calibration/beads/bead_model.hpp"
 #include "recon/projections/survey.hpp"
 
 namespace recon {

@@ -1,4 +1,4 @@
-#include "recon/calibration/opposite_rays.hpp"
+#include "recon/calibration/axis/opposite_rays.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "recon/calibration/offset.hpp"
+#include "recon/calibration/axis/offset.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
-#include "recon/iterative/forward_projection.hpp"
+#include "recon/iterative/projection/forward_projection.hpp"
 
-#include "recon/iterative/slice_exchange.hpp"
+#include "recon/iterative/projection/slice_exchange.hpp"
 
 namespace recon {
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <vector>
 
-#include "recon/calibration/shadows.hpp"
+#include "recon/calibration/beads/shadows.hpp"
 #include "recon/geometry/scan_geometry.hpp"
 
 namespace recon {

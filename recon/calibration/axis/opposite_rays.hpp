@@ -3,9 +3,9 @@
 // A line through the sample that was measured from both ends gives the same integral twice, but only if the
 // axis is where the geometry says.
 
-#include "recon/calibration/direction.hpp"
-#include "recon/calibration/offset.hpp"
-#include "recon/calibration/sinogram.hpp"
+#include "recon/calibration/axis/direction.hpp"
+#include "recon/calibration/axis/offset.hpp"
+#include "recon/calibration/axis/sinogram.hpp"
 
 namespace recon {
 

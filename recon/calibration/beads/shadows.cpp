@@ -1,4 +1,4 @@
-#include "recon/calibration/shadows.hpp"
+#include "recon/calibration/beads/shadows.hpp"
 
 #include "recon/core/quantile.hpp"
 #include "recon/core/smoothing.hpp"

@@ -1,8 +1,8 @@
-#include "recon/calibration/axis.hpp"
+#include "recon/calibration/axis/axis.hpp"
 
-#include "recon/calibration/axis_change.hpp"
-#include "recon/calibration/focus.hpp"
-#include "recon/calibration/opposite_rays.hpp"
+#include "recon/calibration/axis/axis_change.hpp"
+#include "recon/calibration/axis/focus.hpp"
+#include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/corrections/full_survey.hpp"
 
 namespace recon {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "recon/calibration/direction.hpp"
+#include "recon/calibration/axis/direction.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/projections/survey.hpp"
 

@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "recon/core/threads.hpp"
-#include "recon/iterative/processor.hpp"
+#include "recon/iterative/projection/processor.hpp"
 
 namespace recon {
 

@@ -1,8 +1,8 @@
-#include "recon/calibration/focus.hpp"
+#include "recon/calibration/axis/focus.hpp"
 
 #include <map>
 
-#include "recon/calibration/axis_change.hpp"
+#include "recon/calibration/axis/axis_change.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/calibration/sharpness.hpp"
 

@@ -1,4 +1,4 @@
-#include "recon/iterative/processor.hpp"
+#include "recon/iterative/projection/processor.hpp"
 
 #include "recon/core/memory.hpp"
 

@@ -1,4 +1,4 @@
-#include "recon/iterative/host_processor.hpp"
+#include "recon/iterative/projection/host_processor.hpp"
 
 #include "recon/core/memory.hpp"
 

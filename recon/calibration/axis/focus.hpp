@@ -2,8 +2,8 @@
 
 // The axis that gives the sharpest slice. It needs no opposite rays, and holds far from the source's plane.
 
+#include "recon/calibration/axis/offset.hpp"
 #include "recon/calibration/excerpt.hpp"
-#include "recon/calibration/offset.hpp"
 
 namespace recon {
 

@@ -1,4 +1,4 @@
-#include "recon/iterative/rays.hpp"
+#include "recon/iterative/projection/rays.hpp"
 
 namespace recon {
 namespace {

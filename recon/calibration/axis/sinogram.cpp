@@ -1,4 +1,4 @@
-#include "recon/calibration/sinogram.hpp"
+#include "recon/calibration/axis/sinogram.hpp"
 
 #include <numeric>
 

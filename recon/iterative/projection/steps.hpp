@@ -6,8 +6,8 @@
 #include <cfloat>
 #include <variant>
 
-#include "recon/iterative/box.hpp"
-#include "recon/iterative/rays.hpp"
+#include "recon/iterative/projection/box.hpp"
+#include "recon/iterative/projection/rays.hpp"
 
 namespace recon {
 namespace steps {

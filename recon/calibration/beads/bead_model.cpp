@@ -1,4 +1,4 @@
-#include "recon/calibration/bead_model.hpp"
+#include "recon/calibration/beads/bead_model.hpp"
 
 #include <Eigen/Cholesky>
 #include <numeric>

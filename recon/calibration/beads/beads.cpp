@@ -1,4 +1,4 @@
-#include "recon/calibration/beads.hpp"
+#include "recon/calibration/beads/beads.hpp"
 
 #include <numeric>
 

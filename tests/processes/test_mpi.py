@@ -16,6 +16,12 @@ MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 TALL = ["--set", "volume.size=[40,24,700]", "--set", "volume.voxel_mm=[0.3,0.3,0.012]", "--device", DEVICE]
 
 
+@pytest.fixture(autouse=True)
+def whole_stacks(monkeypatch):
+    """Open MPI's plug-ins leak and are unloaded. LeakSanitizer needs their callers to tell whose leaks they are."""
+    monkeypatch.setenv("ASAN_OPTIONS", "fast_unwind_on_malloc=0 " + os.environ.get("ASAN_OPTIONS", ""))
+
+
 def launch(*ranks):
     """Each rank has its own command."""
     return [*MPIRUN, *[word for command in ranks for word in [":", "-n", 1, *command]][1:]]

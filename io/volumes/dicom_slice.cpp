@@ -41,7 +41,8 @@ class DicomElements {
   void add(DicomTag tag, gdcm::VR kind, std::string bytes) {
     if (bytes.size() % 2 != 0) bytes += kind == gdcm::VR::UI ? '\0' : ' ';
     gdcm::DataElement element(gdcm::Tag(tag), 0, kind);
-    element.SetByteValue(bytes.data(), static_cast<std::uint32_t>(bytes.size()));
+    // For an empty value GDCM would hand memcpy a null pointer.
+    element.SetByteValue(bytes.empty() ? nullptr : bytes.data(), static_cast<std::uint32_t>(bytes.size()));
     set_->Insert(element);
   }
   void add(DicomTag tag, Index number) {

@@ -7,6 +7,11 @@
 #include "app/gui/render/render_view.hpp"
 #include "tests/support/scratch.hpp"
 
+#ifdef RECON_SANITIZED
+/// Once Mesa's driver is unloaded, what its globals point to would count as leaked.
+extern "C" int dlclose(void* /*library*/) noexcept { return 0; }
+#endif
+
 int main(int argc, char** argv) {
   ::testing::InitGoogleTest(&argc, argv);
   // The user's own preferences stay as they are.

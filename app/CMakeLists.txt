@@ -44,20 +44,20 @@ set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON
 
 add_executable(recon
   cli/arguments.cpp
-  cli/batch.cpp
-  cli/bench.cpp
-  cli/calibrate.cpp
+  cli/commands/batch.cpp
+  cli/commands/bench.cpp
+  cli/commands/calibrate.cpp
+  cli/commands/desktop.cpp
+  cli/commands/devices.cpp
+  cli/commands/diff.cpp
+  cli/commands/info.cpp
+  cli/commands/project.cpp
+  cli/commands/simulate.cpp
+  cli/commands/study.cpp
   cli/console.cpp
   cli/describe.cpp
-  cli/desktop.cpp
-  cli/devices.cpp
-  cli/diff.cpp
-  cli/info.cpp
   cli/interrupts.cpp
   cli/main.cpp
-  cli/simulate.cpp
-  cli/project.cpp
-  cli/study.cpp
 )
 target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)
 # Nothing here is hot, and the optimiser is slow on these headers.

@@ -24,16 +24,16 @@ add_library(recon_gui OBJECT
   pages/sweep_page.cpp
   pages/volume_page.cpp
   pages/window_control.cpp
-  panels/arc_field.cpp
-  panels/axis_finder.cpp
   panels/export_dialog.cpp
-  panels/hardening_slider.cpp
+  panels/fields/arc_field.cpp
+  panels/fields/axis_finder.cpp
+  panels/fields/hardening_slider.cpp
+  panels/fields/setting_field.cpp
   panels/notes_strip.cpp
   panels/queue_window.cpp
   panels/run_bar.cpp
   panels/runs_panel.cpp
   panels/scan_chooser.cpp
-  panels/setting_field.cpp
   panels/settings_panel.cpp
   presets.cpp
   render/render_view.cpp

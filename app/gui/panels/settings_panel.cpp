@@ -4,8 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/wording.hpp"
-#include "app/gui/panels/axis_finder.hpp"
-#include "app/gui/panels/hardening_slider.hpp"
+#include "app/gui/panels/fields/axis_finder.hpp"
+#include "app/gui/panels/fields/hardening_slider.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"

@@ -4,8 +4,8 @@
 #include <QToolButton>
 
 #include "app/gui/models/workspace.hpp"
-#include "app/gui/panels/arc_field.hpp"
-#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/panels/fields/arc_field.hpp"
+#include "app/gui/panels/fields/setting_field.hpp"
 
 namespace recon::gui {
 

@@ -1,10 +1,10 @@
-#include "app/gui/panels/axis_finder.hpp"
+#include "app/gui/panels/fields/axis_finder.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "app/core/devices.hpp"
 #include "app/core/runs/wording.hpp"
-#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/panels/fields/setting_field.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"

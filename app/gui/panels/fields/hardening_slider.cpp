@@ -1,8 +1,8 @@
-#include "app/gui/panels/hardening_slider.hpp"
+#include "app/gui/panels/fields/hardening_slider.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/panels/fields/setting_field.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "io/scan/settings_json.hpp"

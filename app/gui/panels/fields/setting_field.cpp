@@ -1,4 +1,4 @@
-#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/panels/fields/setting_field.hpp"
 
 #include <QCheckBox>
 #include <QCollator>

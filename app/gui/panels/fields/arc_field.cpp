@@ -1,8 +1,8 @@
-#include "app/gui/panels/arc_field.hpp"
+#include "app/gui/panels/fields/arc_field.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "app/gui/panels/setting_field.hpp"
+#include "app/gui/panels/fields/setting_field.hpp"
 #include "app/gui/widgets/layout.hpp"
 
 namespace recon::gui {

@@ -9,12 +9,6 @@ find_package(tomlplusplus REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
 # These ship no CMake package.
 find_library(HDF5_LIBRARY hdf5 REQUIRED)
-find_library(GSF_LIBRARY gsf-1 REQUIRED)
-find_library(GLIB_LIBRARY glib-2.0 REQUIRED)
-find_library(GOBJECT_LIBRARY gobject-2.0 REQUIRED)
-find_path(GSF_INCLUDE_DIR gsf/gsf.h PATH_SUFFIXES libgsf-1 REQUIRED)
-find_path(GLIB_INCLUDE_DIR glib.h PATH_SUFFIXES glib-2.0 REQUIRED)
-find_path(GLIB_CONFIG_DIR glibconfig.h PATH_SUFFIXES lib/glib-2.0/include REQUIRED)
 
 # Small files with no hot loop, whose time goes on headers: each list is compiled as one.
 set(scanners
@@ -112,10 +106,10 @@ if(RECON_SANITIZE STREQUAL "address")
 endif()
 # In a batch, the compiler takes each file for a header.
 target_compile_options(recon_io PRIVATE -Wno-subobject-linkage)
-target_include_directories(recon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS} ${GSF_INCLUDE_DIR} ${GLIB_INCLUDE_DIR} ${GLIB_CONFIG_DIR})
+target_include_directories(recon_io SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(recon_io
   PUBLIC recon_engine nlohmann_json::nlohmann_json
   PRIVATE ${ITKGDCM_LIBRARIES} ${ITKNIFTI_LIBRARIES} ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO
           Iconv::Iconv pugixml::pugixml TIFF::TIFF
-          tomlplusplus::tomlplusplus ZLIB::ZLIB ${HDF5_LIBRARY} ${GSF_LIBRARY} ${GLIB_LIBRARY} ${GOBJECT_LIBRARY}
+          tomlplusplus::tomlplusplus ZLIB::ZLIB ${HDF5_LIBRARY}
 )

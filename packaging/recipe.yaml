@@ -34,9 +34,7 @@ requirements:
     - cli11 2.7.*
     - eigen 5.0.*
     - fmt 12.1.*
-    - glib 2.*
     - hdf5 1.14.* nompi*
-    - libgsf 1.14.*
     - libhwy 1.4.*
     - libiconv 1.18.*
     - libitk-devel 5.4.*

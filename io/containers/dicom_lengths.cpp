@@ -30,12 +30,13 @@ struct DicomElement {
   DicomElement(const InputFile& file, Index at, bool implicit) : tag(tag_at(file, at)), value(at + 8) {
     const auto letters = file.number_at<std::array<char, 2>>(at + 4);
     const std::string_view type(letters.data(), 2);
-    constexpr std::array kLongTypes{"OB", "OD", "OF", "OL", "OV", "OW", "SQ",
-                                    "SV", "UC", "UN", "UR", "UT", "UV"};
+    // Any other type, known or not, has a length of four bytes.
+    constexpr std::array kShortTypes{"AE", "AS", "AT", "CS", "DA", "DS", "DT", "FD", "FL", "IS", "LO",
+                                     "LT", "PN", "SH", "SL", "SS", "ST", "TM", "UI", "UL", "US"};
     if (is_item_or_end() || (implicit && tag >> 16 != 2) ||
         !std::ranges::all_of(type, [](char c) { return c >= 'A' && c <= 'Z'; })) {
       length = file.number_at<std::uint32_t>(at + 4);
-    } else if (std::ranges::count(kLongTypes, type) > 0) {
+    } else if (std::ranges::count(kShortTypes, type) == 0) {
       length = file.number_at<std::uint32_t>(std::exchange(value, at + 12));
     } else {
       length = file.number_at<std::uint16_t>(at + 6);
@@ -49,6 +50,10 @@ struct DicomElement {
 class DicomNesting {
  public:
   [[nodiscard]] Index depth() const { return std::ssize(ends_); }
+
+  [[nodiscard]] bool admits(const DicomElement& element) const {
+    return ends_.empty() || ends_.back() != kFragments || element.is_item_or_end();
+  }
 
   /// Returns where the next element begins: inside this one, or after it.
   Index pass(const InputFile& file, const DicomElement& element) {
@@ -97,6 +102,7 @@ void check_dicom_lengths(const std::filesystem::path& path) {
       syntax = text.data();
       if (syntax == "1.2.840.10008.1.2.2" || syntax == "1.2.840.10008.1.2.1.99") return;
     }
+    if (!nesting.admits(element)) throw_damaged(path);
     at = nesting.pass(file, element);
     require_at_most(path, nesting.depth(), kMostNesting, "levels of nesting");
     require_at_most(path, ++elements, kMostTextValues, "elements");

@@ -4,6 +4,7 @@
 
 #include "io/input_file.hpp"
 #include "io/limits.hpp"
+#include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
@@ -20,7 +21,10 @@ void for_header_lines(const std::filesystem::path& path, const std::function<boo
     while (next < start.size()) {
       const std::size_t end = std::min(start.find_first_of("\r\n", next), start.size());
       if (end + 1 >= start.size() && !whole) break;
-      if (!visit(std::string_view(start).substr(next, end - next))) return;
+      const std::string_view line = std::string_view(start).substr(next, end - next);
+      // The libraries would take the line to end there, and so see other fields than the checks do.
+      if (line.find_first_not_of('\0', line.find('\0')) != std::string_view::npos) throw_damaged(path);
+      if (!visit(line)) return;
       next = end + (start.compare(end, 2, "\r\n") == 0 ? 2 : 1);
     }
     require_at_most(path, std::ssize(start), kMostTextBytes, "bytes of header");
@@ -62,9 +66,23 @@ void check_nrrd_header(const std::filesystem::path& path) {
 
 void check_meta_image_header(const std::filesystem::path& path) {
   Index keys = 0;
+  bool after_bare_line = false;
   for_header_lines(path, [&](std::string_view line) {
     require_at_most(path, keys += line.empty() ? 0 : 1, kMostHeaderKeys, "keys in its header");
-    if (!trimmed(line).starts_with("ElementDataFile")) return true;
+    const std::size_t sign = std::min(line.find_first_of("=:"), line.size());
+    const std::string_view key = trimmed(line.substr(0, sign));
+    // MetaIO fills its arrays with as many numbers as this says, whatever room they have.
+    if (key == "NDims") {
+      const auto count = parse_number(trimmed(line.substr(std::min(sign + 1, line.size()))));
+      if (count != 2 && count != 3)
+        throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
+    }
+    if (key != "ElementDataFile") {
+      if (!trimmed(line).empty()) after_bare_line = sign == line.size();
+      return true;
+    }
+    // MetaIO lets a line with no sign swallow the next key, and would then take the pixels for more header.
+    if (after_bare_line) throw_damaged(path);
     check_data_name(path, line, true);
     return false;
   });

@@ -94,9 +94,9 @@ TARGETS = {
     "mha": (volume("out.mha"), "out.mha", "images"),
     "journal": (journal, "out.journal", "journal"),
 }
-# Damage to these containers can make HDF5, libgsf or GDCM loop or allocate gigabytes. Such inputs are kept, and the
+# Damage to these containers can make HDF5 or GDCM loop or allocate gigabytes. Such inputs are kept, and the
 # search for crashes goes on.
-IN_LIBRARIES = {"zeiss", "dicom", "dicom-packed", "nxtomo"}
+IN_LIBRARIES = {"dicom", "dicom-packed", "nxtomo"}
 
 
 def prepare(name, folder):
@@ -121,8 +121,8 @@ def fuzz(name, folder, seconds):
     limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-close_fd_mask=3"]
     if name in IN_LIBRARIES:
         limits += ["-fork=1", "-timeout=3"]
-    # Teem and MetaIO leak a few bytes when they refuse a header.
-    settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in ('nrrd', 'mha'))}"
+    # Those two leak when they refuse a file, and so do Teem and MetaIO.
+    settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in IN_LIBRARIES | {'nrrd', 'mha'})}"
     with open(folder / "log", "w") as log:
         command = [PROGRAM.with_name("recon_fuzz"), *limits, f"-artifact_prefix={folder}/", corpus]
         status = subprocess.run(command, env=os.environ | settings, stderr=log).returncode

@@ -4,6 +4,7 @@ import struct
 
 import h5py
 import numpy as np
+import pydicom
 import pytest
 from program import info, recon
 
@@ -23,6 +24,11 @@ IMAGES = {
     "field.nrrd": (NRRD + b"kinds" + b" " * 2000 + b"\n\n1", "characters in one field"),
     "pattern.nhdr": (NRRD + b"data file: %d%s%s%s%n 1 1 1\n", "names its data with a pattern"),
     "text.mha": (TEXT_PIXELS, "as text"),
+    "zero.nrrd": (NRRD + b"key\0:=" + b"x" * 2000 + b"\n\n1", "damaged"),
+    "negative.mha": (b"NDims = -3\nOffset = 1 2 3\nElementDataFile = LOCAL\n", "neither 2 nor 3"),
+    "bare.mha": (b"NDims = 2\nbare\nElementDataFile = LOCAL\nNDims = 9999\nOffset = " + b"1 " * 9999, "damaged"),
+    "type.dcm": (DICOM + struct.pack("<HH2sHI", 2, 0x12, b"TI", 4, 0xA2000000), "cut off: it has"),
+    "stray.dcm": (DICOM + FRAGMENT[:12] + struct.pack("<HHI", 0xFAFE, 0xE000, 0), "damaged"),
     "fragment.dcm": (DICOM + FRAGMENT + bytes(8), "cut off: it has"),
 }
 
@@ -33,6 +39,18 @@ def test_it_is_refused(tmp_path, name):
     file = tmp_path / name
     file.write_bytes(content)
     assert message in recon(*(["info", file] if name in SCANS else ["diff", file, file]), status=2).stderr
+
+
+def test_run_lengths_in_no_segments_are_refused(tmp_path):
+    file = tmp_path / "packed.dcm"
+    data = pydicom.Dataset()
+    data.SOPClassUID, data.SOPInstanceUID = pydicom.uid.SecondaryCaptureImageStorage, "1.2.3"
+    data.set_pixel_data(np.ones((6, 8), "u2"), "MONOCHROME2", 16)
+    data.compress(pydicom.uid.RLELossless)
+    data.save_as(file, enforce_file_format=True)
+    recon("diff", file, file)
+    file.write_bytes(file.read_bytes().replace(struct.pack("<II", 2, 64), struct.pack("<II", 0, 64)))
+    assert "damaged" in recon("diff", file, file, status=2).stderr
 
 
 def test_an_nxtomo_entry_without_keys_is_all_projections(tmp_path):

@@ -21,9 +21,7 @@ dependencies:
   - cli11=2.7
   - eigen=5.0
   - fmt=12.1
-  - glib=2  # the headers that libgsf's need
   - hdf5=1.14=nompi*
-  - libgsf=1.14
   - libhwy=1.4
   - libiconv=1.18
   - libitk-devel=5.4
@@ -55,6 +53,7 @@ dependencies:
   - tifffile=2026.3
   - pynrrd=1.1
   - h5py=3
+  - libgsf=1.14  # its gsf writes the TXRM samples
   - nibabel=5
   - pydicom=3
   - pytest=9

@@ -14,6 +14,8 @@ namespace recon::io {
 inline constexpr Index kMostPixels = Index{1} << 28;
 /// The views of a scan, and the images of any file.
 inline constexpr Index kMostPages = 250'000;
+/// In an OLE file, with its folders.
+inline constexpr Index kMostStreams = 1'000'000;
 
 inline constexpr Index kMostTextBytes = 64 * kMiB;
 inline constexpr Index kMostTextLines = 1'000'000;

@@ -64,7 +64,7 @@ void quieten_gdcm() {
 DicomHeader::DicomHeader(const std::filesystem::path& path) {
   check_dicom_lengths(path);
   quieten_gdcm();
-  const gdcm::Tag pixels(0x7FE0, 0x0010);
+  const gdcm::Tag pixels(kPixelsTag);
   try {
     gdcm::Reader reader;
     reader.SetFileName(path.c_str());

@@ -11,6 +11,7 @@ namespace recon::io {
 
 /// Group and element, as in 0x0018'1110.
 using DicomTag = std::uint32_t;
+inline constexpr DicomTag kPixelsTag = 0x7FE0'0010;
 
 /// What a DICOM file says before its pixels, read through the GDCM that ITK bundles. A tag counts wherever it
 /// stands, so that the sequences of enhanced and of older files read alike.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "io/containers/dicom_header.hpp"
 #include "io/images/formats.hpp"
 #include "io/input_file.hpp"
 
@@ -11,7 +12,6 @@ namespace recon::io {
 namespace {
 
 constexpr std::uint32_t kItemTag = 0xFFFE'E000;
-constexpr std::uint32_t kPixelsTag = 0x7FE0'0010;
 constexpr std::uint32_t kSyntaxTag = 0x0002'0010;
 constexpr std::string_view kExplicit = "1.2.840.10008.1.2.1";
 constexpr std::uint32_t kUndefinedLength = 0xFFFF'FFFF;

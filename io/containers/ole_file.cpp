@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "io/images/formats.hpp"
 #include "io/limits.hpp"
 #include "io/text/text_file.hpp"
 
@@ -52,7 +53,7 @@ static_assert(sizeof(OleEntry) == 128);
 
 OleFile::OleFile(const std::filesystem::path& path) : path_(path), file_(path) {
   const int sector_bits = file_.number_at<std::uint16_t>(ole_header::kSectorBits);
-  if (file_.start(4) != "\xD0\xCF\x11\xE0" || (sector_bits != 9 && sector_bits != 12)) throw_damaged(path_);
+  if (!is_ole(file_.start(kSignatureBytes)) || (sector_bits != 9 && sector_bits != 12)) throw_damaged(path_);
   sector_bytes_ = Index{1} << sector_bits;
   links_ = records<std::uint32_t>(sectors_of_links());
   small_below_ = file_.number_at<std::uint32_t>(ole_header::kSmallBelow);
@@ -100,7 +101,7 @@ OleFile::Sectors OleFile::sectors_of_links() const {
 
 void OleFile::read_directory() {
   const Sectors sectors = chain(links_, file_.number_at<std::uint32_t>(ole_header::kDirectory));
-  require_at_most(path_, std::ssize(sectors) * sector_bytes_ / Index{sizeof(OleEntry)}, 4 * kMostPages,
+  require_at_most(path_, std::ssize(sectors) * sector_bytes_ / Index{sizeof(OleEntry)}, kMostStreams,
                   "streams");
   const auto entries = records<OleEntry>(sectors);
   if (entries.empty()) throw_damaged(path_);

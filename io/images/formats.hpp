@@ -18,6 +18,7 @@ std::unique_ptr<ImageFile> open_xim(const std::filesystem::path& path);
 /// If this is an HDF5 scan whose projections are in other files, one of those that is absent; else empty.
 std::filesystem::path absent_hdf5_part(const std::filesystem::path& path);
 
+[[noreturn]] void throw_wrong_dimensions(const std::filesystem::path& path);
 [[noreturn]] void throw_lacks_images(const std::filesystem::path& container, Role role);
 
 /// As much of a file's start as tells any format.
@@ -25,6 +26,7 @@ inline constexpr Index kSignatureBytes = 132;
 inline bool is_dicom(std::string_view start) {
   return start.size() == kSignatureBytes && start.ends_with("DICM");
 }
+inline bool is_ole(std::string_view start) { return start.starts_with("\xD0\xCF\x11\xE0"); }
 
 enum class ItkFormat : std::uint8_t { png, meta_image, nifti };
 std::unique_ptr<ImageFile> open_with_itk(const std::filesystem::path& path, ItkFormat format);

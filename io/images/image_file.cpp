@@ -126,6 +126,10 @@ bool is_container(const std::filesystem::path& path) {
   return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm";
 }
 
+void throw_wrong_dimensions(const std::filesystem::path& path) {
+  throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
+}
+
 void throw_lacks_images(const std::filesystem::path& container, Role role) {
   constexpr std::array kWords{"projections", "flats", "flats from before the scan",
                               "flats from after the scan", "darks"};
@@ -161,7 +165,7 @@ std::unique_ptr<ImageFile> open_frames(const std::filesystem::path& path, Role r
   if (start.starts_with("II") || start.starts_with("MM")) return open_tiff(path);
   if (start.starts_with("NRRD")) return open_nrrd(path);
   if (start.starts_with("\x89PNG")) return open_with_itk(path, ItkFormat::png);
-  if (start.starts_with("\xD0\xCF\x11\xE0")) return open_txrm(path, role);
+  if (is_ole(start)) return open_txrm(path, role);
   if (start.starts_with("\x89HDF") || (is_container(path) && !start.empty())) return open_hdf5(path, role);
   if (name.ends_with(".xim")) return open_xim(path);
   if (name.ends_with(".his")) return open_his(path);

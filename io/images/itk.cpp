@@ -70,9 +70,7 @@ class ItkFile final : public ImageFile {
     reader_->SetFileName(path.string());
     guarded([&] { reader_->ReadImageInformation(); });
     const unsigned dimensions = reader_->GetNumberOfDimensions();
-    if (dimensions < 2 || dimensions > 3) {
-      throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
-    }
+    if (dimensions < 2 || dimensions > 3) throw_wrong_dimensions(path);
     const auto size = [&](unsigned axis) {
       return axis < dimensions ? static_cast<Index>(reader_->GetDimensions(axis)) : 1;
     };

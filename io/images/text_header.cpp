@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "io/images/formats.hpp"
 #include "io/input_file.hpp"
 #include "io/limits.hpp"
 #include "io/text/number_table.hpp"
@@ -74,8 +75,7 @@ void check_meta_image_header(const std::filesystem::path& path) {
     // MetaIO fills its arrays with as many numbers as this says, whatever room they have.
     if (key == "NDims") {
       const auto count = parse_number(trimmed(line.substr(std::min(sign + 1, line.size()))));
-      if (count != 2 && count != 3)
-        throw InputError("{} is damaged, or has neither 2 nor 3 dimensions", path.string());
+      if (count != 2 && count != 3) throw_wrong_dimensions(path);
     }
     if (key != "ElementDataFile") {
       if (!trimmed(line).empty()) after_bare_line = sign == line.size();

@@ -53,6 +53,7 @@ dependencies:
   - tifffile=2026.3
   - pynrrd=1.1
   - h5py=3
+  - imagecodecs=2026.8
   - libgsf=1.14  # its gsf writes the TXRM samples
   - nibabel=5
   - pydicom=3

@@ -30,10 +30,14 @@ set(scanners
   scanners/readers/zeiss.cpp
 )
 set(containers
+  containers/dicom_elements.cpp
   containers/dicom_header.cpp
-  containers/dicom_lengths.cpp
-  containers/hdf5_file.cpp
-  containers/hdf5_scan.cpp
+  containers/hdf5/hdf5_driver.cpp
+  containers/hdf5/hdf5_file.cpp
+  containers/hdf5/hdf5_scan.cpp
+  containers/hdf5/hdf5_string.cpp
+  containers/hdf5/hdf5_structures.cpp
+  containers/jpeg_2000.cpp
   containers/ole_file.cpp
   containers/xim_header.cpp
   images/vendor/dicom.cpp

@@ -63,10 +63,19 @@ void InputFile::read(Index offset, std::span<std::byte> out) const {
     throw_cut_off(path_, std::min(offset + count, size_), offset + std::ssize(out));
 }
 
-std::string InputFile::start(Index bytes) const {
-  std::string text(std::min(size_, bytes), '\0');
-  read(0, std::as_writable_bytes(std::span(text)));
+std::string InputFile::bytes_at(Range range) const {
+  std::string text(range.size(), '\0');
+  read(range.begin, std::as_writable_bytes(std::span(text)));
   return text;
+}
+
+std::string InputFile::start(Index bytes) const { return bytes_at({0, std::min(size_, bytes)}); }
+
+std::uint32_t whole_number(std::string_view bytes, bool big_endian) {
+  std::uint32_t number = 0;
+  for (std::size_t n = 0; n < bytes.size(); ++n)
+    number = number << 8 | static_cast<std::uint8_t>(bytes[big_endian ? n : bytes.size() - 1 - n]);
+  return number;
 }
 
 void throw_damaged(const std::filesystem::path& path) {

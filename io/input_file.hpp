@@ -39,6 +39,7 @@ class InputFile {
 
   [[nodiscard]] Index size() const { return size_; }
   void read(Index offset, std::span<std::byte> out) const;
+  [[nodiscard]] std::string bytes_at(Range range) const;
   /// The first bytes, or all if there are fewer.
   [[nodiscard]] std::string start(Index bytes) const;
   /// A little-endian number.
@@ -54,6 +55,9 @@ class InputFile {
   Descriptor descriptor_;
   Index size_ = 0;
 };
+
+/// Of up to four bytes.
+std::uint32_t whole_number(std::string_view bytes, bool big_endian);
 
 [[noreturn]] void throw_damaged(const std::filesystem::path& path);
 

@@ -7,14 +7,26 @@
 #include <string>
 #include <vector>
 
+#include "recon/core/index.hpp"
+
 namespace recon::io {
 
 /// Group and element, as in 0x0018'1110.
 using DicomTag = std::uint32_t;
-inline constexpr DicomTag kPixelsTag = 0x7FE0'0010;
+inline constexpr DicomTag kFrameCount = 0x0028'0008;
+inline constexpr DicomTag kRowCount = 0x0028'0010;
+inline constexpr DicomTag kColumnCount = 0x0028'0011;
 
-/// What a DICOM file says before its pixels, read through the GDCM that ITK bundles. A tag counts wherever it
-/// stands, so that the sequences of enhanced and of older files read alike.
+/// Where and how a file holds its pixels. One that has none has neither an offset nor fragments.
+struct DicomPixels {
+  std::string syntax;            ///< the transfer syntax's UID
+  std::optional<Index> offset;   ///< of plain pixels, which may be cut off
+  bool in_words = false;         ///< whether those are stored as words of 16 bits, whatever their size
+  std::vector<Range> fragments;  ///< of packed ones
+};
+
+/// What the standard's tags say before the pixels of a DICOM file. A tag counts wherever it stands, so that
+/// the sequences of enhanced and of older files read alike.
 class DicomHeader {
  public:
   /// Throws InputError if the file is damaged.
@@ -26,9 +38,21 @@ class DicomHeader {
   [[nodiscard]] std::vector<double> numbers(DicomTag tag) const;
   /// The first number of the first of these tags that has one.
   [[nodiscard]] std::optional<double> number(std::initializer_list<DicomTag> tags) const;
+  /// Outside all sequences, which may describe other images. It is from 0 to 2^24, so that products of two
+  /// are safe.
+  [[nodiscard]] std::optional<Index> own_count(DicomTag tag) const;
+
+  [[nodiscard]] const DicomPixels& pixels() const { return pixels_; }
 
  private:
-  std::multimap<DicomTag, std::string> values_;
+  struct Values {
+    std::string first;
+    std::string own;
+    std::string all;  ///< parted by backslashes
+  };
+
+  std::map<DicomTag, Values> values_;
+  DicomPixels pixels_;
 };
 
 /// Before any use of GDCM, which otherwise prints.

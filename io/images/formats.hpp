@@ -35,6 +35,7 @@ std::unique_ptr<ImageFile> open_with_itk(const std::filesystem::path& path, ItkF
 struct RawPlacement {
   Index offset = 0;
   bool big_endian = false;
+  int unused_bits = 0;  ///< at the top of each sample; only for open_raw()
 };
 
 /// Plain samples, as many images as `layout` says.

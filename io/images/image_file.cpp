@@ -60,6 +60,17 @@ void swap_bytes(std::span<std::byte> samples, SampleType type) {
   });
 }
 
+void drop_top_bits(std::span<std::byte> samples, SampleType type, int bits) {
+  if (bits <= 0) return;
+  with_sample_type(type, [&]<class Sample>(Sample) {
+    if constexpr (std::is_integral_v<Sample>) {
+      for (Sample& sample :
+           std::span(reinterpret_cast<Sample*>(samples.data()), samples.size() / sizeof(Sample)))
+        sample = static_cast<Sample>(static_cast<Sample>(sample << bits) >> bits);
+    }
+  });
+}
+
 VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::array<Vec3, 3>& steps) {
   VolumeGrid grid;
   grid.size = {layout.size.columns, layout.size.rows, layout.pages};

@@ -83,6 +83,8 @@ class ImageFile {
 
 /// Reverses the bytes of each sample.
 void swap_bytes(std::span<std::byte> samples, SampleType type);
+/// Makes each whole number what its lower bits say alone, with their sign if the type has one.
+void drop_top_bits(std::span<std::byte> samples, SampleType type, int bits);
 
 /// The grid that has its first voxel at `origin`, and these steps along x, y and z.
 VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::array<Vec3, 3>& steps);

@@ -18,6 +18,7 @@ class RawFile final : public ImageFile {
   void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
     file_.read(placement_.offset + page * layout().page_bytes() + rows.begin * layout().row_bytes(), out);
     if (placement_.big_endian) swap_bytes(out, layout().type);
+    drop_top_bits(out, layout().type, placement_.unused_bits);
   }
 
  private:

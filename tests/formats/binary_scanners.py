@@ -3,9 +3,11 @@
 import struct
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import h5py
+import imagecodecs
 import numpy as np
 import pydicom
 from phantom import Scan
@@ -41,11 +43,31 @@ def dicom_frames(folder):
     return scan
 
 
-def dicom_packed(folder):
+DICOM_CODECS = {
+    "rle": (pydicom.uid.RLELossless, None),
+    "jpeg": (pydicom.uid.JPEGLosslessSV1, partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=16)),
+    "jpeg-ls": (pydicom.uid.JPEGLSLossless, imagecodecs.jpegls_encode),
+    "jpeg-2000": (pydicom.uid.JPEG2000Lossless, partial(imagecodecs.jpeg2k_encode, codecformat="j2k")),
+}
+
+
+def pack_dicom(path, codec, edit=lambda frames: frames, fragments=1):
+    data = pydicom.dcmread(path)
+    syntax, encode = DICOM_CODECS[codec]
+    if encode:
+        frames = [encode(image) for image in data.pixel_array.reshape(-1, data.Rows, data.Columns)]
+        data.file_meta.TransferSyntaxUID = syntax
+    else:
+        data.compress(syntax)
+        frames = list(pydicom.encaps.generate_frames(data.PixelData))
+    data.PixelData = pydicom.encaps.encapsulate(edit(frames), fragments)
+    data["PixelData"].VR = "OB"
+    data.save_as(path)
+
+
+def dicom_packed(folder, codec="rle"):
     scan = dicom_frames(folder)
-    data = pydicom.dcmread(folder / "spin.dcm")
-    data.compress(pydicom.uid.RLELossless)
-    data.save_as(folder / "spin.dcm")
+    pack_dicom(folder / "spin.dcm", codec)
     return scan
 
 

@@ -87,16 +87,15 @@ TARGETS = {
     "his": (binary.elekta, "*.his", "images"),
     "zeiss": (binary.zeiss, "*.txrm", "*.txrm"),
     "dicom": (binary.dicom_frames, "*.dcm", "*.dcm"),
-    "dicom-packed": (binary.dicom_packed, "*.dcm", "images"),
+    **{f"dicom-{c}": (partial(binary.dicom_packed, codec=c), "*.dcm", "images") for c in binary.DICOM_CODECS},
     "nxtomo": (binary.nxtomo, "*.nx", "*.nx"),
     "tiff": (volume("out.tif", "--set", "output.compress=true"), "out.tif", "images"),
     "nrrd": (volume("out.nrrd", "--set", "output.compress=true"), "out.nrrd", "images"),
     "mha": (volume("out.mha"), "out.mha", "images"),
     "journal": (journal, "out.journal", "journal"),
 }
-# Damage to these containers can make HDF5 or GDCM loop or allocate gigabytes. Such inputs are kept, and the
-# search for crashes goes on.
-IN_LIBRARIES = {"dicom", "dicom-packed", "nxtomo"}
+# GDCM's codecs, HDF5, Teem and MetaIO leak when they refuse a file.
+LEAKING = {"dicom-jpeg", "dicom-jpeg-ls", "dicom-jpeg-2000", "nxtomo", "nrrd", "mha"}
 
 
 def prepare(name, folder):
@@ -118,11 +117,14 @@ def fuzz(name, folder, seconds):
     shutil.copy(settings["FUZZ_FILE"], corpus / "sample")
     for number, table in enumerate(TABLES if TARGETS[name][1] == "table.csv" else []):
         (corpus / f"table{number}").write_text(table)
-    limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-close_fd_mask=3"]
-    if name in IN_LIBRARIES:
-        limits += ["-fork=1", "-timeout=3"]
-    # Those two leak when they refuse a file, and so do Teem and MetaIO.
-    settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in IN_LIBRARIES | {'nrrd', 'mha'})}"
+    limits = [
+        f"-max_total_time={seconds}",
+        "-timeout=10",
+        "-rss_limit_mb=2048",
+        "-malloc_limit_mb=400",
+        "-close_fd_mask=3",
+    ]
+    settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in LEAKING)}"
     with open(folder / "log", "w") as log:
         command = [PROGRAM.with_name("recon_fuzz"), *limits, f"-artifact_prefix={folder}/", corpus]
         status = subprocess.run(command, env=os.environ | settings, stderr=log).returncode

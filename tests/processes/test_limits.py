@@ -9,7 +9,10 @@ import zlib
 
 import h5py
 import nrrd
+import numpy as np
+import pydicom
 import pytest
+from binary_scanners import pack_dicom
 from program import PROGRAM, SANITIZED, recon
 
 MOST_SECONDS = 10
@@ -53,8 +56,7 @@ def meta_image(size, more=""):
     return f"NDims = 3\nDimSize = {size}\nElementType = MET_FLOAT\n{more}ElementDataFile = LOCAL\n".encode() + bytes(64)
 
 
-def dicom(body):
-    syntax = b"1.2.840.10008.1.2.1\0"
+def dicom(body, syntax=b"1.2.840.10008.1.2.1\0"):
     return bytes(128) + b"DICM" + struct.pack("<HH2sH", 2, 0x10, b"UI", len(syntax)) + syntax + body
 
 
@@ -80,6 +82,12 @@ IMAGES = {
     "packed.mha": (lambda: meta_image("9000 9000 9000", "CompressedData = True\n"), "cannot hold"),
     "keys.mha": (lambda: meta_image("2 2 4", "".join(f"k{n} = 1\n" for n in range(500000))), "30000 keys"),
     "hollow.dcm": (lambda: dicom(struct.pack("<HH2sHI", 9, 0x1001, b"OB", 0, 0xF0000000) + bytes(16)), "cut off"),
+    "big-endian.dcm": (
+        lambda: dicom(struct.pack(">HH2sHI", 9, 0x1001, b"OB", 0, 0xF0000000), b"1.2.840.10008.1.2.2\0"),
+        "cut off",
+    ),
+    "no-type.dcm": (lambda: dicom(struct.pack("<HHI", 0x7FE0, 0x10, 0xF0000000) + bytes(16)), "damaged"),
+    "many.dcm": (lambda: dicom(struct.pack("<HH2sH", 8, 8, b"CS", 0) * 4_000_001), "elements"),
     "deep.dcm": (lambda: dicom(SEQUENCE * 200000), "nesting"),
     "hollow.xim": (lambda: xim(16000, 16000), "cannot hold"),
     "hollow.his": (
@@ -129,6 +137,91 @@ def test_a_dataset_that_was_never_written(tmp_path, shape, message):
         file.create_dataset("exchange/data", shape, "u2", chunks=(1, 2, 2))
     (tmp_path / "scan.toml").write_text(f'[projections]\nfiles = "scan.h5"\n{CIRCLE}angle_step_deg = 1\n')
     assert message in refusal_within_caps("info", tmp_path)
+
+
+def packed(folder, codec, edit=lambda frame: frame):
+    data = pydicom.Dataset()
+    data.SOPClassUID = pydicom.uid.SecondaryCaptureImageStorage
+    data.set_pixel_data(np.ones((2, 255, 255), "u2"), "MONOCHROME2", 16)
+    data.save_as(folder / "packed.dcm", enforce_file_format=True)
+    pack_dicom(folder / "packed.dcm", codec, lambda frames: [frames[0], edit(frames[1])])
+    return folder / "packed.dcm"
+
+
+def replaced(data, place, form, *numbers):
+    return data[:place] + struct.pack(form, *numbers) + data[place + struct.calcsize(form) :]
+
+
+@pytest.mark.parametrize(
+    ("codec", "edit"),
+    [
+        ("jpeg", lambda frame: replaced(frame, frame.index(b"\xff\xc3") + 5, ">2H", 30000, 30000)),
+        ("jpeg-ls", lambda frame: replaced(frame, frame.index(b"\xff\xf7") + 5, ">2H", 30000, 30000)),
+        ("jpeg-2000", lambda frame: replaced(frame, 8, ">6I", 30000, 30000, 0, 0, 30000, 30000)),
+        ("jpeg-2000", lambda frame: replaced(frame, 24, ">2I", 1, 1)),
+        ("jpeg-2000", lambda frame: replaced(frame, frame.index(b"\xff\x90") + 12, ">2H", 0xFF64, 0xFFFF)),
+    ],
+    ids=["jpeg", "jpeg-ls", "jpeg-2000", "tiles", "segment"],
+)
+def test_a_frame_with_a_false_header_of_its_own(tmp_path, codec, edit):
+    path = packed(tmp_path, codec, edit)
+    assert "damaged" in refusal_within_caps("diff", path, path)
+
+
+@pytest.mark.parametrize("codec", ["rle", "jpeg"])
+def test_packed_frames_too_small_for_their_size(tmp_path, codec):
+    path = packed(tmp_path, codec)
+    data = pydicom.dcmread(path)
+    data.Rows = data.Columns = 16000
+    data.save_as(path)
+    assert "cannot hold" in refusal_within_caps("diff", path, path)
+
+
+def long_string(data):
+    return replaced(data, data.index(struct.pack("<IQ", len("NXtomo"), data.index(b"GCOL"))), "<I", 0xC0000000)
+
+
+def empty_heap_object(data):
+    return replaced(data, data.index(b"GCOL") + 16, "<2Q", 0, 0)
+
+
+def ring_of_free_blocks(data):
+    free, start = struct.unpack_from("<2Q", data, data.index(b"HEAP") + 16)
+    return replaced(data, start + free, "<Q", free)
+
+
+def own_child(kind, key_bytes):
+    def edit(data):
+        node = data.index(b"TREE" + bytes([kind, 1]))
+        return replaced(data, node + 24 + key_bytes, "<Q", node)
+
+    return edit
+
+
+@pytest.mark.parametrize(
+    "edit", [long_string, empty_heap_object, ring_of_free_blocks, own_child(0, 8), own_child(1, 40)]
+)
+def test_a_false_size_or_link_in_hdf5(tmp_path, edit):
+    path = tmp_path / "scan.nx"
+    with h5py.File(path, "w") as file:
+        file["entry/definition"] = "NXtomo"
+        file.create_dataset("entry/data/data", data=np.ones((99, 2, 2)), chunks=(1, 2, 2))
+        for n in range(300):
+            file[f"entry/note{n}"] = n
+    recon("diff", path, path)
+    path.write_bytes(edit(path.read_bytes()))
+    assert "damaged" in refusal_within_caps("diff", path, path)
+
+
+def test_a_virtual_dataset_that_is_its_own_part_or_has_a_damaged_map(tmp_path):
+    path = tmp_path / "scan.h5"
+    layout = h5py.VirtualLayout((4, 6, 8), "u2")
+    layout[:] = h5py.VirtualSource(".", "exchange/data", layout.shape)
+    with h5py.File(path, "w") as file:
+        file.create_virtual_dataset("exchange/data", layout)
+    assert "nesting" in refusal_within_caps("diff", path, path)
+    path.write_bytes(empty_heap_object(path.read_bytes()))
+    assert "damaged" in refusal_within_caps("diff", path, path)
 
 
 def test_the_most_views_are_taken(tmp_path):

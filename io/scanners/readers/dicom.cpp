@@ -15,9 +15,6 @@ namespace {
 
 constexpr DicomTag kSeriesUid = 0x0020'000E;
 constexpr DicomTag kInstanceNumber = 0x0020'0013;
-constexpr DicomTag kFrameCount = 0x0028'0008;
-constexpr DicomTag kRowCount = 0x0028'0010;
-constexpr DicomTag kColumnCount = 0x0028'0011;
 constexpr DicomTag kPrimaryAngle = 0x0018'1510;
 constexpr DicomTag kPrimaryIncrement = 0x0018'1520;
 constexpr DicomTag kSecondaryAngle = 0x0018'1511;

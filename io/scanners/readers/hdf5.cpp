@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "io/containers/hdf5_scan.hpp"
+#include "io/containers/hdf5/hdf5_scan.hpp"
 #include "io/images/formats.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/reader.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/containers/hdf5_file.hpp"
+#include "io/containers/hdf5/hdf5_file.hpp"
 
 namespace recon::io {
 

@@ -1,30 +1,18 @@
-#include "io/containers/hdf5_file.hpp"
+#include "io/containers/hdf5/hdf5_file.hpp"
 
 #include <hdf5.h>
 
 #include <map>
 #include <mutex>
+#include <set>
 
+#include "io/containers/hdf5/hdf5_driver.hpp"
+#include "io/containers/hdf5/hdf5_string.hpp"
 #include "io/input_file.hpp"
-#include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
 namespace {
-
-/// Owns any of the library's handles. A negative one is a failure, and so is each call that is given it.
-class H5Id {
- public:
-  H5Id(hid_t id) : id_(id) {}
-  H5Id(const H5Id&) = delete;
-  ~H5Id() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-  operator hid_t() const { return id_; }
-
- private:
-  hid_t id_;
-};
 
 /// The library serves one thread at a time, and prints its errors unless each thread tells it not to.
 std::unique_lock<std::recursive_mutex> enter_hdf5() {
@@ -34,21 +22,22 @@ std::unique_lock<std::recursive_mutex> enter_hdf5() {
   return lock;
 }
 
-/// `read` fills a buffer with the one string of this type.
-template <class Read>
-std::string string_of(const H5Id& type, const H5Id& space, const Read& read) {
-  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1 ||
-      std::cmp_greater(H5Tget_size(type), kMostTextBytes))
-    return "";
-  std::string text(H5Tget_size(type), '\0');
-  if (H5Tis_variable_str(type) > 0) {
-    char* own = nullptr;
-    text = read(type, static_cast<void*>(&own)) >= 0 && own != nullptr ? own : "";
-    H5free_memory(own);
-  } else if (read(type, text.data()) < 0) {
-    return "";
+hid_t open_hdf5_file(const std::filesystem::path& path) {
+  const H5Id access = H5Pcreate(H5P_FILE_ACCESS);
+  H5Pset_driver(access, checking_hdf5_driver(), nullptr);
+  return H5Fopen(path.c_str(), H5F_ACC_RDONLY, access);
+}
+
+bool holds_numbers(hid_t dataset) {
+  const H5T_class_t kind = H5Tget_class(H5Id(H5Dget_type(dataset)));
+  return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM;
+}
+
+void require_filters(const std::filesystem::path& path, hid_t dataset) {
+  if (H5Pall_filters_avail(H5Id(H5Dget_create_plist(dataset))) == 0) {
+    throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
+                     path.string());
   }
-  return std::string(trimmed(text.substr(0, text.find('\0'))));
 }
 
 std::pair<SampleType, hid_t> sample_type_of(hid_t dataset) {
@@ -63,6 +52,51 @@ std::pair<SampleType, hid_t> sample_type_of(hid_t dataset) {
   return {SampleType::float32, H5T_NATIVE_FLOAT};
 }
 
+std::filesystem::path holder_of(hid_t object) {
+  std::array<char, 4096> name{};
+  H5Fget_name(object, name.data(), name.size());
+  return name.data();
+}
+
+/// Files, and a dataset in each.
+using VirtualParts = std::set<std::pair<std::filesystem::path, std::string>>;
+
+/// Without those that are named by a pattern.
+VirtualParts virtual_parts(hid_t dataset) {
+  if (!holds_numbers(dataset)) return {};  // its properties may hold a string of any length
+  const H5Id creation = H5Dget_create_plist(dataset);
+  std::size_t count = 0;
+  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &count);
+  const std::filesystem::path holder = holder_of(dataset);
+  VirtualParts parts;
+  std::array<char, 4096> text{};
+  for (std::size_t n = 0; n < count; ++n) {
+    H5Pget_virtual_filename(creation, n, text.data(), text.size());
+    const std::string file = text.data();
+    H5Pget_virtual_dsetname(creation, n, text.data(), text.size());
+    if (file.find('%') == std::string::npos)
+      parts.emplace(file == "." ? holder : holder.parent_path() / file, text.data());
+  }
+  return parts;
+}
+
+/// The library would take zeros for a part that it cannot open, and follow a ring of parts until the stack
+/// ends.
+// NOLINTNEXTLINE(misc-no-recursion): `depth` limits it
+void check_virtual_parts(hid_t dataset, Index depth, VirtualParts& checked) {
+  for (const auto& part : virtual_parts(dataset)) {
+    const auto& [file, name] = part;
+    if (checked.contains(part) || !exists(file) || name.find('%') != std::string::npos) continue;
+    require_at_most(file, depth, kMostNesting, "levels of nesting");
+    const H5Id data = H5Dopen2(H5Id(open_hdf5_file(file)), name.c_str(), H5P_DEFAULT);
+    if (data < 0)
+      throw InputError("{} takes values from {} in {}, which is absent or damaged",
+                       holder_of(dataset).string(), name, file.string());
+    check_virtual_parts(data, depth + 1, checked);
+    checked.insert(part);
+  }
+}
+
 }  // namespace
 
 struct Hdf5File::Handles {
@@ -70,17 +104,21 @@ struct Hdf5File::Handles {
   std::map<std::string, H5Id> datasets;
 
   hid_t dataset(const std::string& name) {
-    if (!datasets.contains(name)) datasets.emplace(name, H5Dopen2(file, name.c_str(), H5P_DEFAULT));
-    return datasets.at(name);
+    if (datasets.contains(name)) return datasets.at(name);
+    const H5Id object = H5Oopen(file, name.c_str(), H5P_DEFAULT);
+    if (H5L_info2_t link{};
+        object < 0 && H5Lget_info2(file, name.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD)
+      throw_damaged(holder_of(file));
+    VirtualParts checked;
+    check_virtual_parts(object, 1, checked);
+    return datasets.emplace(name, H5Dopen2(file, name.c_str(), H5P_DEFAULT)).first->second;
   }
 };
 
 Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
   const InputFile readable(path_);
   const auto lock = enter_hdf5();
-  const H5Id access = H5Pcreate(H5P_FILE_ACCESS);
-  H5Pset_file_locking(access, false, true);  // many network drives have no locks
-  const hid_t file = H5Fopen(path_.c_str(), H5F_ACC_RDONLY, access);
+  const hid_t file = open_hdf5_file(path_);
   if (file < 0)
     throw InputError("{} is no HDF5 file, or is damaged or cut off. Copy it again", path_.string());
   handles_ = std::make_unique<Handles>(file);
@@ -98,8 +136,9 @@ std::vector<std::string> Hdf5File::children(const std::string& group) const {
     static_cast<std::vector<std::string>*>(list)->emplace_back(name);
     return herr_t{0};
   };
-  H5Literate_by_name2(handles_->file, group.c_str(), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names,
-                      H5P_DEFAULT);
+  const H5Id own = H5Gopen2(handles_->file, group.c_str(), H5P_DEFAULT);
+  if (own >= 0 && H5Literate2(own, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names) < 0)
+    throw_damaged(path_);
   require_at_most(path_, std::ssize(names), kMostPages, "entries in one group");
   return names;
 }
@@ -107,18 +146,21 @@ std::vector<std::string> Hdf5File::children(const std::string& group) const {
 std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
+  if (!holds_numbers(data)) return {};
   const hssize_t count = H5Sget_simple_extent_npoints(H5Id(H5Dget_space(data)));
   require_at_most(path_, count, kMostTextValues, "values in " + dataset);
   std::vector<double> values(std::max<hssize_t>(count, 0));
-  if (!values.empty() && H5Dread(data, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0)
-    values.clear();
+  if (!values.empty() && H5Dread(data, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()) < 0) {
+    require_filters(path_, data);
+    throw_damaged(path_);
+  }
   return values;
 }
 
 std::string Hdf5File::text(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
-  return string_of(H5Dget_type(data), H5Dget_space(data), [&](hid_t type, void* out) {
+  return string_of(path_, H5Dget_type(data), H5Dget_space(data), [&](hid_t type, void* out) {
     return H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out);
   });
 }
@@ -126,7 +168,7 @@ std::string Hdf5File::text(const std::string& dataset) const {
 std::string Hdf5File::attribute(const std::string& object, const char* name) const {
   const auto lock = enter_hdf5();
   const H5Id own = H5Aopen_by_name(handles_->file, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT);
-  return string_of(H5Aget_type(own), H5Aget_space(own),
+  return string_of(path_, H5Aget_type(own), H5Aget_space(own),
                    [&](hid_t type, void* out) { return H5Aread(own, type, out); });
 }
 
@@ -138,9 +180,9 @@ bool Hdf5File::has(const std::string& name) const {
 std::vector<std::filesystem::path> Hdf5File::data_files(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   std::vector<std::filesystem::path> files;
-  std::array<char, 4096> name{};
   const hid_t data = handles_->dataset(dataset);
   if (data < 0) {
+    std::array<char, 4096> name{};
     H5L_info2_t link{};
     const char* file = nullptr;
     if (H5Lget_info2(handles_->file, dataset.c_str(), &link, H5P_DEFAULT) >= 0 &&
@@ -151,16 +193,10 @@ std::vector<std::filesystem::path> Hdf5File::data_files(const std::string& datas
     }
     return files;
   }
-  H5Fget_name(data, name.data(), name.size());
-  const std::filesystem::path holder = name.data();
+  const std::filesystem::path holder = holder_of(data);
   if (holder != path_) files.push_back(holder);
-  const H5Id creation = H5Dget_create_plist(data);
-  std::size_t parts = 0;
-  if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &parts);
-  for (std::size_t n = 0; n < parts; ++n) {
-    H5Pget_virtual_filename(creation, n, name.data(), name.size());
-    const std::string_view part = name.data();
-    if (part != "." && part.find('%') == std::string_view::npos) files.push_back(holder.parent_path() / part);
+  for (const auto& [file, name] : virtual_parts(data)) {
+    if (file != holder) files.push_back(file);
   }
   return files;
 }
@@ -177,7 +213,8 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
   const hid_t data = handles_->dataset(dataset);
   const H5Id space = H5Dget_space(data);
   const int rank = H5Sget_simple_extent_ndims(space);
-  if (rank != 2 && rank != 3) throw InputError("{} holds no stack of images in {}", path_.string(), dataset);
+  if ((rank != 2 && rank != 3) || !holds_numbers(data))
+    throw InputError("{} holds no stack of images in {}", path_.string(), dataset);
   std::array<hsize_t, 3> size{1, 1, 1};
   H5Sget_simple_extent_dims(space, &size[3 - rank], nullptr);
   for (const hsize_t extent : size)
@@ -188,10 +225,7 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
   layout.type = sample_type_of(data).first;
   const H5Id creation = H5Dget_create_plist(data);
   layout.compressed = H5Pget_nfilters(creation) > 0;
-  if (layout.compressed && H5Pall_filters_avail(creation) <= 0) {
-    throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
-                     path_.string());
-  }
+  require_filters(path_, data);
   // Frames that were never written read as zeros. A scan that was ended early has some, and a dark may be all
   // zeros.
   if (layout.pages * layout.page_bytes() > 1024 * kMiB && H5Pget_layout(creation) != H5D_VIRTUAL &&

@@ -1,4 +1,4 @@
-#include "io/containers/hdf5_scan.hpp"
+#include "io/containers/hdf5/hdf5_scan.hpp"
 
 #include <numeric>
 

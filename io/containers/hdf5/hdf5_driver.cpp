@@ -1,0 +1,84 @@
+#include "io/containers/hdf5/hdf5_driver.hpp"
+
+#include <H5FDdevelop.h>
+#include <sys/stat.h>
+
+#include "io/containers/hdf5/hdf5_structures.hpp"
+
+namespace recon::io {
+namespace {
+
+struct DrivenFile : H5FD_t {
+  InputFile file;
+  /// The library opens no file twice.
+  std::pair<dev_t, ino_t> identity;
+  /// As the superblock states it.
+  haddr_t end = 0;
+};
+
+const DrivenFile& driven(const H5FD_t* file) { return *static_cast<const DrivenFile*>(file); }
+
+H5FD_t* open_driven(const char* name, unsigned /*flags*/, hid_t /*access*/, haddr_t /*most*/) try {
+  struct stat status{};
+  if (stat(name, &status) != 0) return nullptr;
+  return new DrivenFile{{}, InputFile(name), {status.st_dev, status.st_ino}};
+} catch (const std::exception&) {
+  return nullptr;
+}
+
+herr_t read_driven(H5FD_t* own, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t address, std::size_t size,
+                   void* out) try {
+  const InputFile& file = driven(own).file;
+  const auto begin = static_cast<Index>(address);
+  // The library reads ahead, and takes zeros for what is past the end.
+  const std::span bytes(static_cast<std::byte*>(out), size);
+  const std::size_t present = std::clamp<Index>(file.size() - begin, 0, std::ssize(bytes));
+  file.read(begin, bytes.first(present));
+  std::ranges::fill(bytes.subspan(present), std::byte{});
+  const std::string_view text(static_cast<const char*>(out), size);
+  return is_sound_hdf5_structure(file, static_cast<Index>(own->base_addr), begin, kind, text) ? 0 : -1;
+} catch (const std::exception&) {
+  return -1;
+}
+
+H5FD_class_t driver_class() {
+  H5FD_class_t driver{};
+  driver.version = H5FD_CLASS_VERSION;
+  driver.value = 389;  // those from 256 to 511 are free for own use
+  driver.name = "recon";
+  driver.maxaddr = INT64_MAX;
+  driver.fc_degree = H5F_CLOSE_WEAK;
+  driver.open = open_driven;
+  driver.read = read_driven;
+  driver.write = [](H5FD_t*, H5FD_mem_t, hid_t, haddr_t, std::size_t, const void*) { return -1; };
+  driver.close = [](H5FD_t* file) {
+    delete &driven(file);
+    return 0;
+  };
+  driver.cmp = [](const H5FD_t* a, const H5FD_t* b) {
+    return int{driven(a).identity > driven(b).identity} - int{driven(a).identity < driven(b).identity};
+  };
+  driver.query = [](const H5FD_t*, unsigned long* features) {
+    *features = H5FD_FEAT_DATA_SIEVE;
+    return 0;
+  };
+  driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) {
+    return static_cast<haddr_t>(driven(file).file.size());
+  };
+  driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return driven(file).end; };
+  driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
+    static_cast<DrivenFile*>(file)->end = end;
+    return 0;
+  };
+  return driver;
+}
+
+}  // namespace
+
+hid_t checking_hdf5_driver() {
+  static const H5FD_class_t driver = driver_class();
+  static const hid_t id = H5FDregister(&driver);
+  return id;
+}
+
+}  // namespace recon::io

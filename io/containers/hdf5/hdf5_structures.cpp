@@ -1,0 +1,99 @@
+#include "io/containers/hdf5/hdf5_structures.hpp"
+
+#include <bit>
+
+namespace recon::io {
+namespace {
+
+/// Each check is given the place of a structure's signature.
+class Hdf5Structures {
+ public:
+  Hdf5Structures(const InputFile& file, Index base) : file_(&file), base_(base) {
+    const Index sizes = base + (byte_at(base + 8) < 2 ? 13 : 9);
+    address_bytes_ = byte_at(sizes);
+    length_bytes_ = byte_at(sizes + 1);
+  }
+
+  /// It holds strings and the maps of virtual datasets. It and each of its objects begin with 8 bytes and a
+  /// size. Object 0 is the free space, whose size includes those.
+  [[nodiscard]] bool is_global_heap(Index begin) const {
+    const Index head = round_up(8 + length_bytes_, 8);
+    const Index end = begin + length_at(begin + 8);
+    Index at = begin + head;
+    for (Index objects = 0; at + head <= end; ++objects) {
+      const Index size = length_at(at + 8);
+      const Index step = number_at(at, 2) == 0 ? size : head + round_up(size, 8);
+      if (step < head || objects > UINT16_MAX) return false;
+      at += step;
+    }
+    return at <= end && end <= file_->size();
+  }
+
+  /// It holds the names of a group. Each free block begins with the offset of the next, or with 1.
+  [[nodiscard]] bool is_local_heap(Index begin) const {
+    const Index size = length_at(begin + 8);
+    const Index data = address_at(begin + 8 + 2 * length_bytes_);
+    Index seen = -1;
+    Index free = length_at(begin + 8 + length_bytes_);
+    for (std::size_t steps = 1; free != 1 && free < size; ++steps) {
+      if (free == seen) return false;
+      if (std::has_single_bit(steps)) seen = free;  // Brent's way to find a cycle
+      free = length_at(data + free);
+    }
+    return size <= file_->size();
+  }
+
+  /// Its children must be one level lower. Keys lie between them: a length in a group's tree, and in a tree
+  /// of chunks 8 bytes and 8 for each dimension, whose number the node does not state.
+  [[nodiscard]] bool is_tree_node(Index begin, Index bytes) const {
+    const Index level = byte_at(begin + 5);
+    const auto descends = [&](Index key) {
+      Index at = begin + 8 + 2 * address_bytes_ + key;
+      for (Index left = number_at(begin + 6, 2); left > 0; --left, at += address_bytes_ + key) {
+        if (at + address_bytes_ > begin + bytes || !is_node_of_level(address_at(at), level - 1)) return false;
+      }
+      return true;
+    };
+    if (level == 0) return true;
+    if (byte_at(begin + 4) == 0) return descends(length_bytes_);
+    constexpr Index kMostDimensions = 33;
+    for (Index dimensions = 1; dimensions <= kMostDimensions; ++dimensions) {
+      if (descends(8 + 8 * dimensions)) return true;
+    }
+    return false;
+  }
+
+ private:
+  [[nodiscard]] bool is_node_of_level(Index at, Index level) const {
+    return at + 8 <= file_->size() && file_->bytes_at({at, at + 4}) == "TREE" && byte_at(at + 5) == level;
+  }
+
+  /// Capped, so that sums of a few cannot overflow.
+  [[nodiscard]] Index number_at(Index at, Index bytes) const {
+    std::uint64_t number = 0;
+    file_->read(at, std::as_writable_bytes(std::span(&number, 1)).first(std::min<Index>(bytes, 8)));
+    return static_cast<Index>(std::min<std::uint64_t>(number, INT64_MAX / 8));
+  }
+  [[nodiscard]] Index byte_at(Index at) const { return number_at(at, 1); }
+  [[nodiscard]] Index length_at(Index at) const { return number_at(at, length_bytes_); }
+  [[nodiscard]] Index address_at(Index at) const { return base_ + number_at(at, address_bytes_); }
+
+  const InputFile* file_;
+  Index base_;
+  Index address_bytes_;
+  Index length_bytes_;
+};
+
+}  // namespace
+
+bool is_sound_hdf5_structure(const InputFile& file, Index base, Index place, H5FD_mem_t kind,
+                             std::string_view bytes) {
+  if (kind == H5FD_MEM_LHEAP && bytes.starts_with("HEAP"))
+    return Hdf5Structures(file, base).is_local_heap(place);
+  if (kind == H5FD_MEM_BTREE && bytes.starts_with("TREE"))
+    return Hdf5Structures(file, base).is_tree_node(place, std::ssize(bytes));
+  // A global heap is read as pixels are, so only its signature tells it.
+  return !bytes.starts_with("GCOL\1") || Hdf5Structures(file, base).is_global_heap(place);
+}
+
+}  // namespace recon::io

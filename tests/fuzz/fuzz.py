@@ -117,14 +117,12 @@ def fuzz(name, folder, seconds):
     shutil.copy(settings["FUZZ_FILE"], corpus / "sample")
     for number, table in enumerate(TABLES if TARGETS[name][1] == "table.csv" else []):
         (corpus / f"table{number}").write_text(table)
-    limits = [
-        f"-max_total_time={seconds}",
-        "-timeout=10",
-        "-rss_limit_mb=2048",
-        "-malloc_limit_mb=400",
-        "-close_fd_mask=3",
-    ]
+    limits = [f"-max_total_time={seconds}", "-timeout=10", "-rss_limit_mb=2048", "-close_fd_mask=3"]
     settings["ASAN_OPTIONS"] = f"detect_leaks={int(name not in LEAKING)}"
+    if name == "nxtomo":
+        # HDF5 asks for what a block claims, and gives up before it touches that. So only resident memory counts.
+        settings["ASAN_OPTIONS"] += ":allocator_may_return_null=1:max_allocation_size_mb=4096"
+    limits.append(f"-malloc_limit_mb={4097 if name == 'nxtomo' else 400}")
     with open(folder / "log", "w") as log:
         command = [PROGRAM.with_name("recon_fuzz"), *limits, f"-artifact_prefix={folder}/", corpus]
         status = subprocess.run(command, env=os.environ | settings, stderr=log).returncode

@@ -53,6 +53,19 @@ def test_run_lengths_in_no_segments_are_refused(tmp_path):
     assert "damaged" in recon("diff", file, file, status=2).stderr
 
 
+def test_an_attribute_too_short_for_its_string_is_refused(tmp_path):
+    path = tmp_path / "scan.h5"
+    with h5py.File(path, "w") as file:
+        file["exchange/data"] = np.ones((4, 6, 8), "u2")
+        file.create_dataset("exchange/theta", data=[0, 90, 180, 270]).attrs["units"] = "degrees"
+    data = bytearray(path.read_bytes())
+    size = data.index(b"units") + 12
+    assert data[size] == 16
+    data[size] = 1
+    path.write_bytes(data)
+    assert "damaged" in recon("info", path, status=2).stderr
+
+
 def test_an_nxtomo_entry_without_keys_is_all_projections(tmp_path):
     with h5py.File(tmp_path / "scan.nx", "w") as file:
         file["entry/definition"] = "NXtomo"

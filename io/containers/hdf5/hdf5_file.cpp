@@ -168,6 +168,7 @@ std::string Hdf5File::text(const std::string& dataset) const {
 std::string Hdf5File::attribute(const std::string& object, const char* name) const {
   const auto lock = enter_hdf5();
   const H5Id own = H5Aopen_by_name(handles_->file, object.c_str(), name, H5P_DEFAULT, H5P_DEFAULT);
+  if (is_shorter_than_its_string(own)) throw_damaged(path_);
   return string_of(path_, H5Aget_type(own), H5Aget_space(own),
                    [&](hid_t type, void* out) { return H5Aread(own, type, out); });
 }

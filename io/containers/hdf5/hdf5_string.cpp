@@ -48,4 +48,14 @@ std::string string_of(const std::filesystem::path& path, const H5Id& type, const
   return std::string(trimmed(text.substr(0, text.find('\0'))));
 }
 
+bool is_shorter_than_its_string(hid_t attribute) {
+  if (H5Tis_variable_str(H5Id(H5Aget_type(attribute))) <= 0 ||
+      H5Sget_simple_extent_npoints(H5Id(H5Aget_space(attribute))) != 1)
+    return false;
+  std::size_t address_bytes = 0;
+  H5Pget_sizes(H5Id(H5Fget_create_plist(H5Id(H5Iget_file_id(attribute)))), &address_bytes, nullptr);
+  // A length, a heap's address and an index.
+  return H5Aget_storage_size(attribute) < 4 + address_bytes + 4;
+}
+
 }  // namespace recon::io

@@ -15,4 +15,8 @@ using ReadAs = std::function<herr_t(hid_t type, void* out)>;
 std::string string_of(const std::filesystem::path& path, const H5Id& type, const H5Id& space,
                       const ReadAs& read);
 
+/// Whether an attribute is too short for the place of a string of variable length, which the library would
+/// read all the same.
+bool is_shorter_than_its_string(hid_t attribute);
+
 }  // namespace recon::io

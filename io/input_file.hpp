@@ -38,6 +38,7 @@ class InputFile {
   explicit InputFile(std::filesystem::path path);
 
   [[nodiscard]] Index size() const { return size_; }
+  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   void read(Index offset, std::span<std::byte> out) const;
   [[nodiscard]] std::string bytes_at(Range range) const;
   /// The first bytes, or all if there are fewer.

@@ -18,6 +18,8 @@ constexpr DicomTag kItemTag = 0xFFFE'E000;
 constexpr DicomTag kItemEndTag = 0xFFFE'E00D;
 constexpr DicomTag kSequenceEndTag = 0xFFFE'E0DD;
 constexpr std::uint32_t kUndefinedLength = 0xFFFF'FFFF;
+/// What lies deeper describes something other than the image.
+constexpr std::size_t kDeepestSequence = 4;
 /// The end of what has no stated length, and is ended by a tag.
 constexpr Index kMarkedEnd = INT64_MAX;
 
@@ -105,7 +107,8 @@ class DicomWalk {
   /// Goes into the element or past it. Returns whether it has a value to visit.
   bool pass(const DicomElement& element) {
     const bool in_sequence = !open_.empty() && !is_inside(kItemTag);
-    const bool hidden = is_passed_over(element.tag) || (!open_.empty() && open_.back().hidden);
+    const bool hidden = is_passed_over(element.tag) || open_.size() > 2 * kDeepestSequence ||
+                        (!open_.empty() && open_.back().hidden);
     bool has_value = false;
     if (element.tag == kItemEndTag || element.tag == kSequenceEndTag) {
       // Some programs mark the end of what has a length too.

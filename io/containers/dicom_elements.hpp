@@ -20,7 +20,8 @@ struct DicomElement {
 };
 
 /// Visits each public element that has a value, up to the pixels, and returns where those are. Private
-/// sequences and icons are passed over. Throws InputError if the structure is damaged or past the limits.
+/// and very deep sequences, and icons, are passed over. Throws InputError if the structure is damaged or past
+/// the limits.
 DicomPixels walk_dicom(const std::filesystem::path& path, const InputFile& file,
                        const std::function<void(const DicomElement&)>& visit);
 

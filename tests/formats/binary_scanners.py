@@ -43,9 +43,13 @@ def dicom_frames(folder):
     return scan
 
 
+def lossless_jpeg(image):
+    return imagecodecs.jpeg8_encode(image, lossless=True, bitspersample=8 * image.itemsize)
+
+
 DICOM_CODECS = {
     "rle": (pydicom.uid.RLELossless, None),
-    "jpeg": (pydicom.uid.JPEGLosslessSV1, partial(imagecodecs.jpeg8_encode, lossless=True, bitspersample=16)),
+    "jpeg": (pydicom.uid.JPEGLosslessSV1, lossless_jpeg),
     "jpeg-ls": (pydicom.uid.JPEGLSLossless, imagecodecs.jpegls_encode),
     "jpeg-2000": (pydicom.uid.JPEG2000Lossless, partial(imagecodecs.jpeg2k_encode, codecformat="j2k")),
 }

@@ -64,11 +64,18 @@ def test_plain_pixels(path, syntax, kind):
 @pytest.mark.parametrize("undefined", [False, True])
 @pytest.mark.parametrize("syntax", PLAIN)
 def test_what_sequences_say(path, syntax, undefined):
-    """The rescaling counts; the size of another image does not, nor anything in an icon or a private sequence."""
+    """The rescaling counts; the size of another image does not, nor anything in an icon or a private or deep sequence."""
     scale = dataset(PixelValueTransformationSequence=[dataset(RescaleSlope=2, RescaleIntercept=-5)])
     other = dataset(Rows=2, Columns=2)
     other.private_block(9, "maker", create=True).add_new(1, "SQ", [dataset(RescaleSlope=7)])
-    tags = {"ReferencedImageSequence": [other], "IconImageSequence": [dataset(RescaleSlope=9)]}
+    deep = dataset(RescaleSlope=3)
+    for _ in range(4):
+        deep = dataset(ContentSequence=[deep])
+    tags = {
+        "ContentSequence": [deep],
+        "ReferencedImageSequence": [other],
+        "IconImageSequence": [dataset(RescaleSlope=9)],
+    }
     save(path, noise(), syntax, undefined=undefined, SharedFunctionalGroupsSequence=[scale], **tags)
     assert_holds(path, 2.0 * noise() - 5)
 
@@ -87,6 +94,21 @@ def test_a_sign_below_the_top_bit(path, codec):
 def test_packed_frames(path, codec, fragments):
     pack_dicom(save(path, noise()), codec, fragments=fragments)
     assert_holds(path, noise())
+
+
+@pytest.mark.parametrize("codec", DICOM_CODECS)
+def test_packed_frames_of_8_bits(path, codec):
+    pack_dicom(save(path, noise("u1"), words=False), codec)
+    assert_holds(path, noise("u1"))
+    if codec != "rle":
+        data = pydicom.dcmread(path)
+        data.BitsAllocated = 16
+        data.save_as(path)
+        assert_holds(path, noise("u1"))
+
+
+def test_bits_at_the_top_of_the_sample(path):
+    assert_holds(save(path, noise("i2") & ~15, BitsStored=12, HighBit=15), noise("i2") & ~15)
 
 
 @pytest.mark.parametrize("codec", DICOM_CODECS)

@@ -3,10 +3,12 @@
 import h5py
 import numpy as np
 import pytest
-from program import recon
+from binary_scanners import nxtomo
+from program import info, recon
 
 FRAMES = np.random.default_rng(1).integers(0, 60000, (300, 6, 8)).astype("u2")
 DATA = "entry/instrument/detector/data"
+KEYS = "entry/instrument/detector/image_key"
 
 
 def fill(file, **options):
@@ -66,9 +68,47 @@ def test_a_part_that_does_not_open_is_not_taken_for_zeros(plain):
 @pytest.mark.parametrize("part", ["header", "values"])
 def test_damaged_keys_are_not_taken_for_absent(plain, part):
     with h5py.File(plain, "a") as file:
-        keys = file.create_dataset(f"{DATA[:-4]}image_key", data=[1] + [0] * 299, compression="gzip").id
+        keys = file.create_dataset(KEYS, data=[1] + [0] * 299, compression="gzip").id
         place = h5py.h5o.get_info(keys).addr if part == "header" else keys.get_chunk_info(0).byte_offset
     with open(plain, "r+b") as file:
         file.seek(place)
         file.write(b"\xff" * 8)
     assert "damaged" in recon("diff", plain, plain, status=2).stderr
+
+
+@pytest.mark.parametrize("kind", ["link", "virtual"])
+def test_keys_in_another_file(plain, kind):
+    """It lies beside the scan, and not beside a symbolic link to that."""
+    with h5py.File(plain.with_name("keys.h5"), "w") as file:
+        file["keys"] = [2, 1] + [0] * 298
+    with h5py.File(plain, "a") as file:
+        if kind == "link":
+            file[KEYS] = h5py.ExternalLink("keys.h5", "keys")
+        else:
+            layout = h5py.VirtualLayout((300,), "i8")
+            layout[:] = h5py.VirtualSource("keys.h5", "keys", (300,))
+            file.create_virtual_dataset(KEYS, layout)
+    link = plain.parent / "links" / "scan.nx"
+    link.parent.mkdir()
+    link.symlink_to(plain)
+    assert f"{FRAMES[2:].size} voxels" in recon("diff", link, plain).stdout
+    plain.with_name("keys.h5").unlink()
+    assert "keys.h5, which is absent" in recon("diff", plain, plain, status=2).stderr
+
+
+def test_a_file_that_is_still_being_written(tmp_path):
+    with h5py.File(tmp_path / "scan.nx", "w", libver="latest") as file:
+        fill(file)
+        file.flush()
+        recon("diff", file.filename, file.filename, status=2)
+    recon("diff", tmp_path / "scan.nx", tmp_path / "scan.nx")
+
+
+def test_what_is_not_needed_may_be_unreadable(tmp_path):
+    scan = nxtomo(tmp_path)
+    with h5py.File(tmp_path / "sample.nx", "a") as file:
+        file.create_dataset("entry0000/control/data", data=np.ones(999), compression="lzf")
+        file.create_dataset("other/definition", data=np.array([b"x" * 999]), compression="lzf")
+    assert info(tmp_path)["views"] == scan.views
+    done = recon("info", tmp_path)
+    assert "control/data is not read" in done.stdout + done.stderr

@@ -216,12 +216,16 @@ def test_a_false_size_or_link_in_hdf5(tmp_path, edit):
 def test_a_virtual_dataset_that_is_its_own_part_or_has_a_damaged_map(tmp_path):
     path = tmp_path / "scan.h5"
     layout = h5py.VirtualLayout((4, 6, 8), "u2")
-    layout[:] = h5py.VirtualSource(".", "exchange/data", layout.shape)
+    layout[:2] = h5py.VirtualSource(".", "exchange/data", (2, 6, 8))
     with h5py.File(path, "w") as file:
         file.create_virtual_dataset("exchange/data", layout)
     assert "nesting" in refusal_within_caps("diff", path, path)
-    path.write_bytes(empty_heap_object(path.read_bytes()))
-    assert "damaged" in refusal_within_caps("diff", path, path)
+    whole = path.read_bytes()
+    dimensions = whole.index(b"exchange/data\0") + 14 + 16 + 16  # of the second selection
+    assert whole[dimensions] == 3
+    for damaged in [empty_heap_object(whole), replaced(whole, dimensions, "<I", 200)]:
+        path.write_bytes(damaged)
+        assert "is damaged" in refusal_within_caps("diff", path, path)
 
 
 def test_the_most_views_are_taken(tmp_path):

@@ -14,6 +14,7 @@ struct DrivenFile : H5FD_t {
   std::pair<dev_t, ino_t> identity;
   /// As the superblock states it.
   haddr_t end = 0;
+  int descriptor = file.descriptor();
 };
 
 const DrivenFile& driven(const H5FD_t* file) { return *static_cast<const DrivenFile*>(file); }
@@ -59,9 +60,17 @@ H5FD_class_t driver_class() {
     return int{driven(a).identity > driven(b).identity} - int{driven(a).identity < driven(b).identity};
   };
   driver.query = [](const H5FD_t*, unsigned long* features) {
-    *features = H5FD_FEAT_DATA_SIEVE;
+    *features = H5FD_FEAT_DATA_SIEVE | H5FD_FEAT_POSIX_COMPAT_HANDLE;
     return 0;
   };
+  // Only with this does the library look for linked files beside the target of a symbolic link.
+  driver.get_handle = [](H5FD_t* file, hid_t, void** handle) {
+    *handle = &static_cast<DrivenFile*>(file)->descriptor;
+    return 0;
+  };
+  // Only with these does it refuse a file that is marked as still being written.
+  driver.lock = [](H5FD_t*, bool) { return 0; };
+  driver.unlock = [](H5FD_t*) { return 0; };
   driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) {
     return static_cast<haddr_t>(driven(file).file.size());
   };

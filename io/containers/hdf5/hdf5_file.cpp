@@ -33,8 +33,10 @@ bool holds_numbers(hid_t dataset) {
   return kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM;
 }
 
+bool has_its_filters(hid_t dataset) { return H5Pall_filters_avail(H5Id(H5Dget_create_plist(dataset))) != 0; }
+
 void require_filters(const std::filesystem::path& path, hid_t dataset) {
-  if (H5Pall_filters_avail(H5Id(H5Dget_create_plist(dataset))) == 0) {
+  if (!has_its_filters(dataset)) {
     throw InputError("{} is compressed by a filter that is not installed. Set HDF5_PLUGIN_PATH to its folder",
                      path.string());
   }
@@ -58,6 +60,18 @@ std::filesystem::path holder_of(hid_t object) {
   return name.data();
 }
 
+/// Where the library finds a file that `holder` names; or, if nowhere, where it should be.
+std::filesystem::path find_part(const std::filesystem::path& holder, const std::filesystem::path& name) {
+  if (name == ".") return holder;
+  const std::filesystem::path own = name.is_absolute() ? name.filename() : name;
+  std::error_code ignored;
+  for (const auto& place : {holder.parent_path() / name, holder.parent_path() / own, own,
+                            canonical(holder, ignored).parent_path() / own}) {
+    if (exists(place, ignored)) return place;
+  }
+  return holder.parent_path() / name;
+}
+
 /// Files, and a dataset in each.
 using VirtualParts = std::set<std::pair<std::filesystem::path, std::string>>;
 
@@ -74,8 +88,7 @@ VirtualParts virtual_parts(hid_t dataset) {
     H5Pget_virtual_filename(creation, n, text.data(), text.size());
     const std::string file = text.data();
     H5Pget_virtual_dsetname(creation, n, text.data(), text.size());
-    if (file.find('%') == std::string::npos)
-      parts.emplace(file == "." ? holder : holder.parent_path() / file, text.data());
+    if (file.find('%') == std::string::npos) parts.emplace(find_part(holder, file), text.data());
   }
   return parts;
 }
@@ -146,6 +159,7 @@ std::vector<std::string> Hdf5File::children(const std::string& group) const {
 std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
+  require_data_files(dataset, dataset);
   if (!holds_numbers(data)) return {};
   const hssize_t count = H5Sget_simple_extent_npoints(H5Id(H5Dget_space(data)));
   require_at_most(path_, count, kMostTextValues, "values in " + dataset);
@@ -160,6 +174,10 @@ std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
 std::string Hdf5File::text(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
+  // A string behind a filter that is not installed is no damage. Only with a fixed length is it safe to ask.
+  if (const H5Id type = H5Dget_type(data);
+      H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 && !has_its_filters(data))
+    return "";
   return string_of(path_, H5Dget_type(data), H5Dget_space(data), [&](hid_t type, void* out) {
     return H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out);
   });
@@ -202,15 +220,19 @@ std::vector<std::filesystem::path> Hdf5File::data_files(const std::string& datas
   return files;
 }
 
+void Hdf5File::require_data_files(const std::string& dataset, std::string_view content) const {
+  for (const std::filesystem::path& file : data_files(dataset)) {
+    if (!std::filesystem::exists(file))
+      throw InputError("{} keeps {} in {}, which is absent", path_.string(), content, file.string());
+  }
+}
+
 ImageLayout Hdf5File::layout(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   ImageLayout layout;
-  // The library would fill an absent part of a virtual dataset with zeros.
-  for (const std::filesystem::path& file : data_files(dataset)) {
-    if (!std::filesystem::exists(file))
-      throw InputError("{} keeps its images in {}, which is absent", path_.string(), file.string());
+  require_data_files(dataset, "its images");
+  for (const std::filesystem::path& file : data_files(dataset))
     layout.data_files.push_back(std::filesystem::absolute(file).string());
-  }
   const hid_t data = handles_->dataset(dataset);
   const H5Id space = H5Dget_space(data);
   const int rank = H5Sget_simple_extent_ndims(space);

@@ -17,7 +17,7 @@ class Hdf5File {
 
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
 
-  // What is absent, or of another kind, is empty.
+  // What is absent, or of another kind, is empty. What is there but cannot be read throws.
   [[nodiscard]] std::vector<std::string> children(const std::string& group) const;
   [[nodiscard]] std::vector<double> numbers(const std::string& dataset) const;
   [[nodiscard]] std::string text(const std::string& dataset) const;
@@ -33,6 +33,9 @@ class Hdf5File {
   void read(const std::string& dataset, Index frame, Range rows, std::span<std::byte> out) const;
 
  private:
+  /// The library would take an absent part of a virtual dataset for zeros. `content` is for the message.
+  void require_data_files(const std::string& dataset, std::string_view content) const;
+
   struct Handles;
   std::filesystem::path path_;
   std::unique_ptr<Handles> handles_;

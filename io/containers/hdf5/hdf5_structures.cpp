@@ -2,8 +2,15 @@
 
 #include <bit>
 
+// The library exports this, but installs no header for it.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" std::uint32_t H5_checksum_metadata(const void* data, std::size_t bytes, std::uint32_t seed);
+
 namespace recon::io {
 namespace {
+
+/// A thousand bytes for each of the most views.
+constexpr Index kMostMapBytes = 256 * kMiB;
 
 /// Each check is given the place of a structure's signature.
 class Hdf5Structures {
@@ -23,7 +30,8 @@ class Hdf5Structures {
     for (Index objects = 0; at + head <= end; ++objects) {
       const Index size = length_at(at + 8);
       const Index step = number_at(at, 2) == 0 ? size : head + round_up(size, 8);
-      if (step < head || objects > UINT16_MAX) return false;
+      if (step < head || objects > UINT16_MAX || at + step > std::min(end, file_->size())) return false;
+      if (number_at(at, 2) != 0 && is_damaged_map({at + head, at + head + size})) return false;
       at += step;
     }
     return at <= end && end <= file_->size();
@@ -64,6 +72,24 @@ class Hdf5Structures {
   }
 
  private:
+  /// The library parses a virtual dataset's map before it compares the checksum at its end. A map is known by
+  /// its start: version 0, a count of parts, and the first part's two names.
+  [[nodiscard]] bool is_damaged_map(Range object) const {
+    const Index names = object.begin + 1 + length_bytes_;
+    if (names + 8 > object.end || byte_at(object.begin) != 0) return false;
+    if (const Index parts = length_at(object.begin + 1); parts < 1 || parts > object.size()) return false;
+    const std::string start = file_->bytes_at(object.piece(names, 4096));
+    std::string_view rest = start;
+    for (int name = 0; name < 2; ++name) {
+      const auto stop = std::ranges::find_if(rest, [](unsigned char c) { return c < ' '; });
+      if (stop == rest.begin() || stop == rest.end() || *stop != 0) return false;
+      rest.remove_prefix(stop - rest.begin() + 1);
+    }
+    if (object.size() > kMostMapBytes) return true;
+    const std::string map = file_->bytes_at({object.begin, object.end - 4});
+    return H5_checksum_metadata(map.data(), map.size(), 0) != number_at(object.end - 4, 4);
+  }
+
   [[nodiscard]] bool is_node_of_level(Index at, Index level) const {
     return at + 8 <= file_->size() && file_->bytes_at({at, at + 4}) == "TREE" && byte_at(at + 5) == level;
   }

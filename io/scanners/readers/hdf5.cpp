@@ -8,15 +8,26 @@
 #include "io/scanners/reader.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/units.hpp"
+#include "recon/core/error.hpp"
 
 namespace recon::io {
 namespace {
+
+/// The user may have no need of them, or give them by hand.
+std::vector<double> numbers_or_note(ScanSettings& scan, const Hdf5File& file, const std::string& name) {
+  try {
+    return file.numbers(name);
+  } catch (const InputError& error) {
+    scan.notes.push_back({"", fmt::format("{} is not read: {}", name, error.what())});
+    return {};
+  }
+}
 
 /// The size of the first of these that is a finite number.
 std::optional<double> hdf5_length_mm(ScanSettings& scan, const Hdf5File& file, const char* key,
                                      std::initializer_list<std::string> names) {
   for (const std::string& name : names) {
-    const std::vector<double> values = file.numbers(name);
+    const std::vector<double> values = numbers_or_note(scan, file, name);
     if (values.empty() || !std::isfinite(values.front()) || values.front() == 0) continue;
     const auto unit = length_unit_mm(file.attribute(name, "units"));
     if (!unit)
@@ -30,7 +41,7 @@ std::optional<double> hdf5_length_mm(ScanSettings& scan, const Hdf5File& file, c
 
 void take_hdf5_angles(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan& layout,
                       const std::string& name) {
-  const std::vector<double> listed = file.numbers(name);
+  const std::vector<double> listed = numbers_or_note(scan, file, name);
   if (listed.empty()) {
     scan.notes.push_back({"geometry.angle_step_deg", "it has no angles in " + name});
     return;
@@ -77,7 +88,7 @@ void take_hdf5_distances(ScanSettings& scan, const Hdf5File& file, const std::st
 void note_hdf5_changes(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan& layout) {
   for (const char* name :
        {"control/data", "sample/x_translation", "sample/y_translation", "sample/z_translation"}) {
-    const std::vector<double> values = file.numbers(layout.entries().front() + '/' + name);
+    const std::vector<double> values = numbers_or_note(scan, file, layout.entries().front() + '/' + name);
     const std::vector<Index> frames = layout.frames(Role::projections);
     if (values.empty() || values.size() != layout.keys().size() || frames.empty()) continue;
     const auto [least, most] = std::ranges::minmax(frames, {}, [&](Index frame) { return values[frame]; });
@@ -106,7 +117,8 @@ void read_hdf5(ScanSettings& scan) {
   take_hdf5_angles(scan, file, layout,
                    entries.empty() ? "/exchange/theta" : entries.front() + "/sample/rotation_angle");
   if (!entries.empty()) note_hdf5_changes(scan, file, layout);
-  const std::vector<double> axis = file.numbers(instrument + "/detector/x_rotation_axis_pixel_position");
+  const std::vector<double> axis =
+      numbers_or_note(scan, file, instrument + "/detector/x_rotation_axis_pixel_position");
   measure_axis_and_direction(
       scan, !axis.empty() && std::isfinite(axis.front()) ? std::optional(axis.front()) : std::nullopt);
   if (!scan.geometry.axis_fallback_px && absent_hdf5_part(scan.file).empty())

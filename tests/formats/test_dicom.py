@@ -2,6 +2,7 @@
 
 import struct
 
+import imagecodecs
 import nrrd
 import numpy as np
 import pydicom
@@ -64,7 +65,7 @@ def test_plain_pixels(path, syntax, kind):
 @pytest.mark.parametrize("undefined", [False, True])
 @pytest.mark.parametrize("syntax", PLAIN)
 def test_what_sequences_say(path, syntax, undefined):
-    """The rescaling counts; the size of another image does not, nor anything in an icon or a private or deep sequence."""
+    """The rescaling counts, but not another image's size, an icon, or a private or deep sequence."""
     scale = dataset(PixelValueTransformationSequence=[dataset(RescaleSlope=2, RescaleIntercept=-5)])
     other = dataset(Rows=2, Columns=2)
     other.private_block(9, "maker", create=True).add_new(1, "SQ", [dataset(RescaleSlope=7)])
@@ -105,6 +106,13 @@ def test_packed_frames_of_8_bits(path, codec):
         data.BitsAllocated = 16
         data.save_as(path)
         assert_holds(path, noise("u1"))
+
+
+def test_a_codestream_with_fewer_bits_than_the_file_states(path):
+    images = noise(high=4096)
+    frames = [imagecodecs.jpeg2k_encode(image, codecformat="j2k", bitspersample=12) for image in images]
+    pack_dicom(save(path, images.astype("i2")), "jpeg-2000", lambda _: frames)
+    assert_holds(path, images)
 
 
 def test_bits_at_the_top_of_the_sample(path):

@@ -81,9 +81,10 @@ class Hdf5Structures {
     const std::string start = file_->bytes_at(object.piece(names, 4096));
     std::string_view rest = start;
     for (int name = 0; name < 2; ++name) {
-      const auto stop = std::ranges::find_if(rest, [](unsigned char c) { return c < ' '; });
-      if (stop == rest.begin() || stop == rest.end() || *stop != 0) return false;
-      rest.remove_prefix(stop - rest.begin() + 1);
+      const std::size_t stop =
+          std::ranges::find_if(rest, [](unsigned char c) { return c < ' '; }) - rest.begin();
+      if (stop == 0 || stop == rest.size() || rest[stop] != 0) return false;
+      rest.remove_prefix(stop + 1);
     }
     if (object.size() > kMostMapBytes) return true;
     const std::string map = file_->bytes_at({object.begin, object.end - 4});

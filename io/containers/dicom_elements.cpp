@@ -64,10 +64,20 @@ class DicomWalk {
 
   [[nodiscard]] bool is_inside(DicomTag tag) const { return !open_.empty() && open_.back().tag == tag; }
 
+  /// A header may have millions of elements, so it is read a piece at a time.
+  std::string next_eight_bytes() {
+    constexpr Index kPieceBytes = 4096;
+    if (at_ + 8 > piece_begin_ + std::ssize(piece_)) {
+      piece_begin_ = at_;
+      piece_ = file_->bytes_at({at_, std::max(at_ + 8, std::min(at_ + kPieceBytes, file_->size()))});
+    }
+    return piece_.substr(at_ - piece_begin_, 8);
+  }
+
   /// Leaves `at_` at its value. Files mix the two encodings, so two capitals after the tag count as a type
   /// unless the syntax has none.
   DicomElement next_element() {
-    const std::string head = file_->bytes_at({at_, at_ + 8});
+    const std::string head = next_eight_bytes();
     const bool preface = open_.empty() && tag_of(head, false) >> 16 == 2;
     if (!preface && syntax_ == gdcm::TransferSyntax::DeflatedExplicitVRLittleEndian)
       throw InputError("{} is deflated as a whole, which recon does not read. Save it uncompressed",
@@ -161,7 +171,9 @@ class DicomWalk {
 
   const std::filesystem::path* path_;
   const InputFile* file_;
-  Index at_ = kSignatureBytes;
+  Index at_ = kSignatureBytes;  // only grows
+  std::string piece_;
+  Index piece_begin_ = 0;
   gdcm::TransferSyntax syntax_ = gdcm::TransferSyntax::TS_END;
   std::vector<Level> open_;
   DicomPixels pixels_;

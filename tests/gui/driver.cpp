@@ -8,6 +8,7 @@
 #include <QListView>
 #include <QMimeData>
 #include <QScreen>
+#include <QWindow>
 
 #include "app/gui/preferences.hpp"
 #include "app/gui/render/render_view.hpp"
@@ -20,7 +21,9 @@ App::App() {
   gui::preferences::kDevice.set("cpu");
   QObject::connect(&dialog_watch_, &QTimer::timeout, [this] {
     QWidget* dialog = QApplication::activeModalWidget();
-    if (dialog == nullptr) return;
+    // As a user does, a step waits until the dialog is on the screen.
+    if (dialog == nullptr || dialog->windowHandle() == nullptr || !dialog->windowHandle()->isExposed())
+      return;
     if (dialog_steps_.empty()) {
       ADD_FAILURE() << "an unexpected dialog: " << dialog->windowTitle().toStdString();
       dialog->close();

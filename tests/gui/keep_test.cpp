@@ -51,7 +51,9 @@ TEST_F(App, ACroppedCompressedExportStaysInItsPlace) {
       box->selectAll();
       QTest::keyClicks(box, value);
     }
-    QTest::mouseClick(dialog.findChild<QCheckBox*>("Compress"), Qt::LeftButton, {}, {6, 8});
+    auto* compress = dialog.findChild<QCheckBox*>("Compress");
+    QTest::mouseClick(compress, Qt::LeftButton, {}, {6, 8});
+    EXPECT_TRUE(compress->isChecked());
   });
   answer_with_button("Export");
   answer_with_file(folder / "part.nrrd");

@@ -98,6 +98,7 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+/// The package calls each of these within `in_engine`.
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using Triple = std::array<double, 3>;
 

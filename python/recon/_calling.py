@@ -1,14 +1,14 @@
 """Runs the engine beside the interpreter."""
 
-import atexit
 import threading
 import warnings
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, SupportsInt, TypedDict
+from typing import SupportsInt, TypedDict
 
 from . import _core
 from ._errors import ReconWarning
+from ._exit import in_engine
 
 _SECONDS_BETWEEN_LOOKS = 0.05
 
@@ -22,17 +22,6 @@ class Options(TypedDict, total=False):
     device_memory_limit: int | None
     progress: Callable[[float], object] | None
     """Told the share that is done, in the calling thread. If it raises, the work stops."""
-
-
-_running: dict[_core.Call, Future[Any]] = {}
-
-
-@atexit.register
-def _stop_all() -> None:
-    """The engine must not go on for a daemon thread while the process is taken down."""
-    for call, future in list(_running.items()):
-        call.cancel()
-        wait([future])
 
 
 def _call_with(options: Options) -> _core.Call:
@@ -56,7 +45,8 @@ def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) 
 
     def run() -> None:
         try:
-            future.set_result(work(call))
+            with in_engine(call):
+                future.set_result(work(call))
         except BaseException as error:
             future.set_exception(error)
 
@@ -66,7 +56,6 @@ def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) 
     shown = 0.0
     try:
         worker.start()
-        _running[call] = future
         while True:
             done, _ = wait([future], _SECONDS_BETWEEN_LOOKS)
             for message in call.take_warnings():
@@ -77,7 +66,7 @@ def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) 
             if done:
                 return future.result()
     finally:
-        call.cancel()
+        with in_engine():
+            call.cancel()
         if worker.is_alive():
             worker.join()
-        _running.pop(call, None)

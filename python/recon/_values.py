@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._errors import InputError
+from ._exit import in_engine
 
 type Path = str | os.PathLike[str]
 type Triple = tuple[float, float, float]
@@ -59,7 +60,8 @@ class Scan:
     @classmethod
     def load(cls, path: Path, settings: Settings | None = None) -> Self:
         """From a scan file, a scanner's own file, or a folder."""
-        return cls(_core.Scan.load(path, list(_assignments(settings))))
+        with in_engine():
+            return cls(_core.Scan.load(path, list(_assignments(settings))))
 
     @classmethod
     def from_arrays(
@@ -69,20 +71,24 @@ class Scan:
         flats = None if flat is None else engine_array(flat, "flat")
         darks = None if dark is None else engine_array(dark, "dark")
         views = engine_array(projections, "projections")
-        return cls(_core.Scan.from_arrays(views, list(_assignments(settings)), flats, darks))
+        with in_engine():
+            return cls(_core.Scan.from_arrays(views, list(_assignments(settings)), flats, darks))
 
     @classmethod
     def from_geometry(cls, settings: Settings) -> Self:
         """A scan without images, for project. It needs projections.image_size_px."""
-        return cls(_core.Scan.from_geometry(list(_assignments(settings))))
+        with in_engine():
+            return cls(_core.Scan.from_geometry(list(_assignments(settings))))
 
     def with_settings(self, settings: Settings) -> Self:
         """Another scan of the same images."""
-        return type(self)(self.core.with_settings(list(_assignments(settings))))
+        with in_engine():
+            return type(self)(self.core.with_settings(list(_assignments(settings))))
 
     def info(self) -> dict[str, Any]:
         """What `recon info --json` prints, without the plan."""
-        return dict(json.loads(self.core.info()))
+        with in_engine():
+            return dict(json.loads(self.core.info()))
 
 
 def _triple(numbers: ArrayLike) -> Triple:

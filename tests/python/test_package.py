@@ -203,6 +203,23 @@ time.sleep(0.5 if {daemon} else 0)
     assert len(done.stdout.strip()) == (0 if daemon else 32)
 
 
+@pytest.mark.parametrize("work", ["recon.Scan.load(scan).info()", "recon.reconstruct(scan, memory_limit=2e9)"])
+def test_the_interpreter_ends_quietly_while_daemon_threads_keep_calling(scan, work):
+    script = f"""
+import threading, time, recon
+scan = "{scan}"
+def work():
+    while True:
+        {work}
+for _ in range(3):
+    threading.Thread(target=work, daemon=True).start()
+time.sleep(0.3)
+"""
+    for _ in range(3):
+        done = program.run(sys.executable, "-c", script)
+        assert (done.returncode, done.stderr) == (0, "")
+
+
 @pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
 def test_the_examples_run(page, monkeypatch):
     monkeypatch.chdir(Path(__file__).parents[2])

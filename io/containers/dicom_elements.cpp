@@ -64,20 +64,20 @@ class DicomWalk {
 
   [[nodiscard]] bool is_inside(DicomTag tag) const { return !open_.empty() && open_.back().tag == tag; }
 
-  /// A header may have millions of elements, so it is read a piece at a time.
-  std::string next_eight_bytes() {
+  /// The bytes at `at_`. A header may have millions of elements, so it is read a piece at a time.
+  std::string peek(Index bytes) {
     constexpr Index kPieceBytes = 4096;
-    if (at_ + 8 > piece_begin_ + std::ssize(piece_)) {
+    if (at_ + bytes > piece_begin_ + std::ssize(piece_)) {
       piece_begin_ = at_;
-      piece_ = file_->bytes_at({at_, std::max(at_ + 8, std::min(at_ + kPieceBytes, file_->size()))});
+      piece_ = file_->bytes_at({at_, std::max(at_ + bytes, std::min(at_ + kPieceBytes, file_->size()))});
     }
-    return piece_.substr(at_ - piece_begin_, 8);
+    return piece_.substr(at_ - piece_begin_, bytes);
   }
 
   /// Leaves `at_` at its value. Files mix the two encodings, so two capitals after the tag count as a type
   /// unless the syntax has none.
   DicomElement next_element() {
-    const std::string head = next_eight_bytes();
+    const std::string head = peek(8);
     const bool preface = open_.empty() && tag_of(head, false) >> 16 == 2;
     if (!preface && syntax_ == gdcm::TransferSyntax::DeflatedExplicitVRLittleEndian)
       throw InputError("{} is deflated as a whole, which recon does not read. Save it uncompressed",
@@ -92,8 +92,12 @@ class DicomWalk {
         !is_mark(element.tag) && (preface || !syntax_.IsImplicit()) &&
         std::ranges::all_of(type, [](char c) { return c >= 'A' && c <= 'Z'; })) {
       element.type = type;
-      if (!has_short_length(type)) at_ += 4;
-      length = has_short_length(type) ? head.substr(6) : file_->bytes_at({at_ - 4, at_});
+      if (has_short_length(type)) {
+        length = head.substr(6);
+      } else {
+        length = peek(4);
+        at_ += 4;
+      }
     }
     const std::uint32_t bytes = whole_number(length, element.big_endian);
     if (element.tag == 0 && bytes == 0) throw_damaged(*path_);  // a stretch of zeros
@@ -106,12 +110,12 @@ class DicomWalk {
     if (value.end > file_->size()) throw_cut_off(*path_, file_->size(), value.end);
   }
 
-  [[nodiscard]] bool holds_elements(const DicomElement& element) const {
+  [[nodiscard]] bool holds_elements(const DicomElement& element) {
     if (element.value.end == kMarkedEnd) return true;
     if (element.tag == kItemTag) return !is_inside(kPixelsTag);
     return !is_passed_over(element.tag) && element.tag != kPixelsTag && element.value.size() >= 8 &&
            (element.type.empty() || element.type == "SQ" || element.type == "UN") &&
-           tag_of(file_->bytes_at({at_, at_ + 4}), element.big_endian) == kItemTag;
+           tag_of(peek(4), element.big_endian) == kItemTag;
   }
 
   /// Goes into the element or past it. Returns whether it has a value to visit.

@@ -19,6 +19,7 @@ dependencies:
   - openmpi=4.1.6
   # Engine and files
   - cli11=2.7
+  - dcmtk=3.7
   - eigen=5.0
   - fmt=12.1
   - hdf5=1.14=nompi*

@@ -2,8 +2,8 @@
 
 #include "gpu/kernels/iterative/launches.hpp"
 #include "gpu/runtime/stage_clock.hpp"
-#include "recon/iterative/projection/host_processor.hpp"
-#include "recon/iterative/projection/launch_sizes.hpp"
+#include "recon/projectors/host_processor.hpp"
+#include "recon/projectors/launch_sizes.hpp"
 
 namespace recon::gpu {
 namespace {

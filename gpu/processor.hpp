@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/iterative/projection/processor.hpp"
+#include "recon/projectors/processor.hpp"
 
 namespace recon::gpu {
 

@@ -18,7 +18,7 @@ target_compile_options(fault_injector PRIVATE -fno-sanitize=all)
 target_link_options(fault_injector PRIVATE -fno-sanitize=all)
 
 # Every build compiles these two, so that they are linted and cannot go stale.
-add_library(recon_consumer OBJECT installed/consumer/main.cpp)
+add_library(recon_consumer OBJECT end_to_end/installed/consumer/main.cpp)
 target_link_libraries(recon_consumer PRIVATE recon::api)
 add_library(recon_fuzz_target OBJECT fuzz/target.cpp)
 target_link_libraries(recon_fuzz_target PUBLIC recon_io)
@@ -28,42 +28,8 @@ if(RECON_SANITIZE STREQUAL "address")
   target_link_options(recon_fuzz PRIVATE -fsanitize=fuzzer)
 endif()
 
-add_executable(recon_tests
-  app/bench_test.cpp
-  app/calibrate_test.cpp
-  app/cli_test.cpp
-  app/devices_test.cpp
-  app/diff_test.cpp
-  app/endurance_test.cpp
-  app/faulty_backend.cpp
-  app/iterative_cli_test.cpp
-  app/repeat_test.cpp
-  app/resume_test.cpp
-  app/team_test.cpp
-  backends/accuracy_test.cpp
-  backends/corrections_test.cpp
-  backends/iterative_test.cpp
-  backends/pipeline_test.cpp
-  backends/projectors_test.cpp
-  backends/same_bits_test.cpp
-  engine/axis_test.cpp
-  engine/beads_test.cpp
-  engine/dealer_test.cpp
-  engine/geometry_test.cpp
-  engine/memory_test.cpp
-  engine/properties_test.cpp
-  engine/sources_test.cpp
-  engine/survey_test.cpp
-  engine/volume_test.cpp
-  engine/weights_test.cpp
-  io/discover_test.cpp
-  io/images_test.cpp
-  io/itk_files.cpp
-  io/open_scan_test.cpp
-  io/output_test.cpp
-  io/scan_file_test.cpp
-  io/tables_test.cpp
-)
+file(GLOB test_sources CONFIGURE_DEPENDS app/*.cpp io/*.cpp recon/*.cpp)
+add_executable(recon_tests ${test_sources})
 target_include_directories(recon_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(recon_tests PRIVATE
   recon_test_support GTest::gtest_main hwy::hwy ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG TIFF::TIFF
@@ -78,21 +44,8 @@ add_test(NAME recon_tests COMMAND recon_tests)
 
 if(RECON_APP)
   find_package(Qt6 REQUIRED CONFIG COMPONENTS Test Widgets)
-  add_executable(recon_app_tests
-    gui/driver.cpp
-    gui/export_test.cpp
-    gui/in_step_test.cpp
-    gui/iterations_test.cpp
-    gui/keep_test.cpp
-    gui/main.cpp
-    gui/many_scans_test.cpp
-    gui/names_test.cpp
-    gui/open_and_tune_test.cpp
-    gui/runs_test.cpp
-    gui/sharpen_test.cpp
-    gui/volume_test.cpp
-    gui/window_test.cpp
-  )
+  file(GLOB gui_sources CONFIGURE_DEPENDS app/gui/*.cpp)
+  add_executable(recon_app_tests ${gui_sources})
   target_link_libraries(recon_app_tests PRIVATE recon_gui recon_test_support Qt6::Test Qt6::Widgets)
   add_dependencies(recon_app_tests programs)
   add_test(NAME recon_app_tests COMMAND ${PROJECT_SOURCE_DIR}/resources/scripts/on-virtual-display $<TARGET_FILE:recon_app_tests>)

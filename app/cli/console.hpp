@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::cli {

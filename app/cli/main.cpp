@@ -7,11 +7,11 @@
 #include "app/cli/arguments.hpp"
 #include "app/cli/interrupts.hpp"
 #include "app/core/team/follow.hpp"
-#include "cluster/launch.hpp"
-#include "io/input_file.hpp"
-#include "io/output/pending_file.hpp"
+#include "io/mpi/launch.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/system/input_file.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::cli {
 namespace {
@@ -58,15 +58,14 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
 }
 
 /// Of the ranks of a launch, all but the first only follow.
-int take_part(Arguments& a, std::optional<cluster::Link>& link, Console& console,
-              const Interrupts& interrupts) {
+int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console, const Interrupts& interrupts) {
   console.set_style(a.progress, a.quiet);
   if (a.command == Command::batch) a.job.enough = interrupts.enough();
-  if (a.mpi && cluster::is_launched()) {
+  if (a.mpi && mpi::is_launched()) {
     a.job.link = &link.emplace(a.mpi_timeout, interrupts.stop());
   } else if (a.mpi) {
     console.warning("--mpi has no effect, since neither mpirun nor srun started this process");
-  } else if (const int ranks = cluster::launched_ranks().value_or(1);
+  } else if (const int ranks = mpi::launched_ranks().value_or(1);
              ranks > 1 && !a.job.output.empty() && !a.scans.empty()) {
     console.warning(
         fmt::format("each of {} ranks does a whole job by itself. Give --mpi to share one", ranks));
@@ -98,7 +97,7 @@ int run(int count, const char* const* words) {
   const Interrupts interrupts;
   Console console;
   std::optional<Arguments> arguments;
-  std::optional<cluster::Link> link;
+  std::optional<mpi::Link> link;
   int status = kDone;
   try {
     arguments = parse_arguments(count, words);
@@ -107,7 +106,7 @@ int run(int count, const char* const* words) {
       throw ResourceError("cannot write to standard output: {}", io::last_system_error());
   } catch (const Cancelled&) {
     if (!link || link->rank() == 0) console.error(cancelled_message(arguments), interrupts.status());
-    if (link) link->abandon(cluster::kSignalled);
+    if (link) link->abandon(mpi::kSignalled);
     interrupts.pass_on();
   } catch (const std::exception& error) {
     const Failure failure = failure_of(error);

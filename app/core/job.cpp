@@ -10,8 +10,8 @@
 #include "app/core/output/snapshot.hpp"
 #include "app/core/reconstruction.hpp"
 #include "app/core/team/shared_output.hpp"
-#include "io/output/locks.hpp"
-#include "io/output/nrrd_writer.hpp"
+#include "io/system/locks.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::app {

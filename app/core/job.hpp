@@ -5,7 +5,7 @@
 #include "app/core/devices.hpp"
 #include "app/core/measure/measure.hpp"
 #include "app/core/report.hpp"
-#include "cluster/link.hpp"
+#include "io/mpi/link.hpp"
 
 namespace recon::app {
 
@@ -19,8 +19,8 @@ struct Job {
   bool resume = false;  ///< keeps what an interrupted run has done, and goes on from there
   std::string device = "auto";
   Resources resources;
-  cluster::Link* link = nullptr;  ///< in rank 0 of an MPI launch, whose other ranks follow()
-  int runs = 0;                   ///< of the run-to-run check; 0 for one plain run
+  mpi::Link* link = nullptr;  ///< in rank 0 of an MPI launch, whose other ranks follow()
+  int runs = 0;               ///< of the run-to-run check; 0 for one plain run
   std::filesystem::path
       snapshot;            ///< if set, the middle slice goes there again and again while iterations run
   std::stop_token enough;  ///< ends the iterations early, and keeps the result

@@ -4,8 +4,8 @@
 
 #include <regex>
 
-#include "io/output/locks.hpp"
-#include "io/output/pending_file.hpp"
+#include "io/system/locks.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::app {

@@ -17,10 +17,10 @@
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "app/gui/widgets/view.hpp"
-#include "io/input_file.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/catalogue.hpp"
+#include "io/system/input_file.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::gui {

@@ -11,10 +11,10 @@
 #include "app/gui/panels/save_dialog.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::gui {
 

@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/filtered_views.hpp"
 #include "gpu/runtime/launch.hpp"
-#include "recon/fdk/view_matrix.hpp"
+#include "recon/analytic/view_matrix.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/pipeline/limits.hpp"
 

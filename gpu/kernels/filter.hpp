@@ -2,7 +2,7 @@
 
 #include "gpu/kernels/filtered_views.hpp"
 #include "gpu/runtime/launch.hpp"
-#include "recon/fdk/row_math.hpp"
+#include "recon/analytic/row_math.hpp"
 #include "recon/pipeline/limits.hpp"
 #include "recon/projections/correction.hpp"
 

@@ -3,7 +3,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "io/images/formats.hpp"
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"

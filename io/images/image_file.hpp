@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "io/limits.hpp"
+#include "io/system/limits.hpp"
 #include "recon/geometry/orientation.hpp"
 #include "recon/geometry/volume_grid.hpp"
 

@@ -8,7 +8,7 @@
 
 #include "io/images/formats.hpp"
 #include "io/images/text_header.hpp"
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

@@ -3,8 +3,8 @@
 #include <functional>
 
 #include "io/images/formats.hpp"
-#include "io/input_file.hpp"
-#include "io/limits.hpp"
+#include "io/system/input_file.hpp"
+#include "io/system/limits.hpp"
 #include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"

@@ -7,7 +7,7 @@
 #include "io/images/formats.hpp"
 #include "io/images/tiff_handle.hpp"
 #include "io/images/tiff_palette.hpp"
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "io/limits.hpp"
+#include "io/system/limits.hpp"
 
 namespace recon::io {
 namespace {

@@ -1,7 +1,7 @@
 #include "io/scan/describe_geometry.hpp"
 
-#include "io/geometry/rtk_xml.hpp"
 #include "io/scan/file_pattern.hpp"
+#include "io/scanners/rtk_xml.hpp"
 #include "io/text/view_tables.hpp"
 
 namespace recon::io {

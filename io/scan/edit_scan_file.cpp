@@ -5,9 +5,9 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "io/input_file.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/toml.hpp"
 

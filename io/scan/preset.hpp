@@ -4,8 +4,8 @@
 
 #include <set>
 
-#include "io/json.hpp"
 #include "io/scan/settings.hpp"
+#include "io/text/json.hpp"
 
 namespace recon::io {
 

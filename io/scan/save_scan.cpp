@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "io/geometry/rtk_xml.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/edit_scan_file.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/scanners/rtk_xml.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "io/json.hpp"
 #include "io/scan/scan_source.hpp"
+#include "io/text/json.hpp"
 
 namespace recon::io {
 

@@ -14,7 +14,7 @@
 #include "io/images/array.hpp"
 #include "io/scan/or_auto.hpp"
 #include "io/volumes/output_settings.hpp"
-#include "recon/fdk/setup.hpp"
+#include "recon/analytic/setup.hpp"
 #include "recon/geometry/per_view.hpp"
 #include "recon/iterative/options.hpp"
 #include "recon/projections/acquisition.hpp"

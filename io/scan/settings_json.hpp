@@ -2,8 +2,8 @@
 
 // Settings to and from a document of sections and keys.
 
-#include "io/json.hpp"
 #include "io/scan/settings.hpp"
+#include "io/text/json.hpp"
 
 namespace recon::io {
 

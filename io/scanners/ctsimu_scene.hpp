@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 #include "recon/geometry/per_view.hpp"
 
 namespace recon::io {

@@ -2,7 +2,7 @@
 
 // Where DICOM puts source, detector and pixels. The volume comes out in the patient's frame.
 
-#include "io/containers/dicom_header.hpp"
+#include "io/images/dicom/dicom_header.hpp"
 #include "io/scan/settings.hpp"
 
 namespace recon::io {

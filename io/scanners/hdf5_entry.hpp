@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/containers/hdf5/hdf5_scan.hpp"
+#include "io/images/hdf5/hdf5_scan.hpp"
 #include "io/scan/settings.hpp"
 
 namespace recon::io {

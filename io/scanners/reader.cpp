@@ -4,9 +4,9 @@
 
 #include <map>
 
-#include "io/input_file.hpp"
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <optional>
 
-#include "io/input_file.hpp"
-#include "io/limits.hpp"
+#include "io/system/input_file.hpp"
+#include "io/system/limits.hpp"
 #include "recon/core/error.hpp"
 #include "recon/core/memory.hpp"
 

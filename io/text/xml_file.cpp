@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "io/limits.hpp"
+#include "io/system/limits.hpp"
 #include "io/text/number_table.hpp"
 #include "io/text/text_file.hpp"
 

@@ -10,7 +10,7 @@
 #include <map>
 #include <sstream>
 
-#include "io/containers/dicom_header.hpp"
+#include "io/images/dicom/dicom_header.hpp"
 #include "io/volumes/own_fields.hpp"
 #include "io/volumes/writers.hpp"
 #include "recon/volume/hash.hpp"

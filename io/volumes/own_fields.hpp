@@ -3,7 +3,7 @@
 // What recon adds to a volume's header, under keys that begin with "recon_".
 
 #include "io/images/image_file.hpp"
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 
 namespace recon::io {
 

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "io/images/image_file.hpp"
-#include "io/input_file.hpp"
-#include "io/output/picture_writers.hpp"
+#include "io/images/picture_writers.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

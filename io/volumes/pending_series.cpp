@@ -5,9 +5,9 @@
 
 #include <fstream>
 
-#include "io/output/file_swap.hpp"
-#include "io/output/pending_file.hpp"
-#include "io/output/replacement.hpp"
+#include "io/system/file_swap.hpp"
+#include "io/system/pending_file.hpp"
+#include "io/system/replacement.hpp"
 #include "io/volumes/own_files.hpp"
 
 namespace recon::io {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::io {

@@ -1,8 +1,8 @@
 #include "io/volumes/pending_volume.hpp"
 
-#include "io/output/file_swap.hpp"
-#include "io/output/gzip_stream.hpp"
-#include "io/output/nrrd_writer.hpp"
+#include "io/system/file_swap.hpp"
+#include "io/volumes/gzip_stream.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 #include "io/volumes/writers.hpp"
 
 namespace recon::io {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/output/pending_file.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/volumes/pending_series.hpp"
 #include "io/volumes/stored_volume.hpp"
 

@@ -6,7 +6,7 @@
 #include <optional>
 #include <span>
 
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 #include "io/volumes/storage.hpp"
 #include "recon/geometry/volume_grid.hpp"
 

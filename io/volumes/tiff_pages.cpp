@@ -1,8 +1,8 @@
 // Through libtiff itself: ITK writes a stack only from a whole volume in memory, and drops the slices'
 // spacing.
 
+#include "io/images/picture_writers.hpp"
 #include "io/images/tiff_handle.hpp"
-#include "io/output/picture_writers.hpp"
 #include "io/volumes/own_fields.hpp"
 #include "io/volumes/writers.hpp"
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <ranges>
 
-#include "io/output/replacement.hpp"
+#include "io/system/replacement.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

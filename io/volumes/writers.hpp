@@ -2,7 +2,7 @@
 
 // What each format makes of a volume. PendingVolume chooses among them. Failures are ResourceErrors.
 
-#include "io/output/pending_file.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/volumes/stored_volume.hpp"
 #include "io/volumes/volume_name.hpp"
 

@@ -3,11 +3,11 @@
 #include <Eigen/Cholesky>
 #include <numeric>
 
+#include "recon/analytic/ray_weights.hpp"
 #include "recon/calibration/excerpt.hpp"
 #include "recon/calibration/sharpness.hpp"
 #include "recon/core/quantile.hpp"
 #include "recon/core/smoothing.hpp"
-#include "recon/fdk/ray_weights.hpp"
 
 namespace recon {
 namespace {

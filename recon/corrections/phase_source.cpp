@@ -6,7 +6,7 @@
 #include <complex>
 #include <unsupported/Eigen/FFT>
 
-#include "recon/fdk/ramp.hpp"
+#include "recon/analytic/ramp.hpp"
 #include "recon/projections/line_integrals.hpp"
 
 namespace recon {

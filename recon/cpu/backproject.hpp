@@ -4,9 +4,9 @@
 #include <span>
 #include <stop_token>
 
+#include "recon/analytic/setup.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/cpu/filtered_store.hpp"
-#include "recon/fdk/setup.hpp"
 
 namespace recon::cpu {
 

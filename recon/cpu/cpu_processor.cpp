@@ -1,6 +1,6 @@
 #include "recon/core/stopwatch.hpp"
 #include "recon/cpu/projectors.hpp"
-#include "recon/iterative/projection/host_processor.hpp"
+#include "recon/projectors/host_processor.hpp"
 
 namespace recon::cpu {
 namespace {

@@ -2,7 +2,7 @@
 
 // The projectors of the iterative methods, on the CPU.
 
-#include "recon/iterative/projection/processor.hpp"
+#include "recon/projectors/processor.hpp"
 
 namespace recon::cpu {
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "recon/analytic/setup.hpp"
 #include "recon/cpu/filtered_store.hpp"
-#include "recon/fdk/setup.hpp"
 
 namespace recon::cpu {
 

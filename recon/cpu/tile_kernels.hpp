@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "recon/analytic/setup.hpp"
 #include "recon/cpu/filtered_store.hpp"
-#include "recon/fdk/setup.hpp"
 
 namespace recon::cpu {
 

@@ -4,9 +4,9 @@
 #include "recon/corrections/full_survey.hpp"
 #include "recon/corrections/phase_source.hpp"
 #include "recon/iterative/measured_views.hpp"
-#include "recon/iterative/projection/slice_exchange.hpp"
 #include "recon/iterative/sample_extent.hpp"
 #include "recon/iterative/solvers.hpp"
+#include "recon/projectors/slice_exchange.hpp"
 
 namespace recon {
 namespace {

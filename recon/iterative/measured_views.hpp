@@ -1,8 +1,8 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
-#include "recon/iterative/projection/processor.hpp"
 #include "recon/projections/survey.hpp"
+#include "recon/projectors/processor.hpp"
 
 namespace recon {
 

@@ -4,8 +4,8 @@
 
 #include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/iterative/projection/rays.hpp"
 #include "recon/projections/line_integrals.hpp"
+#include "recon/projectors/rays.hpp"
 
 namespace recon {
 namespace {

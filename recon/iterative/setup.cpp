@@ -1,6 +1,6 @@
 #include "recon/iterative/setup.hpp"
 
-#include "recon/fdk/trajectory.hpp"
+#include "recon/analytic/trajectory.hpp"
 
 namespace recon {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/fdk/setup.hpp"
+#include "recon/analytic/setup.hpp"
 #include "recon/iterative/options.hpp"
 
 namespace recon {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
-#include "recon/iterative/projection/processor.hpp"
+#include "recon/projectors/processor.hpp"
 
 namespace recon {
 

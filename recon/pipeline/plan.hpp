@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "recon/fdk/setup.hpp"
+#include "recon/analytic/setup.hpp"
 #include "recon/pipeline/limits.hpp"
 #include "recon/projections/acquisition.hpp"
 

@@ -41,6 +41,7 @@ use_environment() {
 
 # build_targets [TARGET...]: silent when nothing has changed.
 build_targets() (
+  set -o pipefail
   cd "$root" || exit
   mkdir -p "$build"
   exec 9>"$build/.lock"
@@ -49,7 +50,5 @@ build_targets() (
     cmake --preset "$preset" --fresh --log-level=WARNING >&2
     echo "$prefix $root" >"$build/.environment"
   fi
-  if [[ $(ninja -C "$build" -n "$@") != *"no work to do"* ]]; then
-    ninja -C "$build" "$@" >&2
-  fi
+  ninja -C "$build" "$@" | sed -u -E '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 )

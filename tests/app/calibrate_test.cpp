@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/images/image_file.hpp"
-#include "io/output/picture_writers.hpp"
+#include "io/images/picture_writers.hpp"
 #include "io/scan/open_scan.hpp"
 #include "io/scan/scan_file.hpp"
 #include "recon/volume/difference.hpp"

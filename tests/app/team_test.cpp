@@ -1,7 +1,7 @@
 #include "app/core/team/team.hpp"
 
-#include "io/output/journal.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/system/journal.hpp"
 #include "recon/corrections/full_survey.hpp"
 #include "tests/app/faulty_backend.hpp"
 #include "tests/io/itk_files.hpp"

@@ -5,9 +5,9 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "io/output/journal.hpp"
 #include "io/scan/open_scan.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/system/journal.hpp"
 #include "io/volumes/own_fields.hpp"
 
 namespace {

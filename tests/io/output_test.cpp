@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "io/images/image_file.hpp"
-#include "io/output/locks.hpp"
-#include "io/output/nrrd_writer.hpp"
-#include "io/output/picture_writers.hpp"
+#include "io/images/picture_writers.hpp"
+#include "io/system/locks.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 #include "recon/geometry/orbit.hpp"
 #include "tests/io/itk_files.hpp"
 #include "tests/support/expect.hpp"

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/tools/simulate.hpp"
-#include "io/output/pending_file.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::test {
 

@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "app/cli/commands.hpp"
-#include "io/input_file.hpp"
+#include "io/system/input_file.hpp"
 
 namespace recon::cli {
 

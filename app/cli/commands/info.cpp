@@ -5,8 +5,8 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
 #include "app/core/reconstruction.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/save_scan.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::cli {
 namespace {

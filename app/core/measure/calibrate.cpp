@@ -6,11 +6,11 @@
 
 #include "app/core/measure/readings.hpp"
 #include "app/core/reconstruction.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::app {
 namespace {

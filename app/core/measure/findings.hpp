@@ -1,7 +1,7 @@
 #pragma once
 
-#include "io/json.hpp"
 #include "io/scan/settings.hpp"
+#include "io/text/json.hpp"
 #include "recon/calibration/axis/axis.hpp"
 #include "recon/calibration/hardening.hpp"
 

@@ -1,10 +1,10 @@
 #include "app/core/measure/measure.hpp"
 
 #include "app/core/measure/readings.hpp"
+#include "recon/analytic/trajectory.hpp"
 #include "recon/calibration/region.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/corrections/full_survey.hpp"
-#include "recon/fdk/trajectory.hpp"
 
 namespace recon::app {
 namespace {

@@ -1,6 +1,6 @@
 #include "app/core/output/outputs.hpp"
 
-#include "io/output/journal.hpp"
+#include "io/system/journal.hpp"
 
 namespace recon::app {
 namespace {

@@ -1,7 +1,7 @@
 #include "app/core/output/preview.hpp"
 
 #include "app/core/viewing/picture.hpp"
-#include "io/output/picture_writers.hpp"
+#include "io/images/picture_writers.hpp"
 
 namespace recon::app {
 namespace {

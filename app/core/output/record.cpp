@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/output/outputs.hpp"
-#include "io/input_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/volume_name.hpp"
 

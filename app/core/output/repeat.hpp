@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "io/output/slice_file.hpp"
+#include "io/system/slice_file.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/difference.hpp"
 

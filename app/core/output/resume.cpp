@@ -3,9 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "app/core/output/record.hpp"
-#include "io/output/locks.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/locks.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::app {
 namespace {

@@ -3,8 +3,8 @@
 // Going on with a run that was interrupted.
 
 #include "app/core/report.hpp"
-#include "io/output/journal.hpp"
-#include "io/output/slice_file.hpp"
+#include "io/system/journal.hpp"
+#include "io/system/slice_file.hpp"
 
 namespace recon::app {
 

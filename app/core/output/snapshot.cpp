@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "io/output/nrrd_writer.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 
 namespace recon::app {
 

@@ -8,8 +8,8 @@
 #include "app/core/report.hpp"
 #include "app/core/runs/file_names.hpp"
 #include "app/core/runs/wording.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/file_pattern.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::app {

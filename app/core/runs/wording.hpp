@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/json.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/text/json.hpp"
 
 namespace recon::app {
 

@@ -17,14 +17,14 @@ namespace {
 constexpr double kSecondsBetweenNews = 0.05;
 
 /// Throws Cancelled if rank 0 says anything else.
-io::Json await(cluster::Link& link, Say what, const std::stop_token& stop) {
+io::Json await(mpi::Link& link, Say what, const std::stop_token& stop) {
   std::optional<Message> message = hear(link, stop);
   if (!message || message->what != what) throw Cancelled();
   return std::move(message->body);
 }
 
 /// Takes its slices from rank 0, and meanwhile listens for a recall.
-WorkTotals stream_for_leader(cluster::Link& link, const Assignment& assignment, VolumeSink& sink,
+WorkTotals stream_for_leader(mpi::Link& link, const Assignment& assignment, VolumeSink& sink,
                              const std::stop_token& stop) {
   Counter answers;
   Index questions = 0;
@@ -67,7 +67,7 @@ WorkTotals stream_for_leader(cluster::Link& link, const Assignment& assignment, 
 
 class Follower {
  public:
-  Follower(cluster::Link& link, std::string_view device, const Resources& resources, std::stop_token stop)
+  Follower(mpi::Link& link, std::string_view device, const Resources& resources, std::stop_token stop)
       : link_(&link), device_(device), resources_(resources), stop_(std::move(stop)) {}
 
   void obey(const Message& message) {
@@ -136,7 +136,7 @@ class Follower {
     }
   }
 
-  cluster::Link* link_;
+  mpi::Link* link_;
   std::string device_;
   Resources resources_;
   std::stop_token stop_;
@@ -147,7 +147,7 @@ class Follower {
 
 }  // namespace
 
-void follow(cluster::Link& link, std::string_view device, const Resources& resources,
+void follow(mpi::Link& link, std::string_view device, const Resources& resources,
             const std::stop_token& stop) {
   Follower follower(link, device, resources, stop);
   while (const std::optional<Message> message = hear(link, stop)) follower.obey(*message);

@@ -6,7 +6,7 @@
 namespace recon::app {
 namespace {
 
-Message hear_follower(cluster::Link& link, const std::stop_token& stop) {
+Message hear_follower(mpi::Link& link, const std::stop_token& stop) {
   std::optional<Message> message = hear(link, stop);
   if (!message) throw ResourceError("a rank has left before the job was done");
   return std::move(*message);
@@ -14,7 +14,7 @@ Message hear_follower(cluster::Link& link, const std::stop_token& stop) {
 
 }  // namespace
 
-std::vector<Member> ask_for_members(cluster::Link& link, Warnings& warnings, const std::stop_token& stop) {
+std::vector<Member> ask_for_members(mpi::Link& link, Warnings& warnings, const std::stop_token& stop) {
   const std::string build = link.size() > 1 ? build_digest() : "";
   for (int rank = 1; rank < link.size(); ++rank) tell(link, rank, Say::introduce, build);
   std::vector<Message> answers(link.size() - 1);

@@ -14,7 +14,7 @@ struct Message;
 struct Order;
 
 /// Has each other rank choose its device. Throws the first rank's error if one cannot.
-std::vector<Member> ask_for_members(cluster::Link& link, Warnings& warnings, const std::stop_token& stop);
+std::vector<Member> ask_for_members(mpi::Link& link, Warnings& warnings, const std::stop_token& stop);
 
 class Followers {
  public:
@@ -35,7 +35,7 @@ class Followers {
   Message next_message(const std::stop_token& stop);
 
   const Team* team_;
-  cluster::Link* link_;
+  mpi::Link* link_;
   ComparingSink* comparison_;
   std::stop_token stop_;
   std::set<int> at_work_;

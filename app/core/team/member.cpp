@@ -7,7 +7,7 @@
 #include <set>
 #include <thread>
 
-#include "cluster/launch.hpp"
+#include "io/mpi/launch.hpp"
 
 namespace recon::app {
 namespace {
@@ -42,7 +42,7 @@ bool is_confined(const Member& member, std::span<const Member> all) {
 
 Member Member::of(const Backend& backend, const Resources& resources, int rank) {
   return {.rank = rank,
-          .node = cluster::node_name(),
+          .node = mpi::node_name(),
           .device = backend.name(),
           .kind = backend.kind(),
           .card = backend.card(),

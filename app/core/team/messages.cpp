@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "cluster/launch.hpp"
+#include "io/mpi/launch.hpp"
 #include "io/scan/settings_json.hpp"
 
 namespace recon::app {
@@ -39,15 +39,15 @@ Findings unpack_findings(const Json& packed) {
 
 }  // namespace
 
-void tell(cluster::Link& link, int rank, Say what, Json body) {
+void tell(mpi::Link& link, int rank, Say what, Json body) {
   // Unlike text, CBOR keeps every bit of a number and every byte of a file's name.
   const std::vector<std::uint8_t> packed = Json::to_cbor(Json::array({what, std::move(body)}));
   const auto bytes = std::as_bytes(std::span(packed));
   link.send(rank, {bytes.begin(), bytes.end()});
 }
 
-std::optional<Message> hear(cluster::Link& link, const std::stop_token& stop) {
-  const std::optional<cluster::Packet> packet = link.receive(stop);
+std::optional<Message> hear(mpi::Link& link, const std::stop_token& stop) {
+  const std::optional<mpi::Packet> packet = link.receive(stop);
   if (!packet) return std::nullopt;
   const auto* first = reinterpret_cast<const std::uint8_t*>(packet->bytes.data());
   Json parts = Json::from_cbor(first, first + packet->bytes.size());
@@ -147,7 +147,7 @@ Survey unpack_survey(const Json& packed) {
 Json pack(const std::exception& error) {
   return {{"message", message_of(error)},
           {"is_input", dynamic_cast<const InputError*>(&error) != nullptr},
-          {"node", cluster::node_name()}};
+          {"node", mpi::node_name()}};
 }
 
 void throw_failure(const Message& failed) {

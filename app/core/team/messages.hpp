@@ -13,8 +13,8 @@
 
 #include "app/core/measure/findings.hpp"
 #include "app/core/team/member.hpp"
-#include "cluster/link.hpp"
-#include "io/output/slice_file.hpp"
+#include "io/mpi/link.hpp"
+#include "io/system/slice_file.hpp"
 #include "recon/pipeline/stream.hpp"
 
 namespace recon::app {
@@ -41,9 +41,9 @@ struct Message {
   io::Json body;
 };
 
-void tell(cluster::Link& link, int rank, Say what, io::Json body = {});
+void tell(mpi::Link& link, int rank, Say what, io::Json body = {});
 /// None once rank 0 has closed the link.
-std::optional<Message> hear(cluster::Link& link, const std::stop_token& stop);
+std::optional<Message> hear(mpi::Link& link, const std::stop_token& stop);
 
 /// All that another rank needs for one run, but for the survey.
 struct Order {

@@ -2,7 +2,7 @@
 
 #include "app/core/job.hpp"
 #include "app/core/team/followers.hpp"
-#include "io/output/nrrd_writer.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 
 namespace recon::app {
 

@@ -6,15 +6,15 @@
 namespace recon::app {
 
 Team::Team(std::vector<std::unique_ptr<Backend>> own, const Resources& resources, Warnings& warnings,
-           cluster::Link* link, const std::stop_token& stop)
+           mpi::Link* link, const std::stop_token& stop)
     : own_(std::move(own)), resources_(resources), link_(link) {
   for (const auto& backend : own_) members_.push_back(Member::of(*backend, resources));
   if (link != nullptr) std::ranges::move(ask_for_members(*link, warnings, stop), back_inserter(members_));
   std::ranges::move(team_warnings(members_), back_inserter(warnings));
 }
 
-Team Team::choose(std::string_view device, const Resources& resources, Warnings& warnings,
-                  cluster::Link* link, const std::stop_token& stop) {
+Team Team::choose(std::string_view device, const Resources& resources, Warnings& warnings, mpi::Link* link,
+                  const std::stop_token& stop) {
   if (link == nullptr) return {choose_backends(device, warnings), resources, warnings};
   std::vector<std::unique_ptr<Backend>> own;
   own.push_back(choose_rank_backend(device, link->rank_on_node(), warnings));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/core/team/member.hpp"
-#include "cluster/link.hpp"
+#include "io/mpi/link.hpp"
 
 namespace recon::app {
 
@@ -10,16 +10,16 @@ class Team {
  public:
   /// With a link, there is one worker here and one in each other rank, which is asked for it.
   Team(std::vector<std::unique_ptr<Backend>> own, const Resources& resources, Warnings& warnings,
-       cluster::Link* link = nullptr, const std::stop_token& stop = {});
+       mpi::Link* link = nullptr, const std::stop_token& stop = {});
   /// `device` is as --device takes it.
   static Team choose(std::string_view device, const Resources& resources, Warnings& warnings,
-                     cluster::Link* link = nullptr, const std::stop_token& stop = {});
+                     mpi::Link* link = nullptr, const std::stop_token& stop = {});
 
   [[nodiscard]] const std::vector<Member>& members() const { return members_; }
   [[nodiscard]] Index size() const { return std::ssize(members_); }
   [[nodiscard]] Index own_size() const { return std::ssize(own_); }
   /// Null outside an MPI launch.
-  [[nodiscard]] cluster::Link* link() const { return link_; }
+  [[nodiscard]] mpi::Link* link() const { return link_; }
 
   /// These two are for its own workers.
   [[nodiscard]] const Backend& backend(Index worker = 0) const { return *own_[worker]; }
@@ -30,7 +30,7 @@ class Team {
  private:
   std::vector<std::unique_ptr<Backend>> own_;
   Resources resources_;
-  cluster::Link* link_;
+  mpi::Link* link_;
   std::vector<Member> members_;
 };
 

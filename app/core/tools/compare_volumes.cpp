@@ -6,7 +6,7 @@
 
 #include "app/core/report.hpp"
 #include "io/images/image_file.hpp"
-#include "io/output/nrrd_writer.hpp"
+#include "io/volumes/nrrd_writer.hpp"
 
 namespace recon::app {
 namespace {

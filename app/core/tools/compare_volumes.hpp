@@ -6,7 +6,7 @@
 #include <string>
 
 #include "io/images/image_file.hpp"
-#include "io/json.hpp"
+#include "io/text/json.hpp"
 #include "recon/core/error.hpp"
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/volume/difference.hpp"

@@ -7,7 +7,7 @@
 #include "io/scan/settings_json.hpp"
 #include "io/volumes/pending_volume.hpp"
 #include "recon/core/stopwatch.hpp"
-#include "recon/iterative/projection/forward_projection.hpp"
+#include "recon/projectors/forward_projection.hpp"
 
 namespace recon::app {
 namespace {

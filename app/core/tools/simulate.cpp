@@ -3,10 +3,10 @@
 #include <mutex>
 #include <nlohmann/json.hpp>
 
-#include "io/output/pending_file.hpp"
-#include "io/output/picture_writers.hpp"
+#include "io/images/picture_writers.hpp"
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/system/pending_file.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/phantom/catalogue.hpp"
 

@@ -9,9 +9,9 @@
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::gui {

@@ -3,9 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "app/gui/text.hpp"
-#include "io/output/pending_file.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/pending_file.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::gui {

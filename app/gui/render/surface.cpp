@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "io/output/pending_file.hpp"
+#include "io/system/pending_file.hpp"
 
 namespace recon::gui {
 namespace {

@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "gpu/runtime/launch.hpp"
-#include "recon/iterative/projection/steps.hpp"
+#include "recon/projectors/steps.hpp"
 
 namespace recon::gpu {
 

@@ -2,13 +2,13 @@
 
 #include <map>
 
-#include "io/containers/dicom_header.hpp"
+#include "io/images/dicom/dicom_header.hpp"
 #include "io/images/formats.hpp"
-#include "io/input_file.hpp"
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/dicom_geometry.hpp"
 #include "io/scanners/reader.hpp"
+#include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

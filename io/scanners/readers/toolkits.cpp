@@ -1,7 +1,7 @@
 // RTK's XML and ASTRA's vectors. Both are keys of the scan file, so all that is left to find is the images.
 
-#include "io/geometry/rtk_xml.hpp"
 #include "io/scanners/reader.hpp"
+#include "io/scanners/rtk_xml.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/view_tables.hpp"
 

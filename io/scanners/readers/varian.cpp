@@ -1,6 +1,6 @@
 // Varian TrueBeam: Scan.xml, with XIM images under Acquisitions and air scans under Calibrations.
 
-#include "io/containers/xim_header.hpp"
+#include "io/images/vendor/xim_header.hpp"
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/reader.hpp"

@@ -1,6 +1,6 @@
 // Zeiss Xradia: .txrm, which holds its images too. The first stored pixel is taken for the bottom left one.
 
-#include "io/containers/ole_file.hpp"
+#include "io/images/vendor/ole_file.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/text_file.hpp"
 

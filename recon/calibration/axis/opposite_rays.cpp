@@ -2,11 +2,11 @@
 
 #include <numeric>
 
+#include "recon/analytic/coverage.hpp"
+#include "recon/analytic/row_math.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/core/smoothing.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/fdk/coverage.hpp"
-#include "recon/fdk/row_math.hpp"
 
 namespace recon {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "recon/analytic/trajectory.hpp"
+#include "recon/analytic/upright.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/corrections/stripes.hpp"
-#include "recon/fdk/trajectory.hpp"
-#include "recon/fdk/upright.hpp"
 #include "recon/projections/line_integrals.hpp"
 
 namespace recon {

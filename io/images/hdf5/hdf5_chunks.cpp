@@ -1,0 +1,74 @@
+#include "io/images/hdf5/hdf5_chunks.hpp"
+
+#include <array>
+#include <cmath>
+
+#include "io/images/hdf5/hdf5_id.hpp"
+#include "io/images/hdf5/hdf5_parts.hpp"
+#include "io/system/limits.hpp"
+
+namespace recon::io {
+namespace {
+
+/// Past this, only a band of rows stays in the cache.
+constexpr Index kMostChunkCacheBytes = 1024 * kMiB;
+constexpr Index kMostCachedChunks = 1 << 16;
+
+/// Frames, rows and columns. The chunk is all zeros unless this is a stack of numbers in chunks.
+struct StackShape {
+  std::array<hsize_t, 3> size{1, 1, 1};
+  std::array<hsize_t, 3> chunk{};
+
+  explicit StackShape(hid_t dataset) {
+    const H5Id space = H5Dget_space(dataset);
+    if (!holds_numbers(dataset) || H5Sget_simple_extent_ndims(space) != 3) return;
+    H5Sget_simple_extent_dims(space, size.data(), nullptr);
+    H5Pget_chunk(H5Id(H5Dget_create_plist(dataset)), 3, chunk.data());
+    if (std::ranges::min(chunk) == 0 || std::ranges::min(size) == 0) chunk = {};
+  }
+};
+
+}  // namespace
+
+void ChunkCache::add(hid_t part) {
+  const auto [size, chunk] = StackShape(part);
+  if (chunk[0] < 2) return;
+  // As real numbers, since a damaged file may state sizes whose product overflows.
+  double chunks = 1;
+  auto bytes = static_cast<double>(chunk[0] * H5Tget_size(H5Id(H5Dget_type(part))));
+  for (const std::size_t axis : {1, 2}) {
+    const double along = std::ceil(static_cast<double>(size[axis]) / static_cast<double>(chunk[axis]));
+    chunks *= along;
+    bytes *= along * static_cast<double>(chunk[axis]);
+  }
+  ++parts_;
+  layer_bytes_ = std::max(layer_bytes_, static_cast<Index>(std::min<double>(bytes, kMostChunkCacheBytes)));
+  layer_chunks_ = std::max(layer_chunks_, static_cast<Index>(std::min<double>(chunks, kMostCachedChunks)));
+}
+
+Index ChunkCache::bytes_each() const {
+  return parts_ == 0 ? 0 : std::min(layer_bytes_, kMostChunkCacheBytes / parts_);
+}
+
+void ChunkCache::set_in(hid_t access) const {
+  // The library rounds the chunks along rows and columns up to powers of two, and drops one of two chunks
+  // that share a slot.
+  if (parts_ > 0) H5Pset_chunk_cache(access, 4 * layer_chunks_, bytes_each(), 0);
+}
+
+Index written_frames(hid_t dataset) {
+  const auto [size, chunk] = StackShape(dataset);
+  hsize_t frames = std::min<hsize_t>(size[0], kMostPages);
+  while (chunk[0] > 0 && frames > 0) {
+    const auto start_of = [&](hsize_t count, std::size_t axis) {
+      return (count - 1) / chunk[axis] * chunk[axis];
+    };
+    const std::array last{start_of(frames, 0), start_of(size[1], 1), start_of(size[2], 2)};
+    if (hsize_t stored = 0; H5Dget_chunk_storage_size(dataset, last.data(), &stored) >= 0 && stored > 0)
+      break;
+    frames = last[0];
+  }
+  return static_cast<Index>(frames);
+}
+
+}  // namespace recon::io

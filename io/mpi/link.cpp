@@ -1,0 +1,346 @@
+#include "io/mpi/link.hpp"
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include "io/mpi/launch.hpp"
+#include "recon/core/error.hpp"
+#include "recon/core/stopwatch.hpp"
+
+namespace recon::mpi {
+namespace {
+
+using Seconds = std::chrono::duration<double>;
+
+/// MPI's own waits spin, and would take a core from the work.
+constexpr Seconds kPause{0.001};
+constexpr double kHeartbeatsInPatience = 10;
+/// For what waits on a file server that thousands of processes share: starting, and progress.
+constexpr double kLongPatience = 5;
+constexpr double kFarewellSeconds = 0.2;
+constexpr std::size_t kBroadcastBytes = std::size_t{1} << 20;
+
+Bytes bytes_of(std::string_view text) {
+  const auto bytes = std::as_bytes(std::span(text));
+  return {bytes.begin(), bytes.end()};
+}
+
+std::string text_of(const Bytes& bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace
+
+struct Link::State {
+  explicit State(double patience_seconds) : patience(patience_seconds) {}
+
+  const double patience;
+  std::stop_source broken;
+  std::atomic<bool> watched = false;
+  std::atomic<bool> progressed = false;
+  std::mutex mutex;  // for all below
+  std::condition_variable_any changed;
+  int rank = 0;
+  int rank_on_node = 0;
+  int size = 0;  // until MPI has started
+  std::deque<Packet> outbox;
+  std::deque<Packet> inbox;
+  Bytes broadcast;  // the courier's while `broadcasting`
+  bool broadcasting = false;
+  bool closing = false;
+  bool dismissed = false;
+  bool ended = false;
+  std::string farewell;  // for the other ranks, if this one is the first to give up
+  std::exception_ptr failure;
+
+  void change(const std::function<void()>& how) {
+    {
+      const std::scoped_lock lock(mutex);
+      how();
+    }
+    changed.notify_all();
+  }
+
+  void fail(const std::exception_ptr& error, std::string_view for_others) {
+    change([&] {
+      if (failure) return;
+      failure = error;
+      farewell = for_others;
+    });
+    broken.request_stop();
+  }
+
+  /// Returns with the lock held.
+  std::unique_lock<std::mutex> wait(const std::stop_token& stop, const std::function<bool()>& until) {
+    std::unique_lock lock(mutex);
+    changed.wait(lock, stop, [&] { return failure || until(); });
+    if (failure) std::rethrow_exception(failure);
+    throw_if_stopped(stop);
+    return lock;
+  }
+
+  bool wait_at_most(double seconds, const std::stop_token& stop, const std::function<bool()>& until) {
+    std::unique_lock lock(mutex);
+    return changed.wait_for(lock, stop, Seconds(seconds), until);
+  }
+};
+
+/// The thread that talks to MPI.
+class Link::Courier {
+ public:
+  explicit Courier(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
+  void run() {
+    try {
+      start();
+      while (!state_->broken.stop_requested() &&
+             !(said_goodbye_ && peers_.empty() && !transport_->is_sending()))
+        turn();
+      if (state_->broken.stop_requested()) {
+        take_leave();
+      } else {
+        transport_->finalize();
+      }
+    } catch (...) {
+      state_->fail(std::current_exception(), "");
+    }
+    // Unfinished transfers may still use its buffers, and those of the state.
+    static const auto* const kept = new std::pair(std::move(transport_), state_);
+    state_->change([&] { kept->second->ended = true; });
+  }
+
+ private:
+  struct Peer {
+    std::string node;
+    double silent_seconds = 0;
+  };
+
+  void start() {
+    transport_ = connect();
+    const int rank = transport_->rank();
+    for (int peer = 0; peer < transport_->size(); ++peer) {
+      if ((peer == 0) != (rank == 0)) all_peers_.push_back(peer);
+    }
+    for (const int peer : all_peers_) peers_[peer] = {};
+    tell_all(Tag::heartbeat, node_name());
+    last_turn_ = {};
+    state_->change([&] {
+      state_->rank = rank;
+      state_->rank_on_node = transport_->rank_on_node();
+      state_->size = transport_->size();
+    });
+  }
+
+  void tell_all(Tag tag, std::string_view text) {
+    for (const int peer : all_peers_) transport_->send({peer, tag, bytes_of(text)});
+  }
+
+  void turn() {
+    send_what_waits();
+    bool busy = transport_->is_sending();
+    while (std::optional<Packet> packet = transport_->receive()) take(std::move(*packet));
+    if (in_broadcast_) {
+      in_broadcast_ = transport_->is_broadcasting();
+      if (!in_broadcast_) state_->change([&] { state_->broadcasting = false; });
+      busy = true;
+    }
+    keep_time();
+    if (busy) {
+      std::this_thread::yield();
+    } else {
+      state_->wait_at_most(kPause.count(), {},
+                           [&] { return !state_->outbox.empty() || state_->broadcasting; });
+    }
+  }
+
+  void send_what_waits() {
+    std::unique_lock lock(state_->mutex);
+    std::deque<Packet> packets = std::exchange(state_->outbox, {});
+    const bool begin_broadcast = state_->broadcasting && !in_broadcast_;
+    const bool say_goodbye = state_->closing && !said_goodbye_;
+    lock.unlock();
+    for (Packet& packet : packets) transport_->send(std::move(packet));
+    if (begin_broadcast) transport_->begin_broadcast(state_->broadcast);
+    if (say_goodbye) tell_all(Tag::goodbye, "");
+    in_broadcast_ = in_broadcast_ || begin_broadcast;
+    said_goodbye_ = said_goodbye_ || say_goodbye;
+  }
+
+  void take(Packet packet) {
+    Peer& peer = peers_[packet.peer];
+    peer.silent_seconds = 0;
+    switch (packet.tag) {
+      case Tag::heartbeat:
+        peer.node = text_of(packet.bytes);
+        break;
+      case Tag::abandon:
+        state_->change([&] { state_->dismissed = packet.peer == 0; });
+        [[fallthrough]];
+      case Tag::stalled:
+        lose(packet.peer, text_of(packet.bytes));
+        break;
+      case Tag::goodbye:
+        peers_.erase(packet.peer);
+        [[fallthrough]];
+      case Tag::message:
+        state_->change([&] { state_->inbox.push_back(std::move(packet)); });
+    }
+  }
+
+  void keep_time() {
+    const double beat = state_->patience / kHeartbeatsInPatience;
+    // While this process was suspended, the others probably were too.
+    const double passed = std::min(std::exchange(last_turn_, {}).seconds(), beat);
+    since_heartbeat_ += passed;
+    if (since_heartbeat_ >= beat && !said_goodbye_) {
+      tell_all(Tag::heartbeat, node_name());
+      since_heartbeat_ = 0;
+    }
+    stalled_seconds_ = state_->progressed.exchange(false) || !state_->watched ? 0 : stalled_seconds_ + passed;
+    // Rank 0 also waits for the others, which should be the first to notice.
+    const double limit = (kLongPatience + (transport_->rank() == 0 ? 1 : 0)) * state_->patience;
+    if (stalled_seconds_ > limit) {
+      const std::string why = fmt::format(
+          "has made no progress for {:g} s. Check its disks and its GPU, or raise --mpi-timeout", limit);
+      farewell_tag_ = Tag::stalled;
+      state_->fail(std::make_exception_ptr(ResourceError("rank {} {}", transport_->rank(), why)), why);
+    }
+    for (auto& [rank, peer] : peers_) {
+      peer.silent_seconds += passed;
+      if (peer.silent_seconds > state_->patience)
+        lose(rank, fmt::format(
+                       "has not answered for {:g} s. Check that node and the network, or raise --mpi-timeout",
+                       state_->patience));
+    }
+  }
+
+  void lose(int rank, std::string_view why) {
+    const std::string& node = peers_[rank].node;
+    state_->fail(
+        std::make_exception_ptr(ResourceError("rank {}{} {}", rank, node.empty() ? "" : " on " + node, why)),
+        "has given up");
+  }
+
+  void take_leave() {
+    std::unique_lock lock(state_->mutex);
+    const std::string farewell = state_->farewell;
+    lock.unlock();
+    tell_all(farewell_tag_, farewell);
+    for (const Stopwatch watch; transport_->is_sending() && watch.seconds() < kFarewellSeconds;)
+      std::this_thread::sleep_for(kPause);
+  }
+
+  std::shared_ptr<State> state_;
+  std::unique_ptr<Transport> transport_;
+  std::vector<int> all_peers_;
+  std::map<int, Peer> peers_;  // those that have not said goodbye
+  Stopwatch last_turn_;
+  double since_heartbeat_ = 0;
+  double stalled_seconds_ = 0;
+  Tag farewell_tag_ = Tag::abandon;  // a rank that has stalled cannot say so itself
+  bool in_broadcast_ = false;
+  bool said_goodbye_ = false;
+};
+
+Link::Link(double patience_seconds, const std::stop_token& stop)
+    : state_(std::make_shared<State>(patience_seconds)) {
+  std::thread([state = state_] { Courier(state).run(); }).detach();
+  const double seconds = kLongPatience * patience_seconds;
+  if (!state_->wait_at_most(seconds, stop, [&] { return state_->size > 0 || state_->failure; })) {
+    throw_if_stopped(stop);
+    throw ResourceError(
+        "the ranks have not all started after {:g} s. Check that each has --mpi, or raise --mpi-timeout",
+        seconds);
+  }
+  if (size() == 0) throw_if_broken();
+}
+
+Link::~Link() { abandon("has ended"); }
+
+int Link::rank() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->rank;
+}
+
+int Link::rank_on_node() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->rank_on_node;
+}
+
+int Link::size() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->size;
+}
+
+void Link::send(int to, Bytes message) {
+  state_->change([&] { state_->outbox.push_back({to, Tag::message, std::move(message)}); });
+}
+
+std::optional<Packet> Link::receive(const std::stop_token& stop) {
+  const auto lock = state_->wait(stop, [&] { return !state_->inbox.empty(); });
+  if (state_->inbox.front().tag == Tag::goodbye) return std::nullopt;
+  Packet packet = std::move(state_->inbox.front());
+  state_->inbox.pop_front();
+  return packet;
+}
+
+void Link::broadcast(std::span<const std::byte> bytes, const std::stop_token& stop) {
+  relay(bytes, {}, stop);
+}
+
+void Link::receive_broadcast(std::span<std::byte> bytes, const std::stop_token& stop) {
+  relay(bytes, bytes, stop);
+}
+
+void Link::relay(std::span<const std::byte> bytes, std::span<std::byte> received,
+                 const std::stop_token& stop) {
+  try {
+    for (std::size_t first = 0; first < bytes.size(); first += kBroadcastBytes) {
+      const auto part = bytes.subspan(first, std::min(kBroadcastBytes, bytes.size() - first));
+      throw_if_broken();
+      state_->change([&] {
+        state_->broadcast.assign(part.begin(), part.end());
+        state_->broadcasting = true;
+      });
+      const auto lock = state_->wait(stop, [&] { return !state_->broadcasting; });
+      if (!received.empty()) std::ranges::copy(state_->broadcast, &received[first]);
+    }
+  } catch (const Cancelled&) {
+    abandon(kSignalled);
+    throw;
+  }
+}
+
+void Link::watch(bool on) { state_->watched = on; }
+
+void Link::note_progress() { state_->progressed = true; }
+
+std::stop_token Link::broken() const { return state_->broken.get_token(); }
+
+void Link::throw_if_broken() const {
+  const std::scoped_lock lock(state_->mutex);
+  if (state_->failure) std::rethrow_exception(state_->failure);
+}
+
+bool Link::was_dismissed() const {
+  const std::scoped_lock lock(state_->mutex);
+  return state_->dismissed;
+}
+
+void Link::close(const std::stop_token& stop) {
+  state_->change([&] { state_->closing = true; });
+  state_->wait_at_most(state_->patience, stop, [&] { return state_->ended || state_->failure; });
+}
+
+void Link::abandon(std::string_view why) {
+  state_->fail(std::make_exception_ptr(ResourceError("rank {} {}", rank(), why)), why);
+  state_->wait_at_most(2 * kFarewellSeconds, {}, [&] { return state_->ended; });
+}
+
+}  // namespace recon::mpi

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+namespace recon::mpi {
+
+using Bytes = std::vector<std::byte>;
+
+enum class Tag : std::uint8_t { message, heartbeat, goodbye, abandon, stalled };
+
+struct Packet {
+  int peer = 0;  ///< where it goes, or where it came from
+  Tag tag = Tag::message;
+  Bytes bytes;
+};
+
+/// The ranks of a launch, for one thread. Only finalize() waits for another rank. Failures are
+/// ResourceErrors.
+class Transport {
+ public:
+  virtual ~Transport() = default;
+
+  [[nodiscard]] virtual int rank() const = 0;
+  [[nodiscard]] virtual int size() const = 0;
+  [[nodiscard]] virtual int rank_on_node() const = 0;
+
+  /// Packets between two ranks keep their order.
+  virtual void send(Packet packet) = 0;
+  virtual std::optional<Packet> receive() = 0;
+  /// From rank 0's buffer to everyone's. It must stay until is_broadcasting() says no.
+  virtual void begin_broadcast(std::span<std::byte> buffer) = 0;
+
+  /// These also move the transfers on.
+  virtual bool is_sending() = 0;
+  virtual bool is_broadcasting() = 0;
+
+  virtual void finalize() = 0;
+};
+
+/// Loads MPI and waits for all ranks to do the same. Once in a process.
+std::unique_ptr<Transport> connect();
+
+}  // namespace recon::mpi

@@ -1,0 +1,26 @@
+#pragma once
+
+// What a file owes to the older one whose name it takes.
+
+#include <sys/types.h>
+
+#include <filesystem>
+
+#include "io/system/input_file.hpp"
+
+namespace recon::io {
+
+/// Gives `file` the owner, group, mode and access list of `older`, as far as this user may, and never lets
+/// anyone else in whom `older` kept out. `extra` is added to the mode. Does nothing if there is no such file.
+void copy_permissions(const std::filesystem::path& older, const Descriptor& file, mode_t extra = 0);
+
+/// Waits until the disk has the file. False if it fails, with errno set.
+[[nodiscard]] bool flush_to_disk(const Descriptor& file);
+
+/// The same for the names in a folder, where the file system can.
+void flush_folder(const std::filesystem::path& folder);
+
+/// Whether anything has this name, even a link that leads nowhere.
+bool is_taken(const std::filesystem::path& name);
+
+}  // namespace recon::io

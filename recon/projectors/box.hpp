@@ -1,0 +1,58 @@
+#pragma once
+
+// The order in which a step goes through an array. It is the same on every device and for any number of
+// threads, and so are the sums: each lane of a piece adds up its own values, the lanes are added by halving,
+// and the pieces one after another.
+
+#include "recon/projectors/lattice.hpp"
+
+namespace recon {
+
+inline constexpr int kSumLanes = 32;
+
+struct Sums {
+  double first = 0;
+  double second = 0;
+
+  RECON_HOST_DEVICE void operator+=(const Sums& other) {
+    first += other.first;
+    second += other.second;
+  }
+};
+
+/// One value of a lattice.
+struct Spot {
+  Index at;
+  int along;
+  int line;
+  int plane;
+
+  [[nodiscard]] RECON_HOST_DEVICE Spot further(int n) const { return {at + n, along + n, line, plane}; }
+};
+
+/// Part of a lattice.
+struct Box {
+  static constexpr Index kPieceLines = 16;
+
+  Lattice lattice;
+  Range along{0, lattice.length};
+  Range lines{0, lattice.lines};
+  Range planes{0, lattice.planes};
+
+  [[nodiscard]] RECON_HOST_DEVICE Index pieces() const {
+    return ceil_div(lines.size(), kPieceLines) * planes.size();
+  }
+
+  /// Gives the first spot of each line.
+  template <class Visit>
+  RECON_HOST_DEVICE void for_each_line(Index piece, const Visit& visit) const {
+    const Index in_plane = ceil_div(lines.size(), kPieceLines);
+    const Index plane = planes.begin + piece / in_plane;
+    const Index first = lines.begin + piece % in_plane * kPieceLines;
+    for (Index line = first; line < first + kPieceLines && line < lines.end; ++line)
+      visit(Spot{lattice.start(line, plane) + along.begin, static_cast<int>(along.begin),
+                 static_cast<int>(line), static_cast<int>(plane)});
+  }
+};
+
+}  // namespace recon

@@ -1,0 +1,50 @@
+#include "recon/projectors/forward_projection.hpp"
+
+#include "recon/projectors/slice_exchange.hpp"
+
+namespace recon {
+
+ForwardProjection::ForwardProjection(const ScanGeometry& geometry, const VolumeGrid& grid,
+                                     const Backend& backend, const Budget& budget,
+                                     const std::stop_token& stop)
+    : geometry_(&geometry),
+      projection_(geometry, grid),
+      processor_(backend.open_processor(
+          {&projection_, shape_processor(projection_, 1, 1, 0, backend, budget), budget.threads, stop})),
+      pixels_(processor_->allocate(projection_.views.floats())) {}
+
+void ForwardProjection::project(const std::function<void(Index, std::span<float>)>& read_slice,
+                                const std::function<void(double)>& progress) {
+  constexpr Index kViewsAtOnce = 64;
+  const Lattice& volume = projection_.volume;
+  float* voxels = processor_->allocate(volume.floats());
+  SliceExchange slices(*processor_, volume, voxels);
+  const Index slice = Index{volume.lines} * volume.planes;
+  const std::span<float> exchange = processor_->exchange();
+  const Index at_once = std::ssize(exchange) / slice;
+  for (Index first = 0; first < volume.length; first += at_once) {
+    const Range some = Range{0, volume.length}.piece(first, at_once);
+    for (Index n = 0; n < some.size(); ++n) read_slice(first + n, exchange.subspan(n * slice, slice));
+    slices.write(some, exchange);
+  }
+  const Range views{0, projection_.views.planes};
+  for (Index first = 0; first < views.end; first += kViewsAtOnce) {
+    processor_->forward(voxels, views.piece(first, kViewsAtOnce), pixels_);
+    progress(static_cast<double>(first) / static_cast<double>(views.end));
+  }
+}
+
+void ForwardProjection::read(Index view, std::span<float> pixels) {
+  const Lattice& views = projection_.views;
+  const std::span<float> plane = processor_->exchange().first(views.plane_floats());
+  processor_->download(pixels_ + (view + 1) * views.plane_floats(), plane);
+  ray_cosines(*geometry_, geometry_->views[view], pixels);
+  for (Index row = 0; row < views.length; ++row) {
+    for (Index column = 0; column < views.lines; ++column) {
+      float& pixel = pixels[row * views.lines + column];
+      pixel = plane[views.start(column, -1) + row] / pixel;
+    }
+  }
+}
+
+}  // namespace recon

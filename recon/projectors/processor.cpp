@@ -1,0 +1,95 @@
+#include "recon/projectors/processor.hpp"
+
+#include "recon/core/memory.hpp"
+
+namespace recon {
+namespace {
+
+/// The projectors count values in 31 bits.
+constexpr Index kMostPieceFloats = (Index{1} << 31) - 1;
+constexpr Index kExchangeBytes = 36 * kMiB;
+constexpr Index kMostBatchViews = 512;
+
+Index planes_within(const Lattice& lattice, Index floats) {
+  return std::min(floats, kMostPieceFloats) / lattice.plane_floats() - 2;
+}
+
+Index bytes_of(const Lattice& lattice, Index planes) {
+  return (planes + 2) * lattice.plane_floats() * kFloatBytes;
+}
+
+/// `floats` must hold the thinnest slab and one view.
+void cut_to_fit(ProcessorShape& shape, const Projection& projection, Index floats) {
+  const Lattice& volume = projection.volume;
+  const Lattice& views = projection.views;
+  const Index thinnest = std::min<Index>(kSlabGranule, volume.planes);
+  const Index for_views = std::min(floats / 2, floats - bytes_of(volume, thinnest) / kFloatBytes);
+  shape.batch_views =
+      std::clamp<Index>(planes_within(views, for_views), 1, std::min<Index>(views.planes, kMostBatchViews));
+  const Index planes = planes_within(volume, floats - bytes_of(views, shape.batch_views) / kFloatBytes);
+  shape.slab_planes = planes >= volume.planes ? volume.planes : planes / kSlabGranule * kSlabGranule;
+  if (shape.slab_planes < 1)
+    throw InputError("the volume is too large for the projectors. Choose larger voxels");
+}
+
+}  // namespace
+
+void ProcessorShape::for_each_piece(const Lattice& volume, Range views, bool slabs_outside,
+                                    const std::function<void(Range, Range)>& visit) const {
+  const Index slabs = ceil_div(volume.planes, slab_planes);
+  const Index batches = ceil_div(views.size(), batch_views);
+  for (Index n = 0; n < slabs * batches; ++n) {
+    const Index slab = slabs_outside ? n / batches : n % slabs;
+    const Index batch = slabs_outside ? n % batches : n / slabs;
+    visit(Range{0, volume.planes}.piece(slab * slab_planes, slab_planes),
+          views.piece(views.begin + batch * batch_views, batch_views));
+  }
+}
+
+ProcessorShape shape_processor(const Projection& projection, Index volumes, Index view_sets, Index host_bytes,
+                               const Backend& backend, const Budget& budget) {
+  const Lattice& volume = projection.volume;
+  const Lattice& views = projection.views;
+  const Index least_exchange = std::max(views.plane_floats(), Index{volume.lines} * volume.planes);
+  ProcessorShape shape;
+  shape.exchange_floats = std::max(
+      least_exchange, std::min(kExchangeBytes / kFloatBytes, (volume.floats() + views.floats()) / 8));
+  const Index exchange = shape.exchange_floats * kFloatBytes;
+  const Index tables = views.planes * Index{sizeof(RayView) + sizeof(PixelMatrix)} +
+                       std::max(Box{volume}.pieces(), Box{views}.pieces()) * Index{sizeof(Sums)};
+  const Index arrays = volumes * volume.bytes() + view_sets * views.bytes() + exchange +
+                       (views.lines + views.length) * kFloatBytes;
+  const bool has_device = backend.free_device_memory() > 0;
+  shape.resident = has_device && arrays + tables <= budget.device.bytes;
+  shape.memory.host = budget.host_reserved + host_bytes + tables + exchange + (shape.resident ? 0 : arrays);
+  // Under one limit for both, the least that works is that at which the arrays stay on the GPU.
+  if (has_device && !shape.resident && budget.device.set_by_user &&
+      budget.device.bytes == budget.host.bytes && arrays + tables <= spare_of(backend.free_device_memory()))
+    require_memory(std::max(arrays + tables, shape.memory.host - arrays), budget.device, "on the GPU");
+  require_memory(shape.memory.host, budget.host, "on the host");
+  if (!has_device || shape.resident) {
+    cut_to_fit(shape, projection, 2 * kMostPieceFloats);
+    shape.memory.device = shape.resident ? arrays + tables : 0;
+    return shape;
+  }
+  require_memory(tables + bytes_of(volume, std::min<Index>(kSlabGranule, volume.planes)) + bytes_of(views, 1),
+                 budget.device, "on the GPU");
+  cut_to_fit(shape, projection, (budget.device.bytes - tables) / kFloatBytes);
+  shape.memory.device = tables + bytes_of(volume, shape.slab_planes) + bytes_of(views, shape.batch_views);
+  return shape;
+}
+
+std::unique_ptr<Processor> Backend::open_processor(const ProcessorWork& /*work*/) const {
+  throw DeviceError("{} can only reconstruct by FDK", name());
+}
+
+ProjectorJob piece_of(const Projection& projection, float* voxels, Range planes, float* pixels, Range views) {
+  return {projection.volume,
+          projection.views,
+          planes,
+          views,
+          voxels + planes.begin * projection.volume.plane_floats(),
+          pixels + views.begin * projection.views.plane_floats()};
+}
+
+}  // namespace recon

@@ -1,10 +1,10 @@
 find_package(CLI11 REQUIRED CONFIG)
 
-file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS core/*.cpp)
-add_library(recon_core STATIC ${core_sources})
+add_library(recon_core STATIC)
+add_folders(recon_core core/jobs core/output core/ranks core/runs core/setup core/tools core/viewing)
 target_compile_options(recon_core PRIVATE -O1)
 target_link_libraries(recon_core PUBLIC recon_engine recon_gpu recon_io recon_mpi)
-set_source_files_properties(core/report.cpp PROPERTIES COMPILE_DEFINITIONS RECON_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(recon_core PRIVATE RECON_VERSION="${PROJECT_VERSION}")
 
 add_executable(recon)
 add_folders(recon cli)

@@ -6,43 +6,44 @@ namespace {
 /// cuFFT gives one and the same row different bits in plans of different row counts. So the count follows
 /// from the row length alone, and the last call of a batch is padded. 8 MiB stay in the L2 cache between the
 /// steps.
-Index plan_rows(const FdkSetup& setup) {
-  return std::min<Index>(8 * kMiB / (setup.fft_length() * kFloatBytes), 2048);
+Index plan_rows(const FbpSpec& spec) {
+  return std::min<Index>(8 * kMiB / (spec.fft_length() * kFloatBytes), 2048);
 }
 
-Index row_buffer_floats(const FdkSetup& setup) { return plan_rows(setup) * (setup.fft_length() + 2); }
+Index row_buffer_floats(const FbpSpec& spec) { return plan_rows(spec) * (spec.fft_length() + 2); }
 
 }  // namespace
 
-Index BatchFilter::device_bytes(const FdkSetup& setup, const BufferShape& shape) {
+Index BatchFilter::device_bytes(const FbpSpec& spec, const BufferShape& shape) {
   // cuFFT's work area is at most as large as the data, for the lengths in use.
   const Index floats =
-      CommonSizes(setup, shape).batch_corrected + 2 * row_buffer_floats(setup) + std::ssize(setup.spectrum);
-  return shape.map_bytes + floats * kFloatBytes + setup.views() * Index{sizeof(ViewTally)};
+      CommonSizes(spec, shape).batch_corrected + 2 * row_buffer_floats(spec) + std::ssize(spec.spectrum);
+  return shape.map_bytes + floats * kFloatBytes + spec.views() * Index{sizeof(ViewTally)};
 }
 
-BatchFilter::BatchFilter(const Work& work, const Stream& stream)
-    : setup_(work.setup),
-      survey_(work.survey),
+BatchFilter::BatchFilter(const BackprojectorJob& work, const Stream& stream)
+    : spec_(work.spec),
+      calibration_(work.calibration),
       raw_is_float_(work.shape.pixel_type == PixelType::float32),
       stream_(&stream),
       launcher_(stream),
-      maps_(survey_->maps.transformed([&](const std::vector<float>& map) {
+      maps_(calibration_->maps.transformed([&](const SharedMap& shared) {
+        const std::span<const float> map = shared ? *shared : std::span<const float>();
         DeviceBuffer<float> copy(std::ssize(map));
         copy.upload(map, stream);
         return copy;
       })),
-      spectrum_(std::ssize(setup_->spectrum)),
-      tallies_(setup_->views()),
-      corrected_(CommonSizes(*setup_, work.shape).batch_corrected),
-      rows_(row_buffer_floats(*setup_)),
-      forward_(CUFFT_R2C, setup_->fft_length(), plan_rows(*setup_), stream),
-      inverse_(CUFFT_C2R, setup_->fft_length(), plan_rows(*setup_), stream),
+      spectrum_(std::ssize(spec_->spectrum)),
+      tallies_(spec_->views()),
+      corrected_(CommonSizes(*spec_, work.shape).batch_corrected),
+      rows_(row_buffer_floats(*spec_)),
+      forward_(CUFFT_R2C, spec_->fft_length(), plan_rows(*spec_), stream),
+      inverse_(CUFFT_C2R, spec_->fft_length(), plan_rows(*spec_), stream),
       fft_work_(std::max<Index>({forward_.work_bytes(), inverse_.work_bytes(), 1})) {
   RECON_CHECK(kStartup, cufftSetWorkArea(forward_.get(), fft_work_.get()));
   RECON_CHECK(kStartup, cufftSetWorkArea(inverse_.get(), fft_work_.get()));
   preload_filter_kernels();
-  spectrum_.upload(setup_->spectrum, stream);
+  spectrum_.upload(spec_->spectrum, stream);
   tallies_.fill(0, stream);
   rows_.fill(0, stream);
   convolve(whole_chunk({0, 1}));  // makes cuFFT load its kernels, as part of start-up
@@ -54,14 +55,14 @@ void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch,
   correct(slab, views, batch);
 
   const RowBand& band = slab.band;
-  const ImageSize detector = setup_->detector;
+  const ImageSize detector = spec_->detector;
   PrepareJob job{.chunk = whole_chunk(band.filtered),
                  .first_image = {corrected_.get(), static_cast<int>(detector.columns),
                                  static_cast<int>(band.corrected.begin), static_cast<int>(detector.rows)},
                  .image_stride = band.corrected.size() * detector.columns,
                  .column_weights = batch.column_weights.get(),
                  .views = {}};
-  std::copy_n(setup_->upright.views().begin() + views.begin, views.size(), job.views.begin());
+  std::copy_n(spec_->upright.views().begin() + views.begin, views.size(), job.views.begin());
 
   const auto rows = static_cast<int>(views.size() * band.filtered.size());
   for (RowChunk& chunk = job.chunk; chunk.first < rows; chunk.first += chunk.capacity) {
@@ -73,7 +74,7 @@ void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch,
 }
 
 void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batch) const {
-  CorrectJob job{.detector = survey_->response,
+  CorrectJob job{.detector = calibration_->response,
                  .raw = batch.pixels.get(),
                  .raw_is_float = raw_is_float_,
                  .raw_rows = slab.band.raw,
@@ -84,7 +85,7 @@ void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batc
                  .factors = {}};
   job.detector.maps =
       maps_.transformed([](const DeviceBuffer<float>& map) -> const float* { return map.get(); });
-  std::copy_n(survey_->factors.begin() + views.begin, views.size(), job.factors.begin());
+  std::copy_n(calibration_->factors.begin() + views.begin, views.size(), job.factors.begin());
   launch_correct(launcher_, job, views.size());
 }
 
@@ -96,13 +97,13 @@ void BatchFilter::convolve(const RowChunk& chunk) const {
 }
 
 RowChunk BatchFilter::whole_chunk(Range band) const {
-  const auto capacity = static_cast<int>(plan_rows(*setup_));
+  const auto capacity = static_cast<int>(plan_rows(*spec_));
   return {.buffer = rows_.get(),
-          .length = static_cast<int>(setup_->fft_length()),
+          .length = static_cast<int>(spec_->fft_length()),
           .capacity = capacity,
           .first = 0,
           .count = capacity,
-          .columns = static_cast<int>(setup_->upright.size().columns),
+          .columns = static_cast<int>(spec_->upright.size().columns),
           .band_first_row = static_cast<int>(band.begin),
           .band_rows = static_cast<int>(band.size())};
 }
@@ -114,7 +115,7 @@ void BatchFilter::poison(std::uint8_t byte) const {
 }
 
 std::vector<ViewTally> BatchFilter::tallies() const {
-  std::vector<ViewTally> counts(setup_->views());
+  std::vector<ViewTally> counts(spec_->views());
   tallies_.download(0, counts, *stream_);
   stream_->synchronize();
   return counts;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "gpu/kernels/filter.hpp"
-#include "recon/pipeline/backend.hpp"
+#include "recon/projectors/device.hpp"
 
 namespace recon::gpu {
 
@@ -14,9 +14,9 @@ struct DeviceBatch {
 /// Corrects, weights and filters batches of views, all on one stream.
 class BatchFilter {
  public:
-  BatchFilter(const Work& work, const Stream& stream);
+  BatchFilter(const BackprojectorJob& work, const Stream& stream);
 
-  static Index device_bytes(const FdkSetup& setup, const BufferShape& shape);
+  static Index device_bytes(const FbpSpec& spec, const BufferShape& shape);
 
   /// `store` begins at the first of `views`.
   void run(const Slab& slab, Range views, const DeviceBatch& batch, const FilteredViews& store) const;
@@ -29,8 +29,8 @@ class BatchFilter {
   void convolve(const RowChunk& chunk) const;
   [[nodiscard]] RowChunk whole_chunk(Range band) const;
 
-  const FdkSetup* setup_;
-  const Survey* survey_;
+  const FbpSpec* spec_;
+  const PixelCalibration* calibration_;
   bool raw_is_float_;
   const Stream* stream_;
   Launcher launcher_;

@@ -1,12 +1,12 @@
 // The module in a build with RECON_CUDA=OFF.
 
-#include "gpu/cuda_backend.hpp"
+#include "gpu/cuda_device.hpp"
 
 namespace recon::gpu {
 
-Devices find_devices() { return {{}, "this build has no CUDA back end. Build with RECON_CUDA=ON"}; }
+Devices find_devices() { return {{}, "this build has no CUDA device. Build with RECON_CUDA=ON"}; }
 
-std::unique_ptr<Backend> make_cuda_backend(int index) {
+std::unique_ptr<Device> make_cuda_device(int index) {
   throw DeviceError("cuda:{} cannot be used: {}", index, find_devices().problem);
 }
 

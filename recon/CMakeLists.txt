@@ -20,4 +20,4 @@ if(RECON_SANITIZE STREQUAL "thread")
   set_source_files_properties(core/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
 endif()
 # Without this, each complex product in the FFT checks for NaN.
-set_source_files_properties(corrections/phase_source.cpp cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+set_source_files_properties(corrections/paganin.cpp cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)

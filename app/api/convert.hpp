@@ -4,7 +4,7 @@
 
 #include <recon/api.hpp>
 
-#include "app/core/job.hpp"
+#include "app/core/jobs/batch.hpp"
 
 namespace recon::api {
 
@@ -24,7 +24,7 @@ std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_
 
 app::Job job_for(const Scan& scan, const Options& options);
 
-/// Passes on what the options want to hear.
+/// Passes on what the options ask to be told.
 class Listener final : public app::JobObserver {
  public:
   explicit Listener(const Options& options) : options_(&options) {}
@@ -34,9 +34,6 @@ class Listener final : public app::JobObserver {
   }
   void progressed(double share) override {
     if (options_->progress) options_->progress(share);
-  }
-  void warned_of(const Warnings& warnings) {
-    for (const std::string& warning : warnings) warned(warning);
   }
 
  private:

@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/api/convert.hpp"
-#include "app/core/in_memory.hpp"
-#include "app/core/measure/calibrate.hpp"
+#include "app/core/jobs/calibrate.hpp"
+#include "app/core/jobs/in_memory.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"
 
@@ -40,7 +40,7 @@ Volume reconstruct(const Scan& scan, const Options& options) {
     const auto [report, voxels] = app::run_job_in_memory(job_for(scan, options), listener, options.stop);
     return Volume{{voxels, shape_of(report.grid)},
                   from_engine(report.grid),
-                  report.scan.acquisition.corrections.value_scale().converts(),
+                  report.scale.converts(),
                   report.result.hash,
                   io::readable_text(app::report_json(report))};
   });
@@ -64,18 +64,17 @@ std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, cons
 Stack project(const AnyVolume& volume, const Scan& scan, const Options& options) {
   return guarded([&] {
     const app::Job job = job_for(scan, options);
+    Listener listener(options);
+    const Context context = app::host_context(job.resources, options.stop, &listener);
     Stack stack;
     const auto prepare = [&](const io::OpenScan& /*scan*/, const VolumeGrid& views) {
       stack.values = app::allocate_floats(views.voxels(), "the stack of projections");
-      return app::reserve_for(views.voxels(), app::host_budget(job.resources));
+      return app::reserve_for(views.voxels(), context);
     };
     const auto take = [&](const io::VolumeSource& views, const std::function<void(double)>& step) {
       stack = stack_from(views.grid, stack.values, views.read, step);
     };
-    Listener listener(options);
-    listener.warned_of(app::project_volume(*open_volume(volume, "the volume"), job, {prepare, take},
-                                           options.stop, std::bind_front(&Listener::progressed, &listener))
-                           .warnings);
+    app::project_volume(*open_volume(volume, "the volume"), job, {prepare, take}, context);
     return stack;
   });
 }
@@ -89,8 +88,8 @@ Calibration calibrate(const Scan& scan, const Options& options, const std::optio
     request.spacing_mm = beads.value_or(Beads{}).spacing_mm;
     request.needs_axis = true;
     Listener listener(options);
-    const app::Calibration found = app::calibrate(request, app::measuring_for(job, listener, options.stop));
-    listener.warned_of(found.scan.warnings);
+    const app::Calibration found =
+        app::calibrate(request, app::host_context(job.resources, options.stop, &listener));
     return Calibration{Scan(std::make_shared<Scan::State>(
                            with_measured_geometry(job.settings, found.scan.settings.geometry))),
                        io::readable_text(app::calibration_json(found))};
@@ -106,7 +105,7 @@ Difference diff(const AnyVolume& a, const AnyVolume& b, std::optional<double> to
     const auto first = open_volume(a, "the first volume");
     const app::Comparison found =
         app::compare_volumes(*first, *open_volume(b, "the second volume"), request, options.stop);
-    Listener(options).warned_of(found.warnings);
+    for (const std::string& warning : found.warnings) Listener(options).warned(warning);
     return Difference{found.passes(), io::readable_text(app::comparison_json(found))};
   });
 }

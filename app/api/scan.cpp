@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/api/convert.hpp"
-#include "app/core/reconstruction.hpp"
+#include "app/core/setup/resolve.hpp"
 #include "app/core/tools/project.hpp"
 #include "io/scan/scan_file.hpp"
 

@@ -3,10 +3,10 @@
 // What each command does once its arguments are parsed. Each returns the exit status.
 
 #include "app/cli/console.hpp"
-#include "app/core/job.hpp"
-#include "app/core/measure/calibrate.hpp"
-#include "app/core/measure/sweep_job.hpp"
-#include "app/core/study.hpp"
+#include "app/core/jobs/batch.hpp"
+#include "app/core/jobs/calibrate.hpp"
+#include "app/core/jobs/study.hpp"
+#include "app/core/jobs/sweep_job.hpp"
 #include "app/core/tools/bench.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"

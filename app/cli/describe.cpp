@@ -34,20 +34,19 @@ std::string describe_grid(const VolumeGrid& grid) {
                                         fmt::join(edges, " x "), format_bytes(grid.voxels() * kFloatBytes)));
 }
 
-std::string describe_method(const io::ScanSettings& settings) {
-  const IterativeOptions& options = settings.iterative;
-  if (settings.method == Method::fdk) return "";
+std::string describe_method(const MethodOptions& method) {
+  const IterativeOptions& options = method.iterative;
+  if (method.algorithm == Algorithm::fdk) return "";
   return labelled("Iterate",
-                  fmt::format("{} times by {}{}, from {}", options.iterations.value_or(0),
-                              io::words_for(settings.method)[static_cast<std::size_t>(settings.method)],
+                  fmt::format("{} times by {}{}, from {}", options.iterations.value_or(0), method.name(),
                               options.subsets ? fmt::format(" in {} subsets", *options.subsets) : "",
                               options.start == Start::fdk ? "FDK" : "zero"));
 }
 
-std::string describe_plan(const Plan& plan) {
+std::string describe_plan(const PlanSummary& plan) {
   std::string text = fmt::format("{} on the host", format_bytes(plan.memory.host));
   if (plan.memory.device > 0) text += fmt::format(" and {} on the GPU", format_bytes(plan.memory.device));
-  text += plan.slabs.size() == 1 ? ", in one slab" : fmt::format(", in {} slabs", plan.slabs.size());
+  text += plan.slabs == 1 ? ", in one slab" : fmt::format(", in {} slabs", plan.slabs);
   return labelled("Memory", text);
 }
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "app/core/report.hpp"
+#include "app/core/output/report.hpp"
 
 namespace recon::cli {
 
@@ -14,8 +14,8 @@ std::string labelled(std::string_view label, std::string_view text);
 std::string describe_scan(const io::OpenScan& scan, std::string_view kind);
 std::string describe_grid(const VolumeGrid& grid);
 /// Empty for FDK.
-std::string describe_method(const io::ScanSettings& settings);
-std::string describe_plan(const Plan& plan);
+std::string describe_method(const MethodOptions& method);
+std::string describe_plan(const PlanSummary& plan);
 /// A line for each key, and one for the method and the direction.
 std::string describe_findings(const app::GeometryFindings& findings);
 /// A line for each correction that is on.

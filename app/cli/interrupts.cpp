@@ -32,7 +32,7 @@ Interrupts::Interrupts() {
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   listener_ = std::jthread([this, signals](const std::stop_token& ended) {
     for (int signal = 0; sigwait(&signals, &signal) == 0 && !ended.stop_requested();) {
-      if (signal == SIGUSR1) enough_.request_stop();
+      if (signal == SIGUSR1) finish_early_.request_stop();
       if (signal == kWake || signal == SIGUSR1) continue;
       signal_ = signal;
       if (!stop_.request_stop()) pass_on();

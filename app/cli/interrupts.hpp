@@ -17,7 +17,7 @@ class Interrupts {
 
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
   /// Asked for by SIGUSR1.
-  [[nodiscard]] std::stop_token enough() const { return enough_.get_token(); }
+  [[nodiscard]] std::stop_token finish_early() const { return finish_early_.get_token(); }
 
   /// What a shell reports for a process that the signal ended.
   [[nodiscard]] int status() const { return 128 + signal_; }
@@ -26,7 +26,7 @@ class Interrupts {
 
  private:
   std::stop_source stop_;
-  std::stop_source enough_;
+  std::stop_source finish_early_;
   std::atomic<int> signal_ = 0;
   std::jthread listener_;
 };

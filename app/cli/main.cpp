@@ -6,7 +6,7 @@
 
 #include "app/cli/arguments.hpp"
 #include "app/cli/interrupts.hpp"
-#include "app/core/team/follow.hpp"
+#include "app/core/ranks/worker_rank.hpp"
 #include "io/mpi/launch.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
@@ -57,10 +57,10 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   open_desktop(a.scan);
 }
 
-/// Of the ranks of a launch, all but the first only follow.
+/// In a launch, every rank but the first only works for that one.
 int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console, const Interrupts& interrupts) {
   console.set_style(a.progress, a.quiet);
-  if (a.command == Command::batch) a.job.enough = interrupts.enough();
+  if (a.command == Command::batch) a.job.finish_early = interrupts.finish_early();
   if (a.mpi && mpi::is_launched()) {
     a.job.link = &link.emplace(a.mpi_timeout, interrupts.stop());
   } else if (a.mpi) {
@@ -71,7 +71,7 @@ int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console, co
         fmt::format("each of {} ranks does a whole job by itself. Give --mpi to share one", ranks));
   }
   if (!link || link->rank() == 0) return dispatch(a, console, interrupts.stop());
-  app::follow(*link, a.job.device, a.job.resources, interrupts.stop());
+  app::run_worker_rank(a.job, interrupts.stop());
   return kDone;
 }
 

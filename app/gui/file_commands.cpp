@@ -9,7 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/find_scans.hpp"
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/panels/save_dialog.hpp"
 #include "app/gui/panels/scan_chooser.hpp"
 #include "app/gui/preferences.hpp"

@@ -7,7 +7,7 @@
 #include <QStatusBar>
 #include <QToolBar>
 
-#include "app/core/report.hpp"
+#include "app/core/output/report.hpp"
 #include "app/gui/main_window.hpp"
 #include "app/gui/panels/queue_window.hpp"
 #include "app/gui/panels/run_bar.hpp"

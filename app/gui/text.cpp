@@ -1,6 +1,6 @@
 #include "app/gui/text.hpp"
 
-#include "app/core/runs/file_names.hpp"
+#include "app/core/output/file_names.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::gui {

@@ -2,9 +2,9 @@
 
 #include "gpu/kernels/filtered_views.hpp"
 #include "gpu/runtime/launch.hpp"
-#include "recon/analytic/view_matrix.hpp"
 #include "recon/geometry/volume_grid.hpp"
-#include "recon/pipeline/limits.hpp"
+#include "recon/projectors/filtered/limits.hpp"
+#include "recon/projectors/filtered/view_matrix.hpp"
 
 namespace recon::gpu {
 

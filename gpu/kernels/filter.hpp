@@ -2,9 +2,9 @@
 
 #include "gpu/kernels/filtered_views.hpp"
 #include "gpu/runtime/launch.hpp"
-#include "recon/analytic/row_math.hpp"
-#include "recon/pipeline/limits.hpp"
-#include "recon/projections/correction.hpp"
+#include "recon/projections/pixel_formula.hpp"
+#include "recon/projectors/filtered/limits.hpp"
+#include "recon/projectors/filtered/row_math.hpp"
 
 namespace recon::gpu {
 

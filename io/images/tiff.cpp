@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throw_damaged(const fs::path& path, const TiffHandle& tiff) {
+[[noreturn]] void throw_damaged_tiff(const fs::path& path, const TiffHandle& tiff) {
   throw InputError("{} is damaged or cut off ({}). Copy it again", path.string(),
                    tiff.error().empty() ? "too few pixels" : tiff.error());
 }
@@ -27,7 +27,7 @@ std::unique_ptr<TiffHandle> open_handle(const fs::path& path) {
   auto tiff = std::make_unique<TiffHandle>(path, "rm");
   if (tiff->get() == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOENT))
     throw_cannot_open(path);
-  if (tiff->get() == nullptr) throw_damaged(path, *tiff);
+  if (tiff->get() == nullptr) throw_damaged_tiff(path, *tiff);
   return tiff;
 }
 
@@ -66,7 +66,7 @@ struct Page {
                     : ImageSize{size.columns, std::min<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP),
                                                               size.rows)}) {
     if (block.columns < 1 || block.rows < 1 || block.columns > kMostPixels / block.rows)
-      throw_damaged(path, tiff);
+      throw_damaged_tiff(path, tiff);
     const auto photometric = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     const bool planar = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     if (channels > 1 && (planar || photometric > PHOTOMETRIC_RGB)) {
@@ -139,7 +139,7 @@ class TiffFile final : public ImageFile {
       if (!thumbnail || offsets_.empty()) offsets_.push_back(TIFFCurrentDirOffset(tiff->get()));
       require_whole(path, *tiff, file_size);
       more = TIFFLastDirectory(tiff->get()) == 0;
-      if (more && TIFFReadDirectory(tiff->get()) == 0) throw_damaged(path, *tiff);
+      if (more && TIFFReadDirectory(tiff->get()) == 0) throw_damaged_tiff(path, *tiff);
     }
     found.pages = std::ssize(offsets_);
     set_layout(std::move(found));
@@ -172,7 +172,7 @@ class TiffFile final : public ImageFile {
     tiff->forget_error();
     if (TIFFCurrentDirOffset(tiff->get()) != offsets_[page] &&
         TIFFSetSubDirectory(tiff->get(), offsets_[page]) == 0) {
-      throw_damaged(path(), *tiff);
+      throw_damaged_tiff(path(), *tiff);
     }
     const Page found(path(), *tiff);
     if (found.size != layout().size || found.type != layout().type || found.channels != layout().channels) {
@@ -208,7 +208,7 @@ class TiffFile final : public ImageFile {
         const auto block = static_cast<std::uint32_t>(down * across + n);
         const Index bytes = held.size() * block_row_bytes;
         const auto read = page.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-        if (read(tiff.get(), block, to, bytes) != bytes) throw_damaged(path(), tiff);
+        if (read(tiff.get(), block, to, bytes) != bytes) throw_damaged_tiff(path(), tiff);
       };
       if (!page.tiled && wanted == held) {
         decode(0, &out[(held.begin - rows.begin) * row_bytes]);

@@ -8,8 +8,11 @@ namespace recon::io {
 namespace {
 
 std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder, Index images,
-                              ImageFiles files) {
-  if (g.angles_file) return read_angles_deg(resolve_path(folder, *g.angles_file), files);
+                              ImageFiles files, ViewTables& tables) {
+  if (g.angles_file) {
+    if (!tables.angles_deg) tables.angles_deg = read_angles_deg(resolve_path(folder, *g.angles_file), files);
+    return *tables.angles_deg;
+  }
   if (!g.angle_step_deg) return g.angles_deg.value_or(std::vector<double>{});
   const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
   std::vector<double> angles(images);
@@ -18,7 +21,7 @@ std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& 
 }
 
 DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional<Index> images,
-                           ImageFiles files) {
+                           ImageFiles files, ViewTables& tables) {
   GeometrySettings& g = settings.geometry;
   const auto with_default = [](std::optional<OrAuto<double>>& setting, double fallback) {
     if (!setting || setting->automatic) setting = OrAuto{fallback, setting.has_value()};
@@ -27,7 +30,7 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   with_default(g.axis_tilt_deg, 0);
   g.central_row_px = g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2);
   const CircularScan scan = circle_of(g);
-  std::vector<double> angles = angles_of(g, settings.folder, images.value_or(0), files);
+  std::vector<double> angles = angles_of(g, settings.folder, images.value_or(0), files, tables);
   const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
   const bool whole = !images || fit_to_images(angles, what, *images, settings.projections);
   if (g.direction == Turning::reversed) std::ranges::transform(angles, angles.begin(), std::negate{});
@@ -55,7 +58,7 @@ std::vector<ViewNumbers> rtk_views(const std::filesystem::path& file, const Scan
   if (!pitch && !placement && size.pixels() > 1)
     throw InputError("geometry.pixel_mm is missing: neither RTK's XML nor these images state the pitch");
   const View pixels = rtk_pixels(placement, pitch);
-  ScanGeometry geometry{stored, {}};
+  Geometry geometry{stored, {}};
   for (const View& frame : frames) geometry.views.push_back(place_pixels(pixels, frame));
   geometry.reorient(turn);
   std::vector<ViewNumbers> rows;
@@ -64,15 +67,15 @@ std::vector<ViewNumbers> rtk_views(const std::filesystem::path& file, const Scan
 }
 
 DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images,
-                           const std::optional<VolumeGrid>& placement, ImageFiles files) {
+                           const std::optional<VolumeGrid>& placement, ImageFiles files, ViewTables& tables) {
   GeometrySettings& g = settings.geometry;
   std::filesystem::path file = "geometry.vectors";
   for (const auto& name : {g.vectors_file, g.matrices_file, g.rtk_file}) {
     if (name) file = resolve_path(settings.folder, *name);
   }
-  std::vector<ViewNumbers> rows = g.vectors.value_or(std::vector<ViewNumbers>{});
-  if (!g.vectors)
-    rows = g.rtk_file ? rtk_views(file, settings, size, placement) : read_view_numbers(file, files);
+  if (!g.vectors && !tables.views)
+    tables.views = g.rtk_file ? rtk_views(file, settings, size, placement) : read_view_numbers(file, files);
+  std::vector<ViewNumbers> rows = (g.vectors ? g.vectors : tables.views).value_or(std::vector<ViewNumbers>{});
   if (rows.empty()) throw InputError("{} holds no views", file.string());
   DescribedGeometry described;
   described.lacks_closing_view = images && !fit_to_images(rows, fmt::format("views in {}", file.string()),
@@ -120,16 +123,19 @@ CircularScan circle_of(GeometrySettings g) {
 }
 
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
-                                    const std::optional<VolumeGrid>& placement, ImageFiles files) {
+                                    const std::optional<VolumeGrid>& placement, ImageFiles files,
+                                    ViewTables* tables) {
+  ViewTables unkept;
+  if (tables == nullptr) tables = &unkept;
   const GeometrySettings& g = settings.geometry;
-  DescribedGeometry described = g.per_view() ? per_view(settings, size, images, placement, files)
-                                             : circular(settings, size, images, files);
+  DescribedGeometry described = g.per_view() ? per_view(settings, size, images, placement, files, *tables)
+                                             : circular(settings, size, images, files, *tables);
   const auto [columns, rows] = g.detector_shift_px.value;
   described.geometry.shift_image(columns, rows);
   if (images && (g.shifts_file || g.shifts_px)) {
-    auto shifts = g.shifts_px
-                      ? *g.shifts_px
-                      : read_shifts_px(resolve_path(settings.folder, g.shifts_file.value_or("")), files);
+    if (!g.shifts_px && !tables->shifts_px)
+      tables->shifts_px = read_shifts_px(resolve_path(settings.folder, g.shifts_file.value_or("")), files);
+    auto shifts = (g.shifts_px ? g.shifts_px : tables->shifts_px).value_or(std::vector<Shift>{});
     fit_to_images(shifts, fmt::format("shifts in {}", g.shifts_file.value_or("geometry.shifts_px")), *images,
                   settings.projections);
     const Shift scale = g.shift_scale && !g.shift_scale->automatic ? g.shift_scale->value : Shift{1, 1};

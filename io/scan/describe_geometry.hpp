@@ -5,8 +5,16 @@
 
 namespace recon::io {
 
+/// The tables that a scan's settings name are read when they are first needed, and are then kept here.
+struct ViewTables {
+  std::optional<std::vector<double>> angles_deg;
+  std::optional<std::vector<ViewNumbers>> views;
+  std::optional<std::vector<Shift>> shifts_px;
+  std::optional<std::vector<double>> exposures;
+};
+
 struct DescribedGeometry {
-  ScanGeometry geometry;
+  Geometry geometry;
   Orbit orbit;
   bool lacks_closing_view = false;  ///< the last image has no geometry of its own, and must be left out
 };
@@ -16,7 +24,8 @@ struct DescribedGeometry {
 /// default. `images` is empty if they are absent; then the angles or the per-view file must give the count.
 /// `placement` is what the first image's header says of its pixels. A table's rows may name the `files`.
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
-                                    const std::optional<VolumeGrid>& placement = {}, ImageFiles files = {});
+                                    const std::optional<VolumeGrid>& placement = {}, ImageFiles files = {},
+                                    ViewTables* tables = nullptr);
 
 /// Gives the same geometry without piercing_column_px, in settings whose defaults have been filled in.
 void fold_piercing_into_slant(GeometrySettings& g);

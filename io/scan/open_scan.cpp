@@ -5,11 +5,9 @@
 
 #include "io/images/formats.hpp"
 #include "io/images/image_series.hpp"
-#include "io/scan/describe_geometry.hpp"
+#include "io/scan/arrange.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/settings_json.hpp"
-#include "io/text/view_tables.hpp"
-#include "recon/projections/arranged_source.hpp"
 
 namespace recon::io {
 namespace {
@@ -48,8 +46,6 @@ ImageOpener opener_for(const ScanSettings& settings, const FileSet& set, Role ro
       [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
 }
 
-Crop crop_of(const ProjectionSettings& p) { return {p.crop_px[0], p.crop_px[1], p.crop_px[2], p.crop_px[3]}; }
-
 /// Images that go with the projections, and have their size.
 struct References {
   std::string_view key;
@@ -61,7 +57,7 @@ struct References {
 
 std::vector<References> find_references(OpenScan& scan) {
   const ProjectionSettings& p = scan.settings.projections;
-  Acquisition& into = scan.acquisition;
+  Acquisition& into = scan.stored;
   std::vector<References> all{
       {"flat", &p.flat, &into.flats, p.flat_after.empty() ? Role::flats : Role::early_flats, {}},
       {"flat_after", &p.flat_after, &into.late_flats, Role::late_flats, {}},
@@ -97,77 +93,12 @@ void open_references(const References& references, const ScanSettings& settings,
   const auto& [key, set, images, role, files] = references;
   if (set->empty()) return;
   if (files.empty()) throw InputError("{}", nothing_matches(key, *set, settings.folder));
-  const ProjectionSettings& p = settings.projections;
   auto series = std::make_shared<ImageSeries>(files, opener_for(settings, *set, role));
   if (const ImageSize size = series->info().size; size != stored) {
     throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}", key,
                      files.front().string(), size.columns, size.rows, stored.columns, stored.rows);
   }
-  *images = std::make_shared<ArrangedSource>(series, p.orientation(), crop_of(p));
-}
-
-std::vector<Index> kept_views(const ProjectionSettings& p, Index views) {
-  const std::set<Index> skipped(p.skip_views.begin(), p.skip_views.end());
-  if (!skipped.empty() && *skipped.rbegin() >= views) {
-    throw InputError("projections.skip_views has {}, but the views are numbered from 0 to {}",
-                     *skipped.rbegin(), views - 1);
-  }
-  std::vector<Index> kept;
-  for (Index view = 0; view < views; view += p.view_stride) {
-    if (!skipped.contains(view)) kept.push_back(view);
-  }
-  if (kept.empty()) throw InputError("projections.skip_views leaves no view");
-  return kept;
-}
-
-/// Sets the geometry and the projections, with what is skipped and cropped taken out of both.
-void acquire(OpenScan& scan, std::shared_ptr<const ProjectionSource> images) {
-  const ProjectionSettings& p = scan.settings.projections;
-  if (const ImageSize left = crop_of(p).applied_to(scan.size); left.columns < 1 || left.rows < 1) {
-    throw InputError(
-        "projections.crop_px leaves nothing of {} x {} pixels. It says how many to drop at each edge",
-        scan.size.columns, scan.size.rows);
-  }
-  std::vector<Index> kept = kept_views(p, scan.views);
-  auto [geometry, orbit, lacks_closing_view] =
-      describe_geometry(scan.settings, scan.size, scan.views, scan.placement, scan.view_files);
-  if (lacks_closing_view && kept.size() > 1) std::erase(kept, scan.views - 1);
-  geometry.crop(crop_of(p));
-
-  Acquisition& acquisition = scan.acquisition;
-  acquisition.geometry = std::move(geometry);
-  acquisition.orbit = orbit;
-  acquisition.projections = std::make_shared<ArrangedSource>(std::move(images), p.orientation(), crop_of(p));
-  acquisition.values = p.values;
-  acquisition.white_level = p.white_level;
-  if ((p.exposure_file || p.exposures) && p.exposure_use != Use::ignored) {
-    acquisition.exposure =
-        p.exposures ? *p.exposures
-                    : read_exposures(resolve_path(scan.settings.folder, p.exposure_file.value_or("")),
-                                     scan.view_files);
-    fit_to_images(acquisition.exposure,
-                  fmt::format("exposures in {}", p.exposure_file.value_or("projections.exposures")),
-                  scan.views, p);
-  }
-  for (Index view = 0; !p.flat_after.empty() && view < scan.views; ++view)
-    acquisition.moments.push_back(static_cast<double>(view) /
-                                  static_cast<double>(std::max<Index>(scan.views - 1, 1)));
-  acquisition.corrections = corrections_of(scan.settings.corrections);
-  acquisition.keep_views(kept);
-}
-
-/// A detector that is one pixel high, or wide, is binned along its length alone.
-void bin(Acquisition& acquisition, Index factor) {
-  if (factor == 1) return;
-  const ImageSize size = acquisition.geometry.size;
-  const auto along = [&](Index pixels) {
-    if (pixels > 1 && factor > pixels / 2) {
-      throw InputError("projections.bin is {}, but the images have only {} x {} pixels", factor, size.columns,
-                       size.rows);
-    }
-    return std::min(factor, pixels);
-  };
-  acquisition.bin({along(size.columns), along(size.rows)});
+  *images = series;
 }
 
 void describe_without_images(OpenScan& scan) {
@@ -245,27 +176,27 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   }
 
   scan.view_files = views;
-  acquire(scan, images);
+  scan.stored.projections = images;
   for (const References& each : references) open_references(each, settings, stored);
-  if (p.min_is_white == Use::applied) scan.acquisition.invert_negatives();
-  if (!p.min_is_white && p.values == Values::intensity && scan.acquisition.has_negatives())
-    scan.settings.projections.min_is_white = Use::automatic;
-  bin(scan.acquisition, p.bin);
-  scan.standing = scan.acquisition.stand_upright();
+  arrange(scan);
   std::ranges::copy(views, back_inserter(scan.files));
   for (const References& each : references) std::ranges::copy(each.files, back_inserter(scan.files));
   return scan;
 }
 
-void set_geometry(OpenScan& scan, const GeometrySettings& geometry) {
+OpenScan with_settings(OpenScan scan, ScanSettings settings) {
+  check_settings(settings);
+  const Orientation turn = scan.upright_turn;
+  scan.settings = std::move(settings);
+  arrange(scan);
+  if (scan.upright_turn != turn) throw InputError("the new geometry turns the images over");
+  return scan;
+}
+
+OpenScan with_geometry(const OpenScan& scan, const GeometrySettings& geometry) {
   ScanSettings settings = scan.settings;
   settings.geometry = geometry;
-  OpenScan moved = open_scan(settings);
-  if (moved.standing != scan.standing || moved.size != scan.size || moved.views != scan.views)
-    throw InputError("the new geometry turns the images over, or their files have changed");
-  scan.settings.geometry = moved.settings.geometry;
-  scan.acquisition.geometry = std::move(moved.acquisition.geometry);
-  scan.acquisition.orbit = moved.acquisition.orbit;
+  return with_settings(scan, std::move(settings));
 }
 
 Json scan_json(const OpenScan& scan) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/scan/settings.hpp"
+#include "io/scan/describe_geometry.hpp"
 #include "io/text/json.hpp"
 
 namespace recon::io {
@@ -12,7 +12,11 @@ struct OpenScan {
   Index views = 0;        ///< skipped ones too; zero if unknown
   std::optional<VolumeGrid> placement;  ///< what the first image's header says of its pixels
   Acquisition acquisition;
-  Orientation standing;  ///< how the acquisition's images were turned after the settings' own turn and crop
+  /// These are the images as their files hold them, before they are turned, cropped or binned.
+  Acquisition stored;
+  ViewTables tables;
+  Orientation
+      upright_turn;  ///< how the acquisition's images were turned after the settings' own turn and crop
   std::vector<std::filesystem::path> files;  ///< all that a reconstruction reads, the settings' own first
   std::vector<std::filesystem::path> view_files;  ///< those of them that hold the projections
   Warnings warnings;
@@ -20,7 +24,7 @@ struct OpenScan {
   /// Only a scan opened with Absent::warn can lack them; its acquisition is then empty.
   [[nodiscard]] bool has_images() const { return acquisition.projections != nullptr; }
   /// Which of a shift's two numbers lies across the axis.
-  [[nodiscard]] std::size_t across_the_axis() const { return standing.transpose ? 1 : 0; }
+  [[nodiscard]] std::size_t across_the_axis() const { return upright_turn.transpose ? 1 : 0; }
 };
 
 /// What to do if no projection is found.
@@ -29,8 +33,9 @@ enum class Absent : std::uint8_t { refuse, warn };
 /// Reads no pixels. Throws InputError, naming the key or the file, for whatever is wrong.
 OpenScan open_scan(const ScanSettings& settings, Absent absent = Absent::refuse);
 
-/// Gives a scan that has its images another geometry. It keeps its sources of pixels.
-void set_geometry(OpenScan& scan, const GeometrySettings& geometry);
+/// Gives a scan that has its images other settings, which must name the same files. It touches no disk.
+OpenScan with_settings(OpenScan scan, ScanSettings settings);
+OpenScan with_geometry(const OpenScan& scan, const GeometrySettings& geometry);
 
 /// The scan as `recon info` and reports show it: the settings, and its size.
 Json scan_json(const OpenScan& scan);

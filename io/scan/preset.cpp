@@ -17,7 +17,7 @@ std::optional<PresetPart> preset_part_of(const Key& key) {
   if (key.section == "volume") return volume;
   const bool names_files =
       std::is_same_v<Value, FileSet> || std::is_same_v<Value, std::optional<std::string>>;
-  const bool per_view = key.way == Way::list || key.way == Way::angle_list || key.way >= Way::vectors;
+  const bool per_view = key.form == Form::list || key.form == Form::angle_list || key.form >= Form::vectors;
   if (names_files || per_view || key.name == "count" || key.name == "skip_views" ||
       key.name == "axis_fallback_px")
     return std::nullopt;

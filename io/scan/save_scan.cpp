@@ -23,7 +23,7 @@ ScanSettings without_fitted(const OpenScan& scan) {
   return settings;
 }
 
-std::string vectors_text(const ScanGeometry& geometry) {
+std::string vectors_text(const Geometry& geometry) {
   std::string text =
       fmt::format("# ASTRA cone_vec, in mm, for the images as they are stored: {} rows of {} columns\n",
                   geometry.size.rows, geometry.size.columns);

@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include "recon/projections/correction.hpp"
-
 namespace recon::io {
 namespace {
 
@@ -43,47 +41,7 @@ void check_circle(const GeometrySettings& g) {
   }
 }
 
-void check_corrections(const CorrectionSettings& c) {
-  constexpr double kStrongestRings = 10;
-  if (c.rings > kStrongestRings)
-    throw InputError("corrections.rings must be at most {}, not {}", kStrongestRings, c.rings);
-  if (c.scatter >= 1)
-    throw InputError("corrections.scatter is a share of the open beam, so it must be below 1: 0.02 means 2%");
-  const std::vector<double>& terms = c.beam_hardening.value;
-  if (std::ssize(terms) > kMostHardeningTerms)
-    throw InputError("corrections.beam_hardening may have at most {} terms", kMostHardeningTerms);
-  if (!terms.empty() && std::count(terms.begin() + 1, terms.end(), 0.0) == std::ssize(terms) - 1) {
-    throw InputError(
-        "corrections.beam_hardening starts with the constant term, and has no other. For example, [0, 1, "
-        "0.2] "
-        "adds 0.2 times the square");
-  }
-  if ((c.air_per_mm || c.air_region_mm) && !c.water_per_mm && !c.water_region_mm) {
-    throw InputError(
-        "corrections.{} is for Hounsfield units, which also need water_per_mm or water_region_mm",
-        c.air_per_mm ? "air_per_mm" : "air_region_mm");
-  }
-  if (c.water_per_mm && !c.water_region_mm && !c.air_region_mm && *c.water_per_mm <= c.air_per_mm.value_or(0))
-    throw InputError("corrections.water_per_mm must be above air_per_mm");
-  for (const auto& [name, region] : {std::pair{"water", c.water_region_mm}, {"air", c.air_region_mm}}) {
-    if (region && region->back() <= 0)
-      throw InputError("corrections.{}_region_mm ends with its radius, which must be above 0", name);
-  }
-}
-
 }  // namespace
-
-Corrections corrections_of(const CorrectionSettings& settings) {
-  return {.drift = settings.drift,
-          .outliers = settings.outliers,
-          .rings = settings.rings,
-          .scatter = settings.scatter,
-          .beam_hardening = settings.beam_hardening.value,
-          .paganin = settings.paganin,
-          .energy_kev = settings.energy_kev,
-          .water_per_mm = settings.water_per_mm,
-          .air_per_mm = settings.air_per_mm.value_or(0)};
-}
 
 const std::vector<Key>& all_keys() {
   static const std::vector<Key> keys = [] {
@@ -126,7 +84,7 @@ void check_settings(const ScanSettings& settings) {
   }
   settings.output.check();
   check_projections(settings.projections);
-  check_corrections(settings.corrections);
+  for (const Correction* correction : settings.corrections.all()) correction->check(settings.corrections);
   if (!settings.geometry.per_view()) check_circle(settings.geometry);
 }
 

@@ -12,11 +12,12 @@
 #include <vector>
 
 #include "io/images/array.hpp"
-#include "io/scan/or_auto.hpp"
 #include "io/volumes/output_settings.hpp"
-#include "recon/analytic/setup.hpp"
+#include "recon/core/setting.hpp"
+#include "recon/corrections/catalogue.hpp"
 #include "recon/geometry/per_view.hpp"
-#include "recon/iterative/options.hpp"
+#include "recon/geometry/volume_request.hpp"
+#include "recon/pipeline/options.hpp"
 #include "recon/projections/acquisition.hpp"
 
 namespace recon::io {
@@ -30,7 +31,7 @@ struct FileSet {
 };
 
 enum class ByteOrder : std::uint8_t { little, big };
-using recon::Method;
+
 enum class Turning : std::uint8_t { given, reversed, automatic };
 /// What to do with a statement in a scanner's files that may not hold.
 enum class Use : std::uint8_t { applied, ignored, automatic };
@@ -99,23 +100,6 @@ struct GeometrySettings {
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
 };
 
-/// A ball: x, y and z of its centre, and its radius.
-using Region = std::array<double, 4>;
-
-struct CorrectionSettings {
-  double rings = 0;
-  bool drift = false;
-  double outliers = 0;
-  double scatter = 0;
-  OrAuto<std::vector<double>> beam_hardening{Corrections{}.beam_hardening};
-  double paganin = 0;
-  double energy_kev = Corrections{}.energy_kev;
-  std::optional<double> water_per_mm;
-  std::optional<double> air_per_mm;
-  std::optional<Region> water_region_mm;
-  std::optional<Region> air_region_mm;
-};
-
 /// What the reader of a scanner's files could not be sure of.
 struct Note {
   std::string key;  ///< "section.key"; the note lapses if that is set to something else. May be empty.
@@ -131,18 +115,13 @@ struct ScanSettings {
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;
-  CorrectionSettings corrections;
-  Method method = Method::fdk;
-  FdkOptions fdk;
+  Corrections corrections = all_corrections();
+  MethodOptions method;
   OutputSettings output;
-  IterativeOptions iterative;
 };
 
-/// What a setting's numbers must be, besides finite.
-enum class Bound : std::uint8_t { any, positive, not_negative };
-
-/// The way of giving the geometry that a key belongs to. Ways that contradict each other cannot be mixed.
-enum class Way : std::uint8_t {
+/// A key belongs to one form of giving the geometry. Forms that contradict each other cannot be mixed.
+enum class Form : std::uint8_t {
   any,
   list,  ///< these two are for what is no geometry, and contradict only each other
   table,
@@ -162,7 +141,7 @@ struct Key {
   std::string_view name;
   std::string_view help;
   Bound bound = Bound::any;
-  Way way = Way::any;
+  Form form = Form::any;
   bool one_for_all = false;  ///< a single number may stand for all of an array's
   double usual = 0;          ///< if set, the key is an amount for which `true` means this, and `false` 0
 
@@ -188,9 +167,9 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "white_level", "the pixel value of the open beam, used when there is no flat", positive},
         p.white_level);
   visit(Key{in, "exposure_file", "one exposure a view, relative to the flat or the white level", any,
-            Way::table},
+            Form::table},
         p.exposure_file);
-  visit(Key{in, "exposures", "the same, as a list", positive, Way::list}, p.exposures);
+  visit(Key{in, "exposures", "the same, as a list", positive, Form::list}, p.exposures);
   visit(Key{in, "exposure_use", "whether the counts are divided by the exposures"}, p.exposure_use);
   visit(Key{in, "rotate_deg", "0, 90, 180 or 270: turns each image anticlockwise", not_negative},
         p.rotate_deg);
@@ -209,63 +188,64 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 
   in = "geometry";
   auto& g = settings.geometry;
-  visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Way::circle},
+  visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Form::circle},
         g.source_to_axis_mm);
-  visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Way::circle},
+  visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Form::circle},
         g.source_to_detector_mm);
   visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,
-            Way::pitch, true},
+            Form::pitch, true},
         g.pixel_mm);
-  visit(Key{in, "first_angle_deg", "the angle of the first view", any, Way::angle_steps}, g.first_angle_deg);
+  visit(Key{in, "first_angle_deg", "the angle of the first view", any, Form::angle_steps}, g.first_angle_deg);
   visit(
       Key{in, "angle_step_deg", "from view to view; positive if the sample turns clockwise, seen from above",
-          any, Way::angle_steps},
+          any, Form::angle_steps},
       g.angle_step_deg);
-  visit(Key{in, "angles_deg", "one angle a view", any, Way::angle_list}, g.angles_deg);
-  visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Way::angle_file},
+  visit(Key{in, "angles_deg", "one angle a view", any, Form::angle_list}, g.angles_deg);
+  visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Form::angle_file},
         g.angles_file);
   visit(Key{in, "direction", "the sign of the angles: as given, reversed, or as the projections show", any,
-            Way::circle},
+            Form::circle},
         g.direction);
-  visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Way::circle},
+  visit(Key{in, "axis_column_px", "the column of the rotation axis, from 0", any, Form::circle},
         g.axis_column_px);
-  visit(Key{in, "axis_fallback_px", "the axis's column if \"auto\" cannot decide it", any, Way::circle},
+  visit(Key{in, "axis_fallback_px", "the axis's column if \"auto\" cannot decide it", any, Form::circle},
         g.axis_fallback_px);
   visit(Key{in, "piercing_column_px", "the column that the beam meets at right angles, if not the axis's",
-            any, Way::circle},
+            any, Form::circle},
         g.piercing_column_px);
-  visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Way::circle},
+  visit(Key{in, "central_row_px", "the row that is level with the source, from 0", any, Form::circle},
         g.central_row_px);
   visit(
-      Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Way::circle},
+      Key{in, "axis_tilt_deg", "positive if the top of the axis leans right in the image", any, Form::circle},
       g.axis_tilt_deg);
   visit(Key{in, "detector_slant_deg", "positive if the detector's right edge is farther from the source", any,
-            Way::circle},
+            Form::circle},
         g.detector_slant_deg);
   visit(Key{in, "detector_lean_deg", "positive if the detector's top edge is farther from the source", any,
-            Way::circle},
+            Form::circle},
         g.detector_lean_deg);
-  visit(Key{in, "axis_lean_deg",
-            "for laminography: positive if the top of the axis is farther from the source", any, Way::circle},
-        g.axis_lean_deg);
+  visit(
+      Key{in, "axis_lean_deg", "for laminography: positive if the top of the axis is farther from the source",
+          any, Form::circle},
+      g.axis_lean_deg);
   visit(Key{in, "feed_per_turn_mm", "for a helix: how far the source rises along the axis in each turn", any,
-            Way::circle},
+            Form::circle},
         g.feed_per_turn_mm);
   visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any,
-            Way::vectors},
+            Form::vectors},
         g.vectors_file);
-  visit(Key{in, "matrices_file", "a line a view: a 3 x 4 projection matrix, row by row", any, Way::matrices},
+  visit(Key{in, "matrices_file", "a line a view: a 3 x 4 projection matrix, row by row", any, Form::matrices},
         g.matrices_file);
-  visit(Key{in, "rtk_file", "the geometry XML of the Reconstruction Toolkit", any, Way::rtk}, g.rtk_file);
+  visit(Key{in, "rtk_file", "the geometry XML of the Reconstruction Toolkit", any, Form::rtk}, g.rtk_file);
   visit(Key{in, "vectors", "a list a view: source, detector centre, column step, row step", any,
-            Way::vector_list},
+            Form::vector_list},
         g.vectors);
   visit(Key{in, "detector_shift_px", "added to the column and row at which every point appears"},
         g.detector_shift_px);
   visit(Key{in, "shifts_file", "a line a view: the columns and rows by which its image has moved", any,
-            Way::table},
+            Form::table},
         g.shifts_file);
-  visit(Key{in, "shifts_px", "the same, as a list of pairs", any, Way::list}, g.shifts_px);
+  visit(Key{in, "shifts_px", "the same, as a list of pairs", any, Form::list}, g.shifts_px);
   visit(Key{in, "shift_scale", "factors for the columns and the rows of those shifts, or \"auto\""},
         g.shift_scale);
   visit(Key{in, "shift_binning", "the camera's binning, if those shifts may be in unbinned pixels", positive},
@@ -273,40 +253,25 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 
   in = "volume";
   visit(Key{in, "size", "voxels along x, y and z", positive}, settings.volume.size);
-  visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Way::any, true},
+  visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Form::any, true},
         settings.volume.voxel_mm);
   visit(Key{in, "center_mm", "the middle of the volume"}, settings.volume.center_mm);
   visit(Key{in, "mask", "sets what lies outside the field of view to air"}, settings.volume.mask);
 
   in = "corrections";
-  auto& c = settings.corrections;
-  const auto amount = [&](std::string_view name, std::string_view help, double usual) {
-    return Key{.section = in, .name = name, .help = help, .bound = not_negative, .usual = usual};
-  };
-  visit(amount("rings", "removes rings; a higher strength removes wider ones", 1), c.rings);
-  visit(Key{in, "drift", "evens out the source's output, from the air in each view"}, c.drift);
-  visit(amount("outliers", "replaces single pixels whose line integral stands out by this much", 0.05),
-        c.outliers);
-  visit(amount("scatter", "a constant level to take away, as a share of the open beam", 0.01), c.scatter);
-  visit(
-      Key{in, "beam_hardening", "a polynomial in the line integral, from the constant term up, or \"auto\""},
-      c.beam_hardening);
-  visit(amount("paganin", "phase retrieval, with this ratio of delta to beta; higher is smoother", 500),
-        c.paganin);
-  visit(Key{in, "energy_kev", "the beam's mean energy, for phase retrieval", positive}, c.energy_kev);
-  visit(Key{in, "water_per_mm", "the attenuation of water; gives Hounsfield units", positive},
-        c.water_per_mm);
-  visit(Key{in, "air_per_mm", "the attenuation of air, for Hounsfield units"}, c.air_per_mm);
-  visit(Key{in, "water_region_mm", "x, y, z and radius of a ball of water; gives Hounsfield units"},
-        c.water_region_mm);
-  visit(Key{in, "air_region_mm", "x, y, z and radius of a ball of air, for Hounsfield units"},
-        c.air_region_mm);
+  for (const Correction* correction : settings.corrections.all()) {
+    for (const CorrectionKey& own : correction->description().keys) {
+      const Key key{
+          .section = in, .name = own.name, .help = own.help, .bound = own.bound, .usual = own.usual};
+      std::visit([&](auto& field) { visit(key, field); }, settings.corrections[own.name]);
+    }
+  }
 
   in = "reconstruction";
-  visit(Key{in, "method", "the algorithm; all but fdk are iterative"}, settings.method);
-  visit(Key{in, "filter", "the ramp filter; smoother ones give less noise"}, settings.fdk.filter);
-  visit(Key{in, "allow_short_arc", "accepts less than 180 degrees"}, settings.fdk.allow_short_arc);
-  auto& i = settings.iterative;
+  visit(Key{in, "method", "the algorithm; all but fdk are iterative"}, settings.method.algorithm);
+  visit(Key{in, "filter", "the ramp filter; smoother ones give less noise"}, settings.method.fdk.filter);
+  visit(Key{in, "allow_short_arc", "accepts less than 180 degrees"}, settings.method.fdk.allow_short_arc);
+  auto& i = settings.method.iterative;
   visit(Key{in, "iterations", "of an iterative method", positive}, i.iterations);
   visit(Key{in, "start", "what the iterations start from"}, i.start);
   visit(Key{in, "subsets", "the groups of views of os-sart", positive}, i.subsets);
@@ -327,8 +292,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 // The words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
-constexpr auto words_for(Method /*type*/) { return std::array{"fdk", "sirt", "os-sart", "cgls", "tv"}; }
-constexpr auto words_for(Start /*type*/) { return std::array{"fdk", "zero"}; }
+
 constexpr auto words_for(Turning /*type*/) { return std::array{"given", "reversed", "auto"}; }
 constexpr auto words_for(Use /*type*/) { return std::array{"applied", "ignored", "auto"}; }
 constexpr auto words_for(Filter /*type*/) {
@@ -337,9 +301,6 @@ constexpr auto words_for(Filter /*type*/) {
 constexpr auto words_for(SampleType /*type*/) {
   return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
 }
-
-/// What is still to be measured counts as off.
-Corrections corrections_of(const CorrectionSettings& settings);
 
 /// Every key, in the order of for_each_setting().
 const std::vector<Key>& all_keys();

@@ -153,11 +153,12 @@ const Key& known_key(std::string_view section, std::string_view name) {
 }
 
 bool contradict(const Key& first, const Key& second) {
-  const auto [a, b] = std::minmax(first.way, second.way);
-  if (a == b || a == Way::any || first.section != second.section) return false;
-  if (a <= Way::table) return b == Way::table;
-  if (b >= Way::vectors) return a != Way::pitch || b != Way::rtk;  // RTK's XML leaves the pitch to the images
-  return a >= Way::angle_steps;
+  const auto [a, b] = std::minmax(first.form, second.form);
+  if (a == b || a == Form::any || first.section != second.section) return false;
+  if (a <= Form::table) return b == Form::table;
+  if (b >= Form::vectors)
+    return a != Form::pitch || b != Form::rtk;  // RTK's XML leaves the pitch to the images
+  return a >= Form::angle_steps;
 }
 
 void check_format_version(const Json& version) {

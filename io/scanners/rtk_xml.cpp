@@ -147,11 +147,11 @@ View place_pixels(const View& pixels, const View& frame) {
           in_space(pixels.row_step)};
 }
 
-std::string rtk_xml_text(const ScanGeometry& stored, const Orbit& orbit,
+std::string rtk_xml_text(const Geometry& stored, const Orbit& orbit,
                          const std::optional<VolumeGrid>& header) {
   const std::array pitch = mean_distances(stored, orbit).pixel_mm;
   const View pixels = rtk_pixels(header, pitch);
-  const Vec3 first = ScanGeometry{stored.size, {}}.pixel(pixels, 0, 0);
+  const Vec3 first = Geometry{stored.size, {}}.pixel(pixels, 0, 0);
   std::string text = fmt::format(
       "<?xml version=\"1.0\"?>\n<!DOCTYPE RTKGEOMETRY>\n"
       "<!-- For the images as they are stored, with spacing {} and origin {} {} -->\n"

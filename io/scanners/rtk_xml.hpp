@@ -25,7 +25,6 @@ View place_pixels(const View& pixels, const View& frame);
 
 /// `stored` describes the images as their files hold them. The axis is turned to y, unless it is nearest to
 /// that already. A comment says what spacing and origin the images must have.
-std::string rtk_xml_text(const ScanGeometry& stored, const Orbit& orbit,
-                         const std::optional<VolumeGrid>& header);
+std::string rtk_xml_text(const Geometry& stored, const Orbit& orbit, const std::optional<VolumeGrid>& header);
 
 }  // namespace recon::io

@@ -3,8 +3,8 @@
 #include <array>
 #include <cstdint>
 
-#include "io/scan/or_auto.hpp"
 #include "recon/core/error.hpp"
+#include "recon/core/setting.hpp"
 
 namespace recon::io {
 

@@ -19,7 +19,7 @@ struct Fan {
   double least = kPi;  // of any corner in any view
 };
 
-Fan measure_fan(const ScanGeometry& geometry, const Orbit& orbit) {
+Fan measure_fan(const Geometry& geometry, const Orbit& orbit) {
   Fan fan;
   const double share = 0.5 / static_cast<double>(geometry.view_count());
   for (const View& view : geometry.views) {
@@ -39,8 +39,7 @@ Fan measure_fan(const ScanGeometry& geometry, const Orbit& orbit) {
 
 }  // namespace
 
-RayWeights::RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc,
-                       Warnings& warnings)
+RayWeights::RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings)
     : angles_(source_angles(geometry, orbit)), coverage_(find_coverage(angles_, kSmallGap)) {
   const Fan fan = measure_fan(geometry, orbit);
   const double narrow = std::min(fan.left, fan.right);

@@ -16,7 +16,7 @@ namespace recon {
 class RayWeights {
  public:
   /// Throws InputError if directions are missing and that is not allowed, or if the axis is out of sight.
-  RayWeights(const ScanGeometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings);
+  RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings);
 
   /// The angle that the view stands for, times the ray's part of its line. `fan_angle` is counted from the
   /// ray through the axis, in radians, towards higher columns.

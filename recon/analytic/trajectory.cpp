@@ -20,7 +20,7 @@ constexpr double kMostFanDeg = 75;
 
 double angle_between_deg(Vec3 a, Vec3 b) { return degrees(std::atan2(norm(cross(a, b)), dot(a, b))); }
 
-void check_source_path(const ScanGeometry& geometry, const Orbit& orbit) {
+void check_source_path(const Geometry& geometry, const Orbit& orbit) {
   const ScanDistances distances = mean_distances(geometry, orbit);
   const double row_at_axis =
       distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
@@ -42,7 +42,7 @@ void check_source_path(const ScanGeometry& geometry, const Orbit& orbit) {
   }
 }
 
-void check_detector(const ScanGeometry& geometry, const Orbit& orbit, Index index) {
+void check_detector(const Geometry& geometry, const Orbit& orbit, Index index) {
   const View& view = geometry.views[index];
   const Vec3 beam = unit(flattened(orbit.center - view.source, orbit.axis));
   const double elevation = std::abs(90 - angle_between_deg(view.center - view.source, orbit.axis));
@@ -67,7 +67,7 @@ void check_detector(const ScanGeometry& geometry, const Orbit& orbit, Index inde
 
 }  // namespace
 
-void check_trajectory(const ScanGeometry& geometry, const Orbit& orbit, Warnings& warnings) {
+void check_trajectory(const Geometry& geometry, const Orbit& orbit, Warnings& warnings) {
   check_source_path(geometry, orbit);
   for (Index view = 0; view < geometry.view_count(); ++view) check_detector(geometry, orbit, view);
 
@@ -80,7 +80,7 @@ void check_trajectory(const ScanGeometry& geometry, const Orbit& orbit, Warnings
   }
 }
 
-bool is_nearly_circular(const ScanGeometry& geometry, const Orbit& orbit) {
+bool is_nearly_circular(const Geometry& geometry, const Orbit& orbit) {
   try {
     Warnings ignored;
     check_trajectory(geometry, orbit, ignored);
@@ -90,7 +90,7 @@ bool is_nearly_circular(const ScanGeometry& geometry, const Orbit& orbit) {
   }
 }
 
-void flatten_fan_beam(ScanGeometry& geometry, Orbit& orbit) {
+void flatten_fan_beam(Geometry& geometry, Orbit& orbit) {
   double height = 0;
   for (const View& view : geometry.views) {
     const Vec3 ray = view.center - view.source;

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "recon/analytic/ray_weights.hpp"
-#include "recon/calibration/excerpt.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/sharpness.hpp"
 #include "recon/core/quantile.hpp"
 #include "recon/core/smoothing.hpp"
@@ -12,7 +12,7 @@
 namespace recon {
 namespace {
 
-constexpr ExcerptLimits kLimits{360, {256, 64}};
+constexpr ReductionLimits kLimits{360, {256, 64}};
 constexpr int kPowers = 3;
 constexpr Index kLeastVoxels = 30;
 /// Voxels whose neighbourhood is less than this share of one kind lie at an edge.
@@ -90,15 +90,16 @@ struct Samples {
   }
 };
 
-Powers slices_of_powers(Excerpt excerpt, double height_px, Index side, const Means& means) {
+Powers slices_of_powers(const ReducedScan& reduced, double height_px, Index side, const Context& context) {
+  const Scan scan = Scan(reduced.scan).corrected(context.muted());
   Powers powers;
   for (int n = 0; n < kPowers; ++n) {
-    DetectorResponse& response = excerpt.survey.response;
-    response.hardening = {};
+    PixelCalibration calibration = scan.calibration();
+    DetectorResponse& response = calibration.response;
     response.hardening[n + 1] = 1;
     response.hardening_terms = n + 2;
     // Noise would make a flatter polynomial seem better.
-    powers[n] = smoothed(excerpt_slice(excerpt, height_px, side, means), {side, side}, 1);
+    powers[n] = smoothed(reduced_slice(scan.with(calibration), height_px, side, context), {side, side}, 1);
   }
   return powers;
 }
@@ -141,26 +142,25 @@ bool bends_up(const Eigen::Vector3d& weights, double thickest) {
   return weights[1] > 0 && weights[1] + 3 * weights[2] * thickest > 0;
 }
 
-HardeningFit left_out(std::string_view reason) {
-  HardeningFit fit;
-  fit.warnings.push_back(
+HardeningFit left_out(std::string_view reason, const Context& context) {
+  context.warn(
       fmt::format("corrections.beam_hardening was left out, since {}. Give a polynomial instead", reason));
-  return fit;
+  return {};
 }
 
 }  // namespace
 
-HardeningFit fit_hardening(const Acquisition& scan, const Means& means) {
-  const Excerpt excerpt = read_excerpt(scan, kLimits, means);
-  const Thickness thickness = measure_thickness(excerpt.scan);
+HardeningFit fit_hardening(const Scan& scan, const Context& context) {
+  const ReducedScan reduced = reduce_scan(scan, kLimits, context);
+  const Thickness thickness = measure_thickness(reduced.scan);
   if (thickness.cut_off)
-    return left_out("the sample is wider than the detector, which also makes it look uneven");
-  const auto [near, far] = column_reach_px(excerpt.scan);
+    return left_out("the sample is wider than the detector, which also makes it look uneven", context);
+  const auto [near, far] = column_reach_px(reduced.scan);
   Warnings ignored;
   const bool half_fan =
-      RayWeights(excerpt.scan.geometry, excerpt.scan.orbit, true, ignored).open_edge().has_value();
+      RayWeights(reduced.scan.geometry, reduced.scan.orbit, true, ignored).open_edge().has_value();
   const Index side = std::max<Index>(std::lround(2 * (half_fan ? far : near)) - 4, 1);
-  const Powers powers = slices_of_powers(excerpt, thickness.height_px, side, means);
+  const Powers powers = slices_of_powers(reduced, thickness.height_px, side, context);
 
   // Strong cupping misleads the first division into sample and air.
   const Eigen::Vector3d none = Eigen::Vector3d::Unit(0);
@@ -170,7 +170,7 @@ HardeningFit fit_hardening(const Acquisition& scan, const Means& means) {
     samples = {};
     samples.add(powers, side, best);
     if (std::ssize(samples.inside) < kLeastVoxels)
-      return left_out("the sample has no part thick enough to measure it in");
+      return left_out("the sample has no part thick enough to measure it in", context);
     const Eigen::Vector3d square = samples.fit(2);
     const Eigen::Vector3d cube = samples.fit(3);
     best = bends_up(square, thickness.most) ? square : none;
@@ -178,12 +178,12 @@ HardeningFit fit_hardening(const Acquisition& scan, const Means& means) {
   }
   if (samples.spread(best) > 0.97 * samples.spread(none)) best = none;
 
-  HardeningFit fit{{0, 1, best[1], best[2]}, samples.spread(none), samples.spread(best), {}};
+  HardeningFit fit{{0, 1, best[1], best[2]}, samples.spread(none), samples.spread(best)};
   while (fit.polynomial.back() == 0) fit.polynomial.pop_back();
   if (fit.spread_after > kMostSpread && best == none)
-    return left_out("the sample has several materials, and no polynomial makes it more even");
+    return left_out("the sample has several materials, and no polynomial makes it more even", context);
   if (fit.spread_after > kMostSpread) {
-    fit.warnings.push_back(fmt::format(
+    context.warn(fmt::format(
         "corrections.beam_hardening = \"auto\" is for one material, but the sample's values still spread by "
         "{:.0f}%. Check that no real contrast was lost, or give a polynomial",
         100 * fit.spread_after));
@@ -191,9 +191,9 @@ HardeningFit fit_hardening(const Acquisition& scan, const Means& means) {
   return fit;
 }
 
-Index fit_hardening_bytes(const Acquisition& scan) {
-  const Index side = 2 * std::min(scan.geometry.size.columns, kLimits.size.columns);
-  return excerpt_bytes(scan, kLimits) + side * side * (5 * kFloatBytes + Index{sizeof(Eigen::Vector3d)});
+Index fit_hardening_bytes(const Scan& scan) {
+  const Index side = 2 * std::min(scan.geometry().size.columns, kLimits.size.columns);
+  return reduced_scan_bytes(scan, kLimits) + side * side * (5 * kFloatBytes + Index{sizeof(Eigen::Vector3d)});
 }
 
 }  // namespace recon

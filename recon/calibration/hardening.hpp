@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -9,14 +9,13 @@ struct HardeningFit {
   /// The spread of the values inside the sample, as shares of their mean.
   double spread_before = 0;
   double spread_after = 0;
-  Warnings warnings;
 };
 
 /// The polynomial in the line integral that makes a sample of one material most even. Reconstruction is
 /// linear, so slices of the integrals' powers are combined by least squares.
-HardeningFit fit_hardening(const Acquisition& scan, const Means& means);
+HardeningFit fit_hardening(const Scan& scan, const Context& context);
 
 /// The least memory that it needs.
-Index fit_hardening_bytes(const Acquisition& scan);
+Index fit_hardening_bytes(const Scan& scan);
 
 }  // namespace recon

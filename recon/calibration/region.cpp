@@ -1,54 +1,65 @@
 #include "recon/calibration/region.hpp"
 
-#include "recon/corrections/full_survey.hpp"
-#include "recon/corrections/phase_source.hpp"
-#include "recon/cpu/cpu_backend.hpp"
-#include "recon/pipeline/pipeline.hpp"
+#include "recon/analytic/fdk.hpp"
+#include "recon/cpu/cpu_device.hpp"
+#include "recon/pipeline/reconstruct.hpp"
 
 namespace recon {
+namespace {
 
-std::optional<double> mean_in_ball(const Acquisition& scan, const Survey& survey, Vec3 center,
-                                   double radius_mm, const FdkOptions& options, const Budget& budget,
-                                   const std::stop_token& stop) {
-  constexpr Index kSide = 40;
-  const double voxel_mm = 2 * radius_mm / kSide;
-  const VolumeRequest cube{{{kSide, kSide, scan.geometry.size.rows > 1 ? kSide : 1}},
-                           {{voxel_mm, voxel_mm, voxel_mm}},
-                           {{center.x, center.y, center.z}}};
-  set_up_fdk(scan.geometry, scan.orbit, {}, options);  // whatever else is wrong is not the ball's fault
-  std::optional<FdkSetup> setup;
+/// The grid is the box round a ball, with so many voxels along each edge.
+VolumeGrid box_round(Vec3 center, double radius_mm, Index side, bool flat, VolumeGrid volume) {
+  volume.size = {side, side, flat ? 1 : side};
+  volume.voxel_mm.fill(2 * radius_mm / static_cast<double>(side));
+  volume.center_mm = center;
+  volume.masked = true;
+  return volume;
+}
+
+}  // namespace
+
+std::optional<double> mean_in_ball(const Scan& scan, const Method& method, const VolumeGrid& volume,
+                                   Vec3 center, double radius_mm, const Context& context) {
+  // The iterations solve for the whole sample, so their voxels must be few.
+  constexpr Index kAnalyticSide = 40;
+  constexpr Index kIterativeSide = 8;
+  const Fdk fdk(method.options().fdk);
+  const bool analytic = fdk.can_reconstruct(scan);
+  const Method& used = analytic ? fdk : method;
+  const Index side =
+      analytic ? kAnalyticSide
+               : std::clamp<Index>(std::lround(2 * radius_mm / volume.voxel_mm[0]), 1, kIterativeSide);
+  const VolumeGrid box = box_round(
+      center, radius_mm, side, scan.geometry().size.rows == 1 && (analytic || volume.size[2] == 1), volume);
+  std::vector<float> voxels;
   try {
-    setup = set_up_fdk(scan.geometry, scan.orbit, cube, options);
-  } catch (const InputError&) {
+    voxels = reconstruct_part(scan, used, volume, box, on_cpu(context).muted());
+  } catch (const OutsideFieldOfView&) {
     return std::nullopt;
   }
-  Acquisition unscaled = scan;
-  unscaled.corrections.water_per_mm.reset();
-  const std::vector<float> voxels =
-      reconstruct_in_memory(unscaled, survey, *setup, *make_cpu_backend(), budget, stop);
 
-  const VolumeGrid& grid = setup->grid;
-  std::vector<VoxelRun> mask(kSide * grid.size[2]);
-  setup->mask.fill(grid.slices(), mask);
+  std::vector<VoxelRun> mask(side * box.size[2]);
+  used.field_of_view(scan, box).fill(box.slices(), mask);
   double sum = 0;
   Index seen = 0;
   Index unseen = 0;
   for (Index line = 0; line < std::ssize(mask); ++line) {
-    for (Index i = 0; i < kSide; ++i) {
-      if (norm(grid.position(i, line % kSide, line / kSide) - center) > radius_mm) continue;
-      ++(i >= mask[line].begin && i < mask[line].end ? seen : unseen);
-      sum += voxels[line * kSide + i];
+    for (Index i = 0; i < side; ++i) {
+      if (norm(box.position(i, line % side, line / side) - center) > radius_mm) continue;
+      const bool is_seen = i >= mask[line].begin && i < mask[line].end;
+      ++(is_seen ? seen : unseen);
+      if (is_seen) sum += voxels[line * side + i];
     }
   }
   return seen > unseen ? std::optional(sum / static_cast<double>(seen)) : std::nullopt;
 }
 
-Index mean_in_ball_bytes(const Acquisition& scan) {
-  // One view at a time, as it is read, staged and filtered.
-  const SurveyBytes survey = survey_bytes(scan, 1);
-  const SourceInfo info = streamed_info(scan);
-  return survey.kept + info.resident_bytes +
-         std::max(survey.least, info.scratch_bytes + info.size.pixels() * kFloatBytes + 2 * kMiB);
+Index mean_in_ball_bytes(const Scan& scan) {
+  // One view at a time is read, staged and filtered.
+  const ScanOutline outline = scan.outline();
+  const SourceInfo& info = outline.images;
+  return outline.kept_bytes + info.resident_bytes +
+         std::max(outline.least_bytes, info.scratch_bytes + info.size.pixels() * kFloatBytes + 2 * kMiB);
 }
 
 }  // namespace recon

@@ -1,17 +1,15 @@
 #pragma once
 
-#include "recon/pipeline/plan.hpp"
-#include "recon/projections/survey.hpp"
+#include "recon/pipeline/method.hpp"
 
 namespace recon {
 
-/// The mean attenuation in a ball, reconstructed on the CPU; none if most of it lies outside the field of
-/// view. `survey` must be adapted to the scan.
-std::optional<double> mean_in_ball(const Acquisition& scan, const Survey& survey, Vec3 center,
-                                   double radius_mm, const FdkOptions& options, const Budget& budget,
-                                   const std::stop_token& stop);
+/// Gives the mean value in a ball, or nothing if most of the ball lies outside the field of view. It is
+/// reconstructed on the CPU: by FDK where that can do the scan, and otherwise by `method`.
+std::optional<double> mean_in_ball(const Scan& scan, const Method& method, const VolumeGrid& volume,
+                                   Vec3 center, double radius_mm, const Context& context);
 
-/// The least memory that it and the survey need, with one thread.
-Index mean_in_ball_bytes(const Acquisition& scan);
+/// Gives the least memory that FDK needs for it, with one thread.
+Index mean_in_ball_bytes(const Scan& scan);
 
 }  // namespace recon

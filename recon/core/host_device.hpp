@@ -1,6 +1,6 @@
 #pragma once
 
-/// Marks a formula that the CPU and the CUDA back end share.
+/// Marks a formula that the CPU and the CUDA device share.
 #ifdef __CUDACC__
 #define RECON_HOST_DEVICE __host__ __device__
 #else

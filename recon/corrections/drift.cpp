@@ -1,10 +1,12 @@
-#include "recon/corrections/drift.hpp"
+// An X-ray tube's output drifts. This finds a part of the detector that sees only air, and scales each view
+// so that this part stays constant.
 
 #include <numeric>
 
 #include "recon/core/quantile.hpp"
+#include "recon/core/rounding.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/projections/line_integrals.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 namespace {
@@ -27,10 +29,10 @@ Index block_columns(ImageSize size) {
 }
 
 /// The mean transmission of each block of columns.
-Blocks read_blocks(const ProjectionSource& source, const Survey& survey, Index view, Range rows) {
-  const ImageSize size = source.info().size;
+Blocks read_blocks(const Scan& scan, Index view, Range rows) {
+  const ImageSize size = scan.geometry().size;
   const Index width = block_columns(size);
-  const std::vector<float> integrals = read_line_integrals(source, survey, view, rows);
+  const std::vector<float> integrals = scan.line_integrals(view, rows);
   Blocks blocks(size.columns / width);
   for (Index block = 0; block < std::ssize(blocks); ++block) {
     float sum = 0;
@@ -56,15 +58,14 @@ std::vector<Range> candidate_bands(Index rows) {
 }
 
 /// The band with the most air in the sampled view that has the least; empty if the scan shows none.
-Range find_air(const ProjectionSource& source, const Survey& survey, const Threads& threads,
-               const std::stop_token& stop) {
-  const std::vector<Range> bands = candidate_bands(source.info().size.rows);
-  const std::vector<Index> views = spread_indices(source.info().views, kSampledViews);
+Range find_air(const Scan& scan, const Threads& threads, const std::stop_token& stop) {
+  const std::vector<Range> bands = candidate_bands(scan.geometry().size.rows);
+  const std::vector<Index> views = spread_indices(scan.geometry().view_count(), kSampledViews);
   std::vector<Blocks> samples(views.size());
   threads.for_each(std::ssize(views), [&](Index n) {
     for (const Range rows : bands) {
       throw_if_stopped(stop);
-      std::ranges::copy(read_blocks(source, survey, views[n], rows), back_inserter(samples[n]));
+      std::ranges::copy(read_blocks(scan, views[n], rows), back_inserter(samples[n]));
     }
   });
   std::vector<float> plateaus(samples.size());
@@ -174,41 +175,73 @@ Index reader_bytes(const SourceInfo& source) {
          kFloatBytes;
 }
 
-}  // namespace
+/// Gives the level of the air in each view, as a share of the open beam, or nothing if no air is seen.
+std::vector<float> measure_air_levels(const Scan& scan, const Context& context) {
+  const SourceInfo& info = scan.images().info();
+  const Threads threads(reading_threads(info, reader_bytes(info), context.reserving(table_bytes(info))));
+  const Range band = find_air(scan, threads, context.stop);
 
-Drift measure_drift(const ProjectionSource& source, const Survey& survey, const Means& means) {
-  const SourceInfo& info = source.info();
-  const Threads threads(
-      Means{means.threads, means.bytes - table_bytes(info), {}}.readers(info, reader_bytes(info)));
-  const Range band = find_air(source, survey, threads, means.stop);
-
-  Drift drift;
+  std::vector<float> levels;
   if (!band.empty()) {
     std::vector<Blocks> views(info.views);
     threads.for_each(info.views, [&](Index view) {
-      throw_if_stopped(means.stop);
-      views[view] = read_blocks(source, survey, view, band);
+      throw_if_stopped(context.stop);
+      views[view] = read_blocks(scan, view, band);
     });
-    drift.levels = levels_of(views);
+    levels = levels_of(views);
   }
-  const Index hidden = std::ranges::count_if(drift.levels, [](float level) { return std::isnan(level); });
-  if (hidden == std::ssize(drift.levels)) {
-    return {
-        {},
-        {"corrections.drift was left out, since no part of the detector sees the open beam all through the "
-         "scan. Check the flat or the white level, or give projections.flat_after or exposure_file"}};
+  const Index hidden = std::ranges::count_if(levels, [](float level) { return std::isnan(level); });
+  if (hidden == std::ssize(levels)) {
+    context.warn(
+        "corrections.drift was left out, since no part of the detector sees the open beam all through the "
+        "scan. Check the flat or the white level, or give projections.flat_after or exposure_file");
+    return {};
   }
-  bridge_gaps(drift.levels);
+  bridge_gaps(levels);
   if (hidden > 0) {
-    drift.warnings.push_back(fmt::format(
+    context.warn(fmt::format(
         "corrections.drift found no clear air in {} views, and took their level from their neighbours",
         hidden));
   }
-  return drift;
+  return levels;
 }
 
-Index drift_bytes(const SourceInfo& source, int readers) {
-  return table_bytes(source) + readers * (source.scratch_bytes + reader_bytes(source));
+class Drift final : public Correction {
+ public:
+  Drift()
+      : Correction({"drift",
+                    "Drift",
+                    Changes::levels,
+                    {{"drift", "evens out the source's output, from the air in each view", false}}}) {}
+
+  void outline(const Scan& scan, int threads, ScanOutline& outline) const override {
+    const SourceInfo& info = scan.acquisition().projections->info();
+    const Index reader = info.scratch_bytes + reader_bytes(info);
+    outline.measures_within(table_bytes(info) + reader, table_bytes(info) + threads * reader);
+  }
+
+  [[nodiscard]] Scan apply(const Scan& scan, const Context& context) const override {
+    const auto measured = scan.cache().get("air levels", "", context, [&](const Context& own) {
+      return Measurement{{measure_air_levels(scan.flat_fielded(own.muted()), own)}, {}};
+    });
+    const std::vector<float>& levels = measured->arrays.front();
+    if (levels.empty()) return scan.noting(*this, {{"applied", false}});
+    PixelCalibration calibration = scan.calibration();
+    for (std::size_t view = 0; view < levels.size(); ++view)
+      calibration.factors[view].inverse_exposure /= levels[view];
+    const auto [least, most] = std::ranges::minmax(levels);
+    return scan.with(calibration)
+        .noting(*this, {{"applied", true},
+                        {"least_air_level", rounded(least, 4)},
+                        {"most_air_level", rounded(most, 4)}});
+  }
+};
+
+}  // namespace
+
+const Correction& drift_correction() {
+  static const Drift correction;
+  return correction;
 }
 
 }  // namespace recon

@@ -1,13 +1,14 @@
-#include "recon/corrections/rings.hpp"
+#include "recon/calibration/stripes.hpp"
 
 #include "recon/core/quantile.hpp"
+#include "recon/core/rounding.hpp"
 #include "recon/core/threads.hpp"
 
 namespace recon {
 namespace {
 
 /// The one in which the axis appears at the median column; shifts may move it from view to view.
-View typical_view(const ScanGeometry& geometry, const Orbit& orbit) {
+View typical_view(const Geometry& geometry, const Orbit& orbit) {
   std::vector<View> views = geometry.views;
   const auto middle = views.begin() + std::ssize(views) / 2;
   std::ranges::nth_element(views, middle, {},
@@ -18,8 +19,8 @@ View typical_view(const ScanGeometry& geometry, const Orbit& orbit) {
 /// Tells the stripes of the sample from those of the detector.
 class RoundParts {
  public:
-  RoundParts(const Stripes& stripes, const ScanGeometry& geometry, const Orbit& orbit)
-      : excess_(stripes.excess),
+  RoundParts(std::span<const float> stripes, const Geometry& geometry, const Orbit& orbit)
+      : excess_(stripes),
         geometry_(&geometry),
         view_(typical_view(geometry, orbit)),
         across_(unit(cross(orbit.center - view_.source, orbit.axis))) {}
@@ -62,20 +63,19 @@ class RoundParts {
   }
 
   std::span<const float> excess_;
-  const ScanGeometry* geometry_;
+  const Geometry* geometry_;
   View view_;
   Vec3 across_;
 };
 
-}  // namespace
-
-void add_ring_offsets(const Stripes& stripes, const ScanGeometry& geometry, const Orbit& orbit,
-                      std::span<float> offsets, int threads) {
-  const Index radius = stripe_radius(stripes.strength);
+/// Adds the stripes to `offsets`, but for those that a thin round part about the axis would cast. Such a part
+/// shows on both sides of the axis, and in more than one row.
+void add_ring_offsets(std::span<const float> stripes, Index radius, const Geometry& geometry,
+                      const Orbit& orbit, std::span<float> offsets, int threads) {
   const Index columns = geometry.size.columns;
   const RoundParts round_parts(stripes, geometry, orbit);
   Threads(threads).for_each(geometry.size.rows, [&](Index row) {
-    const auto line = std::span(stripes.excess).subspan(row * columns, columns);
+    const auto line = stripes.subspan(row * columns, columns);
     std::vector<float> removed(line.begin(), line.end());
     const std::vector<float> cast = round_parts.cast_in(row);
     for (Index column = 0; column < columns; ++column) {
@@ -93,6 +93,62 @@ void add_ring_offsets(const Stripes& stripes, const ScanGeometry& geometry, cons
     }
     for (Index column = 0; column < columns; ++column) offsets[row * columns + column] += removed[column];
   });
+}
+
+class Rings final : public Correction {
+ public:
+  Rings()
+      : Correction(
+            {"rings",
+             "Rings",
+             Changes::single_pixels,
+             {CorrectionKey::amount("rings", "removes rings; a higher strength removes wider ones", 1)}}) {}
+
+  void check(const Corrections& settings) const override {
+    constexpr double kStrongest = 10;
+    if (const double strength = settings.at<double>("rings"); strength > kStrongest)
+      throw InputError("corrections.rings must be at most {}, not {}", kStrongest, strength);
+  }
+
+  /// The stripes and the offsets are an image each. On a device, the offsets hold the bad pixels' marks too.
+  void outline(const Scan& scan, int threads, ScanOutline& outline) const override {
+    const SourceInfo& info = scan.acquisition().projections->info();
+    const Index image = info.size.pixels() * kFloatBytes;
+    outline.kept_bytes += 2 * image;
+    if (!scan.acquisition().bad_pixels) outline.map_bytes += image;
+    outline.measures_within(stripe_bytes(info, 1, 1), stripe_bytes(info, info.size.rows, threads));
+  }
+
+  [[nodiscard]] Scan apply(const Scan& scan, const Context& context) const override {
+    const double strength = scan.corrections().at<double>("rings");
+    if (scan.geometry().view_count() < kLeastViewsForRings)
+      context.warn(
+          fmt::format("corrections.rings was left out, since it needs {} views", kLeastViewsForRings));
+    const auto measured =
+        scan.cache().get("stripes", fmt::to_string(strength), context, [&](const Context& own) {
+          Measurement result;
+          result.arrays.push_back(measure_stripes(scan.flat_fielded(own.muted()), strength, own));
+          return result;
+        });
+    const std::vector<float>& stripes = measured->arrays.front();
+    PixelCalibration calibration = scan.calibration();
+    std::vector<float> offsets =
+        calibration.maps.offset ? *calibration.maps.offset : std::vector<float>(stripes.size());
+    add_ring_offsets(stripes, stripe_radius(strength), scan.geometry(), scan.orbit(), offsets,
+                     context.threads);
+    double squares = 0;
+    for (const double offset : offsets) squares += std::isnan(offset) ? 0 : offset * offset;
+    const double rms = std::sqrt(squares / static_cast<double>(offsets.size()));
+    calibration.maps.offset = std::make_shared<const std::vector<float>>(std::move(offsets));
+    return scan.with(calibration).noting(*this, {{"strength", strength}, {"rms_offset", rounded(rms, 6)}});
+  }
+};
+
+}  // namespace
+
+const Correction& ring_correction() {
+  static const Rings correction;
+  return correction;
 }
 
 }  // namespace recon

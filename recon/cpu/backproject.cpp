@@ -35,10 +35,10 @@ void pair_up(const VolumeGrid& grid, const SlabVoxels& slab, const Tile& tile, c
 
 Index backproject_worker_bytes() { return kTileSums * kFloatBytes; }
 
-Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views, const SlabVoxels& slab,
+Index backproject(const FbpSpec& spec, const FilteredStore& store, Range views, const SlabVoxels& slab,
                   const Threads& threads, const std::stop_token& stop,
                   const std::function<void(double)>& advance) {
-  const VolumeGrid& grid = setup.grid;
+  const VolumeGrid& grid = spec.grid;
   const TileShape& shape = store.flat ? kFlatTile : kTallTile;
   const Index across = ceil_div(grid.size[0], shape.size[0]);
   const Index down = ceil_div(grid.size[1], shape.size[1]);
@@ -56,7 +56,7 @@ Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views
       alignas(64) std::array<float, kTileSums> sums{};
       if (views.begin > 0)
         pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
-      updates += (store.flat ? add_to_flat_tile : add_to_tall_tile)(setup, store, views, tile, sums.data());
+      updates += (store.flat ? add_to_flat_tile : add_to_tall_tile)(spec, store, views, tile, sums.data());
       pair_up(grid, slab, tile, shape, sums.data(), [](float& voxel, float sum) { voxel = sum; });
     }
     if (const Index count = ++done; count % 64 == 0)

@@ -4,9 +4,9 @@
 #include <span>
 #include <stop_token>
 
-#include "recon/analytic/setup.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/cpu/filtered_store.hpp"
+#include "recon/projectors/filtered/spec.hpp"
 
 namespace recon::cpu {
 
@@ -22,7 +22,7 @@ Index backproject_worker_bytes();
 
 /// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as
 /// they are. Returns the number of updates.
-Index backproject(const FdkSetup& setup, const FilteredStore& store, Range views, const SlabVoxels& slab,
+Index backproject(const FbpSpec& spec, const FilteredStore& store, Range views, const SlabVoxels& slab,
                   const Threads& threads, const std::stop_token& stop,
                   const std::function<void(double)>& advance);
 

@@ -67,19 +67,19 @@ HWY_INLINE Floats sample_rows(const ViewContext& view, const FlatReach& reach, i
   return value;
 }
 
-Index add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_flat_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums) {
-  const float x = centered(setup.grid, 0, tile.x.begin);
-  const float z = centered(setup.grid, 2, tile.z.begin);
+  const float x = centered(spec.grid, 0, tile.x.begin);
+  const float z = centered(spec.grid, 2, tile.z.begin);
   const auto vectors = static_cast<int>(ceil_div(tile.x.size(), kLanes));
   // Spare lanes repeat the last voxel. Beyond it they could leave the band, whose ends depend on the slab.
-  const Floats x_last = all(centered(setup.grid, 0, tile.x.end - 1));
+  const Floats x_last = all(centered(spec.grid, 0, tile.x.end - 1));
   FlatReach reach{};
   std::array<Hits, kVectorsAlongX> line{};
   for (Index index = views.begin; index < views.end; ++index) {
-    const ViewContext view(setup, store, index);
+    const ViewContext view(spec, store, index);
     for (Index j = tile.y.begin; j < tile.y.end; ++j) {
-      const float y = centered(setup.grid, 1, j);
+      const float y = centered(spec.grid, 1, j);
       find_flat_reach(view, x, x_last, y, z, reach);
       // Two short loops keep more voxels in flight than one long chain from the division to the sum.
       Floats xs = hn::Iota(kF, x);
@@ -114,9 +114,9 @@ namespace recon::cpu {
 
 HWY_EXPORT(add_to_flat_tile);
 
-Index add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_flat_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums) {
-  return HWY_DYNAMIC_DISPATCH(add_to_flat_tile)(setup, store, views, tile, sums);
+  return HWY_DYNAMIC_DISPATCH(add_to_flat_tile)(spec, store, views, tile, sums);
 }
 
 }  // namespace recon::cpu

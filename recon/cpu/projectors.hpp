@@ -2,7 +2,7 @@
 
 // The projectors of the iterative methods, on the CPU.
 
-#include "recon/projectors/processor.hpp"
+#include "recon/projectors/projector.hpp"
 
 namespace recon::cpu {
 
@@ -16,6 +16,6 @@ void project_columns(const ProjectorJob& job, const RayView& rays, int view, int
 void back_project_tile(const ProjectorJob& job, std::span<const PixelMatrix> matrices,
                        const std::array<int, 3>& corner);
 
-std::unique_ptr<Processor> open_processor(const ProcessorWork& work);
+std::unique_ptr<Projector> open_projector(const ProjectorSetup& work);
 
 }  // namespace recon::cpu

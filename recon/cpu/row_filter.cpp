@@ -12,22 +12,22 @@ struct RowFilter::Fft {
   std::vector<std::complex<float>> spectrum;
 };
 
-RowFilter::RowFilter(const FdkSetup& setup)
-    : setup_(&setup), fft_(std::make_unique<Fft>()), rows_(kRows * setup.fft_length()) {
-  fft_->spectrum.resize(setup.spectrum.size());
+RowFilter::RowFilter(const FbpSpec& spec)
+    : spec_(&spec), fft_(std::make_unique<Fft>()), rows_(kRows * spec.fft_length()) {
+  fft_->spectrum.resize(spec.spectrum.size());
 }
 
 RowFilter::~RowFilter() = default;
 
-Index RowFilter::bytes(const FdkSetup& setup) {
+Index RowFilter::bytes(const FbpSpec& spec) {
   constexpr Index kRowsOfTables = 8;
-  return (kRows + kRowsOfTables) * setup.fft_length() * kFloatBytes;
+  return (kRows + kRowsOfTables) * spec.fft_length() * kFloatBytes;
 }
 
 void RowFilter::fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
                      float* row) const {
-  const auto columns = static_cast<int>(setup_->upright.size().columns);
-  const auto length = static_cast<int>(setup_->fft_length());
+  const auto columns = static_cast<int>(spec_->upright.size().columns);
+  const auto length = static_cast<int>(spec_->fft_length());
   const MeasuredColumns measured = measured_columns(view, v, columns);
   float peak = 0;
   for (int u = measured.first; u <= measured.last; ++u) {
@@ -57,20 +57,20 @@ void RowFilter::fill(const UprightView& view, int v, const CorrectedRows& image,
 
 void RowFilter::run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
                     const FilteredStore& store) {
-  const Index length = setup_->fft_length();
+  const Index length = spec_->fft_length();
   auto& spectrum = fft_->spectrum;
   for (Index v = rows.begin; v < rows.end; ++v) {
     float* row = &rows_[(v - rows.begin) * length];
-    fill(setup_->upright.views()[view], static_cast<int>(v), image, column_weights, row);
+    fill(spec_->upright.views()[view], static_cast<int>(v), image, column_weights, row);
     fft_->engine.fwd(spectrum.data(), row, length);
-    for (std::size_t n = 0; n < spectrum.size(); ++n) spectrum[n] *= setup_->spectrum[n];
+    for (std::size_t n = 0; n < spectrum.size(); ++n) spectrum[n] *= spec_->spectrum[n];
     fft_->engine.inv(row, spectrum.data(), length);
   }
   save(view, rows, store);
 }
 
 void RowFilter::save(Index view, Range rows, const FilteredStore& store) const {
-  const Index length = setup_->fft_length();
+  const Index length = spec_->fft_length();
   if (store.flat) {
     for (Index n = 0; n < rows.size(); ++n) {
       float* line = store.line(view, rows.begin + n);

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "recon/analytic/setup.hpp"
 #include "recon/cpu/filtered_store.hpp"
+#include "recon/projectors/filtered/spec.hpp"
 
 namespace recon::cpu {
 
@@ -13,12 +13,12 @@ class RowFilter {
   /// Rows are filtered this many at a time, so that whole cache lines of a column are stored at once.
   static constexpr Index kRows = 16;
 
-  explicit RowFilter(const FdkSetup& setup);
+  explicit RowFilter(const FbpSpec& spec);
   ~RowFilter();
   RowFilter(const RowFilter&) = delete;
   RowFilter& operator=(const RowFilter&) = delete;
 
-  static Index bytes(const FdkSetup& setup);
+  static Index bytes(const FbpSpec& spec);
 
   /// Filters at most kRows rows of a view into the store.
   void run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
@@ -32,7 +32,7 @@ class RowFilter {
 
   struct Fft;
 
-  const FdkSetup* setup_;
+  const FbpSpec* spec_;
   std::unique_ptr<Fft> fft_;
   std::vector<float> rows_;
 };

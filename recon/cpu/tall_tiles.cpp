@@ -109,9 +109,9 @@ HWY_INLINE void add_any_line(const ViewContext& view, const TallHits& hits, int 
 /// The part of a view that a tile meets. Its lines lie too far apart for the hardware to fetch them ahead.
 class Lookahead {
  public:
-  Lookahead(const FdkSetup& setup, const FilteredStore& store, Index index, const Tile& tile) {
-    const ViewContext view(setup, store, index);
-    const VolumeGrid& grid = setup.grid;
+  Lookahead(const FbpSpec& spec, const FilteredStore& store, Index index, const Tile& tile) {
+    const ViewContext view(spec, store, index);
+    const VolumeGrid& grid = spec.grid;
     const Floats x =
         hn::OddEven(all(centered(grid, 0, tile.x.begin)), all(centered(grid, 0, tile.x.end - 1)));
     const Hits a = view.hits<false>(x, centered(grid, 1, tile.y.begin), centered(grid, 2, tile.z.begin));
@@ -143,20 +143,20 @@ class Lookahead {
   Index pairs_;
 };
 
-Index add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_tall_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums) {
-  const float x = centered(setup.grid, 0, tile.x.begin);
-  const float z = centered(setup.grid, 2, tile.z.begin);
+  const float x = centered(spec.grid, 0, tile.x.begin);
+  const float z = centered(spec.grid, 2, tile.z.begin);
   const auto vectors = static_cast<int>(ceil_div(tile.z.size(), kLanes));
   std::array<float, kTallTile.size[2]> zs{};
   std::iota(zs.begin(), zs.end(), z);
   TallHits hits{};
   Index lines = 0;
   for (Index index = views.begin; index < views.end; ++index) {
-    const ViewContext view(setup, store, index);
-    Lookahead ahead(setup, store, std::min(index + 1, views.end - 1), tile);
+    const ViewContext view(spec, store, index);
+    Lookahead ahead(spec, store, std::min(index + 1, views.end - 1), tile);
     for (Index j = tile.y.begin; j < tile.y.end; ++j) {
-      find_tall_hits(view, x, centered(setup.grid, 1, j), z, vectors, hits);
+      find_tall_hits(view, x, centered(spec.grid, 1, j), z, vectors, hits);
       for (int n = 0; n < tile.x.size(); ++n) {
         float* line = sums + (j - tile.y.begin) * kTallTile.stride[1] + n * kTallTile.stride[0];
         if (n % 4 == 0) ahead.advance();
@@ -180,9 +180,9 @@ namespace recon::cpu {
 
 HWY_EXPORT(add_to_tall_tile);
 
-Index add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_tall_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums) {
-  return HWY_DYNAMIC_DISPATCH(add_to_tall_tile)(setup, store, views, tile, sums);
+  return HWY_DYNAMIC_DISPATCH(add_to_tall_tile)(spec, store, views, tile, sums);
 }
 
 HWY_EXPORT(target);

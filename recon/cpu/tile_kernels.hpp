@@ -2,8 +2,8 @@
 
 #include <string>
 
-#include "recon/analytic/setup.hpp"
 #include "recon/cpu/filtered_store.hpp"
+#include "recon/projectors/filtered/spec.hpp"
 
 namespace recon::cpu {
 
@@ -25,9 +25,9 @@ inline constexpr Index kTileSums = Index{16} * 16 * 144;
 
 /// Each adds views to a tile's sums, in order. Each voxel's coordinates come from its place in the whole
 /// grid, so the result does not depend on the tile. Returns the number of updates that were computed.
-Index add_to_tall_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_tall_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums);
-Index add_to_flat_tile(const FdkSetup& setup, const FilteredStore& store, Range views, const Tile& tile,
+Index add_to_flat_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums);
 
 /// The instruction set that they use on this machine, such as "AVX2".

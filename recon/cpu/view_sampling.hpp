@@ -82,8 +82,8 @@ struct ViewContext {
   float middle_u;
   float middle_v;
 
-  ViewContext(const FdkSetup& setup, const FilteredStore& store, Index view)
-      : m(setup.upright.matrices()[view]),
+  ViewContext(const FbpSpec& spec, const FilteredStore& store, Index view)
+      : m(spec.upright.matrices()[view]),
         cells(store.line(view, store.lines().begin - 1)),
         odd_offset(static_cast<int>(store.pairs())),
         line_stride(2 * odd_offset),
@@ -92,8 +92,8 @@ struct ViewContext {
         first_pair(static_cast<int>(store.first_pair())),
         lowest_pair(static_cast<float>(store.samples().begin + 1) / 2),
         highest_pair(static_cast<float>(store.samples().end + 2) / 2),
-        middle_u(static_cast<float>(setup.upright.size().columns - 1) / 2),
-        middle_v(static_cast<float>(setup.upright.size().rows - 1) / 2) {}
+        middle_u(static_cast<float>(spec.upright.size().columns - 1) / 2),
+        middle_v(static_cast<float>(spec.upright.size().rows - 1) / 2) {}
 
   template <bool Flat>
   [[nodiscard]] HWY_INLINE Hits hits(Floats x, float y, float z) const {

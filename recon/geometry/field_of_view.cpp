@@ -23,7 +23,7 @@ bool hidden(const Line& steep, const Line& middle, const Line& flat) {
 
 }  // namespace
 
-std::array<HalfSpace, 4> view_pyramid(const ScanGeometry& geometry, const View& view) {
+std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view) {
   const auto corners = geometry.corners(view);
   std::array<HalfSpace, 4> sides;
   for (std::size_t n = 0; n < 4; ++n) {
@@ -34,12 +34,20 @@ std::array<HalfSpace, 4> view_pyramid(const ScanGeometry& geometry, const View& 
   return sides;
 }
 
-FieldOfView::FieldOfView(const ScanGeometry& geometry, std::optional<Edge> open_edge) {
+FieldOfView::FieldOfView(const Geometry& geometry, std::optional<Edge> open_edge) {
   for (const View& view : geometry.views) {
     const auto pyramid = view_pyramid(geometry, view);
     for (const Edge edge : {Edge::top, Edge::right, Edge::bottom, Edge::left}) {
       if (edge != open_edge) sides_.push_back(pyramid[static_cast<std::size_t>(edge)]);
     }
+  }
+}
+
+FieldOfView::FieldOfView(const Orbit& orbit, double radius_mm) {
+  constexpr int kSides = 180;
+  for (int side = 0; side < kSides; ++side) {
+    const Vec3 inwards = rotated(volume_axes(orbit, 0)[0], orbit.axis, 2 * kPi * side / kSides);
+    sides_.push_back({inwards, radius_mm - dot(inwards, orbit.center)});
   }
 }
 

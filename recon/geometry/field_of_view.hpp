@@ -22,13 +22,15 @@ struct HalfSpace {
 enum class Edge : std::uint8_t { top, right, bottom, left };
 
 /// The four sides of the pyramid that a view sees, indexed by Edge.
-std::array<HalfSpace, 4> view_pyramid(const ScanGeometry& geometry, const View& view);
+std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view);
 
 /// What every view sees, out to the pixels' outer edges: a convex solid.
 class FieldOfView {
  public:
   /// `open_edge` is the edge of a half-fan detector beyond which the opposite view takes over.
-  FieldOfView(const ScanGeometry& geometry, std::optional<Edge> open_edge);
+  FieldOfView(const Geometry& geometry, std::optional<Edge> open_edge);
+  /// This is an endless column about the axis, as a helix sees it.
+  FieldOfView(const Orbit& orbit, double radius_mm);
 
   struct Cylinder {
     Vec3 center;

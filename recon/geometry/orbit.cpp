@@ -30,7 +30,7 @@ std::array<double, 2> misfit(std::span<const Vec3> points, const Orbit& orbit) {
 }
 
 /// A plane through a helix leans, but the beam's direction still goes round a circle about the axis.
-std::optional<Orbit> fit_helix(const ScanGeometry& geometry) {
+std::optional<Orbit> fit_helix(const Geometry& geometry) {
   std::vector<Vec3> points(geometry.views.size());
   try {
     std::ranges::transform(geometry.views, points.begin(),
@@ -88,7 +88,7 @@ Orbit fit_orbit(std::span<const Vec3> sources) {
   return orbit;
 }
 
-Orbit fit_orbit(const ScanGeometry& geometry) {
+Orbit fit_orbit(const Geometry& geometry) {
   std::vector<Vec3> sources;
   sources.reserve(geometry.views.size());
   for (const View& view : geometry.views) sources.push_back(view.source);
@@ -111,7 +111,7 @@ std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg) {
   return axes;
 }
 
-std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orbit) {
+std::vector<double> source_angles(const Geometry& geometry, const Orbit& orbit) {
   const auto axes = volume_axes(orbit, 0);
   std::vector<double> angles;
   for (const View& view : geometry.views) {
@@ -121,7 +121,7 @@ std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orb
   return angles;
 }
 
-Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit) {
+Orientation upright_turn(const Geometry& geometry, const Orbit& orbit) {
   const View& view = geometry.views.front();
   const Vec3 across = cross(orbit.center - view.source, orbit.axis);
   const bool transpose =
@@ -131,7 +131,13 @@ Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbi
           .flip_rows = dot(transpose ? view.column_step : view.row_step, orbit.axis) > 0};
 }
 
-ScanDistances mean_distances(const ScanGeometry& geometry, const Orbit& orbit) {
+double axis_column(const Geometry& geometry, const Orbit& orbit, Index view, double row) {
+  const View& at = geometry.views[view];
+  const Vec3 normal = cross(orbit.center - at.source, orbit.axis);
+  return dot(at.source - geometry.pixel(at, 0, row), normal) / dot(at.column_step, normal);
+}
+
+ScanDistances mean_distances(const Geometry& geometry, const Orbit& orbit) {
   ScanDistances result{.source_to_axis_mm = orbit.radius_mm};
   const double share = 1 / static_cast<double>(geometry.view_count());
   for (const View& view : geometry.views) {

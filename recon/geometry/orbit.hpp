@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "recon/geometry/scan_geometry.hpp"
+#include "recon/geometry/geometry.hpp"
 
 namespace recon {
 
@@ -19,17 +19,20 @@ Orbit orbit_of(const CircularScan& scan);
 /// The circle nearest to the points. Throws InputError if they are fewer than three or in line.
 Orbit fit_orbit(std::span<const Vec3> sources);
 /// Of a helix, the circle half-way along it.
-Orbit fit_orbit(const ScanGeometry& geometry);
+Orbit fit_orbit(const Geometry& geometry);
 
 /// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its
 /// z, else the same turned by the shortest way onto the axis.
 std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg);
 
 /// The angle of the source in each view, in radians from -pi to pi.
-std::vector<double> source_angles(const ScanGeometry& geometry, const Orbit& orbit);
+std::vector<double> source_angles(const Geometry& geometry, const Orbit& orbit);
 
 /// The turn and mirror after which the images' columns run along the axis, as seen from the source.
-Orientation standing_orientation(const ScanGeometry& geometry, const Orbit& orbit);
+Orientation upright_turn(const Geometry& geometry, const Orbit& orbit);
+
+/// Gives the column at which the axis crosses a row of a view.
+double axis_column(const Geometry& geometry, const Orbit& orbit, Index view, double row);
 
 /// Means over all views.
 struct ScanDistances {
@@ -38,6 +41,6 @@ struct ScanDistances {
   std::array<double, 2> pixel_mm{};
 };
 
-ScanDistances mean_distances(const ScanGeometry& geometry, const Orbit& orbit);
+ScanDistances mean_distances(const Geometry& geometry, const Orbit& orbit);
 
 }  // namespace recon

@@ -22,8 +22,8 @@ ViewNumbers numbers_of(const View& view) {
   return numbers;
 }
 
-ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size) {
-  ScanGeometry geometry{size, {}};
+Geometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size) {
+  Geometry geometry{size, {}};
   for (const ViewNumbers& row : rows) {
     const View view{three_from(row, 0), three_from(row, 3), three_from(row, 6), three_from(row, 9)};
     if (!independent(view.center - view.source, view.column_step, view.row_step)) {
@@ -38,8 +38,8 @@ ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize 
   return geometry;
 }
 
-ScanGeometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size) {
-  ScanGeometry geometry{size, {}};
+Geometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size) {
+  Geometry geometry{size, {}};
   for (ViewNumbers row : rows) {
     // A large scale would put the detector so near the source that their difference is lost in rounding.
     if (const double scale = norm(three_from(row, 8)); scale > 0) {

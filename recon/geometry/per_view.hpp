@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "recon/geometry/scan_geometry.hpp"
+#include "recon/geometry/geometry.hpp"
 
 namespace recon {
 
@@ -14,11 +14,11 @@ ViewNumbers numbers_of(const View& view);
 
 /// Each row: source, detector centre, column step, row step. Throws InputError for a view that makes no
 /// image.
-ScanGeometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size);
+Geometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size);
 
 /// Each row: a 3 x 4 matrix of any scale and sign that takes (x, y, z, 1) to (column w, row w, w). A matrix
 /// fixes the rays but not where the detector cuts them, so it is placed as far behind the axis as the source
 /// is before.
-ScanGeometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size);
+Geometry geometry_from_matrices(std::span<const ViewNumbers> rows, ImageSize size);
 
 }  // namespace recon

@@ -14,10 +14,12 @@ struct VolumeGrid {
   std::array<double, 3> voxel_mm{1, 1, 1};
   Vec3 center_mm;
   std::array<Vec3, 3> axes{Vec3{1, 0, 0}, Vec3{0, 1, 0}, Vec3{0, 0, 1}};
+  bool masked = true;  ///< A reconstruction then sets the voxels outside the field of view to air.
 
   [[nodiscard]] Index slice_voxels() const { return size[0] * size[1]; }
   [[nodiscard]] Index voxels() const { return slice_voxels() * size[2]; }
   [[nodiscard]] Range slices() const { return {0, size[2]}; }
+  [[nodiscard]] std::array<Range, 3> all() const { return {Range{0, size[0]}, Range{0, size[1]}, slices()}; }
   [[nodiscard]] Vec3 step(int axis) const { return voxel_mm[axis] * axes[axis]; }
   /// The index, whole or half, of the grid's centre.
   [[nodiscard]] double middle(int axis) const { return static_cast<double>(size[axis] - 1) / 2; }
@@ -44,7 +46,23 @@ struct VolumeGrid {
     }
     return result;
   }
+
+  /// Gives the one slice at this index along an axis.
+  [[nodiscard]] VolumeGrid slice(Index index, int axis = 2) const {
+    std::array<Range, 3> indices = all();
+    indices[axis] = {index, index + 1};
+    return part(indices);
+  }
 };
+
+/// These are the axes of a slice through a volume.
+struct Plane {
+  int across;
+  int up;
+  int normal;
+};
+
+inline constexpr std::array<Plane, 3> kPlanes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
 
 /// The voxels [begin, end) of one line along x.
 struct VoxelRun {

@@ -6,16 +6,16 @@ namespace recon {
 namespace {
 
 /// An axis this near to z leaves the grid in the user's frame. A single row has no room for any lean.
-double lean_tolerance_deg(const ScanGeometry& geometry) { return geometry.size.rows == 1 ? 1e-4 : 1; }
+double lean_tolerance_deg(const Geometry& geometry) { return geometry.size.rows == 1 ? 1e-4 : 1; }
 
 }  // namespace
 
-VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const FieldOfView& field) {
   return resolve_grid(request, geometry, orbit, field.extent(orbit));
 }
 
-VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const std::optional<FieldOfView::Cylinder>& extent) {
   const auto seen = [&]() -> const FieldOfView::Cylinder& {
     if (!extent) {
@@ -30,7 +30,8 @@ VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geomet
   const double shrink = distances.source_to_axis_mm / distances.source_to_detector_mm;
   const auto [across, down] = distances.pixel_mm;
   VolumeGrid grid;
-  grid.axes = volume_axes(orbit, lean_tolerance_deg(geometry));
+  grid.masked = request.mask;
+  grid.axes = request.axes.value_or(volume_axes(orbit, lean_tolerance_deg(geometry)));
   grid.voxel_mm = request.voxel_mm.value_or(std::array{shrink * across, shrink * across, shrink * down});
   if (const auto& center = request.center_mm) {
     grid.center_mm = {(*center)[0], (*center)[1], (*center)[2]};
@@ -58,7 +59,7 @@ VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geomet
   return grid;
 }
 
-bool meets_any_ray(const VolumeGrid& grid, const ScanGeometry& geometry) {
+bool meets_any_ray(const VolumeGrid& grid, const Geometry& geometry) {
   const auto reaches = [&](const HalfSpace& side) {
     double deepest = side.depth(grid.center_mm);
     for (int axis = 0; axis < 3; ++axis)

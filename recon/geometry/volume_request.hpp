@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "recon/core/error.hpp"
 #include "recon/geometry/field_of_view.hpp"
 
 namespace recon {
@@ -16,21 +17,28 @@ struct VolumeRequest {
   std::optional<std::array<double, 3>> voxel_mm;
   std::optional<std::array<double, 3>> center_mm;
   bool mask = true;
+  std::optional<std::array<Vec3, 3>> axes = std::nullopt;
+};
+
+/// No ray meets the volume, or the mask leaves nothing of it.
+class OutsideFieldOfView : public InputError {
+  using InputError::InputError;
 };
 
 /// Throws InputError if the grid is absurdly large, or if the request has blanks and the field of view is
 /// empty.
-VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const FieldOfView& field);
-VolumeGrid resolve_grid(const VolumeRequest& request, const ScanGeometry& geometry, const Orbit& orbit,
+VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const std::optional<FieldOfView::Cylinder>& extent);
 
-/// What gives this grid again.
-inline VolumeRequest request_for(const VolumeGrid& grid, bool mask = true) {
-  return {grid.size, grid.voxel_mm, {{grid.center_mm.x, grid.center_mm.y, grid.center_mm.z}}, mask};
+/// This request gives the grid again.
+inline VolumeRequest request_for(const VolumeGrid& grid) {
+  const Vec3 center = grid.center_mm;
+  return {grid.size, grid.voxel_mm, {{center.x, center.y, center.z}}, grid.masked, grid.axes};
 }
 
 /// False if every view misses the grid.
-bool meets_any_ray(const VolumeGrid& grid, const ScanGeometry& geometry);
+bool meets_any_ray(const VolumeGrid& grid, const Geometry& geometry);
 
 }  // namespace recon

@@ -3,8 +3,6 @@
 #include <numeric>
 
 #include "recon/core/threads.hpp"
-#include "recon/corrections/phase_source.hpp"
-#include "recon/projections/line_integrals.hpp"
 
 namespace recon {
 namespace {
@@ -34,16 +32,16 @@ std::vector<float> rebinned(std::vector<float> image, const Rebinning& how, Inde
 }
 
 /// Fills a plane of the lattice, border and all, and returns the sum of its squares.
-double lay_out(const std::vector<float>& image, const Lattice& lattice, std::span<float> plane) {
+double lay_out(const std::vector<float>& image, const PaddedLayout& layout, std::span<float> plane) {
   constexpr Index kRowsAtOnce = 8;  // more would evict one another, if a row's length is a power of two
   std::ranges::fill(plane, 0);
   double squares = 0;
-  for (Index first = 0; first < lattice.length; first += kRowsAtOnce) {
-    const Index count = std::min(kRowsAtOnce, lattice.length - first);
-    for (Index column = 0; column < lattice.lines; ++column) {
+  for (Index first = 0; first < layout.length; first += kRowsAtOnce) {
+    const Index count = std::min(kRowsAtOnce, layout.length - first);
+    for (Index column = 0; column < layout.lines; ++column) {
       float some = 0;
       for (Index row = first; row < first + count; ++row) {
-        const float value = plane[lattice.start(column, -1) + row] = image[row * lattice.lines + column];
+        const float value = plane[layout.start(column, -1) + row] = image[row * layout.lines + column];
         some += value * value;
       }
       squares += some;
@@ -59,41 +57,36 @@ struct ViewLoader {
 
 }  // namespace
 
-LoadedViews load_views(const Acquisition& scan, const Survey& survey, const Problem& problem,
-                       Processor& processor, float* pixels, const Means& means) {
-  std::optional<PhaseSource> phase;
-  if (scan.corrections.paganin > 0) phase.emplace(scan, survey);
-  const Lattice lattice = Lattice::of(problem.geometry);
-  const Index plane = lattice.plane_floats();
-  const Threads threads(means.readers(streamed_info(scan), view_loading_bytes(problem)));
-  const std::span<float> exchange = processor.exchange();
+LoadedViews load_views(const Scan& scan, const Problem& problem, Projector& projector, float* pixels,
+                       const Context& context) {
+  const PaddedLayout layout = PaddedLayout::of(problem.geometry);
+  const Index plane = layout.plane_floats();
+  const Threads threads(reading_threads(scan.images().info(), view_loading_bytes(problem), context));
+  const std::span<float> exchange = projector.exchange();
   const Index fitting = std::ssize(exchange) / plane;
   const Index at_once = fitting > threads.count() ? fitting / threads.count() * threads.count() : fitting;
-  LoadedViews loaded{0, std::vector<ViewTally>(scan.geometry.view_count())};
-  std::vector<ViewLoader> loaders(threads.count(), {{*scan.projections, survey}, {}});
-  std::vector<double> squares(lattice.planes);
-  for (Index first = 0; first < lattice.planes; first += at_once) {
-    const Range batch = Range{0, lattice.planes}.piece(first, at_once);
+  LoadedViews loaded{0, std::vector<ViewTally>(scan.geometry().view_count())};
+  std::vector<ViewLoader> loaders(threads.count(), {LineIntegralReader(scan), {}});
+  std::vector<double> squares(layout.planes);
+  for (Index first = 0; first < layout.planes; first += at_once) {
+    const Range batch = Range{0, layout.planes}.piece(first, at_once);
     threads.for_each(batch.size(), [&](Index n) {
-      throw_if_stopped(means.stop);
+      throw_if_stopped(context.stop);
       const Index view = problem.views[first + n];
       auto& [reader, image] = loaders[Threads::worker()];
-      if (phase) {
-        image = read_floats(*phase, view, problem.rows.real);
-      } else {
-        reader.read(view, problem.rows.real, image, &loaded.tallies[view]);
-      }
+      reader.read(view, problem.rows.real, image, &loaded.tallies[view]);
       image = rebinned(std::move(image), problem.rows, 1, problem.columns.real.size());
       image = rebinned(std::move(image), problem.columns, problem.rows.count(), 1);
       const std::span<float> place = exchange.subspan(n * plane, plane);
       ray_cosines(problem.geometry, problem.geometry.views[first + n], place);
       std::ranges::transform(image, place, image.begin(), std::multiplies{});
-      squares[first + n] = lay_out(image, lattice, place);
+      squares[first + n] = lay_out(image, layout, place);
     });
-    processor.upload(pixels + (first + 1) * plane, exchange.first(batch.size() * plane));
+    projector.upload(pixels + (first + 1) * plane, exchange.first(batch.size() * plane));
   }
   loaded.squares = std::accumulate(squares.begin(), squares.end(), 0.0);
-  if (phase) loaded.tallies = phase->tallies();
+  if (std::vector<ViewTally> whole = scan.images().tallies(); !whole.empty())
+    loaded.tallies = std::move(whole);
   return loaded;
 }
 

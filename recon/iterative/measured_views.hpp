@@ -1,8 +1,8 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
-#include "recon/projections/survey.hpp"
-#include "recon/projectors/processor.hpp"
+#include "recon/projections/scan.hpp"
+#include "recon/projectors/projector.hpp"
 
 namespace recon {
 
@@ -11,10 +11,10 @@ struct LoadedViews {
   std::vector<ViewTally> tallies;  ///< for each view of the scan
 };
 
-/// Corrects and rebins the problem's views, weights them as the forward projector does, and puts them in
+/// Rebins the problem's views, weights them as the forward projector does, and puts them in
 /// `pixels`.
-LoadedViews load_views(const Acquisition& scan, const Survey& survey, const Problem& problem,
-                       Processor& processor, float* pixels, const Means& means);
+LoadedViews load_views(const Scan& scan, const Problem& problem, Projector& projector, float* pixels,
+                       const Context& context);
 
 /// What each reading thread takes, besides the source's scratch.
 Index view_loading_bytes(const Problem& problem);

@@ -6,7 +6,7 @@ namespace recon {
 namespace {
 
 /// The rows on which any of the grid appears, in any of the views.
-Range rows_that_meet(const VolumeGrid& grid, const ScanGeometry& geometry) {
+Range rows_that_meet(const VolumeGrid& grid, const Geometry& geometry) {
   const Range all{0, geometry.size.rows};
   auto low = static_cast<double>(all.end);
   double high = 0;

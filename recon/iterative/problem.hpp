@@ -23,7 +23,7 @@ struct Problem {
   std::vector<Range> subsets;   ///< of that list
   Rebinning columns;
   Rebinning rows;
-  ScanGeometry geometry;  ///< of those views and pixels
+  Geometry geometry;  ///< of those views and pixels
   std::vector<float> column_taper;
   std::vector<float> row_taper;
 

@@ -4,7 +4,7 @@
 
 #include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/projections/line_integrals.hpp"
+
 #include "recon/projectors/rays.hpp"
 
 namespace recon {
@@ -23,8 +23,7 @@ constexpr double kMostWidening = 2.5;
 /// Where some views show more than air.
 class Shadows {
  public:
-  Shadows(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup, const Problem& problem,
-          const Means& means) {
+  Shadows(const Scan& scan, const IterativeSetup& setup, const Problem& problem, const Context& context) {
     const ImageSize real{setup.geometry.size.columns, problem.rows.real.size()};
     size_ = {std::min(real.columns, kBlocks), std::min(real.rows, kBlocks)};
     std::vector<Index> views = problem.views;
@@ -34,10 +33,10 @@ class Shadows {
     for (const Index n : picked) geometry.views.push_back(setup.geometry.views[views[n]]);
     geometry.crop({0, problem.rows.real.begin, 0, geometry.size.rows - problem.rows.real.end});
     means_.resize(picked.size() * size_.pixels());
-    Threads(means.readers(scan.projections->info(), 3 * real.pixels() * kFloatBytes))
+    Threads(reading_threads(scan.images().info(), 3 * real.pixels() * kFloatBytes, context))
         .for_each(std::ssize(picked), [&](Index n) {
-          throw_if_stopped(means.stop);
-          average_blocks(read_line_integrals(*scan.projections, survey, views[picked[n]], problem.rows.real),
+          throw_if_stopped(context.stop);
+          average_blocks(scan.line_integrals(views[picked[n]], problem.rows.real),
                          std::span(means_).subspan(n * size_.pixels(), size_.pixels()));
         });
     peak_ = std::max(std::ranges::max(means_), 0.0F);
@@ -82,7 +81,7 @@ class Shadows {
     return 1 / std::sqrt(std::max(1 - std::pow(sides / peaks, 2), 1 / (kMostWidening * kMostWidening)));
   }
 
-  ScanGeometry geometry;
+  Geometry geometry;
 
  private:
   void average_blocks(const std::vector<float>& image, std::span<float> out) const {
@@ -149,7 +148,8 @@ Space across_the_axis(const Problem& problem, const Orbit& orbit, double most_ra
   return space;
 }
 
-bool may_hold_matter(const Shadows& shadows, const Projection& cells, const std::array<int, 3>& index) {
+bool may_hold_matter(const Shadows& shadows, const ProjectorGeometry& cells,
+                     const std::array<int, 3>& index) {
   const Triple at = from_middle(cells.volume, index);
   bool seen = false;
   for (Index view = 0; view < cells.views.planes; ++view) {
@@ -166,7 +166,7 @@ bool may_hold_matter(const Shadows& shadows, const Projection& cells, const std:
 
 /// The indices of the box round the cells that may hold matter; empty if there are none.
 std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int threads) {
-  const Projection projection(shadows.geometry, cells);
+  const ProjectorGeometry projection(shadows.geometry, cells);
   std::vector<std::uint8_t> matter(cells.voxels());
   const auto index_of = [](Index cell) {
     return std::array{cell % kCells, cell / kCells % kCells, cell / kCells / kCells};
@@ -193,12 +193,12 @@ std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int 
 
 }  // namespace
 
-SampleExtent find_sample_extent(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup,
-                                const Problem& problem, const Means& means) {
+SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, const Problem& problem,
+                                const Context& context) {
   if (setup.field_radius_mm <= 0) return {problem.wanted, {}};
   const VolumeGrid& grid = problem.grid;
   const Orbit& orbit = setup.orbit;
-  const Shadows shadows(scan, survey, setup, problem, means);
+  const Shadows shadows(scan, setup, problem, context);
   const auto overhang = setup.leaning ? std::nullopt : shadows.overhang(setup.open_edge);
   const double widening = overhang ? std::clamp(1.1 * *overhang, kLeastWidening, kMostWidening) : 1;
   const bool fan_beam = setup.is_fan_beam();
@@ -213,7 +213,7 @@ SampleExtent find_sample_extent(const Acquisition& scan, const Survey& survey, c
       (fan_beam ? 0 : dot(grid.center_mm - orbit.center, orbit.axis) + (space.bottom + space.top) / 2) *
           orbit.axis;
 
-  const std::array<Range, 3> found = carve(shadows, cells, means.threads);
+  const std::array<Range, 3> found = carve(shadows, cells, context.threads);
   std::array<Range, 3> voxels = problem.wanted;
   for (int axis = 0; !found[0].empty() && axis < (fan_beam || setup.leaning ? 2 : 3); ++axis) {
     const auto voxel_at = [&](Index edge) {

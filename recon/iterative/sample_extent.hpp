@@ -1,7 +1,7 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -12,8 +12,8 @@ struct SampleExtent {
 };
 
 /// The voxels of the problem's grid, and beyond it, in which its rays may meet the sample: all that a few
-/// views do not show to be air. `survey` is the detector's, without corrections.
-SampleExtent find_sample_extent(const Acquisition& scan, const Survey& survey, const IterativeSetup& setup,
-                                const Problem& problem, const Means& means);
+/// views do not show to be air. The scan must be flat-fielded.
+SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, const Problem& problem,
+                                const Context& context);
 
 }  // namespace recon

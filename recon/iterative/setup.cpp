@@ -6,7 +6,7 @@ namespace recon {
 namespace {
 
 /// Takes the movement along the axis out of the views, and returns its extent.
-double level_out(ScanGeometry& geometry, Orbit& orbit) {
+double level_out(Geometry& geometry, Orbit& orbit) {
   const auto height = [&](const View& view) { return dot(view.source - orbit.center, orbit.axis); };
   const auto [lowest, highest] = std::ranges::minmax(geometry.views, {}, height);
   const double travel = height(highest) - height(lowest);
@@ -19,14 +19,14 @@ double level_out(ScanGeometry& geometry, Orbit& orbit) {
   return travel;
 }
 
-double mean_lean_rad(const ScanGeometry& geometry, const Orbit& orbit) {
+double mean_lean_rad(const Geometry& geometry, const Orbit& orbit) {
   double sum = 0;
   for (const View& view : geometry.views) sum += std::asin(dot(unit(view.center - view.source), orbit.axis));
   return sum / static_cast<double>(geometry.view_count());
 }
 
 /// What a circle's weights say of the scan, if it is like enough to one.
-void describe_circle(IterativeSetup& setup, const ScanGeometry& level, const Orbit& orbit) {
+void describe_circle(IterativeSetup& setup, const Geometry& level, const Orbit& orbit) {
   try {
     Warnings for_fdk;
     const RayWeights weights(level, orbit, true, for_fdk);
@@ -43,7 +43,7 @@ void describe_circle(IterativeSetup& setup, const ScanGeometry& level, const Orb
 }
 
 void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
-  ScanGeometry level = setup.geometry;
+  Geometry level = setup.geometry;
   Orbit orbit = setup.orbit;
   const double travel = circular ? 0 : level_out(level, orbit);
   const double lean = mean_lean_rad(level, orbit);
@@ -75,7 +75,8 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
     level.size.rows = std::max<Index>(level.size.rows, 2);  // one row would give one slice
   setup.grid = resolve_grid(volume, level, orbit, extent);
   if (!meets_any_ray(setup.grid, setup.geometry))
-    throw InputError("no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
+    throw OutsideFieldOfView(
+        "no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
 }
 
 /// A slice that lay beside the fan would have to be brighter, to make up for the part of each ray that it
@@ -96,7 +97,9 @@ Start choose_start(const IterativeSetup& setup) {
   if (!setup.options.start && 2 * static_cast<double>(setup.geometry.view_count()) < width)
     return Start::zero;
   try {
-    set_up_fdk(setup.geometry, setup.orbit, request_for(grid), setup.fdk);
+    VolumeRequest masked = request_for(grid);
+    masked.mask = true;
+    set_up_fdk(setup.geometry, setup.orbit, masked, setup.fdk);
     return Start::fdk;
   } catch (const InputError& error) {
     if (setup.options.start) throw InputError(R"(reconstruction.start is "fdk", but {})", error.what());
@@ -114,12 +117,12 @@ void fill_in_options(IterativeSetup& setup) {
           fmt::format(R"(reconstruction.{} has no effect: it is for "{}")", name, owner));
     option.reset();
   };
-  if (setup.method == Method::os_sart) {
+  if (setup.algorithm == Algorithm::os_sart) {
     options.subsets = std::min(options.subsets.value_or(std::clamp<Index>(views / 4, 1, 24)), views);
   } else {
     drop(options.subsets, "subsets", "os-sart");
   }
-  if (setup.method == Method::tv) {
+  if (setup.algorithm == Algorithm::tv) {
     options.strength = options.strength.value_or(1);
     if (!options.nonnegative)
       setup.warnings.emplace_back(
@@ -130,25 +133,25 @@ void fill_in_options(IterativeSetup& setup) {
   if (options.iterations) return;
   // From FDK, and from zero.
   std::array<Index, 2> usual{50, 100};
-  if (setup.method == Method::sirt) usual = {30, 150};
-  if (setup.method == Method::cgls) usual = {10, 25};
+  if (setup.algorithm == Algorithm::sirt) usual = {30, 150};
+  if (setup.algorithm == Algorithm::cgls) usual = {10, 25};
   if (options.subsets) usual = {ceil_div(48, *options.subsets), ceil_div(240, *options.subsets)};
   options.iterations = usual[options.start == Start::fdk ? 0 : 1];
 }
 
 }  // namespace
 
-IterativeSetup set_up_iterative(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
-                                Method method, const IterativeOptions& options, const FdkOptions& fdk) {
+IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
+                                const MethodOptions& options) {
   const bool circular = is_nearly_circular(geometry, orbit);
   if (circular && geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
   IterativeSetup setup;
-  setup.method = method;
-  setup.options = options;
-  setup.fdk = fdk;
+  setup.algorithm = options.algorithm;
+  setup.options = options.iterative;
+  setup.fdk = options.fdk;
   setup.geometry = std::move(geometry);
   setup.orbit = orbit;
-  setup.mask = volume.mask;
+
   place_grid(setup, volume, circular);
   if (setup.is_fan_beam() && setup.grid.size[2] == 1) move_fan_into_slice(setup);
   if (setup.leaning && volume.size)

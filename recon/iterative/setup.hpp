@@ -1,20 +1,19 @@
 #pragma once
 
 #include "recon/analytic/setup.hpp"
-#include "recon/iterative/options.hpp"
 
 namespace recon {
 
 /// All of an iterative reconstruction that follows from the geometry. It has seen no pixel and knows no
 /// device.
 struct IterativeSetup {
-  Method method = Method::sirt;
+  Algorithm algorithm = Algorithm::sirt;
   IterativeOptions options;  ///< with all filled in that the method uses
   FdkOptions fdk;            ///< for the start
-  ScanGeometry geometry;
+  Geometry geometry;
   Orbit orbit;
   VolumeGrid grid;
-  bool mask = true;
+
   std::string kind;
   bool helical = false;
   bool leaning = false;           ///< as in laminography
@@ -28,7 +27,7 @@ struct IterativeSetup {
 
 /// The geometry must stand upright. Throws InputError if no ray meets the volume, or if it is to start from
 /// an FDK that cannot be.
-IterativeSetup set_up_iterative(ScanGeometry geometry, Orbit orbit, const VolumeRequest& volume,
-                                Method method, const IterativeOptions& options, const FdkOptions& fdk);
+IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
+                                const MethodOptions& options);
 
 }  // namespace recon

@@ -7,23 +7,23 @@ namespace {
 class Weighted : public Solver {
  public:
   explicit Weighted(const Equations& equations)
-      : processor_(equations.processor),
+      : projector_(equations.projector),
         problem_(equations.problem),
-        volume_{Lattice::of(problem_->grid)},
-        views_{Lattice::of(problem_->geometry)},
+        volume_{PaddedLayout::of(problem_->grid)},
+        views_{PaddedLayout::of(problem_->geometry)},
         voxels_(equations.voxels),
         measured_(equations.measured),
-        model_(processor_->allocate(views_.lattice.floats())),
+        model_(projector_->allocate(views_.layout.floats())),
         correction_(new_volume()),
         taper_{table(problem_->column_taper), table(problem_->row_taper)} {
     // The most that any subset covers a voxel, so that no subset's correction overshoots.
     constexpr double kFloorShare = 0.15;
     float* coverage = new_volume();
-    processor_->run(steps::FillTaper{model_, taper_}, views_);
+    projector_->run(steps::FillTaper{model_, taper_}, views_);
     Sums sums;
     for (const Range subset : problem_->subsets) {
-      processor_->back(model_, subset, correction_);
-      sums = processor_->run(steps::KeepLarger{coverage, correction_}, volume_);
+      projector_->back(model_, subset, correction_);
+      sums = projector_->run(steps::KeepLarger{coverage, correction_}, volume_);
     }
     if (!(sums.first > 0))
       throw InputError(
@@ -37,18 +37,18 @@ class Weighted : public Solver {
   [[nodiscard]] const float* coverage() const override { return coverage_.values; }
 
  protected:
-  float* new_volume() { return processor_->allocate(volume_.lattice.floats()); }
+  float* new_volume() { return projector_->allocate(volume_.layout.floats()); }
 
   Sums spread_misfit(float* voxels, Range views, float limit = FLT_MAX) {
-    processor_->forward(voxels, views, model_);
+    projector_->forward(voxels, views, model_);
     Box part = views_;
     part.planes = views;
-    return processor_->run(steps::SpreadMisfit{model_, measured_, taper_, processor_->rays(), views_.lattice,
-                                               volume_.lattice, limit},
+    return projector_->run(steps::SpreadMisfit{model_, measured_, taper_, projector_->rays(), views_.layout,
+                                               volume_.layout, limit},
                            part);
   }
 
-  Processor* processor_;
+  Projector* projector_;
   const Problem* problem_;
   Box volume_;
   Box views_;
@@ -62,8 +62,8 @@ class Weighted : public Solver {
 
  private:
   const float* table(const std::vector<float>& values) {
-    float* copy = processor_->allocate(std::ssize(values));
-    processor_->upload(copy, values);
+    float* copy = projector_->allocate(std::ssize(values));
+    projector_->upload(copy, values);
     return copy;
   }
 };
@@ -80,8 +80,8 @@ class Sart final : public Weighted {
     double misfit = 0;
     for (const Range subset : problem_->subsets) {
       misfit += spread_misfit(voxels_, subset).first;
-      processor_->back(model_, subset, correction_);
-      processor_->run(steps::Correct{voxels_, correction_, coverage_, relaxation, least_}, volume_);
+      projector_->back(model_, subset, correction_);
+      projector_->run(steps::Correct{voxels_, correction_, coverage_, relaxation, least_}, volume_);
     }
     return misfit;
   }
@@ -95,21 +95,21 @@ class Sart final : public Weighted {
 class Cgls final : public Weighted {
  public:
   explicit Cgls(const Equations& equations) : Weighted(equations), direction_(new_volume()) {
-    processor_->forward(voxels_, views_.planes, model_);
+    projector_->forward(voxels_, views_.planes, model_);
     reduce_misfit(1);
   }
 
   double iterate() override {
-    processor_->back(model_, views_.planes, correction_);
-    const double gradient = processor_->run(steps::MeasureGradient{correction_, coverage_}, volume_).first;
+    projector_->back(model_, views_.planes, correction_);
+    const double gradient = projector_->run(steps::MeasureGradient{correction_, coverage_}, volume_).first;
     const double memory = gradient_ > 0 ? gradient / gradient_ : 0;
     gradient_ = gradient;
-    processor_->run(steps::TurnDirection{direction_, correction_, coverage_, static_cast<float>(memory)},
+    projector_->run(steps::TurnDirection{direction_, correction_, coverage_, static_cast<float>(memory)},
                     volume_);
-    processor_->forward(direction_, views_.planes, model_);
-    const Sums line = processor_->run(steps::FindStep{measured_, model_, taper_}, views_);
+    projector_->forward(direction_, views_.planes, model_);
+    const Sums line = projector_->run(steps::FindStep{measured_, model_, taper_}, views_);
     const auto step = static_cast<float>(line.second > 0 ? line.first / line.second : 0);
-    processor_->run(steps::Advance{voxels_, direction_, step}, volume_);
+    projector_->run(steps::Advance{voxels_, direction_, step}, volume_);
     reduce_misfit(step);
     return misfit_;
   }
@@ -118,7 +118,7 @@ class Cgls final : public Weighted {
 
  private:
   void reduce_misfit(float step) {
-    misfit_ = processor_->run(steps::ReduceMisfit{measured_, model_, step, taper_}, views_).first;
+    misfit_ = projector_->run(steps::ReduceMisfit{measured_, model_, step, taper_}, views_).first;
   }
 
   float* direction_;
@@ -134,18 +134,18 @@ class TotalVariation final : public Weighted {
       : Weighted(equations), strength_(strength), ahead_(new_volume()) {
     const VolumeGrid& grid = problem_->grid;
     const double shortest = std::ranges::min(grid.voxel_mm);
-    steps::Differences differences{volume_.lattice, {}};
+    steps::Differences differences{volume_.layout, {}};
     for (int axis = 0; axis < 3; ++axis)
       differences.scale[axis] = grid.size[axis] > 1 ? static_cast<float>(shortest / grid.voxel_mm[axis]) : 0;
     flow_ = {{new_volume(), new_volume(), new_volume()}, differences, coverage_, 0};
-    processor_->run(steps::Advance{ahead_, voxels_, 1}, volume_);
+    projector_->run(steps::Advance{ahead_, voxels_, 1}, volume_);
   }
 
   double iterate() override {
     const Sums misfit = spread_misfit(ahead_, views_.planes, limit_);
-    processor_->back(model_, views_.planes, correction_);
+    projector_->back(model_, views_.planes, correction_);
     const double variation =
-        processor_->run(steps::FitToData{correction_, ahead_, coverage_, flow_.differences}, volume_).first;
+        projector_->run(steps::FitToData{correction_, ahead_, coverage_, flow_.differences}, volume_).first;
     denoise();
 
     const double objective = misfit.second / 2 + flow_.weight * variation;
@@ -155,7 +155,7 @@ class TotalVariation final : public Weighted {
     const double pace = (1 + std::sqrt(1 + 4 * pace_ * pace_)) / 2;
     const auto momentum = static_cast<float>((std::exchange(pace_, pace) - 1) / pace);
     const Sums values =
-        processor_->run(steps::Extrapolate{voxels_, ahead_, coverage_.values, momentum}, volume_);
+        projector_->run(steps::Extrapolate{voxels_, ahead_, coverage_.values, momentum}, volume_);
     if (!settled && values.first > 0) adapt(values.second / values.first, misfit.first);
     return misfit.first;
   }
@@ -181,10 +181,10 @@ class TotalVariation final : public Weighted {
     const Triple& scale = flow_.differences.scale;
     const float bound = 4 * (scale[0] * scale[0] + scale[1] * scale[1] + scale[2] * scale[2]);
     const steps::ApplyFlow apply{ahead_, correction_, flow_};
-    processor_->run(apply, volume_);
+    projector_->run(apply, volume_);
     for (int round = 0; flow_.weight * bound > 0 && round < kDenoisingRounds; ++round) {
-      processor_->run(steps::AdjustFlow{ahead_, flow_, 1.5F / (flow_.weight * bound)}, volume_);
-      processor_->run(apply, volume_);
+      projector_->run(steps::AdjustFlow{ahead_, flow_, 1.5F / (flow_.weight * bound)}, volume_);
+      projector_->run(apply, volume_);
     }
   }
 
@@ -200,8 +200,8 @@ class TotalVariation final : public Weighted {
 }  // namespace
 
 std::unique_ptr<Solver> make_solver(const IterativeSetup& setup, const Equations& equations) {
-  if (setup.method == Method::cgls) return std::make_unique<Cgls>(equations);
-  if (setup.method == Method::tv)
+  if (setup.algorithm == Algorithm::cgls) return std::make_unique<Cgls>(equations);
+  if (setup.algorithm == Algorithm::tv)
     return std::make_unique<TotalVariation>(equations, setup.options.strength.value_or(1));
   return std::make_unique<Sart>(equations, setup.options.nonnegative);
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
-#include "recon/projectors/processor.hpp"
+#include "recon/projectors/projector.hpp"
 
 namespace recon {
 
 /// What every method works on. The arrays are the processor's.
 struct Equations {
-  Processor* processor = nullptr;
+  Projector* projector = nullptr;
   const Problem* problem = nullptr;
   float* voxels = nullptr;    ///< the start, and then the result
   float* measured = nullptr;  ///< may be used up
@@ -29,9 +29,9 @@ class Solver {
 std::unique_ptr<Solver> make_solver(const IterativeSetup& setup, const Equations& equations);
 
 /// With the voxels. Each method also has two sets of views.
-constexpr Index volumes_used_by(Method method) {
-  if (method == Method::tv) return 7;
-  return method == Method::cgls ? 4 : 3;
+constexpr Index volumes_used_by(Algorithm method) {
+  if (method == Algorithm::tv) return 7;
+  return method == Algorithm::cgls ? 4 : 3;
 }
 
 }  // namespace recon

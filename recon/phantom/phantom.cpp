@@ -96,7 +96,7 @@ std::vector<float> Phantom::sample(const VolumeGrid& grid) const {
   return voxels;
 }
 
-void Phantom::project_row(const ScanGeometry& geometry, Index view, Index row, int rays,
+void Phantom::project_row(const Geometry& geometry, Index view, Index row, int rays,
                           std::span<float> out) const {
   const View& at = geometry.views[view];
   const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };

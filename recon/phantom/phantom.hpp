@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "recon/geometry/scan_geometry.hpp"
+#include "recon/geometry/geometry.hpp"
 #include "recon/geometry/volume_grid.hpp"
 
 namespace recon {
@@ -37,7 +37,7 @@ class Phantom {
   [[nodiscard]] std::vector<float> sample(const VolumeGrid& grid) const;
 
   /// The line integrals of one detector row, each the mean of `rays` x `rays` rays through its pixel.
-  void project_row(const ScanGeometry& geometry, Index view, Index row, int rays, std::span<float> out) const;
+  void project_row(const Geometry& geometry, Index view, Index row, int rays, std::span<float> out) const;
 
  private:
   struct Part {

@@ -36,7 +36,7 @@ void count_photons(const SimulatedDetector& detector, ImageSize size, Index view
 
 }  // namespace
 
-SimulatedSource::SimulatedSource(Phantom phantom, ScanGeometry geometry,
+SimulatedSource::SimulatedSource(Phantom phantom, Geometry geometry,
                                  std::optional<SimulatedDetector> detector, int rays)
     : phantom_(std::move(phantom)),
       geometry_(std::move(geometry)),
@@ -62,7 +62,7 @@ void SimulatedSource::read(Index view, Range rows, std::span<std::byte> out) con
   }
 }
 
-Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, const Orbit& orbit,
+Acquisition simulate_scan(const Phantom& phantom, const Geometry& geometry, const Orbit& orbit,
                           std::optional<SimulatedDetector> detector, int rays) {
   Acquisition scan;
   scan.geometry = geometry;
@@ -72,8 +72,7 @@ Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, 
   if (detector) {
     // Flat and dark are free of noise, like the mean of many frames.
     const auto empty_frame = [&](double photons) {
-      return std::make_shared<SimulatedSource>(Phantom({}),
-                                               ScanGeometry{geometry.size, {geometry.views.front()}},
+      return std::make_shared<SimulatedSource>(Phantom({}), Geometry{geometry.size, {geometry.views.front()}},
                                                SimulatedDetector{photons, false, detector->seed}, 1);
     };
     scan.flats = empty_frame(detector->photons);

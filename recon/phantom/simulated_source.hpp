@@ -21,7 +21,7 @@ struct SimulatedDetector {
 class SimulatedSource final : public ProjectionSource {
  public:
   /// With a detector it gives uint16 counts, and without one exact line integrals.
-  SimulatedSource(Phantom phantom, ScanGeometry geometry, std::optional<SimulatedDetector> detector,
+  SimulatedSource(Phantom phantom, Geometry geometry, std::optional<SimulatedDetector> detector,
                   int rays = 2);
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
@@ -29,14 +29,14 @@ class SimulatedSource final : public ProjectionSource {
 
  private:
   Phantom phantom_;
-  ScanGeometry geometry_;
+  Geometry geometry_;
   std::optional<SimulatedDetector> detector_;
   int rays_;
   SourceInfo info_;
 };
 
 /// A whole scan, with a flat and a dark if it has a detector.
-Acquisition simulate_scan(const Phantom& phantom, const ScanGeometry& geometry, const Orbit& orbit,
+Acquisition simulate_scan(const Phantom& phantom, const Geometry& geometry, const Orbit& orbit,
                           std::optional<SimulatedDetector> detector, int rays = 2);
 
 }  // namespace recon

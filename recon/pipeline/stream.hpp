@@ -1,43 +1,24 @@
 #pragma once
 
-// One worker's part of an FDK run.
-
-#include "recon/pipeline/backend.hpp"
-#include "recon/volume/hashing_sink.hpp"
+#include "recon/pipeline/plan.hpp"
+#include "recon/pipeline/schedule.hpp"
+#include "recon/volume/chain.hpp"
 
 namespace recon {
 
-/// From whom a worker gets its slices, and whom it tells of them. Its threads call these at once.
-struct Supply {
-  /// Asked for when the last portion is nearly computed. None if the work is all dealt.
-  std::function<std::optional<Range>(const std::stop_token&)> next;
-  /// Told how many slices' worth of work this worker has done.
-  std::function<void(double)> advanced;
-  DigestObserver written;
-};
-
-struct WorkTotals {
-  Statistics statistics;           ///< of the voxels that the mask kept
-  std::vector<ViewTally> tallies;  ///< one a view; none if the worker was dealt nothing
-  bool all_zero = true;            ///< judged from the slices as they were delivered
-  Index slices = 0;
-  Index updates = 0;
-  StageSeconds seconds;
-};
-
-struct Assignment {
-  const Acquisition* scan = nullptr;
-  const FdkSetup* setup = nullptr;
-  const Survey* survey = nullptr;
+/// This is one worker's part in a filtered back-projection. Everything that it points to outlives the run.
+struct StreamJob {
+  const Scan* scan = nullptr;  ///< It must be corrected.
+  const FbpSpec* spec = nullptr;
   const Plan* plan = nullptr;
-  const Backend* backend = nullptr;
-  int threads = 1;
-  std::optional<std::uint8_t> poison;  ///< see Work::poison
+  Worker worker;
+  Index number = 0;  ///< The schedule knows the worker by this.
+  std::optional<std::uint8_t> poison;
 };
 
-/// Streams each portion through the back end into the sink, with reading, computing and writing overlapped,
-/// from one portion to the next too. The first failure stops all three and is rethrown.
-WorkTotals stream_slabs(const Assignment& assignment, const Supply& supply, VolumeSink& sink,
-                        const std::stop_token& stop);
+/// Streams each portion through the device into the chain. Reading, computing and writing overlap, also from
+/// one portion to the next. The first failure stops all three and is rethrown.
+WorkerTotals stream_slabs(const StreamJob& job, Schedule& schedule, VolumeChain& chain,
+                          const std::stop_token& stop);
 
 }  // namespace recon

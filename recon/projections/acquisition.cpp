@@ -7,10 +7,10 @@
 namespace recon {
 
 Orientation Acquisition::stand_upright() {
-  const Orientation orientation = standing_orientation(geometry, orbit);
+  const Orientation orientation = upright_turn(geometry, orbit);
   if (orientation == Orientation{}) return orientation;
   geometry.reorient(orientation);
-  for (auto* source : {&projections, &flats, &late_flats, &darks, &bad_pixels}) {
+  for (auto* source : sources()) {
     if (*source) *source = std::make_shared<ArrangedSource>(*source, orientation);
   }
   return orientation;
@@ -28,6 +28,7 @@ void Acquisition::invert_negatives() {
 }
 
 void Acquisition::bin(ImageSize block) {
+  reopen = nullptr;
   // One bad pixel marks its block. Of large blocks too many would be marked, and they dilute it anyway.
   if (block.pixels() > 9) bad_pixels = nullptr;
   geometry.crop({0, 0, geometry.size.columns % block.columns, geometry.size.rows % block.rows});
@@ -36,7 +37,7 @@ void Acquisition::bin(ImageSize block) {
     view.column_step = static_cast<double>(block.columns) * view.column_step;
     view.row_step = static_cast<double>(block.rows) * view.row_step;
   }
-  for (auto* source : {&projections, &flats, &late_flats, &darks, &bad_pixels}) {
+  for (auto* source : sources()) {
     if (*source) *source = std::make_shared<BinnedSource>(*source, block);
   }
 }
@@ -47,6 +48,7 @@ void Acquisition::keep_views(const std::vector<Index>& views) {
     std::ranges::transform(views, picked.begin(), [&](Index view) { return items[view]; });
     items = std::move(picked);
   };
+  reopen = nullptr;
   pick(geometry.views);
   if (!exposure.empty()) pick(exposure);
   if (!moments.empty()) pick(moments);

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
-#include "recon/corrections/corrections.hpp"
 #include "recon/geometry/orbit.hpp"
 #include "recon/projections/source.hpp"
 
@@ -14,7 +14,7 @@ enum class Values : std::uint8_t { intensity, line_integral };
 
 /// All that was measured: the engine's input. Every image has the geometry's size.
 struct Acquisition {
-  ScanGeometry geometry;
+  Geometry geometry;
   Orbit orbit;
   std::shared_ptr<const ProjectionSource> projections;
   Values values = Values::intensity;
@@ -25,7 +25,10 @@ struct Acquisition {
   std::optional<double> white_level;  ///< the raw value of the open beam; used when there is no flat
   std::vector<double> exposure;       ///< one a view, relative to the flat; or none
   std::vector<double> moments;        ///< with late flats, one a view: 0 at the start and 1 at the end
-  Corrections corrections;
+  /// If the projections are one compressed stream, this opens another reader of them.
+  std::function<std::shared_ptr<const ProjectionSource>()> reopen;
+
+  [[nodiscard]] auto sources() { return std::array{&projections, &flats, &late_flats, &darks, &bad_pixels}; }
 
   /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
   /// Returns the turn.

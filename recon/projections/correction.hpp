@@ -1,219 +1,146 @@
 #pragma once
 
-// From a raw pixel to a line integral, with flawed pixels repaired.
+// What every correction provides, and the settings of a scan's corrections. recon/corrections has a file for
+// each, and CONTRIBUTING.md shows how to add one.
 
-#include <algorithm>
-#include <array>
-#include <cfloat>
-#include <cmath>
-#include <cstdint>
+#include <map>
+#include <variant>
 
-#include "recon/core/host_device.hpp"
-#include "recon/core/index.hpp"
+#include "recon/core/context.hpp"
+#include "recon/core/setting.hpp"
+#include "recon/geometry/volume_grid.hpp"
+#include "recon/projections/source.hpp"
+#include "recon/volume/value_scale.hpp"
 
 namespace recon {
 
-/// How far the repair looks for a sound pixel. The rows are this stage's halo.
-inline constexpr int kRepairRows = 2;
-inline constexpr int kRepairColumns = 32;
-inline constexpr int kMostHardeningTerms = 8;
+class Corrections;
+class Method;
+class Scan;
 
-enum class Flaw : std::uint8_t { none, dead, zero, not_finite, outlier, below_scatter };
+using CorrectionValue =
+    std::variant<bool, double, std::optional<double>, std::optional<Region>, OrAuto<std::vector<double>>>;
 
-struct CorrectedPixel {
-  float value;
-  Flaw flaw;
-};
+/// This is a key of [corrections]. The scan file, --set, JSON, the app and both libraries all get it from
+/// here.
+struct CorrectionKey {
+  std::string_view name;
+  std::string_view help;
+  CorrectionValue initial;
+  Bound bound = Bound::any;
+  double usual = 0;  ///< If this is set, `true` stands for this amount, and `false` for 0.
 
-/// What was met in some pixels of one view. Whole numbers only, so the order of adding does not matter. Dead
-/// pixels are the same in all views, and are counted by the survey.
-struct ViewTally {
-  static constexpr float kUnitsPerIntegral = 256;
-
-  unsigned int zero = 0;
-  unsigned int not_finite = 0;
-  unsigned int outliers = 0;
-  unsigned int below_scatter = 0;
-  unsigned int pixels = 0;
-  long long integrals = 0;
-
-  RECON_HOST_DEVICE void count(CorrectedPixel pixel) {
-    zero += pixel.flaw == Flaw::zero ? 1 : 0;
-    not_finite += pixel.flaw == Flaw::not_finite ? 1 : 0;
-    outliers += pixel.flaw == Flaw::outlier ? 1 : 0;
-    below_scatter += pixel.flaw == Flaw::below_scatter ? 1 : 0;
-    ++pixels;
-    if (std::fabs(pixel.value) < 1e6F) integrals += static_cast<int>(pixel.value * kUnitsPerIntegral);
-  }
-
-  RECON_HOST_DEVICE ViewTally operator+(const ViewTally& other) const {
-    return {zero + other.zero,         not_finite + other.not_finite,
-            outliers + other.outliers, below_scatter + other.below_scatter,
-            pixels + other.pixels,     integrals + other.integrals};
-  }
-
-  /// Of the line integrals.
-  [[nodiscard]] float mean() const {
-    return static_cast<float>(integrals) / static_cast<float>(pixels) / kUnitsPerIntegral;
+  static CorrectionKey amount(std::string_view name, std::string_view help, double usual) {
+    return {name, help, 0.0, Bound::not_negative, usual};
   }
 };
 
-/// Images of the whole detector, in the memory of whoever uses them. Each may be absent.
-template <class Map>
-struct DetectorMaps {
-  Map dark{};          ///< this and the next, or neither
-  Map inverse_gain{};  ///< 0 marks a dead pixel
-  Map gain_change{};   ///< from the start of the scan to its end, as a share
-  Map offset{};        ///< taken from the line integral; NaN marks a bad pixel
+/// A figure is something that a correction has used or found, for the report.
+struct Figure {
+  std::string_view name;
+  std::variant<bool, Index, double, std::vector<double>> value;
+};
+using Figures = std::vector<Figure>;
 
-  [[nodiscard]] std::array<Map*, 4> all() { return {&dark, &inverse_gain, &gain_change, &offset}; }
-  [[nodiscard]] std::array<const Map*, 4> all() const {
-    return {&dark, &inverse_gain, &gain_change, &offset};
-  }
+/// The outline is what is known of a corrected scan before any pixel is read.
+struct ScanOutline {
+  SourceInfo images;  ///< A device gets these.
+  ValueScale scale;
+  Index map_bytes = 0;    ///< A device holds this much of the calibration.
+  Index kept_bytes = 0;   ///< The host holds this much during a run.
+  Index least_bytes = 0;  ///< Measuring needs this much more, and is quicker with up to `most_bytes`.
+  Index most_bytes = 0;
 
-  template <class Function>
-  [[nodiscard]] auto transformed(const Function& function) const -> DetectorMaps<decltype(function(dark))> {
-    return {function(dark), function(inverse_gain), function(gain_change), function(offset)};
+  void measures_within(Index least, Index most) {
+    least_bytes = std::max(least_bytes, least);
+    most_bytes = std::max({most_bytes, std::min(most, 512 * kMiB), least_bytes});
   }
 };
 
-/// What is the same for all views.
-struct DetectorResponse {
-  int columns = 0;
-  int rows = 0;
-  bool intensities = false;
-  float inverse_white = 1;  ///< used when there is no map of the gain
-  float least_signal = 0;   ///< keeps the logarithm of a starved pixel in bounds
-  DetectorMaps<const float*> maps{};
-  float outlier_excess = 0;  ///< 0 turns each of these off
-  float scatter = 0;
-  int hardening_terms = 0;
-  std::array<float, kMostHardeningTerms> hardening{};
+/// What a correction changes decides which quick looks at a scan need it.
+enum class Changes : std::uint8_t {
+  single_pixels,  ///< Binning hides these, so coarse previews do without.
+  levels,         ///< The axis and other measurements depend on these.
+  contrast,
+  unit,
 };
 
-struct ViewFactors {
-  float inverse_exposure = 1;
-  float moment = 0;  ///< 0 at the start of the scan, and 1 at its end
+/// A correction has no state: its settings are the scan's.
+class Correction {
+ public:
+  struct Description {
+    std::string_view name;   ///< Reports use this.
+    std::string_view label;  ///< The app shows this.
+    Changes changes;
+    std::vector<CorrectionKey> keys;
+  };
+
+  explicit Correction(Description description) : description_(std::move(description)) {}
+  virtual ~Correction() = default;
+
+  [[nodiscard]] const Description& description() const { return description_; }
+
+  /// Gets the scan with the earlier corrections applied. It may change the calibration, or put other images
+  /// in the place of the scan's, and it may reconstruct the scan.
+  [[nodiscard]] virtual Scan apply(const Scan& scan, const Context& context) const = 0;
+
+  /// By default a correction is on if its first key differs from the initial value.
+  [[nodiscard]] virtual bool is_on(const Corrections& settings) const;
+  /// Throws InputError, naming the key, for values that the keys' bounds let pass but that cannot work.
+  virtual void check(const Corrections& /*settings*/) const {}
+  /// Adds what apply() will need and change.
+  virtual void outline(const Scan& /*scan*/, int /*threads*/, ScanOutline& /*outline*/) const {}
+
+  /// Gives the least memory that resolve() needs, or 0 if the settings leave nothing to be measured.
+  [[nodiscard]] virtual Index resolving_bytes(const Scan& /*scan*/) const { return 0; }
+  /// Returns the scan's settings with numbers in the place of this correction's "auto".
+  [[nodiscard]] virtual Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
+                                            const Context& context) const;
+
+  /// Gives figures and warnings from what a run has counted in each view.
+  [[nodiscard]] virtual Figures count(const Scan& /*scan*/, std::span<const ViewTally> /*tallies*/,
+                                      const Context& /*context*/) const {
+    return {};
+  }
+
+ private:
+  Description description_;
 };
 
-/// Some rows of one raw view.
-template <class Pixel>
-struct RawRows {
-  const Pixel* pixels = nullptr;
-  int first_row = 0;
-  ViewFactors factors;
+/// Holds a value for each key of some corrections, and the figures that they have noted.
+class Corrections {
+ public:
+  Corrections() = default;
+  /// The corrections are applied in this order. Each key starts with its initial value.
+  explicit Corrections(std::vector<const Correction*> all);
+
+  [[nodiscard]] const std::vector<const Correction*>& all() const { return all_; }
+  [[nodiscard]] std::vector<const Correction*> in_use() const;
+
+  [[nodiscard]] const CorrectionValue& operator[](std::string_view key) const { return values_.at(key); }
+  CorrectionValue& operator[](std::string_view key) { return values_.at(key); }
+  template <class Value>
+  [[nodiscard]] const Value& at(std::string_view key) const {
+    return std::get<Value>(values_.at(key));
+  }
+  template <class Value>
+  Value& at(std::string_view key) {
+    return std::get<Value>(values_.at(key));
+  }
+
+  /// In the copy, every correction that changes something else is turned off.
+  [[nodiscard]] Corrections only(std::initializer_list<Changes> changes) const;
+  /// This text differs whenever a value does.
+  [[nodiscard]] std::string fingerprint() const;
+
+  /// A figure replaces an earlier one of its name.
+  void note(const Correction& correction, const Figures& figures);
+  [[nodiscard]] Figures figures(const Correction& correction) const;
+
+ private:
+  std::vector<const Correction*> all_;
+  std::map<std::string_view, CorrectionValue> values_;
+  std::map<std::string_view, Figures> figures_;
 };
-
-/// A raw value of the pixel at index `at`, after flat, dark and exposure.
-RECON_HOST_DEVICE inline CorrectedPixel integral_of(const DetectorResponse& detector, ViewFactors view,
-                                                    float value, Index at) {
-  const bool finite = std::fabs(value) <= FLT_MAX;
-  if (!detector.intensities) {
-    if (!finite) return {0, Flaw::not_finite};
-    return {view.inverse_exposure == 1 ? value : value - std::log(view.inverse_exposure), Flaw::none};
-  }
-
-  const DetectorMaps<const float*>& maps = detector.maps;
-  const bool mapped = maps.dark != nullptr;
-  float inverse_gain = mapped ? maps.inverse_gain[at] : detector.inverse_white;
-  if (inverse_gain == 0) return {0, Flaw::dead};
-  if (!finite) return {0, Flaw::not_finite};
-  if (maps.gain_change != nullptr) inverse_gain /= 1 + view.moment * maps.gain_change[at];
-  const float signal = mapped ? value - maps.dark[at] : value;
-  const float bounded = signal > detector.least_signal ? signal : detector.least_signal;
-  return {-std::log(bounded * inverse_gain * view.inverse_exposure), signal > 0 ? Flaw::none : Flaw::zero};
-}
-
-/// One pixel by itself. A flawed one gets the value that it keeps if it cannot be repaired.
-template <class Pixel>
-RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& detector,
-                                                      const RawRows<Pixel>& raw, int column, int row) {
-  const auto value = static_cast<float>(raw.pixels[Index{row - raw.first_row} * detector.columns + column]);
-  const Index at = Index{row} * detector.columns + column;
-  const CorrectedPixel pixel = integral_of(detector, raw.factors, value, at);
-  if (detector.maps.offset == nullptr) return pixel;
-  const float offset = detector.maps.offset[at];
-  if (!(std::fabs(offset) <= FLT_MAX)) return {0, Flaw::dead};
-  return {pixel.value - offset, pixel.flaw};
-}
-
-/// Whether a value lies far outside the range of the pixels round it. What noise or an edge makes of that
-/// range raises the bar. One row has its neighbours to the sides.
-template <class Pixel>
-RECON_HOST_DEVICE inline bool is_outlier(const DetectorResponse& detector, const RawRows<Pixel>& raw,
-                                         int column, int row, float value) {
-  constexpr float kRanges = 1.5F;
-  const int reach = detector.rows > 1 ? 1 : 3;
-  float low = FLT_MAX;
-  float high = -FLT_MAX;
-  int sound = 0;
-  for (int r = std::max(row - 1, 0); r <= std::min(row + 1, detector.rows - 1); ++r) {
-    for (int c = std::max(column - reach, 0); c <= std::min(column + reach, detector.columns - 1); ++c) {
-      if (r == row && c == column) continue;
-      const CorrectedPixel neighbour = measure_pixel(detector, raw, c, r);
-      if (neighbour.flaw != Flaw::none) continue;
-      ++sound;
-      low = std::min(low, neighbour.value);
-      high = std::max(high, neighbour.value);
-      if (std::max(low - value, value - high) <= std::max(detector.outlier_excess, kRanges * (high - low)))
-        return false;
-    }
-  }
-  return sound >= 3;
-}
-
-/// The mean of the nearest sound pixel in each of four directions, weighted by nearness.
-template <class Pixel>
-RECON_HOST_DEVICE inline float repair_pixel(const DetectorResponse& detector, const RawRows<Pixel>& raw,
-                                            int column, int row, float fallback) {
-  float sum = 0;
-  float weights = 0;
-  for (int direction = 0; direction < 4; ++direction) {
-    const bool sideways = direction < 2;
-    const int sign = direction % 2 == 0 ? -1 : 1;
-    const int reach = sideways ? +kRepairColumns : +kRepairRows;
-    for (int distance = 1; distance <= reach; ++distance) {
-      const int c = sideways ? column + sign * distance : column;
-      const int r = sideways ? row : row + sign * distance;
-      if (c < 0 || c >= detector.columns || r < 0 || r >= detector.rows) break;
-      const CorrectedPixel neighbour = measure_pixel(detector, raw, c, r);
-      if (neighbour.flaw != Flaw::none) continue;
-      sum += neighbour.value / static_cast<float>(distance);
-      weights += 1 / static_cast<float>(distance);
-      break;
-    }
-  }
-  return weights > 0 ? sum / weights : fallback;
-}
-
-/// Undoes scatter, then beam hardening.
-RECON_HOST_DEVICE inline CorrectedPixel linearised(const DetectorResponse& detector, CorrectedPixel pixel) {
-  if (detector.scatter > 0) {
-    // Too high a level must not make the darkest rays endlessly dense.
-    constexpr float kLeastPrimary = 0.1F;
-    const float total = std::exp(-std::clamp(pixel.value, -80.0F, 80.0F));
-    if (pixel.flaw == Flaw::none && total - detector.scatter < kLeastPrimary * total)
-      pixel.flaw = Flaw::below_scatter;
-    pixel.value =
-        -std::log(std::max(total - detector.scatter, kLeastPrimary * total) / (1 - detector.scatter));
-  }
-  if (detector.hardening_terms == 0) return pixel;
-  float sum = 0;
-  for (int term = detector.hardening_terms - 1; term >= 0; --term)
-    sum = sum * pixel.value + detector.hardening[term];
-  return {sum, pixel.flaw};
-}
-
-template <class Pixel>
-RECON_HOST_DEVICE inline CorrectedPixel correct_pixel(const DetectorResponse& detector,
-                                                      const RawRows<Pixel>& raw, int column, int row) {
-  CorrectedPixel pixel = measure_pixel(detector, raw, column, row);
-  if (detector.outlier_excess > 0 && pixel.flaw == Flaw::none &&
-      is_outlier(detector, raw, column, row, pixel.value)) {
-    pixel.flaw = Flaw::outlier;
-  }
-  if (pixel.flaw != Flaw::none) pixel.value = repair_pixel(detector, raw, column, row, pixel.value);
-  return linearised(detector, pixel);
-}
 
 }  // namespace recon

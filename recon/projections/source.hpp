@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "recon/geometry/orientation.hpp"
+#include "recon/projections/pixel_formula.hpp"
 
 namespace recon {
 
@@ -48,6 +49,9 @@ class ProjectionSource {
 
   /// How a message refers to the view.
   [[nodiscard]] virtual std::string name(Index view) const { return "view " + std::to_string(view); }
+
+  /// A source that corrects whole views itself gives what it has met in each. Any other gives nothing.
+  [[nodiscard]] virtual std::vector<ViewTally> tallies() const { return {}; }
 };
 
 /// Views raw bytes as the values that they hold.

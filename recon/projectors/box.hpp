@@ -4,7 +4,7 @@
 // threads, and so are the sums: each lane of a piece adds up its own values, the lanes are added by halving,
 // and the pieces one after another.
 
-#include "recon/projectors/lattice.hpp"
+#include "recon/projectors/padded_layout.hpp"
 
 namespace recon {
 
@@ -34,10 +34,10 @@ struct Spot {
 struct Box {
   static constexpr Index kPieceLines = 16;
 
-  Lattice lattice;
-  Range along{0, lattice.length};
-  Range lines{0, lattice.lines};
-  Range planes{0, lattice.planes};
+  PaddedLayout layout;
+  Range along{0, layout.length};
+  Range lines{0, layout.lines};
+  Range planes{0, layout.planes};
 
   [[nodiscard]] RECON_HOST_DEVICE Index pieces() const {
     return ceil_div(lines.size(), kPieceLines) * planes.size();
@@ -50,7 +50,7 @@ struct Box {
     const Index plane = planes.begin + piece / in_plane;
     const Index first = lines.begin + piece % in_plane * kPieceLines;
     for (Index line = first; line < first + kPieceLines && line < lines.end; ++line)
-      visit(Spot{lattice.start(line, plane) + along.begin, static_cast<int>(along.begin),
+      visit(Spot{layout.start(line, plane) + along.begin, static_cast<int>(along.begin),
                  static_cast<int>(line), static_cast<int>(plane)});
   }
 };

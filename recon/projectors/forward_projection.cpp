@@ -4,23 +4,22 @@
 
 namespace recon {
 
-ForwardProjection::ForwardProjection(const ScanGeometry& geometry, const VolumeGrid& grid,
-                                     const Backend& backend, const Budget& budget,
+ForwardProjection::ForwardProjection(const Geometry& geometry, const VolumeGrid& grid, const Worker& worker,
                                      const std::stop_token& stop)
     : geometry_(&geometry),
       projection_(geometry, grid),
-      processor_(backend.open_processor(
-          {&projection_, shape_processor(projection_, 1, 1, 0, backend, budget), budget.threads, stop})),
-      pixels_(processor_->allocate(projection_.views.floats())) {}
+      projector_(worker.device->open_projector(
+          {&projection_, shape_projector(projection_, 1, 1, 0, worker), worker.threads, stop})),
+      pixels_(projector_->allocate(projection_.views.floats())) {}
 
 void ForwardProjection::project(const std::function<void(Index, std::span<float>)>& read_slice,
                                 const std::function<void(double)>& progress) {
   constexpr Index kViewsAtOnce = 64;
-  const Lattice& volume = projection_.volume;
-  float* voxels = processor_->allocate(volume.floats());
-  SliceExchange slices(*processor_, volume, voxels);
+  const PaddedLayout& volume = projection_.volume;
+  float* voxels = projector_->allocate(volume.floats());
+  SliceExchange slices(*projector_, volume, voxels);
   const Index slice = Index{volume.lines} * volume.planes;
-  const std::span<float> exchange = processor_->exchange();
+  const std::span<float> exchange = projector_->exchange();
   const Index at_once = std::ssize(exchange) / slice;
   for (Index first = 0; first < volume.length; first += at_once) {
     const Range some = Range{0, volume.length}.piece(first, at_once);
@@ -29,15 +28,15 @@ void ForwardProjection::project(const std::function<void(Index, std::span<float>
   }
   const Range views{0, projection_.views.planes};
   for (Index first = 0; first < views.end; first += kViewsAtOnce) {
-    processor_->forward(voxels, views.piece(first, kViewsAtOnce), pixels_);
+    projector_->forward(voxels, views.piece(first, kViewsAtOnce), pixels_);
     progress(static_cast<double>(first) / static_cast<double>(views.end));
   }
 }
 
 void ForwardProjection::read(Index view, std::span<float> pixels) {
-  const Lattice& views = projection_.views;
-  const std::span<float> plane = processor_->exchange().first(views.plane_floats());
-  processor_->download(pixels_ + (view + 1) * views.plane_floats(), plane);
+  const PaddedLayout& views = projection_.views;
+  const std::span<float> plane = projector_->exchange().first(views.plane_floats());
+  projector_->download(pixels_ + (view + 1) * views.plane_floats(), plane);
   ray_cosines(*geometry_, geometry_->views[view], pixels);
   for (Index row = 0; row < views.length; ++row) {
     for (Index column = 0; column < views.lines; ++column) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/projectors/processor.hpp"
+#include "recon/projectors/projector.hpp"
 
 namespace recon {
 
@@ -9,8 +9,8 @@ class ForwardProjection {
  public:
   /// `geometry` must outlive this. Throws an error that names the least memory that works, if there is too
   /// little.
-  ForwardProjection(const ScanGeometry& geometry, const VolumeGrid& grid, const Backend& backend,
-                    const Budget& budget, const std::stop_token& stop);
+  ForwardProjection(const Geometry& geometry, const VolumeGrid& grid, const Worker& worker,
+                    const std::stop_token& stop);
 
   /// Slices are read in order, with x fastest.
   void project(const std::function<void(Index slice, std::span<float> voxels)>& read_slice,
@@ -18,12 +18,12 @@ class ForwardProjection {
   /// Row by row.
   void read(Index view, std::span<float> pixels);
   /// For which the projector was busy.
-  double seconds() { return processor_->seconds().project; }
+  double seconds() { return projector_->seconds().project; }
 
  private:
-  const ScanGeometry* geometry_;
-  Projection projection_;
-  std::unique_ptr<Processor> processor_;
+  const Geometry* geometry_;
+  ProjectorGeometry projection_;
+  std::unique_ptr<Projector> projector_;
   float* pixels_;
 };
 

@@ -29,7 +29,7 @@ RayView ray_view(const View& view, const VolumeGrid& grid) {
           in_voxels(source, true)};
 }
 
-PixelMatrix pixel_matrix(const ScanGeometry& geometry, const View& view, const VolumeGrid& grid) {
+PixelMatrix pixel_matrix(const Geometry& geometry, const View& view, const VolumeGrid& grid) {
   const Vec3 corner = geometry.pixel(view, -1, -1) - view.source;
   const Vec3 across = static_cast<double>(geometry.size.columns + 1) * view.column_step;
   const Vec3 down = static_cast<double>(geometry.size.rows + 1) * view.row_step;
@@ -46,8 +46,8 @@ PixelMatrix pixel_matrix(const ScanGeometry& geometry, const View& view, const V
 
 }  // namespace
 
-Projection::Projection(const ScanGeometry& geometry, const VolumeGrid& grid)
-    : volume(Lattice::of(grid)), views(Lattice::of(geometry)) {
+ProjectorGeometry::ProjectorGeometry(const Geometry& geometry, const VolumeGrid& grid)
+    : volume(PaddedLayout::of(grid)), views(PaddedLayout::of(geometry)) {
   for (const View& view : geometry.views) {
     rays.push_back(ray_view(view, grid));
     matrices.push_back(pixel_matrix(geometry, view, grid));
@@ -59,7 +59,7 @@ Projection::Projection(const ScanGeometry& geometry, const VolumeGrid& grid)
   }
 }
 
-void ray_cosines(const ScanGeometry& geometry, const View& view, std::span<float> out) {
+void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out) {
   const auto depth = static_cast<float>(norm(perpendicular(view)));
   const auto squared_step = static_cast<float>(dot(view.column_step, view.column_step));
   const auto columns = static_cast<int>(geometry.size.columns);

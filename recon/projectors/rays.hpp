@@ -10,19 +10,19 @@
 #include <cmath>
 #include <vector>
 
-#include "recon/projectors/lattice.hpp"
+#include "recon/projectors/padded_layout.hpp"
 
 namespace recon {
 
 using Triple = std::array<float, 3>;
 
 /// A line, a plane and a place along the line, counted from the middle of the lattice.
-RECON_HOST_DEVICE inline Triple from_middle(const Lattice& lattice, const std::array<int, 3>& index) {
+RECON_HOST_DEVICE inline Triple from_middle(const PaddedLayout& layout, const std::array<int, 3>& index) {
   const auto centred = [](int at, int count) {
     return static_cast<float>(at) - static_cast<float>(count - 1) / 2;
   };
-  return {centred(index[0], lattice.lines), centred(index[1], lattice.planes),
-          centred(index[2], lattice.length)};
+  return {centred(index[0], layout.lines), centred(index[1], layout.planes),
+          centred(index[2], layout.length)};
 }
 
 /// In voxels with the border, along x, y and z.
@@ -54,18 +54,18 @@ struct alignas(16) PixelMatrix {
 };
 
 /// A scan and a grid, as the projectors see them.
-struct Projection {
-  Lattice volume;
-  Lattice views;
+struct ProjectorGeometry {
+  PaddedLayout volume;
+  PaddedLayout views;
   std::vector<RayView> rays;
   std::vector<PixelMatrix> matrices;
   bool upright = true;  ///< every detector's columns run along z
 
-  Projection(const ScanGeometry& geometry, const VolumeGrid& grid);
+  ProjectorGeometry(const Geometry& geometry, const VolumeGrid& grid);
 };
 
 /// For each pixel, row by row: the cosine by which the forward projector weights it.
-void ray_cosines(const ScanGeometry& geometry, const View& view, std::span<float> out);
+void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out);
 
 /// Sample m lies in one plane of voxels across the ray's main direction, at `start + m * slope` along the two
 /// other axes, a and b. Samples are in the order of rising y, so that a sum can go on from slab to slab.
@@ -106,8 +106,8 @@ struct Ray {
 
 /// The samples whose y with the border lies in `slab`, which the planes from slab.begin to slab.end, both
 /// included, suffice for.
-RECON_HOST_DEVICE inline Ray trace(const RayView& view, const Lattice& views, int column, int row,
-                                   const Lattice& volume, Range slab) {
+RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& views, int column, int row,
+                                   const PaddedLayout& volume, Range slab) {
   const Triple from_centre = from_middle(views, {column, 0, row});
   const Triple p = view.point.at(from_centre[0], from_centre[2]);
   const Triple d = view.direction.at(from_centre[0], from_centre[2]);
@@ -157,7 +157,7 @@ struct VoxelTile {
   Triple middle;
   Triple half{};
 
-  RECON_HOST_DEVICE VoxelTile(const Lattice& volume, const std::array<int, 3>& corner,
+  RECON_HOST_DEVICE VoxelTile(const PaddedLayout& volume, const std::array<int, 3>& corner,
                               const std::array<int, 3>& size)
       : middle(from_middle(volume, corner)) {
     for (int n = 0; n < 3; ++n) middle[n] += half[n] = static_cast<float>(size[n] - 1) / 2;
@@ -184,8 +184,8 @@ inline constexpr Index kSlabGranule = 16;
 /// Some planes of a volume and some views, each with the border before and after. Both arrays have fewer than
 /// 2^31 values.
 struct ProjectorJob {
-  Lattice volume;
-  Lattice views;
+  PaddedLayout volume;
+  PaddedLayout views;
   Range planes;
   Range batch;
   float* voxels = nullptr;  ///< from the plane before planes.begin

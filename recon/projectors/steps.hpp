@@ -47,8 +47,8 @@ struct SpreadMisfit {
   const float* measured;
   Taper taper;
   const RayView* rays;
-  Lattice views;
-  Lattice volume;
+  PaddedLayout views;
+  PaddedLayout volume;
   float limit;  ///< a misfit beyond it pulls no harder (Huber's loss)
 
   RECON_HOST_DEVICE Sums operator()(Spot p) const {
@@ -143,7 +143,7 @@ struct Advance {
 
 /// Differences to the next voxel along x, y and z, for each length of the shortest edge.
 struct Differences {
-  Lattice volume;
+  PaddedLayout volume;
   Triple scale;
 
   [[nodiscard]] RECON_HOST_DEVICE std::array<Index, 3> strides() const {

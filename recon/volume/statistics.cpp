@@ -36,16 +36,4 @@ float Statistics::quantile(double share) const {
   return 0;
 }
 
-Statistics masked_statistics(std::span<const float> voxels, Index width, std::span<const VoxelRun> mask,
-                             const Threads& threads) {
-  std::vector<Statistics> parts(threads.count());
-  threads.for_each(std::ssize(mask), [&](Index line) {
-    parts[Threads::worker()].add(
-        voxels.subspan(line * width + mask[line].begin, mask[line].end - mask[line].begin));
-  });
-  Statistics total;
-  for (const Statistics& part : parts) total.merge(part);
-  return total;
-}
-
 }  // namespace recon

@@ -26,8 +26,4 @@ struct alignas(64) Statistics {
   [[nodiscard]] float quantile(double share) const;
 };
 
-/// Of the voxels that `mask` keeps, in lines of `width`.
-Statistics masked_statistics(std::span<const float> voxels, Index width, std::span<const VoxelRun> mask,
-                             const Threads& threads);
-
 }  // namespace recon

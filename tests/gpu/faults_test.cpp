@@ -1,7 +1,7 @@
 #include <map>
 
-#include "app/core/job.hpp"
-#include "gpu/cuda_backend.hpp"
+#include "app/core/jobs/batch.hpp"
+#include "gpu/cuda_device.hpp"
 #include "io/scan/scan_file.hpp"
 #include "tests/gpu/failing_calls.hpp"
 #include "tests/support/expect.hpp"

@@ -1,4 +1,4 @@
-#include "gpu/cuda_backend.hpp"
+#include "gpu/cuda_device.hpp"
 #include "gpu/kernels/filter.hpp"
 #include "tests/support/expect.hpp"
 

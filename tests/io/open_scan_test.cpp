@@ -75,9 +75,9 @@ TEST_F(OpenScan, SkippedViewsTakeTheirAnglesAndExposuresWithThem) {
 }
 
 TEST_F(OpenScan, TheGeometryDescribesTheImageBeforeItIsCropped) {
-  const ScanGeometry whole = open({}).acquisition.geometry;
+  const Geometry whole = open({}).acquisition.geometry;
   const io::OpenScan cropped = open({"projections.crop_px=[3,2,1,0]"});
-  const ScanGeometry& part = cropped.acquisition.geometry;
+  const Geometry& part = cropped.acquisition.geometry;
   EXPECT_EQ(cropped.size, whole.size);
   EXPECT_EQ(cropped.acquisition.flats->info().size, (ImageSize{36, 30}));
   EXPECT_TRUE(near(part.pixel(part.views[4], 0, 0), whole.pixel(whole.views[4], 3, 2)));

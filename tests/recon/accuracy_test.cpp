@@ -3,7 +3,7 @@
 #include <random>
 
 #include "recon/volume/difference.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/reference_fdk.hpp"
 
 namespace recon::test {
@@ -11,10 +11,10 @@ namespace {
 
 constexpr double kAgreement = 1e-4;
 
-class Accuracy : public OnEachBackend {
+class Accuracy : public OnEachDevice {
  protected:
   void expect_reference(const Scene& scene) const {
-    const Volume volume = run(backend(), scene);
+    const Volume volume = run(device(), scene);
     std::vector<float> reference = reference_fdk(scene, volume.grid);
     for (std::size_t n = 0; n < reference.size(); ++n) {
       if (volume.voxels[n] == 0) reference[n] = 0;  // masked
@@ -31,7 +31,7 @@ class Accuracy : public OnEachBackend {
 
   void expect_phantom(const Scene& scene, const Acquisition& scan, double rms = 0.03) const {
     const Volume volume =
-        run(backend(), scan, set_up_fdk(scan.geometry, scan.orbit, scene.volume, scene.options));
+        run(device(), scan, set_up_fdk(scan.geometry, scan.orbit, scene.volume, scene.options));
     const Errors found = errors(volume, scene.phantom());
     EXPECT_LT(found.bias, 0.005);
     EXPECT_LT(found.rms, rms);
@@ -132,7 +132,7 @@ TEST_P(Accuracy, OneRowEvenIfTilted) {
 
 TEST_P(Accuracy, AWobblingSlantedDetectorLyingOnItsSide) {
   const Scene scene = fine_scene();
-  ScanGeometry geometry = scene.geometry();
+  Geometry geometry = scene.geometry();
   for (std::size_t n = 0; n < geometry.views.size(); ++n) {
     View& view = geometry.views[n];
     view.source.z += 0.4 * std::sin(radians(3 * scene.angles_deg[n]));
@@ -166,7 +166,7 @@ TEST_P(Accuracy, AnObjectWiderThanTheDetectorKeepsItsValues) {
   Scene scene = fine_scene();
   scene.size.columns = 42;
   scene.circle.axis_column_px = 20.5;
-  const Errors found = errors(run(backend(), scene), scene.phantom(), 9.5);
+  const Errors found = errors(run(device(), scene), scene.phantom(), 9.5);
   EXPECT_LT(found.bias, 0.02);
   EXPECT_LT(found.rms, 0.04);
 }
@@ -179,7 +179,7 @@ TEST_P(Accuracy, SmootherFiltersKeepTheMeanAndLowerTheNoise) {
   for (const Filter filter :
        {Filter::ram_lak, Filter::shepp_logan, Filter::cosine, Filter::hamming, Filter::hann}) {
     scene.options.filter = filter;
-    const Errors found = errors(run(backend(), scan, scene.setup()), scene.phantom());
+    const Errors found = errors(run(device(), scan, scene.setup()), scene.phantom());
     EXPECT_LT(found.bias, 0.01);
     EXPECT_LT(found.rms, last);
     last = found.rms;
@@ -190,9 +190,9 @@ TEST_P(Accuracy, TheMaskChangesNothingInside) {
   Scene scene;
   scene.angles_deg = even_angles(20, 18);
   scene.volume.size = {90, 85, 70};
-  const Volume masked = run(backend(), scene);
+  const Volume masked = run(device(), scene);
   scene.volume.mask = false;
-  const Volume plain = run(backend(), scene);
+  const Volume plain = run(device(), scene);
   Index kept = 0;
   for (std::size_t n = 0; n < plain.voxels.size(); ++n)
     kept += masked.voxels[n] != 0 && masked.voxels[n] == plain.voxels[n] ? 1 : 0;
@@ -207,7 +207,7 @@ TEST_P(Accuracy, AVolumeThatHoldsTheSourceStaysFinite) {
   scene.angles_deg = even_angles(8, 45);
   for (const Index slices : {1, 9}) {
     scene.volume = {{{51, 51, slices}}, {{5, 5, 5}}, {}, false};
-    const Volume volume = run(backend(), scene);
+    const Volume volume = run(device(), scene);
     EXPECT_EQ(volume.result.statistics.finite(), volume.grid.voxels());
   }
 }
@@ -222,17 +222,17 @@ TEST_P(Accuracy, AgreesWithTheCpuOnAnAwkwardScan) {
   scene.volume.mask = false;
   const Acquisition scan = scene.scan();
   // On the CPU, this holds its best SIMD level to its lowest.
-  const Volume volume = run(backend(), scan, scene.setup());
+  const Volume volume = run(device(), scan, scene.setup());
   hwy::SetSupportedTargetsForTest(HWY_SSE2);
-  const Volume plain = run(*make_cpu_backend(), scan, scene.setup());
-  EXPECT_EQ(make_cpu_backend()->kind(), "SSE2");
+  const Volume plain = run(*make_cpu_device(), scan, scene.setup());
+  EXPECT_EQ(make_cpu_device()->kind(), "SSE2");
   hwy::SetSupportedTargetsForTest(0);
   const double distance = relative_l2(volume.voxels, plain.voxels);
   RecordProperty("relative_l2", fmt::format("{:.2g}", distance));
   EXPECT_LT(distance, kAgreement);
 }
 
-RECON_ON_EACH_BACKEND(Accuracy);
+RECON_ON_EACH_DEVICE(Accuracy);
 
 }  // namespace
 }  // namespace recon::test

@@ -34,16 +34,16 @@ class Axis : public ::testing::Test {
   }
 
   Scene scene;
-  Means means{2, 512 * kMiB, {}};
+  Context means{2, 512 * kMiB, {}};
 };
 
 TEST_F(Axis, AChangeIsWhatTheSettingsWouldDo) {
   scene.circle = {100, 200, {1, 1.5}, 40, 20, 1, 2, -3};
-  ScanGeometry changed = scene.geometry();
+  Geometry changed = scene.geometry();
   change_axis(changed, scene.orbit(), {2.5, -1.7});
   scene.circle.axis_column_px += 2.5;
   scene.circle.axis_tilt_deg -= 1.7;
-  const ScanGeometry wanted = scene.geometry();
+  const Geometry wanted = scene.geometry();
   EXPECT_TRUE(near(changed.pixel(changed.views[17], 3, 50), wanted.pixel(wanted.views[17], 3, 50)));
 }
 

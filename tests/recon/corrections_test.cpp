@@ -6,7 +6,7 @@
 #include "recon/calibration/region.hpp"
 #include "recon/corrections/full_survey.hpp"
 #include "recon/volume/difference.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
@@ -14,7 +14,7 @@ namespace {
 
 constexpr float kOpenBeam = 1000;
 
-class Correction : public OnEachBackend {
+class Correction : public OnEachDevice {
  protected:
   Correction() {
     scene.phantom_radius_mm = 11;
@@ -33,7 +33,7 @@ class Correction : public OnEachBackend {
 
   [[nodiscard]] Volume volume(Acquisition scan, const Corrections& corrections = {}) const {
     scan.corrections = corrections;
-    return run(backend(), scan, scene.setup());
+    return run(device(), scan, scene.setup());
   }
 
   /// The relative error against the volume of `truth`.
@@ -301,7 +301,7 @@ TEST_P(Correction, HounsfieldUnitsPutWaterAtZeroAndAirAtMinusAThousand) {
   EXPECT_THROW(volume(empty, only(&Corrections::water_per_mm, 0.02)).result.require_plausible(), ResultError);
 }
 
-RECON_ON_EACH_BACKEND(Correction);
+RECON_ON_EACH_DEVICE(Correction);
 
 }  // namespace
 }  // namespace recon::test

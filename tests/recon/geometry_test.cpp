@@ -8,7 +8,7 @@ namespace {
 
 TEST(Frame, FollowsTheManual) {
   const std::array angles{0.0, 90.0};
-  const ScanGeometry g = circular_geometry({100, 250, {2, 3}, 4, 1, 0}, {11, 7}, angles);
+  const Geometry g = circular_geometry({100, 250, {2, 3}, 4, 1, 0}, {11, 7}, angles);
   EXPECT_TRUE(near(g.views[0].source, {0, -100, 0}));
   EXPECT_TRUE(near(g.pixel(g.views[0], 4, 1), {0, 150, 0}));
   EXPECT_TRUE(near(g.pixel(g.views[0], 5, 3), {2, 150, -6}));
@@ -18,13 +18,13 @@ TEST(Frame, FollowsTheManual) {
 
 TEST(Frame, APositiveTiltLeansTheTopOfTheAxisRight) {
   const std::array angles{0.0};
-  const ScanGeometry g = circular_geometry({100, 250, {1, 1}, 4, 9, 45}, {11, 11}, angles);
+  const Geometry g = circular_geometry({100, 250, {1, 1}, 4, 9, 45}, {11, 11}, angles);
   EXPECT_TRUE(near(g.pixel(g.views[0], 4 + 3, 9 - 3), {0, 150, 3 * std::sqrt(2.0)}));
 }
 
 TEST(Frame, CropAndShiftMoveThePixels) {
-  const ScanGeometry whole = Scene{}.geometry();
-  ScanGeometry changed = whole;
+  const Geometry whole = Scene{}.geometry();
+  Geometry changed = whole;
   changed.crop({3, 1, 8, 4});
   EXPECT_EQ(changed.size, (ImageSize{53, 43}));
   EXPECT_TRUE(near(changed.pixel(changed.views[5], 0, 0), whole.pixel(whole.views[5], 3, 1)));
@@ -85,9 +85,8 @@ TEST(PerView, MatricesOfAnyScaleAndSignGiveTheSameRays) {
                                 {-10, 400, 0, 1000, -6, 0, -400, 600, -1, 0, 0, 100},
                                 {-400, -10, 0, 1000, 0, -6, -400, 600, 0, -1, 0, 100}};
   for (double& number : rows[1]) number *= -0.003;
-  const ScanGeometry found = geometry_from_matrices(rows, {30, 20});
-  const ScanGeometry wanted =
-      circular_geometry({100, 200, {0.5, 0.5}, 10, 6, 0}, {30, 20}, even_angles(3, 90));
+  const Geometry found = geometry_from_matrices(rows, {30, 20});
+  const Geometry wanted = circular_geometry({100, 200, {0.5, 0.5}, 10, 6, 0}, {30, 20}, even_angles(3, 90));
   for (std::size_t n = 0; n < 3; ++n) {
     EXPECT_TRUE(near(found.views[n].source, wanted.views[n].source));
     EXPECT_TRUE(near(found.pixel(found.views[n], 3, 17), wanted.pixel(wanted.views[n], 3, 17)));
@@ -109,7 +108,7 @@ TEST(FieldOfView, TheMaskIsWhatEveryViewSees) {
     scene.angles_deg = even_angles(24, step);
     scene.volume = {{{50, 47, 41}}, {{0.61, 0.67, 0.59}}, {{0.4, -0.3, 0.2}}};
     const FdkSetup setup = scene.setup();
-    const ScanGeometry geometry = scene.geometry();
+    const Geometry geometry = scene.geometry();
     const auto sees = [&](const View& view, Vec3 point) {
       const Vec3 normal = cross(view.column_step, view.row_step);
       const Vec3 ray = point - view.source;

@@ -1,16 +1,16 @@
 #include <map>
 #include <numeric>
 
-#include "recon/iterative/iterate.hpp"
+#include "recon/iterative/iterative_task.hpp"
 #include "recon/volume/difference.hpp"
 #include "recon/volume/memory_sink.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
 namespace {
 
-constexpr std::array kIterativeMethods{Method::sirt, Method::os_sart, Method::cgls, Method::tv};
+constexpr std::array kIterativeMethods{Algorithm::sirt, Algorithm::os_sart, Algorithm::cgls, Algorithm::tv};
 
 /// Voxels of 0.8 mm, and a ball that every view sees whole.
 Scene small_scene(int views) {
@@ -21,20 +21,20 @@ Scene small_scene(int views) {
   return scene;
 }
 
-class Iterative : public OnEachBackend {
+class Iterative : public OnEachDevice {
  protected:
-  [[nodiscard]] Volume solve(const Scene& scene, Method method) const {
+  [[nodiscard]] Volume solve(const Scene& scene, Algorithm method) const {
     return solve(scene, scene.scan(), method);
   }
 
-  [[nodiscard]] Volume solve(const Scene& scene, const Acquisition& scan, Method method) const {
+  [[nodiscard]] Volume solve(const Scene& scene, const Acquisition& scan, Algorithm method) const {
     const IterativeSetup setup = set_up_iterative(scan.geometry, fit_orbit(scan.geometry), scene.volume,
                                                   method, options, scene.options);
-    const IterativePlan plan = plan_iterations(scan, setup, backend(), budget, true);
+    const IterativePlan plan = plan_iterations(scan, setup, device(), budget, true);
     MemorySink sink(setup.grid);
     RunOptions how = run_options;
     how.threads = budget.threads;
-    const RunResult result = iterate(scan, setup, plan, backend(), sink, how);
+    const RunResult result = iterate(scan, setup, plan, device(), sink, how);
     return {setup.grid, sink.take(), plan.summary(), result, setup.warnings};
   }
 
@@ -69,7 +69,7 @@ TEST_P(Iterative, EachMethodFindsThePhantomFromEitherStart) {
   const Scene scene = small_scene(48);
   for (const Start start : {Start::fdk, Start::zero}) {
     options.start = start;
-    for (const Method method : kIterativeMethods) {
+    for (const Algorithm method : kIterativeMethods) {
       const Errors found = errors(solve(scene, method), scene.phantom());
       EXPECT_LT(found.bias, 0.01) << static_cast<int>(method);
       EXPECT_LT(found.rms, 0.05) << static_cast<int>(method);
@@ -83,7 +83,7 @@ TEST_P(Iterative, TheResidualOfCglsOnlyFallsForAnySizeOfVoxel) {
   options.iterations = 60;
   for (const double voxel : {0.5, 0.8, 1.15, 2.4}) {
     scene.volume.voxel_mm = {voxel, voxel, voxel};
-    const Convergence found = solve(scene, Method::cgls).result.convergence.value_or(Convergence{});
+    const Convergence found = solve(scene, Algorithm::cgls).result.convergence.value_or(Convergence{});
     EXPECT_TRUE(std::ranges::is_sorted(found.residuals, [](double later, double earlier) {
       return later > earlier * (1 + 1e-6);
     })) << voxel;
@@ -95,11 +95,11 @@ TEST_P(Iterative, TotalVariationBeatsFdkOnFewNoisyViewsAndSettles) {
   Scene scene = small_scene(11);
   scene.detector = SimulatedDetector{};
   options.iterations = 200;
-  const Volume smooth = solve(scene, Method::tv);
-  EXPECT_LT(errors(smooth, scene.phantom()).rms, errors(run(backend(), scene), scene.phantom()).rms / 5);
+  const Volume smooth = solve(scene, Algorithm::tv);
+  EXPECT_LT(errors(smooth, scene.phantom()).rms, errors(run(device(), scene), scene.phantom()).rms / 5);
   EXPECT_GE(smooth.result.statistics.min, 0);
   options.iterations = 400;
-  EXPECT_LT(relative_l2(solve(scene, Method::tv).voxels, smooth.voxels), 0.005);
+  EXPECT_LT(relative_l2(solve(scene, Algorithm::tv).voxels, smooth.voxels), 0.005);
 }
 
 TEST_P(Iterative, TotalVariationDrawsNoLineForAFlawedPixel) {
@@ -107,17 +107,18 @@ TEST_P(Iterative, TotalVariationDrawsNoLineForAFlawedPixel) {
   const Acquisition flawed = edited(scene.scan(), [](Place at, float value) {
     return at.column == 14 && at.row == 21 && at.view % 4 == 0 ? value + 1 : value;
   });
-  EXPECT_LT(relative_l2(solve(scene, flawed, Method::tv).voxels, solve(scene, Method::tv).voxels), 0.01);
+  EXPECT_LT(relative_l2(solve(scene, flawed, Algorithm::tv).voxels, solve(scene, Algorithm::tv).voxels),
+            0.01);
 }
 
 TEST_P(Iterative, OneStrengthMeansTheSameInMicrometres) {
   Scene scene = small_scene(11);
   options.iterations = 30;
-  const Volume large = solve(scene, Method::tv);
+  const Volume large = solve(scene, Algorithm::tv);
   for (double* length : {&scene.circle.source_to_axis_mm, &scene.circle.source_to_detector_mm,
                          scene.circle.pixel_mm.data(), &scene.circle.pixel_mm[1], &scene.phantom_radius_mm})
     *length /= 1000;
-  Volume small = solve(scene, Method::tv);
+  Volume small = solve(scene, Algorithm::tv);
   for (float& value : small.voxels) value /= 1000;
   EXPECT_LT(relative_l2(small.voxels, large.voxels), 1e-3);
 }
@@ -126,10 +127,10 @@ TEST_P(Iterative, ALongSampleLeavesNoBrightEndsOrRim) {
   Scene scene = small_scene(40);
   scene.volume = {{{20, 20, 12}}, {}, {{0, 0, 6}}, true};
   const Acquisition scan = scene.scan_of(plain_rod(13));
-  for (const Method method : kIterativeMethods)
+  for (const Algorithm method : kIterativeMethods)
     EXPECT_LT(worst_level(solve(scene, scan, method), 8, 0.05), 0.025) << static_cast<int>(method);
   options.extend = false;
-  EXPECT_GT(worst_level(solve(scene, scan, Method::sirt), 8, 0.05), 0.1);
+  EXPECT_GT(worst_level(solve(scene, scan, Algorithm::sirt), 8, 0.05), 0.1);
 }
 
 TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRingButAWarning) {
@@ -137,7 +138,7 @@ TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRingButAWarning) {
   scene.volume.size = {38, 38, 4};
   Warnings warnings;
   run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
-  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(19)), Method::os_sart), 15, 0.05), 0.06);
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(19)), Algorithm::os_sart), 15, 0.05), 0.06);
   EXPECT_THAT(warnings, ElementsAre(HasSubstr("wider than the field")));
 }
 
@@ -147,7 +148,7 @@ TEST_P(Iterative, AFaintBodyRoundADenseBallCountsAsSample) {
   std::vector<Solid> solids = plain_rod(13).solids();
   solids.push_back(Solid::ball({0, 0, 4}, 1.5, 40));
   options.start = Start::fdk;
-  EXPECT_GT(solve(scene, scene.scan_of(Phantom(solids)), Method::os_sart)
+  EXPECT_GT(solve(scene, scene.scan_of(Phantom(solids)), Algorithm::os_sart)
                 .result.convergence.value_or(Convergence{})
                 .size[0],
             30);
@@ -158,10 +159,10 @@ TEST_P(Iterative, OneRowGivesItsSliceAnywhereInItAndAVolumeInAHelix) {
   scene.size.rows = 1;
   scene.circle.central_row_px = 0;
   scene.volume.center_mm = {0, 0, 0.3};
-  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(13)), Method::os_sart), 10, 0.05), 0.025);
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::os_sart), 10, 0.05), 0.025);
   scene.circle.feed_per_turn_mm = 0.8;
   scene.angles_deg = even_angles(320, 9);
-  EXPECT_EQ(solve(scene, scene.scan_of(plain_rod(13)), Method::cgls).grid.size[2], 9);
+  EXPECT_EQ(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::cgls).grid.size[2], 9);
 }
 
 TEST_P(Iterative, AWrongGeometryIsNoticedByItsResidual) {
@@ -171,7 +172,7 @@ TEST_P(Iterative, AWrongGeometryIsNoticedByItsResidual) {
   scan.geometry = scene.geometry();
   Warnings warnings;
   run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
-  std::ignore = solve(scene, scan, Method::os_sart);
+  std::ignore = solve(scene, scan, Algorithm::os_sart);
   EXPECT_THAT(warnings, Contains(HasSubstr("residual stays")));
 }
 
@@ -184,7 +185,7 @@ TEST_P(Iterative, AnOffsetDetectorLeavesNoRing) {
   const Acquisition scan = scene.scan_of(plain_rod(13));
   for (const Start start : {Start::fdk, Start::zero}) {
     options.start = start;
-    for (const Method method : kIterativeMethods)
+    for (const Algorithm method : kIterativeMethods)
       EXPECT_LT(worst_level(solve(scene, scan, method), 10.5, 0.05), 0.025) << static_cast<int>(method);
   }
 }
@@ -196,7 +197,7 @@ TEST_P(Iterative, AHelixReachesAlongItsWholeFeed) {
   scene.circle.feed_per_turn_mm = 8;
   scene.angles_deg = even_angles(200, 7.3);
   EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr("cgls"));
-  const Volume volume = solve(scene, Method::cgls);
+  const Volume volume = solve(scene, Algorithm::cgls);
   EXPECT_NEAR(static_cast<double>(volume.grid.size[2]) * volume.grid.voxel_mm[2], 8 * 199 * 7.3 / 360 + 9.6,
               1);
   EXPECT_TRUE(near(volume.grid.axes[2], {0, 0, 1}));
@@ -210,14 +211,14 @@ TEST_P(Iterative, LaminographyPutsEachDetailOfAWidePlateInItsLayer) {
   const Solid plate{Shape::box, {}, {Vec3{200, 0, 0}, Vec3{0, 200, 0}, Vec3{0, 0, 4}}, 0.02};
   const Phantom board({plate, Solid::ball({4.4, 2, 2}, 1.8, 0.1), Solid::ball({-3.6, -5.2, -2}, 1.8, 0.1)});
   EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr(R"("tv")"));
-  const Volume volume = solve(scene, scene.scan_of(board), Method::tv);
+  const Volume volume = solve(scene, scene.scan_of(board), Algorithm::tv);
   EXPECT_LT(relative_l2(volume.voxels, board.sample(volume.grid)), 0.15);
 }
 
 TEST_P(Iterative, BitsDependOnNeitherThreadsNorMemory) {
   const Scene scene = small_scene(24);
   options.iterations = 3;
-  for (const Method method : kIterativeMethods) {
+  for (const Algorithm method : kIterativeMethods) {
     budget = budget_of(kPlentyOfMemory, 1);
     const Volume whole = solve(scene, method);
     budget = budget_of(kPlentyOfMemory, 3);
@@ -228,7 +229,7 @@ TEST_P(Iterative, BitsDependOnNeitherThreadsNorMemory) {
     const Volume split = solve(scene, method);
     EXPECT_EQ(split.result.hash, resident);
     EXPECT_LE(split.plan.memory.device, kMiB / 5);
-    EXPECT_EQ(split.plan.slabs.size() > 1, backend().free_device_memory() > 0);
+    EXPECT_EQ(split.plan.slabs.size() > 1, device().free_device_memory() > 0);
     options.start.reset();
     budget.device = budget.host;
     EXPECT_EQ(solve(scene, method).result.hash, whole.result.hash);
@@ -239,16 +240,16 @@ TEST_P(Iterative, TooLittleMemoryIsRefusedWithTheLeastThatWorks) {
   const Scene scene = small_scene(24);
   options.iterations = 1;
   budget = budget_of(kMiB);
-  const std::string message = error_of([&] { std::ignore = solve(scene, Method::tv); });
+  const std::string message = error_of([&] { std::ignore = solve(scene, Algorithm::tv); });
   const Index least = std::stol(message.substr(message.rfind(" is ") + 4)) * kMiB;
   budget = budget_of(least);
-  const MemoryUse used = solve(scene, Method::tv).plan.memory;
+  const MemoryUse used = solve(scene, Algorithm::tv).plan.memory;
   EXPECT_LE(std::max(used.host, used.device), least);
 }
 
 TEST_P(Iterative, EndingEarlyGivesTheVolumeOfFewerIterations) {
   const Scene scene = small_scene(12);
-  for (const Method method : kIterativeMethods) {
+  for (const Algorithm method : kIterativeMethods) {
     options.iterations = 4;
     run_options = {};
     const Volume short_run = solve(scene, method);
@@ -273,14 +274,14 @@ TEST_P(Iterative, WhatNoRayMeetsIsAirInAnyUnit) {
   scene.volume.size = {40, 40, 70};
   Acquisition scan = scene.scan();
   scan.corrections.water_per_mm = 0.8 / 13;
-  const Volume volume = solve(scene, scan, Method::os_sart);
+  const Volume volume = solve(scene, scan, Algorithm::os_sart);
   EXPECT_EQ(volume.voxels.front(), -1000);
   EXPECT_LT(volume.result.statistics.finite(), volume.grid.voxels() * 3 / 4);
   const auto water = std::span(volume.voxels).subspan((35 * 40 + 20) * 40 + 8, 8);
   EXPECT_NEAR(std::reduce(water.begin(), water.end()) / 8, 0, 30);
 }
 
-RECON_ON_EACH_BACKEND(Iterative);
+RECON_ON_EACH_DEVICE(Iterative);
 
 }  // namespace
 }  // namespace recon::test

@@ -1,12 +1,12 @@
 #include "recon/volume/difference.hpp"
 #include "recon/volume/memory_sink.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
 namespace {
 
-class Pipeline : public OnEachBackend {
+class Pipeline : public OnEachDevice {
  protected:
   Pipeline() {
     scene.angles_deg = even_angles(40, 9);
@@ -15,7 +15,7 @@ class Pipeline : public OnEachBackend {
 
   RunResult run_into(VolumeSink& sink, const Acquisition& scan, const RunOptions& options = {}) const {
     const FdkSetup setup = scene.setup();
-    return reconstruct(scan, setup, make_plan(scan, setup, backend(), budget_of(kPlentyOfMemory)), backend(),
+    return reconstruct(scan, setup, make_plan(scan, setup, device(), budget_of(kPlentyOfMemory)), device(),
                        sink, options);
   }
 
@@ -33,7 +33,7 @@ class CallingSink final : public VolumeSink {
 
 TEST_P(Pipeline, StatisticsDescribeTheVoxels) {
   scene.volume.mask = false;
-  const Volume volume = run(backend(), scene);
+  const Volume volume = run(device(), scene);
   Statistics expected;
   expected.add(volume.voxels);
   EXPECT_EQ(volume.result.statistics.min, std::ranges::min(volume.voxels));
@@ -45,22 +45,22 @@ TEST_P(Pipeline, StatisticsDescribeTheVoxels) {
 
 TEST_P(Pipeline, CountsOnlyTheUpdatesThatItComputes) {
   scene.volume = {{{30, 30, 20}}, {{0.5, 0.5, 0.5}}, {}, false};
-  EXPECT_EQ(run(backend(), scene).result.updates, 30 * 30 * 20 * 40);
+  EXPECT_EQ(run(device(), scene).result.updates, 30 * 30 * 20 * 40);
   // Most of this one lies beside the detector in any view.
   scene.volume.size = {200, 200, 20};
-  EXPECT_LT(run(backend(), scene).result.updates, 200 * 200 * 20 * 40 * 3 / 4);
+  EXPECT_LT(run(device(), scene).result.updates, 200 * 200 * 20 * 40 * 3 / 4);
 }
 
 TEST_P(Pipeline, RepairsAndCountsPixelsThatAreNotFinite) {
   Acquisition scan = scene.scan();
-  const Volume clean = run(backend(), scan, scene.setup());
+  const Volume clean = run(device(), scan, scene.setup());
   MemorySource& images = make_editable(scan.projections);
   images.at<float>(3, 30, 20) = NAN;
   images.at<float>(7, 0, 24) = INFINITY;
   images.at<float>(7, 28, 10) = -INFINITY;
   for (const Index limit :
        {kPlentyOfMemory, std::max(clean.plan.memory.host, clean.plan.memory.device) * 3 / 4}) {
-    const Volume repaired = run(backend(), scan, scene.setup(), budget_of(limit));
+    const Volume repaired = run(device(), scan, scene.setup(), budget_of(limit));
     EXPECT_EQ(repaired.result.not_finite_pixels, 3);
     EXPECT_THAT(repaired.warnings, ElementsAre(AllOf(HasSubstr("3 pixels"), HasSubstr("view 7"))));
     EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 1e-3);
@@ -71,7 +71,7 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
   scene.rays = 2;
   scene.detector = SimulatedDetector{.noisy = false};
   Acquisition scan = scene.scan();
-  const Volume clean = run(backend(), scan, scene.setup());
+  const Volume clean = run(device(), scan, scene.setup());
   MemorySource& images = make_editable(scan.projections);
   MemorySource& flat = make_editable(scan.flats);
   for (Index row = 0; row < scene.size.rows; ++row) {
@@ -79,7 +79,7 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
     for (Index view = 0; view < 40; ++view) images.at<std::uint16_t>(view, 33, row) = 65535;
   }
   images.at<std::uint16_t>(5, 20, 20) = 0;
-  const Volume repaired = run(backend(), scan, scene.setup());
+  const Volume repaired = run(device(), scan, scene.setup());
   EXPECT_EQ(repaired.result.dead_pixels, scene.size.rows);
   EXPECT_EQ(repaired.result.zero_pixels, 1);
   EXPECT_EQ(repaired.warnings.size(), 2);
@@ -89,9 +89,9 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
 TEST_P(Pipeline, NamesAFrameThatTheShutterDarkened) {
   scene.detector = SimulatedDetector{};
   Acquisition scan = scene.scan();
-  EXPECT_THAT(run(backend(), scan, scene.setup()).warnings, IsEmpty());
+  EXPECT_THAT(run(device(), scan, scene.setup()).warnings, IsEmpty());
   std::ranges::fill(bytes_as<std::uint16_t>(make_editable(scan.projections).view_bytes(11)), 115);
-  EXPECT_THAT(run(backend(), scan, scene.setup()).warnings,
+  EXPECT_THAT(run(device(), scan, scene.setup()).warnings,
               ElementsAre(AllOf(HasSubstr(": view 11."), HasSubstr("skip_views"))));
 }
 
@@ -99,7 +99,7 @@ TEST_P(Pipeline, AnEmptyOrInfiniteResultIsAnError) {
   Acquisition scan = scene.scan();
   MemorySource& images = make_editable(scan.projections);
   const auto message = [&] {
-    return error_of<ResultError>([&] { run(backend(), scan, scene.setup()).result.require_plausible(); });
+    return error_of<ResultError>([&] { run(device(), scan, scene.setup()).result.require_plausible(); });
   };
   for (Index view = 0; view < 40; ++view) std::ranges::fill(images.view_bytes(view), std::byte{});
   EXPECT_THAT(message(), HasSubstr("empty"));
@@ -157,7 +157,7 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
   scene.volume.size = {500, 500, 300};
   const Acquisition scan = scene.scan();
   const FdkSetup setup = scene.setup();
-  const auto plan_under = [&](Index bytes) { return make_plan(scan, setup, backend(), budget_of(bytes)); };
+  const auto plan_under = [&](Index bytes) { return make_plan(scan, setup, device(), budget_of(bytes)); };
   EXPECT_TRUE(plan_under(kPlentyOfMemory).keeps_filtered_views());
 
   const std::string message = error_of([&] { plan_under(1000); });
@@ -172,7 +172,7 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
   }
 
   const Budget scarce{.host = {1000, false}, .device = {1000, false}};
-  EXPECT_THAT(error_of<ResourceError>([&] { make_plan(scan, setup, backend(), scarce); }),
+  EXPECT_THAT(error_of<ResourceError>([&] { make_plan(scan, setup, device(), scarce); }),
               HasSubstr("at least"));
 }
 
@@ -184,19 +184,18 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
   scene.volume = {{{16, 16, 600}}, {{1, 1, 0.05}}, {}, false};
   Acquisition scan = scene.scan();
   const FdkSetup setup = scene.setup();
-  const Volume roomy = run(backend(), scan, setup);
+  const Volume roomy = run(device(), scan, setup);
 
   MemorySource& images = make_editable(scan.projections);
   images.mark_as_slow();
   std::atomic<int> reads = 0;
   images.before_read = [&](Index view) { reads += view == 399 ? 1 : 0; };
   Budget budget = budget_of(kPlentyOfMemory);
-  for (Plan plan = roomy.plan; plan.keeps_filtered_views();
-       plan = make_plan(scan, setup, backend(), budget)) {
+  for (Plan plan = roomy.plan; plan.keeps_filtered_views(); plan = make_plan(scan, setup, device(), budget)) {
     const MemoryUse use = plan.memory;
     (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
   }
-  const Volume tight = run(backend(), scan, setup, budget);
+  const Volume tight = run(device(), scan, setup, budget);
   EXPECT_GT(tight.plan.slabs.size(), 2);
   EXPECT_LE(tight.plan.memory.host, budget.host.bytes);
   EXPECT_EQ(reads, 1);
@@ -205,14 +204,14 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
 
 TEST_P(Pipeline, PlansAVolumeOfMoreThan32BitsOfVoxels) {
   scene.volume = {{{4096, 4096, 4096}}, {{0.005, 0.005, 0.005}}, {}, false};
-  const Plan plan = make_plan(scene.scan(), scene.setup(), backend(), budget_of(40960 * kMiB));
+  const Plan plan = make_plan(scene.scan(), scene.setup(), device(), budget_of(40960 * kMiB));
   const Index slab_bytes = plan.shape.slab_depth * 4096 * 4096 * kFloatBytes;
   EXPECT_GT(slab_bytes, Index{1} << 33);
   EXPECT_GE(std::max(plan.memory.host, plan.memory.device), 2 * slab_bytes);
   EXPECT_EQ(plan.slabs.back().slices.end, 4096);
 }
 
-RECON_ON_EACH_BACKEND(Pipeline);
+RECON_ON_EACH_DEVICE(Pipeline);
 
 }  // namespace
 }  // namespace recon::test

@@ -6,7 +6,7 @@
 #include "recon/projectors/forward_projection.hpp"
 #include "recon/projectors/launch_sizes.hpp"
 #include "recon/volume/difference.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
@@ -30,7 +30,7 @@ VolumeGrid projector_grid(const Scene& scene) {
   return {{53, 50, 45}, {0.5, 0.55, 0.45}, {0.3, -0.2, 0.4}};
 }
 
-class Projectors : public OnEachBackend {
+class Projectors : public OnEachDevice {
  protected:
   struct Pair {
     std::vector<float> forward;
@@ -39,25 +39,25 @@ class Projectors : public OnEachBackend {
   };
 
   /// `pieces` are the planes of a slab and the views of a batch, or zeros for one of each.
-  static Pair apply_on(const Backend& device, const Scene& scene, float least,
+  static Pair apply_on(const Device& device, const Scene& scene, float least,
                        std::array<Index, 2> pieces = {},
-                       Index launch_updates = ProcessorShape{}.launch_updates) {
-    const Projection projection(scene.geometry(), projector_grid(scene));
-    ProcessorShape shape = shape_processor(projection, 2, 2, 0, device, budget_of(kPlentyOfMemory));
+                       Index launch_updates = ProjectorShape{}.launch_updates) {
+    const ProjectorGeometry projection(scene.geometry(), projector_grid(scene));
+    ProjectorShape shape = shape_projector(projection, 2, 2, 0, device, budget_of(kPlentyOfMemory));
     if (pieces[0] > 0) shape = {false, pieces[0], pieces[1], 0, shape.exchange_floats, {}};
     shape.launch_updates = launch_updates;
-    const auto processor = device.open_processor({&projection, shape, pieces[0] > 0 ? 3 : 2, {}});
+    const auto projector = device.open_projector({&projection, shape, pieces[0] > 0 ? 3 : 2, {}});
     std::mt19937 random;
-    const auto noise = [&](const Lattice& lattice) {
-      std::vector<float> values(lattice.floats());
-      for (Index line = 0; line < Index{lattice.lines} * lattice.planes; ++line)
-        std::generate_n(&values[lattice.start(line % lattice.lines, line / lattice.lines)], lattice.length,
+    const auto noise = [&](const PaddedLayout& layout) {
+      std::vector<float> values(layout.floats());
+      for (Index line = 0; line < Index{layout.lines} * layout.planes; ++line)
+        std::generate_n(&values[layout.start(line % layout.lines, line / layout.lines)], layout.length,
                         [&] { return std::uniform_real_distribution<float>(least, 1)(random); });
       return values;
     };
     const auto copy_of = [&](const std::vector<float>& values) {
-      float* copy = processor->allocate(std::ssize(values));
-      processor->upload(copy, values);
+      float* copy = projector->allocate(std::ssize(values));
+      projector->upload(copy, values);
       return copy;
     };
     const std::vector<float> voxels = noise(projection.volume);
@@ -66,10 +66,10 @@ class Projectors : public OnEachBackend {
     // The results' places hold noise too, which must be replaced.
     float* projected = copy_of(pixels);
     float* spread = copy_of(voxels);
-    processor->forward(copy_of(voxels), {0, projection.views.planes}, projected);
-    processor->back(copy_of(pixels), {0, projection.views.planes}, spread);
-    processor->download(projected, pair.forward);
-    processor->download(spread, pair.back);
+    projector->forward(copy_of(voxels), {0, projection.views.planes}, projected);
+    projector->back(copy_of(pixels), {0, projection.views.planes}, spread);
+    projector->download(projected, pair.forward);
+    projector->download(spread, pair.back);
     const auto product = [](const std::vector<float>& a, const std::vector<float>& b) {
       return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
     };
@@ -84,8 +84,8 @@ class Projectors : public OnEachBackend {
 TEST_P(Projectors, AreAdjoint) {
   std::string figures;
   for (const Scene& scene : projector_scenes()) {
-    const double positive = apply_on(backend(), scene, 0).mismatch;
-    const double with_signs = apply_on(backend(), scene, -1).mismatch;
+    const double positive = apply_on(device(), scene, 0).mismatch;
+    const double with_signs = apply_on(device(), scene, -1).mismatch;
     figures += fmt::format("{:.1e} {:.1e}; ", positive, with_signs);
     // The rays of a single row do not spread along z, as the back-projector's weight supposes.
     EXPECT_LT(positive, scene.size.rows == 1 ? 2e-2 : 1e-3);
@@ -96,14 +96,14 @@ TEST_P(Projectors, AreAdjoint) {
 
 TEST_P(Projectors, GiveTheSameBitsInAnyPieces) {
   for (const Scene& scene : projector_scenes()) {
-    const Pair whole = apply_on(backend(), scene, -1);
+    const Pair whole = apply_on(device(), scene, -1);
     for (const std::array<Index, 2> pieces : {std::array<Index, 2>{16, 1}, {32, 8}}) {
-      const Pair cut = apply_on(backend(), scene, -1, pieces);
+      const Pair cut = apply_on(device(), scene, -1, pieces);
       EXPECT_TRUE(cut.forward == whole.forward);
       EXPECT_TRUE(cut.back == whole.back);
     }
     for (const Index launch_updates : {1, 1000, 8000}) {
-      const Pair cut = apply_on(backend(), scene, -1, {}, launch_updates);
+      const Pair cut = apply_on(device(), scene, -1, {}, launch_updates);
       EXPECT_TRUE(cut.forward == whole.forward);
       EXPECT_TRUE(cut.back == whole.back);
     }
@@ -111,8 +111,8 @@ TEST_P(Projectors, GiveTheSameBitsInAnyPieces) {
 }
 
 TEST(LaunchSizes, StayWithinWhatASmallCardCanDo) {
-  const Lattice volume{6, 6, 1000};
-  const Lattice views{1, 1, 512};
+  const PaddedLayout volume{6, 6, 1000};
+  const PaddedLayout views{1, 1, 512};
   std::vector<float> voxels(volume.floats());
   std::vector<float> pixels(views.floats());
   const ProjectorJob job{volume, views, {0, 1000}, {0, 512}, voxels.data(), pixels.data()};
@@ -132,10 +132,10 @@ TEST_P(Projectors, ForwardGivesTheLineIntegralsOfASmoothBlob) {
   constexpr Vec3 kMiddle{2, -1.5, 0};
   constexpr double kWidth = 2;
   for (const Scene& scene : projector_scenes()) {
-    const ScanGeometry geometry = scene.geometry();
+    const Geometry geometry = scene.geometry();
     const VolumeGrid grid = projector_grid(scene);
     const auto blob = [&](Vec3 offset) { return std::exp(-dot(offset, offset) / (2 * kWidth * kWidth)); };
-    ForwardProjection projection(geometry, grid, backend(), budget_of(kPlentyOfMemory), {});
+    ForwardProjection projection(geometry, grid, device(), budget_of(kPlentyOfMemory), {});
     projection.project(
         [&](Index k, std::span<float> voxels) {
           for (Index n = 0; n < std::ssize(voxels); ++n)
@@ -163,10 +163,10 @@ TEST_P(Projectors, ForwardGivesTheLineIntegralsOfASmoothBlob) {
 
 TEST_P(Projectors, AgreeWithEachInstructionSetOfTheCpu) {
   for (const Scene& scene : projector_scenes()) {
-    const Pair own = apply_on(backend(), scene, 0);
+    const Pair own = apply_on(device(), scene, 0);
     for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
       hwy::SetSupportedTargetsForTest(target);
-      const Pair other = apply_on(*make_cpu_backend(), scene, 0);
+      const Pair other = apply_on(*make_cpu_device(), scene, 0);
       hwy::SetSupportedTargetsForTest(0);
       EXPECT_LT(relative_l2(own.forward, other.forward), 1e-5) << hwy::TargetName(target);
       EXPECT_LT(relative_l2(own.back, other.back), 1e-5) << hwy::TargetName(target);
@@ -174,7 +174,7 @@ TEST_P(Projectors, AgreeWithEachInstructionSetOfTheCpu) {
   }
 }
 
-RECON_ON_EACH_BACKEND(Projectors);
+RECON_ON_EACH_DEVICE(Projectors);
 
 }  // namespace
 }  // namespace recon::test

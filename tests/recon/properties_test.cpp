@@ -5,9 +5,9 @@
 
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
-#include "recon/cpu/cpu_backend.hpp"
+#include "recon/cpu/cpu_device.hpp"
 #include "recon/geometry/per_view.hpp"
-#include "recon/pipeline/dealer.hpp"
+#include "recon/pipeline/portions.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
 #include "tests/support/scratch.hpp"
@@ -48,7 +48,7 @@ class Property : public ::testing::Test {
     return scene;
   }
 
-  void expect_same_image(const ScanGeometry& a, const ScanGeometry& b,
+  void expect_same_image(const Geometry& a, const Geometry& b,
                          const std::function<std::array<double, 2>(double, double)>& moved) {
     const Index view = whole(0, a.view_count() - 1);
     const Vec3 at = point(5);
@@ -94,7 +94,7 @@ class Property : public ::testing::Test {
 };
 
 /// Of any scale and sign.
-ViewNumbers matrix_of(const ScanGeometry& geometry, const View& view, double scale) {
+ViewNumbers matrix_of(const Geometry& geometry, const View& view, double scale) {
   const Vec3 first = geometry.pixel(view, 0, 0) - view.source;
   const std::array rows{cross(view.row_step, first), cross(first, view.column_step),
                         cross(view.column_step, view.row_step)};
@@ -108,14 +108,14 @@ ViewNumbers matrix_of(const ScanGeometry& geometry, const View& view, double sca
 
 TEST_F(Property, VectorsAndMatricesKeepTheImageAndTheAxis) {
   for_cases(200, [&] {
-    const ScanGeometry geometry = any_scene().geometry();
+    const Geometry geometry = any_scene().geometry();
     std::vector<ViewNumbers> vectors;
     std::vector<ViewNumbers> matrices;
     for (const View& view : geometry.views) {
       vectors.push_back(numbers_of(view));
       matrices.push_back(matrix_of(geometry, view, (either() ? 1 : -1) * std::pow(10, real(-12, 12))));
     }
-    for (const ScanGeometry& again :
+    for (const Geometry& again :
          {geometry_from_vectors(vectors, geometry.size), geometry_from_matrices(matrices, geometry.size)}) {
       expect_same_image(geometry, again, [](double column, double row) { return std::array{column, row}; });
       EXPECT_NEAR(std::abs(fit_orbit(again).axis.z), 1, 1e-9);
@@ -125,11 +125,11 @@ TEST_F(Property, VectorsAndMatricesKeepTheImageAndTheAxis) {
 
 TEST_F(Property, TurnsCropsAndShiftsMoveTheImageAsTheyMoveThePixels) {
   for_cases(500, [&] {
-    const ScanGeometry geometry = any_scene().geometry();
+    const Geometry geometry = any_scene().geometry();
     const Orientation turn{either(), either(), either()};
     const Crop crop{whole(0, 7), whole(0, 7), whole(0, 7), whole(0, 7)};
     const Vec3 shift = point(9);
-    ScanGeometry changed = geometry;
+    Geometry changed = geometry;
     changed.reorient(turn);
     const ImageSize turned = changed.size;
     changed.shift_image(shift.x, shift.y);
@@ -162,7 +162,7 @@ void expect_sound(const Plan& plan, const FdkSetup& setup, Index first_slice, In
 }
 
 TEST_F(Property, APlanCoversEachSliceOnceWithinItsLimitOrNamesOneThatWorks) {
-  const auto cpu = make_cpu_backend();
+  const auto cpu = make_cpu_device();
   int refused = 0;
   for_cases(100, [&] {
     Scene scene = any_scene();

@@ -1,7 +1,7 @@
 #include <future>
 #include <set>
 
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
@@ -15,13 +15,13 @@ Scene noisy_tilted_scene() {
   return scene;
 }
 
-class SameBits : public OnEachBackend {
+class SameBits : public OnEachDevice {
  protected:
   /// Lowers the limit just below what each plan needs, until nothing fits. Returns the slab depths that it
   /// met.
   [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Acquisition& scan, const FdkSetup& setup,
                                                               Index least_step = 1) const {
-    const Volume first = run(backend(), scan, setup);
+    const Volume first = run(device(), scan, setup);
     EXPECT_NO_THROW(first.result.require_plausible());
     std::set<Index> depths{first.plan.shape.slab_depth};
     for (MemoryUse use = first.plan.memory;;) {
@@ -29,7 +29,7 @@ class SameBits : public OnEachBackend {
       (use.device > 0 ? budget.device : budget.host).bytes =
           (use.device > 0 ? use.device : use.host) - least_step;
       try {
-        const Volume again = run(backend(), scan, setup, budget, 0x7E);
+        const Volume again = run(device(), scan, setup, budget, 0x7E);
         EXPECT_EQ(again.result.hash, first.result.hash) << "with slabs of " << again.plan.shape.slab_depth;
         EXPECT_EQ(again.result.statistics.histogram, first.result.statistics.histogram);
         depths.insert(again.plan.shape.slab_depth);
@@ -53,8 +53,8 @@ TEST_P(SameBits, WithEveryCorrectionUnderEveryLimit) {
   for (const double paganin : {0.0, 1e6}) {
     scan.corrections = {true, 0.02, 1, 0.01, {0, 1, 0.1}, paganin, 25, 0.06, 0};
     EXPECT_GT(expect_same_under_every_limit(scan, scene.setup(), kMiB / 6).size(), 2);
-    EXPECT_EQ(run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 5)).result.hash,
-              run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 1)).result.hash);
+    EXPECT_EQ(run(device(), scan, scene.setup(), budget_of(kPlentyOfMemory, 5)).result.hash,
+              run(device(), scan, scene.setup(), budget_of(kPlentyOfMemory, 1)).result.hash);
   }
 }
 
@@ -62,9 +62,9 @@ TEST_P(SameBits, WithAnyPoisonAndAnyThreads) {
   const Scene scene = noisy_tilted_scene();
   const Acquisition scan = scene.scan();
   const FdkSetup setup = scene.setup();
-  const Volume first = run(backend(), scan, setup, budget_of(kPlentyOfMemory, 1), std::nullopt);
-  EXPECT_EQ(run(backend(), scan, setup, budget_of(kPlentyOfMemory, 2), 0xFF).voxels, first.voxels);
-  EXPECT_EQ(run(backend(), scan, setup, budget_of(kPlentyOfMemory, 7), 0x5A).voxels, first.voxels);
+  const Volume first = run(device(), scan, setup, budget_of(kPlentyOfMemory, 1), std::nullopt);
+  EXPECT_EQ(run(device(), scan, setup, budget_of(kPlentyOfMemory, 2), 0xFF).voxels, first.voxels);
+  EXPECT_EQ(run(device(), scan, setup, budget_of(kPlentyOfMemory, 7), 0x5A).voxels, first.voxels);
 }
 
 TEST_P(SameBits, WhenThreadsShareTheReadingOfAView) {
@@ -73,9 +73,9 @@ TEST_P(SameBits, WhenThreadsShareTheReadingOfAView) {
   scene.angles_deg = even_angles(6, 60);
   scene.volume = {{{8, 8, 40}}, {{0.4, 0.4, 0.45}}, {}, false};
   const Acquisition scan = scene.scan();
-  const Volume shared = run(backend(), scan, scene.setup(), budget_of(kPlentyOfMemory, 12));
+  const Volume shared = run(device(), scan, scene.setup(), budget_of(kPlentyOfMemory, 12));
   EXPECT_EQ(shared.plan.reads_per_view, 3);
-  EXPECT_EQ(shared.voxels, run(backend(), scan, scene.setup()).voxels);
+  EXPECT_EQ(shared.voxels, run(device(), scan, scene.setup()).voxels);
 }
 
 TEST_P(SameBits, WithSlabsOfAnyDepth) {
@@ -132,7 +132,7 @@ TEST_P(SameBits, WithTwoDifferentReconstructionsAtOnce) {
   std::vector<std::future<std::set<std::string>>> together;
   std::vector<std::string> alone;
   const std::array scans{scenes[0].scan(), scenes[1].scan()};
-  const auto hash = [&](std::size_t n) { return run(backend(), scans[n], scenes[n].setup()).result.hash; };
+  const auto hash = [&](std::size_t n) { return run(device(), scans[n], scenes[n].setup()).result.hash; };
   for (const std::size_t n : {0, 1}) alone.push_back(hash(n));
   for (const std::size_t n : {0, 1}) {
     together.push_back(
@@ -142,7 +142,7 @@ TEST_P(SameBits, WithTwoDifferentReconstructionsAtOnce) {
   for (const std::size_t n : {0, 1}) EXPECT_THAT(together[n].get(), ElementsAre(alone[n]));
 }
 
-RECON_ON_EACH_BACKEND(SameBits);
+RECON_ON_EACH_DEVICE(SameBits);
 
 }  // namespace
 }  // namespace recon::test

@@ -1,6 +1,6 @@
 #include <atomic>
 
-#include "recon/cpu/cpu_backend.hpp"
+#include "recon/cpu/cpu_device.hpp"
 #include "recon/projections/cached_source.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
@@ -39,7 +39,7 @@ TEST(Acquisition, BinnedAndThinnedGivesTheSameObjectInTheSamePlace) {
   EXPECT_EQ(scan.projections->info().size, (ImageSize{65, 20}));
   EXPECT_TRUE(near(scan.geometry.pixel(scan.geometry.views[1], 0, 0), first_block));
   const Errors found =
-      errors(run(*make_cpu_backend(), scan, set_up_fdk(scan.geometry, scan.orbit, scene.volume, {})),
+      errors(run(*make_cpu_device(), scan, set_up_fdk(scan.geometry, scan.orbit, scene.volume, {})),
              scene.phantom());
   EXPECT_LT(found.bias, 0.005);
   EXPECT_LT(found.rms, 0.03);

@@ -15,7 +15,7 @@ FdkSetup with_angles(std::vector<double> angles_deg, double axis_column_px = 31.
   return scene.setup();
 }
 
-std::string refusal(const ScanGeometry& geometry) {
+std::string refusal(const Geometry& geometry) {
   return error_of([&] { set_up_fdk(geometry, fit_orbit(geometry), {}, {}); });
 }
 
@@ -87,7 +87,7 @@ TEST(Trajectory, ThoseThatFdkCannotDoAreRefusedWithTheReason) {
   Scene scene;
   scene.angles_deg = even_angles(240, 3);
   const auto changed = [&](const std::function<void(View&, double)>& change) {
-    ScanGeometry geometry = scene.geometry();
+    Geometry geometry = scene.geometry();
     for (std::size_t n = 0; n < geometry.views.size(); ++n) change(geometry.views[n], scene.angles_deg[n]);
     return geometry;
   };

@@ -71,20 +71,20 @@ Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& c
 
 Budget budget_of(Index bytes, int threads) { return {{bytes, true}, {bytes, true}, threads}; }
 
-Volume run(const Backend& backend, const Acquisition& scan, const FdkSetup& setup, const Budget& budget,
+Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup, const Budget& budget,
            std::optional<std::uint8_t> poison) {
-  Volume volume{setup.grid, {}, make_plan(scan, setup, backend, budget), {}, {}};
+  Volume volume{setup.grid, {}, make_plan(scan, setup, device, budget), {}, {}};
   MemorySink sink(setup.grid);
   RunOptions options;
   options.threads = budget.threads;
   options.poison = poison;
   options.warn = [&](const std::string& warning) { volume.warnings.push_back(warning); };
-  volume.result = reconstruct(scan, setup, volume.plan, backend, sink, options);
+  volume.result = reconstruct(scan, setup, volume.plan, device, sink, options);
   volume.voxels = sink.take();
   return volume;
 }
 
-Volume run(const Backend& backend, const Scene& scene) { return run(backend, scene.scan(), scene.setup()); }
+Volume run(const Device& device, const Scene& scene) { return run(device, scene.scan(), scene.setup()); }
 
 Errors errors(const Volume& volume, const Phantom& phantom, double radius_mm) {
   const VolumeGrid& grid = volume.grid;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "recon/phantom/simulated_source.hpp"
-#include "recon/pipeline/pipeline.hpp"
+#include "recon/pipeline/reconstruct.hpp"
 
 namespace recon::test {
 
@@ -25,7 +25,7 @@ struct Scene {
   /// Changes the number of pixels but not the detector's width, and centres it.
   void resize(ImageSize pixels);
 
-  [[nodiscard]] ScanGeometry geometry() const { return circular_geometry(circle, size, angles_deg); }
+  [[nodiscard]] Geometry geometry() const { return circular_geometry(circle, size, angles_deg); }
   [[nodiscard]] Orbit orbit() const { return orbit_of(circle); }
   [[nodiscard]] Phantom phantom() const;
   [[nodiscard]] Acquisition scan() const { return scan_of(phantom()); }
@@ -83,9 +83,9 @@ inline constexpr Index kPlentyOfMemory = Index{1} << 40;
 Budget budget_of(Index bytes, int threads = 2);
 
 /// Always with poison, so that any use of unwritten memory shows.
-Volume run(const Backend& backend, const Acquisition& scan, const FdkSetup& setup,
+Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup,
            const Budget& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
-Volume run(const Backend& backend, const Scene& scene);
+Volume run(const Device& device, const Scene& scene);
 
 /// Against the phantom, as shares of its body's attenuation, inside the body and away from edges.
 struct Errors {

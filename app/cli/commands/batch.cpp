@@ -2,49 +2,11 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/cli/observer.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::cli {
 namespace {
-
-class ConsoleObserver final : public app::JobObserver {
- public:
-  explicit ConsoleObserver(Console& console) : console_(&console) {}
-
-  void measuring(std::string_view what) override {
-    console_->start(labelled("Measuring", what), {{"event", "measure"}, {"what", what}});
-  }
-  void started(const app::Report& report) override {
-    const auto& geometry = report.findings.geometry;
-    const std::string plan = report.plan.slabs.empty() ? "" : describe_plan(report.plan);
-    const std::string resumed =
-        report.resumed_slices == 0
-            ? ""
-            : labelled("Resumed", fmt::format("{} of {} slices were kept, and are sound",
-                                              report.resumed_slices, report.grid.size[2]));
-    console_->start((geometry ? describe_findings(*geometry) : "") + describe_scan(report.scan, report.kind) +
-                        describe_grid(report.grid) + describe_method(report.scan.settings) +
-                        labelled("Device", report.device) + plan + resumed,
-                    {{"event", "start"},
-                     {"device", report.device},
-                     {"scan_kind", report.kind},
-                     {"size", report.grid.size},
-                     {"slabs", report.plan.slabs.size()}});
-  }
-  void warned(const std::string& warning) override { console_->warning(warning); }
-  void progressed(double share) override { console_->progress(share); }
-  void iterated(const Iteration& iteration) override {
-    console_->set_detail(fmt::format("; iteration {} of {}, residual {:.4g}", iteration.done, iteration.count,
-                                     iteration.residual));
-    console_->emit({{"event", "iteration"},
-                    {"done", iteration.done},
-                    {"count", iteration.count},
-                    {"residual", iteration.residual}});
-  }
-
- private:
-  Console* console_;
-};
 
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
@@ -56,7 +18,7 @@ std::string summary(const app::Job& job, const app::Report& report) {
                                            stored.clipped_below, stored.clipped_above));
   }
   text += labelled("Values", fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
-                                         report.scan.acquisition.corrections.water_per_mm ? "HU" : "per mm"));
+                                         report.scale.converts() ? "HU" : "per mm"));
   text += labelled("Hash", result.hash);
   if (report.runs > 1) text += labelled("Check", fmt::format("{} runs gave the same bits", report.runs));
   if (const auto& found = result.convergence) {

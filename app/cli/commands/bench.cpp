@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/cli/observer.hpp"
 
 namespace recon::cli {
 namespace {
@@ -34,7 +35,7 @@ io::Json bench_json(const app::BenchResult& result) {
 std::string describe_bench(const app::BenchResult& result, const io::Json& json) {
   const app::Report& first = result.runs.front();
   std::string text = describe_scan(first.scan, first.kind) + describe_grid(first.grid) +
-                     describe_method(first.scan.settings) +
+                     describe_method(first.scan.settings.method) +
                      labelled("Device", fmt::format("{}, {} threads", first.device, first.threads)) +
                      describe_plan(first.plan);
   text += fmt::format("\n{:<14}{:>10}{:>10}{:>10}{:>8}\n", "Seconds", "median", "least", "most", "share");
@@ -61,9 +62,10 @@ std::string describe_bench(const app::BenchResult& result, const io::Json& json)
 
 int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop) {
   console.start("Preparing the scan in memory\n", {{"event", "start"}});
-  const app::BenchResult result = app::run_bench(bench, stop, [&](double share) { console.progress(share); });
+  ConsoleObserver observer(console);
+  const app::BenchResult result = app::run_bench(bench, stop, observer);
   console.end_progress();
-  for (const std::string& warning : result.runs.front().warnings) console.warning(warning);
+
   const io::Json document = bench_json(result);
   fmt::print("{}", json ? io::readable_text(document) : describe_bench(result, document));
   return kDone;

@@ -3,7 +3,7 @@
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
 #include "app/core/tools/self_test.hpp"
-#include "gpu/cuda_backend.hpp"
+#include "gpu/cuda_device.hpp"
 #include "recon/core/memory.hpp"
 
 namespace recon::cli {
@@ -26,10 +26,10 @@ Entry examine(std::string name, std::string about, bool test, const std::stop_to
   entry.about = std::move(about);
   try {
     Warnings none;
-    const auto backend = app::choose_backend(entry.name, none);
-    entry.kind = backend->kind();
-    entry.free_bytes = entry.name == "cpu" ? free_host_memory() : backend->free_device_memory();
-    if (test) entry.test = app::test_device(*backend, stop);
+    const std::shared_ptr<const Device> device = app::choose_device(entry.name, none);
+    entry.kind = device->kind();
+    entry.free_bytes = entry.name == "cpu" ? free_host_memory() : device->free_device_memory();
+    if (test) entry.test = app::test_device(device, stop);
   } catch (const Cancelled&) {
     throw;
   } catch (const Error& error) {

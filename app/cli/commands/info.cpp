@@ -4,7 +4,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
-#include "app/core/reconstruction.hpp"
+#include "app/core/setup/resolve.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/system/pending_file.hpp"
 
@@ -35,7 +35,7 @@ std::string describe_geometry(const io::GeometrySettings& g) {
       fmt::format("source to axis {:.6g} mm, to detector {:.6g} mm; pixels of {:.6g} mm{}", to_axis,
                   to_detector, fmt::join(pixel, " x "), g.per_view() ? " (fitted to the views)" : ""));
   if (g.axis_column_px && g.central_row_px && g.axis_tilt_deg) {
-    const auto shown = [](io::OrAuto<double> setting) {
+    const auto shown = [](OrAuto<double> setting) {
       return setting.automatic ? "auto" : fmt::format("{:g}", setting.value);
     };
     text +=
@@ -59,12 +59,14 @@ int run_info(const app::Job& job, bool json, Console& console) {
   io::Json extras = io::Json::object();
   if (scan.has_images()) {
     try {
-      const app::Reconstruction run(scan);
-      extras["scan_kind"] = kind = run.kind();
-      work = describe_grid(run.grid()) + describe_method(scan.settings);
-      const auto team = app::Team::choose(job.device, job.resources, scan.warnings);
-      const Plan plan = run.estimate(scan.acquisition, team);
-      const std::string device = app::describe_devices(team.members());
+      Context context = app::host_context(job.resources);
+      const app::Resolved resolved = app::resolve_as_given(scan, context);
+      scan = resolved.open;
+      extras["scan_kind"] = kind = resolved.scan_kind;
+      work = describe_grid(resolved.grid) + describe_method(scan.settings.method);
+      const std::string device = app::describe_devices(app::add_workers(context, job.device, job.resources));
+      scan.warnings = context.warnings();
+      const PlanSummary plan = resolved.method->estimate(resolved.scan, resolved.grid, context);
       work += labelled("Device", device) + describe_plan(plan);
       extras["device"] = device;
       extras["plan"] = app::plan_json(plan);

@@ -2,16 +2,18 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/cli/observer.hpp"
 
 namespace recon::cli {
 
 int run_project(const app::ProjectRequest& request, bool json, Console& console,
                 const std::stop_token& stop) {
   console.start("", {{"event", "start"}});
+  ConsoleObserver observer(console);
   const app::Projected result =
-      app::project_volume(request, stop, [&](double share) { console.progress(share); });
+      app::project_volume(request, app::host_context(request.job.resources, stop, &observer));
   console.end_progress();
-  for (const std::string& warning : result.warnings) console.warning(warning);
+
   console.emit({{"event", "done"}, {"output", result.output.string()}, {"hash", result.hash}});
   const auto [columns, rows, views] = result.size;
   if (json) {

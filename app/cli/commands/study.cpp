@@ -2,8 +2,8 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/core/jobs/summary.hpp"
 #include "app/core/output/record.hpp"
-#include "app/core/summary.hpp"
 
 namespace recon::cli {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/core/job.hpp"
+#include "app/core/setup/job.hpp"
 #include "io/volumes/pending_volume.hpp"
 
 namespace recon::app {

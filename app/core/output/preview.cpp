@@ -1,6 +1,5 @@
 #include "app/core/output/preview.hpp"
 
-#include "app/core/viewing/picture.hpp"
 #include "io/images/picture_writers.hpp"
 
 namespace recon::app {
@@ -47,8 +46,8 @@ Preview::Preview(const VolumeGrid& grid) : grid_(grid) {
     slices_[n].resize(grid.size[kPlanes[n].across] * grid.size[kPlanes[n].up]);
 }
 
-Index Preview::bytes(const VolumeGrid& grid) {
-  return (grid.slice_voxels() + (grid.size[0] + grid.size[1]) * grid.size[2]) * kFloatBytes;
+Index Preview::held_bytes() const {
+  return (grid_.slice_voxels() + (grid_.size[0] + grid_.size[1]) * grid_.size[2]) * kFloatBytes;
 }
 
 void Preview::write(Range slices, std::span<const float> voxels) {

@@ -15,7 +15,7 @@ class Preview final : public VolumeSink {
  public:
   explicit Preview(const VolumeGrid& grid);
 
-  static Index bytes(const VolumeGrid& grid);
+  [[nodiscard]] Index held_bytes() const override;
 
   void write(Range slices, std::span<const float> voxels) override;
 

@@ -49,13 +49,13 @@ std::string recorded_folder(const Job& job) {
 }
 
 /// What the outputs on disk are to a job.
-struct Standing {
+struct OutputState {
   Progress progress = Progress::not_begun;
   std::string why_kept;  ///< set if to replace them would lose something
 };
 
-Standing standing_of(const Job& job) {
-  const auto kept = [](std::string why) { return Standing{Progress::not_begun, std::move(why)}; };
+OutputState state_of(const Job& job) {
+  const auto kept = [](std::string why) { return OutputState{Progress::not_begun, std::move(why)}; };
   const EarlierReport report(job);
   if (!report["/record"].is_object()) return kept("has no report that says how it was made");
   const Record now = begin_record(job, io::open_scan(job.settings));
@@ -120,17 +120,17 @@ std::string output_digest(const Job& job) {
 }
 
 bool belongs_to_another_scan(const Job& job) {
-  return !existing_outputs(job).empty() && !standing_of(job).why_kept.empty();
+  return !existing_outputs(job).empty() && !state_of(job).why_kept.empty();
 }
 
 Progress progress_of(const Job& job) {
   const auto taken = existing_outputs(job);
   if (taken.empty()) return Progress::not_begun;
-  const Standing standing = standing_of(job);
-  if (!standing.why_kept.empty() && !job.replace)
+  const OutputState state = state_of(job);
+  if (!state.why_kept.empty() && !job.replace)
     throw InputError("{} {}, so it is kept. Move it away, choose another name, or give --force to replace it",
-                     taken.front().string(), standing.why_kept);
-  return standing.progress;
+                     taken.front().string(), state.why_kept);
+  return state.progress;
 }
 
 }  // namespace recon::app

@@ -2,7 +2,8 @@
 
 // What a report records of a job's files, so that a later job can tell whether it has anything to do.
 
-#include "app/core/job.hpp"
+#include "app/core/output/report.hpp"
+#include "app/core/setup/job.hpp"
 
 namespace recon::app {
 

@@ -19,11 +19,11 @@ class ComparingSink final : public VolumeSink {
  public:
   ComparingSink(const io::SlicePlace& first, const VolumeGrid& grid);
 
-  static Index bytes(const VolumeGrid& grid) { return grid.slice_voxels() * kFloatBytes; }
+  [[nodiscard]] Index held_bytes() const override { return std::ssize(earlier_) * kFloatBytes; }
 
   void write(Range slices, std::span<const float> voxels) override;
   /// One a slice; those that have not come have no voxels.
-  [[nodiscard]] std::span<const Difference> slices() const { return slices_; }
+  [[nodiscard]] const std::vector<Difference>& slices() const { return slices_; }
   /// Takes over the slices that another has compared. Other slices may be written meanwhile.
   void adopt(std::span<const Difference> slices);
   [[nodiscard]] Difference difference() const { return total_difference(slices_); }

@@ -51,11 +51,12 @@ void refuse_strangers(const fs::path& output) {
   }
 }
 
-Statistics kept_statistics(const FdkSetup& setup, Index slice, std::span<const float> voxels,
-                           const Threads& threads) {
-  std::vector<VoxelRun> mask(setup.grid.size[1]);
-  setup.mask.fill({slice, slice + 1}, mask);
-  return masked_statistics(voxels, setup.grid.size[0], mask, threads);
+void count_seen_voxels(const VolumeMask& mask, const VolumeGrid& grid, Index slice,
+                       std::span<const float> voxels, Statistics& statistics) {
+  std::vector<VoxelRun> lines(grid.size[1]);
+  mask.fill({slice, slice + 1}, lines);
+  for (Index j = 0; j < grid.size[1]; ++j)
+    statistics.add(voxels.subspan(j * grid.size[0] + lines[j].begin, lines[j].end - lines[j].begin));
 }
 
 }  // namespace
@@ -82,35 +83,36 @@ Resumption::Resumption(const fs::path& output, const Report& report, bool replac
   }
 }
 
-KeptSlices Resumption::recover(const io::SliceFile& file, const FdkSetup& setup, VolumeSink* replay,
-                               const RunOptions& options) {
-  const Index slices = setup.grid.size[2];
-  KeptSlices kept{std::vector<Digest>(slices), {}};
-  const Threads threads(options.threads);
-  std::vector<float> voxels(setup.grid.slice_voxels());
+void Resumption::recover(const io::SliceFile& file, const Resolved& resolved, VolumeSink* replay,
+                         const Context& context) {
+  const VolumeGrid& grid = resolved.grid;
+  const VolumeMask mask =
+      grid.masked ? resolved.method->field_of_view(resolved.scan, grid) : VolumeMask(grid);
+  const Index slices = grid.size[2];
+  kept_.digests.resize(slices);
+  std::vector<float> voxels(grid.slice_voxels());
   std::vector<Index> damaged;
   for (Index k = 0; k + 1 < slices; ++k) {
     if (!journal_.digests().contains(k)) continue;
-    throw_if_stopped(options.stop);
+    throw_if_stopped(context.stop);
     file.read(k, voxels);
     const Digest digest = slice_digest(voxels);
     if (hex_text(digest) != journal_.digests().at(k)) {
       damaged.push_back(k);
       continue;
     }
-    kept.digests[k] = digest;
-    kept.statistics.merge(kept_statistics(setup, k, voxels, threads));
+    kept_.digests[k] = digest;
+    count_seen_voxels(mask, grid, k, voxels, kept_.statistics);
     if (replay != nullptr) replay->write({k, k + 1}, voxels);
   }
   if (!damaged.empty()) {
-    options.warn(fmt::format("the kept slice {} is damaged or missing{}, and is made again", damaged.front(),
+    context.warn(fmt::format("the kept slice {} is damaged or missing{}, and is made again", damaged.front(),
                              damaged.size() > 1 ? fmt::format(", like {} more", damaged.size() - 1) : ""));
   }
-  journal_.begin(origin_, [&](Index k) { return k >= 0 && k < slices && kept.digests[k] != Digest{}; });
-  return kept;
+  journal_.begin(origin_, [&](Index k) { return k >= 0 && k < slices && kept_.digests[k] != Digest{}; });
 }
 
-void Resumption::note_written(Range slices, std::span<const Digest> digests) {
+void Resumption::note_digests(Range slices, std::span<const Digest> digests) {
   for (Index k = slices.begin; k < slices.end; ++k) journal_.add(k, hex_text(digests[k - slices.begin]));
 }
 

@@ -2,27 +2,31 @@
 
 // Going on with a run that was interrupted.
 
-#include "app/core/report.hpp"
+#include "app/core/output/report.hpp"
 #include "io/system/journal.hpp"
 #include "io/system/slice_file.hpp"
 
 namespace recon::app {
 
-class Resumption {
+/// This sink keeps the journal of a run, and tells the engine which slices an earlier run has left.
+class Resumption final : public VolumeSink {
  public:
   /// Throws InputError if slices were kept by a run with other inputs or settings, or by another build or
   /// kind of device. `report` must have its scan and its device. `replace` allows overwriting files that only
   /// have the names of the kept ones.
   Resumption(const std::filesystem::path& output, const Report& report, bool replace);
 
-  /// The slices that match the journal; never the last. They also go to
-  /// `replay`, if given.
-  KeptSlices recover(const io::SliceFile& file, const FdkSetup& setup, VolumeSink* replay,
-                     const RunOptions& options);
+  /// Finds the slices that match the journal, which never include the last. They also go to `replay`, if
+  /// given.
+  void recover(const io::SliceFile& file, const Resolved& resolved, VolumeSink* replay,
+               const Context& context);
 
-  void note_written(Range slices, std::span<const Digest> digests);
+  [[nodiscard]] const KeptSlices* kept_slices() const override { return &kept_; }
+  void write(Range /*slices*/, std::span<const float> /*voxels*/) override {}
+  void note_digests(Range slices, std::span<const Digest> digests) override;
 
  private:
+  KeptSlices kept_;
   io::Journal journal_;
   io::Json origin_;
 };

@@ -7,9 +7,7 @@
 namespace recon::app {
 
 Snapshot::Snapshot(std::filesystem::path path, bool replace, const VolumeGrid& grid)
-    : path_(std::move(path)),
-      slice_(grid.part(
-          {Range{0, grid.size[0]}, Range{0, grid.size[1]}, grid.slices().piece(grid.size[2] / 2, 1)})) {
+    : path_(std::move(path)), slice_(grid.slice(grid.size[2] / 2)) {
   io::require_extension(path_, ".nrrd");
   const io::PendingFile trial(path_, replace);
 }

@@ -2,8 +2,9 @@
 
 #include <filesystem>
 
+#include "recon/core/context.hpp"
 #include "recon/core/stopwatch.hpp"
-#include "recon/pipeline/pipeline.hpp"
+#include "recon/geometry/volume_grid.hpp"
 
 namespace recon::app {
 

@@ -5,9 +5,9 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
-#include "app/core/report.hpp"
-#include "app/core/runs/file_names.hpp"
-#include "app/core/runs/wording.hpp"
+#include "app/core/output/file_names.hpp"
+#include "app/core/output/report.hpp"
+#include "app/core/runs/labels.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"

@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/core/tools/self_test.hpp"
 #include "io/images/image_file.hpp"
 #include "io/scan/settings_json.hpp"

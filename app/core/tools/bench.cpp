@@ -2,11 +2,9 @@
 
 #include <random>
 
-#include "app/core/measure/measure.hpp"
-#include "app/core/reconstruction.hpp"
 #include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
-#include "recon/projections/kept_source.hpp"
+#include "recon/projections/memory_source.hpp"
 #include "recon/volume/memory_sink.hpp"
 
 namespace recon::app {
@@ -33,8 +31,8 @@ double distance_from(const Phantom& phantom, std::span<const float> voxels, cons
   return relative_l2(found, truth);
 }
 
-SimulatedScan rod_scan(const Bench& bench, const Backend& backend) {
-  const Index usual = backend.free_device_memory() > 0 ? 512 : 256;
+SimulatedScan rod_scan(const Bench& bench, const Device& device) {
+  const Index usual = device.free_device_memory() > 0 ? 512 : 256;
   Simulation simulation;
   simulation.phantom = PhantomName::rod;
   simulation.size.columns = bench.size.columns > 0 ? bench.size.columns : usual;
@@ -50,28 +48,21 @@ SimulatedScan rod_scan(const Bench& bench, const Backend& backend) {
   return simulate(simulation);
 }
 
-/// Another source's views, all read beforehand.
-class LoadedSource final : public ProjectionSource {
+/// Holds another source's views, all read beforehand.
+class LoadedSource final : public MemorySource {
  public:
-  LoadedSource(const ProjectionSource& files, const std::stop_token& stop)
-      : kept_(files, {0, files.info().size.rows}, files.info().views),
-        info_{.size = files.info().size,
-              .views = files.info().views,
-              .type = files.info().type,
-              .counts = files.info().counts} {
-    Threads(files.info().sequential ? 1 : available_cores()).for_each(info_.views, [&](Index view) {
-      throw_if_stopped(stop);
-      read_floats(kept_, view, {0, 1});
+  LoadedSource(const ProjectionSource& files, const Context& context)
+      : MemorySource(files.info()), files_(&files) {
+    Threads(reading_threads(files.info(), 0, context)).for_each(info().views, [&](Index view) {
+      throw_if_stopped(context.stop);
+      files.read(view, {0, info().size.rows}, view_bytes(view));
     });
   }
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  void read(Index view, Range rows, std::span<std::byte> out) const override { kept_.read(view, rows, out); }
-  [[nodiscard]] std::string name(Index view) const override { return kept_.name(view); }
+  [[nodiscard]] std::string name(Index view) const override { return files_->name(view); }
 
  private:
-  KeptSource kept_;
-  SourceInfo info_;
+  const ProjectionSource* files_;
 };
 
 void require_room(const SourceInfo& info, const VolumeGrid& grid) {
@@ -85,49 +76,48 @@ void require_room(const SourceInfo& info, const VolumeGrid& grid) {
 
 }  // namespace
 
-BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
-                      const std::function<void(double)>& progress) {
+BenchResult run_bench(const Bench& bench, const std::stop_token& stop, Observer& observer) {
+  Context context = host_context(bench.resources, stop, &observer);
   Report report;
-  const Team team = Team::choose(bench.device, bench.resources, report.warnings);
+  report.note_workers(add_workers(context, bench.device, bench.resources));
   const std::optional<SimulatedScan> simulated =
-      bench.scan ? std::nullopt : std::optional(rod_scan(bench, team.backend()));
-  report.scan = simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{}));
-  report.findings = measure(report.scan, {host_budget(bench.resources), stop, {}, {}});
-  const Reconstruction work(report.scan);
-  const VolumeGrid& grid = work.grid();
-  std::ranges::copy(report.scan.warnings, std::back_inserter(report.warnings));
-  report.describe(work.kind(), grid, team.members());
+      bench.scan ? std::nullopt : std::optional(rod_scan(bench, *context.worker().device));
+  const Resolved resolved =
+      resolve(simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{})),
+              context.without_progress());
+  report.note_resolved(resolved);
+  const VolumeGrid& grid = resolved.grid;
 
-  Acquisition scan = report.scan.acquisition;
-  require_room(scan.projections->info(), grid);
-  scan.projections = std::make_shared<LoadedSource>(*report.scan.acquisition.projections, stop);
-  MemorySink volume(grid, bench.resources.thread_count());
+  Acquisition loaded = resolved.scan.acquisition();
+  const SourceInfo& info = resolved.scan.images().info();
+  require_room(info, grid);
+  loaded.projections = std::make_shared<LoadedSource>(resolved.scan.images(), context);
+  MemorySink volume(grid, context.threads);
+  const Index held =
+      context.memory.set_by_user ? 0 : info.views * info.view_bytes() + grid.voxels() * kFloatBytes;
 
   BenchResult result;
-  RunOptions options;
-  options.threads = bench.resources.thread_count();
-  options.stop = stop;
-  options.warn = [&](const std::string& warning) { report.warnings.push_back(warning); };
   for (int run = 0; run <= bench.runs; ++run) {
     const std::string earlier = report.result.hash;
     const Stopwatch watch;
-    Reconstruction own(report.scan);
-    report.plan = own.plan(scan, team, stop);
-    report.result = own.run(scan, team, volume, options);
+    // Each run gets a scan of its own, so that it measures what the corrections need as a job would.
+    report.result = reconstruct(Scan(loaded, resolved.scan.corrections()), *resolved.method, grid, volume,
+                                context.reserving(held).without_progress());
     report.total_seconds = watch.seconds();
+    report.plan = report.result.plan;
+    // The scan and the volume are no working memory.
+    report.plan.memory.host -= held;
+    report.warnings = context.warnings();
     report.result.require_plausible();
-    progress(static_cast<double>(run + 1) / (bench.runs + 1));
-    options.warn = nullptr;
+    context.progress(static_cast<double>(run + 1) / (bench.runs + 1));
     if (run == 0) continue;
     if (report.result.hash != earlier) throw ResultError("the runs differ. Do not trust {}", report.device);
     result.runs.push_back(report);
   }
   if (!simulated) return result;
 
-  const double distance = distance_from(
-      simulated->phantom, volume.take(), grid,
-      VolumeMask(grid, FieldOfView(scan.geometry,
-                                   work.fdk() != nullptr ? work.fdk()->weights.open_edge() : std::nullopt)));
+  const double distance = distance_from(simulated->phantom, volume.take(), grid,
+                                        resolved.method->field_of_view(resolved.scan, grid));
   if (distance > BenchResult::kPhantomLimit) {
     throw ResultError(
         "the volume is not the phantom: the relative error is {:.2g}. Give more views, or check 'recon "

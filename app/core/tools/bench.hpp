@@ -1,7 +1,7 @@
 #pragma once
 
-#include "app/core/devices.hpp"
-#include "app/core/report.hpp"
+#include "app/core/output/report.hpp"
+#include "app/core/setup/devices.hpp"
 #include "app/core/tools/simulate.hpp"
 
 namespace recon::app {
@@ -31,7 +31,6 @@ struct BenchResult {
 };
 
 /// Throws ResultError if the runs differ, or if the volume is not the phantom.
-BenchResult run_bench(const Bench& bench, const std::stop_token& stop,
-                      const std::function<void(double)>& progress);
+BenchResult run_bench(const Bench& bench, const std::stop_token& stop, Observer& observer);
 
 }  // namespace recon::app

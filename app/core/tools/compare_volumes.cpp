@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/report.hpp"
+#include "app/core/output/report.hpp"
 #include "io/images/image_file.hpp"
 #include "io/volumes/nrrd_writer.hpp"
 

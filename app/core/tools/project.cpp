@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/output/report.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
@@ -12,18 +13,20 @@
 namespace recon::app {
 namespace {
 
-io::OpenScan open_for_geometry(const Job& job, const std::stop_token& stop) {
+io::OpenScan open_for_geometry(const Job& job, const Context& context) {
   io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
   if (!scan.has_images()) {
     scan.warnings.pop_back();  // which says so
     return scan;
   }
-  scan.settings.corrections = {};
-  measure(scan, {host_budget(job.resources), stop, {}, {}});
-  return scan;
+  scan.settings.corrections = all_corrections();
+  Resolved resolved(std::move(scan));
+  resolve_readings(resolved, context);
+  resolve_geometry(resolved, context);
+  return resolved.open;
 }
 
-VolumeGrid grid_of(const io::ImageFile& volume, Warnings& warnings) {
+VolumeGrid grid_of(const io::ImageFile& volume, const Context& context) {
   const io::ImageLayout& layout = volume.layout();
   const VolumeGrid grid = layout.volume_grid();
   for (int axis = 0; axis < 3; ++axis) {
@@ -33,10 +36,10 @@ VolumeGrid grid_of(const io::ImageFile& volume, Warnings& warnings) {
   if (layout.hounsfield())
     throw InputError("{} holds Hounsfield units, and line integrals need attenuation per mm",
                      volume.path().string());
-  if (!layout.warning.empty()) warnings.push_back(layout.warning);
+  if (!layout.warning.empty()) context.warn(layout.warning);
   if (layout.grid) return grid;
-  warnings.push_back(fmt::format("{} does not place its voxels, so they are taken for 1 mm, round the origin",
-                                 volume.path().string()));
+  context.warn(fmt::format("{} does not place its voxels, so they are taken for 1 mm, round the origin",
+                           volume.path().string()));
   return {grid.size, {1, 1, 1}, {}};
 }
 
@@ -49,12 +52,11 @@ io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<st
 }
 
 Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
-                         const std::stop_token& stop, const std::function<void(double)>& progress) {
+                         const Context& context) {
   const Stopwatch watch;
-  const io::OpenScan scan = open_for_geometry(job, stop);
-  Projected result;
-  result.warnings = scan.warnings;
-  const VolumeGrid grid = grid_of(volume, result.warnings);
+  const io::OpenScan scan = open_for_geometry(job, context.without_progress());
+  context.warn(scan.warnings);
+  const VolumeGrid grid = grid_of(volume, context);
   const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);
   if (!meets_any_ray(grid, geometry))
     throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm",
@@ -64,17 +66,21 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
       {geometry.size.columns, geometry.size.rows, geometry.view_count()}, {across, down, 1}, {}};
   const Index taker_bytes = taker.prepare(scan, stack);
 
-  const auto backend = choose_backend(job.device, result.warnings);
-  Budget budget = budget_for(job.resources, *backend);
-  budget.host_reserved = taker_bytes + volume.layout().scratch_bytes + volume.layout().page_bytes();
+  Warnings warnings;
+  const Worker worker = [&] {
+    Worker own = make_worker(choose_device(job.device, warnings), job.resources, {context.threads, {}, {}});
+    own.reserved.host = taker_bytes + volume.layout().scratch_bytes + volume.layout().page_bytes();
+    return own;
+  }();
+  context.warn(warnings);
   const auto read_slice = [&](Index slice, std::span<float> voxels) {
     volume.read(slice, {0, grid.size[1]}, voxels);
     if (!std::ranges::all_of(voxels, [](float value) { return std::isfinite(value); }))
       throw InputError("slice {} of {} holds NaN or infinity", slice, volume.path().string());
   };
   constexpr double kProjectingShare = 0.8;
-  ForwardProjection projected(geometry, grid, *backend, budget, stop);
-  projected.project(read_slice, [&](double share) { progress(kProjectingShare * share); });
+  ForwardProjection projected(geometry, grid, worker, context.stop);
+  projected.project(read_slice, [&](double share) { context.progress(kProjectingShare * share); });
 
   std::vector<Digest> digests(geometry.view_count());
   const auto read_view = [&](Index view, std::span<float> pixels) {
@@ -86,19 +92,20 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
               read_view,
               std::span(&volume.path(), 1)},
              [&](double share) {
-               throw_if_stopped(stop);
-               progress(std::lerp(kProjectingShare, 1, share));
+               throw_if_stopped(context.stop);
+               context.progress(std::lerp(kProjectingShare, 1, share));
              });
+  Projected result;
+  result.warnings = context.warnings();
   result.size = stack.size;
-  result.device = backend->description();
+  result.device = worker.device->description();
   result.hash = volume_hash(digests);
   result.project_seconds = projected.seconds();
   result.total_seconds = watch.seconds();
   return result;
 }
 
-Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
-                         const std::function<void(double)>& progress) {
+Projected project_volume(const ProjectRequest& request, const Context& context) {
   Job job = request.job;
   io::PendingVolume target(job.output.empty() ? "projections.nrrd" : job.output, {}, job.replace);
   const auto volume = io::open_image_file(request.volume);
@@ -109,8 +116,8 @@ Projected project_volume(const ProjectRequest& request, const std::stop_token& s
     target.require_room(stack, io::PendingFile(target.name().path(), true));
     return target.working_bytes(stack);
   };
-  Projected result = project_volume(
-      *volume, job, {prepare, std::bind_front(&io::PendingVolume::write, &target)}, stop, progress);
+  Projected result =
+      project_volume(*volume, job, {prepare, std::bind_front(&io::PendingVolume::write, &target)}, context);
   target.publish();
   result.output = target.name().path();
   return result;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "app/core/job.hpp"
+#include "app/core/setup/job.hpp"
+#include "io/scan/open_scan.hpp"
 #include "io/volumes/stored_volume.hpp"
 
 namespace recon::app {
@@ -38,10 +39,9 @@ struct ViewTaker {
 
 /// Gives a line integral for each pixel of each image of the job's scan, as the images are stored.
 Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
-                         const std::stop_token& stop, const std::function<void(double)>& progress);
+                         const Context& context);
 
 /// The same from files to files.
-Projected project_volume(const ProjectRequest& request, const std::stop_token& stop,
-                         const std::function<void(double)>& progress);
+Projected project_volume(const ProjectRequest& request, const Context& context);
 
 }  // namespace recon::app

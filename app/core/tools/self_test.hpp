@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/pipeline/backend.hpp"
+#include "recon/projectors/device.hpp"
 
 namespace recon::app {
 
@@ -16,6 +16,6 @@ struct SelfTest {
   [[nodiscard]] bool passed() const { return from_phantom <= kPhantomLimit && from_cpu <= kCpuLimit; }
 };
 
-SelfTest test_device(const Backend& backend, const std::stop_token& stop);
+SelfTest test_device(std::shared_ptr<const Device> device, const std::stop_token& stop);
 
 }  // namespace recon::app

@@ -46,7 +46,7 @@ io::ScanSettings settings_for(const Simulation& simulation) {
   return io::with_overrides(settings, simulation.overrides);
 }
 
-Phantom phantom_for(PhantomName name, const ScanGeometry& geometry, const Orbit& orbit) {
+Phantom phantom_for(PhantomName name, const Geometry& geometry, const Orbit& orbit) {
   const ScanDistances distances = mean_distances(geometry, orbit);
   const double half_width = static_cast<double>(geometry.size.columns) * distances.pixel_mm[0] / 2;
   const double radius =
@@ -119,6 +119,7 @@ SimulatedScan simulate(const Simulation& simulation) {
   scan.acquisition = simulate_scan(
       phantom, geometry, orbit, simulation.line_integrals ? std::nullopt : std::optional(simulation.detector),
       simulation.rays);
+  scan.stored = scan.acquisition;
   return {std::move(phantom), std::move(scan)};
 }
 

@@ -10,15 +10,6 @@
 
 namespace recon::app {
 
-/// The axes of a slice through a volume.
-struct Plane {
-  int across;
-  int up;
-  int normal;
-};
-
-inline constexpr std::array<Plane, 3> kPlanes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
-
 /// For example "z 41 · −2.5 mm": the index, and the coordinate along that axis.
 std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index);
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 
 namespace recon::gui {

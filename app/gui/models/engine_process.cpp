@@ -8,7 +8,7 @@
 #include <QTimer>
 #include <csignal>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 
 namespace recon::gui {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "app/core/study.hpp"
+#include "app/core/jobs/study.hpp"
 #include "app/gui/models/engine_process.hpp"
 
 namespace recon::gui {

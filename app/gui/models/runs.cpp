@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "io/volumes/volume_name.hpp"

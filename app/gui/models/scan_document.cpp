@@ -14,6 +14,16 @@ namespace fs = std::filesystem;
 
 namespace {
 
+class MeasuringObserver final : public Observer {
+ public:
+  explicit MeasuringObserver(std::function<void(std::string_view)> announce)
+      : announce_(std::move(announce)) {}
+  void measuring(std::string_view what) override { announce_(what); }
+
+ private:
+  std::function<void(std::string_view)> announce_;
+};
+
 constexpr int kLeastLookMs = 1000;
 
 std::vector<ScanDocument::Edit> references_in(const io::Json& settings) {
@@ -95,6 +105,7 @@ void ScanDocument::close() {
   watching_.cancel();
   next_look_.stop();
   warnings_.clear();
+  preview_warnings_.clear();
   undo_.clear();
   Q_EMIT replaced();
 }
@@ -150,31 +161,44 @@ void ScanDocument::analyse() {
   analysing_ = true;
   watching_.cancel();
   next_look_.stop();
-  background_.start([this, source = source_, settings = *settings_, earlier = live_](const auto& stop,
-                                                                                     const auto& post) {
-    const auto announce = [&](std::string_view what) {
-      post([this, words = text("Measuring {}…", what)] { Q_EMIT measuring(words); });
-    };
-    const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get(), stop, announce);
-    post([this, live] {
-      live_ = live;
-      analysing_ = false;
-      next_look_.start(kLeastLookMs);
-      Q_EMIT analysed();
-      rereading_ = rereading_ && analysing_;
-      act_if_settled();
-    });
-    Warnings found = live->scan().warnings;
-    try {
-      if (live->scan().has_images()) std::ranges::copy(live->image_warnings(stop), std::back_inserter(found));
-    } catch (const InputError& error) {
-      found.emplace_back(error.what());
-    }
-    post([this, found] {
-      warnings_ = found;
-      Q_EMIT warnings_changed();
-    });
-  });
+  background_.start(
+      [this, source = source_, settings = *settings_, earlier = live_](const auto& stop, const auto& post) {
+        MeasuringObserver observer([&](std::string_view what) {
+          post([this, words = text("Measuring {}…", what)] { Q_EMIT measuring(words); });
+        });
+        const Context context = app::host_context({}, stop, &observer);
+        const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get(), context);
+        post([this, live] {
+          live_ = live;
+          preview_warnings_.clear();
+          analysing_ = false;
+          next_look_.start(kLeastLookMs);
+          Q_EMIT analysed();
+          rereading_ = rereading_ && analysing_;
+          act_if_settled();
+        });
+        context.warn(live->scan().warnings);
+        try {
+          if (live->scan().has_images()) std::ignore = live->resolved().scan.corrected(context);
+        } catch (const InputError& error) {
+          context.warn(error.what());
+        }
+        post([this, found = context.warnings()] {
+          warnings_ = found;
+          Q_EMIT warnings_changed();
+        });
+      });
+}
+
+Warnings ScanDocument::warnings() const {
+  const Context merged;
+  merged.warn(warnings_);
+  merged.warn(preview_warnings_);
+  return merged.warnings();
+}
+
+void ScanDocument::set_preview_warnings(Warnings warnings) {
+  if (std::exchange(preview_warnings_, std::move(warnings)) != preview_warnings_) Q_EMIT warnings_changed();
 }
 
 // A network share tells of no changes that other machines make, so the files are polled.

@@ -46,10 +46,12 @@ class ScanDocument : public QObject {
   /// Null until the first analysis. It lags behind the settings while analysing().
   [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
   [[nodiscard]] bool analysing() const { return analysing_; }
-  [[nodiscard]] bool can_reconstruct() const { return live_ && live_->reconstruction() != nullptr; }
+  [[nodiscard]] bool can_reconstruct() const { return live_ && live_->can_reconstruct(); }
   /// By FDK, which not every scan allows.
-  [[nodiscard]] bool can_preview() const { return live_ && live_->setup() != nullptr; }
-  [[nodiscard]] const Warnings& warnings() const { return warnings_; }
+  [[nodiscard]] bool can_preview() const { return live_ && live_->can_preview(); }
+  /// Lists the scan's own warnings, and then any others that the latest preview gave.
+  [[nodiscard]] Warnings warnings() const;
+  void set_preview_warnings(Warnings warnings);
 
   /// Analyses the scan again if its files have changed. The document also looks for that by itself, now and
   /// then.
@@ -93,6 +95,7 @@ class ScanDocument : public QObject {
   std::shared_ptr<const app::LiveScan> live_;
   bool analysing_ = false;
   Warnings warnings_;
+  Warnings preview_warnings_;
   bool rereading_ = false;
   bool finding_axis_ = false;
   std::vector<std::function<void()>> waiting_;

@@ -1,6 +1,6 @@
 #include "app/gui/models/viewer.hpp"
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/render/surface.hpp"
 #include "app/gui/text.hpp"
 #include "recon/core/memory.hpp"

@@ -21,7 +21,7 @@ class DifferencePage : public Page {
  private:
   /// Null unless there are two volumes of one size.
   [[nodiscard]] const app::Comparison* comparison() const;
-  [[nodiscard]] app::Plane plane() const { return app::kPlanes[plane_->currentIndex()]; }
+  [[nodiscard]] Plane plane() const { return kPlanes[plane_->currentIndex()]; }
   void link(ImageView& view, ImageView& twin);
   void move_to(VoxelIndex voxel);
   void go_to_worst(const Difference& difference);

@@ -50,7 +50,7 @@ void IterationsPage::refresh() {
     image->read(0, {0, size.rows}, std::span(picture->values));
     const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
     post([=, this, grid = image->layout().volume_grid(), done = image->layout().field("recon_iteration")] {
-      image_->show_picture(picture, ImageFrame::of_slice(grid, app::kPlanes[0]), window);
+      image_->show_picture(picture, ImageFrame::of_slice(grid, kPlanes[0]), window);
       image_->set_caption(text("After iteration {}", done));
     });
   });

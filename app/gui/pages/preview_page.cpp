@@ -13,19 +13,20 @@ constexpr Index kLeastBoxVoxels = 4;
 /// A larger slice is more often a slip of the keys than meant, and would take gigabytes.
 constexpr Index kMostRefinedVoxels = Index{1} << 26;
 
-QString badge_for(bool coarse, bool refines, Method method) {
-  if (!coarse) return method == Method::fdk ? "" : "By FDK: the iterations are left to Reconstruct";
+QString badge_for(bool coarse, bool refines, Algorithm method) {
+  if (!coarse) return method == Algorithm::fdk ? "" : "By FDK: the iterations are left to Reconstruct";
   return refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
 }
 
 /// Null if `settings` is. `earlier` is the last such scan, which may have read other images than `live`.
 std::shared_ptr<const app::LiveScan> open_before(const io::ScanSource& source, const io::Json& settings,
                                                  const app::LiveScan& live, const app::LiveScan* earlier,
-                                                 const std::stop_token& stop) {
+                                                 const Context& context) {
   if (settings.is_null()) return nullptr;
   const bool same_images = earlier == nullptr || earlier->scan().files == live.scan().files;
-  auto before = std::make_shared<const app::LiveScan>(source, settings, same_images ? &live : earlier, stop);
-  if (before->setup() == nullptr) throw InputError("{}", before->problem());
+  auto before =
+      std::make_shared<const app::LiveScan>(source, settings, same_images ? &live : earlier, context.muted());
+  if (!before->can_preview()) throw InputError("{}", before->problem());
   return before;
 }
 
@@ -104,7 +105,7 @@ void PreviewPage::refresh() {
     return;
   }
   list_corrections();
-  const auto count = static_cast<int>(document.live()->setup()->grid.size[plane().normal]);
+  const auto count = static_cast<int>(document.live()->grid().size[plane().normal]);
   const QSignalBlocker quiet(slice_);
   slice_->setMaximum(count - 1);
   slice_->setValue(static_cast<int>(position_[plane().normal] * count));
@@ -141,15 +142,17 @@ void PreviewPage::reconstruct_slice() {
   work_.start([this, live = document.live(), plane = plane(), index = Index{slice_->value()},
                source = document.source(), settings = settings_before(),
                earlier = live_before_](const auto& stop, const auto& post) {
-    const auto before = open_before(source, settings, *live, earlier.get(), stop);
-    const VolumeGrid& grid = live->setup()->grid;
+    const Context context = app::host_context({}, stop);
+    const auto before = open_before(source, settings, *live, earlier.get(), context);
+    const VolumeGrid& grid = live->grid();
     const bool refines = grid.size[plane.across] * grid.size[plane.up] <= kMostRefinedVoxels;
     for (const bool coarse : {true, false}) {
       if (!coarse && !refines) return;
-      const QString badge = badge_for(coarse, refines, live->scan().settings.method);
-      const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, stop));
+      const QString badge = badge_for(coarse, refines, live->scan().settings.method.algorithm);
+      const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, context));
       const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
-      post([=, this] {
+      post([=, this, warnings = context.warnings()] {
+        if (!coarse) workspace().document.set_preview_warnings(warnings);
         shown_grid_ = grid;
         shown_plane_ = plane;
         image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);
@@ -157,7 +160,8 @@ void PreviewPage::reconstruct_slice() {
         image_->set_badge(badge);
       });
       if (!before) continue;
-      const auto plain = std::make_shared<const app::Picture>(before->slice(plane, index, coarse, stop));
+      const auto plain =
+          std::make_shared<const app::Picture>(before->slice(plane, index, coarse, context.muted()));
       post([=, this, own = app::automatic_window(app::sorted_sample(plain->values))] {
         live_before_ = before;
         show_before(plain, own, window, badge);

@@ -4,7 +4,7 @@
 #include <QPushButton>
 #include <QSlider>
 
-#include "app/core/viewing/before.hpp"
+#include "app/core/viewing/uncorrected.hpp"
 #include "app/gui/pages/page.hpp"
 #include "app/gui/widgets/image_view.hpp"
 
@@ -20,7 +20,7 @@ class PreviewPage : public Page {
   void refresh() override;
 
  private:
-  [[nodiscard]] app::Plane plane() const { return app::kPlanes[plane_->currentIndex()]; }
+  [[nodiscard]] Plane plane() const { return kPlanes[plane_->currentIndex()]; }
   void list_corrections();
   /// Null unless a comparison is wanted.
   [[nodiscard]] io::Json settings_before() const;
@@ -42,7 +42,7 @@ class PreviewPage : public Page {
   std::array<double, 3> position_{0.5, 0.5, 0.5};
   std::optional<std::array<Range, 2>> box_;
   VolumeGrid shown_grid_;
-  app::Plane shown_plane_{};
+  Plane shown_plane_{};
   Background work_;
 };
 

@@ -90,7 +90,7 @@ void ProjectionsPage::refresh() {
     sketch_->show_scan(live_ = nullptr, 0);
     return;
   }
-  const ScanGeometry& geometry = live_->scan().acquisition.geometry;
+  const Geometry& geometry = live_->scan().acquisition.geometry;
   if (row_ < 0 || row_ >= geometry.size.rows) row_ = geometry.size.rows / 2;
   view_->setMaximum(static_cast<int>(geometry.view_count() - 1));
   load_projection();
@@ -104,7 +104,8 @@ void ProjectionsPage::load_projection() {
   sinogram_->update();
   projection_work_.start([this, live = live_, view, corrected = corrected_->isChecked(), held = window_](
                              const auto& stop, const auto& post) {
-    const auto picture = std::make_shared<const app::Picture>(live->projection(view, corrected, stop));
+    const auto picture =
+        std::make_shared<const app::Picture>(live->projection(view, corrected, app::host_context({}, stop)));
     const app::Window window = held ? *held : app::automatic_window(app::sorted_sample(picture->values));
     post([=, this] {
       const Acquisition& scan = live->scan().acquisition;
@@ -125,7 +126,8 @@ void ProjectionsPage::load_sinogram() {
   if (sinogram_->picture() == nullptr) sinogram_->show_message("Reading the sinogram…");
   sinogram_work_.start([this, live = live_, row = row_, corrected = corrected_->isChecked()](
                            const auto& stop, const auto& post) {
-    const auto picture = std::make_shared<const app::Picture>(live->sinogram(row, corrected, stop));
+    const auto picture =
+        std::make_shared<const app::Picture>(live->sinogram(row, corrected, app::host_context({}, stop)));
     post([=, this, window = app::automatic_window(app::sorted_sample(picture->values))] {
       sinogram_->show_picture(picture, {picture->size, {}, false, {}}, window);
       sinogram_->set_caption(text("Sinogram of row {}", whole_image_pixel(*live, 1, row)));
@@ -136,7 +138,9 @@ void ProjectionsPage::load_sinogram() {
 void ProjectionsPage::draw_over_projection(QPainter& painter) const {
   if (!live_) return;
   const auto axis_at = [&](double row) {
-    return projection_->to_widget({live_->axis_column(view_->value(), row), row});
+    return projection_->to_widget(
+        {axis_column(live_->resolved().scan.geometry(), live_->resolved().scan.orbit(), view_->value(), row),
+         row});
   };
   draw_marked_row(painter, *projection_, static_cast<double>(row_));
   painter.setPen(QPen(kMarker, 1.2, Qt::DashLine));
@@ -149,7 +153,9 @@ void ProjectionsPage::draw_over_sinogram(QPainter& painter) const {
   QPolygonF axis;
   for (Index view = 0; view < views; view += ceil_div(views, sinogram_->height())) {
     axis << sinogram_->to_widget(
-        {live_->axis_column(view, static_cast<double>(row_)), static_cast<double>(view)});
+        {axis_column(live_->resolved().scan.geometry(), live_->resolved().scan.orbit(), view,
+                     static_cast<double>(row_)),
+         static_cast<double>(view)});
   }
   draw_marked_row(painter, *sinogram_, view_->value());
   painter.setPen(QPen(kMarker, 1.2, Qt::DashLine));

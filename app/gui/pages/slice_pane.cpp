@@ -24,7 +24,7 @@ QRectF place_beside(const QLineF& line, QSizeF label, const QRectF& area) {
 
 }  // namespace
 
-SlicePane::SlicePane(Viewer& viewer, app::Plane plane)
+SlicePane::SlicePane(Viewer& viewer, Plane plane)
     : ImageView(text("Slice {}{}", "xyz"[plane.across], "xyz"[plane.up])), viewer_(&viewer), plane_(plane) {
   set_overlay([this](QPainter& painter) { draw_marks(painter); });
   connect(&viewer, &Viewer::volume_changed, this, [this] {

@@ -13,7 +13,7 @@ class SlicePane : public ImageView {
   Q_OBJECT
 
  public:
-  SlicePane(Viewer& viewer, app::Plane plane);
+  SlicePane(Viewer& viewer, Plane plane);
 
   void set_tool(Tool tool);
   /// What was last dragged with the ruler or the box.
@@ -36,7 +36,7 @@ class SlicePane : public ImageView {
   void draw_marks(QPainter& painter) const;
 
   Viewer* viewer_;
-  app::Plane plane_;
+  Plane plane_;
   Index index_ = -1;
   Tool tool_ = Tool::crosshair;
   std::optional<QLineF> mark_;

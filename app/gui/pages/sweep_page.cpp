@@ -2,11 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/core/memory.hpp"
+#include "recon/cpu/cpu_device.hpp"
 
 namespace recon::gui {
 namespace {
@@ -90,9 +91,9 @@ void SweepPage::connect_controls() {
 
 void SweepPage::refresh() {
   const ScanDocument& document = workspace().document;
-  start_->setEnabled(document.can_preview() || work_.busy());
-  key_->setEnabled(document.can_preview());
-  if (!document.can_preview()) return;
+  start_->setEnabled(document.can_reconstruct() || work_.busy());
+  key_->setEnabled(document.can_reconstruct());
+  if (!document.can_reconstruct()) return;
   const QString chosen = key_->count() > 0 ? key_->currentData().toString() : "axis_column_px";
   key_->clear();
   for (const io::Key* key : app::sweepable_keys(document.live()->scan().settings.geometry))
@@ -112,7 +113,7 @@ std::string SweepPage::settings_but(const std::string& key) const {
 void SweepPage::suggest_range() {
   const app::LiveScan& live = *workspace().document.live();
   const app::Sweep usual = app::Sweep::around(live.scan(), key());
-  const Index slices = live.setup()->grid.size[2];
+  const Index slices = live.grid().size[2];
   first_->set_default(usual.first);
   last_->set_default(usual.value(usual.count - 1));
   step_->set_default(usual.step);
@@ -138,9 +139,9 @@ void SweepPage::start() {
     waiting_ = true;
     return;
   }
-  if (!workspace().document.can_preview()) return;
+  if (!workspace().document.can_reconstruct()) return;
   const auto live = workspace().document.live();
-  const VolumeGrid& grid = live->setup()->grid;
+  const VolumeGrid& grid = live->grid();
   const auto first = first_->number_or_default();
   const auto last = last_->number_or_default();
   const auto step = step_->number_or_default();
@@ -160,16 +161,19 @@ void SweepPage::start() {
   slice_index_ = static_cast<Index>(slice);
   follows_sharpest_ = true;
   work_.start([this, live, sweep = sweep_, index = slice_index_](const auto& stop, const auto& post) {
-    live->sweep(sweep, index, stop, [&](app::SweptSlice done) {
-      post([this, shared = std::make_shared<app::SweptSlice>(std::move(done))] { add(std::move(*shared)); });
-    });
+    app::run_sweep(sweep, live->resolved(), index, on_cpu(app::host_context({}, stop)),
+                   [&](app::SweptSlice done) {
+                     post([this, shared = std::make_shared<app::SweptSlice>(std::move(done))] {
+                       add(std::move(*shared));
+                     });
+                   });
   });
   live_ = live;
   grounds_ = settings_but(sweep_.key);
 }
 
 void SweepPage::add(app::SweptSlice slice) {
-  const VolumeGrid& grid = live_->setup()->grid;
+  const VolumeGrid& grid = live_->grid();
   // Lengths scale the values.
   const bool own_window = windows_.empty() || sweep_.key.ends_with("_mm");
   windows_.push_back(own_window ? app::automatic_window(app::sorted_sample(slice.voxels)) : windows_.back());
@@ -196,13 +200,13 @@ void SweepPage::show_step() {
   value_->setEnabled(!pictures_.empty());
   if (pictures_.empty()) return;
   const int step = value_->value();
-  const VolumeGrid& grid = live_->setup()->grid;
+  const VolumeGrid& grid = live_->grid();
   const io::Key key = geometry_key(sweep_.key);
   const bool sharpest = sharpness_[step] == std::ranges::max(sharpness_);
   const bool at_end = step == 0 || step == value_->maximum();
-  image_->show_picture(pictures_[step], ImageFrame::of_slice(grid, app::kPlanes[0]), windows_[step]);
+  image_->show_picture(pictures_[step], ImageFrame::of_slice(grid, kPlanes[0]), windows_[step]);
   image_->set_caption(text("{} {} {} · {}", app::label_of(key), sweep_.value(step), app::unit_of(key),
-                           app::describe_slice(grid, app::kPlanes[0], slice_index_)));
+                           app::describe_slice(grid, kPlanes[0], slice_index_)));
   QString badge;
   if (sharpest) badge = at_end ? "Sharpest, but at an end of the range" : "Sharpest";
   if (sharpest && sweep_.key.ends_with("_mm")) badge = "Sharpest, but this setting also scales the slice";

@@ -37,7 +37,7 @@ VolumePage::VolumePage(Workspace& workspace)
       readout_(
           named(label("", "muted"), "Readout", "The voxel under the pointer, or else under the crosshair")) {
   for (std::size_t n = 0; n < 3; ++n) {
-    SlicePane* pane = panes_[n] = new SlicePane(*viewer_, app::kPlanes[n]);
+    SlicePane* pane = panes_[n] = new SlicePane(*viewer_, kPlanes[n]);
     connect(pane, &SlicePane::measured, this, [this, pane] { show_measure(*pane); });
     connect(pane, &ImageView::hovered, this, [this, pane](std::optional<QPointF> at) {
       describe(*pane, at ? pane->voxel_at(*at) : viewer_->cursor());
@@ -128,7 +128,7 @@ void VolumePage::describe(const SlicePane& pane, VoxelIndex voxel) {
   if (!viewer_->volume() || pane.picture() == nullptr) return;
   const VolumeGrid& grid = viewer_->volume()->grid();
   const Vec3 at = grid.position(voxel[0], voxel[1], voxel[2]);
-  const app::Plane plane = app::kPlanes[std::ranges::find(panes_, &pane) - panes_.begin()];
+  const Plane plane = kPlanes[std::ranges::find(panes_, &pane) - panes_.begin()];
   const float value =
       pane.picture()->at(static_cast<double>(voxel[plane.across]), static_cast<double>(voxel[plane.up]));
   readout_->setText(viewer_->name() +

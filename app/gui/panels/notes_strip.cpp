@@ -2,7 +2,7 @@
 
 #include <fmt/ranges.h>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 
@@ -25,7 +25,7 @@ void NotesStrip::set_tuning(bool tuning) {
 }
 
 void NotesStrip::refresh() {
-  const Warnings& known = workspace_->document.warnings();
+  const Warnings known = workspace_->document.warnings();
   Warnings shown = tuning_ ? known : Warnings{};
   const auto& volume = workspace_->viewer.volume();
   QStringList lines;

@@ -9,7 +9,7 @@
 #include <QTextDocument>
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"

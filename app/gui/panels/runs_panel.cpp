@@ -7,7 +7,7 @@
 #include <QTextDocument>
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"

@@ -3,7 +3,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/panels/fields/axis_finder.hpp"
 #include "app/gui/panels/fields/hardening_slider.hpp"
 #include "app/gui/text.hpp"
@@ -179,9 +179,9 @@ void SettingsPanel::show_summary() {
   const io::OpenScan& scan = live->scan();
   QStringList lines;
   if (scan.has_images()) lines << text("{} images of {} × {}", scan.views, scan.size.columns, scan.size.rows);
-  if (const app::Reconstruction* work = live->reconstruction()) {
-    const VolumeGrid& grid = work->grid();
-    lines.last() += to_qt(", " + work->kind());
+  if (live->can_reconstruct()) {
+    const VolumeGrid& grid = live->grid();
+    lines.last() += to_qt(", " + live->resolved().scan_kind);
     lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();

@@ -213,7 +213,7 @@ class VolumeRenderer::Scene {
     const double* eye = renderer_->GetActiveCamera()->GetPosition();
     if (dot(Vec3{eye[0], eye[1], eye[2]} - at, kept_side(style.clip_axis)) >= 0) return;
 
-    const app::Plane plane = *std::ranges::find(app::kPlanes, style.clip_axis, &app::Plane::normal);
+    const Plane plane = *std::ranges::find(kPlanes, style.clip_axis, &Plane::normal);
     if (!face_ || face_style_ != style) {
       face_ = cut_face(volume_->quick_slice(plane, style.clip_index), style.window, *face_level_);
       face_style_ = style;

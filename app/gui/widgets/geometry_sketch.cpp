@@ -67,7 +67,7 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
     return;
   }
   const Acquisition& scan = scan_->scan().acquisition;
-  const ScanGeometry& geometry = scan.geometry;
+  const Geometry& geometry = scan.geometry;
   const std::vector<Vec3> box =
       scan_->reconstruction() != nullptr ? corners_of(scan_->reconstruction()->grid()) : std::vector<Vec3>{};
   std::vector<Vec3> sources;

@@ -41,7 +41,7 @@ QImage grey_image(const app::Picture& picture, app::Window window) {
   return coloured(picture, [=](float value) { return grey(value, low, 256 / (high - low)); });
 }
 
-ImageFrame ImageFrame::of_slice(const VolumeGrid& grid, app::Plane plane) {
+ImageFrame ImageFrame::of_slice(const VolumeGrid& grid, Plane plane) {
   // The grid's axis may run along any of the frame's, in either sense.
   const auto direction = [&](int axis) {
     const Vec3 v = grid.axes[axis];
@@ -138,7 +138,7 @@ void ImageView::draw_box(QPainter& painter, const std::array<Range, 2>& box) con
   painter.drawRect(QRectF(corner(box[0].begin, box[1].begin), corner(box[0].end, box[1].end)).normalized());
 }
 
-void ImageView::draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, app::Plane plane) const {
+void ImageView::draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, Plane plane) const {
   constexpr double kGap = 7;
   const QPointF at =
       to_widget({static_cast<double>(voxel[plane.across]), static_cast<double>(voxel[plane.up])});

@@ -20,7 +20,7 @@ struct ImageFrame {
   bool rows_rise = false;
   std::array<QString, 2> directions;  ///< towards the right and the top edge
 
-  static ImageFrame of_slice(const VolumeGrid& grid, app::Plane plane);
+  static ImageFrame of_slice(const VolumeGrid& grid, Plane plane);
   bool operator==(const ImageFrame&) const = default;
 };
 
@@ -34,7 +34,7 @@ struct LengthUnit {
 /// The picture as a view shows it through that window.
 QImage grey_image(const app::Picture& picture, app::Window window);
 
-/// In the order of app::kPlanes.
+/// In the order of kPlanes.
 inline QStringList plane_names() {
   return {"Across the axis (xy)", "From the front (xz)", "From the side (yz)"};
 }
@@ -73,7 +73,7 @@ class ImageView : public View {
   [[nodiscard]] LengthUnit length_unit() const;
   /// For an overlay.
   void draw_box(QPainter& painter, const std::array<Range, 2>& box) const;
-  void draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, app::Plane plane) const;
+  void draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, Plane plane) const;
 
   [[nodiscard]] Camera camera() const { return camera_; }
   void set_camera(Camera camera);

@@ -18,7 +18,7 @@ struct BackJob {
 };
 
 /// `image` lies kWholeMagicBits before the view.
-__device__ void add_view(const PixelMatrix m, const float* image, const Lattice& views, const Triple& at,
+__device__ void add_view(const PixelMatrix m, const float* image, const PaddedLayout& views, const Triple& at,
                          std::array<float, kWide>& sums) {
   const auto pitch = static_cast<unsigned>(views.pitch());
   const float* next = displaced(image, pitch);

@@ -21,7 +21,7 @@ void launch_back(const Launcher& launcher, const ProjectorJob& job, const PixelM
 
 /// Quicker, where suits_upright_back() holds.
 void launch_upright_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices);
-bool suits_upright_back(const Projection& projection);
+bool suits_upright_back(const ProjectorGeometry& projection);
 
 /// Leaves the sums of each piece of the box in `sums`, if the step has any.
 void launch_step(const Launcher& launcher, const Step& step, const Box& box, Sums* sums);

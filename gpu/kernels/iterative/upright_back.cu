@@ -30,7 +30,7 @@ struct Footprint {
   int rows;
 };
 
-__device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, const Lattice& views) {
+__device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, const PaddedLayout& views) {
   std::array low{1.0F, 1.0F};
   std::array high{0.0F, 0.0F};
   for (int corner = 0; corner < 8; ++corner) {
@@ -66,7 +66,7 @@ __device__ void begin_copy(float* patch, const float* image, int pitch, Footprin
   __pipeline_commit();
 }
 
-__device__ void add_view(const PixelMatrix m, const float* patch, Footprint part, const Lattice& views,
+__device__ void add_view(const PixelMatrix m, const float* patch, Footprint part, const PaddedLayout& views,
                          const Triple& at, std::array<float, kTall>& sums) {
   const float inverse = reciprocal(applied(m.w, at));
   const Cell column = Cell::at_share(applied(m.u, at) * inverse, static_cast<float>(views.lines + 1));
@@ -156,8 +156,8 @@ float widest_reach(const std::array<float, 4>& row, const std::array<float, 4>& 
 
 }  // namespace
 
-bool suits_upright_back(const Projection& projection) {
-  const Lattice& volume = projection.volume;
+bool suits_upright_back(const ProjectorGeometry& projection) {
+  const PaddedLayout& volume = projection.volume;
   if (!projection.upright || volume.length < kTall / 2) return false;
   const auto whole = [](int count, int side) { return static_cast<int>(round_up(count, side)); };
   const VoxelTile all(volume, {},

@@ -78,7 +78,7 @@ void take_nikon_hardening(ScanSettings& scan, const KeyValueFile& file) {
        fmt::format("the file's beam-hardening correction is applied, as corrections.beam_hardening = [{}]. "
                    "Set that to [0, 1] to do without",
                    fmt::join(terms, ", "))});
-  scan.corrections.beam_hardening = {std::move(terms)};
+  scan.corrections["beam_hardening"] = OrAuto{std::move(terms)};
 }
 
 void read_nikon(ScanSettings& scan) {

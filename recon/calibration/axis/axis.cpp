@@ -3,12 +3,11 @@
 #include "recon/calibration/axis/axis_change.hpp"
 #include "recon/calibration/axis/focus.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
-#include "recon/corrections/full_survey.hpp"
 
 namespace recon {
 namespace {
 
-constexpr ExcerptLimits kOverview{240, {384, 96}};
+constexpr ReductionLimits kOverview{240, {384, 96}};
 constexpr Index kMostFineViews = 720;
 constexpr Index kMatchedBands = 11;
 constexpr Index kFocusedBands = 7;
@@ -59,17 +58,17 @@ AxisChange change_of(const AxisEstimate& estimate) {
 /// Finds axis and tilt in a small copy of the whole detector.
 class Overview {
  public:
-  Overview(const Acquisition& scan, bool with_tilt, const Means& means)
-      : excerpt_(read_excerpt(scan, kOverview, means)), with_tilt_(with_tilt), means_(means) {
-    const ScanGeometry& small = excerpt_.scan.geometry;
-    means_.bytes -= small.view_count() * small.size.pixels() * kFloatBytes;
-    const auto pitch = mean_distances(small, excerpt_.scan.orbit).pixel_mm;
+  Overview(const Scan& scan, bool with_tilt, const Context& context)
+      : reduced_(reduce_scan(scan, kOverview, context)), with_tilt_(with_tilt), context_(context) {
+    const Geometry& small = reduced_.scan.geometry;
+    context_ = context.reserving(small.view_count() * small.size.pixels() * kFloatBytes);
+    const auto pitch = mean_distances(small, reduced_.scan.orbit).pixel_mm;
     row_in_columns_ = pitch[1] / pitch[0];
   }
 
   AxisEstimate run() {
-    const Index opposed = std::ssize(views_with_opposites(excerpt_.scan));
-    const bool full_turn = 4 * opposed > 3 * excerpt_.scan.geometry.view_count();
+    const Index opposed = std::ssize(views_with_opposites(reduced_.scan));
+    const bool full_turn = 4 * opposed > 3 * reduced_.scan.geometry.view_count();
     if (!search_bands()) return {};
     const bool matched = match_bands(with_tilt_);
     if (!matched && (full_turn || !focus_bands())) return {};
@@ -91,10 +90,10 @@ class Overview {
   }
 
  private:
-  [[nodiscard]] double block() const { return static_cast<double>(excerpt_.block.columns); }
+  [[nodiscard]] double block() const { return static_cast<double>(reduced_.block.columns); }
 
-  [[nodiscard]] Excerpt changed(AxisChange change) const {
-    Excerpt now = excerpt_;
+  [[nodiscard]] ReducedScan changed(AxisChange change) const {
+    ReducedScan now = reduced_;
     change_axis(now.scan.geometry, now.scan.orbit, change);
     return now;
   }
@@ -114,10 +113,10 @@ class Overview {
   bool search_bands() {
     std::array<std::vector<Offset>, 2> offsets;
     std::array<double, 2> scores{};
-    for (const Band& band : spread_bands(excerpt_.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(excerpt_.scan, excerpt_.survey, band, means_);
+    for (const Band& band : spread_bands(reduced_.scan, kMatchedBands, 0.9)) {
+      const Sinogram sinogram = read_sinogram(reduced_.scan, band, context_);
       for (const int way : {0, 1}) {
-        const RoughMatch match = search_opposites(sinogram, way == 1, means_);
+        const RoughMatch match = search_opposites(sinogram, way == 1, context_);
         scores[way] += match.score;
         if (match.score > kLeastScore)
           offsets[way].push_back({match.offset, 1 / match.score, band.height_px});
@@ -130,12 +129,12 @@ class Overview {
   }
 
   bool match_bands(bool with_slope) {
-    const Excerpt now = changed(change_);
+    const ReducedScan now = changed(change_);
     std::vector<Offset> offsets;
     std::array<Index, 3> votes{};
     for (const Band& band : spread_bands(now.scan, kMatchedBands, 0.9)) {
       const auto [given, other, direction] =
-          match_both_ways(read_sinogram(now.scan, now.survey, band, means_), 0, kTolerance, means_);
+          match_both_ways(read_sinogram(now.scan, band, context_), 0, kTolerance, context_);
       ++votes[static_cast<int>(direction)];
       if (const auto& match = reversed_ ? other : given)
         offsets.push_back({match->columns, match->deviation, band.height_px});
@@ -151,11 +150,12 @@ class Overview {
 
   /// Near the rough match, which two heights at least must bear out.
   bool focus_bands() {
-    const Excerpt now = changed(change_);
+    const ReducedScan now = changed(change_);
     const std::vector<Band> bands = spread_bands(now.scan, kFocusedBands, 0.75);
     std::vector<Offset> offsets;
     for (const Band& band : bands) {
-      if (const auto offset = find_focus(now, band.height_px, kTolerance, means_)) offsets.push_back(*offset);
+      if (const auto offset = find_focus(now, band.height_px, kTolerance, context_))
+        offsets.push_back(*offset);
     }
     if (offsets.size() < std::min<std::size_t>(bands.size(), 2)) return false;
     follow(offsets, with_tilt_);
@@ -163,25 +163,25 @@ class Overview {
   }
 
   /// Of slices at several heights, with the axis moved a little to where they are sharpest.
-  [[nodiscard]] std::vector<double> blur(const Excerpt& trial) const {
+  [[nodiscard]] std::vector<double> blur(const ReducedScan& trial) const {
     const Index side = focus_side(changed(change_));
     const std::vector<Band> bands = spread_bands(trial.scan, kFocusedBands, 0.75);
     std::vector<std::array<double, 3>> errors(bands.size());
     for (int n = 0; n < 3; ++n) {
-      Excerpt moved = trial;
+      ReducedScan moved = trial;
       change_axis(moved.scan.geometry, moved.scan.orbit, {.columns = 0.4 * (n - 1)});
       for (std::size_t band = 0; band < bands.size(); ++band)
-        errors[band][n] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, means_), 1.0);
+        errors[band][n] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, context_), 1.0);
     }
     return least_log_errors(errors);
   }
 
   /// The same for the opposite rays in each band.
-  [[nodiscard]] std::vector<double> mismatch(const Excerpt& trial) const {
+  [[nodiscard]] std::vector<double> mismatch(const ReducedScan& trial) const {
     const double reach = 0.97 * column_reach_px(changed(change_).scan)[0];
     std::vector<std::array<double, 3>> errors;
     for (const Band& band : spread_bands(trial.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(trial.scan, trial.survey, band, means_);
+      const Sinogram sinogram = read_sinogram(trial.scan, band, context_);
       errors.push_back(opposite_mismatch(sinogram, reversed_, reach, 0.15));
     }
     return least_log_errors(errors);
@@ -196,14 +196,14 @@ class Overview {
   /// with whatever tilt is assumed. Only trying other tilts shows what the rest of the sample says.
   std::optional<Measured> refine_tilt(bool by_opposites) {
     const auto costs = [&](double angle_deg) {
-      Excerpt trial = changed(turned_by(angle_deg));
+      ReducedScan trial = changed(turned_by(angle_deg));
       if (by_opposites) return mismatch(trial);
       if (estimate_.direction == Direction::reversed) reverse_rotation(trial.scan.geometry, trial.scan.orbit);
       return blur(trial);
     };
     // A step moves the ends of the axis by about half a column, but those of a row by no more than a few
     // rows.
-    const ImageSize size = excerpt_.scan.geometry.size;
+    const ImageSize size = reduced_.scan.geometry.size;
     const double span =
         std::max(static_cast<double>(size.rows) * row_in_columns_, static_cast<double>(size.columns) / 4);
     const auto found = find_minimum(costs, degrees(1 / span), kTiltReachDeg);
@@ -213,15 +213,15 @@ class Overview {
   }
 
   void compare_directions() {
-    Excerpt trial = changed(change_);
+    ReducedScan trial = changed(change_);
     const std::vector<double> given = blur(trial);
     reverse_rotation(trial.scan.geometry, trial.scan.orbit);
     estimate_.direction = direction_from(given, blur(trial));
   }
 
-  Excerpt excerpt_;
+  ReducedScan reduced_;
   bool with_tilt_;
-  Means means_;
+  Context context_;
   double row_in_columns_ = 1;
   bool reversed_ = false;
   AxisChange change_;  // in the excerpt's columns
@@ -232,24 +232,24 @@ class Overview {
 
 /// Matches opposite rays in the plane of the source, at full resolution: near the estimate if there is one,
 /// else anywhere. Leaves the estimate as it is unless they match well.
-void match_level_band(Acquisition scan, AxisEstimate& estimate, const Means& means) {
+void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& context) {
   const std::vector<Index> opposed = views_with_opposites(scan);
   if (opposed.empty()) return;
   std::vector<Index> views = spread_indices(std::ssize(opposed), kMostFineViews);
   for (Index& view : views) view = opposed[view];
   scan.keep_views(views);
   change_axis(scan.geometry, scan.orbit, change_of(estimate));
-  const Sinogram sinogram = read_sinogram(scan, survey_detector(scan, means.stop), level_band(scan), means);
+  const Sinogram sinogram = read_sinogram(scan, level_band(scan), context);
 
   RoughMatch start;
   if (!estimate.columns) {
-    start =
-        std::ranges::max({search_opposites(sinogram, false, means), search_opposites(sinogram, true, means)},
-                         {}, &RoughMatch::score);
+    start = std::ranges::max(
+        {search_opposites(sinogram, false, context), search_opposites(sinogram, true, context)}, {},
+        &RoughMatch::score);
     if (start.score < 3 * kLeastScore) return;
   }
   const double window = 2 + static_cast<double>(sinogram.columns) / 300;
-  const auto [given, other, direction] = match_both_ways(sinogram, start.offset, window, means);
+  const auto [given, other, direction] = match_both_ways(sinogram, start.offset, window, context);
   const Direction best = estimate.direction == Direction::undecided ? direction : estimate.direction;
   const auto& match = best == Direction::reversed ? other : given;
   if (!match || (!estimate.columns && match->deviation > 0.1 * window)) return;
@@ -262,26 +262,27 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Means& mea
 
 }  // namespace
 
-AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Means& means) {
+AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context) {
   AxisEstimate estimate;
-  with_tilt = with_tilt && scan.geometry.size.rows >= kLeastRowsForTilt;
-  if (!with_tilt) match_level_band(scan, estimate, means);
+  with_tilt = with_tilt && scan.geometry().size.rows >= kLeastRowsForTilt;
+  if (!with_tilt) match_level_band(scan.acquisition(), estimate, context);
   if (estimate.columns) return estimate;
-  estimate = Overview(scan, with_tilt, means).run();
-  if (estimate.columns) match_level_band(scan, estimate, means);
+  estimate = Overview(scan, with_tilt, context).run();
+  if (estimate.columns) match_level_band(scan.acquisition(), estimate, context);
   return estimate;
 }
 
-Index find_axis_bytes(const Acquisition& scan) {
+Index find_axis_bytes(const Scan& scan) {
   // A sinogram, its smoothed copy, its table of pairs, and a trial or two.
   constexpr Index kCopies = 7;
-  const SourceInfo& info = scan.projections->info();
+  const SourceInfo& info = scan.acquisition().projections->info();
   const auto work = [&](Index views, Index columns) {
     return kCopies * std::min(views, info.views) * std::min(columns, info.size.columns) * kFloatBytes;
   };
-  const SurveyBytes survey = survey_bytes(scan, 1);
-  return std::max(excerpt_bytes(scan, kOverview) + work(kOverview.views, kOverview.size.columns),
-                  survey.kept + survey.least + info.resident_bytes + work(kMostFineViews, info.size.columns));
+  const ScanOutline outline = scan.outline();
+  return std::max(reduced_scan_bytes(scan, kOverview) + work(kOverview.views, kOverview.size.columns),
+                  outline.kept_bytes + outline.least_bytes + info.resident_bytes +
+                      work(kMostFineViews, info.size.columns));
 }
 
 }  // namespace recon

@@ -4,7 +4,7 @@
 
 #include "recon/calibration/axis/direction.hpp"
 #include "recon/calibration/minimum.hpp"
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -18,9 +18,9 @@ struct AxisEstimate {
 
 /// Measures the axis from the projections, wherever on the detector it is. Without `with_tilt` the geometry's
 /// tilt is trusted, and one band of rows usually suffices. The result depends on the scan alone.
-AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Means& means);
+AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context);
 
 /// The least memory that it needs.
-Index find_axis_bytes(const Acquisition& scan);
+Index find_axis_bytes(const Scan& scan);
 
 }  // namespace recon

@@ -2,7 +2,7 @@
 
 namespace recon {
 
-void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change) {
+void change_axis(Geometry& geometry, const Orbit& orbit, AxisChange change) {
   const double cosine = std::cos(radians(change.tilt_deg));
   const double sine = std::sin(radians(change.tilt_deg));
   for (View& view : geometry.views) {
@@ -16,7 +16,7 @@ void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change) 
   }
 }
 
-void reverse_rotation(ScanGeometry& geometry, const Orbit& orbit) {
+void reverse_rotation(Geometry& geometry, const Orbit& orbit) {
   const std::vector<double> angles = source_angles(geometry, orbit);
   for (std::size_t n = 0; n < angles.size(); ++n) {
     const auto turned = [&](Vec3 v) { return rotated(v, orbit.axis, -2 * angles[n]); };

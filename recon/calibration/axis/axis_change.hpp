@@ -11,9 +11,9 @@ struct AxisChange {
 };
 
 /// Moves the images, and turns each detector in its plane about the ray through the orbit's centre.
-void change_axis(ScanGeometry& geometry, const Orbit& orbit, AxisChange change);
+void change_axis(Geometry& geometry, const Orbit& orbit, AxisChange change);
 
 /// Makes the scan turn the other way.
-void reverse_rotation(ScanGeometry& geometry, const Orbit& orbit);
+void reverse_rotation(Geometry& geometry, const Orbit& orbit);
 
 }  // namespace recon

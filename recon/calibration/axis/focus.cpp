@@ -16,24 +16,25 @@ constexpr double kLeastRise = 1.005;
 
 }  // namespace
 
-Index focus_side(const Excerpt& excerpt) {
-  return std::lround(2 * (0.98 * column_reach_px(excerpt.scan)[0] - 1));
+Index focus_side(const ReducedScan& reduced) {
+  return std::lround(2 * (0.98 * column_reach_px(reduced.scan)[0] - 1));
 }
 
-double slice_sharpness(const Excerpt& excerpt, double height_px, Index side, const Means& means) {
+double slice_sharpness(const ReducedScan& reduced, double height_px, Index side, const Context& context) {
   if (side < kLeastSide) return 0;
-  return sharpness(excerpt_slice(excerpt, height_px, side, means), {side, side}, disc_runs(side));
+  return sharpness(reduced_slice(Scan(reduced.scan), height_px, side, context), {side, side},
+                   disc_runs(side));
 }
 
-std::optional<Offset> find_focus(const Excerpt& excerpt, double height_px, double window,
-                                 const Means& means) {
-  const Index side = focus_side(excerpt);
+std::optional<Offset> find_focus(const ReducedScan& reduced, double height_px, double window,
+                                 const Context& context) {
+  const Index side = focus_side(reduced);
   std::map<Index, double> known;
   const auto at = [&](Index steps) {
     if (!known.contains(steps)) {
-      Excerpt trial = excerpt;
+      ReducedScan trial = reduced;
       change_axis(trial.scan.geometry, trial.scan.orbit, {.columns = kStep * static_cast<double>(steps)});
-      known[steps] = slice_sharpness(trial, height_px, side, means);
+      known[steps] = slice_sharpness(trial, height_px, side, context);
     }
     return known[steps];
   };

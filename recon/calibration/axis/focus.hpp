@@ -3,17 +3,18 @@
 // The axis that gives the sharpest slice. It needs no opposite rays, and holds far from the source's plane.
 
 #include "recon/calibration/axis/offset.hpp"
-#include "recon/calibration/excerpt.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 
 namespace recon {
 
 /// The side of a slice that stays inside the field of view, whose edge is sharp wherever the axis is.
-Index focus_side(const Excerpt& excerpt);
+Index focus_side(const ReducedScan& reduced);
 
 /// 0 if the slice is too small.
-double slice_sharpness(const Excerpt& excerpt, double height_px, Index side, const Means& means);
+double slice_sharpness(const ReducedScan& reduced, double height_px, Index side, const Context& context);
 
 /// Within `window` columns of the geometry's axis; none if there is no clear peak.
-std::optional<Offset> find_focus(const Excerpt& excerpt, double height_px, double window, const Means& means);
+std::optional<Offset> find_focus(const ReducedScan& reduced, double height_px, double window,
+                                 const Context& context);
 
 }  // namespace recon

@@ -3,10 +3,10 @@
 #include <numeric>
 
 #include "recon/analytic/coverage.hpp"
-#include "recon/analytic/row_math.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/core/smoothing.hpp"
 #include "recon/core/threads.hpp"
+#include "recon/projectors/filtered/row_math.hpp"
 
 namespace recon {
 namespace {
@@ -200,10 +200,10 @@ class Matcher {
 
 /// Matches at `count` offsets, `step` apart, over a reach that may depend on the offset.
 std::vector<Match> matches_from(const Matcher& matcher, double first, double step, Index count,
-                                std::optional<Index> reach, const Means& means) {
+                                std::optional<Index> reach, const Context& context) {
   std::vector<Match> matches(std::max<Index>(count, 0));
-  Threads(means.threads).for_each(std::ssize(matches), [&](Index n) {
-    throw_if_stopped(means.stop);
+  Threads(context.threads).for_each(std::ssize(matches), [&](Index n) {
+    throw_if_stopped(context.stop);
     const double offset = first + step * static_cast<double>(n);
     matches[n] = matcher.at(offset, reach.value_or(matcher.reach(offset)));
   });
@@ -220,7 +220,7 @@ struct Peak {
   }
 };
 
-Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double window, const Means& means) {
+Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double window, const Context& context) {
   // Few of a large detector's edges are a pixel sharp, but all of its noise is.
   const double sigma = kFineSigma * std::max(static_cast<double>(sinogram.columns) / 1000, 1.0);
   const Matcher matcher(sinogram, reversed, sigma);
@@ -230,7 +230,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
   const double first = start - step * static_cast<double>(steps);
   const Index reach = std::max(std::min(matcher.reach(first), matcher.reach(2 * start - first)), kLeastReach);
   const auto correlation = [](const Match& match) { return match.slope_sums().correlation(); };
-  const std::vector<Match> wide = matches_from(matcher, first, step, 2 * steps + 1, reach, means);
+  const std::vector<Match> wide = matches_from(matcher, first, step, 2 * steps + 1, reach, context);
   const auto top = std::ranges::max_element(wide, {}, correlation);
   if (top == wide.begin() || top + 1 == wide.end() || correlation(*top) < kLeastCorrelation)
     return {*top, {}};
@@ -239,7 +239,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
                       parabola_peak(correlation(top[-1]), correlation(*top), correlation(top[1])));
 
   const std::vector<Match> near =
-      matches_from(matcher, rough - step, step, 3, std::max(matcher.reach(rough) - 1, kLeastReach), means);
+      matches_from(matcher, rough - step, step, 3, std::max(matcher.reach(rough) - 1, kLeastReach), context);
   const auto peak = [&](int left_out) {
     const auto at = [&](int n) { return near[n].slope_sums(left_out).correlation(); };
     return rough + step * parabola_peak(at(0), at(1), at(2));
@@ -269,14 +269,14 @@ std::vector<Index> views_with_opposites(const Acquisition& scan) {
   return views;
 }
 
-RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means& means) {
+RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Context& context) {
   const Index factor = ceil_div(sinogram.columns, kSearchColumns + 2);
   const Sinogram coarse = factor > 1 ? sinogram.binned(factor) : sinogram;
   const Matcher matcher(coarse, reversed, kSearchSigma, true);
   const double margin = kEdgeSigmas * kSearchSigma + kLeastReach;
   const double first = coarse.left + margin;
   const std::vector<Match> matches =
-      matches_from(matcher, first, 1, std::lround(coarse.right - margin - first), std::nullopt, means);
+      matches_from(matcher, first, 1, std::lround(coarse.right - margin - first), std::nullopt, context);
   double most_detail = 0;
   for (const Match& match : matches) most_detail = std::max(most_detail, match.slope_sums().squares);
 
@@ -292,9 +292,9 @@ RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means
   return best;
 }
 
-FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Means& means) {
-  const Peak given = find_peak(sinogram, false, start, window, means);
-  const Peak other = find_peak(sinogram, true, start, window, means);
+FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context) {
+  const Peak given = find_peak(sinogram, false, start, window, context);
+  const Peak other = find_peak(sinogram, true, start, window, context);
   const Direction direction = direction_from(given.errors, other.errors);
   const bool backed = direction == Direction::confirmed ? given.offset.has_value() : other.offset.has_value();
   return {given.offset, other.offset, backed ? direction : Direction::undecided};

@@ -18,7 +18,7 @@ struct RoughMatch {
 };
 
 /// Searches the whole detector, to about a column. `reversed` takes the scan to turn the other way.
-RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Means& means);
+RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Context& context);
 
 /// The best offset if the scan turns as given, and if it turns the other way; none where there is no clear
 /// one.
@@ -29,7 +29,7 @@ struct FineMatch {
 };
 
 /// Within `window` columns of `start`. Deviations come from leaving out each of several groups of views.
-FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Means& means);
+FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context);
 
 /// 1 less the correlation of opposite rays within `reach` columns of the geometry's own axis: for an
 /// offset of -`step`, 0 and `step`.

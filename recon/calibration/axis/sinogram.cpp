@@ -3,16 +3,15 @@
 #include <numeric>
 
 #include "recon/analytic/trajectory.hpp"
-#include "recon/analytic/upright.hpp"
+#include "recon/calibration/stripes.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/corrections/stripes.hpp"
-#include "recon/projections/line_integrals.hpp"
+#include "recon/projectors/filtered/upright.hpp"
 
 namespace recon {
 namespace {
 
 UprightDetector upright_for(const Acquisition& scan) {
-  ScanGeometry geometry = scan.geometry;
+  Geometry geometry = scan.geometry;
   Orbit orbit = scan.orbit;
   Warnings ignored;
   check_trajectory(geometry, orbit, ignored);
@@ -48,7 +47,8 @@ Sinogram Sinogram::binned(Index factor) const {
   return coarse;
 }
 
-Sinogram read_sinogram(const Acquisition& scan, const Survey& survey, Band band, const Means& means) {
+Sinogram read_sinogram(const Acquisition& scan, Band band, const Context& context) {
+  const Scan flat_fielded = Scan(scan).corrected(context.muted());
   const UprightDetector upright = upright_for(scan);
   const SourceInfo& info = scan.projections->info();
   const auto columns = static_cast<int>(upright.size().columns);
@@ -78,9 +78,9 @@ Sinogram read_sinogram(const Acquisition& scan, const Survey& survey, Band band,
 
   const Range real = upright.real_rows_for(all_rows);
   const Index own_bytes = 2 * real.widened(kRepairRows).size() * info.size.columns * kFloatBytes;
-  Threads(means.readers(info, own_bytes)).for_each(info.views, [&](Index n) {
-    throw_if_stopped(means.stop);
-    const std::vector<float> integrals = read_line_integrals(*scan.projections, survey, n, real);
+  Threads(reading_threads(info, own_bytes, context)).for_each(info.views, [&](Index n) {
+    throw_if_stopped(context.stop);
+    const std::vector<float> integrals = flat_fielded.line_integrals(n, real);
     const CorrectedRows image{integrals.data(), static_cast<int>(info.size.columns),
                               static_cast<int>(real.begin), static_cast<int>(info.size.rows)};
     const UprightView& view = upright.views()[n];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -25,6 +25,6 @@ struct Sinogram {
 };
 
 /// Reads only the band's rows, and removes the stripes that single detector columns draw.
-Sinogram read_sinogram(const Acquisition& scan, const Survey& survey, Band band, const Means& means);
+Sinogram read_sinogram(const Acquisition& scan, Band band, const Context& context);
 
 }  // namespace recon

@@ -31,7 +31,7 @@ struct Track {
   std::vector<Index> nearest;  // a shadow for each view, or -1
   double cost = 0;
 
-  Track(Vec3 at, const ScanGeometry& geometry, const Shadows& shadows, double tolerance_px)
+  Track(Vec3 at, const Geometry& geometry, const Shadows& shadows, double tolerance_px)
       : point(at), nearest(shadows.size(), -1) {
     for (std::size_t view = 0; view < shadows.size(); ++view) {
       const auto [column, row] = geometry.locate(geometry.views[view], point);
@@ -50,7 +50,7 @@ struct Track {
 
 /// From pairs of views that are far from in line; the best first.
 std::vector<Track> candidate_tracks(const BeadModel& model, const Shadows& shadows, double tolerance_px) {
-  const ScanGeometry geometry = model.geometry();
+  const Geometry geometry = model.geometry();
   const double tolerance_mm =
       tolerance_px * model.scan.pixel_mm[0] * model.scan.source_to_axis_mm / model.scan.source_to_detector_mm;
   std::vector<Track> tracks;
@@ -97,7 +97,7 @@ void unpack(const Eigen::VectorXd& numbers, BeadModel& model) {
 
 /// Columns and rows, for each sighting.
 Eigen::VectorXd misses(const BeadModel& model) {
-  const ScanGeometry geometry = model.geometry();
+  const Geometry geometry = model.geometry();
   Eigen::VectorXd found(2 * std::ssize(model.sightings));
   for (Index n = 0; const Sighting& seen : model.sightings) {
     const auto [column, row] = geometry.locate(geometry.views[seen.view], model.beads[seen.bead]);
@@ -158,7 +158,7 @@ double BeadModel::rms_px() const {
 }
 
 void BeadModel::track(const Shadows& shadows, double tolerance_px) {
-  const ScanGeometry views = geometry();
+  const Geometry views = geometry();
   const Index enough = std::max(kLeastSightings, std::ssize(shadows) * 2 / 5);
   beads.clear();
   sightings.clear();

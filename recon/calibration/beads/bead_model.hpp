@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "recon/calibration/beads/shadows.hpp"
-#include "recon/geometry/scan_geometry.hpp"
+#include "recon/geometry/geometry.hpp"
 
 namespace recon {
 
@@ -29,7 +29,7 @@ struct BeadModel {
   std::vector<Vec3> beads;
   std::vector<Sighting> sightings;
 
-  [[nodiscard]] ScanGeometry geometry() const { return circular_geometry(scan, {1, 1}, angles_deg); }
+  [[nodiscard]] Geometry geometry() const { return circular_geometry(scan, {1, 1}, angles_deg); }
   /// How far each sighting lies from where its bead should appear, in pixels.
   [[nodiscard]] std::vector<double> errors_px() const;
   [[nodiscard]] double rms_px() const;

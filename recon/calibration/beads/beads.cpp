@@ -4,8 +4,6 @@
 
 #include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
-#include "recon/corrections/full_survey.hpp"
-#include "recon/projections/line_integrals.hpp"
 
 namespace recon {
 namespace {
@@ -18,15 +16,15 @@ constexpr Index kImagesAtOnce = 4;
 using Shadows = std::vector<std::vector<Shadow>>;
 
 /// In the pixels of `plain`, which has the same rays as the scan.
-Shadows read_shadows(const Acquisition& scan, const ScanGeometry& plain, const Means& means) {
+Shadows read_shadows(const Acquisition& scan, const Geometry& plain, const Context& context) {
   const SourceInfo& info = scan.projections->info();
-  const Survey survey = survey_detector(scan, means.stop);
+  const Scan flat_fielded = Scan(scan).corrected(context.muted());
   Shadows shadows(info.views);
-  Threads(means.readers(info, kImagesAtOnce * info.size.pixels() * kFloatBytes))
+  Threads(reading_threads(info, kImagesAtOnce * info.size.pixels() * kFloatBytes, context))
       .for_each(info.views, [&](Index n) {
-        throw_if_stopped(means.stop);
+        throw_if_stopped(context.stop);
         shadows[n] =
-            find_shadows(read_line_integrals(*scan.projections, survey, n, {0, info.size.rows}), info.size,
+            find_shadows(flat_fielded.line_integrals(n, {0, info.size.rows}), info.size,
                          norm(scan.geometry.views[n].row_step) / norm(scan.geometry.views[n].column_step));
         if (shadows[n].size() > kMostShadows) shadows[n].clear();
         for (Shadow& shadow : shadows[n]) {
@@ -83,12 +81,12 @@ void sort_from_the_top(BeadModel& model) {
 
 }  // namespace
 
-BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Means& means) {
+BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Context& context) {
   Acquisition some = scan;
   some.keep_views(spread_indices(scan.geometry.view_count(), kMostViews));
   BeadModel start{given, source_angles(some.geometry, some.orbit), {}, {}};
   std::ranges::transform(start.angles_deg, start.angles_deg.begin(), degrees);
-  const Shadows shadows = read_shadows(some, start.geometry(), means);
+  const Shadows shadows = read_shadows(some, start.geometry(), context);
 
   const double width_px = static_cast<double>(std::max(scan.geometry.size.columns, scan.geometry.size.rows)) *
                           norm(scan.geometry.views.front().column_step) / given.pixel_mm[0];
@@ -98,7 +96,7 @@ BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Mean
   double best = 0;
   for (const bool reversed : {false, true}) {
     for (const double axis : {given.axis_column_px, mean_column(shadows)}) {
-      throw_if_stopped(means.stop);
+      throw_if_stopped(context.stop);
       start.scan.axis_column_px = axis;
       BeadModel model = converge(start, shadows, leeway, width_px);
       // The given direction wins a tie, as in a nearly parallel beam.
@@ -140,7 +138,7 @@ BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Mean
 
 Index fit_beads_bytes(const Acquisition& scan) {
   const SourceInfo& info = scan.projections->info();
-  return survey_bytes(scan, 1).kept + info.resident_bytes + info.scratch_bytes +
+  return Scan(scan).outline().kept_bytes + info.resident_bytes + info.scratch_bytes +
          kImagesAtOnce * info.size.pixels() * kFloatBytes;
 }
 

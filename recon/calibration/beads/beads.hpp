@@ -3,7 +3,7 @@
 #include <optional>
 
 #include "recon/calibration/beads/bead_model.hpp"
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -19,7 +19,7 @@ struct BeadFit {
 /// that the scan's geometry was made from, before any crop, binning and shift; it need only be roughly right.
 /// The distance from source to axis sets the scale, and is not fitted. Throws InputError if fewer than two
 /// beads can be followed.
-BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Means& means);
+BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Context& context);
 
 /// The least memory that it needs.
 Index fit_beads_bytes(const Acquisition& scan);

@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "recon/projections/flat_field.hpp"
+
 namespace recon {
 namespace {
 
@@ -18,7 +20,7 @@ struct LevelSpread {
 
 }  // namespace
 
-bool air_follows_exposures(const Acquisition& scan, const std::stop_token& stop) {
+bool air_follows_exposures(const Acquisition& scan, const Context& context) {
   constexpr Index kExposureViews = 9;
   std::vector<Index> views = spread_indices(scan.geometry.view_count(), kExposureViews);
   const auto [shortest, longest] = std::ranges::minmax_element(scan.exposure);
@@ -27,10 +29,10 @@ bool air_follows_exposures(const Acquisition& scan, const std::stop_token& stop)
   // These are logarithms of the air's share of the open beam, so the right ones are all 0.
   std::vector<double> with;
   std::vector<double> without;
-  const Survey known = survey_detector(scan, stop);
+  const PixelCalibration known = Scan(scan).corrected(context.muted()).calibration();
   for (const Index view : views) {
-    throw_if_stopped(stop);
-    const float level = air_transmission(*scan.projections, known, view);
+    throw_if_stopped(context.stop);
+    const float level = air_transmission(*scan.projections, known.host_response(), known.factors[view], view);
     if (!(level > 0)) continue;
     with.push_back(std::log(level));
     without.push_back(std::log(level * scan.exposure[view]));

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
 /// Whether the air clearly shows the scan's exposures. It does not if the scanner has scaled the counts to
-/// one exposure already, or if there is no air in sight. It needs the memory of a survey.
-bool air_follows_exposures(const Acquisition& scan, const std::stop_token& stop);
+/// one exposure already, or if there is no air in sight. It needs the memory of the flat field.
+bool air_follows_exposures(const Acquisition& scan, const Context& context);
 
 }  // namespace recon

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 

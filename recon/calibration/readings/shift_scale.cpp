@@ -6,12 +6,12 @@
 #include <map>
 #include <numeric>
 
-#include "recon/calibration/excerpt.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 
 namespace recon {
 namespace {
 
-constexpr ExcerptLimits kShiftExcerpt{48, {96, 768}};
+constexpr ReductionLimits kShiftReduction{48, {96, 768}};
 constexpr Index kLeastShiftViews = 16;
 /// By how many times a misfit must be smaller to count as better.
 constexpr double kClearlyBetter = 1.4;
@@ -21,9 +21,8 @@ using Images = std::vector<std::vector<float>>;
 /// One view's integrals over the planes that hold both sources and a point of the axis. Each ray counts with
 /// its angular width, over the sine of its angle to the line between the sources. A point of the sample then
 /// weighs 1 over its distance from that line, and so the same in both views.
-std::vector<double> plane_integrals(const ScanGeometry& geometry, const View& view,
-                                    std::span<const float> image, Vec3 other_source,
-                                    std::span<const Vec3> points) {
+std::vector<double> plane_integrals(const Geometry& geometry, const View& view, std::span<const float> image,
+                                    Vec3 other_source, std::span<const Vec3> points) {
   const auto [columns, rows] = geometry.size;
   const Vec3 baseline = unit(other_source - view.source);
   std::vector<double> weights(columns);
@@ -52,7 +51,7 @@ std::vector<double> plane_integrals(const ScanGeometry& geometry, const View& vi
 
 /// From 0 to about 1. Changes from plane to plane are compared, since beam hardening and flicker hardly move
 /// those.
-double plane_mismatch(const Acquisition& scan, const ScanGeometry& geometry, const Images& images) {
+double plane_mismatch(const Acquisition& scan, const Geometry& geometry, const Images& images) {
   const ScanDistances distances = mean_distances(geometry, scan.orbit);
   const double row_mm = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
   const double top = row_heights_px(scan)[0];
@@ -94,9 +93,9 @@ double row_misfit(const Acquisition& scan, const Images& images, std::span<const
   constexpr double kLeastMismatch = 0.005;
   constexpr Index kLeastRows = 8;
   if (scan.geometry.size.rows < kLeastRows) return 1;
-  ScanGeometry given = scan.geometry;
+  Geometry given = scan.geometry;
   for (std::size_t n = 0; n < shifts.size(); ++n) given.views[n].shift_image(0, scale * shifts[n]);
-  ScanGeometry reversed = given;
+  Geometry reversed = given;
   const std::vector<double> angles = source_angles(given, scan.orbit);
   for (std::size_t n = 0; n < angles.size(); ++n) {
     const auto back = [&](Vec3 step) { return rotated(step, scan.orbit.axis, -2 * angles[n]); };
@@ -148,33 +147,33 @@ double variance_beyond_turning(std::vector<double> path, std::span<const double>
 
 }  // namespace
 
-Index choose_shift_scale(Acquisition scan, std::span<const ImageShift> shifts,
-                         std::span<const ImageShift> scales, const Means& means) {
+Index choose_shift_scale(const Scan& scan, std::span<const ImageShift> shifts,
+                         std::span<const ImageShift> scales, const Context& context) {
   // Scanners measure their drift in whole pixels, so a path that is this straight is as good as any.
   constexpr double kLeastVariancePx2 = 0.25;
-  const std::vector<Index> views = spread_indices(scan.geometry.view_count(), kShiftExcerpt.views);
+  const std::vector<Index> views = spread_indices(scan.geometry().view_count(), kShiftReduction.views);
   if (std::ssize(views) < kLeastShiftViews) return 0;
-  scan.keep_views(views);
-  const Excerpt excerpt = read_excerpt(std::move(scan), kShiftExcerpt, means);
-  const ScanGeometry& geometry = excerpt.scan.geometry;
+
+  const ReducedScan reduced = reduce_scan(scan.with_views(views), kShiftReduction, context);
+  const Geometry& geometry = reduced.scan.geometry;
   Images images;
   std::vector<double> centres;
   std::vector<double> row_shifts;
   for (Index n = 0; n < std::ssize(views); ++n) {
-    images.push_back(read_floats(*excerpt.scan.projections, n, {0, geometry.size.rows}));
-    const double axis = geometry.locate(geometry.views[n], excerpt.scan.orbit.center)[0];
+    images.push_back(read_floats(*reduced.scan.projections, n, {0, geometry.size.rows}));
+    const double axis = geometry.locate(geometry.views[n], reduced.scan.orbit.center)[0];
     centres.push_back((centre_of_mass(images.back(), geometry.size.columns) - axis) *
-                      static_cast<double>(excerpt.block.columns));
-    row_shifts.push_back(shifts[views[n]][1] / static_cast<double>(excerpt.block.rows));
+                      static_cast<double>(reduced.block.columns));
+    row_shifts.push_back(shifts[views[n]][1] / static_cast<double>(reduced.block.rows));
   }
 
-  const std::vector<double> angles = source_angles(geometry, excerpt.scan.orbit);
+  const std::vector<double> angles = source_angles(geometry, reduced.scan.orbit);
   std::map<double, double> row_misfits;
   std::vector<double> misfits;
   for (const auto [across, along] : scales) {
-    throw_if_stopped(means.stop);
+    throw_if_stopped(context.stop);
     if (!row_misfits.contains(along))
-      row_misfits[along] = row_misfit(excerpt.scan, images, row_shifts, along);
+      row_misfits[along] = row_misfit(reduced.scan, images, row_shifts, along);
     std::vector<double> path = centres;
     for (std::size_t n = 0; n < path.size(); ++n) path[n] -= across * shifts[views[n]][0];
     misfits.push_back(row_misfits[along] *
@@ -184,11 +183,11 @@ Index choose_shift_scale(Acquisition scan, std::span<const ImageShift> shifts,
   return std::ranges::find_if(misfits, [&](double misfit) { return !(misfit > limit); }) - misfits.begin();
 }
 
-Index shift_scale_bytes(const Acquisition& scan) {
-  const ImageSize size = scan.geometry.size;
-  const Index copies = kShiftExcerpt.views * std::min(size.columns, kShiftExcerpt.size.columns) *
-                       std::min(size.rows, kShiftExcerpt.size.rows) * kFloatBytes;
-  return excerpt_bytes(scan, kShiftExcerpt) + copies;
+Index shift_scale_bytes(const Scan& scan) {
+  const ImageSize size = scan.geometry().size;
+  const Index copies = kShiftReduction.views * std::min(size.columns, kShiftReduction.size.columns) *
+                       std::min(size.rows, kShiftReduction.size.rows) * kFloatBytes;
+  return reduced_scan_bytes(scan, kShiftReduction) + copies;
 }
 
 }  // namespace recon

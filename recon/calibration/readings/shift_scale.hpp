@@ -1,6 +1,6 @@
 #pragma once
 
-#include "recon/projections/survey.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 
@@ -9,10 +9,10 @@ using ImageShift = std::array<double, 2>;
 
 /// Tries a table of shifts, one a view, with each pair of factors. Returns the place of the first pair that
 /// no other clearly beats. The scan's geometry is without the shifts, and its direction may be wrong.
-Index choose_shift_scale(Acquisition scan, std::span<const ImageShift> shifts,
-                         std::span<const ImageShift> scales, const Means& means);
+Index choose_shift_scale(const Scan& scan, std::span<const ImageShift> shifts,
+                         std::span<const ImageShift> scales, const Context& context);
 
 /// The least memory that it needs.
-Index shift_scale_bytes(const Acquisition& scan);
+Index shift_scale_bytes(const Scan& scan);
 
 }  // namespace recon

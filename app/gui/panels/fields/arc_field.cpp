@@ -60,7 +60,7 @@ double ArcField::steps() const {
 void ArcField::refresh() {
   const io::Json geometry = document_->settings().value("geometry", io::Json::object());
   setVisible(std::ranges::none_of(io::all_keys(), [&](const io::Key& key) {
-    return key.way > io::Way::angle_steps && geometry.contains(key.name);
+    return key.form > io::Form::angle_steps && geometry.contains(key.name);
   }));
   const io::Json given = geometry.value("angle_step_deg", io::Json());
   const double step = given.is_number() ? given.get<double>() : 0;

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/devices.hpp"
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
+#include "app/core/setup/measure_axis.hpp"
 #include "app/gui/panels/fields/setting_field.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
@@ -39,7 +39,7 @@ AxisFinder::AxisFinder(ScanDocument& document)
   connect(&document, &ScanDocument::analysed, this, [this] {
     refresh();
     // The warnings of an "auto" are among the scan's own.
-    if (const auto& found = document_->live()->findings().geometry) show_findings(*found, false);
+    if (const auto& found = document_->live()->resolved().geometry) show_findings(*found, false);
     if (waiting_) find();
   });
 }
@@ -73,7 +73,9 @@ void AxisFinder::find() {
   work_.start([this, live = document_->live()](const auto& stop, const auto& post) {
     const app::AxisRequest wanted{true,
                                   !live->scan().settings.geometry.per_view() && live->scan().size.rows > 1};
-    post([=, this, findings = app::measure_axis(live->scan(), wanted, {app::host_budget(), stop, {}, {}})] {
+    post([=, this,
+          findings =
+              app::measure_axis(live->scan(), live->resolved().scan, wanted, app::host_context({}, stop))] {
       this->stop();
       adopt(*live, findings);
       show_findings(findings, true);

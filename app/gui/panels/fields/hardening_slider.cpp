@@ -45,7 +45,8 @@ void HardeningSlider::refresh() {
   automatic_->setChecked(terms == "auto");
   const auto& live = document_->live();
   if (terms == "auto" && (!live || document_->analysing())) return;
-  if (terms == "auto") terms = live->scan().settings.corrections.beam_hardening.value;
+  if (terms == "auto")
+    terms = live->scan().settings.corrections.at<OrAuto<std::vector<double>>>(key.name).value;
 
   QString words;
   double square = 0;

@@ -8,7 +8,7 @@
 #include <QToolButton>
 #include <nlohmann/json.hpp>
 
-#include "app/core/runs/wording.hpp"
+#include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/field_guard.hpp"
 #include "app/gui/widgets/layout.hpp"
@@ -101,7 +101,7 @@ class NumbersField final : public SettingField {
     for (std::size_t n = 0; n < count; ++n) {
       // Lengths and levels come in any magnitude, so they step by their own digits.
       edits_.push_back(
-          new NumberEdit(!whole && (key.bound == io::Bound::positive || unit.ends_with("mm")) ? 0 : step));
+          new NumberEdit(!whole && (key.bound == Bound::positive || unit.ends_with("mm")) ? 0 : step));
       if (count > 1) edits_.back()->setButtonSymbols(QAbstractSpinBox::NoButtons);
       connect(edits_.back(), &NumberEdit::changed, this, [this] {
         if (!unfinished()) commit(value());

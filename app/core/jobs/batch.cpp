@@ -1,0 +1,290 @@
+#include "app/core/jobs/batch.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/output/outputs.hpp"
+#include "app/core/output/preview.hpp"
+#include "app/core/output/record.hpp"
+#include "app/core/output/repeat.hpp"
+#include "app/core/output/resume.hpp"
+#include "app/core/output/snapshot.hpp"
+#include "app/core/ranks/root_rank.hpp"
+#include "app/core/ranks/shared_output.hpp"
+#include "io/system/locks.hpp"
+#include "io/volumes/nrrd_writer.hpp"
+#include "recon/core/stopwatch.hpp"
+
+namespace recon::app {
+namespace {
+
+/// A pass over the written volume counts as this much of a run.
+constexpr double kPassRuns = 0.25;
+
+/// Also keeps the snapshot up to date, and tells the other ranks that this one is alive.
+class BatchObserver final : public ReportKeeper {
+ public:
+  BatchObserver(Report& report, JobObserver& next, mpi::Link* link)
+      : ReportKeeper(report, next), link_(link) {}
+
+  void progressed(double share) override {
+    if (link_ != nullptr) link_->note_progress();
+    ReportKeeper::progressed(share);
+  }
+  void iterated(const Iteration& iteration) override {
+    if (snapshot) snapshot->update(iteration);
+    ReportKeeper::iterated(iteration);
+  }
+
+  std::optional<Snapshot> snapshot;
+
+ private:
+  mpi::Link* link_;
+};
+
+class JobRunner {
+ public:
+  JobRunner(const Job& job, JobObserver& observer, const std::stop_token& stop, const DeviceChooser& choose)
+      : job_(&job),
+        outputs_(job),
+        observer_(report_, observer, job.link),
+        context_(host_context(job.resources, stop, &observer_)) {
+    report_.scan = io::open_scan(job.settings);
+    io::refuse_overwriting(existing_outputs(job), report_.scan.files);
+    gather_workers(choose);
+  }
+
+  Report run() {
+    if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
+    context_.warn(outputs_.converted.warnings());
+    require_room_before_measuring();
+    Resolved resolved = resolve(report_.scan, context_);
+    report_.note_resolved(resolved);
+    report_.runs = job_->runs;
+    const VolumeGrid& grid = report_.grid;
+
+    if (job_->resume) {
+      resumption_.emplace(job_->output, report_, job_->replace);
+    } else if (can_resume(job_->output)) {
+      context_.warn(
+          "an interrupted run has left slices that --resume would use. This run starts afresh, and deletes "
+          "them when it is done");
+    }
+    if (!job_->snapshot.empty()) observer_.snapshot.emplace(job_->snapshot, job_->replace, grid);
+    io::NrrdWriter writer(outputs_.volume, grid, volume_fields(report_));
+    if (outputs_.converts()) {
+      outputs_.converted.require_room(grid, outputs_.volume);
+      require_memory(outputs_.converted.working_bytes(grid), context_.memory, "for this format");
+    }
+    if (outputs_.preview) preview_.emplace(grid);
+    if (is_shared()) shared_.emplace(writer, report_.workers, job_->resume, context_.stop);
+    first_run(std::exchange(resolved, Resolved()), writer);
+    for (int run = 2; run <= job_->runs; ++run) later_run(run, writer);
+
+    if (report_.mismatches.empty()) {
+      report_.result.require_plausible();
+      outputs_.converts() ? convert(writer) : writer.finish(volume_fields(report_));
+      if (preview_ && outputs_.preview)
+        preview_->save(outputs_.preview->working_path(), report_.result.statistics);
+    }
+    publish();
+    return std::move(report_);
+  }
+
+ private:
+  void gather_workers(const DeviceChooser& choose) {
+    Warnings warnings;
+    Devices devices;
+    if (job_->link != nullptr) {
+      devices.push_back(choose_rank_device(job_->device, job_->link->rank_on_node(), warnings));
+    } else {
+      devices = choose ? choose(warnings) : choose_devices(job_->device, warnings);
+    }
+    context_.warn(warnings);
+    std::span<const WorkerInfo> others;
+    if (job_->link != nullptr) {
+      root_.emplace(*job_, WorkerInfo::of(*devices.front(), job_->resources), context_);
+      others = std::span(root_->workers()).subspan(1);
+      if (!others.empty()) context_.cluster = &*root_;
+    }
+    report_.note_workers(add_workers(context_, std::move(devices), job_->resources, others));
+  }
+
+  /// Measuring may take minutes. It changes the default volume too, so only a given size is certain.
+  void require_room_before_measuring() const {
+    const std::optional<std::array<Index, 3>> size = job_->settings.volume.size;
+    if (!size || std::ranges::max(*size) > kLongestEdge) return;
+    outputs_.volume.require_room((*size)[0] * (*size)[1] * (*size)[2] * kFloatBytes,
+                                 io::describe_size(*size));
+  }
+
+  [[nodiscard]] bool is_shared() const {
+    return job_->link != nullptr && job_->settings.method.algorithm == Algorithm::fdk;
+  }
+
+  /// Gives the context of the next step, which counts as so many runs in the progress.
+  Context next_step(double runs) {
+    const double all =
+        std::max(job_->runs, 1) + (is_shared() ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
+    const double before = std::exchange(runs_begun_, runs_begun_ + runs);
+    return context_.step(before / all, runs_begun_ / all);
+  }
+
+  RunResult run_into(VolumeSink& sink, const Resolved& resolved, int run, ComparingSink* comparison) {
+    Context context = next_step(1);
+    if (job_->runs > 0) context.poison = poison_for_run(run);
+    if (run == 1) context.finish_early = job_->finish_early;
+    // A later run's buffers are reserved from the start, so that no limit is found too small half-way.
+    const Index slice_bytes = report_.grid.slice_voxels() * kFloatBytes;
+    context = context.reserving((observer_.snapshot ? slice_bytes : 0) +
+                                (job_->runs > 1 && run == 1 ? slice_bytes : 0) +
+                                (preview_ && run > 1 ? preview_->held_bytes() : 0));
+    if (root_ && shared_) {
+      shared_->synchronize_nodes();
+      root_->prepare(resolved, shared_->place(), comparison);
+    }
+    return reconstruct(resolved.scan, *resolved.method, resolved.grid, sink, context);
+  }
+
+  void first_run(const Resolved& resolved, io::NrrdWriter& writer) {
+    VolumeSink* preview = preview_ ? &*preview_ : nullptr;
+    if (resumption_) {
+      resumption_->recover(io::SliceFile(writer.place()), resolved, preview, context_);
+      report_.resumed_slices = resumption_->kept_slices()->count();
+    }
+    TeeSink sink({shared_ ? &shared_->sink() : &writer, preview, resumption_ ? &*resumption_ : nullptr});
+    const double preparation = watch_.seconds() - report_.measure_seconds;
+    report_.note_result(run_into(sink, resolved, 1, nullptr));
+    report_.result.seconds.startup += preparation;
+    if (const auto& found = report_.result.convergence) note_iterations(std::ssize(found->residuals));
+    if (!shared_) return;
+    const Stopwatch watch;
+    shared_->read_back(report_.result.digests, preview, next_step(kPassRuns));
+    report_.verify_seconds = watch.seconds();
+  }
+
+  /// The volume's settings must be those that give it again.
+  void note_iterations(Index done) {
+    const std::optional<Index> wanted =
+        std::exchange(report_.scan.settings.method.iterative.iterations, done);
+    if (wanted == done) return;
+    context_.warn(fmt::format("the run was ended after {} of {} iterations", done, wanted.value_or(0)));
+    report_.record.inputs.clear();  // Otherwise --skip-done would take it for done.
+  }
+
+  /// Starts again from the settings: nothing that the first run found or computed is used.
+  void later_run(int run, const io::NrrdWriter& first) {
+    Resolved resolved = resolve(io::open_scan(job_->settings), context_.without_progress());
+    if (resolved.grid.size != report_.grid.size)
+      throw InputError("the scan's files changed between the runs");
+    MethodOptions options = resolved.method->options();
+    options.iterative.iterations = report_.scan.settings.method.iterative.iterations;
+    resolved.method = make_method(options);
+    ComparingSink sink(first.place(), resolved.grid);
+    const RunResult result = run_into(sink, resolved, run, &sink);
+    const Difference difference = sink.difference();
+    if (result.hash != report_.result.hash || difference.differing > 0)
+      report_.mismatches.push_back({run, result.hash, result.all_zero, difference});
+  }
+
+  void convert(const io::NrrdWriter& working_copy) {
+    const Stopwatch watch;
+    const io::VolumeSource source{report_.grid, volume_fields(report_),
+                                  std::bind_front(&io::NrrdWriter::read_back, &working_copy),
+                                  report_.scan.files};
+    const Context pass = next_step(kPassRuns);
+    report_.storage = outputs_.converted.write(source, [&](double share) {
+      throw_if_stopped(pass.stop);
+      pass.progress(share);
+    });
+    report_.export_seconds = watch.seconds();
+    io::OutputSettings& used = report_.scan.settings.output = outputs_.converted.output();
+    if (report_.storage.whole_numbers()) used.window = {report_.storage.window};
+    if (const std::string warning = io::clipping_warning(report_.storage, report_.grid); !warning.empty())
+      context_.warn(warning);
+  }
+
+  void write_report() {
+    if (outputs_.report) outputs_.report->write_text(io::readable_text(report_json(report_)));
+  }
+
+  void record_output() {
+    try {
+      report_.record.output = output_digest(*job_);
+      write_report();
+    } catch (const ResourceError& error) {
+      context_.warn(fmt::format("{}, so --skip-done will not know this volume", error.what()));
+    }
+  }
+
+  void publish() {
+    if (report_.mismatches.empty())
+      outputs_.converts() ? outputs_.converted.prepare() : outputs_.volume.prepare();
+    shared_.reset();  // from here on a signal must not take the file away
+    report_.total_seconds = watch_.seconds();
+    // A full disk shows before anything has its name: the report has its full length already.
+    if (outputs_.report && report_.mismatches.empty()) report_.record.output = hex_text({});
+    write_report();
+    // Of two runs to one name, the later leaves its report and its preview too.
+    const io::FolderLock lock(job_->output);
+    throw_if_stopped(context_.stop);
+    if (report_.mismatches.empty()) {
+      outputs_.converts() ? outputs_.converted.publish() : outputs_.volume.publish();
+      if (outputs_.preview) outputs_.preview->publish();
+      if (outputs_.report) record_output();
+    }
+    if (outputs_.report) outputs_.report->publish();
+  }
+
+  const Job* job_;
+
+  Stopwatch watch_;
+  double runs_begun_ = 0;
+  Outputs outputs_;
+  Report report_;
+  BatchObserver observer_;
+  Context context_;
+  std::optional<Resumption> resumption_;
+  std::optional<Preview> preview_;
+  std::optional<SharedOutput> shared_;
+  std::optional<RootRank> root_;  // It comes last, so that the ranks are recalled before their file goes.
+};
+
+/// A broken link stops the job wherever it is, and is then the cause of whatever else went wrong.
+Report run_while_linked(const Job& job, JobObserver& observer, const std::stop_token& stop,
+                        const DeviceChooser& choose) {
+  if (job.link == nullptr) return JobRunner(job, observer, stop, choose).run();
+  std::stop_source either;
+  const std::stop_callback on_stop(stop, [&] { either.request_stop(); });
+  const std::stop_callback on_break(job.link->broken(), [&] { either.request_stop(); });
+  try {
+    return JobRunner(job, observer, either.get_token(), choose).run();
+  } catch (...) {
+    throw_if_stopped(stop);
+    job.link->throw_if_broken();
+    throw;
+  }
+}
+
+}  // namespace
+
+Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
+               const DeviceChooser& choose) {
+  if (job.resume && job.settings.method.algorithm != Algorithm::fdk)
+    throw InputError(
+        "--resume is for FDK: an iterative method has no finished slices before its end. SIGUSR1 ends one "
+        "early, and keeps the result");
+  // Kept slices are of no more use once the volume is complete, or has turned out wrong.
+  try {
+    Report report = run_while_linked(job, observer, stop, choose);
+    if (job.resume || report.mismatches.empty()) discard_kept(job.output);
+    return report;
+  } catch (const ResultError&) {
+    if (job.resume) discard_kept(job.output);
+    throw;
+  } catch (const InputError&) {
+    if (job.resume && !can_resume(job.output)) discard_kept(job.output);
+    throw;
+  }
+}
+
+}  // namespace recon::app

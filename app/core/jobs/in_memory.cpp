@@ -1,0 +1,39 @@
+#include "app/core/jobs/in_memory.hpp"
+
+#include "recon/core/memory.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/volume/memory_sink.hpp"
+
+namespace recon::app {
+
+Floats allocate_floats(Index count, std::string_view what) {
+  if (const Index free = free_host_memory(); count * kFloatBytes > spare_of(free)) {
+    throw ResourceError("{} needs {} of memory, and {} is free. Write it to a file instead", what,
+                        format_bytes(count * kFloatBytes), format_bytes(free));
+  }
+  Floats floats(new float[count]);
+  prefer_huge_pages(std::as_writable_bytes(std::span(floats.get(), count)));
+  return floats;
+}
+
+HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::stop_token& stop) {
+  const Stopwatch watch;
+  Report report;
+  ReportKeeper keeper(report, observer);
+  Context context = host_context(job.resources, stop, &keeper);
+  io::OpenScan opened = io::open_scan(job.settings);
+  report.note_workers(add_workers(context, job.device, job.resources));
+  const Resolved resolved = resolve(std::move(opened), context);
+  report.note_resolved(resolved);
+
+  const VolumeGrid& grid = resolved.grid;
+  Floats voxels = allocate_floats(grid.voxels(), "the volume");
+  MemorySink sink(grid, context.threads, voxels.get());
+  report.note_result(reconstruct(resolved.scan, *resolved.method, grid, sink,
+                                 context.reserving(reserve_for(grid.voxels(), context))));
+  report.result.require_plausible();
+  report.total_seconds = watch.seconds();
+  return {std::move(report), std::move(voxels)};
+}
+
+}  // namespace recon::app

@@ -1,0 +1,46 @@
+#pragma once
+
+// Several scans, each reconstructed into one folder.
+
+#include "app/core/jobs/batch.hpp"
+
+namespace recon::app {
+
+/// What a scan's outputs are called: after its folder, or its file if that has a name of its own.
+std::string scan_name(const std::filesystem::path& scan);
+
+/// The job, with its volume, report and preview in `folder`.
+Job job_within(Job job, const std::filesystem::path& folder, const std::string& name);
+
+struct StudyEntry {
+  enum class State : std::uint8_t { waiting, done, skipped, differs, failed, cancelled };
+
+  std::filesystem::path scan;
+  std::string name;
+  Job job;
+  State state = State::waiting;
+  std::string message;  ///< why it failed
+  std::string size;     ///< these as the report has them
+  std::string voxel_mm;
+  std::string hash;
+  double seconds = 0;
+  Warnings warnings;
+
+  [[nodiscard]] bool has_volume() const { return state == State::done || state == State::skipped; }
+  [[nodiscard]] std::string_view state_word() const;
+  /// Takes the figures from the job's report on disk.
+  void read_report();
+};
+
+struct StudyRequest {
+  std::vector<std::filesystem::path> scans;
+  std::vector<std::string> overrides;
+  Job job;  ///< without settings; its output is the folder
+  bool skip_done = false;
+};
+
+/// Reads each scan's settings, and makes the folder. A scan that cannot be read has failed. Throws InputError
+/// if two would get the same name, or if an output exists and may be neither replaced nor skipped.
+std::vector<StudyEntry> plan_study(const StudyRequest& request);
+
+}  // namespace recon::app

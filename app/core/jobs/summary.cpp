@@ -1,0 +1,103 @@
+#include "app/core/jobs/summary.hpp"
+
+#include <fmt/ranges.h>
+
+#include <regex>
+
+#include "io/system/locks.hpp"
+#include "io/system/pending_file.hpp"
+#include "io/text/text_file.hpp"
+
+namespace recon::app {
+namespace {
+
+constexpr std::string_view kSummaryHeader =
+    "name,status,size,voxel_mm,seconds,hash,warnings,scan,output,message\n";
+
+/// Whether Excel would run the text as a formula, or show a number, a date or a truth value in its place.
+bool excel_would_change(const std::string& text) {
+  if (text.find_first_of("=+-@\t\r") == 0) return true;
+  static const std::regex stays("0|[1-9][0-9]{0,10}");
+  static const std::regex changes(
+      " *(true|false|\\(?[$]?[0-9.,][-0-9.,:/ ]*(e[-+]?[0-9]+|%|[ap]m?)?\\)?|"
+      "[-0-9/ "
+      "]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|"
+      "nov(ember)?|dec(ember)?)[-0-9/, ]*) *",
+      std::regex::icase);
+  constexpr std::size_t kLongestName = 255;
+  return text.size() <= kLongestName && std::regex_match(text, changes) && !std::regex_match(text, stays);
+}
+
+std::string text_cell(std::string_view bytes) {
+  std::string text = io::utf8_name(bytes);
+  if (excel_would_change(text)) text.insert(0, "'");
+  if (text.find_first_of(",;\"\t\n\r") == std::string::npos) return text;
+  io::replace_all(text, "\"", "\"\"");
+  return '"' + text + '"';
+}
+
+std::string summary_row(const StudyEntry& entry) {
+  const bool written = entry.has_volume();
+  const bool ran = !entry.hash.empty();
+  const std::array cells{
+      text_cell(entry.name),
+      std::string(entry.state_word()),
+      entry.size,
+      entry.voxel_mm,
+      ran ? fmt::format("{:.2f}", entry.seconds) : "",
+      text_cell(entry.hash),
+      ran ? std::to_string(entry.warnings.size()) : "",
+      text_cell(entry.scan.native()),
+      text_cell(written ? entry.job.output.native() : ""),
+      text_cell(written ? fmt::format("{}", fmt::join(entry.warnings, " | ")) : entry.message)};
+  return fmt::format("{}\n", fmt::join(cells, ","));
+}
+
+/// The rows below the header; none if the file is no summary.
+std::optional<std::string> summary_body(const std::filesystem::path& file) {
+  try {
+    const std::string text = io::read_text(file);
+    if (text.starts_with(kSummaryHeader)) return text.substr(kSummaryHeader.size());
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
+/// The rows of earlier studies whose volumes this one leaves alone.
+std::string earlier_rows(std::string_view body, std::span<const StudyEntry> entries) {
+  std::string kept;
+  std::string row;
+  for (const std::string_view line : io::split(body, '\n')) {
+    row.append(line) += '\n';
+    if (std::ranges::count(row, '"') % 2 == 1) continue;
+    const auto replaces_it = [&](const StudyEntry& entry) {
+      return entry.has_volume() &&
+             (row.starts_with(text_cell(entry.name) + ',') || row.starts_with(entry.name + ','));
+    };
+    const bool has_volume =
+        row.find(",done,") != std::string::npos || row.find(",skipped,") != std::string::npos;
+    if (has_volume && std::ranges::none_of(entries, replaces_it)) kept += row;
+    row.clear();
+  }
+  return kept;
+}
+
+}  // namespace
+
+void refuse_foreign_summary(const std::filesystem::path& file) {
+  if (exists(file) && !summary_body(file)) io::throw_taken(file);
+}
+
+void save_summary(const std::filesystem::path& folder, std::span<const StudyEntry> entries, bool replace) {
+  const std::filesystem::path file = summary_in(folder);
+  const io::FolderLock lock(file);  // another study may be adding its rows
+  if (!replace) refuse_foreign_summary(file);
+  std::string text = std::string(kSummaryHeader) + earlier_rows(summary_body(file).value_or(""), entries);
+  for (const StudyEntry& entry : entries) text += summary_row(entry);
+  // Without this mark, Excel takes the file for the system's own encoding.
+  if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) text.insert(0, "\xEF\xBB\xBF");
+  io::save_text(file, text, true);
+}
+
+}  // namespace recon::app

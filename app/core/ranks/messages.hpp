@@ -1,0 +1,107 @@
+#pragma once
+
+// This is what the root and the other ranks say to each other. For each run:
+//
+//   root     run          measurements, then their arrays        portion ...
+//   others        ready                                     ask           advanced, written ...  done
+//
+// A rank may answer `failed` in the place of anything, and does so when it is sent `recall`.
+
+#include <nlohmann/json.hpp>
+
+#include "app/core/setup/workers.hpp"
+#include "io/mpi/link.hpp"
+#include "io/text/json.hpp"
+#include "recon/pipeline/schedule.hpp"
+#include "recon/projections/scan.hpp"
+#include "recon/volume/difference.hpp"
+
+template <class Value>
+struct nlohmann::adl_serializer<std::optional<Value>> {
+  static void to_json(recon::io::Json& json, const std::optional<Value>& value) {
+    json = value ? recon::io::Json(*value) : recon::io::Json();
+  }
+  static void from_json(const recon::io::Json& json, std::optional<Value>& value) {
+    value = json.is_null() ? std::nullopt : std::optional(json.template get<Value>());
+  }
+};
+
+namespace recon {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, kind, slab_granule, slab_alignment)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, min, max, not_finite, histogram)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewTally, zero, not_finite, outliers, below_scatter, pixels, integrals)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StageSeconds, startup, read, upload, filter, backproject, download, write)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerTotals, statistics, tallies, slices, updates, seconds)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Difference, voxels, differing, over_tolerance, not_finite, max_abs,
+                                   sum_of_squares, worst, first, last)
+
+namespace app {
+
+/// The first two keep their numbers in every build, since they are how different builds find each other out.
+enum class MessageKind : std::uint8_t {
+  introduce,
+  failed,
+  worker,
+  run,
+  ready,
+  measurements,
+  ask,
+  portion,
+  advanced,
+  written,
+  done,
+  recall
+};
+
+struct Message {
+  int from = 0;
+  MessageKind kind = MessageKind::recall;
+  io::Json body;
+};
+
+void send_message(mpi::Link& link, int rank, MessageKind kind, io::Json body = {});
+/// Gives nothing once the root has closed the link.
+std::optional<Message> receive_message(mpi::Link& link, const std::stop_token& stop);
+
+/// This is all that another rank needs for one run, but for what the root measures from the images.
+struct RunRequest {
+  io::Json settings;  ///< They are resolved, so that nothing in them is left to be measured.
+  std::string scan_file;
+  std::string folder;
+  std::string scan_mark;
+  std::string file;
+  Index first_byte = 0;
+  bool file_stays = false;  ///< The file is then kept if the run fails.
+  bool compares = false;    ///< The rank then compares its slices with the file's, instead of writing them.
+  std::optional<std::uint8_t> poison;
+  std::vector<WorkerInfo> workers;  ///< There is one for each rank.
+};
+
+/// This announces a measurement, whose arrays are then broadcast.
+struct MeasurementHeader {
+  std::string name;
+  std::string inputs;
+  std::vector<double> numbers;
+  std::vector<std::size_t> array_sizes;
+};
+
+struct RankFailure {
+  std::string message;
+  bool is_input = false;
+  std::string node;
+};
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, rank, node, device, traits, card, cores, cores_of_node,
+                                   threads_asked)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, settings, scan_file, folder, scan_mark, file, first_byte,
+                                   file_stays, compares, poison, workers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasurementHeader, name, inputs, numbers, array_sizes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankFailure, message, is_input, node)
+
+/// The mark differs if ranks find other images under the same names.
+std::string mark_of(const Scan& scan, const VolumeGrid& grid);
+
+}  // namespace app
+}  // namespace recon

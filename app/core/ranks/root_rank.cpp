@@ -1,0 +1,165 @@
+#include "app/core/ranks/root_rank.hpp"
+
+#include <thread>
+
+#include "app/core/output/record.hpp"
+#include "app/core/ranks/messages.hpp"
+#include "io/scan/settings_json.hpp"
+#include "recon/core/first_failure.hpp"
+
+namespace recon::app {
+namespace {
+
+Message receive_from_rank(mpi::Link& link, const std::stop_token& stop) {
+  std::optional<Message> message = receive_message(link, stop);
+  if (!message) throw ResourceError("a rank has left before the job was done");
+  return std::move(*message);
+}
+
+void throw_if_failed(const Message& message) {
+  if (message.kind != MessageKind::failed) return;
+  const auto failure = message.body.get<RankFailure>();
+  const std::string text = fmt::format("rank {} on {}: {}", message.from, failure.node, failure.message);
+  if (failure.is_input) throw InputError("{}", text);
+  throw ResourceError("{}", text);
+}
+
+/// The distances that were fitted to per-view geometry are for the report, and may not be given beside it.
+io::Json keys_for_ranks(io::ScanSettings resolved, const io::GeometrySettings& asked) {
+  if (io::GeometrySettings& g = resolved.geometry; g.per_view()) {
+    g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
+    g.pixel_mm = asked.rtk_file ? asked.pixel_mm : std::nullopt;
+  }
+  return io::given_keys(resolved);
+}
+
+}  // namespace
+
+RootRank::RootRank(const Job& job, WorkerInfo own, const Context& context)
+    : job_(&job), link_(job.link), stop_(context.stop), workers_{std::move(own)} {
+  const std::string build = link_->size() > 1 ? build_digest() : "";
+  for (int rank = 1; rank < link_->size(); ++rank) send_message(*link_, rank, MessageKind::introduce, build);
+  std::vector<Message> answers(link_->size() - 1);
+  for (int rank = 1; rank < link_->size(); ++rank) {
+    Message answer = receive_from_rank(*link_, stop_);
+    answers.at(answer.from - 1) = std::move(answer);
+  }
+  Warnings given = context.warnings();
+  for (const Message& answer : answers) {
+    throw_if_failed(answer);
+    const WorkerInfo& worker = workers_.emplace_back(answer.body.at("worker").get<WorkerInfo>());
+    for (const std::string& warning : answer.body.at("warnings").get<Warnings>()) {
+      if (std::ranges::count(given, warning) > 0) continue;
+      given.push_back(warning);
+      context.warn(fmt::format("rank {} on {}: {}", worker.rank, worker.node, warning));
+    }
+  }
+  const std::string& node = workers_.front().node;
+  const Index ranks = std::ranges::count(workers_, node, &WorkerInfo::node);
+  if (const Index devices = std::ssize(devices_for_ranks(job.device)); ranks < devices)
+    context.warn(fmt::format("only {} of the {} devices of {} are used. Start one rank for each", ranks,
+                             devices, node));
+}
+
+RootRank::~RootRank() {
+  try {
+    if (stop_.stop_requested()) return;  // The link is about to be abandoned.
+    link_->watch(true);
+    for (const int rank : at_work_) send_message(*link_, rank, MessageKind::recall);
+    while (!at_work_.empty()) {
+      const Message message = receive_from_rank(*link_, stop_);
+      if (message.kind == MessageKind::done || message.kind == MessageKind::failed)
+        at_work_.erase(message.from);
+    }
+  } catch (...) {
+    link_->abandon("has given up");
+  }
+  link_->watch(false);
+}
+
+void RootRank::prepare(const Resolved& resolved, const io::SlicePlace& file, ComparingSink* comparison) {
+  resolved_ = &resolved;
+  file_ = file;
+  comparison_ = comparison;
+}
+
+std::vector<DeviceTraits> RootRank::other_devices() const {
+  std::vector<DeviceTraits> devices;
+  std::ranges::transform(std::span(workers_).subspan(1), back_inserter(devices), &WorkerInfo::traits);
+  return devices;
+}
+
+void RootRank::start(const Scan& scan, const Context& context) {
+  const io::ScanSettings& settings = resolved_->open.settings;
+  const io::Json request = RunRequest{.settings = keys_for_ranks(settings, job_->settings.geometry),
+                                      .scan_file = settings.file.native(),
+                                      .folder = absolute(settings.folder / ".").parent_path().native(),
+                                      .scan_mark = mark_of(scan, resolved_->grid),
+                                      .file = file_.path.native(),
+                                      .first_byte = file_.first_byte,
+                                      .file_stays = job_->resume,
+                                      .compares = comparison_ != nullptr,
+                                      .poison = context.poison,
+                                      .workers = workers_};
+  for (int rank = 1; rank < link_->size(); ++rank) {
+    send_message(*link_, rank, MessageKind::run, request);
+    at_work_.insert(rank);
+  }
+  for (int rank = 1; rank < link_->size(); ++rank) next_message(stop_);
+}
+
+void RootRank::run(const Scan& scan, Schedule& schedule, VolumeChain& chain, const LocalWork& work,
+                   const std::stop_token& stop) {
+  link_->watch(true);
+  FirstFailure tasks(stop);
+  {
+    const std::jthread server([&] {
+      tasks.guard([&] {
+        send_measurements(scan);
+        serve(schedule, chain, tasks.stop());
+      });
+    });
+    tasks.guard([&] { work(schedule, tasks.stop()); });
+  }
+  tasks.rethrow();
+  link_->watch(false);
+}
+
+void RootRank::send_measurements(const Scan& scan) {
+  const std::vector<MeasurementCache::Entry> entries = scan.cache().measurements();
+  std::vector<MeasurementHeader> headers;
+  for (const auto& [name, inputs, measurement] : entries) {
+    headers.push_back({name, inputs, measurement->numbers, {}});
+    for (const std::vector<float>& array : measurement->arrays)
+      headers.back().array_sizes.push_back(array.size());
+  }
+  for (const int rank : at_work_) send_message(*link_, rank, MessageKind::measurements, headers);
+  for (const MeasurementCache::Entry& entry : entries) {
+    for (const std::vector<float>& array : entry.measurement->arrays)
+      link_->broadcast(std::as_bytes(std::span(array)), stop_);
+  }
+}
+
+void RootRank::serve(Schedule& schedule, VolumeChain& chain, const std::stop_token& stop) {
+  while (!at_work_.empty()) {
+    const auto [rank, kind, body] = next_message(stop);
+    if (kind == MessageKind::ask) send_message(*link_, rank, MessageKind::portion, schedule.next(rank, stop));
+    if (kind == MessageKind::advanced) schedule.advance(rank, body.get<double>());
+    if (kind == MessageKind::written)
+      chain.add(body.at("slices").get<Range>(), body.at("digests").get<std::vector<Digest>>());
+    if (kind != MessageKind::done) continue;
+    auto totals = body.at("totals").get<WorkerTotals>();
+    schedule.advance(rank, static_cast<double>(totals.slices));
+    schedule.finish(rank, std::move(totals));
+    if (comparison_ != nullptr) comparison_->adopt(body.at("differences").get<std::vector<Difference>>());
+  }
+}
+
+Message RootRank::next_message(const std::stop_token& stop) {
+  Message message = receive_from_rank(*link_, stop);
+  if (message.kind == MessageKind::done || message.kind == MessageKind::failed) at_work_.erase(message.from);
+  throw_if_failed(message);
+  return message;
+}
+
+}  // namespace recon::app

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "app/core/setup/devices.hpp"
+#include "io/mpi/link.hpp"
+#include "io/scan/settings.hpp"
+
+namespace recon::app {
+
+/// A job is one reconstruction as the user asked for it.
+struct Job {
+  io::ScanSettings settings;
+  std::filesystem::path output;
+  std::filesystem::path report;  ///< This and the preview may be empty.
+  std::filesystem::path preview;
+  bool replace = false;
+  bool resume = false;  ///< The job keeps what an interrupted run has done, and goes on from there.
+  std::string device = "auto";
+  Resources resources;
+  mpi::Link* link = nullptr;  ///< This is set in rank 0 of an MPI launch.
+  int runs = 0;               ///< The run-to-run check makes so many runs. A plain job has 0.
+  /// If this is set, the middle slice goes there again and again while iterations run.
+  std::filesystem::path snapshot;
+  std::stop_token finish_early;  ///< This ends the iterations, and keeps the result.
+};
+
+}  // namespace recon::app

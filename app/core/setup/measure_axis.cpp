@@ -1,0 +1,125 @@
+#include "app/core/setup/measure_axis.hpp"
+
+#include "recon/analytic/trajectory.hpp"
+#include "recon/calibration/axis/axis.hpp"
+
+namespace recon::app {
+namespace {
+
+constexpr std::string_view kShiftKey = "detector_shift_px";
+/// Past the first of each a value comes with a warning, and past the second it is not taken.
+constexpr std::array kColumnDoubtPx{0.5, 3.0};
+constexpr std::array kTiltDoubtDeg{0.15, HUGE_VAL};
+
+bool is_auto(const std::optional<OrAuto<double>>& setting) { return setting && setting->automatic; }
+
+void note_finding(GeometryFindings& findings, std::string_view key, std::optional<Measured> change,
+                  double given, std::array<double, 2> doubt, std::string_view hint) {
+  if (!change || !(change->deviation < doubt[1])) {
+    findings.items.push_back({std::string(key), std::nullopt});
+    findings.warnings.push_back(fmt::format("the projections cannot decide geometry.{}: {}", key, hint));
+    return;
+  }
+  const Measured found{rounded(given + change->value, 3), change->deviation};
+  findings.items.push_back({std::string(key), found});
+  if (found.deviation > doubt[0]) {
+    findings.warnings.push_back(
+        fmt::format("geometry.{} is uncertain, at {}. Check it with a sweep", key, describe_measured(found)));
+  }
+}
+
+/// `pass` names the result in the cache.
+GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images, AxisRequest request,
+                                   bool as_shift, const std::string& pass, const Context& context) {
+  const io::GeometrySettings& g = scan.settings.geometry;
+  const Scan levelled = images.with(scan.acquisition.geometry, scan.acquisition.orbit)
+                            .with(images.corrections().only({Changes::levels}));
+  const bool circular = is_nearly_circular(levelled.geometry(), levelled.orbit());
+  const std::string inputs = levelled.fingerprint() + (request.tilt ? "with tilt" : "");
+  AxisEstimate estimate = *images.cache().get(pass, inputs, context, [&](const Context& own) {
+    own.begin_measuring("the axis", find_axis_bytes(images));
+    return circular ? find_axis(levelled, request.tilt, own) : AxisEstimate{};
+  });
+  GeometryFindings findings{{}, estimate.direction, {}, estimate.method, {}};
+  const auto bin = static_cast<double>(scan.settings.projections.bin);
+  if (auto& columns = estimate.columns)
+    columns = {columns->value * (scan.upright_turn.flip_columns ? -bin : bin), columns->deviation * bin};
+  if (request.column) {
+    note_finding(
+        findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
+        as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
+                 : g.axis_column_px.value_or(OrAuto<double>{}).value,
+        {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
+        circular
+            ? "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
+              "projections.rotate_deg, or find it with a sweep"
+            : "that needs a nearly circular scan, and this is none. Check the geometry, or give the value");
+  }
+  if (request.tilt) {
+    const double given = g.axis_tilt_deg.value_or(OrAuto<double>{}).value;
+    note_finding(
+        findings, "axis_tilt_deg", estimate.tilt_deg, given, kTiltDoubtDeg,
+        fmt::format(
+            "it needs detail at several heights, and a value that is within some degrees. It stays at {:g}",
+            given));
+  }
+  note_direction(findings, request.direction);
+  return findings;
+}
+
+/// The axis was sought by shifting the images. Far from the piercing point, that is not the same as moving
+/// it.
+bool slants_the_detector(const io::GeometrySettings& g, const GeometryFindings& findings) {
+  const GeometryFindings::Item* column = findings.item("axis_column_px");
+  if (column == nullptr || !column->found || !g.piercing_column_px || !g.axis_column_px || !g.pixel_mm)
+    return false;
+  const double moved_mm = std::abs(column->found->value - g.axis_column_px->value) * (*g.pixel_mm)[0];
+  return moved_mm > radians(0.1) * g.source_to_detector_mm.value_or(0);
+}
+
+}  // namespace
+
+AxisRequest AxisRequest::of(const io::GeometrySettings& geometry) {
+  return {is_auto(geometry.axis_column_px) || geometry.detector_shift_px.automatic,
+          is_auto(geometry.axis_tilt_deg), geometry.direction == io::Turning::automatic};
+}
+
+GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRequest request,
+                              const Context& context) {
+  const io::GeometrySettings& g = open.settings.geometry;
+  const bool as_shift = g.per_view() || (g.detector_shift_px.automatic && !is_auto(g.axis_column_px));
+  if (open.upright_turn.transpose && !as_shift)
+    throw InputError(
+        "geometry.axis_tilt_deg lays the axis along the rows. Use projections.rotate_deg instead");
+  GeometryFindings findings = measure_axis_once(open, scan, request, as_shift, "axis", context);
+  if (!slants_the_detector(g, findings)) return findings;
+  GeometryFindings closer =
+      measure_axis_once(with_findings(open, findings), scan, {request.column, request.tilt}, as_shift,
+                        "axis, more closely", context.without_progress());
+  if (closer.items.front().found) findings.items = std::move(closer.items);
+  return findings;
+}
+
+io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& findings) {
+  io::ScanSettings settings = scan.settings;
+  io::GeometrySettings& g = settings.geometry;
+  for (auto* setting : {&g.axis_column_px, &g.axis_tilt_deg}) {
+    if (*setting) (*setting)->automatic = false;
+  }
+  g.detector_shift_px.automatic = false;
+  if (g.direction == io::Turning::automatic) g.direction = findings.turning.value_or(io::Turning::given);
+  io::for_each_setting(settings, [&]<class Value>(const io::Key& key, Value& field) {
+    const GeometryFindings::Item* item = findings.item(key.name);
+    if (item == nullptr || !item->found) return;
+    if constexpr (std::is_same_v<Value, std::optional<double>>) {
+      field = item->found->value;
+    } else if constexpr (std::is_same_v<Value, std::optional<OrAuto<double>>>) {
+      field = OrAuto{item->found->value};
+    } else if constexpr (std::is_same_v<Value, decltype(g.detector_shift_px)>) {
+      field.value[scan.across_the_axis()] = item->found->value;
+    }
+  });
+  return io::with_geometry(scan, g);
+}
+
+}  // namespace recon::app

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/core/setup/findings.hpp"
+#include "io/scan/open_scan.hpp"
+#include "recon/projections/scan.hpp"
+
+namespace recon::app {
+
+/// Says what is wanted of the axis.
+struct AxisRequest {
+  bool column = false;
+  bool tilt = false;
+  bool direction = false;  ///< The direction is to be set, and not only checked.
+
+  [[nodiscard]] bool any() const { return column || tilt || direction; }
+  /// Asks for those that are "auto".
+  static AxisRequest of(const io::GeometrySettings& geometry);
+};
+
+/// Measures the axis in the terms of the scan's keys. The column is `detector_shift_px` if that is "auto", or
+/// if the geometry is per view. `scan` is the one that `open` describes.
+GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRequest request,
+                              const Context& context);
+
+/// Sets the keys that were decided. An "auto" that was not counts as the default.
+io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& findings);
+
+}  // namespace recon::app

@@ -1,0 +1,16 @@
+#pragma once
+
+// Some things in scanners' files can be read in more than one way. The projections show which is meant.
+
+#include "io/scan/open_scan.hpp"
+#include "recon/projections/measurement_cache.hpp"
+
+namespace recon::app {
+
+/// Chooses each reading that is "auto", sets it in the scan, and says so in a warning.
+void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context& context);
+
+/// Gives the least memory that it needs, or 0 if nothing is to be chosen.
+Index readings_bytes(const io::OpenScan& scan);
+
+}  // namespace recon::app

@@ -1,0 +1,53 @@
+#pragma once
+
+// This is the one road from settings to the arguments of reconstruct(). All measuring runs on the CPU, so
+// every device gets the same numbers.
+
+#include "app/core/setup/findings.hpp"
+#include "io/scan/open_scan.hpp"
+#include "recon/pipeline/reconstruct.hpp"
+
+namespace recon::app {
+
+std::shared_ptr<const Method> make_method(const MethodOptions& options);
+
+struct Resolved {
+  /// No step has been taken yet.
+  explicit Resolved(io::OpenScan opened = {});
+
+  /// Its settings have the defaults and the measured values filled in, and it lists each step's warnings.
+  io::OpenScan open;
+  Scan scan;
+  std::shared_ptr<const Method> method;
+  VolumeGrid grid;
+  std::string scan_kind;
+  std::optional<GeometryFindings> geometry;  ///< This is set if any of the geometry was "auto".
+  double seconds = 0;
+};
+
+/// Takes all four steps below, and gives their warnings. The settings that were asked for are not touched.
+/// Throws InputError if the scan cannot be reconstructed as it is set.
+Resolved resolve(io::OpenScan scan, const Context& context);
+
+/// Takes only the third step, and so reads no pixel. What is "auto" counts as the default.
+Resolved resolve_as_given(io::OpenScan scan, const Context& context);
+
+/// First, the projections decide how the files are to be read. `cache` may have served the same images
+/// before.
+void resolve_readings(Resolved& resolved, const Context& context,
+                      std::shared_ptr<MeasurementCache> cache = nullptr);
+/// Second, the geometry's "auto" is measured. Throws InputError if the axis is not found, and has no
+/// fallback.
+void resolve_geometry(Resolved& resolved, const Context& context);
+/// Third, the method fills in the defaults of [volume] and [reconstruction].
+void resolve_volume(Resolved& resolved, const Context& context);
+/// Fourth, each correction measures what it leaves open.
+void resolve_corrections(Resolved& resolved, const Context& context);
+
+/// Sets the keys of [geometry] that were decided. An "auto" that was not counts as the default.
+void adopt(Resolved& resolved, const GeometryFindings& findings);
+
+/// Fills in only the defaults of [volume], or adds a warning if there would be no reconstruction.
+void fill_in_volume(io::OpenScan& scan);
+
+}  // namespace recon::app

@@ -1,0 +1,20 @@
+#pragma once
+
+// The settings of a scan without some of its corrections, for a look at what they do.
+
+#include "app/core/viewing/live_scan.hpp"
+
+namespace recon::app {
+
+/// A correction as the user knows it, and the keys that turn it on.
+struct NamedCorrection {
+  std::string_view name;
+  std::vector<std::string> keys;
+};
+
+std::vector<NamedCorrection> corrections_in_use(const LiveScan& live);
+
+/// `document` is what `live` was made from. The result has the same volume, and what `live` has measured.
+io::Json settings_without(io::Json document, const LiveScan& live, std::span<const NamedCorrection> left_out);
+
+}  // namespace recon::app

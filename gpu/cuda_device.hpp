@@ -1,0 +1,30 @@
+#pragma once
+
+// The module's whole interface. It needs no CUDA header, and exists in builds without CUDA too.
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "recon/projectors/device.hpp"
+
+namespace recon::gpu {
+
+struct DeviceInfo {
+  int index = 0;
+  std::string model;
+  std::string capability;  ///< such as "9.0"
+};
+
+struct Devices {
+  std::vector<DeviceInfo> found;
+  std::string problem;  ///< if none was found: the cause, and the remedy
+};
+
+/// Never throws for want of a driver or a card.
+Devices find_devices();
+
+/// Throws DeviceError, with the cause and the remedy, if the device is missing or cannot run this build.
+std::unique_ptr<Device> make_cuda_device(int index);
+
+}  // namespace recon::gpu

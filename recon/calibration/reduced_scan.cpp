@@ -1,0 +1,91 @@
+#include "recon/calibration/reduced_scan.hpp"
+
+#include "recon/analytic/fdk.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/cpu/cpu_device.hpp"
+#include "recon/pipeline/reconstruct.hpp"
+#include "recon/projections/memory_source.hpp"
+
+namespace recon {
+namespace {
+
+/// What making a slice takes at least, and what each thread after the first adds.
+constexpr Index kSliceBytes = 5 * kMiB;
+constexpr Index kSliceThreadBytes = kMiB / 2;
+
+ImageSize block_for(ImageSize size, ImageSize most) {
+  return {ceil_div(size.columns, most.columns), ceil_div(size.rows, most.rows)};
+}
+
+Scan thinned_and_binned(const Scan& scan, ReductionLimits limits) {
+  // A whole stride keeps even steps even.
+  const Index count = scan.geometry().view_count();
+  const Scan fewer = scan.with(scan.corrections().only({Changes::levels}))
+                         .with_views(spread_indices(count, ceil_div(count, ceil_div(count, limits.views))));
+  const ImageSize block = block_for(scan.geometry().size, limits.size);
+  return block.pixels() > 1 ? fewer.binned(block) : fewer;
+}
+
+Index image_bytes(const Scan& small) { return small.geometry().size.pixels() * kFloatBytes; }
+
+Index held_bytes(const Scan& small) {
+  const ScanOutline outline = small.outline();
+  return small.geometry().view_count() * image_bytes(small) + outline.kept_bytes +
+         outline.images.resident_bytes;
+}
+
+}  // namespace
+
+ReducedScan reduce_scan(const Scan& scan, ReductionLimits limits, const Context& context) {
+  const Scan raw = thinned_and_binned(scan, limits);
+  const Context spare = context.muted().reserving(held_bytes(raw));
+  const Scan small = raw.corrected(spare);
+  const SourceInfo& info = small.images().info();
+  const auto held = std::make_shared<MemorySource>(SourceInfo{.size = info.size, .views = info.views});
+  Threads(reading_threads(info, image_bytes(small), spare)).for_each(info.views, [&](Index view) {
+    throw_if_stopped(context.stop);
+    std::ranges::copy(small.line_integrals(view, {0, info.size.rows}),
+                      bytes_as<float>(held->view_bytes(view)).begin());
+  });
+  ReducedScan reduced{{}, block_for(scan.geometry().size, limits.size)};
+  reduced.scan.geometry = small.geometry();
+  reduced.scan.orbit = small.orbit();
+  reduced.scan.projections = held;
+  reduced.scan.values = Values::line_integral;
+  return reduced;
+}
+
+Index reduced_scan_bytes(const Scan& scan, ReductionLimits limits) {
+  const Scan small = thinned_and_binned(scan, limits);
+  const ScanOutline outline = small.outline();
+  return held_bytes(small) +
+         std::max({outline.least_bytes, outline.images.scratch_bytes + image_bytes(small), kSliceBytes});
+}
+
+std::vector<float> reduced_slice(const Scan& scan, double height_px, Index side, const Context& context) {
+  const ScanDistances distances = mean_distances(scan.geometry(), scan.orbit());
+  const double row_mm = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
+  const Vec3 center = scan.orbit().center + height_px * row_mm * scan.orbit().axis;
+  Context own = context.muted();
+  own.threads = static_cast<int>(
+      std::clamp<Index>(1 + (context.spare_bytes() - kSliceBytes) / kSliceThreadBytes, 1, context.threads));
+  const Fdk smooth(FdkOptions{Filter::hann, true});
+  const VolumeGrid slice =
+      smooth.lay_out(scan, {{{side, side, 1}}, {}, {{center.x, center.y, center.z}}, false}, own).grid;
+  return reconstruct_part(scan, smooth, slice, slice, on_cpu(own));
+}
+
+std::array<double, 2> row_heights_px(const Acquisition& scan) {
+  const Geometry& geometry = scan.geometry;
+  const double level = geometry.locate(geometry.views.front(), scan.orbit.center)[1];
+  return {level, level - static_cast<double>(geometry.size.rows - 1)};
+}
+
+std::array<double, 2> column_reach_px(const Acquisition& scan) {
+  const Geometry& geometry = scan.geometry;
+  const double left = geometry.locate(geometry.views.front(), scan.orbit.center)[0] + 0.5;
+  const double right = static_cast<double>(geometry.size.columns) - left;
+  return {std::min(left, right), std::max(left, right)};
+}
+
+}  // namespace recon

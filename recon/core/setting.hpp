@@ -1,0 +1,25 @@
+#pragma once
+
+// The kinds of value that the engine's settings have in common.
+
+#include <array>
+#include <cstdint>
+
+namespace recon {
+
+/// This value may also be left to be measured.
+template <class Value>
+struct OrAuto {
+  Value value{};
+  bool automatic = false;
+
+  bool operator==(const OrAuto&) const = default;
+};
+
+/// A bound says what a setting's numbers must be, besides finite.
+enum class Bound : std::uint8_t { any, positive, not_negative };
+
+/// A region is a ball, given as x, y and z of its centre and then its radius.
+using Region = std::array<double, 4>;
+
+}  // namespace recon

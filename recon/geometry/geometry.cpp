@@ -1,0 +1,95 @@
+#include "recon/geometry/geometry.hpp"
+
+#include <utility>
+
+namespace recon {
+namespace {
+
+void lean_axis(Geometry& geometry, double lean_deg) {
+  for (View& view : geometry.views) {
+    const Vec3 across = unit(cross(-view.source, {0, 0, 1}));
+    for (Vec3* part : {&view.source, &view.center, &view.column_step, &view.row_step})
+      *part = rotated(*part, across, radians(lean_deg));
+  }
+}
+
+/// The feed follows the turns that have been made, whichever way they go, and is 0 half-way.
+void feed_along_axis(Geometry& geometry, double feed_per_turn_mm, std::span<const double> angles_deg) {
+  std::vector<double> turns(angles_deg.size());
+  // Angles that stay within one turn have been wrapped round.
+  const auto [least, most] = std::ranges::minmax(angles_deg);
+  for (std::size_t n = 1; n < turns.size(); ++n) {
+    const double step = angles_deg[n] - angles_deg[n - 1];
+    turns[n] = turns[n - 1] + (most - least > 360 ? step : std::remainder(step, 360)) / 360;
+  }
+  for (std::size_t n = 0; n < turns.size(); ++n) {
+    const Vec3 rise{0, 0, (turns.back() < 0 ? -1 : 1) * feed_per_turn_mm * (turns[n] - turns.back() / 2)};
+    View& view = geometry.views[n];
+    view.source = view.source + rise;
+    view.center = view.center + rise;
+  }
+}
+
+}  // namespace
+
+std::array<Vec3, 4> Geometry::corners(const View& view) const {
+  const Vec3 right = static_cast<double>(size.columns) / 2 * view.column_step;
+  const Vec3 down = static_cast<double>(size.rows) / 2 * view.row_step;
+  return {view.center - right - down, view.center + right - down, view.center + right + down,
+          view.center - right + down};
+}
+
+std::array<double, 2> Geometry::locate(const View& view, Vec3 point) const {
+  const Vec3 ray = point - view.source;
+  const Vec3 first = pixel(view, 0, 0) - view.source;
+  const double w = dot(cross(view.column_step, view.row_step), ray);
+  return {dot(cross(view.row_step, first), ray) / w, dot(cross(first, view.column_step), ray) / w};
+}
+
+void Geometry::reorient(Orientation orientation) {
+  size = orientation.applied_to(size);
+  for (View& view : views) {
+    if (orientation.transpose) std::swap(view.column_step, view.row_step);
+    if (orientation.flip_columns) view.column_step = -view.column_step;
+    if (orientation.flip_rows) view.row_step = -view.row_step;
+  }
+}
+
+void Geometry::crop(Crop edges) {
+  size = edges.applied_to(size);
+  shift_image(static_cast<double>(edges.right - edges.left) / 2,
+              static_cast<double>(edges.bottom - edges.top) / 2);
+}
+
+void Geometry::shift_image(double columns, double rows) {
+  for (View& view : views) view.shift_image(columns, rows);
+}
+
+Geometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg) {
+  constexpr Vec3 kUp{0, 0, 1};
+  const double tilt = radians(scan.axis_tilt_deg);
+  const double slant = radians(scan.detector_slant_deg);
+  const double lean = radians(scan.detector_lean_deg);
+  Geometry geometry{size, {}};
+  for (const double angle_deg : angles_deg) {
+    const double angle = radians(std::fmod(angle_deg, 360));
+    const Vec3 across{std::cos(angle), std::sin(angle), 0};
+    const Vec3 beam = cross(kUp, across);
+    const Vec3 right = std::cos(slant) * across + std::sin(slant) * beam;
+    const Vec3 up = std::cos(lean) * kUp + std::sin(lean) * cross(kUp, right);
+    geometry.views.push_back({
+        .source = -scan.source_to_axis_mm * beam,
+        .center = (scan.source_to_detector_mm - scan.source_to_axis_mm) * beam,
+        .column_step = scan.pixel_mm[0] * (std::cos(tilt) * right + std::sin(tilt) * up),
+        .row_step = scan.pixel_mm[1] * (std::sin(tilt) * right - std::cos(tilt) * up),
+    });
+  }
+  geometry.shift_image(scan.axis_column_px - static_cast<double>(size.columns - 1) / 2,
+                       scan.central_row_px - static_cast<double>(size.rows - 1) / 2);
+  if (scan.axis_lean_deg != 0) lean_axis(geometry, scan.axis_lean_deg);
+  if (scan.feed_per_turn_mm != 0 && !angles_deg.empty())
+    feed_along_axis(geometry, scan.feed_per_turn_mm, angles_deg);
+  return geometry;
+}
+
+}  // namespace recon

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <vector>
+
+#include "recon/core/vec3.hpp"
+#include "recon/geometry/orientation.hpp"
+
+namespace recon {
+
+/// Where source and detector stood for one projection, in millimetres. docs/frame.md has the drawing.
+struct View {
+  Vec3 source;
+  Vec3 center;       ///< of the detector
+  Vec3 column_step;  ///< from a pixel to the one in the next column
+  Vec3 row_step;
+
+  /// Adds to the pixel coordinates at which every point appears.
+  void shift_image(double columns, double rows) { center = center - columns * column_step - rows * row_step; }
+};
+
+struct Geometry {
+  ImageSize size;
+  std::vector<View> views;
+
+  [[nodiscard]] Index view_count() const { return std::ssize(views); }
+
+  /// The point of the detector at pixel coordinates, whose centres lie at integers.
+  [[nodiscard]] Vec3 pixel(const View& view, double column, double row) const {
+    return view.center + (column - static_cast<double>(size.columns - 1) / 2) * view.column_step +
+           (row - static_cast<double>(size.rows - 1) / 2) * view.row_step;
+  }
+
+  /// The column and the row at which a point appears.
+  [[nodiscard]] std::array<double, 2> locate(const View& view, Vec3 point) const;
+
+  /// The detector's outer corners: top left, top right, bottom right, bottom left.
+  [[nodiscard]] std::array<Vec3, 4> corners(const View& view) const;
+
+  void reorient(Orientation orientation);
+  void crop(Crop edges);
+  /// Adds to the pixel coordinates at which every point appears.
+  void shift_image(double columns, double rows);
+};
+
+struct CircularScan {
+  double source_to_axis_mm = 0;
+  double source_to_detector_mm = 0;
+  std::array<double, 2> pixel_mm{};
+  double axis_column_px = 0;
+  double central_row_px = 0;
+  double axis_tilt_deg = 0;
+  double detector_slant_deg = 0;
+  double detector_lean_deg = 0;
+  double axis_lean_deg = 0;
+  double feed_per_turn_mm = 0;
+};
+
+Geometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg);
+
+}  // namespace recon

@@ -1,0 +1,63 @@
+#include "recon/iterative/iterative.hpp"
+
+#include "recon/analytic/fdk.hpp"
+#include "recon/iterative/iterative_task.hpp"
+#include "recon/pipeline/cluster.hpp"
+
+namespace recon {
+
+Layout Iterative::lay_out(const Scan& scan, const VolumeRequest& request, const Context& context) const {
+  const IterativeSetup setup = set_up_iterative(scan.geometry(), scan.orbit(), request, options());
+  context.warn(setup.warnings);
+  return {setup.grid, {setup.algorithm, setup.fdk, setup.options}, setup.kind};
+}
+
+VolumeMask Iterative::field_of_view(const Scan& scan, const VolumeGrid& grid) const {
+  const Fdk circle(FdkOptions{.allow_short_arc = true});
+  if (circle.can_reconstruct(scan)) return circle.field_of_view(scan, grid);
+  const IterativeSetup setup = set_up_iterative(scan.geometry(), scan.orbit(), request_for(grid), options());
+  return setup.field_radius_mm > 0 ? VolumeMask(grid, FieldOfView(setup.orbit, setup.field_radius_mm))
+                                   : VolumeMask(grid);
+}
+
+std::array<Range, 3> Iterative::support(const Scan& scan, const VolumeGrid& volume,
+                                        const VolumeGrid& part) const {
+  // The iterations take in the rest of the sample by themselves, unless the volume is what says where it is.
+  const bool leaning =
+      set_up_iterative(scan.geometry(), scan.orbit(), request_for(volume), options()).leaning;
+  std::array<Range, 3> voxels = part.all();
+  for (int axis = 0; axis < 3; ++axis) {
+    if (options().iterative.extend && !(leaning && axis == 2)) continue;
+    const double middle =
+        dot(volume.center_mm - part.center_mm, part.axes[axis]) / part.voxel_mm[axis] + part.middle(axis);
+    const double half = (volume.middle(axis) + 0.5) * volume.voxel_mm[axis] / part.voxel_mm[axis];
+    voxels[axis] = {std::min<Index>(std::lround(middle + 0.5 - half), 0),
+                    std::max<Index>(std::lround(middle + 0.5 + half), part.size[axis])};
+  }
+  return voxels;
+}
+
+void Iterative::require_shareable(const Context& context) const {
+  if (context.workers.size() > 1 ||
+      (context.cluster != nullptr && !context.cluster->other_devices().empty())) {
+    throw InputError(
+        "only FDK is shared among devices or ranks, and reconstruction.method is \"{}\". Run it on one",
+        options().name());
+  }
+}
+
+std::unique_ptr<Task> Iterative::plan(const Scan& scan, const VolumeGrid& grid, Index /*first_slice*/,
+                                      const Context& context) const {
+  return std::make_unique<IterativeTask>(
+      scan, set_up_iterative(scan.geometry(), scan.orbit(), request_for(grid), options()),
+      options().iterative.extend, context);
+}
+
+PlanSummary Iterative::estimate(const Scan& scan, const VolumeGrid& grid, const Context& context) const {
+  require_shareable(context);
+  return IterativeTask(scan, set_up_iterative(scan.geometry(), scan.orbit(), request_for(grid), options()),
+                       false, context)
+      .summary();
+}
+
+}  // namespace recon

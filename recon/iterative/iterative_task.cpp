@@ -1,0 +1,203 @@
+#include "recon/iterative/iterative_task.hpp"
+
+#include "recon/analytic/setup.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/iterative/measured_views.hpp"
+#include "recon/iterative/sample_extent.hpp"
+#include "recon/iterative/solvers.hpp"
+#include "recon/projections/flaws.hpp"
+#include "recon/projectors/slice_exchange.hpp"
+
+namespace recon {
+
+/// Holds the arrays while a task runs.
+class IterativeTask::Run {
+ public:
+  Run(const IterativeTask& task, const Scan& scan, VolumeChain& chain, const Context& context)
+      : task_(&task),
+        scan_(&scan),
+        chain_(&chain),
+        context_(&context),
+        threads_(context.worker().threads),
+        geometry_(task.problem_.geometry, task.problem_.grid),
+        projector_(
+            context.worker().device->open_projector({&geometry_, task.shape_, threads_, context.stop})),
+        voxels_(projector_->allocate(geometry_.volume.floats())),
+        slices_(*projector_, geometry_.volume, voxels_) {}
+
+  void start_from(const SlabTask& fdk) {
+    const VolumeGrid& grid = task_->problem_.grid;
+    VolumeChain attenuation(grid, {}, slices_);
+    Context alone = context_->muted();
+    alone.cluster = nullptr;
+    fdk.run(*scan_, attenuation, alone);
+    std::ignore = attenuation.summary();  // This throws if the device has lost a slice.
+    if (grid.size[2] > task_->setup_.grid.size[2])
+      projector_->run(steps::Prolong{voxels_, geometry_.volume.length}, {geometry_.volume, {0, 1}});
+  }
+
+  void load() {
+    const Stopwatch watch;
+    float* measured = projector_->allocate(geometry_.views.floats());
+    LoadedViews loaded = load_views(*scan_, task_->problem_, *projector_, measured,
+                                    context_->with_spare(task_->reading_bytes_));
+    read_seconds_ = watch.seconds();
+    squares_ = loaded.squares;
+    result_.tallies = std::move(loaded.tallies);
+    // The user should not have to wait for the iterations to hear of these.
+    context_->warn(describe_flaws(scan_->images(), result_.tallies));
+    solver_ = make_solver(task_->setup_, {projector_.get(), &task_->problem_, voxels_, measured});
+  }
+
+  void solve() {
+    const Index count = task_->setup_.options.iterations.value_or(1);
+    Convergence& found = result_.convergence.emplace();
+    found.size = task_->problem_.grid.size;
+    for (Index done = 1; done <= count && (done == 1 || !context_->finish_early.stop_requested()); ++done) {
+      found.residuals.push_back(residual_of(solver_->iterate()));
+      context_->observer().iterated({done, count, found.residuals.back(), [this] { return middle_slice(); }});
+      context_->progress(static_cast<double>(done) / static_cast<double>(count + 1));
+    }
+    found.residual = residual_of(solver_->squared_misfit());
+    constexpr double kSuspicious = 0.2;
+    const double earlier = found.residuals[found.residuals.size() / 2];
+    if (found.residual > kSuspicious && found.residuals.size() > 3 && found.residual > 0.8 * earlier) {
+      context_->warn(
+          fmt::format("the residual stays at {:.2g}. Unless the projections are that noisy, check the "
+                      "geometry, and that the volume holds the sample",
+                      found.residual));
+    }
+  }
+
+  TaskResult deliver() {
+    const Threads threads(threads_);
+    double write_seconds = 0;
+    slices_.read(task_->problem_.wanted, task_->setup_.grid.masked ? solver_->coverage() : nullptr,
+                 [&](Range slices, std::span<float> values) {
+                   throw_if_stopped(context_->stop);
+                   const Stopwatch watch;
+                   chain_->finish(slices, values, steps::GiveSlices::kUnseen, threads);
+                   write_seconds += watch.seconds();
+                 });
+    result_.seconds = projector_->seconds();
+    result_.seconds.read = read_seconds_;
+    result_.seconds.write = write_seconds;
+    context_->progress(1);
+    return std::move(result_);
+  }
+
+ private:
+  /// An empty volume has a residual of 1, so one that grows far past that will not come back.
+  [[nodiscard]] double residual_of(double squared_misfit) const {
+    constexpr double kHopeless = 100;
+    const double residual = squares_ > 0 ? std::sqrt(squared_misfit / squares_) : 0;
+    if (!(residual < kHopeless) || !std::isfinite(squares_)) {
+      throw ResultError(
+          "the iterations diverge: the residual is {:.3g}. Check the geometry, and the projections for huge "
+          "values",
+          residual);
+    }
+    return residual;
+  }
+
+  std::vector<float> middle_slice() {
+    std::array<Range, 3> part = task_->problem_.wanted;
+    part[2] = part[2].piece(part[2].begin + part[2].size() / 2, 1);
+    std::vector<float> slice;
+    slices_.read(part, nullptr, [&](Range /*slices*/, std::span<float> values) {
+      slice.assign(values.begin(), values.end());
+    });
+    for (float& value : slice) value = chain_->scale().of(value);
+    return slice;
+  }
+
+  const IterativeTask* task_;
+  const Scan* scan_;
+  VolumeChain* chain_;
+  const Context* context_;
+  int threads_;
+  ProjectorGeometry geometry_;
+  std::unique_ptr<Projector> projector_;
+  float* voxels_;
+  SliceExchange slices_;
+  std::unique_ptr<Solver> solver_;
+  double squares_ = 0;
+  double read_seconds_ = 0;
+  TaskResult result_;
+};
+
+IterativeTask::IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_extent,
+                             const Context& context)
+    : setup_(std::move(setup)), problem_(setup_) {
+  const Worker worker = context.worker();
+  if (finds_extent) {
+    const Context half = context.muted().with_spare(worker.host.bytes / 2);
+    const SampleExtent sample = find_sample_extent(scan.flat_fielded(half), setup_, problem_, half);
+    problem_.widen(sample.voxels);
+    overhang_ = sample.overhang;
+  }
+  fit_into_memory(scan, worker);
+  if (setup_.options.start == Start::fdk) plan_start(scan, worker);
+}
+
+void IterativeTask::fit_into_memory(const Scan& scan, const Worker& worker) {
+  const ScanOutline outline = scan.outline(worker.threads);
+  const Index reader = view_loading_bytes(problem_) + outline.images.scratch_bytes;
+  const Index held = outline.kept_bytes + outline.images.resident_bytes +
+                     worker.threads * Index{kHistogramBins * sizeof(Index)};
+  const Index least = std::max(reader, outline.least_bytes);
+  shape_ = shape_projector(ProjectorGeometry(problem_.geometry, problem_.grid),
+                           volumes_used_by(setup_.algorithm), 2, held + least, worker);
+  reading_bytes_ = std::min(std::max(worker.threads * reader, outline.most_bytes),
+                            least + worker.host.bytes - shape_.memory.host);
+  memory_ = {shape_.memory.host + reading_bytes_ - least, shape_.memory.device};
+}
+
+/// FDK runs while the voxels are the only array, in the room of the others.
+void IterativeTask::plan_start(const Scan& scan, Worker worker) {
+  VolumeRequest request = request_for(problem_.grid);
+  request.mask = true;
+  FdkSetup fdk = set_up_fdk(setup_.geometry, setup_.orbit, request, setup_.fdk);
+  if (overhang_) {
+    // FDK's guess beside the field of view is better than a step to 0, which would stay as a ring.
+    Geometry wider = setup_.geometry;
+    const Index more = std::lround((*overhang_ - 1) * static_cast<double>(wider.size.columns) *
+                                   (setup_.open_edge ? 1 : 0.5));
+    wider.crop({-more, 0, -more, 0});
+    if (wider.size.rows == 1) wider.crop({0, -1, 0, -1});
+    fdk.mask = VolumeMask(fdk.grid, FieldOfView(wider, setup_.open_edge));
+  }
+  const Index later = (volumes_used_by(setup_.algorithm) - 1) * PaddedLayout::of(problem_.grid).bytes() +
+                      2 * PaddedLayout::of(problem_.geometry).bytes();
+  worker.reserved = shape_.resident ? MemoryUse{shape_.memory.host, shape_.memory.device - later}
+                                    : MemoryUse{shape_.memory.host - later, 0};
+  Context alone;
+  alone.workers = {worker};
+  const MemoryUse used = start_.emplace(scan, std::move(fdk), 0, alone).summary().memory;
+  memory_ = {std::max(memory_.host, used.host), std::max(memory_.device, used.device)};
+}
+
+PlanSummary IterativeTask::summary() const {
+  return {.slabs = ceil_div(problem_.grid.size[1], shape_.slab_planes),
+          .slab_depth = shape_.slab_planes,
+          .batch_views = shape_.batch_views,
+          .correction_bytes = reading_bytes_,
+          .memory = memory_};
+}
+
+TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Context& context) const {
+  if (overhang_)
+    context.warn(
+        "the sample is wider than the field of view, so the values are estimates, and worst at the rim");
+  const Stopwatch watch;
+  Run run(*this, scan, chain, context);
+  if (start_) run.start_from(*start_);
+  const double started = watch.seconds();
+  run.load();
+  run.solve();
+  TaskResult result = run.deliver();
+  result.seconds.startup = started;
+  return result;
+}
+
+}  // namespace recon

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "recon/iterative/problem.hpp"
+#include "recon/pipeline/slab_task.hpp"
+#include "recon/projectors/projector.hpp"
+
+namespace recon {
+
+/// Runs the iterations on the context's one worker. The volume reaches the chain only at the end.
+class IterativeTask final : public Task {
+ public:
+  /// With `finds_extent`, a few views are read to find how far the sample reaches. Throws an error that names
+  /// the least memory that works, if there is too little.
+  IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_extent, const Context& context);
+
+  [[nodiscard]] PlanSummary summary() const override;
+  TaskResult run(const Scan& scan, VolumeChain& chain, const Context& context) const override;
+
+ private:
+  class Run;
+
+  void fit_into_memory(const Scan& scan, const Worker& worker);
+  void plan_start(const Scan& scan, Worker worker);
+
+  IterativeSetup setup_;
+  Problem problem_;
+  std::optional<double> overhang_;  // SampleExtent explains it.
+  ProjectorShape shape_;
+  Index reading_bytes_ = 0;  // The threads that read images may take this much.
+  MemoryUse memory_;
+  std::optional<SlabTask> start_;  // It is FDK on the problem's grid.
+};
+
+}  // namespace recon

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "recon/core/index.hpp"
+
+namespace recon {
+
+/// The slices in each portion of a volume that is shared. Free memory plays no part, so a job always has the
+/// same portions. `granule` and `alignment` are the largest that a worker's device has.
+Index portion_depth(Index slices, Index workers, Index granule, Index alignment);
+
+std::vector<Range> portions_of(Index slices, Index depth);
+
+/// Hands portions to workers as they come free. The portions are set aside for the kinds of device in turn,
+/// so timing never decides which kind makes a slice. Only one thread at a time may use it.
+class PortionQueue {
+ public:
+  /// One kind a worker. Slices that are `done` are left out, which may split a portion.
+  PortionQueue(const std::vector<Range>& portions, std::vector<std::string> kinds,
+               const std::function<bool(Index)>& done);
+
+  std::optional<Range> next(Index worker);
+
+ private:
+  std::optional<Range> take(Index worker);
+
+  std::vector<std::string> kinds_;
+  std::map<std::string, std::deque<Range>> left_;
+  std::vector<std::optional<Range>> first_;  // set aside, so that a worker that starts late still gets one
+};
+
+}  // namespace recon

@@ -1,0 +1,100 @@
+#include "recon/pipeline/slab_task.hpp"
+
+#include <thread>
+
+#include "recon/core/first_failure.hpp"
+#include "recon/pipeline/cluster.hpp"
+#include "recon/pipeline/stream.hpp"
+
+namespace recon {
+namespace {
+
+/// Workers add up on the host, and on a card that they share.
+PlanSummary summarize(const std::vector<Plan>& plans, const Context& context) {
+  const Plan& first = plans.front();
+  PlanSummary summary{std::ssize(first.slabs),
+                      first.shape.slab_depth,
+                      first.shape.batch_views,
+                      first.keeps_filtered_views(),
+                      first.kept_views,
+                      first.correction_bytes,
+                      {}};
+  std::map<std::string, Index> on_card;
+  for (std::size_t n = 0; n < plans.size(); ++n) {
+    summary.memory.host += plans[n].memory.host;
+    summary.memory.device =
+        std::max(summary.memory.device, on_card[context.workers[n].device->card()] += plans[n].memory.device);
+  }
+  return summary;
+}
+
+/// Each stage's time is that of the busiest worker.
+TaskResult gather(std::span<const WorkerTotals> totals, const Scan& scan, VolumeChain& chain) {
+  const bool counts_whole_views = !scan.images().tallies().empty();
+  TaskResult result;
+  result.tallies.resize(scan.geometry().view_count());
+  for (const WorkerTotals& part : totals) {
+    chain.add(part.statistics);
+    result.updates += part.updates;
+    result.slices_by_worker.push_back(part.slices);
+    using S = StageSeconds;
+    for (const auto stage :
+         {&S::startup, &S::read, &S::upload, &S::filter, &S::backproject, &S::download, &S::write})
+      result.seconds.*stage = std::max(result.seconds.*stage, part.seconds.*stage);
+    if (counts_whole_views && !part.tallies.empty()) std::ranges::fill(result.tallies, ViewTally{});
+    std::ranges::transform(part.tallies, result.tallies, result.tallies.begin(), std::plus{});
+  }
+  return result;
+}
+
+}  // namespace
+
+SlabTask::SlabTask(const Scan& scan, FbpSpec spec, Index first_slice, const Context& context)
+    : spec_(std::move(spec)) {
+  std::vector<DeviceTraits> devices;
+  devices.reserve(context.workers.size());
+  for (const Worker& worker : context.workers) devices.push_back(worker.device->traits());
+  if (context.cluster != nullptr) std::ranges::copy(context.cluster->other_devices(), back_inserter(devices));
+  std::ranges::transform(devices, back_inserter(kinds_), &DeviceTraits::kind);
+  portion_depth_ = portion_depth(spec_.grid.size[2], std::ssize(devices),
+                                 std::ranges::max(devices, {}, &DeviceTraits::slab_granule).slab_granule,
+                                 std::ranges::max(devices, {}, &DeviceTraits::slab_alignment).slab_alignment);
+  for (Index n = 0; n < std::ssize(context.workers); ++n) {
+    plans_.push_back(devices.size() == 1 ? make_plan(scan, spec_, context.worker(n), first_slice)
+                                         : make_shared_plan(scan, spec_, context.worker(n), portion_depth_));
+  }
+  summary_ = summarize(plans_, context);
+}
+
+TaskResult SlabTask::run(const Scan& scan, VolumeChain& chain, const Context& context) const {
+  const auto work = [&](Schedule& schedule, const std::stop_token& stop) {
+    FirstFailure workers(stop);
+    const auto stream = [&](Index n) {
+      // Workers that shared one compressed stream would keep winding it back.
+      const bool needs_own_reader = n > 0 && scan.images().info().sequential;
+      const Scan own = needs_own_reader ? scan.reopened().corrected(context.muted()) : scan;
+      const StreamJob job{&own, &spec_, &plans_[n], context.worker(n), n, context.poison};
+      schedule.finish(n, stream_slabs(job, schedule, chain, workers.stop()));
+    };
+    {
+      std::vector<std::jthread> threads;
+      workers.guard([&] {
+        for (Index n = 1; n < std::ssize(plans_); ++n)
+          threads.emplace_back([&, n] { workers.guard([&] { stream(n); }); });
+        stream(0);
+      });
+    }
+    workers.rethrow();
+  };
+  LocalSchedule schedule(
+      portions_of(spec_.grid.size[2], portion_depth_), kinds_, [&](Index slice) { return chain.has(slice); },
+      context);
+  if (context.cluster != nullptr) {
+    context.cluster->run(scan, schedule, chain, work, context.stop);
+  } else {
+    work(schedule, context.stop);
+  }
+  return gather(schedule.totals(), scan, chain);
+}
+
+}  // namespace recon

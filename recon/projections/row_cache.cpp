@@ -1,0 +1,49 @@
+#include "recon/projections/row_cache.hpp"
+
+namespace recon {
+
+RowCache::RowCache(std::shared_ptr<const ProjectionSource> slow, Rule rule)
+    : slow_(std::move(slow)), rule_(std::move(rule)), bands_(slow_->info().views) {}
+
+std::shared_ptr<const ProjectionSource> RowCache::of_recent_rows(std::shared_ptr<const ProjectionSource> slow,
+                                                                 Index bytes) {
+  // A small scan is kept whole. Of a larger one only a few more rows are read than were asked for, so that
+  // the first read stays quick.
+  constexpr Index kSmallScanBytes = 512 * kMiB;
+  constexpr Index kSpareRows = 32;
+  const SourceInfo info = slow->info();
+  const Index height = info.size.rows;
+  const Index most_rows = bytes / (info.row_bytes() * info.views);
+  const bool whole = height <= most_rows && info.view_bytes() * info.views <= kSmallScanBytes;
+  return std::make_shared<RowCache>(std::move(slow), [=](Index /*view*/, Range rows) {
+    if (rows.size() > most_rows) return Range{};
+    return rows.widened(whole ? height : std::min(+kSpareRows, (most_rows - rows.size()) / 2))
+        .clamped(height);
+  });
+}
+
+std::shared_ptr<const ProjectionSource> RowCache::of_band(std::shared_ptr<const ProjectionSource> slow,
+                                                          Range band, Index views) {
+  if (views == 0) return slow;
+  return std::make_shared<RowCache>(
+      std::move(slow), [=](Index view, Range /*rows*/) { return view < views ? band : Range{}; });
+}
+
+void RowCache::read(Index view, Range rows, std::span<std::byte> out) const {
+  const Range wanted = rule_(view, rows);
+  if (intersection(wanted, rows) != rows) {
+    slow_->read(view, rows, out);
+    return;
+  }
+  Band& band = bands_[view];
+  const std::scoped_lock lock(band.mutex);
+  if (intersection(band.rows, rows) != rows) {
+    std::vector<std::byte> bytes(wanted.size() * info().row_bytes());
+    slow_->read(view, wanted, bytes);
+    band.rows = wanted;
+    band.bytes = std::move(bytes);
+  }
+  std::copy_n(&band.bytes[(rows.begin - band.rows.begin) * info().row_bytes()], out.size(), out.begin());
+}
+
+}  // namespace recon

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "recon/projections/source.hpp"
+
+namespace recon {
+
+/// Keeps one band of rows for each view of a slower source.
+class RowCache final : public ProjectionSource {
+ public:
+  /// A rule gives the band to keep when these rows of a view are missed. If that does not hold them, the read
+  /// passes through.
+  using Rule = std::function<Range(Index view, Range rows)>;
+
+  RowCache(std::shared_ptr<const ProjectionSource> slow, Rule rule);
+
+  /// Keeps the rows round those that were last read, within so many bytes.
+  static std::shared_ptr<const ProjectionSource> of_recent_rows(std::shared_ptr<const ProjectionSource> slow,
+                                                                Index bytes);
+  /// Reads this band of the first so many views once, and never again.
+  static std::shared_ptr<const ProjectionSource> of_band(std::shared_ptr<const ProjectionSource> slow,
+                                                         Range band, Index views);
+
+  [[nodiscard]] const SourceInfo& info() const override { return slow_->info(); }
+  void read(Index view, Range rows, std::span<std::byte> out) const override;
+  [[nodiscard]] std::string name(Index view) const override { return slow_->name(view); }
+
+ private:
+  struct Band {
+    std::mutex mutex;
+    Range rows;
+    std::vector<std::byte> bytes;
+  };
+
+  std::shared_ptr<const ProjectionSource> slow_;
+  Rule rule_;
+  mutable std::vector<Band> bands_;
+};
+
+}  // namespace recon

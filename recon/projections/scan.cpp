@@ -1,0 +1,139 @@
+#include "recon/projections/scan.hpp"
+
+#include "recon/projections/flat_field.hpp"
+#include "recon/projections/row_cache.hpp"
+#include "recon/volume/hash.hpp"
+
+namespace recon {
+
+Scan::Scan(Acquisition acquisition, Corrections corrections, std::shared_ptr<MeasurementCache> cache)
+    : acquisition_(std::make_shared<Acquisition>(std::move(acquisition))),
+      corrections_(std::move(corrections)),
+      cache_(cache ? std::move(cache) : std::make_shared<MeasurementCache>()),
+      images_(acquisition_->projections) {}
+
+std::string Scan::fingerprint() const {
+  return hex_text(digest_of(std::as_bytes(std::span(geometry().views)))) + corrections_.fingerprint();
+}
+
+ScanOutline Scan::outline(int threads) const {
+  const Acquisition& raw = acquisition();
+  ScanOutline outline{.images = raw.projections->info(), .scale = {}};
+  const Index image = outline.images.size.pixels() * kFloatBytes;
+  outline.kept_bytes = outline.map_bytes =
+      ((raw.flats || raw.darks ? 2 : 0) + (raw.late_flats ? 1 : 0) + (raw.bad_pixels ? 1 : 0)) * image;
+  // The flat field holds one image as it is read, and again as floats.
+  if (raw.values == Values::intensity || raw.bad_pixels)
+    outline.measures_within(2 * image + outline.images.scratch_bytes, 0);
+  for (const Correction* correction : corrections_.in_use()) correction->outline(*this, threads, outline);
+  // A correction that reconstructs the scan does so without the later ones.
+  if (calibration_) outline.images = images_->info();
+  return outline;
+}
+
+Scan Scan::with(Geometry geometry, const Orbit& orbit) const {
+  Acquisition moved = acquisition();
+  moved.geometry = std::move(geometry);
+  moved.orbit = orbit;
+  return Scan(std::move(moved), corrections_, cache_);
+}
+
+Scan Scan::with(Corrections corrections) const { return Scan(acquisition(), std::move(corrections), cache_); }
+
+Scan Scan::with_images(std::shared_ptr<const ProjectionSource> same_pixels) const {
+  Acquisition same = acquisition();
+  same.projections = std::move(same_pixels);
+  return Scan(std::move(same), corrections_, cache_);
+}
+
+Scan Scan::keeping_rows(Index bytes) const {
+  return with_images(*cache_->get("rows", "", {}, [&](const Context& /*context*/) {
+    return RowCache::of_recent_rows(acquisition().projections, bytes);
+  }));
+}
+
+Scan Scan::reopened() const {
+  return with_images(acquisition().reopen ? acquisition().reopen() : acquisition().projections);
+}
+
+Scan Scan::binned(ImageSize block) const {
+  Acquisition coarse = acquisition();
+  coarse.bin(block);
+  return Scan(std::move(coarse), corrections_);
+}
+
+Scan Scan::with_views(const std::vector<Index>& views) const {
+  Acquisition fewer = acquisition();
+  fewer.keep_views(views);
+  return Scan(std::move(fewer), corrections_);
+}
+
+Scan Scan::flat_fielded(const Context& context) const {
+  Scan scan = with(calibrate_flat_field(acquisition(), *cache_, context));
+  scan.images_ = acquisition().projections;
+  return scan;
+}
+
+Scan Scan::corrected(const Context& context) const {
+  if (calibration_) return *this;
+  Scan scan = flat_fielded(context);
+  for (const Correction* correction : corrections_.in_use()) scan = correction->apply(scan, context);
+  return scan;
+}
+
+std::vector<float> Scan::line_integrals(Index view, Range rows, ViewTally* tally) const {
+  std::vector<float> values;
+  LineIntegralReader(*this).read(view, rows, values, tally);
+  return values;
+}
+
+Scan Scan::with(PixelCalibration calibration) const {
+  Scan scan = *this;
+  scan.calibration_ = std::make_shared<PixelCalibration>(std::move(calibration));
+  return scan;
+}
+
+Scan Scan::with_line_integrals(std::shared_ptr<const ProjectionSource> images) const {
+  PixelCalibration identity = PixelCalibration::identity(images->info());
+  identity.white_level = calibration_->white_level;
+  identity.dead_pixels = calibration_->dead_pixels;
+  Scan scan = with(std::move(identity));
+  scan.images_ = std::move(images);
+  return scan;
+}
+
+Scan Scan::noting(const Correction& correction, const Figures& figures) const {
+  Scan scan = *this;
+  scan.corrections_.note(correction, figures);
+  return scan;
+}
+
+void LineIntegralReader::read(Index view, Range rows, std::vector<float>& values, ViewTally* tally) {
+  const SourceInfo& info = scan_->images().info();
+  const Range with_halo = rows.widened(kRepairRows).clamped(info.size.rows);
+  bytes_.resize(with_halo.size() * info.row_bytes());
+  scan_->images().read(view, with_halo, bytes_);
+  const DetectorResponse detector = scan_->calibration().host_response();
+  values.resize(rows.size() * detector.columns);
+  ViewTally found;
+  with_pixel_type(info.type, [&]<class Pixel>(Pixel) {
+    const RawRows<Pixel> band{bytes_as<Pixel>(bytes_).data(), static_cast<int>(with_halo.begin),
+                              scan_->calibration().factors[view]};
+    auto out = values.begin();
+    for (Index row = rows.begin; row < rows.end; ++row) {
+      for (int column = 0; column < detector.columns; ++column) {
+        const CorrectedPixel pixel = correct_pixel(detector, band, column, static_cast<int>(row));
+        *out++ = pixel.value;
+        found.count(pixel);
+      }
+    }
+  });
+  if (tally != nullptr) *tally = *tally + found;
+}
+
+int reading_threads(const SourceInfo& source, Index own_bytes, const Context& context) {
+  const Index fitting = context.spare_bytes() / std::max<Index>(source.scratch_bytes + own_bytes, 1);
+  return source.sequential ? 1 : static_cast<int>(std::clamp<Index>(fitting, 1, context.threads));
+}
+
+}  // namespace recon

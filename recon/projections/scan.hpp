@@ -1,0 +1,81 @@
+#pragma once
+
+#include "recon/projections/acquisition.hpp"
+#include "recon/projections/correction.hpp"
+#include "recon/projections/measurement_cache.hpp"
+#include "recon/projections/pixel_calibration.hpp"
+
+namespace recon {
+
+/// A scan is what was recorded, together with the corrections that it is to get. It never changes, copies are
+/// cheap, and no image is read before corrected() is called.
+class Scan {
+ public:
+  Scan() : Scan(Acquisition{}) {}
+  /// A cache may be shared with other scans of the same images.
+  explicit Scan(Acquisition acquisition, Corrections corrections = {},
+                std::shared_ptr<MeasurementCache> cache = nullptr);
+
+  [[nodiscard]] const Acquisition& acquisition() const { return *acquisition_; }
+  [[nodiscard]] const Geometry& geometry() const { return acquisition_->geometry; }
+  [[nodiscard]] const Orbit& orbit() const { return acquisition_->orbit; }
+  [[nodiscard]] const Corrections& corrections() const { return corrections_; }
+  [[nodiscard]] MeasurementCache& cache() const { return *cache_; }
+  /// This text differs whenever the geometry or a correction's setting does.
+  [[nodiscard]] std::string fingerprint() const;
+  [[nodiscard]] ScanOutline outline(int threads = 1) const;
+
+  // Each of these copies is yet to be corrected. The first four share what has been measured.
+  [[nodiscard]] Scan with(Geometry geometry, const Orbit& orbit) const;
+  [[nodiscard]] Scan with(Corrections corrections) const;
+  /// The copy keeps up to so many bytes of the rows that were last read.
+  [[nodiscard]] Scan keeping_rows(Index bytes) const;
+  /// The copy has a reader of its own, if the images are one compressed stream.
+  [[nodiscard]] Scan reopened() const;
+  [[nodiscard]] Scan binned(ImageSize block) const;
+  [[nodiscard]] Scan with_views(const std::vector<Index>& views) const;
+
+  /// This is the one way to corrected pixels. It applies the flat field and then each correction that is on,
+  /// and gives their warnings. A scan that is corrected already comes back as it is.
+  [[nodiscard]] Scan corrected(const Context& context) const;
+  /// Applies the flat field alone.
+  [[nodiscard]] Scan flat_fielded(const Context& context) const;
+
+  // The rest is for a corrected scan. Its line integrals are its images under its calibration.
+  [[nodiscard]] const ProjectionSource& images() const { return *images_; }
+  [[nodiscard]] const std::shared_ptr<const ProjectionSource>& shared_images() const { return images_; }
+  [[nodiscard]] const PixelCalibration& calibration() const { return *calibration_; }
+  /// Reads whole rows of one view, and adds what it repairs to `tally`.
+  [[nodiscard]] std::vector<float> line_integrals(Index view, Range rows, ViewTally* tally = nullptr) const;
+
+  // A correction makes its result with these.
+  [[nodiscard]] Scan with(PixelCalibration calibration) const;
+  [[nodiscard]] Scan with_line_integrals(std::shared_ptr<const ProjectionSource> images) const;
+  [[nodiscard]] Scan noting(const Correction& correction, const Figures& figures) const;
+
+ private:
+  [[nodiscard]] Scan with_images(std::shared_ptr<const ProjectionSource> same_pixels) const;
+
+  std::shared_ptr<const Acquisition> acquisition_;
+  Corrections corrections_;
+  std::shared_ptr<MeasurementCache> cache_;
+  std::shared_ptr<const ProjectionSource> images_;
+  std::shared_ptr<const PixelCalibration> calibration_;  // It is null until the scan is corrected.
+};
+
+/// Reads many views of a corrected scan, on one thread and with one buffer.
+class LineIntegralReader {
+ public:
+  explicit LineIntegralReader(const Scan& scan) : scan_(&scan) {}
+
+  void read(Index view, Range rows, std::vector<float>& values, ViewTally* tally);
+
+ private:
+  const Scan* scan_;
+  std::vector<std::byte> bytes_;
+};
+
+/// Gives how many threads may read `source` at once, if each also needs `own_bytes`.
+int reading_threads(const SourceInfo& source, Index own_bytes, const Context& context);
+
+}  // namespace recon

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "recon/core/context.hpp"
+#include "recon/projectors/filtered/backprojector.hpp"
+
+namespace recon {
+
+class Projector;
+struct ProjectorSetup;
+
+/// These are the facts about a device that decide how a volume is shared out.
+struct DeviceTraits {
+  /// The kind is all that the bits depend on besides the build: the SIMD level, or the GPU's model and
+  /// cuFFT's version.
+  std::string kind;
+  Index slab_granule = 1;  ///< Slabs are quickest when their depth is a multiple of this.
+  Index slab_alignment =
+      1;  ///< A slab that ends between multiples of this takes as long as the next multiple.
+};
+
+/// A device is the CPU or one GPU. It opens the two kinds of operator from which every method is built.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// The name is as --device takes it: "cpu" or "cuda:0".
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual DeviceTraits traits() const = 0;
+  [[nodiscard]] std::string kind() const { return traits().kind; }
+  [[nodiscard]] std::string description() const { return name() + " (" + kind() + ")"; }
+
+  /// This is the same in every process that uses the card, whatever its number there. It is empty for the
+  /// CPU.
+  [[nodiscard]] virtual std::string card() const { return {}; }
+  /// This is 0 if the device works in the host's memory.
+  [[nodiscard]] virtual Index free_device_memory() const = 0;
+
+  [[nodiscard]] virtual MemoryUse memory_needed(const FbpSpec& spec, const BufferShape& shape,
+                                                int threads) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Backprojector> open(const BackprojectorJob& job) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<Projector> open_projector(const ProjectorSetup& setup) const = 0;
+};
+
+}  // namespace recon

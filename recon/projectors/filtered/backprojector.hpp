@@ -1,0 +1,118 @@
+#pragma once
+
+// How a filtered back-projection runs on a device.
+
+#include <memory>
+#include <stop_token>
+
+#include "recon/projections/pixel_calibration.hpp"
+#include "recon/projectors/filtered/limits.hpp"
+#include "recon/projectors/filtered/spec.hpp"
+#include "recon/projectors/stage_seconds.hpp"
+#include "recon/volume/sink.hpp"
+#include "recon/volume/value_scale.hpp"
+
+namespace recon {
+
+/// Some whole slices, and the detector rows that they are made from.
+struct Slab {
+  Index index = 0;
+  Range slices;
+  RowBand band;
+  bool loads = true;  ///< false if an earlier slab has left the filtered band in place
+  Range new_rows;     ///< the corrected rows that no earlier slab had; flaws are counted in these
+};
+
+/// What a device sizes its buffers by.
+struct BufferShape {
+  PixelType pixel_type = PixelType::float32;
+  Index map_bytes = 0;
+  Index batch_views = 1;   ///< read, uploaded and filtered at once
+  Index group_views = 1;   ///< back-projected at once; a multiple of batch_views
+  Index stored_views = 1;  ///< held in filtered form, view n in place n % stored_views: one group, or all
+  Index slab_depth = 1;
+  Index slab_buffers = 1;   ///< slab n is in buffer n % slab_buffers
+  Index filtered_rows = 1;  ///< these three are the most that any slab has
+  Index corrected_rows = 1;
+  Index raw_rows = 1;
+};
+
+/// A back-projector works on this. All that it points to outlives the back-projector.
+struct BackprojectorJob {
+  const FbpSpec* spec = nullptr;
+  const PixelCalibration* calibration = nullptr;
+  BufferShape shape;
+  int threads = 1;
+  /// If set, the working buffers are filled with this byte before each slab, so that a result which depends
+  /// on anything unwritten changes with it.
+  std::optional<std::uint8_t> poison;
+  std::stop_token stop;
+  ValueScale scale{};
+};
+
+/// Where the reader puts a batch, one view after another without gaps.
+struct Staging {
+  std::span<std::byte> pixels;
+  std::span<float> column_weights;
+};
+
+/// The number of elements in the buffers that every device has.
+struct CommonSizes {
+  Index batch_pixel_bytes;
+  Index batch_weights;
+  Index batch_corrected;
+  Index slab_voxels;
+  Index slab_lines;
+
+  CommonSizes(const FbpSpec& spec, const BufferShape& shape)
+      : batch_pixel_bytes(shape.batch_views * shape.raw_rows * spec.detector.columns *
+                          pixel_bytes(shape.pixel_type)),
+        batch_weights(shape.batch_views * spec.upright.size().columns),
+        batch_corrected(shape.batch_views * shape.corrected_rows * spec.detector.columns),
+        slab_voxels(shape.slab_depth * spec.grid.slice_voxels()),
+        slab_lines(shape.slab_depth * spec.grid.size[1]) {}
+
+  [[nodiscard]] Index batch_bytes() const { return batch_pixel_bytes + batch_weights * kFloatBytes; }
+  [[nodiscard]] Index mask_bytes() const { return slab_lines * Index{sizeof(VoxelRun)}; }
+  [[nodiscard]] Index slab_bytes() const { return slab_voxels * kFloatBytes + mask_bytes(); }
+};
+
+/// The raw batches to hold so that the next group can arrive while this one is back-projected.
+inline Index slots_for_reading_ahead(const FbpSpec& spec, const BufferShape& shape) {
+  return ceil_div(std::min(shape.group_views, spec.views()), shape.batch_views) + 1;
+}
+
+struct BackprojectorTotals {
+  StageSeconds seconds;            ///< upload, filter, backproject and download
+  std::vector<ViewTally> tallies;  ///< one a view
+  Index updates = 0;               ///< pairs of a voxel and a view that were computed
+};
+
+/// One run on one device, with all its buffers. A reader, a compute and a writer thread call it at once, and
+/// the pipeline keeps them from meeting in one staging slot or slab buffer. Calls may return before the
+/// device is done.
+class Backprojector {
+ public:
+  virtual ~Backprojector() = default;
+
+  [[nodiscard]] virtual Index staging_slots() const = 0;
+  /// Reader: waits until the device is done with the slot's last batch.
+  virtual Staging staging(Index slot) = 0;
+
+  virtual void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) = 0;
+  /// Corrects, weights and filters a staged batch into the store, at the latest when its group is
+  /// back-projected.
+  virtual void filter(const Slab& slab, Range views, Index slot) = 0;
+  /// Continues each voxel's sum, view by view; view 0 starts it from zero. `advance` may be told, from any
+  /// thread, which share of this call is done.
+  virtual void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) = 0;
+  virtual void end_slab(const Slab& slab) = 0;
+
+  /// Writer: hands the masked slab to `sink`, and returns the statistics of the voxels that the mask kept.
+  virtual Statistics collect(const Slab& slab, VolumeSink& sink) = 0;
+
+  /// After all else.
+  virtual BackprojectorTotals finish() = 0;
+};
+
+}  // namespace recon

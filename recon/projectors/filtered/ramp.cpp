@@ -1,0 +1,60 @@
+#include "recon/projectors/filtered/ramp.hpp"
+
+#include <complex>
+#include <unsupported/Eigen/FFT>
+
+#include "recon/core/vec3.hpp"
+
+namespace recon {
+namespace {
+
+/// `x` runs from 0 to pi at the Nyquist frequency.
+double window(Filter filter, double x) {
+  switch (filter) {
+    case Filter::shepp_logan:
+      return x > 0 ? std::sin(x / 2) / (x / 2) : 1;
+    case Filter::cosine:
+      return std::cos(x / 2);
+    case Filter::hamming:
+      return 0.54 + 0.46 * std::cos(x);
+    case Filter::hann:
+      return 0.5 + 0.5 * std::cos(x);
+    case Filter::ram_lak:
+      break;
+  }
+  return 1;
+}
+
+}  // namespace
+
+Index fft_length_for(Index columns) {
+  // Twice the columns keeps the convolution from wrapping round. The two border columns hold no measurement.
+  const Index least = 2 * (columns - 2);
+  for (Index unit = 8;; unit *= 2) {
+    for (const Index factor : {4, 5, 6}) {
+      if (unit * factor >= least) return unit * factor;
+    }
+  }
+}
+
+std::vector<float> ramp_spectrum(Filter filter, Index length) {
+  // Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space and
+  // transformed.
+  std::vector<double> kernel(length);
+  kernel[0] = 0.25;
+  for (Index n = 1; n <= length / 2; n += 2) {
+    kernel[n] = kernel[length - n] = -1 / std::pow(kPi * static_cast<double>(n), 2);
+  }
+  std::vector<std::complex<double>> transformed(length);
+  Eigen::FFT<double>().fwd(transformed.data(), kernel.data(), length);
+
+  std::vector<float> spectrum(length / 2 + 1);
+  const auto count = static_cast<double>(length);
+  for (std::size_t n = 0; n < spectrum.size(); ++n) {
+    const double gain = transformed[n].real() * window(filter, 2 * kPi * static_cast<double>(n) / count);
+    spectrum[n] = static_cast<float>(gain / count);
+  }
+  return spectrum;
+}
+
+}  // namespace recon

@@ -1,0 +1,189 @@
+#include "recon/projectors/filtered/upright.hpp"
+
+#include <limits>
+
+namespace recon {
+namespace {
+
+/// In pixels: below this, two detectors count as the same.
+constexpr double kAlignment = 1e-3;
+
+struct Point {
+  double u;
+  double v;
+};
+
+/// The least and the greatest of some numbers.
+struct Bounds {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
+
+  void include(double value) {
+    low = std::min(low, value);
+    high = std::max(high, value);
+  }
+
+  /// The rows within `reach` of any of the numbers, among `count`.
+  [[nodiscard]] Range rows(Index reach, Index count) const {
+    const auto row = [&](double value) {
+      return static_cast<Index>(std::floor(std::clamp(value, -1e9, 1e9)));
+    };
+    return Range{row(low) + 1, row(high) + 1}.widened(reach).clamped(count);
+  }
+};
+
+/// One view's upright detector, in double precision.
+struct Camera {
+  Vec3 source;
+  Vec3 beam;
+  Vec3 across;
+  Vec3 up;
+  double radius_mm;
+  Point focal{};
+  Point principal{};
+
+  /// The real detector's centre gets the coordinates that it has there.
+  Camera(const View& view, ImageSize real, const Orbit& orbit, Vec3 up_direction)
+      : source(view.source),
+        beam(unit(flattened(orbit.center - source, up_direction))),
+        across(cross(beam, up_direction)),
+        up(up_direction),
+        radius_mm(dot(orbit.center - source, beam)) {
+    const double distance = dot(view.center - source, beam);
+    focal = {distance / norm(view.column_step), distance / norm(view.row_step)};
+    const Point center = project(view.center);
+    principal = {static_cast<double>(real.columns - 1) / 2 - center.u,
+                 static_cast<double>(real.rows - 1) / 2 - center.v};
+  }
+
+  [[nodiscard]] Point project(Vec3 point) const {
+    const Vec3 ray = point - source;
+    const double depth = dot(ray, beam);
+    return {principal.u + focal.u * dot(ray, across) / depth, principal.v + focal.v * dot(ray, up) / depth};
+  }
+};
+
+template <class... Numbers>
+std::array<float, sizeof...(Numbers)> floats(Numbers... numbers) {
+  return {static_cast<float>(numbers)...};
+}
+
+std::array<float, 2> line_through(Point a, Point b) {
+  const double slope = (b.u - a.u) / (b.v - a.v);
+  return floats(a.u - slope * a.v, slope);
+}
+
+std::array<float, 9> homography(const Camera& camera, const Geometry& geometry, const View& view) {
+  // The ray through (u, v) is u per_u + v per_v + base. The three normals give its pixel, up to a factor.
+  const Vec3 per_u = 1 / camera.focal.u * camera.across;
+  const Vec3 per_v = 1 / camera.focal.v * camera.up;
+  const Vec3 base = camera.beam - camera.principal.u * per_u - camera.principal.v * per_v;
+  const Vec3 first = geometry.pixel(view, 0, 0) - view.source;
+  const double scale = 1 / dot(cross(view.column_step, view.row_step), camera.beam);
+  const Vec3 c = scale * cross(view.row_step, first);
+  const Vec3 r = scale * cross(first, view.column_step);
+  const Vec3 w = scale * cross(view.column_step, view.row_step);
+  return floats(dot(c, per_u), dot(c, per_v), dot(c, base), dot(r, per_u), dot(r, per_v), dot(r, base),
+                dot(w, per_u), dot(w, per_v), dot(w, base));
+}
+
+/// `first` is where the real detector's bottom left pixel would lie if it were aligned.
+UprightView make_view(const Camera& camera, const Geometry& geometry, const View& view, Point first) {
+  std::array<Point, 4> corners{};
+  std::ranges::transform(geometry.corners(view), corners.begin(),
+                         [&](Vec3 at) { return camera.project(at); });
+  const Point low{first.u - 0.5, first.v - 0.5};
+  const Point high{low.u + static_cast<double>(geometry.size.columns),
+                   low.v + static_cast<double>(geometry.size.rows)};
+  const std::array<Point, 4> ideal{{{low.u, high.v}, high, {high.u, low.v}, low}};
+  const bool aligned = std::ranges::equal(
+      corners, ideal, [](Point a, Point b) { return std::hypot(a.u - b.u, a.v - b.v) < kAlignment; });
+  return {
+      .to_pixel =
+          aligned ? floats(1, 0, -first.u, 0, -1, high.v - 0.5, 0, 0, 1) : homography(camera, geometry, view),
+      .left_edge = line_through(corners[3], corners[0]),
+      .right_edge = line_through(corners[2], corners[1]),
+      .axis_u = static_cast<float>(camera.principal.u),
+      .source_v = static_cast<float>(camera.principal.v),
+      .inverse_focal_u = static_cast<float>(1 / camera.focal.u),
+      .inverse_focal_v = static_cast<float>(1 / camera.focal.v),
+      .aligned = aligned,
+  };
+}
+
+ViewMatrix make_matrix(const Camera& camera, const VolumeGrid& grid, ImageSize size) {
+  const Vec3 w = 1 / camera.radius_mm * camera.beam;
+  const Vec3 u = camera.focal.u / camera.radius_mm * camera.across +
+                 (camera.principal.u - static_cast<double>(size.columns - 1) / 2) * w;
+  const Vec3 v = camera.focal.v / camera.radius_mm * camera.up +
+                 (camera.principal.v - static_cast<double>(size.rows - 1) / 2) * w;
+  const auto of = [](Vec3 row, Vec3 vector) { return static_cast<float>(dot(row, vector)); };
+  const Vec3 center = grid.center_mm - camera.source;
+  return {of(u, grid.step(0)), of(u, grid.step(1)), of(u, center), of(v, grid.step(0)),
+          of(v, grid.step(1)), of(v, grid.step(2)), of(v, center), of(w, grid.step(0)),
+          of(w, grid.step(1)), of(w, center)};
+}
+
+}  // namespace
+
+UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid,
+                                 bool mirror_about_axis)
+    : grid_(grid), real_rows_(geometry.size.rows) {
+  std::vector<Camera> cameras;
+  Bounds u;
+  Bounds v;
+  for (const View& view : geometry.views) {
+    const Camera& camera = cameras.emplace_back(view, geometry.size, orbit, grid.axes[2]);
+    for (const Vec3 corner : geometry.corners(view)) {
+      const Point at = camera.project(corner);
+      u.include(at.u);
+      v.include(at.v);
+      if (mirror_about_axis) u.include(2 * camera.principal.u - at.u);
+    }
+  }
+  const Point first{-std::floor(u.low), -std::floor(v.low)};
+  size_ = {std::lround(std::ceil(u.high) + first.u) + 1, std::lround(std::ceil(v.high) + first.v) + 1};
+
+  for (std::size_t n = 0; n < cameras.size(); ++n) {
+    Camera& camera = cameras[n];
+    camera.principal = {camera.principal.u + first.u, camera.principal.v + first.v};
+    views_.push_back(make_view(camera, geometry, geometry.views[n], first));
+    matrices_.push_back(make_matrix(camera, grid, size_));
+    pitch_at_axis_mm_.push_back(camera.radius_mm / camera.focal.u);
+  }
+}
+
+Range UprightDetector::rows_for_slices(Range slices) const {
+  const double middle_row = static_cast<double>(size_.rows - 1) / 2;
+  Bounds v;
+  for (const ViewMatrix& m : matrices_) {
+    for (const double x : {-grid_.middle(0), grid_.middle(0)}) {
+      for (const double y : {-grid_.middle(1), grid_.middle(1)}) {
+        const double w = m.wx * x + m.wy * y + m.w0;
+        if (w < 0.05) return {0, size_.rows};  // near the source, rounding alone spans many rows
+        for (const Index k : {slices.begin, slices.end - 1}) {
+          const double z = static_cast<double>(k) - grid_.middle(2);
+          v.include((m.vx * x + m.vy * y + m.vz * z + m.v0) / w + middle_row);
+        }
+      }
+    }
+  }
+  return v.rows(kBackprojectRows, size_.rows);
+}
+
+Range UprightDetector::real_rows_for(Range rows) const {
+  Bounds real;
+  for (const UprightView& view : views_) {
+    const auto& m = view.to_pixel;
+    for (const Index row : {rows.begin, rows.end - 1}) {
+      const auto v = static_cast<double>(row);
+      for (const auto& edge : {view.left_edge, view.right_edge}) {
+        const double u = edge[0] + edge[1] * v;
+        real.include((m[3] * u + m[4] * v + m[5]) / (m[6] * u + m[7] * v + m[8]));
+      }
+    }
+  }
+  return real.rows(kResampleRows + 1, real_rows_);  // one more, for rounding
+}
+
+}  // namespace recon

@@ -1,0 +1,120 @@
+"""Works the desktop app with the mouse on a virtual display, and takes pictures of its window."""
+
+import os
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image, ImageGrab
+from scans import Scanner
+
+WIDTH, HEIGHT = 1280, 800
+# The status bar is cut off, because it names a temporary folder.
+STATUS_BAR = 22
+
+# These are the places of the controls in a window of that size.
+PROJECTIONS_TAB = (404, 71)
+PREVIEW_TAB = (492, 71)
+DIFFERENCE_TAB = (727, 71)
+AXIS_COLUMN_UP = (287, 306)
+RINGS = (133, 540)
+RECONSTRUCT = (1212, 37)
+CHECK = (1102, 731)
+NOWHERE = (700, 37)
+
+
+def _xdotool(*arguments: object) -> str:
+    return subprocess.run(["xdotool", *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+
+
+def _wait_until(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + 300
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited in vain until {what}")
+        time.sleep(0.2)
+
+
+@dataclass
+class App:
+    process: subprocess.Popen[bytes]
+    home: Path
+
+    def click(self, place: tuple[int, int], times: int = 1) -> None:
+        _xdotool("mousemove", *place, "click", "--repeat", times, 1, "mousemove", *NOWHERE)
+        self.wait_until_idle()
+
+    def run(self, button: tuple[int, int]) -> None:
+        """Clicks a button that starts a run, and waits for the run's report."""
+
+        def reports() -> int:
+            return len(list(self.home.glob("recon-work/*/run-*.json")))
+
+        before = reports()
+        self.click(button)
+        _wait_until(lambda: reports() > before, "the run ended")
+        self.wait_until_idle()
+
+    def wait_until_idle(self) -> None:
+        def ticks() -> int:
+            fields = Path(f"/proc/{self.process.pid}/stat").read_text().split()
+            return int(fields[13]) + int(fields[14])
+
+        def idle() -> bool:
+            before = ticks()
+            time.sleep(2)
+            return ticks() - before < 3
+
+        _wait_until(idle, "the app was idle")
+
+    def picture(self) -> Image.Image:
+        return ImageGrab.grab((0, 0, WIDTH, HEIGHT - STATUS_BAR))
+
+
+@contextmanager
+def _app_with_gear(scanner: Scanner) -> Iterator[App]:
+    """Starts the app in an empty home folder, so that it neither reads nor changes the user's preferences."""
+    home = scanner.new_folder()
+    environment = os.environ | {"HOME": str(home), "XDG_CONFIG_HOME": str(home / ".config")}
+    with subprocess.Popen([scanner.program.with_name("recon-app"), scanner.whole_gear], env=environment) as process:
+        try:
+            app = App(process, home)
+            app.wait_until_idle()
+            window = _xdotool("search", "--onlyvisible", "--pid", process.pid).split()[-1]
+            _xdotool("windowsize", window, WIDTH, HEIGHT, "windowmove", window, 0, 0)
+            app.wait_until_idle()
+            yield app
+        finally:
+            process.terminate()
+
+
+def projections(scanner: Scanner) -> Image.Image:
+    with _app_with_gear(scanner) as app:
+        app.click(PROJECTIONS_TAB)
+        return app.picture()
+
+
+def preview(scanner: Scanner) -> Image.Image:
+    with _app_with_gear(scanner) as app:
+        app.click(PREVIEW_TAB)
+        app.click(AXIS_COLUMN_UP, times=25)
+        return app.picture()
+
+
+def volume(scanner: Scanner) -> Image.Image:
+    with _app_with_gear(scanner) as app:
+        app.run(RECONSTRUCT)
+        app.run(CHECK)
+        return app.picture()
+
+
+def difference(scanner: Scanner) -> Image.Image:
+    with _app_with_gear(scanner) as app:
+        app.run(RECONSTRUCT)
+        app.click(RINGS)
+        app.run(RECONSTRUCT)
+        app.click(DIFFERENCE_TAB)
+        return app.picture()

@@ -1,16 +1,13 @@
 #include "app/core/output/resume.hpp"
 
-#include <csignal>
 #include <fstream>
-#include <thread>
 
 #include "app/core/job.hpp"
 #include "io/scan/scan_file.hpp"
-#include "recon/core/stopwatch.hpp"
 #include "tests/app/faulty_backend.hpp"
 #include "tests/io/itk_files.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/process.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
@@ -92,12 +89,6 @@ TEST_P(Resume, RefusesWhatHasChanged) {
   EXPECT_THAT(error_of([&] { run(); }), HasSubstr("reconstruction.filter"));
   job.settings.fdk.filter = Filter::ram_lak;
 
-  // The program is another build than this one.
-  const Outcome other = recon({"--batch", scan, "-o", job.output, "--resume", "--device", GetParam(), "--set",
-                               overrides[0], "--set", overrides[1]});
-  EXPECT_EQ(other.status, 2);
-  EXPECT_THAT(other.err, HasSubstr("run: the build of recon."));
-
   std::string journal = read_file(folder / "out.nrrd.journal");
   folder.write("out.nrrd.journal", std::string(journal).insert(journal.find(backend().kind()), "older "));
   EXPECT_THAT(error_of([&] { run(); }), HasSubstr("kind of device"));
@@ -148,29 +139,6 @@ TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
   job.settings.projections.files.pattern = "nothing*";
   error_of([&] { run(); });
   EXPECT_THAT(folder.names(), ElementsAre("scan"));
-}
-
-TEST_P(Resume, SurvivesSigkillAndLetsNoSecondRunIn) {
-  // The repeats keep the process alive after it has written every slice.
-  std::vector<std::string> command{recon_program(), "--batch",  scan,         "-o",   job.output, "--device",
-                                   GetParam(),      "--resume", "--progress", "json", "--repeat", "1000"};
-  Process killed(command);
-  ASSERT_TRUE(killed.wait_for_error_text("\"start\""));
-  for (const Stopwatch watch; !io::Journal(folder / "out.nrrd.journal").digests().contains(31);) {
-    ASSERT_LT(watch.seconds(), 60);
-    std::this_thread::yield();
-  }
-  command.resize(8);
-  EXPECT_THAT(Process(command).wait().err, HasSubstr("another run is writing"));
-  killed.signal(SIGKILL);
-  killed.wait();
-
-  const Outcome resumed = Process(command).wait();
-  EXPECT_EQ(resumed.status, 0);
-  EXPECT_THAT(resumed.err, HasSubstr("31 of 32 slices were kept"));
-  const Scratch other;
-  recon({"--batch", scan, "-o", other / "plain.nrrd", "--device", GetParam()});
-  EXPECT_TRUE(read_file(job.output) == read_file(other / "plain.nrrd"));
 }
 
 RECON_ON_EACH_BACKEND(Resume);

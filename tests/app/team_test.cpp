@@ -6,8 +6,8 @@
 #include "tests/app/faulty_backend.hpp"
 #include "tests/io/itk_files.hpp"
 #include "tests/support/backends.hpp"
-#include "tests/support/process.hpp"
 #include "tests/support/scene.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {

@@ -1,16 +1,17 @@
 """Four unlike balls that no turn brings onto their mirror image, and their exact projections."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-# Centre and radius in units of the field of view's radius, and attenuation over that length.
-BALLS = [
+# A ball has a centre and a radius, in units of the field of view's radius, and an attenuation over that length.
+BALLS = (
     ((0.50, 0.10, 0.00), 0.20, 0.6),
     ((-0.10, 0.50, 0.05), 0.17, 0.9),
     ((-0.05, -0.10, 0.38), 0.15, 1.2),
     ((-0.40, -0.35, -0.25), 0.16, 1.5),
-]
+)
 WHITE = 50000
 
 
@@ -32,6 +33,8 @@ class Scan:
     first: float = 0
     step: float = 3
     axis_offset: float = 2.25
+    tilt: float = 0
+    balls: tuple = BALLS
 
     def but(self, **changes):
         return replace(self, **changes)
@@ -56,25 +59,15 @@ class Scan:
         """Source, centre, column step and row step. `shifts` move each picture right and down, in pixels."""
         a = np.radians(self.angles)
         out = np.stack([np.sin(a), -np.cos(a), 0 * a], 1)
-        u = self.pitch * np.stack([np.cos(a), np.sin(a), 0 * a], 1)
-        v = np.broadcast_to([0, 0, -self.pitch], u.shape)
+        right, up = np.stack([np.cos(a), np.sin(a), 0 * a], 1), np.array([0, 0, 1])
+        cos, sin = np.cos(np.radians(self.tilt)), np.sin(np.radians(self.tilt))
+        u, v = self.pitch * (cos * right + sin * up), self.pitch * (sin * right - cos * up)
         shifts = np.broadcast_to(shifts, (self.views, 2))
         center = (self.sod - self.sdd) * out - (self.axis_offset + shifts[:, :1]) * u - shifts[:, 1:] * v
         return np.stack([self.sod * out, center, u, v], 1)
 
     def line_integrals(self, vectors=None):
-        across = (np.arange(self.columns) - (self.columns - 1) / 2)[None, :, None]
-        down = (np.arange(self.rows) - (self.rows - 1) / 2)[:, None, None]
-        images = []
-        for source, center, u, v in self.vectors() if vectors is None else vectors:
-            rays = center + across * u + down * v - source
-            rays /= np.linalg.norm(rays, axis=2, keepdims=True)
-            image = 0
-            for place, radius, value in BALLS:
-                to = np.array(place) - source / self.radius
-                image = image + 2 * value * np.sqrt(np.maximum(radius**2 - to @ to + (rays @ to) ** 2, 0))
-            images.append(image)
-        return np.array(images, np.float32)
+        return project(self, np.asarray(self.vectors() if vectors is None else vectors, float).tobytes()).copy()
 
     def counts(self, vectors=None, white=WHITE, dark=0):
         return np.rint(dark + white * np.exp(-self.line_integrals(vectors))).astype(np.uint16)
@@ -85,6 +78,23 @@ class Scan:
 
     def wobble(self):
         return np.random.default_rng(1).uniform(-3, 3, (self.views, 2)).round(2)
+
+
+@lru_cache(maxsize=16)
+def project(scan, vectors):
+    """Many tests ask for the same images, so the vectors come as bytes, which a cache can compare."""
+    across, down = np.meshgrid(*(np.arange(count) - (count - 1) / 2 for count in (scan.columns, scan.rows)))
+    pixels = np.stack([np.ones(across.size), across.ravel(), down.ravel()])
+    images = []
+    for source, center, u, v in np.frombuffer(vectors).reshape(-1, 4, 3):
+        rays = np.stack([center - source, u, v], 1) @ pixels
+        rays /= np.sqrt((rays * rays).sum(0))
+        image = np.zeros(across.size)
+        for place, radius, value in scan.balls:
+            to = place - source / scan.radius
+            image += 2 * value * np.sqrt(np.maximum(radius**2 - to @ to + (to @ rays) ** 2, 0))
+        images.append(image.reshape(across.shape))
+    return np.array(images, np.float32)
 
 
 @dataclass

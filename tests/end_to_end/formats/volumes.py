@@ -3,6 +3,7 @@
 import json
 
 import nrrd
+import numpy as np
 from phantom import Volume
 from program import recon
 
@@ -16,6 +17,10 @@ def read_nrrd(path):
 
 
 def reconstruct(scan, folder, *arguments):
-    """The volume and the report."""
+    """Returns the volume and the report."""
     recon("--batch", scan, "-o", folder / "out.nrrd", "--report", folder / "out.json", "--force", *arguments)
     return read_nrrd(folder / "out.nrrd"), json.loads((folder / "out.json").read_text())
+
+
+def relative_l2(values, reference):
+    return np.linalg.norm(values - reference) / np.linalg.norm(reference)

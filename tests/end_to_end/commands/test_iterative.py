@@ -1,0 +1,74 @@
+"""The iterative methods and their forward projector, as the command line offers them."""
+
+import json
+import signal
+
+import pytest
+from program import DEVICE, names_in, recon, running, sets
+from volumes import read_nrrd, relative_l2
+
+CGLS = ["--set", "reconstruction.method=cgls", "--device", DEVICE]
+HELIX = """
+[projections]
+count = 150
+image_size_px = [20, 44]
+rotate_deg = 90
+values = "line_integral"
+
+[geometry]
+source_to_axis_mm = 30
+source_to_detector_mm = 60
+pixel_mm = 0.5
+angle_step_deg = -7
+feed_per_turn_mm = 4
+"""
+
+
+@pytest.fixture
+def batch(small_scan, tmp_path):
+    return lambda name: [
+        "--batch",
+        small_scan,
+        "-o",
+        tmp_path / f"{name}.nrrd",
+        "--report",
+        tmp_path / f"{name}.json",
+        *CGLS,
+    ]
+
+
+def test_a_signal_keeps_the_result_and_the_report_says_how_to_repeat_it(batch, tmp_path):
+    endless = [*sets("reconstruction.iterations=100000"), "--repeat", 2, "--snapshot", tmp_path / "slice.nrrd"]
+    with running(*batch("early"), *endless, "--progress", "json", until='"done":3,') as process:
+        assert read_nrrd(tmp_path / "slice.nrrd").values.size == 39 * 39
+        process.send_signal(signal.SIGUSR1)
+        assert "of 100000 iterations" in process.stderr.read()
+        assert process.wait() == 0
+    report = json.loads((tmp_path / "early.json").read_text())
+    assert report["iterations"]["done"] == len(report["iterations"]["residuals"])
+    recon(*batch("again"), *sets(f"reconstruction.iterations={report['scan']['reconstruction']['iterations']}"))
+    assert (tmp_path / "again.nrrd").read_bytes() == (tmp_path / "early.nrrd").read_bytes()
+
+
+def test_it_says_what_cannot_be(batch, tmp_path):
+    helix = "geometry.feed_per_turn_mm=12"
+    for options, words in [
+        (["--resume"], "--resume is for FDK"),
+        (sets(helix, "reconstruction.start=fdk"), "helical"),
+        (sets(helix, "geometry.axis_column_px=auto"), "nearly circular"),
+    ]:
+        assert words in recon(*batch("a"), *options, status=2).stderr
+    assert names_in(tmp_path) == ["scan"]
+    assert "no effect" in recon(*batch("a"), *sets("reconstruction.strength=2")).stderr
+
+
+def test_a_volume_is_projected_into_images_that_give_it_back(batch, small_scan, tmp_path):
+    volume, helix, back = (tmp_path / name for name in ("volume.nrrd", "helix.toml", "back.nrrd"))
+    recon(*batch("volume"))
+    helix.write_text(HELIX)
+    projected = recon("project", volume, helix, "-o", tmp_path / "views.tif", "--json", "--device", DEVICE)
+    assert json.loads(projected.stdout)["columns"] == 20
+
+    recon("--batch", helix, "-o", back, *sets("projections.files=views.tif", "volume.size=[39,39,32]"), *CGLS)
+    assert relative_l2(read_nrrd(back).values, read_nrrd(volume).values) < 0.15
+    assert "one of the inputs" in recon("project", volume, small_scan, "-o", volume, "--force", status=2).stderr

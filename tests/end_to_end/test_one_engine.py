@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 import tifffile
 from program import DEVICE, PROGRAM, recon, run, sets
-from volumes import read_nrrd
+from volumes import read_nrrd, relative_l2
 
 AXIS_COLUMN = 24.3
 # There are enough slices for every worker to get some. The middle one lies at the volume's centre.
@@ -175,3 +175,34 @@ def test_a_sweep_gives_the_middle_slice_of_batch(swept, wanted, flawed, tmp_path
     """A grid of one slice rounds otherwise than a tall one, so only a run of that slice alone gives the same bits."""
     assert np.abs(swept.voxels[1] - wanted.voxels[SIZE[2] // 2]).max() < 2e-6 * wanted.voxels.max()
     assert np.array_equal(swept.voxels[1:2], batch(flawed, tmp_path, *sets(f"volume.size={[*SIZE[:2], 1]}")).voxels)
+
+
+def test_a_sweep_gives_the_warnings_of_batch(swept, wanted):
+    """Paganin's filter reads whole views, so one slice counts as many flawed pixels as the volume does."""
+    assert swept.report["warnings"] == wanted.report["warnings"]
+    assert [each for each in swept.shown if "sharpest slice" not in each] == wanted.shown
+
+
+def test_a_sweep_of_a_limited_arc_reconstructs_by_tv(tmp_path):
+    scan = simulate(tmp_path / "scan", "--rows", 12, "--views", 24, "--arc", 120)
+    tv = sets("reconstruction.method=tv", "reconstruction.iterations=8", "volume.size=[47,47,5]")
+    volume = batch(scan, tmp_path, *tv)
+    stack = sweep_round(23.5, scan, tmp_path, *tv)
+    assert stack.report["scan"]["reconstruction"]["method"] == "tv"
+    assert stack.report["warnings"] == volume.report["warnings"]
+    # The iterations may work on fewer slices than for the volume. A slice by FDK would be 0.3 away.
+    distances = [relative_l2(image, volume.voxels[2]) for image in stack.voxels]
+    assert distances[1] < 0.02 and min(distances[0], distances[2]) > 0.2
+
+
+def test_a_water_region_on_a_helix_is_measured_by_cgls(tmp_path):
+    scan = simulate(tmp_path / "scan", "--rows", 20, "--views", 90, "--arc", 1080, *sets("geometry.feed_per_turn_mm=4"))
+    body = json.loads((scan / "phantom.json").read_text())["solids"][0]["attenuation_per_mm"]
+    # This ball lies within the phantom's body, and clear of every insert.
+    center, radius = [-2, -1, -1], 0.8
+    settings = sets("reconstruction.method=cgls", "reconstruction.iterations=8")
+    found = batch(scan, tmp_path, *settings, *sets(f"corrections.water_region_mm={[*center, radius]}"))
+    assert found.report["scan"]["reconstruction"]["method"] == "cgls"
+    assert found.report["corrections"]["hounsfield"]["water_per_mm"] == pytest.approx(body, rel=0.03)
+    inside = np.linalg.norm(read_nrrd(tmp_path / "out.nrrd").positions() - center, axis=-1) < radius
+    assert found.voxels[inside].mean() == pytest.approx(0, abs=30)

@@ -1,7 +1,7 @@
 """A scan whose file leaves out that the axis is at column 34.3, and tilted by 1.5 degrees."""
 
-import tifffile
 from phantom import Scan
+from tiff_scanners import save_series
 
 # The first ball, of 10 mm in radius, holds the others, and each adds to its attenuation.
 BODY_WITH_INSERTS = (
@@ -23,6 +23,5 @@ def save(folder, scan=SCAN, images=None):
         "[projections]\nfiles = 'v*.tif'\nvalues = 'line_integral'\n[geometry]\nsource_to_axis_mm = 100\n"
         f"source_to_detector_mm = 200\npixel_mm = {scan.pitch}\nangle_step_deg = {scan.step}\n"
     )
-    for view, image in enumerate(scan.line_integrals() if images is None else images):
-        tifffile.imwrite(folder / f"v{view}.tif", image)
+    save_series(folder, "v%d.tif", scan.line_integrals() if images is None else images)
     return folder

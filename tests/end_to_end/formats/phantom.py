@@ -22,7 +22,7 @@ def turn_about(axis, degrees):
 
 @dataclass(frozen=True)
 class Scan:
-    """A circle in the frame of docs/frame.md, with its axis off the middle."""
+    """The source circles in the frame of docs/frame.md, and the axis is off the middle."""
 
     columns: int = 72
     rows: int = 56
@@ -56,7 +56,7 @@ class Scan:
         return self.first + self.step * np.arange(self.views)
 
     def vectors(self, shifts=(0, 0)):
-        """Source, centre, column step and row step. `shifts` move each picture right and down, in pixels."""
+        """Each view has a source, a centre, a column step and a row step. `shifts` move its picture right and down."""
         a = np.radians(self.angles)
         out = np.stack([np.sin(a), -np.cos(a), 0 * a], 1)
         right, up = np.stack([np.cos(a), np.sin(a), 0 * a], 1), np.array([0, 0, 1])
@@ -104,18 +104,22 @@ class Volume:
     steps: np.ndarray  # a row for each of i, j and k
 
     def positions(self):
-        return self.origin + np.moveaxis(np.indices(self.values.shape)[::-1], 0, -1) @ self.steps
+        k, j, i = (index[..., None] for index in np.indices(self.values.shape, sparse=True))
+        return self.origin + k * self.steps[2] + j * self.steps[1] + i * self.steps[0]
 
 
 def assert_holds_phantom(volume, scan, frame=None):
     """Each ball has its place and its value, and is sharp. `frame` turns the phantom's frame into the volume's."""
-    positions = volume.positions() @ (np.eye(3) if frame is None else frame) / scan.radius
-    values = volume.values * scan.radius
+    to_phantom = (np.eye(3) if frame is None else frame) / scan.radius
+    everywhere = Volume(volume.values, volume.origin @ to_phantom, volume.steps @ to_phantom).positions()
     voxel = scan.voxel / scan.radius
     for place, radius, value in BALLS:
+        reach = radius + 2 * voxel
+        around = (np.abs(everywhere[..., 0] - place[0]) < reach) & (np.abs(everywhere[..., 1] - place[1]) < reach)
+        positions, values = everywhere[around], volume.values[around] * scan.radius
         distance = np.linalg.norm(positions - place, axis=-1)
         assert abs(values[distance < radius - 1.5 * voxel].mean() / value - 1) < 0.02
-        assert abs(values[(distance > radius + voxel) & (distance < radius + 2 * voxel)].mean() / value) < 0.02
-        near = distance < radius + 2 * voxel
+        assert abs(values[(distance > radius + voxel) & (distance < reach)].mean() / value) < 0.02
+        near = distance < reach
         centroid = np.average(positions[near], axis=0, weights=values[near])
         assert np.linalg.norm(centroid - place) < 0.15 * voxel

@@ -6,11 +6,11 @@ import shutil
 import string
 
 import pytest
-from program import recon
+from program import recon, sets
 
-SMALL = ["--set", "projections.view_stride=12", "--set", "volume.size=[12,12,3]"]
+SMALL = sets("projections.view_stride=12", "volume.size=[40,2,3]")
 BARE = ["source_to_axis_mm=100", "source_to_detector_mm=300", "pixel_mm=0.5", "angle_step_deg=6"]
-GEOMETRY = [word for key in BARE for word in ("--set", f"geometry.{key}")]
+GEOMETRY = sets(*(f"geometry.{key}" for key in BARE))
 LATIN = os.fsdecode("Stück é".encode("latin-1"))
 NAMES = {"backslash": "a\\b", "240": "x" * 240, "255": "ü" * 127 + "x", "latin": LATIN, "signs": "=1+1 [a]*?%d"}
 

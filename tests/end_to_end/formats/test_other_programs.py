@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import recon, run
+from program import recon, run, sets
 from volumes import read_nrrd
 
 GRID = ["--set", "volume.size=[20,16,5]", "--set", "volume.voxel_mm=[0.3,0.25,0.2]"]
@@ -30,9 +30,9 @@ def test_imagej_reads_the_values_and_the_voxel_of_every_tiff(scan, tmp_path):
         for name in f"{stem}.tif", f"{stem}_%d.tif":
             recon("--batch", scan, "-o", name, *GRID, *output)
         wanted |= {f"{stem}.tif": (plain, step), f"{stem}_2.tif": (plain[2], step)}
-    done = run(
-        "java", "-Djava.awt.headless=true", "-cp", IMAGEJ, Path(__file__).with_name("ImageJReader.java"), *wanted
-    )
+    # The run is too short for Java's optimising compiler to pay.
+    java = ["java", "-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true", "-cp", IMAGEJ]
+    done = run(*java, Path(__file__).with_name("ImageJReader.java"), *wanted)
     assert done.returncode == 0, done.stderr
     for line, (name, (values, step)) in zip(done.stdout.splitlines(), wanted.items(), strict=True):
         unit, *numbers = line.split()
@@ -44,7 +44,7 @@ def test_imagej_reads_the_values_and_the_voxel_of_every_tiff(scan, tmp_path):
 @needs(shutil.which("dciodvfy"), "dciodvfy")
 @pytest.mark.parametrize("settings", [[], ["corrections.water_per_mm=0.02"], ["output.window=[0, 0.1]"]], ids=str)
 def test_a_dicom_series_is_valid(scan, tmp_path, settings):
-    recon("--batch", scan, "-o", tmp_path / "v.dcm", *GRID, *(word for each in settings for word in ("--set", each)))
+    recon("--batch", scan, "-o", tmp_path / "v.dcm", *GRID, *sets(*settings))
     slices = sorted(tmp_path.iterdir())
     for command in ["dciodvfy", slices[0]], ["dcentvfy", *slices]:
         done = run(*command)

@@ -4,7 +4,7 @@ import shutil
 import tomllib
 
 import pytest
-from program import info, recon
+from program import info, recon, sets
 
 COMMENTED = """# Zähne, measured on Monday
 [projections]
@@ -38,7 +38,7 @@ def test_calibrating_changes_only_the_measured_values(own, line_end):
     before = own.read_text()
     own.write_text(before, newline=line_end)
     passing = ["projections.bin=2", "projections.skip_views=[3]", "corrections.rings=true", "volume.size=[8,8,1]"]
-    recon("calibrate", own, *(word for setting in passing for word in ("--set", setting)), "-o", own, "--force")
+    recon("calibrate", own, *sets(*passing), "-o", own, "--force")
     after, wanted = tomllib.loads(own.read_text()), tomllib.loads(before)
     column = after["geometry"]["axis_column_px"]
     assert column == pytest.approx(23.5, abs=0.2)

@@ -7,13 +7,15 @@ import nrrd
 import pytest
 import tiff_scanners
 from phantom import Scan, assert_holds_phantom
-from program import recon
+from program import recon, sets
 from volumes import read_nrrd
+
+QUICK = sets("projections.bin=2", "volume.size=[30,2,4]", "geometry.axis_column_px=37.75", "geometry.direction=given")
 
 
 @pytest.fixture
 def day(tmp_path, monkeypatch):
-    """Two good scans, and a bad one between them."""
+    """The folder holds two good scans, and a bad one between them."""
     monkeypatch.chdir(tmp_path)
     for name, save in {"a": tiff_scanners.nikon, "b": tiff_scanners.nikon, "c": tiff_scanners.waygate}.items():
         (tmp_path / name).mkdir()
@@ -22,8 +24,9 @@ def day(tmp_path, monkeypatch):
     return tmp_path
 
 
-def study(day, *arguments, status=0):
-    recon("--batch", *arguments, "-o", "out", status=status)
+def study(day, *arguments, quick=True, status=0):
+    """A quick study has few pixels and voxels, and takes the axis as given."""
+    recon("--batch", *(QUICK if quick else []), *arguments, "-o", "out", status=status)
     with open(day / "out/summary.csv", newline="", encoding="utf-8-sig") as file:
         return {row["name"]: row for row in csv.DictReader(file)}
 
@@ -33,7 +36,7 @@ def states(rows):
 
 
 def test_it_carries_on_past_a_bad_scan(day):
-    rows = study(day, "a", "b", "absent", "c", status=2)
+    rows = study(day, "a", "b", "absent", "c", quick=False, status=2)
     assert states(rows) == ["done", "failed", "failed", "done"]
     assert "part_0007.tif" in rows["b"]["message"]
     assert not list(day.glob("out/b.*"))
@@ -84,10 +87,10 @@ def test_excel_shows_each_name_as_it_is(day):
     for name in [*changed, *plain, latin]:
         (day / name).symlink_to("a")
     scans = [f"./{name}" for name in [*changed, *plain, latin]]
-    rows = study(day, *scans, "--set", "volume.size=[4,4,1]", "--quiet")
+    rows = study(day, *scans, "--quiet")
     assert list(rows) == [*(f"'{name}" for name in changed), *plain, "Stück"]
     assert (day / "out/summary.csv").read_bytes().startswith(codecs.BOM_UTF8)
-    assert list(study(day, scans[3], "c", "--set", "volume.size=[4,4,1]", "--skip-done"))[-2:] == ["'007", "c"]
+    assert list(study(day, scans[3], "c", "--skip-done"))[-2:] == ["'007", "c"]
     assert (day / "out/summary.csv").read_text().count("'007") == 1
 
 

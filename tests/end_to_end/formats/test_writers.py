@@ -13,12 +13,15 @@ import pytest
 import tiff_scanners
 import tifffile
 from phantom import Scan, Volume, assert_holds_phantom, turn_about
-from program import recon
+from program import recon, sets
 from volumes import read_nrrd, reconstruct
 
 # About x, so that no axis of the grid but one is an axis of space.
 TURN = turn_about(0, 37)
-GRID = ["--set", "volume.center_mm=[0.3, -0.2, 0.1]", "--set", "volume.voxel_mm=[0.2, 0.19, 0.18]"]
+SCAN = Scan(views=60, step=6)
+GRID = sets("volume.center_mm=[0.3, -0.2, 0.1]", "volume.voxel_mm=[0.2, 0.19, 0.18]")
+# Tests that look at no voxel need no more than this.
+FEW_VOXELS = sets("volume.size=[30, 20, 5]", "projections.view_stride=6")
 
 
 def placed(values, fields):
@@ -103,16 +106,18 @@ READERS = {
 
 @pytest.fixture(scope="module")
 def leaning(tmp_path_factory):
-    """A scan whose axis leans in its frame, and its plain volume."""
+    """Returns a scan whose axis leans in its frame, its plain volume, and that volume's file."""
     folder = tmp_path_factory.mktemp("leaning")
-    tiff_scanners.save_series(folder, "view_%03d.tif", Scan().line_integrals())
-    np.savetxt(folder / "views.geom", (Scan().vectors() @ TURN.T).reshape(-1, 12))
-    return folder, reconstruct(folder, tmp_path_factory.mktemp("plain"), *GRID)[0]
+    tiff_scanners.save_series(folder, "view_%03d.tif", SCAN.line_integrals())
+    np.savetxt(folder / "views.geom", (SCAN.vectors() @ TURN.T).reshape(-1, 12))
+    plain = tmp_path_factory.mktemp("plain")
+    return folder, reconstruct(folder, plain, *GRID)[0], plain / "out.nrrd"
 
 
-def export(leaning, path, *settings, status=0):
-    sets = [word for setting in settings for word in ("--set", "output." + setting)]
-    return recon("--batch", leaning[0], "-o", path, *GRID, *sets, status=status)
+def export(leaning, path, *settings, grid=GRID, status=0):
+    return recon(
+        "--batch", leaning[0], "-o", path, *grid, *sets(*(f"output.{each}" for each in settings)), status=status
+    )
 
 
 def contents(folder):
@@ -128,7 +133,7 @@ def test_values_position_and_orientation_survive(name, kind, leaning, tmp_path):
     plain = leaning[1]
     export(leaning, tmp_path / name, f"type={kind}", *(["window=[-0.1, 0.3]"] if kind == "uint8" else []))
     volume = READERS[name](tmp_path / name)
-    assert_holds_phantom(volume, Scan(), TURN)
+    assert_holds_phantom(volume, SCAN, TURN)
     assert np.abs(volume.positions() - plain.positions()).max() < 1e-4
     level = 0.4 / 255 if kind == "uint8" else np.ptp(plain.values) / 65535
     exact = kind == "float32" and name != "v.dcm"
@@ -146,7 +151,7 @@ def test_compression_loses_nothing(name, leaning, tmp_path):
 def test_files_repeat_bit_for_bit_and_are_not_replaced_unasked(name, leaning, tmp_path):
     for run in "ab":
         (tmp_path / run).mkdir()
-        export(leaning, tmp_path / run / name)
+        export(leaning, tmp_path / run / name, grid=FEW_VOXELS)
     assert "--force" in export(leaning, tmp_path / "a" / name, "type=uint16", status=2).stderr
     assert contents(tmp_path / "a") == contents(tmp_path / "b")
     assert not list(tmp_path.rglob(".*"))
@@ -154,9 +159,8 @@ def test_files_repeat_bit_for_bit_and_are_not_replaced_unasked(name, leaning, tm
 
 @pytest.mark.parametrize("name", ["v.nhdr", "v.tif", "v.nii", "v.mha", "v.mhd"])
 def test_diff_reads_an_export_through_its_window(name, leaning, tmp_path):
-    export(leaning, tmp_path / "plain.nrrd")
     export(leaning, tmp_path / name, "type=uint16")
-    figures = json.loads(recon("diff", tmp_path / "plain.nrrd", tmp_path / name, "--tolerance", 1e-5, "--json").stdout)
+    figures = json.loads(recon("diff", leaning[2], tmp_path / name, "--tolerance", 1e-5, "--json").stdout)
     assert figures["same_grid"]
     assert figures["max_abs"] > 0
 

@@ -1,5 +1,6 @@
 """Folders as the scanners save them that write TIFF beside a description, with the stray images that lie there."""
 
+import io
 import json
 
 import numpy as np
@@ -10,10 +11,14 @@ Y_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])
 
 
 def save_series(folder, name, images, start=0):
+    """The files differ only in their pixels, so they share one header, which takes tifffile long to make."""
+    first = io.BytesIO()
+    tifffile.imwrite(first, images[0])
+    header, pixels, rest = first.getvalue().rpartition(images[0].tobytes())
+    assert pixels and not rest
+    (folder / name).parent.mkdir(parents=True, exist_ok=True)
     for n, image in enumerate(images, start):
-        path = folder / (name % n)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        tifffile.imwrite(path, image)
+        (folder / (name % n)).write_bytes(header + image.tobytes())
 
 
 def save_strays(folder, scan, *names):

@@ -9,10 +9,11 @@ import shutil
 import signal
 
 import pytest
-from program import DEVICE, PROGRAM, injecting, names_in, recon, run
+from program import DEVICE, PROGRAM, injecting, names_in, recon, run, sets
 
 WRITES = "pwrite write fallocate fsync linkat rename"
-SMALL = ["--set", "projections.view_stride=12", "--set", "volume.size=[12,12,3]", "--device", DEVICE, "--quiet"]
+# The program starts once for each call, so the job has few views and slices. A narrow volume has a small preview.
+SMALL = [*sets("projections.view_stride=24", "volume.size=[40,2,2]"), "--device", DEVICE, "--quiet"]
 FORMATS = ["out.nrrd", "out.tif", "out.nii.gz", "out.nhdr", "out_%d.tif", "out.dcm"]
 EARLIER = b"earlier"
 
@@ -50,10 +51,11 @@ def over_an_earlier_result(command, folder, prefixes):
         yield done, replaced
 
 
-def each_call(command, folder, fault, calls, under=None):
+def each_call(command, folder, faults, calls, under=None):
+    """Several faults take turns, so that each call meets one of them."""
     log = folder.parent / f"{folder.name}.struck"
-    settings = {"FAULT": fault, "FAULT_CALLS": calls, "FAULT_UNDER": under or folder, "FAULT_LOG": log}
-    prefixes = (injecting(**settings, FAULT_AT=at) for at in itertools.count(1))
+    settings = {"FAULT_CALLS": calls, "FAULT_UNDER": under or folder, "FAULT_LOG": log}
+    prefixes = (injecting(**settings, FAULT=fault, FAULT_AT=at) for at, fault in enumerate(itertools.cycle(faults), 1))
     for count, (done, replaced) in enumerate(over_an_earlier_result(command, folder, prefixes)):
         if not log.exists():
             assert count > 0 and done.returncode == 0
@@ -65,7 +67,7 @@ def each_call(command, folder, fault, calls, under=None):
 @pytest.mark.parametrize("name", FORMATS)
 def test_a_full_disk(scan, tmp_path, name):
     command = batch(scan, tmp_path, name)
-    for done, replaced in each_call(command, tmp_path, f"errno {errno.ENOSPC}", "pwrite write fallocate"):
+    for done, replaced in each_call(command, tmp_path, [f"errno {errno.ENOSPC}"], "pwrite write fallocate"):
         assert "No space left" in done.stderr
         if "--skip-done will not know" not in done.stderr:
             assert done.returncode == 3 and "error: cannot write" in done.stderr and not replaced
@@ -73,26 +75,34 @@ def test_a_full_disk(scan, tmp_path, name):
 
 @pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
 def test_a_name_that_cannot_be_given(scan, tmp_path, name):
-    for done, _ in each_call(batch(scan, tmp_path, name), tmp_path, f"once {errno.EIO}", "linkat rename"):
+    for done, _ in each_call(batch(scan, tmp_path, name), tmp_path, [f"once {errno.EIO}"], "linkat rename"):
         assert done.returncode == 3 and "Input/output error" in done.stderr
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def each_signal(command, folder, signals, calls, under=None):
+    """Yields each outcome after the signal that was sent."""
+    outcomes = each_call(command, folder, [f"signal {sent.value}" for sent in signals], calls, under)
+    for sent, (done, replaced) in zip(itertools.cycle(signals), outcomes):
+        yield sent, done, replaced
+
+
+@pytest.mark.parametrize("signals", [(signal.SIGINT, signal.SIGTERM), (signal.SIGKILL,)], ids=["caught", "killed"])
 @pytest.mark.parametrize("name", ["out.nrrd", "out_%d.tif"])
-def test_a_signal_while_writing(scan, tmp_path, name, sent):
+def test_a_signal_while_writing(scan, tmp_path, name, signals):
     statuses = set()
-    for done, replaced in each_call(batch(scan, tmp_path, name), tmp_path, f"signal {sent.value}", WRITES):
+    for sent, done, replaced in each_signal(batch(scan, tmp_path, name), tmp_path, signals, WRITES):
+        # A job that has begun to name its files finishes.
+        assert done.returncode in (0, -sent)
         statuses.add(done.returncode)
         if sent != signal.SIGKILL and done.returncode != 0:
             assert "cancelled; nothing was written" in done.stderr and not replaced
-    # A job that has begun to name its files finishes.
-    assert statuses - {0} == {-sent}
+    assert statuses - {0} == {-sent for sent in signals}
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
-def test_a_signal_while_reading_and_measuring(scan, tmp_path, sent):
+def test_a_signal_while_reading_and_measuring(scan, tmp_path):
+    """Each stage reads several times, and so meets both signals."""
     command = [*batch(scan, tmp_path), "--set", "corrections.drift=true", "--set", "corrections.beam_hardening=auto"]
-    for done, replaced in each_call(command, tmp_path, f"signal {sent.value}", "pread", under=scan):
+    for sent, done, replaced in each_signal(command, tmp_path, (signal.SIGINT, signal.SIGKILL), "pread", under=scan):
         assert done.returncode == -sent and not replaced
 
 
@@ -101,7 +111,8 @@ def test_an_input_that_vanishes(scan, tmp_path):
     folder = tmp_path / "out"
     folder.mkdir()
     statuses = set()
-    for done, replaced in each_call(batch(own, folder), folder, f"remove {own / 'view_0048.tif'}", "pread", under=own):
+    removal = f"remove {own / 'view_0048.tif'}"
+    for done, replaced in each_call(batch(own, folder), folder, [removal], "pread", under=own):
         shutil.copy(scan / "view_0048.tif", own)
         statuses.add(done.returncode)
         if done.returncode != 0:
@@ -110,7 +121,7 @@ def test_an_input_that_vanishes(scan, tmp_path):
 
 
 def test_an_input_that_cannot_be_read(scan, tmp_path):
-    for done, replaced in each_call(batch(scan, tmp_path), tmp_path, f"errno {errno.EIO}", "pread", under=scan):
+    for done, replaced in each_call(batch(scan, tmp_path), tmp_path, [f"errno {errno.EIO}"], "pread", under=scan):
         assert done.returncode == 2 and "Input/output error" in done.stderr and not replaced
 
 

@@ -8,19 +8,18 @@ import struct
 import subprocess
 
 import pytest
-from program import PROGRAM, injecting, names_in, recon, run
+from program import PROGRAM, injecting, names_in, recon, run, sets
 
 NAMING = "linkat link symlink rename unlink"
 
 
 def forced(scan, output, slices=3, kind="ram-lak"):
-    settings = ["projections.view_stride=12", f"volume.size=[12,12,{slices}]", f"reconstruction.filter={kind}"]
-    sets = [word for setting in settings for word in ("--set", setting)]
-    return ["--batch", scan, "-o", output, *sets, "--device", "cpu", "--force", "--quiet"]
+    settings = sets("projections.view_stride=24", f"volume.size=[40,2,{slices}]", f"reconstruction.filter={kind}")
+    return ["--batch", scan, "-o", output, *settings, "--device", "cpu", "--force", "--quiet"]
 
 
 def shown(folder):
-    """What a reader finds under the visible names."""
+    """Returns what a reader finds under the visible names."""
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*") if path.exists()}
 
 
@@ -32,10 +31,14 @@ def test_a_kill_leaves_the_old_volume_or_the_new_one(scan, tmp_path, name, slice
     earlier, later = forced(scan, folder / name), forced(scan, folder / name, slices, "hann")
     recon(*later)
     new = shown(folder)
+    recon(*earlier)
+    old = shown(folder)
     outcomes = []
     for at in itertools.count(1):
-        recon(*earlier)
-        old = shown(folder)
+        for each in shown(folder):
+            (folder / each).unlink()
+        for each, data in old.items():
+            (folder / each).write_bytes(data)
         fault = {"FAULT": f"signal {signal.SIGKILL.value}", "FAULT_CALLS": NAMING, "FAULT_UNDER": folder}
         if run(*injecting(**fault, FAULT_AT=at, FAULT_DISK=disk), PROGRAM, *later).returncode == 0:
             break
@@ -103,18 +106,19 @@ def test_of_two_runs_at_once_one_leaves_all_its_files(scan, tmp_path, name):
         assert volumes[json.loads(files.pop("v.json"))["hash"]] == files
 
 
-@pytest.mark.parametrize("mode", [0o600, 0o664, 0o440])
 @pytest.mark.parametrize("name", ["v.nrrd", "v.vgi", "v.dcm"])
-def test_the_mode_and_the_owner_stay(scan, tmp_path, name, mode):
+def test_the_mode_and_the_owner_stay(scan, tmp_path, name):
     extras = ["--report", tmp_path / "v.json", "--preview", tmp_path / "v.png"]
     recon(*forced(scan, tmp_path / name), *extras)
     owner = (1234, 5678) if os.getuid() == 0 else (os.getuid(), os.getgid())
-    for path in tmp_path.iterdir():
-        path.chmod(mode)
-        os.chown(path, *owner)
-    recon(*forced(scan, tmp_path / name, 5), *extras)
-    found = {(file.st_mode & 0o777, file.st_uid, file.st_gid) for file in map(os.stat, tmp_path.iterdir())}
-    assert found == {(mode, *owner)}
+    # Each run adds slices, whose files must take after the others.
+    for slices, mode in (5, 0o600), (7, 0o664), (9, 0o440):
+        for path in tmp_path.iterdir():
+            path.chmod(mode)
+            os.chown(path, *owner)
+        recon(*forced(scan, tmp_path / name, slices), *extras)
+        found = {(file.st_mode & 0o777, file.st_uid, file.st_gid) for file in map(os.stat, tmp_path.iterdir())}
+        assert found == {(mode, *owner)}
 
 
 def test_an_access_list_stays(scan, tmp_path):

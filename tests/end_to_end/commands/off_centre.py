@@ -1,4 +1,4 @@
-"""A scan whose file leaves out that the axis is at column 34.3, and tilted by 1.5 degrees."""
+"""This scan's file leaves out that the axis is at column 34.3, and tilted by 1.5 degrees."""
 
 from phantom import Scan
 from tiff_scanners import save_series

@@ -1,4 +1,4 @@
-"""What a run of --batch writes and prints, and what it leaves behind when it fails."""
+"""A run of --batch writes and prints what was asked for, and leaves nothing behind when it fails."""
 
 import itertools
 import json

@@ -1,4 +1,4 @@
-"""How corrections are asked for and reported. tests/recon shows that each removes its flaw."""
+"""Corrections are asked for by name, and reported. tests/recon shows that each removes its flaw."""
 
 import json
 

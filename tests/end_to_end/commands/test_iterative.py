@@ -1,4 +1,4 @@
-"""The iterative methods and their forward projector, as the command line offers them."""
+"""The command line offers the iterative methods and their forward projector."""
 
 import json
 import signal

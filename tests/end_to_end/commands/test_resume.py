@@ -1,4 +1,4 @@
-"""--resume after the process that began the work has been killed."""
+"""--resume goes on after the process that began the work has been killed."""
 
 import time
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""The commands that a new user tries first."""
+"""These are the commands that a new user tries first."""
 
 import re
 from pathlib import Path

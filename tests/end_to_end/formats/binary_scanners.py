@@ -1,4 +1,4 @@
-"""Scans in formats that have images of their own kind."""
+"""These functions save scans in the formats that have images of their own kind."""
 
 import struct
 import subprocess
@@ -25,7 +25,7 @@ def save_dicom(path, scan, images, series="1.2.3", **tags):
 
 
 def positioner_vectors(scan, secondary=0, isocentre=None):
-    """In the patient's frame, by PS3.3 C.8.7.5.1.2: the angles are the detector's, from the chest towards the left
+    """The frame is the patient's. By PS3.3 C.8.7.5.1.2, the angles are the detector's, from the chest towards the left
     hand, and then towards the head. The detector is seen from behind. `isocentre` is a column and a row of it."""
     primary, raised = np.radians(scan.angles), np.radians(secondary)
     level = np.stack([np.sin(primary), -np.cos(primary), 0 * primary], 1)
@@ -114,7 +114,7 @@ def save_instrument(instrument, scan):
 
 
 def nxtomo(folder):
-    """A dark, a flat, the views with an invalid frame among them, and another flat."""
+    """The file holds a dark, a flat, the views with an invalid frame among them, and another flat."""
     scan = Scan()
     flat = scan.uneven_flat()
     views = scan.counts(white=flat, dark=500)

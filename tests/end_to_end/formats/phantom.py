@@ -1,4 +1,4 @@
-"""Four unlike balls that no turn brings onto their mirror image, and their exact projections."""
+"""The phantom is four unlike balls that no turn brings onto their mirror image. Its projections are exact."""
 
 from dataclasses import dataclass, replace
 from functools import lru_cache

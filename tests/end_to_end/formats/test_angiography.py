@@ -1,4 +1,4 @@
-"""X-ray angiography, simulated in the patient's frame. The volume must come out in that frame."""
+"""X-ray angiography is simulated in the patient's frame. The volume must come out in that frame."""
 
 import numpy as np
 import pydicom
@@ -18,12 +18,12 @@ def letters(step):
 
 
 def stored(images, turn, flip):
-    """PS3.3 C.8.11.4.1.1: a clockwise turn, and then a flip."""
+    """By PS3.3 C.8.11.4.1.1, the image is turned clockwise and then flipped."""
     return np.rot90(images, -turn // 90, (1, 2))[:, :, :: -1 if flip else 1]
 
 
 def stored_steps(scan, turn, flip):
-    """Where the stored columns and rows of the first frame lead."""
+    """Returns the directions in which the stored columns and rows of the first frame run."""
     u, v = positioner_vectors(scan)[0, 2:]
     places = stored((np.array([0, 1])[:, None, None] * v + np.array([0, 1])[:, None] * u)[None], turn, flip)[0]
     return places[0, 1] - places[0, 0], places[1, 0] - places[0, 0]

@@ -1,4 +1,4 @@
-"""The container of Zeiss's scans, at the size and with the damage that the small scan of test_readers.py lacks."""
+"""Zeiss's container is tested at a size, and with damage, that the small scan of test_readers.py lacks."""
 
 import struct
 
@@ -21,7 +21,7 @@ def entry(name, kind, right=NONE, child=NONE, first=END, size=0):
 
 
 def save_large(path, after_last=END):
-    """A sparse file of version 4. Its images lie past 4 GiB, the second with its sectors in reverse order."""
+    """The file is sparse, and of version 4. Its images lie past 4 GiB, the second with its sectors reversed."""
     links = np.full(LINK_SECTORS * SECTOR // 4, NONE, "<u4")
     links[:DIRECTORY] = [0xFFFFFFFD] * LINK_SECTORS + [0xFFFFFFFC]
     entries = [

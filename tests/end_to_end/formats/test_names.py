@@ -1,4 +1,4 @@
-"""Folders and outputs with the names that people give them."""
+"""Folders and outputs work under the names that people give them."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""Exports, as the programs that users have see them. Debian's packages are imagej and dicom3tools."""
+"""The programs that users have must read the exports. Debian's packages are imagej and dicom3tools."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""Files that can be read in more than one way. Each way is simulated, and the projections must show which it is."""
+"""Some files can be read in more than one way. Each way is simulated, and the projections must show which it is."""
 
 import binary_scanners as binary
 import numpy as np
@@ -14,7 +14,7 @@ FALLING = np.tile(np.arange(65535, -1, -257, dtype="u2"), (3, 1))
 
 
 def save_bare(folder, images, flat=None, dark=None, **tags):
-    """A scan file with a stack of each kind."""
+    """Saves a scan file with a stack of each kind."""
     folder.mkdir()
     stacks = {"files": images, "flat": flat, "dark": dark}
     keys = ""
@@ -126,7 +126,7 @@ def test_a_sample_that_fills_the_detector_is_not_taken_for_a_short_exposure(tmp_
 
 
 def slow_drift(scan):
-    """As a warming tube gives it."""
+    """The picture drifts as it does while a tube warms up."""
     return np.exp(-np.linspace(0, 3, scan.views))[:, None] * (-2, 5)
 
 

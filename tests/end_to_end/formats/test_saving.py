@@ -1,4 +1,4 @@
-"""Scan files that recon writes, above all over the one that it read."""
+"""recon writes scan files, and changes as little as it can when it saves over the one that it read."""
 
 import shutil
 import tomllib

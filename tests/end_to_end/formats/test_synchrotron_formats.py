@@ -1,4 +1,4 @@
-"""What NXtomo and Data Exchange say of the detector."""
+"""NXtomo and Data Exchange files say how the detector lies, and how large its pixels are."""
 
 import h5py
 import numpy as np

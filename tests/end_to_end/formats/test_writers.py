@@ -16,7 +16,7 @@ from phantom import Scan, Volume, assert_holds_phantom, turn_about
 from program import recon, sets
 from volumes import read_nrrd, reconstruct
 
-# About x, so that no axis of the grid but one is an axis of space.
+# The turn is about x, so that no axis of the grid but one is an axis of space.
 TURN = turn_about(0, 37)
 SCAN = Scan(views=60, step=6)
 GRID = sets("volume.center_mm=[0.3, -0.2, 0.1]", "volume.voxel_mm=[0.2, 0.19, 0.18]")

@@ -1,4 +1,4 @@
-"""Folders as the scanners save them that write TIFF beside a description, with the stray images that lie there."""
+"""These functions save folders as scanners do that write TIFF beside a description, stray images included."""
 
 import io
 import json
@@ -107,7 +107,7 @@ def bruker(folder, prefix="bone_", scan=None, shifts=None, table_scale=(-1, 1), 
 
 
 def bruker_with_transform(folder):
-    """As a SkyScan 2214 saves its drift: for a few images only, with their numbers in Y1 and two returns a line."""
+    """A SkyScan 2214 saves its drift for a few images only, with their numbers in Y1 and two returns a line."""
     scan = Scan(views=121)
     sampled = np.linspace(0, scan.views - 2, 9).round()
     moves = np.random.default_rng(3).integers(-4, 5, (2, len(sampled)))

@@ -1,4 +1,4 @@
-"""What becomes of a volume, and of its permissions, when --force puts another in its place."""
+"""When --force puts one volume in the place of another, no mixture is left, and the permissions stay."""
 
 import itertools
 import json
@@ -124,7 +124,7 @@ def test_the_mode_and_the_owner_stay(scan, tmp_path, name):
 def test_an_access_list_stays(scan, tmp_path):
     volume = tmp_path / "v.nrrd"
     recon(*forced(scan, volume))
-    # The owner, one more user, the group, the mask and the others.
+    # The entries are for the owner, one more user, the group, the mask and the others.
     entries = [(1, 6, -1), (2, 4, 1234), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
     listed = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
     try:

@@ -7,7 +7,7 @@
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/sharpness.hpp"
 #include "recon/core/quantile.hpp"
-#include "recon/core/smoothing.hpp"
+#include "recon/calibration/smoothing.hpp"
 
 namespace recon {
 namespace {

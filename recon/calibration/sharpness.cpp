@@ -1,6 +1,6 @@
 #include "recon/calibration/sharpness.hpp"
 
-#include "recon/core/smoothing.hpp"
+#include "recon/calibration/smoothing.hpp"
 
 namespace recon {
 

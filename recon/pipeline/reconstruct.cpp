@@ -2,7 +2,6 @@
 
 #include "recon/core/stopwatch.hpp"
 #include "recon/pipeline/cluster.hpp"
-#include "recon/projections/flaws.hpp"
 
 namespace recon {
 namespace {

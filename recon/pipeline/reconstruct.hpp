@@ -4,6 +4,7 @@
 // both libraries all come through here.
 
 #include "recon/pipeline/method.hpp"
+#include "recon/projections/flaws.hpp"
 
 namespace recon {
 
@@ -12,6 +13,9 @@ struct RunResult : VolumeSummary, TaskResult {
   Corrections corrections;  ///< They come with their figures.
   std::optional<double> white_level;
   Index dead_pixels = 0;
+
+  /// Gives how many pixels had one kind of flaw, in the rows that were read.
+  [[nodiscard]] Index count(unsigned int ViewTally::* flaw) const { return count_flaw(tallies, flaw); }
 };
 
 /// Plans the work, corrects the scan, and streams the volume into the sink. The first failure stops all

@@ -1,6 +1,8 @@
-#include "app/core/devices.hpp"
+#include "app/core/setup/devices.hpp"
 
-#include "gpu/cuda_backend.hpp"
+#include "app/core/setup/workers.hpp"
+
+#include "gpu/cuda_device.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 
@@ -13,19 +15,19 @@ TEST(Devices, AutoWarnsOfAnNvidiaCardThatItCannotUse) {
   root.write("sys/bus/pci/devices/a/vendor", "0x10de\n");
   root.write("sys/bus/pci/devices/a/class", "0x040300\n");  // its sound chip
   Warnings warnings;
-  EXPECT_EQ(app::choose_backend("auto", warnings, root.path())->name(), "cpu");
+  EXPECT_EQ(app::choose_device("auto", warnings, root.path())->name(), "cpu");
   EXPECT_THAT(warnings, IsEmpty());
 
   root.write("sys/bus/pci/devices/a/class", "0x030200\n");
-  EXPECT_EQ(app::choose_backend("auto", warnings, root.path())->name(), "cpu");
+  EXPECT_EQ(app::choose_device("auto", warnings, root.path())->name(), "cpu");
   EXPECT_THAT(warnings, ElementsAre(AllOf(HasSubstr("NVIDIA card"), HasSubstr(gpu::find_devices().problem))));
 }
 
 TEST(Devices, ANamedOneIsNeverReplacedByAnother) {
   Warnings warnings;
-  EXPECT_THAT(error_of<DeviceError>([&] { app::choose_backend("cuda:63", warnings); }), HasSubstr("cuda:63"));
+  EXPECT_THAT(error_of<DeviceError>([&] { app::choose_device("cuda:63", warnings); }), HasSubstr("cuda:63"));
   for (const char* name : {"gpu", "cuda:", "cuda:-1", "cuda:0x", "cuda:0,", "cpu,auto", "cuda:0,1"}) {
-    EXPECT_THAT(error_of([&] { app::choose_backend(name, warnings); }), HasSubstr(name));
+    EXPECT_THAT(error_of([&] { app::choose_device(name, warnings); }), HasSubstr(name));
   }
 }
 
@@ -40,13 +42,15 @@ TEST(Devices, TheRanksOfANodeTakeTurns) {
   EXPECT_THAT(devices("auto", 0), ElementsAre("auto"));
   EXPECT_THAT(devices("cuda", 0), ElementsAre("cuda:0"));
   Warnings warnings;
-  EXPECT_EQ(app::choose_rank_backend("cuda:63,cpu", 3, warnings)->name(), "cpu");
+  EXPECT_EQ(app::choose_rank_device("cuda:63,cpu", 3, warnings)->name(), "cpu");
 }
 
 TEST(Devices, ALimitAboveTheFreeMemoryDoesNotRaiseTheBudget) {
   Warnings warnings;
-  const auto cpu = app::choose_backend("cpu", warnings);
-  const auto host_allowance = [&](Index limit) { return app::budget_for({0, limit, {}}, *cpu).host; };
+
+  const auto host_allowance = [&](Index limit) {
+    return app::make_worker(app::choose_device("cpu", warnings), {0, limit, {}}, {}).host;
+  };
   EXPECT_EQ(host_allowance(kMiB).bytes, kMiB);
   EXPECT_LT(host_allowance(Index{1} << 55).bytes, Index{1} << 45);
   EXPECT_FALSE(host_allowance(Index{1} << 55).set_by_user);

@@ -3,15 +3,15 @@
 
 #include <fstream>
 
-#include "app/core/job.hpp"
+#include "app/core/jobs/batch.hpp"
 #include "io/scan/scan_file.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
 
-using Endurance = OnEachBackend;
+using Endurance = OnEachDevice;
 
 Index entries_in(const fs::path& folder) { return std::distance(fs::directory_iterator(folder), {}); }
 
@@ -33,7 +33,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
   job.report = folder / "out.json";
   job.replace = true;
   const auto run = [&](int n) {
-    job.device = n % 2 == 0 ? backend().name() : backend().name() + "," + backend().name();
+    job.device = n % 2 == 0 ? device().name() : device().name() + "," + device().name();
     app::JobObserver observer;
     return app::run_job(job, observer, {}).result.hash;
   };
@@ -41,7 +41,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
   const std::string hash = run(0);
   for (int n = 1; n < 10; ++n) run(n);
   const Index resident = resident_bytes();
-  const Index device = backend().free_device_memory();
+  const Index device = device().free_device_memory();
   const Index files = entries_in("/proc/self/fd");
   const Index threads = entries_in("/proc/self/task");
   for (int n = 0; n < 100; ++n) ASSERT_EQ(run(n), hash);
@@ -50,12 +50,12 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
 #ifndef RECON_SANITIZED  // which holds freed memory back, and finds leaks by itself
   EXPECT_LT(resident_bytes() - resident, 8 * kMiB);
 #endif
-  EXPECT_EQ(backend().free_device_memory(), device);
+  EXPECT_EQ(device().free_device_memory(), device);
   EXPECT_EQ(entries_in("/proc/self/fd"), files);
   EXPECT_LE(entries_in("/proc/self/task"), std::max<Index>(threads, Index{2} * available_cores()) + 4);
 }
 
-RECON_ON_EACH_BACKEND(Endurance);
+RECON_ON_EACH_DEVICE(Endurance);
 
 }  // namespace
 }  // namespace recon::test

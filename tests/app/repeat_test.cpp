@@ -3,17 +3,18 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "app/core/job.hpp"
+#include "app/core/jobs/batch.hpp"
 #include "app/core/tools/self_test.hpp"
 #include "io/scan/scan_file.hpp"
-#include "tests/app/faulty_backend.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/app/faulty_device.hpp"
+#include "tests/support/devices.hpp"
+#include "tests/support/scene.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
 
-class Repeat : public OnEachBackend {
+class Repeat : public OnEachDevice {
  protected:
   Repeat() {
     const std::vector<std::string> overrides{"volume.size=[20,18,300]", "volume.voxel_mm=[0.25,0.25,0.02]"};
@@ -25,7 +26,7 @@ class Repeat : public OnEachBackend {
   }
 
   app::Report run_with(Fault fault, int faulty_run) {
-    return app::run_job(job, observer, {}, choose_faulty(backend(), fault, faulty_run));
+    return app::run_job(job, observer, {}, choose_faulty(device(), fault, faulty_run));
   }
 
   /// Returns what the report says of the runs that differ.
@@ -106,11 +107,11 @@ TEST_P(Repeat, ReadsTheFilesAgainForEachRun) {
 }
 
 TEST_P(Repeat, TheSelfTestPassesASoundDeviceOnly) {
-  EXPECT_TRUE(app::test_device(backend(), {}).passed());
-  EXPECT_FALSE(app::test_device(*make_faulty_backend(backend(), Fault::zeros, 0), {}).passed());
+  EXPECT_TRUE(app::test_device(worker_on(device()).device, {}).passed());
+  EXPECT_FALSE(app::test_device(make_faulty_device(device(), Fault::zeros, 0), {}).passed());
 }
 
-RECON_ON_EACH_BACKEND(Repeat);
+RECON_ON_EACH_DEVICE(Repeat);
 
 TEST(Poison, DiffersFromRunToRun) {
   std::set<int> bytes;

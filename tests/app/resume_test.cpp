@@ -2,22 +2,22 @@
 
 #include <fstream>
 
-#include "app/core/job.hpp"
+#include "app/core/jobs/batch.hpp"
 #include "io/scan/scan_file.hpp"
-#include "tests/app/faulty_backend.hpp"
+#include "tests/app/faulty_device.hpp"
 #include "tests/io/itk_files.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
 
-class Resume : public OnEachBackend {
+class Resume : public OnEachDevice {
  protected:
   static constexpr Index kSlices = 900;
 
   void SetUp() override {
-    OnEachBackend::SetUp();
+    OnEachDevice::SetUp();
     job.settings = io::load_settings(scan, overrides);
     job.output = folder / "out.nrrd";
     job.device = GetParam();
@@ -65,7 +65,7 @@ TEST_P(Resume, GoesOnToTheSameFile) {
   job.resources = {.threads = 3, .memory_limit = 24 * kMiB, .device_memory_limit = {}};
   const app::Report resumed = run();
   EXPECT_GT(resumed.resumed_slices, 0);
-  EXPECT_EQ(resumed.plan.slabs.front().slices.begin, resumed.resumed_slices);
+  EXPECT_THAT(resumed.result.slices_by_worker, ElementsAre(resumed.grid.size[2] - resumed.resumed_slices));
   expect_as_if_uninterrupted(resumed);
 }
 
@@ -85,12 +85,12 @@ TEST_P(Resume, MakesADamagedSliceAgain) {
 
 TEST_P(Resume, RefusesWhatHasChanged) {
   interrupt();
-  job.settings.fdk.filter = Filter::hann;
+  job.settings.method.fdk.filter = Filter::hann;
   EXPECT_THAT(error_of([&] { run(); }), HasSubstr("reconstruction.filter"));
-  job.settings.fdk.filter = Filter::ram_lak;
+  job.settings.method.fdk.filter = Filter::ram_lak;
 
   std::string journal = read_file(folder / "out.nrrd.journal");
-  folder.write("out.nrrd.journal", std::string(journal).insert(journal.find(backend().kind()), "older "));
+  folder.write("out.nrrd.journal", std::string(journal).insert(journal.find(device().kind()), "older "));
   EXPECT_THAT(error_of([&] { run(); }), HasSubstr("kind of device"));
   folder.write("out.nrrd.journal", journal);
 
@@ -133,7 +133,7 @@ TEST_P(Resume, APlainRunStartsAfreshAndClearsUp) {
 
 TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
   app::JobObserver observer;
-  error_of<ResultError>([&] { app::run_job(job, observer, {}, choose_faulty(backend(), Fault::zeros, 0)); });
+  error_of<ResultError>([&] { app::run_job(job, observer, {}, choose_faulty(device(), Fault::zeros, 0)); });
   job.resources.memory_limit = 1000;
   error_of([&] { run(); });
   job.settings.projections.files.pattern = "nothing*";
@@ -141,7 +141,7 @@ TEST_P(Resume, KeepsNothingOfAWrongResultOrOfBadInput) {
   EXPECT_THAT(folder.names(), ElementsAre("scan"));
 }
 
-RECON_ON_EACH_BACKEND(Resume);
+RECON_ON_EACH_DEVICE(Resume);
 
 }  // namespace
 }  // namespace recon::test

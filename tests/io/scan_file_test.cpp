@@ -32,9 +32,9 @@ TEST(ScanFile, HasSafeDefaults) {
   const io::ScanSettings settings = load("");
   EXPECT_EQ(settings.geometry.pixel_mm, (std::array{0.2, 0.2}));
   EXPECT_EQ(settings.projections.values, Values::intensity);
-  EXPECT_EQ(settings.fdk.filter, Filter::ram_lak);
+  EXPECT_EQ(settings.method.fdk.filter, Filter::ram_lak);
   EXPECT_TRUE(settings.volume.mask);
-  EXPECT_FALSE(settings.fdk.allow_short_arc);
+  EXPECT_FALSE(settings.method.fdk.allow_short_arc);
 }
 
 TEST(ScanFile, IsWrittenSoThatItReadsTheSame) {

@@ -149,8 +149,8 @@ TEST_P(Accuracy, CountsWithFlatDarkAndExposure) {
   Scene scene = fine_scene();
   scene.detector = SimulatedDetector{.photons = 40000, .noisy = false};
   Acquisition scan = scene.scan();
-  MemorySource& images = make_editable(scan.projections);
-  MemorySource& dark = make_editable(scan.darks);
+  EditableSource& images = make_editable(scan.projections);
+  EditableSource& dark = make_editable(scan.darks);
   for (Index view = 0; view < images.info().views; ++view) {
     const double exposure = scan.exposure.emplace_back(0.6 + 0.1 * static_cast<double>(view % 5));
     const auto offsets = bytes_as<std::uint16_t>(dark.view_bytes(0));

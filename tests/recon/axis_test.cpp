@@ -26,6 +26,10 @@ class Axis : public ::testing::Test {
     return scan;
   }
 
+  static AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Context& limits) {
+    return recon::find_axis(Scan(scan), with_tilt, limits);
+  }
+
   static void expect_near(const std::optional<Measured>& found, double truth, double limit) {
     const Measured measured = found.value_or(Measured{NAN, NAN});
     EXPECT_NEAR(measured.value, truth, limit);
@@ -34,7 +38,7 @@ class Axis : public ::testing::Test {
   }
 
   Scene scene;
-  Context means{2, 512 * kMiB, {}};
+  Context context = context_for(budget_of(512 * kMiB));
 };
 
 TEST_F(Axis, AChangeIsWhatTheSettingsWouldDo) {
@@ -49,12 +53,12 @@ TEST_F(Axis, AChangeIsWhatTheSettingsWouldDo) {
 
 TEST_F(Axis, OfAFullTurnWithItsTilt) {
   const Acquisition scan = scan_with({-7.3, 2.4});
-  const AxisEstimate found = find_axis(scan, true, means);
+  const AxisEstimate found = find_axis(scan, true, context);
   expect_near(found.columns, -7.3, 0.04);
   expect_near(found.tilt_deg, 2.4, 0.06);
   EXPECT_EQ(found.direction, Direction::confirmed);
 
-  const AxisEstimate again = find_axis(scan, true, {1, find_axis_bytes(scan), {}});
+  const AxisEstimate again = find_axis(scan, true, context_for(budget_of(find_axis_bytes(Scan(scan)), 1)));
   EXPECT_EQ(again.columns.value_or(Measured{}).value, found.columns.value_or(Measured{}).value);
   EXPECT_EQ(again.tilt_deg.value_or(Measured{}).value, found.tilt_deg.value_or(Measured{}).value);
 }
@@ -62,19 +66,19 @@ TEST_F(Axis, OfAFullTurnWithItsTilt) {
 TEST_F(Axis, TiltOfABallShowsOnlyInWhatItHolds) {
   scene.resize({144, 112});
   scene.angles_deg = even_angles(180, 2);
-  expect_near(find_axis(scan_with({3.4, -1.8}, balls_phantom(11)), true, means).tilt_deg, -1.8, 0.1);
+  expect_near(find_axis(scan_with({3.4, -1.8}, balls_phantom(11)), true, context).tilt_deg, -1.8, 0.1);
 }
 
 TEST_F(Axis, AloneNeedsOnlyABandOfRows) {
   Acquisition scan = scan_with({4.6, 0});
-  const MemorySource& images = make_editable(scan.projections);
-  expect_near(find_axis(scan, false, means).columns, 4.6, 0.04);
+  const EditableSource& images = make_editable(scan.projections);
+  expect_near(find_axis(scan, false, context).columns, 4.6, 0.04);
   EXPECT_LT(images.rows_read, 120 * 64 / 2);
 }
 
 TEST_F(Axis, OfAShortScan) {
   scene.angles_deg = even_angles(140, -1.5, 30);
-  const AxisEstimate found = find_axis(scan_with({5.2, -1.1}), true, means);
+  const AxisEstimate found = find_axis(scan_with({5.2, -1.1}), true, context);
   expect_near(found.columns, 5.2, 0.08);
   expect_near(found.tilt_deg, -1.1, 0.15);
 }
@@ -85,18 +89,18 @@ TEST_F(Axis, OfAHalfFanScanInATube) {
   };
   std::vector<Solid> solids{rod(23, 0.1), rod(22, 0)};
   std::ranges::copy(balls_phantom(19).solids(), back_inserter(solids));
-  expect_near(find_axis(scan_with({-35.4, 0}, Phantom(solids)), false, means).columns, -35.4, 0.12);
+  expect_near(find_axis(scan_with({-35.4, 0}, Phantom(solids)), false, context).columns, -35.4, 0.12);
 }
 
 TEST_F(Axis, OfASampleWiderThanTheDetector) {
-  const AxisEstimate found = find_axis(scan_with({2.7, 0.8}, rod_phantom(26)), true, means);
+  const AxisEstimate found = find_axis(scan_with({2.7, 0.8}, rod_phantom(26)), true, context);
   expect_near(found.columns, 2.7, 0.08);
   expect_near(found.tilt_deg, 0.8, 0.15);
 }
 
 TEST_F(Axis, OfASampleThatLiesAboveTheSource) {
   const Phantom high({Solid::ball({3, 1, 7}, 2, 0.3), Solid::ball({-4, 3, 6}, 1.5, 0.3)});
-  expect_near(find_axis(scan_with({-3.3, 0}, high), false, means).columns, -3.3, 0.08);
+  expect_near(find_axis(scan_with({-3.3, 0}, high), false, context).columns, -3.3, 0.08);
 }
 
 TEST_F(Axis, WithNoOppositeRaysIsTheSharpest) {
@@ -104,32 +108,32 @@ TEST_F(Axis, WithNoOppositeRaysIsTheSharpest) {
   scene.circle.source_to_detector_mm = 2e4;
   scene.angles_deg = even_angles(120, 1.5);
   for (const double columns : {4.3, -14.6}) {
-    const AxisEstimate found = find_axis(scan_with({columns, 0}, rod_phantom(9)), false, means);
+    const AxisEstimate found = find_axis(scan_with({columns, 0}, rod_phantom(9)), false, context);
     EXPECT_EQ(found.method, "sharpness");
     expect_near(found.columns, columns, 0.25);
     EXPECT_EQ(found.direction, Direction::undecided);
   }
   scene.angles_deg.resize(60);
-  EXPECT_FALSE(find_axis(scan_with({4.3, 0}), false, means).columns);
+  EXPECT_FALSE(find_axis(scan_with({4.3, 0}), false, context).columns);
 }
 
 TEST_F(Axis, IsFoundEvenIfTheDirectionIsWrong) {
   Acquisition scan = scan_with({2.2, 0});
   reverse_rotation(scan.geometry, scan.orbit);
   for (const bool with_tilt : {false, true}) {
-    const AxisEstimate found = find_axis(scan, with_tilt, means);
+    const AxisEstimate found = find_axis(scan, with_tilt, context);
     EXPECT_EQ(found.direction, Direction::reversed);
     expect_near(found.columns, 2.2, 0.05);
   }
 }
 
 TEST_F(Axis, IsLeftOpenWhereTheDataCannotTell) {
-  const AxisEstimate nothing = find_axis(scan_with({}, Phantom({})), true, means);
+  const AxisEstimate nothing = find_axis(scan_with({}, Phantom({})), true, context);
   EXPECT_FALSE(nothing.columns || nothing.tilt_deg);
   EXPECT_EQ(nothing.direction, Direction::undecided);
 
   scene.resize({96, 1});
-  const AxisEstimate fan = find_axis(scan_with({1.7, 0}), true, means);
+  const AxisEstimate fan = find_axis(scan_with({1.7, 0}), true, context);
   expect_near(fan.columns, 1.7, 0.05);
   EXPECT_FALSE(fan.tilt_deg);
 }

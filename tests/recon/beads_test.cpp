@@ -37,7 +37,7 @@ class Beads : public ::testing::Test {
 };
 
 TEST_F(Beads, GiveTheDistanceThePiercingPointAndThreeTilts) {
-  const BeadFit fit = fit_beads(scan(), scene.circle, {2, 512 * kMiB, {}});
+  const BeadFit fit = fit_beads(scan(), scene.circle, context_for(budget_of(512 * kMiB)));
   constexpr BeadNumbers kLimits{0.15, 0.05, 0.15, 0.02, 0.08, 0.4};
   for (std::size_t n = 0; n < kLimits.size(); ++n) {
     EXPECT_NEAR(fit.model.scan.*kBeadParameters[n], truth.*kBeadParameters[n], kLimits[n]) << n;

@@ -2,9 +2,9 @@
 
 #include <random>
 
+#include "recon/analytic/fdk.hpp"
 #include "recon/calibration/hardening.hpp"
 #include "recon/calibration/region.hpp"
-#include "recon/corrections/full_survey.hpp"
 #include "recon/volume/difference.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
@@ -31,9 +31,8 @@ class Correction : public OnEachDevice {
     return scan;
   }
 
-  [[nodiscard]] Volume volume(Acquisition scan, const Corrections& corrections = {}) const {
-    scan.corrections = corrections;
-    return run(device(), scan, scene.setup());
+  [[nodiscard]] Volume volume(const Acquisition& scan, const Corrections& corrections = {}) const {
+    return run(device(), Scan(scan, corrections), scene.setup());
   }
 
   /// The relative error against the volume of `truth`.
@@ -59,11 +58,15 @@ class Correction : public OnEachDevice {
   Scene scene;
 };
 
-template <class Value>
-Corrections only(Value Corrections::* key, std::type_identity_t<Value> value) {
-  Corrections corrections;
-  corrections.*key = std::move(value);
-  return corrections;
+Corrections only(std::string_view key, CorrectionValue value) {
+  return corrections_with({{key, std::move(value)}});
+}
+Corrections polynomial(std::vector<double> terms) { return only("beam_hardening", OrAuto{std::move(terms)}); }
+
+Warnings hardening_warnings(const Acquisition& scan) {
+  const Context context;
+  fit_hardening(Scan(scan), context);
+  return context.warnings();
 }
 
 /// From -1 to 1, and the same in every view.
@@ -87,7 +90,7 @@ Acquisition with_flawed_pixels(const Acquisition& scan) {
 TEST_P(Correction, RingsGoFromFlawedPixelsAndColumns) {
   use_finer_pixels();
   const Acquisition truth = clean();
-  const Corrections rings = only(&Corrections::rings, 1);
+  const Corrections rings = only("rings", 1.0);
   for (const bool logarithms : {false, true}) {
     Acquisition scan = with_flawed_pixels(truth);
     if (logarithms) {
@@ -95,7 +98,8 @@ TEST_P(Correction, RingsGoFromFlawedPixelsAndColumns) {
       scan.values = Values::line_integral;
     }
     EXPECT_LT(error(scan, rings, truth), 0.4 * error(scan, {}, truth));
-    EXPECT_GT(volume(scan, rings).result.ring_rms, 0.005);
+    const Corrections found = volume(scan, rings).result.corrections;
+    EXPECT_GT(std::get<double>(found.figures(*found.in_use().at(0)).at(1).value), 0.005);
   }
   EXPECT_LT(error(truth, rings, truth), 0.01);
   scene.angles_deg = even_angles(70, 3);
@@ -110,7 +114,7 @@ TEST_P(Correction, RingsSpareAThinTubeAndAWireOnTheAxis) {
   scene.circle.axis_column_px = 64.2;
   scene.circle.axis_tilt_deg = 1;
   const Acquisition truth = clean(Phantom({rod(12, 0.03), rod(8, 0.1), rod(7.7, 0.03), rod(0.2, 0.3)}));
-  const Corrections rings = only(&Corrections::rings, 1);
+  const Corrections rings = only("rings", 1.0);
   EXPECT_LT(error(truth, rings, truth), 0.015);
   const Acquisition scan = with_flawed_pixels(truth);
   EXPECT_LT(error(scan, rings, truth), 0.6 * error(scan, {}, truth));
@@ -122,18 +126,19 @@ float drifted(Place at, float value) {
 
 TEST_P(Correction, DriftIsMeasuredFromTheAir) {
   const Acquisition truth = clean();
-  const Corrections drift = only(&Corrections::drift, true);
+  const Corrections drift = only("drift", true);
   const Acquisition scan = edited(truth, drifted);
   EXPECT_GT(error(scan, {}, truth), 0.01);
   EXPECT_LT(error(scan, drift, truth), 1e-4);
-  EXPECT_NEAR(volume(scan, drift).result.air_levels.at(77), drifted({77, 0, 0}, 1), 1e-4);
+  EXPECT_NEAR(1 / Scan(scan, drift).corrected({}).calibration().factors.at(77).inverse_exposure,
+              drifted({77, 0, 0}, 1), 1e-4);
   EXPECT_LT(error(truth, drift, truth), 1e-5);
 }
 
 TEST_P(Correction, DriftIsNotFooledByAPartThatSweepsThroughTheAir) {
   const Solid rib{Shape::cylinder, {16, 0, 0}, {Vec3{2.5, 0, 0}, Vec3{0, 2.5, 0}, Vec3{0, 0, 40}}, 0.05};
   const Acquisition truth = clean(Phantom({Solid::ball({}, 11, 0.05), rib}));
-  EXPECT_LT(error(edited(truth, drifted), only(&Corrections::drift, true), truth), 0.002);
+  EXPECT_LT(error(edited(truth, drifted), only("drift", true), truth), 0.002);
 }
 
 TEST_P(Correction, DriftDoesNotTakeAFaintSampleForAir) {
@@ -141,11 +146,11 @@ TEST_P(Correction, DriftDoesNotTakeAFaintSampleForAir) {
     const Solid faint{
         Shape::cylinder, {off_axis, 0, 0}, {Vec3{13.5, 0, 0}, Vec3{0, 13.5, 0}, Vec3{0, 0, 40}}, 0.003};
     const Acquisition truth = clean(Phantom({faint}));
-    EXPECT_LT(error(truth, only(&Corrections::drift, true), truth), 0.002) << off_axis;
+    EXPECT_LT(error(truth, only("drift", true), truth), 0.002) << off_axis;
     const Acquisition noisy = edited(truth, [](Place at, float value) {
       return value * (1 + 0.02F * pattern({0, (at.column + 5 * at.view) % 128, (at.row + at.view) % 64}));
     });
-    EXPECT_NEAR(volume(noisy, only(&Corrections::drift, true)).result.statistics.quantile(0.5),
+    EXPECT_NEAR(volume(noisy, only("drift", true)).result.statistics.quantile(0.5),
                 volume(noisy).result.statistics.quantile(0.5), 2e-4)
         << off_axis;
   }
@@ -153,7 +158,7 @@ TEST_P(Correction, DriftDoesNotTakeAFaintSampleForAir) {
 
 TEST_P(Correction, DriftIsLeftOutWithAWarningIfThereIsNoAir) {
   scene.phantom_radius_mm = 26;
-  const Volume found = volume(clean(), only(&Corrections::drift, true));
+  const Volume found = volume(clean(), only("drift", true));
   EXPECT_EQ(found.result.hash, volume(clean()).result.hash);
   EXPECT_THAT(found.warnings, Contains(HasSubstr("drift was left out")));
 }
@@ -177,17 +182,17 @@ TEST_P(Correction, FlatsFromBeforeAndAfterAreInterpolated) {
 
 TEST_P(Correction, OutliersAreReplacedAndCounted) {
   const Acquisition truth = clean();
-  const Corrections outliers = only(&Corrections::outliers, 0.05);
+  const Corrections outliers = only("outliers", 0.05);
   const Acquisition scan = edited(truth, [](Place at, float value) {
     const bool hit = at.column == 16 + at.view % 32 && at.row == 19 + at.view % 10;
     return hit ? value * (at.view % 2 == 0 ? 6.0F : 0.15F) : value;
   });
   EXPECT_LT(error(scan, outliers, truth), 0.05 * error(scan, {}, truth));
-  EXPECT_EQ(volume(scan, outliers).result.outlier_pixels, 120);
+  EXPECT_EQ(volume(scan, outliers).result.count(&ViewTally::outliers), 120);
   EXPECT_EQ(volume(truth, outliers).result.hash, volume(truth).result.hash);
 
   scene.detector = SimulatedDetector{.photons = 2000};
-  EXPECT_LT(volume(scene.scan(), outliers).result.outlier_pixels, 120 * 64 * 48 / 1000);
+  EXPECT_LT(volume(scene.scan(), outliers).result.count(&ViewTally::outliers), 120 * 64 * 48 / 1000);
 }
 
 TEST_P(Correction, MarkedPixelsAreReplaced) {
@@ -203,7 +208,7 @@ TEST_P(Correction, MarkedPixelsAreReplaced) {
   scan.bad_pixels = image([](Place) { return 0.0F; });
   EXPECT_EQ(volume(scan).result.hash, volume(truth).result.hash);
   scan.bad_pixels = image([&](Place at) { return bad(at) ? 0.0F : 1.0F; });
-  EXPECT_THAT(error_of([&] { survey(scan); }), HasSubstr("marks most"));
+  EXPECT_THAT(error_of([&] { std::ignore = Scan(scan).corrected({}); }), HasSubstr("marks most"));
 }
 
 TEST_P(Correction, ScatterIsTakenAway) {
@@ -211,10 +216,10 @@ TEST_P(Correction, ScatterIsTakenAway) {
   const Acquisition scan =
       edited(truth, [](Place, float value) { return 0.95F * value + 0.05F * kOpenBeam; });
   EXPECT_GT(error(scan, {}, truth), 0.05);
-  EXPECT_LT(error(scan, only(&Corrections::scatter, 0.05), truth), 1e-4);
+  EXPECT_LT(error(scan, only("scatter", 0.05), truth), 1e-4);
   // With no scatter in it, a scan gains a little contrast at the usual level, and stays finite at any.
-  EXPECT_LT(error(truth, only(&Corrections::scatter, 0.01), truth), 0.03);
-  const Volume swamped = volume(truth, only(&Corrections::scatter, 0.9));
+  EXPECT_LT(error(truth, only("scatter", 0.01), truth), 0.03);
+  const Volume swamped = volume(truth, only("scatter", 0.9));
   EXPECT_EQ(swamped.result.statistics.not_finite, 0);
   EXPECT_THAT(swamped.warnings, ElementsAre(HasSubstr("too high")));
 }
@@ -225,9 +230,8 @@ TEST_P(Correction, APolynomialUndoesHardening) {
     return kOpenBeam * std::exp(-(std::sqrt(1 - 1.2F * std::log(value / kOpenBeam)) - 1) / 0.6F);
   });
   EXPECT_GT(error(scan, {}, truth), 0.1);
-  EXPECT_LT(error(scan, only(&Corrections::beam_hardening, {0, 1, 0.3}), truth), 1e-4);
-  EXPECT_EQ(volume(truth, only(&Corrections::beam_hardening, {0, 1, 0})).result.hash,
-            volume(truth).result.hash);
+  EXPECT_LT(error(scan, polynomial({0, 1, 0.3}), truth), 1e-4);
+  EXPECT_EQ(volume(truth, polynomial({0, 1, 0})).result.hash, volume(truth).result.hash);
 }
 
 TEST_P(Correction, HardeningIsMeasuredInOneMaterial) {
@@ -238,23 +242,20 @@ TEST_P(Correction, HardeningIsMeasuredInOneMaterial) {
   const Acquisition scan = edited(truth, [](Place, float value) {
     return kOpenBeam / 2 * (std::pow(value / kOpenBeam, 1.5F) + std::pow(value / kOpenBeam, 0.5F));
   });
-  const HardeningFit fit = fit_hardening(scan, {});
-  EXPECT_THAT(fit.warnings, IsEmpty());
+  const HardeningFit fit = fit_hardening(Scan(scan), {});
+  EXPECT_THAT(hardening_warnings(scan), IsEmpty());
   EXPECT_LT(fit.spread_after, 0.3 * fit.spread_before);
-  EXPECT_LT(error(scan, only(&Corrections::beam_hardening, fit.polynomial), truth),
-            0.2 * error(scan, {}, truth));
-  EXPECT_LT(error(truth, only(&Corrections::beam_hardening, fit_hardening(truth, {}).polynomial), truth),
-            0.005);
+  EXPECT_LT(error(scan, polynomial(fit.polynomial), truth), 0.2 * error(scan, {}, truth));
+  EXPECT_LT(error(truth, polynomial(fit_hardening(Scan(truth), {}).polynomial), truth), 0.005);
 
   const Acquisition wide = clean(Phantom({Solid::ball({}, 30, 0.03)}));
-  EXPECT_THAT(fit_hardening(wide, {}).warnings, ElementsAre(HasSubstr("wider than the detector")));
-  EXPECT_THAT(fit_hardening(clean(Phantom({})), {}).warnings, ElementsAre(HasSubstr("no part thick enough")));
+  EXPECT_THAT(hardening_warnings(wide), ElementsAre(HasSubstr("wider than the detector")));
+  EXPECT_THAT(hardening_warnings(clean(Phantom({}))), ElementsAre(HasSubstr("no part thick enough")));
 }
 
 TEST_P(Correction, PaganinRemovesTheFringesOfPropagation) {
   const Acquisition truth = clean();
-  Corrections paganin;
-  paganin.paganin = 2.5e5;
+  const Corrections paganin = only("paganin", 2.5e5);
   // delta / beta * wavelength * distance / (4 pi), in pixels of 0.5 mm at the sample, with half of 100 mm to
   // go.
   const auto square = static_cast<float>(2.5e5 * (1.23984e-6 / 25) * 50 / (4 * kPi) / 0.25);
@@ -273,21 +274,20 @@ TEST_P(Correction, PaganinRemovesTheFringesOfPropagation) {
   const Errors found = errors(volume(truth, paganin), scene.phantom());
   EXPECT_LT(found.bias, 0.01);
   EXPECT_LT(found.rms, 0.02);
-  EXPECT_THAT(volume(truth, only(&Corrections::paganin, 500)).warnings,
-              ElementsAre(HasSubstr("next to nothing")));
+  EXPECT_THAT(volume(truth, only("paganin", 500.0)).warnings, ElementsAre(HasSubstr("next to nothing")));
 }
 
 TEST_P(Correction, HounsfieldUnitsPutWaterAtZeroAndAirAtMinusAThousand) {
   scene.volume.size = {64, 64, 8};
   const Acquisition scan = clean(Phantom({Solid::ball({}, 11, 0.02), Solid::ball({5, 0, 0}, 3, 0.04)}));
   const auto mean_at = [&](Vec3 center) {
-    return mean_in_ball(scan, survey(scan), center, 1.5, {}, budget_of(kPlentyOfMemory), {});
+    return mean_in_ball(Scan(scan), Fdk(scene.options), scene.setup().grid, center, 1.5, {});
   };
   EXPECT_NEAR(mean_at({-5, 0, 0}).value_or(0), 0.02, 1e-4);
   EXPECT_NEAR(mean_at({0, 13.3, 0}).value_or(1), 0, 1e-4);
   EXPECT_FALSE(mean_at({0, 17, 0}));
 
-  const Volume found = volume(scan, only(&Corrections::water_per_mm, 0.02));
+  const Volume found = volume(scan, only("water_per_mm", std::optional(0.02)));
   const auto at = [&](Index i, Index j) { return found.voxels[(Index{4} * 64 + j) * 64 + i]; };
   EXPECT_NEAR(at(22, 32), 0, 15);
   EXPECT_NEAR(at(41, 32), 1000, 20);
@@ -298,7 +298,8 @@ TEST_P(Correction, HounsfieldUnitsPutWaterAtZeroAndAirAtMinusAThousand) {
   EXPECT_LT(relative_l2(back, volume(scan).voxels), 1e-6);
 
   Acquisition empty = scene.scan_of(Phantom({}));
-  EXPECT_THROW(volume(empty, only(&Corrections::water_per_mm, 0.02)).result.require_plausible(), ResultError);
+  EXPECT_THROW(volume(empty, only("water_per_mm", std::optional(0.02))).result.require_plausible(),
+               ResultError);
 }
 
 RECON_ON_EACH_DEVICE(Correction);

@@ -1,11 +1,20 @@
 #include "recon/projections/flat_field.hpp"
 
-#include "recon/corrections/full_survey.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
 namespace {
+
+struct FlatField : PixelCalibration {
+  Warnings warnings;
+};
+
+FlatField flat_field_of(const Acquisition& scan) {
+  const Context context;
+  MeasurementCache cache;
+  return {calibrate_flat_field(scan, cache, context), context.warnings()};
+}
 
 Acquisition counted_scan() {
   Scene scene;
@@ -18,7 +27,7 @@ Acquisition counted_scan() {
 Acquisition scan_without_references() {
   Acquisition scan = counted_scan();
   scan.flats = scan.darks = nullptr;
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   for (Index view = 0; view < 10; ++view) {
     for (Index n = 0; std::uint16_t& pixel : bytes_as<std::uint16_t>(images.view_bytes(view))) {
       pixel = static_cast<std::uint16_t>((n % 64 < 12 ? 1000 : 400) + n * n * 7919 % 61 - 30);
@@ -28,64 +37,64 @@ Acquisition scan_without_references() {
   return scan;
 }
 
-TEST(Survey, MeasuresTheWhiteLevelFromTheAirAndSaysSo) {
-  const Survey found = survey(scan_without_references());
+TEST(FlatField, MeasuresTheWhiteLevelFromTheAirAndSaysSo) {
+  const FlatField found = flat_field_of(scan_without_references());
   EXPECT_NEAR(found.white_level.value_or(0), 1000, 5);
   EXPECT_THAT(found.warnings, ElementsAre(HasSubstr("measured from the air")));
 }
 
-TEST(Survey, WarnsOfAWhiteLevelThatIsFarFromTheAir) {
+TEST(FlatField, WarnsOfAWhiteLevelThatIsFarFromTheAir) {
   Acquisition scan = scan_without_references();
   scan.white_level = 1050;
-  EXPECT_THAT(survey(scan).warnings, IsEmpty());
+  EXPECT_THAT(flat_field_of(scan).warnings, IsEmpty());
   scan.white_level = 255;
-  EXPECT_THAT(survey(scan).warnings, ElementsAre(HasSubstr("3.9")));
+  EXPECT_THAT(flat_field_of(scan).warnings, ElementsAre(HasSubstr("3.9")));
 }
 
-TEST(Survey, TakesTheDarkOffTheWhiteLevel) {
+TEST(FlatField, TakesTheDarkOffTheWhiteLevel) {
   Acquisition scan = scan_without_references();
   scan.darks = counted_scan().darks;
   scan.white_level = 1000;
-  const Survey found = survey(scan);
-  EXPECT_NEAR(1 / found.maps.inverse_gain[5], 900, 1);
-  EXPECT_THAT(found.maps.inverse_gain, ::testing::Each(found.maps.inverse_gain[5]));
+  const FlatField found = flat_field_of(scan);
+  EXPECT_NEAR(1 / found.maps.inverse_gain->at(5), 900, 1);
+  EXPECT_THAT(*found.maps.inverse_gain, ::testing::Each(found.maps.inverse_gain->at(5)));
 }
 
-TEST(Survey, HotPixelsDoNotRaiseTheWhiteLevel) {
+TEST(FlatField, HotPixelsDoNotRaiseTheWhiteLevel) {
   Acquisition scan = scan_without_references();
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   for (Index view = 0; view < 10; ++view) {
     for (Index n = 0; n < 40; ++n) images.at<std::uint16_t>(view, n * 7 % 64, n) = 65535;
   }
-  EXPECT_NEAR(survey(scan).white_level.value_or(0), 1000, 5);
+  EXPECT_NEAR(flat_field_of(scan).white_level.value_or(0), 1000, 5);
 }
 
-TEST(Survey, APixelThatIsStuckBrightIsDeadButAKeenOneIsNot) {
+TEST(FlatField, APixelThatIsStuckBrightIsDeadButAKeenOneIsNot) {
   Acquisition scan = counted_scan();
-  MemorySource& flat = make_editable(scan.flats);
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& flat = make_editable(scan.flats);
+  EditableSource& images = make_editable(scan.projections);
   flat.at<std::uint16_t>(0, 9, 9) = flat.at<std::uint16_t>(0, 30, 20) = 65535;
   for (Index view = 0; view < 10; ++view) images.at<std::uint16_t>(view, 30, 20) = 65535;
-  const Survey found = survey(scan);
+  const FlatField found = flat_field_of(scan);
   EXPECT_EQ(found.dead_pixels, 1);
-  EXPECT_EQ(found.maps.inverse_gain[20 * 64 + 30], 0);
+  EXPECT_EQ(found.maps.inverse_gain->at(20 * 64 + 30), 0);
 }
 
-TEST(Survey, RefusesAFlatThatIsNoBrighterThanTheDark) {
+TEST(FlatField, RefusesAFlatThatIsNoBrighterThanTheDark) {
   Acquisition scan = counted_scan();
-  EXPECT_THAT(survey(scan).warnings, IsEmpty());
+  EXPECT_THAT(flat_field_of(scan).warnings, IsEmpty());
   std::swap(scan.flats, scan.darks);
-  EXPECT_THAT(error_of([&] { survey(scan); }), HasSubstr("swapped"));
+  EXPECT_THAT(error_of([&] { flat_field_of(scan); }), HasSubstr("swapped"));
 }
 
-TEST(Survey, DoubtsLineIntegralsThatLookLikeCounts) {
+TEST(FlatField, DoubtsLineIntegralsThatLookLikeCounts) {
   ViewTally tally;
   tally.count({30000, Flaw::none});
   EXPECT_THAT(describe_flaws(*counted_scan().projections, std::array{tally}),
               ElementsAre(HasSubstr("projections.values")));
 }
 
-TEST(Correction, FillsAFlawFromItsNearestSoundNeighbours) {
+TEST(PixelFormula, FillsAFlawFromItsNearestSoundNeighbours) {
   const std::vector<float> pixels{9, 9, 8, 9, 1, NAN, NAN, 4, 9, 9, 2, 9};
   const DetectorResponse detector{.columns = 4, .rows = 3};
   const CorrectedPixel found = correct_pixel(detector, RawRows<float>{pixels.data(), 0, {}}, 2, 1);
@@ -93,7 +102,7 @@ TEST(Correction, FillsAFlawFromItsNearestSoundNeighbours) {
   EXPECT_FLOAT_EQ(found.value, (0.5F * 1 + 4 + 8 + 2) / 3.5F);
 }
 
-TEST(Correction, BoundsAStarvedRegion) {
+TEST(PixelFormula, BoundsAStarvedRegion) {
   const std::vector<std::uint16_t> pixels(9, 0);
   const DetectorResponse detector{
       .columns = 3, .rows = 3, .intensities = true, .inverse_white = 1e-3F, .least_signal = 0.5F};

@@ -1,7 +1,7 @@
 #include <map>
 #include <numeric>
 
-#include "recon/iterative/iterative_task.hpp"
+#include "recon/iterative/iterative.hpp"
 #include "recon/volume/difference.hpp"
 #include "recon/volume/memory_sink.hpp"
 #include "tests/support/devices.hpp"
@@ -21,21 +21,27 @@ Scene small_scene(int views) {
   return scene;
 }
 
-class Iterative : public OnEachDevice {
+class Iterative : public OnEachDevice, protected Observer {
  protected:
-  [[nodiscard]] Volume solve(const Scene& scene, Algorithm method) const {
+  [[nodiscard]] Volume solve(const Scene& scene, Algorithm method) {
     return solve(scene, scene.scan(), method);
   }
 
-  [[nodiscard]] Volume solve(const Scene& scene, const Acquisition& scan, Algorithm method) const {
-    const IterativeSetup setup = set_up_iterative(scan.geometry, fit_orbit(scan.geometry), scene.volume,
-                                                  method, options, scene.options);
-    const IterativePlan plan = plan_iterations(scan, setup, device(), budget, true);
-    MemorySink sink(setup.grid);
-    RunOptions how = run_options;
-    how.threads = budget.threads;
-    const RunResult result = iterate(scan, setup, plan, device(), sink, how);
-    return {setup.grid, sink.take(), plan.summary(), result, setup.warnings};
+  [[nodiscard]] Volume solve(const Scene& scene, Acquisition recorded, Algorithm algorithm,
+                             const Corrections& corrections = {}) {
+    recorded.orbit = fit_orbit(recorded.geometry);
+    const Scan scan(recorded, corrections);
+    Context context = context_for(worker_on(device(), budget), this);
+    context.finish_early = finish_early;
+    const Layout layout =
+        recon::Iterative({algorithm, scene.options, options}).lay_out(scan, scene.volume, context);
+    MemorySink sink(layout.grid);
+    const RunResult result = reconstruct(scan, recon::Iterative(layout.options), layout.grid, sink, context);
+    return {layout.grid, sink.take(), {}, result, context.warnings()};
+  }
+
+  void iterated(const Iteration& iteration) override {
+    if (on_iteration) on_iteration(iteration);
   }
 
   /// The worst mean of any slice or any ring in a plain rod, as a share of its attenuation.
@@ -61,8 +67,9 @@ class Iterative : public OnEachDevice {
   }
 
   IterativeOptions options;
-  Budget budget = budget_of(kPlentyOfMemory);
-  RunOptions run_options;
+  Worker budget = budget_of(kPlentyOfMemory);
+  std::stop_token finish_early;
+  std::function<void(const Iteration&)> on_iteration;
 };
 
 TEST_P(Iterative, EachMethodFindsThePhantomFromEitherStart) {
@@ -136,10 +143,9 @@ TEST_P(Iterative, ALongSampleLeavesNoBrightEndsOrRim) {
 TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRingButAWarning) {
   Scene scene = small_scene(40);
   scene.volume.size = {38, 38, 4};
-  Warnings warnings;
-  run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
-  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(19)), Algorithm::os_sart), 15, 0.05), 0.06);
-  EXPECT_THAT(warnings, ElementsAre(HasSubstr("wider than the field")));
+  const Volume volume = solve(scene, scene.scan_of(plain_rod(19)), Algorithm::os_sart);
+  EXPECT_LT(worst_level(volume, 15, 0.05), 0.06);
+  EXPECT_THAT(volume.warnings, ElementsAre(HasSubstr("wider than the field")));
 }
 
 TEST_P(Iterative, AFaintBodyRoundADenseBallCountsAsSample) {
@@ -170,10 +176,7 @@ TEST_P(Iterative, AWrongGeometryIsNoticedByItsResidual) {
   Acquisition scan = scene.scan_of(Phantom({Solid::ball({7, 0, 0}, 4, 0.1)}));
   scene.circle.axis_column_px += 4;
   scan.geometry = scene.geometry();
-  Warnings warnings;
-  run_options.warn = [&](const std::string& warning) { warnings.push_back(warning); };
-  std::ignore = solve(scene, scan, Algorithm::os_sart);
-  EXPECT_THAT(warnings, Contains(HasSubstr("residual stays")));
+  EXPECT_THAT(solve(scene, scan, Algorithm::os_sart).warnings, Contains(HasSubstr("residual stays")));
 }
 
 TEST_P(Iterative, AnOffsetDetectorLeavesNoRing) {
@@ -225,13 +228,13 @@ TEST_P(Iterative, BitsDependOnNeitherThreadsNorMemory) {
     // On a GPU this splits the arrays, and leaves no room for an FDK.
     options.start = Start::zero;
     const std::string resident = solve(scene, method).result.hash;
-    budget.device = {kMiB / 5, true};
+    budget.gpu = {kMiB / 5, true};
     const Volume split = solve(scene, method);
     EXPECT_EQ(split.result.hash, resident);
-    EXPECT_LE(split.plan.memory.device, kMiB / 5);
-    EXPECT_EQ(split.plan.slabs.size() > 1, device().free_device_memory() > 0);
+    EXPECT_LE(split.result.plan.memory.device, kMiB / 5);
+    EXPECT_EQ(split.result.plan.slabs > 1, device().free_device_memory() > 0);
     options.start.reset();
-    budget.device = budget.host;
+    budget.gpu = budget.host;
     EXPECT_EQ(solve(scene, method).result.hash, whole.result.hash);
   }
 }
@@ -243,7 +246,7 @@ TEST_P(Iterative, TooLittleMemoryIsRefusedWithTheLeastThatWorks) {
   const std::string message = error_of([&] { std::ignore = solve(scene, Algorithm::tv); });
   const Index least = std::stol(message.substr(message.rfind(" is ") + 4)) * kMiB;
   budget = budget_of(least);
-  const MemoryUse used = solve(scene, Algorithm::tv).plan.memory;
+  const MemoryUse used = solve(scene, Algorithm::tv).result.plan.memory;
   EXPECT_LE(std::max(used.host, used.device), least);
 }
 
@@ -251,12 +254,13 @@ TEST_P(Iterative, EndingEarlyGivesTheVolumeOfFewerIterations) {
   const Scene scene = small_scene(12);
   for (const Algorithm method : kIterativeMethods) {
     options.iterations = 4;
-    run_options = {};
+    finish_early = {};
+    on_iteration = nullptr;
     const Volume short_run = solve(scene, method);
     std::stop_source enough;
     std::vector<float> slice;
-    run_options.enough = enough.get_token();
-    run_options.iterated = [&](const Iteration& iteration) {
+    finish_early = enough.get_token();
+    on_iteration = [&](const Iteration& iteration) {
       slice = iteration.middle_slice();
       if (iteration.done == 4) enough.request_stop();
     };
@@ -272,9 +276,8 @@ TEST_P(Iterative, EndingEarlyGivesTheVolumeOfFewerIterations) {
 TEST_P(Iterative, WhatNoRayMeetsIsAirInAnyUnit) {
   Scene scene = small_scene(24);
   scene.volume.size = {40, 40, 70};
-  Acquisition scan = scene.scan();
-  scan.corrections.water_per_mm = 0.8 / 13;
-  const Volume volume = solve(scene, scan, Algorithm::os_sart);
+  const Volume volume = solve(scene, scene.scan(), Algorithm::os_sart,
+                              corrections_with({{"water_per_mm", std::optional(0.8 / 13)}}));
   EXPECT_EQ(volume.voxels.front(), -1000);
   EXPECT_LT(volume.result.statistics.finite(), volume.grid.voxels() * 3 / 4);
   const auto water = std::span(volume.voxels).subspan((35 * 40 + 20) * 40 + 8, 8);

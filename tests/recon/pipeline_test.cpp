@@ -1,3 +1,4 @@
+#include "recon/analytic/fdk.hpp"
 #include "recon/volume/difference.hpp"
 #include "recon/volume/memory_sink.hpp"
 #include "tests/support/devices.hpp"
@@ -13,10 +14,15 @@ class Pipeline : public OnEachDevice {
     scene.volume = {{{40, 40, 300}}, {{0.7, 0.7, 0.08}}, {}, true};
   }
 
-  RunResult run_into(VolumeSink& sink, const Acquisition& scan, const RunOptions& options = {}) const {
-    const FdkSetup setup = scene.setup();
-    return reconstruct(scan, setup, make_plan(scan, setup, device(), budget_of(kPlentyOfMemory)), device(),
-                       sink, options);
+  RunResult run_into(VolumeSink& sink, const Acquisition& scan, Observer* observer = nullptr,
+                     const std::stop_token& stop = {}) const {
+    Context context = context_for(worker_on(device()), observer);
+    context.stop = stop;
+    return reconstruct(Scan(scan), Fdk(scene.options), scene.setup().grid, sink, context);
+  }
+
+  [[nodiscard]] Plan plan_for(const Acquisition& scan, const FdkSetup& setup, const Worker& budget) const {
+    return make_plan(Scan(scan), setup, worker_on(device(), budget));
   }
 
   Scene scene;
@@ -54,14 +60,14 @@ TEST_P(Pipeline, CountsOnlyTheUpdatesThatItComputes) {
 TEST_P(Pipeline, RepairsAndCountsPixelsThatAreNotFinite) {
   Acquisition scan = scene.scan();
   const Volume clean = run(device(), scan, scene.setup());
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   images.at<float>(3, 30, 20) = NAN;
   images.at<float>(7, 0, 24) = INFINITY;
   images.at<float>(7, 28, 10) = -INFINITY;
   for (const Index limit :
        {kPlentyOfMemory, std::max(clean.plan.memory.host, clean.plan.memory.device) * 3 / 4}) {
     const Volume repaired = run(device(), scan, scene.setup(), budget_of(limit));
-    EXPECT_EQ(repaired.result.not_finite_pixels, 3);
+    EXPECT_EQ(repaired.result.count(&ViewTally::not_finite), 3);
     EXPECT_THAT(repaired.warnings, ElementsAre(AllOf(HasSubstr("3 pixels"), HasSubstr("view 7"))));
     EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 1e-3);
   }
@@ -72,8 +78,8 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
   scene.detector = SimulatedDetector{.noisy = false};
   Acquisition scan = scene.scan();
   const Volume clean = run(device(), scan, scene.setup());
-  MemorySource& images = make_editable(scan.projections);
-  MemorySource& flat = make_editable(scan.flats);
+  EditableSource& images = make_editable(scan.projections);
+  EditableSource& flat = make_editable(scan.flats);
   for (Index row = 0; row < scene.size.rows; ++row) {
     flat.at<std::uint16_t>(0, 33, row) = 100;
     for (Index view = 0; view < 40; ++view) images.at<std::uint16_t>(view, 33, row) = 65535;
@@ -81,7 +87,7 @@ TEST_P(Pipeline, RepairsAndCountsDeadAndZeroPixels) {
   images.at<std::uint16_t>(5, 20, 20) = 0;
   const Volume repaired = run(device(), scan, scene.setup());
   EXPECT_EQ(repaired.result.dead_pixels, scene.size.rows);
-  EXPECT_EQ(repaired.result.zero_pixels, 1);
+  EXPECT_EQ(repaired.result.count(&ViewTally::zero), 1);
   EXPECT_EQ(repaired.warnings.size(), 2);
   EXPECT_LT(relative_l2(repaired.voxels, clean.voxels), 0.02);
 }
@@ -97,7 +103,7 @@ TEST_P(Pipeline, NamesAFrameThatTheShutterDarkened) {
 
 TEST_P(Pipeline, AnEmptyOrInfiniteResultIsAnError) {
   Acquisition scan = scene.scan();
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   const auto message = [&] {
     return error_of<ResultError>([&] { run(device(), scan, scene.setup()).result.require_plausible(); });
   };
@@ -108,14 +114,16 @@ TEST_P(Pipeline, AnEmptyOrInfiniteResultIsAnError) {
 }
 
 TEST_P(Pipeline, ProgressRisesToOneAndEverySliceArrivesOnce) {
-  std::vector<double> shares;
+  struct : Observer {
+    std::vector<double> shares;
+    void progressed(double share) override { shares.push_back(share); }
+  } observer;
+  const std::vector<double>& shares = observer.shares;
   std::vector<int> arrivals(300);
   CallingSink sink([&](Range slices) {
     for (Index k = slices.begin; k < slices.end; ++k) ++arrivals[k];
   });
-  RunOptions options;
-  options.progress = [&](double share) { shares.push_back(share); };
-  run_into(sink, scene.scan(), options);
+  run_into(sink, scene.scan(), &observer);
   EXPECT_THAT(arrivals, ::testing::Each(1));
   EXPECT_TRUE(std::ranges::is_sorted(shares));
   EXPECT_GT(shares.size(), 3);
@@ -129,7 +137,7 @@ TEST_P(Pipeline, AFailureInAnyStageStopsAllAndIsRethrown) {
   });
   EXPECT_EQ(error_of<ResourceError>([&] { run_into(full, scan); }), "disk full");
 
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   images.before_read = [](Index view) {
     if (view == 31) throw InputError("vanished");
   };
@@ -147,9 +155,8 @@ TEST_P(Pipeline, StopsWhenAsked) {
     written += slices.size();
     stop.request_stop();
   });
-  RunOptions options;
-  options.stop = stop.get_token();
-  EXPECT_THROW(run_into(sink, scene.scan(), options), Cancelled);
+
+  EXPECT_THROW(run_into(sink, scene.scan(), nullptr, stop.get_token()), Cancelled);
   EXPECT_LT(written, 150);
 }
 
@@ -157,7 +164,7 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
   scene.volume.size = {500, 500, 300};
   const Acquisition scan = scene.scan();
   const FdkSetup setup = scene.setup();
-  const auto plan_under = [&](Index bytes) { return make_plan(scan, setup, device(), budget_of(bytes)); };
+  const auto plan_under = [&](Index bytes) { return plan_for(scan, setup, budget_of(bytes)); };
   EXPECT_TRUE(plan_under(kPlentyOfMemory).keeps_filtered_views());
 
   const std::string message = error_of([&] { plan_under(1000); });
@@ -171,9 +178,8 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
     EXPECT_EQ(next, 300);
   }
 
-  const Budget scarce{.host = {1000, false}, .device = {1000, false}};
-  EXPECT_THAT(error_of<ResourceError>([&] { make_plan(scan, setup, device(), scarce); }),
-              HasSubstr("at least"));
+  const Worker scarce{nullptr, 1, {1000, false}, {1000, false}, {}};
+  EXPECT_THAT(error_of<ResourceError>([&] { plan_for(scan, setup, scarce); }), HasSubstr("at least"));
 }
 
 TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
@@ -186,14 +192,14 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
   const FdkSetup setup = scene.setup();
   const Volume roomy = run(device(), scan, setup);
 
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   images.mark_as_slow();
   std::atomic<int> reads = 0;
   images.before_read = [&](Index view) { reads += view == 399 ? 1 : 0; };
-  Budget budget = budget_of(kPlentyOfMemory);
-  for (Plan plan = roomy.plan; plan.keeps_filtered_views(); plan = make_plan(scan, setup, device(), budget)) {
+  Worker budget = budget_of(kPlentyOfMemory);
+  for (Plan plan = roomy.plan; plan.keeps_filtered_views(); plan = plan_for(scan, setup, budget)) {
     const MemoryUse use = plan.memory;
-    (use.device > 0 ? budget.device : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
+    (use.device > 0 ? budget.gpu : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
   }
   const Volume tight = run(device(), scan, setup, budget);
   EXPECT_GT(tight.plan.slabs.size(), 2);
@@ -204,7 +210,7 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
 
 TEST_P(Pipeline, PlansAVolumeOfMoreThan32BitsOfVoxels) {
   scene.volume = {{{4096, 4096, 4096}}, {{0.005, 0.005, 0.005}}, {}, false};
-  const Plan plan = make_plan(scene.scan(), scene.setup(), device(), budget_of(40960 * kMiB));
+  const Plan plan = plan_for(scene.scan(), scene.setup(), budget_of(40960 * kMiB));
   const Index slab_bytes = plan.shape.slab_depth * 4096 * 4096 * kFloatBytes;
   EXPECT_GT(slab_bytes, Index{1} << 33);
   EXPECT_GE(std::max(plan.memory.host, plan.memory.device), 2 * slab_bytes);

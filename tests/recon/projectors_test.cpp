@@ -43,7 +43,7 @@ class Projectors : public OnEachDevice {
                        std::array<Index, 2> pieces = {},
                        Index launch_updates = ProjectorShape{}.launch_updates) {
     const ProjectorGeometry projection(scene.geometry(), projector_grid(scene));
-    ProjectorShape shape = shape_projector(projection, 2, 2, 0, device, budget_of(kPlentyOfMemory));
+    ProjectorShape shape = shape_projector(projection, 2, 2, 0, worker_on(device));
     if (pieces[0] > 0) shape = {false, pieces[0], pieces[1], 0, shape.exchange_floats, {}};
     shape.launch_updates = launch_updates;
     const auto projector = device.open_projector({&projection, shape, pieces[0] > 0 ? 3 : 2, {}});
@@ -135,7 +135,7 @@ TEST_P(Projectors, ForwardGivesTheLineIntegralsOfASmoothBlob) {
     const Geometry geometry = scene.geometry();
     const VolumeGrid grid = projector_grid(scene);
     const auto blob = [&](Vec3 offset) { return std::exp(-dot(offset, offset) / (2 * kWidth * kWidth)); };
-    ForwardProjection projection(geometry, grid, device(), budget_of(kPlentyOfMemory), {});
+    ForwardProjection projection(geometry, grid, worker_on(device()), {});
     projection.project(
         [&](Index k, std::span<float> voxels) {
           for (Index n = 0; n < std::ssize(voxels); ++n)

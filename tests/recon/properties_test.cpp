@@ -167,16 +167,17 @@ TEST_F(Property, APlanCoversEachSliceOnceWithinItsLimitOrNamesOneThatWorks) {
   for_cases(100, [&] {
     Scene scene = any_scene();
     scene.volume.size = {whole(1, 300), whole(1, 300), whole(1, 400)};
-    const Acquisition scan = scene.scan();
+    const Scan scan(scene.scan());
     const FdkSetup setup = scene.setup();
     const Index slices = setup.grid.size[2];
     const Index workers = either() ? 1 : whole(2, 9);
-    const Index portion = portion_depth(slices, workers, cpu->slab_granule(), cpu->slab_alignment());
+    const Index portion =
+        portion_depth(slices, workers, cpu->traits().slab_granule, cpu->traits().slab_alignment);
     const Index first = workers == 1 ? whole(0, slices - 1) : 0;
-    Budget budget = budget_of(std::lround(std::pow(2, real(18, 27))), static_cast<int>(whole(1, 8)));
+    Worker budget = budget_of(std::lround(std::pow(2, real(18, 27))), static_cast<int>(whole(1, 8)));
     const auto plan_now = [&] {
-      return workers == 1 ? make_plan(scan, setup, *cpu, budget, first)
-                          : make_shared_plan(scan, setup, *cpu, budget, portion);
+      return workers == 1 ? make_plan(scan, setup, worker_on(*cpu, budget), first)
+                          : make_shared_plan(scan, setup, worker_on(*cpu, budget), portion);
     };
     try {
       plan_now();

@@ -19,14 +19,14 @@ class SameBits : public OnEachDevice {
  protected:
   /// Lowers the limit just below what each plan needs, until nothing fits. Returns the slab depths that it
   /// met.
-  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Acquisition& scan, const FdkSetup& setup,
+  [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Scan& scan, const FdkSetup& setup,
                                                               Index least_step = 1) const {
     const Volume first = run(device(), scan, setup);
     EXPECT_NO_THROW(first.result.require_plausible());
     std::set<Index> depths{first.plan.shape.slab_depth};
     for (MemoryUse use = first.plan.memory;;) {
-      Budget budget = budget_of(kPlentyOfMemory);
-      (use.device > 0 ? budget.device : budget.host).bytes =
+      Worker budget = budget_of(kPlentyOfMemory);
+      (use.device > 0 ? budget.gpu : budget.host).bytes =
           (use.device > 0 ? use.device : use.host) - least_step;
       try {
         const Volume again = run(device(), scan, setup, budget, 0x7E);
@@ -41,17 +41,23 @@ class SameBits : public OnEachDevice {
   }
 
   [[nodiscard]] std::set<Index> expect_same_under_every_limit(const Scene& scene) const {
-    return expect_same_under_every_limit(scene.scan(), scene.setup());
+    return expect_same_under_every_limit(Scan(scene.scan()), scene.setup());
   }
 };
 
 TEST_P(SameBits, WithEveryCorrectionUnderEveryLimit) {
   const Scene scene = noisy_tilted_scene();
-  Acquisition scan = scene.scan();
-  scan.late_flats = scan.flats;
-  scan.moments = even_angles(140, 1.0 / 139);
+  Acquisition recorded = scene.scan();
+  recorded.late_flats = recorded.flats;
+  recorded.moments = even_angles(140, 1.0 / 139);
   for (const double paganin : {0.0, 1e6}) {
-    scan.corrections = {true, 0.02, 1, 0.01, {0, 1, 0.1}, paganin, 25, 0.06, 0};
+    const Scan scan(recorded, corrections_with({{"drift", true},
+                                                {"outliers", 0.02},
+                                                {"rings", 1.0},
+                                                {"scatter", 0.01},
+                                                {"beam_hardening", OrAuto{std::vector{0.0, 1.0, 0.1}}},
+                                                {"paganin", paganin},
+                                                {"water_per_mm", std::optional(0.06)}}));
     EXPECT_GT(expect_same_under_every_limit(scan, scene.setup(), kMiB / 6).size(), 2);
     EXPECT_EQ(run(device(), scan, scene.setup(), budget_of(kPlentyOfMemory, 5)).result.hash,
               run(device(), scan, scene.setup(), budget_of(kPlentyOfMemory, 1)).result.hash);
@@ -100,7 +106,7 @@ TEST_P(SameBits, WithCoarseVoxelsAndRepairedPixels) {
   Scene scene = noisy_tilted_scene();
   scene.volume = {{{21, 19, 23}}, {{1.3, 1.3, 1.3}}, {}, true};
   Acquisition scan = scene.scan();
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   for (Index n = 0; n < 3000; ++n) images.at<std::uint16_t>(n % 140, n * 7 % 64, n * 11 % 48) = 0;
   EXPECT_THAT(expect_same_under_every_limit(scan, scene.setup()), Contains(1));
 }

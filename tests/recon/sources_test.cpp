@@ -1,20 +1,21 @@
 #include <atomic>
 
 #include "recon/cpu/cpu_device.hpp"
-#include "recon/projections/cached_source.hpp"
+#include "recon/projections/row_cache.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
 
 namespace recon::test {
 namespace {
 
-TEST(CachedSource, ReadsEachRowOnceWithinItsLimit) {
+TEST(RowCache, ReadsEachRowOnceWithinItsLimit) {
   std::shared_ptr<const ProjectionSource> slow = Scene{}.scan().projections;
   const std::vector<float> expected = read_floats(*slow, 7, {20, 24});
   std::atomic<int> reads = 0;
   make_editable(slow).before_read = [&](Index) { ++reads; };
 
-  const CachedSource ten_rows(slow, kFloatBytes * 120 * 64 * 10);
+  const auto cache = RowCache::of_recent_rows(slow, kFloatBytes * 120 * 64 * 10);
+  const ProjectionSource& ten_rows = *cache;
   EXPECT_EQ(read_floats(ten_rows, 7, {20, 24}), expected);
   std::ignore = read_floats(ten_rows, 7, {18, 26});
   EXPECT_EQ(reads, 1);

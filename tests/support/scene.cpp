@@ -1,10 +1,36 @@
 #include "tests/support/scene.hpp"
 
 #include "recon/core/threads.hpp"
+#include "recon/corrections/catalogue.hpp"
 #include "recon/phantom/catalogue.hpp"
+#include "recon/pipeline/slab_task.hpp"
 #include "recon/volume/memory_sink.hpp"
 
 namespace recon::test {
+namespace {
+
+/// This method back-projects whatever it is given, so that a test can set up FDK in its own way.
+class GivenSetup final : public Method {
+ public:
+  explicit GivenSetup(const FdkSetup& setup) : Method({}), setup_(&setup) {}
+
+  [[nodiscard]] Layout lay_out(const Scan& /*scan*/, const VolumeRequest& /*request*/,
+                               const Context& /*context*/) const override {
+    return {setup_->grid, options(), setup_->weights->kind()};
+  }
+  [[nodiscard]] VolumeMask field_of_view(const Scan& /*scan*/, const VolumeGrid& /*grid*/) const override {
+    return setup_->mask;
+  }
+  [[nodiscard]] std::unique_ptr<Task> plan(const Scan& scan, const VolumeGrid& /*grid*/, Index first_slice,
+                                           const Context& context) const override {
+    return std::make_unique<SlabTask>(scan, static_cast<const FbpSpec&>(*setup_), first_slice, context);
+  }
+
+ private:
+  const FdkSetup* setup_;
+};
+
+}  // namespace
 
 std::vector<double> even_angles(int count, double step_deg, double first_deg) {
   std::vector<double> angles(count);
@@ -29,36 +55,31 @@ Acquisition Scene::scan_of(const Phantom& sample) const {
   return acquisition;
 }
 
-MemorySource::MemorySource(const ProjectionSource& source)
-    : info_(source.info()), bytes_(info_.views * info_.view_bytes()) {
+EditableSource::EditableSource(const ProjectionSource& source)
+    : MemorySource(source.info()), info_(source.info()) {
   Threads(available_cores()).for_each(info_.views, [&](Index view) {
     source.read(view, {0, info_.size.rows}, view_bytes(view));
   });
 }
 
-std::span<std::byte> MemorySource::view_bytes(Index view) {
-  const Index bytes = info_.view_bytes();
-  return std::span(bytes_).subspan(view * bytes, bytes);
-}
-
-void MemorySource::read(Index view, Range rows, std::span<std::byte> out) const {
+void EditableSource::read(Index view, Range rows, std::span<std::byte> out) const {
   if (before_read) before_read(view);
   rows_read += rows.size();
   const Index row_bytes = info_.row_bytes();
   if (rows.begin < 0 || rows.end > info_.size.rows || std::ssize(out) != rows.size() * row_bytes) {
     throw Error("a read of rows {} to {} is out of bounds", rows.begin, rows.end);
   }
-  std::copy_n(&bytes_[(view * info_.size.rows + rows.begin) * row_bytes], out.size(), out.begin());
+  MemorySource::read(view, rows, out);
 }
 
-MemorySource& make_editable(std::shared_ptr<const ProjectionSource>& source) {
-  const auto copy = std::make_shared<MemorySource>(*source);
+EditableSource& make_editable(std::shared_ptr<const ProjectionSource>& source) {
+  const auto copy = std::make_shared<EditableSource>(*source);
   source = copy;
   return *copy;
 }
 
 Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& change) {
-  MemorySource& images = make_editable(scan.projections);
+  EditableSource& images = make_editable(scan.projections);
   const Index columns = images.info().size.columns;
   for (Index view = 0; view < images.info().views; ++view) {
     for (Index n = 0; float& pixel : bytes_as<float>(images.view_bytes(view))) {
@@ -69,19 +90,44 @@ Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& c
   return scan;
 }
 
-Budget budget_of(Index bytes, int threads) { return {{bytes, true}, {bytes, true}, threads}; }
+Worker budget_of(Index bytes, int threads) { return {nullptr, threads, {bytes, true}, {bytes, true}, {}}; }
 
-Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup, const Budget& budget,
+Worker worker_on(const Device& device, Worker budget) {
+  budget.device = {std::shared_ptr<void>(), &device};
+  return budget;
+}
+
+Context context_for(const Worker& worker, Observer* observer) {
+  Context context(observer);
+  context.workers = {worker};
+  context.threads = worker.threads;
+  context.memory = worker.host;
+  return context;
+}
+
+Corrections corrections_with(std::initializer_list<std::pair<std::string_view, CorrectionValue>> values) {
+  Corrections corrections = all_corrections();
+  for (const auto& [key, value] : values) corrections[key] = value;
+  return corrections;
+}
+
+Volume run(const Device& device, const Scan& scan, const FdkSetup& setup, const Worker& budget,
            std::optional<std::uint8_t> poison) {
-  Volume volume{setup.grid, {}, make_plan(scan, setup, device, budget), {}, {}};
+  Context context = context_for(worker_on(device, budget));
+  context.poison = poison;
+  Volume volume{setup.grid, {}, make_plan(scan, setup, context.worker()), {}, {}};
   MemorySink sink(setup.grid);
-  RunOptions options;
-  options.threads = budget.threads;
-  options.poison = poison;
-  options.warn = [&](const std::string& warning) { volume.warnings.push_back(warning); };
-  volume.result = reconstruct(scan, setup, volume.plan, device, sink, options);
+  // A cache of its own has each run measure again, under its own limits.
+  volume.result =
+      reconstruct(Scan(scan.acquisition(), scan.corrections()), GivenSetup(setup), setup.grid, sink, context);
+  volume.warnings = context.warnings();
   volume.voxels = sink.take();
   return volume;
+}
+
+Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup, const Worker& budget,
+           std::optional<std::uint8_t> poison) {
+  return run(device, Scan(scan), setup, budget, poison);
 }
 
 Volume run(const Device& device, const Scene& scene) { return run(device, scene.scan(), scene.setup()); }

@@ -4,8 +4,11 @@
 #include <functional>
 #include <vector>
 
+#include "recon/analytic/setup.hpp"
 #include "recon/phantom/simulated_source.hpp"
+#include "recon/pipeline/plan.hpp"
 #include "recon/pipeline/reconstruct.hpp"
+#include "recon/projections/memory_source.hpp"
 
 namespace recon::test {
 
@@ -34,15 +37,14 @@ struct Scene {
 };
 
 /// Images in memory, which a test may change.
-class MemorySource final : public ProjectionSource {
+class EditableSource final : public MemorySource {
  public:
   /// Reads all of another source.
-  explicit MemorySource(const ProjectionSource& source);
+  explicit EditableSource(const ProjectionSource& source);
 
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
 
-  [[nodiscard]] std::span<std::byte> view_bytes(Index view);
   template <class Pixel>
   Pixel& at(Index view, Index column, Index row) {
     return bytes_as<Pixel>(view_bytes(view))[row * info_.size.columns + column];
@@ -55,11 +57,10 @@ class MemorySource final : public ProjectionSource {
 
  private:
   SourceInfo info_;
-  std::vector<std::byte> bytes_;
 };
 
 /// Puts a copy in memory in the place of `source`, and returns it.
-MemorySource& make_editable(std::shared_ptr<const ProjectionSource>& source);
+EditableSource& make_editable(std::shared_ptr<const ProjectionSource>& source);
 
 struct Place {
   Index view;
@@ -80,11 +81,20 @@ struct Volume {
 
 inline constexpr Index kPlentyOfMemory = Index{1} << 40;
 
-Budget budget_of(Index bytes, int threads = 2);
+/// The worker has no device yet.
+Worker budget_of(Index bytes, int threads = 2);
+/// The device must outlive the worker.
+Worker worker_on(const Device& device, Worker budget = budget_of(kPlentyOfMemory));
+Context context_for(const Worker& worker, Observer* observer = nullptr);
 
-/// Always with poison, so that any use of unwritten memory shows.
+/// Gives all of recon's corrections, with these keys set.
+Corrections corrections_with(std::initializer_list<std::pair<std::string_view, CorrectionValue>> values);
+
+/// The working buffers are poisoned by default, so that any use of unwritten memory shows.
+Volume run(const Device& device, const Scan& scan, const FdkSetup& setup,
+           const Worker& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
 Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup,
-           const Budget& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
+           const Worker& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
 Volume run(const Device& device, const Scene& scene);
 
 /// Against the phantom, as shares of its body's attenuation, inside the body and away from edges.

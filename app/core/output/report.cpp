@@ -3,7 +3,6 @@
 #include <nlohmann/json.hpp>
 
 #include "io/scan/settings_json.hpp"
-#include "recon/projections/flaws.hpp"
 
 namespace recon::app {
 namespace {
@@ -168,9 +167,9 @@ Json report_json(const Report& report) {
       {"statistics", statistics_json(result.statistics)},
       {"repaired_pixels",
        {{"dead", result.dead_pixels},
-        {"zero", count_flaw(result.tallies, &ViewTally::zero)},
-        {"not_finite", count_flaw(result.tallies, &ViewTally::not_finite)},
-        {"outliers", count_flaw(result.tallies, &ViewTally::outliers)}}},
+        {"zero", result.count(&ViewTally::zero)},
+        {"not_finite", result.count(&ViewTally::not_finite)},
+        {"outliers", result.count(&ViewTally::outliers)}}},
       {"corrections", corrections_json(report)},
       {"warnings", report.warnings},
   };

@@ -4,7 +4,7 @@
 
 #include "recon/analytic/coverage.hpp"
 #include "recon/calibration/minimum.hpp"
-#include "recon/core/smoothing.hpp"
+#include "recon/calibration/smoothing.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/projectors/filtered/row_math.hpp"
 

@@ -1,4 +1,4 @@
-#include "recon/core/smoothing.hpp"
+#include "recon/calibration/smoothing.hpp"
 
 #include <cmath>
 #include <numeric>

@@ -1,21 +1,21 @@
-#include "app/core/team/team.hpp"
+
 
 #include "io/scan/scan_file.hpp"
 #include "io/system/journal.hpp"
-#include "recon/corrections/full_survey.hpp"
-#include "tests/app/faulty_backend.hpp"
+#include "recon/pipeline/stream.hpp"
+#include "tests/app/faulty_device.hpp"
 #include "tests/io/itk_files.hpp"
-#include "tests/support/backends.hpp"
+#include "tests/support/devices.hpp"
 #include "tests/support/scene.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
 
-class Sharing : public OnEachBackend {
+class Sharing : public OnEachDevice {
  protected:
   void SetUp() override {
-    OnEachBackend::SetUp();
+    OnEachDevice::SetUp();
     job.settings = io::load_settings(
         scan, std::vector<std::string>{"volume.size=[40,18,900]", "volume.voxel_mm=[0.25,0.25,0.008]"});
     job.output = folder / "out.nrrd";
@@ -23,16 +23,16 @@ class Sharing : public OnEachBackend {
   }
 
   app::Report run_on(Index workers, const std::stop_token& stop = {}, app::JobObserver&& observer = {}) {
-    job.device = backend().name();
-    for (Index n = 1; n < workers; ++n) job.device += "," + backend().name();
+    job.device = device().name();
+    for (Index n = 1; n < workers; ++n) job.device += "," + device().name();
     return app::run_job(job, observer, stop);
   }
 
   app::Report run_beside(Fault fault, int faulty_run = 0) {
     app::JobObserver observer;
     return app::run_job(job, observer, {}, [&](Warnings& warnings) {
-      auto workers = app::choose_backends(backend().name(), warnings);
-      workers.push_back(make_faulty_backend(backend(), fault, faulty_run));
+      auto workers = app::choose_devices(device().name(), warnings);
+      workers.push_back(make_faulty_device(device(), fault, faulty_run));
       return workers;
     });
   }
@@ -44,7 +44,7 @@ class Sharing : public OnEachBackend {
     EXPECT_EQ(shared.result.hash, alone.result.hash);
     EXPECT_TRUE(read_file(job.output) == file);
     EXPECT_EQ(shared.result.statistics.histogram, alone.result.statistics.histogram);
-    EXPECT_EQ(shared.result.outlier_pixels, alone.result.outlier_pixels);
+    EXPECT_EQ(shared.result.count(&ViewTally::outliers), alone.result.count(&ViewTally::outliers));
     EXPECT_EQ(shared.warnings, alone.warnings);
     EXPECT_THAT(shared.result.slices_by_worker, AllOf(::testing::SizeIs(workers), Not(Contains(0))));
   }
@@ -55,14 +55,14 @@ class Sharing : public OnEachBackend {
 };
 
 TEST_P(Sharing, GivesTheFileOfOneWorker) {
-  job.settings.corrections.outliers = 0.01;
-  job.settings.corrections.rings = 1;
+  job.settings.corrections["outliers"] = 0.01;
+  job.settings.corrections["rings"] = 1.0;
   expect_as_by_one(2);
   job.runs = 2;
   expect_as_by_one(5);
-  job.settings.corrections.paganin = 3000;
+  job.settings.corrections["paganin"] = 3000.0;
   expect_as_by_one(3);
-  EXPECT_GT(run_on(1).result.outlier_pixels, 0);
+  EXPECT_GT(run_on(1).result.count(&ViewTally::outliers), 0);
 }
 
 TEST_P(Sharing, ReadsOneCompressedStream) {
@@ -94,7 +94,7 @@ TEST_P(Sharing, MixedKindsAreReportedAndRepeatUnderAnyLimit) {
   const app::Report mixed = run_beside(Fault::other_kind);
   EXPECT_THAT(mixed.mismatches, IsEmpty());
   EXPECT_THAT(mixed.warnings, Contains(HasSubstr("mixed kinds")));
-  EXPECT_EQ(mixed.device_kind, fmt::format("1 x {} + 1 x other", backend().kind()));
+  EXPECT_EQ(mixed.device_kind, fmt::format("1 x {} + 1 x other", device().kind()));
   job.resources.memory_limit = std::max(mixed.plan.memory.host, mixed.plan.memory.device) * 3 / 4;
   const app::Report thinner = run_beside(Fault::other_kind);
   EXPECT_EQ(thinner.result.hash, mixed.result.hash);
@@ -105,7 +105,7 @@ TEST_P(Sharing, OneWorkersFaultEndsTheJob) {
   EXPECT_THAT(error_of<DeviceError>([&] { run_beside(Fault::error); }), HasSubstr("has failed"));
   job.runs = 2;
   EXPECT_EQ(run_beside(Fault::zeros, 2).mismatches.size(), 1);
-  job.settings.method = Method::sirt;
+  job.settings.method.algorithm = Algorithm::sirt;
   EXPECT_THAT(error_of([&] { run_on(2); }), HasSubstr("only FDK is shared"));
   EXPECT_THAT(folder.names(), ElementsAre("scan"));
 }
@@ -139,28 +139,30 @@ TEST_P(Sharing, AWorkerReadsOnlyTheRowsOfItsSlices) {
   scene.circle.source_to_detector_mm = 10000;
   Acquisition acquisition = scene.scan();
   const FdkSetup setup = scene.setup();
-  const Survey surveyed = survey(acquisition);
-  const MemorySource& source = make_editable(acquisition.projections);
-  const Plan plan = make_shared_plan(acquisition, setup, backend(), budget_of(kPlentyOfMemory), 64);
-  std::optional portion = Range{128, 192};
-  const Supply supply{[&](const auto&) { return std::exchange(portion, std::nullopt); }, [](double) {}, {}};
+
+  const EditableSource& source = make_editable(acquisition.projections);
+  const Scan corrected = Scan(acquisition).corrected({});
+  const Worker worker = worker_on(device());
+  const Plan plan = make_shared_plan(corrected, setup, worker, 64);
+  const Context context;
+  LocalSchedule schedule({{128, 192}}, {device().kind()}, [](Index) { return false; }, context);
   struct : VolumeSink {
     void write(Range /*slices*/, std::span<const float> /*voxels*/) override {}
   } sink;
-  EXPECT_EQ(
-      stream_slabs({&acquisition, &setup, &surveyed, &plan, &backend(), 1, {}}, supply, sink, {}).slices, 64);
+  VolumeChain chain(setup.grid, {}, sink);
+  EXPECT_EQ(stream_slabs({&corrected, &setup, &plan, worker, 0, {}}, schedule, chain, {}).slices, 64);
   EXPECT_LT(source.rows_read, 80 * setup.views());
 }
 
-RECON_ON_EACH_BACKEND(Sharing);
+RECON_ON_EACH_DEVICE(Sharing);
 
-app::Member member_at(int rank, std::string node, std::string card, std::vector<int> cores) {
-  return {rank, std::move(node), "cuda:0", "kind", std::move(card), 64, 64, std::move(cores), 8, 0};
+app::WorkerInfo worker_at(int rank, std::string node, std::string card, std::vector<int> cores) {
+  return {rank, std::move(node), "cuda:0", {"kind", 64, 64}, std::move(card), std::move(cores), 8, 0};
 }
 
-TEST(Members, ShareTheCoresAndTheMemoryThatTheyHaveInCommon) {
-  const std::vector all{member_at(0, "a", "x", {0, 1, 2, 3}), member_at(1, "a", "x", {0, 1, 2, 3}),
-                        member_at(2, "a", "y", {4, 5, 6, 7}), member_at(3, "b", "z", {0, 1, 2, 3})};
+TEST(Workers, ShareTheCoresAndTheMemoryThatTheyHaveInCommon) {
+  const std::vector all{worker_at(0, "a", "x", {0, 1, 2, 3}), worker_at(1, "a", "x", {0, 1, 2, 3}),
+                        worker_at(2, "a", "y", {4, 5, 6, 7}), worker_at(3, "b", "z", {0, 1, 2, 3})};
   const auto figures = [&](int rank) {
     const app::Share share = app::share_of(all[rank], all);
     return std::array<Index, 3>{share.threads, share.host.in_all, share.device.in_all};
@@ -169,18 +171,19 @@ TEST(Members, ShareTheCoresAndTheMemoryThatTheyHaveInCommon) {
   EXPECT_THAT(figures(2), ElementsAre(4, 3, 1));
   EXPECT_THAT(figures(3), ElementsAre(4, 1, 1));
   EXPECT_EQ(app::describe_devices(all), "cuda:0 (kind), in 4 ranks on 2 nodes");
-  EXPECT_THAT(app::team_warnings(all), IsEmpty());
+  EXPECT_THAT(app::worker_warnings(all), IsEmpty());
 
-  const auto cpu = make_cpu_backend();
-  const auto alone = static_cast<double>(app::budget_for({}, *cpu).host.bytes);
-  EXPECT_NEAR(static_cast<double>(app::budget_for({}, *cpu, app::share_of(all[0], all)).host.bytes),
-              alone / 3, alone / 10);
-  EXPECT_EQ(app::budget_for({0, kMiB, {}}, *cpu, app::share_of(all[0], all)).host.bytes, kMiB);
+  const auto host_bytes = [](const app::Resources& resources, const app::Share& share) {
+    return static_cast<double>(app::make_worker(make_cpu_device(), resources, share).host.bytes);
+  };
+  const double alone = host_bytes({}, {});
+  EXPECT_NEAR(host_bytes({}, app::share_of(all[0], all)), alone / 3, alone / 10);
+  EXPECT_EQ(host_bytes({0, kMiB, {}}, app::share_of(all[0], all)), kMiB);
 }
 
-TEST(Members, AreWarnedOfBeingBoundToOneCore) {
-  const std::vector all{member_at(0, "a", "x", {0}), member_at(1, "a", "y", {1})};
-  EXPECT_THAT(app::team_warnings(all), ElementsAre(HasSubstr("--bind-to none")));
+TEST(Workers, AreWarnedOfBeingBoundToOneCore) {
+  const std::vector all{worker_at(0, "a", "x", {0}), worker_at(1, "a", "y", {1})};
+  EXPECT_THAT(app::worker_warnings(all), ElementsAre(HasSubstr("--bind-to none")));
 }
 
 }  // namespace

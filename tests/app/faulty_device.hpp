@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "app/core/job.hpp"
+#include "app/core/jobs/batch.hpp"
 
 namespace recon::test {
 
@@ -17,9 +17,9 @@ enum class Fault : std::uint8_t {
 };
 
 /// `real`, but with a fault in one of its runs, counted from 1; or, with 0, in all of them.
-std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run);
+std::unique_ptr<Device> make_faulty_device(const Device& real, Fault fault, int run);
 
 /// The same, as the only worker of a job.
-app::BackendChooser choose_faulty(const Backend& real, Fault fault, int run);
+app::DeviceChooser choose_faulty(const Device& real, Fault fault, int run);
 
 }  // namespace recon::test

@@ -1,14 +1,16 @@
-#include "tests/app/faulty_backend.hpp"
+#include "tests/app/faulty_device.hpp"
 
 #include <bit>
 #include <thread>
 
+#include "recon/projectors/projector.hpp"
+
 namespace recon::test {
 namespace {
 
-class FaultySession final : public Session, private VolumeSink {
+class FaultyBackprojector final : public Backprojector, private VolumeSink {
  public:
-  FaultySession(std::unique_ptr<Session> real, const VolumeGrid& grid, Fault fault)
+  FaultyBackprojector(std::unique_ptr<Backprojector> real, const VolumeGrid& grid, Fault fault)
       : real_(std::move(real)), grid_(grid), fault_(fault) {}
 
   [[nodiscard]] Index staging_slots() const override { return real_->staging_slots(); }
@@ -18,7 +20,7 @@ class FaultySession final : public Session, private VolumeSink {
   }
   void filter(const Slab& slab, Range views, Index slot) override { real_->filter(slab, views, slot); }
   void end_slab(const Slab& slab) override { real_->end_slab(slab); }
-  SessionTotals finish() override { return real_->finish(); }
+  BackprojectorTotals finish() override { return real_->finish(); }
 
   void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) override {
     if (fault_ == Fault::error) throw DeviceError("the device has failed");
@@ -48,36 +50,40 @@ class FaultySession final : public Session, private VolumeSink {
     if (sink_ != nullptr) sink_->write(slices, changed);
   }
 
-  std::unique_ptr<Session> real_;
+  std::unique_ptr<Backprojector> real_;
   VolumeGrid grid_;
   Fault fault_;
   VolumeSink* sink_ = nullptr;
 };
 
-class FaultyBackend final : public Backend {
+class FaultyDevice final : public Device {
  public:
-  FaultyBackend(const Backend& real, Fault fault, int run) : real_(&real), fault_(fault), faulty_run_(run) {}
+  FaultyDevice(const Device& real, Fault fault, int run) : real_(&real), fault_(fault), faulty_run_(run) {}
 
   [[nodiscard]] std::string name() const override { return real_->name(); }
-  [[nodiscard]] std::string kind() const override {
-    return fault_ == Fault::other_kind ? "other" : real_->kind();
+  [[nodiscard]] DeviceTraits traits() const override {
+    DeviceTraits traits = real_->traits();
+    if (fault_ == Fault::other_kind) traits.kind = "other";
+    return traits;
   }
   [[nodiscard]] std::string card() const override { return real_->card(); }
   [[nodiscard]] Index free_device_memory() const override { return real_->free_device_memory(); }
-  [[nodiscard]] Index slab_granule() const override { return real_->slab_granule(); }
-  [[nodiscard]] Index slab_alignment() const override { return real_->slab_alignment(); }
-  [[nodiscard]] MemoryUse memory_needed(const FdkSetup& setup, const BufferShape& shape,
+
+  [[nodiscard]] MemoryUse memory_needed(const FbpSpec& setup, const BufferShape& shape,
                                         int threads) const override {
     return real_->memory_needed(setup, shape, threads);
   }
 
-  [[nodiscard]] std::unique_ptr<Session> open(const Work& work) const override {
+  [[nodiscard]] std::unique_ptr<Backprojector> open(const BackprojectorJob& work) const override {
     if (++runs_ != faulty_run_ && faulty_run_ != 0) return real_->open(work);
-    return std::make_unique<FaultySession>(real_->open(work), work.setup->grid, fault_);
+    return std::make_unique<FaultyBackprojector>(real_->open(work), work.spec->grid, fault_);
+  }
+  [[nodiscard]] std::unique_ptr<Projector> open_projector(const ProjectorSetup& setup) const override {
+    return real_->open_projector(setup);
   }
 
  private:
-  const Backend* real_;
+  const Device* real_;
   Fault fault_;
   int faulty_run_;
   mutable int runs_ = 0;
@@ -85,14 +91,14 @@ class FaultyBackend final : public Backend {
 
 }  // namespace
 
-std::unique_ptr<Backend> make_faulty_backend(const Backend& real, Fault fault, int run) {
-  return std::make_unique<FaultyBackend>(real, fault, run);
+std::unique_ptr<Device> make_faulty_device(const Device& real, Fault fault, int run) {
+  return std::make_unique<FaultyDevice>(real, fault, run);
 }
 
-app::BackendChooser choose_faulty(const Backend& real, Fault fault, int run) {
+app::DeviceChooser choose_faulty(const Device& real, Fault fault, int run) {
   return [=, &real](Warnings&) {
-    std::vector<std::unique_ptr<Backend>> workers;
-    workers.push_back(make_faulty_backend(real, fault, run));
+    std::vector<std::unique_ptr<Device>> workers;
+    workers.push_back(make_faulty_device(real, fault, run));
     return workers;
   };
 }

@@ -1,0 +1,33 @@
+"""Dependencies point one way: a folder includes only those that come before it in docs/architecture.md."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+ENGINE = "core geometry volume projections projectors cpu phantom pipeline analytic iterative calibration corrections"
+
+APP = "setup output ranks jobs tools viewing runs"
+LAYERS = [
+    *(f"recon/{name}/" for name in ENGINE.split()),
+    "gpu/",
+    "io/",
+    *(f"app/core/{name}/" for name in APP.split()),
+    *(f"app/{name}/" for name in ("cli", "gui", "api", "python")),
+]
+
+
+def layer_of(path):
+    (number,) = (number for number, folder in enumerate(LAYERS) if path.startswith(folder))
+    return number
+
+
+def test_no_file_includes_one_from_a_later_folder():
+    sources = [path for top in ("recon", "gpu", "io", "app") for path in (ROOT / top).rglob("*.[ch][pu]*")]
+    assert len(sources) > 300
+    upwards = [
+        f"{source.relative_to(ROOT)} includes {header}"
+        for source in sources
+        for header in re.findall(r'^#include "([a-z]+/.*)"', source.read_text(), re.MULTILINE)
+        if not header.startswith("hwy/") and layer_of(header) > layer_of(str(source.relative_to(ROOT)))
+    ]
+    assert not upwards, "\n".join(upwards)

@@ -1,11 +1,12 @@
 #include "app/cli/console.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cmath>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
+
+#include "io/system/command.hpp"
 
 namespace recon::cli {
 namespace {
@@ -20,7 +21,7 @@ void put(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 bool is_terminal() {
   const char* name = std::getenv("TERM");
-  return isatty(STDERR_FILENO) != 0 && (name == nullptr || std::string_view(name) != "dumb");
+  return io::standard_error_is_terminal() && (name == nullptr || std::string_view(name) != "dumb");
 }
 
 }  // namespace

@@ -5,12 +5,12 @@
 #include <ranges>
 
 #include "app/cli/arguments.hpp"
-#include "app/cli/interrupts.hpp"
 #include "app/core/ranks/worker_rank.hpp"
 #include "io/mpi/launch.hpp"
 #include "io/scan/preset.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/system/input_file.hpp"
+#include "io/system/interrupts.hpp"
 #include "io/system/pending_file.hpp"
 
 namespace recon::cli {
@@ -58,7 +58,8 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
 }
 
 /// In a launch, every rank but the first only works for that one.
-int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console, const Interrupts& interrupts) {
+int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console,
+              const io::Interrupts& interrupts) {
   console.set_style(a.progress, a.quiet);
   if (a.command == Command::batch) a.job.finish_early = interrupts.finish_early();
   if (a.mpi && mpi::is_launched()) {
@@ -94,7 +95,7 @@ int run(int count, const char* const* words) {
         stderr);
     std::_Exit(kFailure);
   });
-  const Interrupts interrupts;
+  const io::Interrupts interrupts;
   Console console;
   std::optional<Arguments> arguments;
   std::optional<mpi::Link> link;

@@ -1,7 +1,5 @@
 #include "app/gui/file_commands.hpp"
 
-#include <unistd.h>
-
 #include <QApplication>
 #include <QBuffer>
 #include <QClipboard>
@@ -19,6 +17,7 @@
 #include "app/gui/widgets/view.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/catalogue.hpp"
+#include "io/system/file_status.hpp"
 #include "io/system/input_file.hpp"
 #include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
@@ -57,8 +56,9 @@ Dropped kind_of(const fs::path& path) {
 }
 
 void require_reachable(const fs::path& path) {
-  if (access(path.c_str(), F_OK) == 0) return;
-  if (errno != ENOENT) throw InputError("cannot open {}: {}", path.string(), io::last_system_error());
+  std::error_code error;
+  if (fs::exists(path, error)) return;
+  if (error) throw InputError("cannot open {}: {}", path.string(), error.message());
   if (!to_qt(path).contains(QChar::ReplacementCharacter))
     throw InputError("{} does not exist", path.string());
   throw InputError(
@@ -196,7 +196,7 @@ fs::path FileCommands::file_to_save() const {
 bool FileCommands::may_write_beside_scan() const {
   const fs::path& folder = workspace_->document.source().folder;
   std::error_code ignored;
-  return access(folder.c_str(), W_OK) == 0 && !fs::equivalent(folder, workspace_->environment.demo, ignored);
+  return io::is_writable(folder) && !fs::equivalent(folder, workspace_->environment.demo, ignored);
 }
 
 bool FileCommands::save_to(const fs::path& file) {

@@ -1,13 +1,12 @@
 #include "io/scan/file_pattern.hpp"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <compare>
 #include <map>
 #include <optional>
 #include <tuple>
 
+#include "io/system/file_status.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_files.hpp"
 #include "recon/core/index.hpp"
@@ -110,15 +109,14 @@ fs::path follow_parts(fs::path folder, const fs::path& name) {
   return folder;
 }
 
-std::vector<fs::path> files_matching(const fs::path& pattern, int flags) {
+std::vector<fs::path> files_matching(const fs::path& pattern, bool any_case) {
   const fs::path parent = pattern.parent_path();
   const std::string wanted = utf8_name(pattern.filename().native());
   std::vector<std::pair<NameParts, fs::path>> found;
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(parent / ".", error)) {
     const std::string name = entry.path().filename();
-    if (name.starts_with('.') || fnmatch(wanted.c_str(), utf8_name(name).c_str(), flags | FNM_NOESCAPE) != 0)
-      continue;
+    if (name.starts_with('.') || !fits_pattern(utf8_name(name), wanted, any_case)) continue;
     if (!entry.is_directory(error)) found.emplace_back(NameParts(name), parent / name);
   }
   std::ranges::sort(found);
@@ -154,8 +152,8 @@ std::string literal_pattern(std::string_view text) {
 std::vector<fs::path> match_files(const fs::path& folder, const std::string& pattern, Results results) {
   const fs::path whole = resolve_path(folder, pattern);
   if (std::error_code error; fs::is_regular_file(whole, error)) return {whole};
-  for (const int flags : {0, FNM_CASEFOLD}) {
-    std::vector<fs::path> files = files_matching(whole, flags);
+  for (const bool any_case : {false, true}) {
+    std::vector<fs::path> files = files_matching(whole, any_case);
     if (results == Results::left_out) drop_results(files);
     if (!files.empty()) return files;
   }

@@ -25,7 +25,7 @@ FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
 
   const FieldOfView field(geometry, weights->open_edge());
   const VolumeGrid grid = resolve_grid(volume, geometry, orbit, field);
-  if (!meets_any_ray(grid, geometry)) refuse_volume("no ray meets the volume", field, orbit);
+  if (geometry.views_for(grid).empty()) refuse_volume("no ray meets the volume", field, orbit);
   VolumeMask mask = volume.mask ? VolumeMask(grid, field) : VolumeMask(grid);
   if (!mask.keeps_any_voxel())
     refuse_volume("the volume lies wholly outside the field of view", field, orbit);

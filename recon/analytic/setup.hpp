@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "recon/analytic/ray_weights.hpp"
 #include "recon/geometry/volume_request.hpp"
 #include "recon/pipeline/options.hpp"

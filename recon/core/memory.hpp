@@ -1,16 +1,11 @@
 #pragma once
 
-#include <filesystem>
 #include <span>
 #include <string>
 
 #include "recon/core/index.hpp"
 
 namespace recon {
-
-/// The bytes that this process can still take without swapping or passing a container's limit.
-/// `root` is where /proc and /sys are found.
-Index free_host_memory(const std::filesystem::path& root = "/");
 
 /// For example "1.5 GiB".
 std::string format_bytes(Index bytes);

@@ -20,10 +20,7 @@ View typical_view(const Geometry& geometry, const Orbit& orbit) {
 class RoundParts {
  public:
   RoundParts(std::span<const float> stripes, const Geometry& geometry, const Orbit& orbit)
-      : excess_(stripes),
-        geometry_(&geometry),
-        view_(typical_view(geometry, orbit)),
-        across_(unit(cross(orbit.center - view_.source, orbit.axis))) {}
+      : excess_(stripes), geometry_(&geometry), orbit_(orbit), view_(typical_view(geometry, orbit)) {}
 
   /// For each pixel of a row, how many times its stripe exceeds chance if it is the sample's; else 0.
   [[nodiscard]] std::vector<float> cast_in(Index row) const {
@@ -32,8 +29,8 @@ class RoundParts {
     std::vector<std::array<Index, 2>> mirrors;
     std::vector<float> lopsided;
     for (Index column = 0; column < columns; ++column) {
-      const Vec3 point = geometry_->pixel(view_, static_cast<double>(column), static_cast<double>(row));
-      const auto at = geometry_->locate(view_, point - 2 * dot(point - view_.source, across_) * across_);
+      const auto at =
+          mirrored_in_axis(*geometry_, orbit_, view_, static_cast<double>(column), static_cast<double>(row));
       const auto [c, r] = mirrors.emplace_back(
           std::array<Index, 2>{std::lround(at[0]), std::clamp<Index>(std::lround(at[1]), 0, rows - 1)});
       if (Range{0, columns}.contains(c)) lopsided.push_back(line[column] - excess_[r * columns + c]);
@@ -64,8 +61,8 @@ class RoundParts {
 
   std::span<const float> excess_;
   const Geometry* geometry_;
+  Orbit orbit_;
   View view_;
-  Vec3 across_;
 };
 
 /// Adds the stripes to `offsets`, but for those that a thin round part about the axis would cast. Such a part

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "recon/geometry/field_of_view.hpp"
+
 namespace recon {
 namespace {
 
@@ -44,6 +46,54 @@ std::array<double, 2> Geometry::locate(const View& view, Vec3 point) const {
   const Vec3 first = pixel(view, 0, 0) - view.source;
   const double w = dot(cross(view.column_step, view.row_step), ray);
   return {dot(cross(view.row_step, first), ray) / w, dot(cross(first, view.column_step), ray) / w};
+}
+
+std::array<Ray, 4> Geometry::corner_rays(const View& view) const {
+  std::array<Ray, 4> rays;
+  std::ranges::transform(corners(view), rays.begin(),
+                         [&](Vec3 corner) { return Ray{view.source, corner - view.source}; });
+  return rays;
+}
+
+std::vector<Index> Geometry::views_for(const VolumeGrid& box) const {
+  const auto reaches = [&](const HalfSpace& side) {
+    double deepest = side.depth(box.center_mm);
+    for (int axis = 0; axis < 3; ++axis)
+      deepest += std::abs(dot(side.normal, box.step(axis))) * box.middle(axis);
+    return deepest >= 0;
+  };
+  std::vector<Index> seeing;
+  for (Index n = 0; n < view_count(); ++n) {
+    if (std::ranges::all_of(view_pyramid(*this, views[n]), reaches)) seeing.push_back(n);
+  }
+  return seeing;
+}
+
+Range Geometry::rows_for(const VolumeGrid& box) const {
+  const Range all{0, size.rows};
+  auto low = static_cast<double>(all.end);
+  double high = 0;
+  for (const View& view : views) {
+    const Vec3 normal = cross(view.column_step, view.row_step);
+    for (Index corner = 0; corner < 8; ++corner) {
+      const auto side = [&](int axis) { return (corner >> axis) % 2 == 0 ? -1 : box.size[axis]; };
+      const Vec3 point = box.position(side(0), side(1), side(2));
+      if (dot(point - view.source, normal) * dot(view.center - view.source, normal) <= 0) return all;
+      const double row = std::clamp(locate(view, point)[1], 0.0, static_cast<double>(all.end));
+      low = std::min(low, row);
+      high = std::max(high, row);
+    }
+  }
+  return Range{static_cast<Index>(low), static_cast<Index>(high) + 2}.clamped(all.end);
+}
+
+void Geometry::rescale_pixels(ImageSize new_size, double across, double down) {
+  size = new_size;
+  for (View& view : views) view = {view.source, view.center, across * view.column_step, down * view.row_step};
+}
+
+void Geometry::translate(Vec3 step) {
+  for (View& view : views) view = {view.source + step, view.center + step, view.column_step, view.row_step};
 }
 
 void Geometry::reorient(Orientation orientation) {

@@ -6,6 +6,7 @@
 
 #include "recon/core/vec3.hpp"
 #include "recon/geometry/orientation.hpp"
+#include "recon/geometry/volume_grid.hpp"
 
 namespace recon {
 
@@ -18,6 +19,14 @@ struct View {
 
   /// Adds to the pixel coordinates at which every point appears.
   void shift_image(double columns, double rows) { center = center - columns * column_step - rows * row_step; }
+  /// Gives the distances between columns and between rows.
+  [[nodiscard]] std::array<double, 2> pixel_mm() const { return {norm(column_step), norm(row_step)}; }
+};
+
+/// A ray starts at the source, and `origin + direction` lies on the detector.
+struct Ray {
+  Vec3 origin;
+  Vec3 direction;
 };
 
 struct Geometry {
@@ -38,6 +47,21 @@ struct Geometry {
   /// The detector's outer corners: top left, top right, bottom right, bottom left.
   [[nodiscard]] std::array<Vec3, 4> corners(const View& view) const;
 
+  [[nodiscard]] Ray ray(const View& view, double column, double row) const {
+    return {view.source, pixel(view, column, row) - view.source};
+  }
+  /// Gives the rays to the corners, in their order.
+  [[nodiscard]] std::array<Ray, 4> corner_rays(const View& view) const;
+
+  /// Lists the views that see any part of a box.
+  [[nodiscard]] std::vector<Index> views_for(const VolumeGrid& box) const;
+  /// Gives the rows on which a box, with a voxel to spare all round, appears in any view.
+  [[nodiscard]] Range rows_for(const VolumeGrid& box) const;
+
+  /// Gives the detector pixels that are so many times as wide and as high, and keeps its centre.
+  void rescale_pixels(ImageSize new_size, double across, double down);
+  /// Moves source and detector alike, in every view.
+  void translate(Vec3 step);
   void reorient(Orientation orientation);
   void crop(Crop edges);
   /// Adds to the pixel coordinates at which every point appears.

@@ -131,6 +131,32 @@ Orientation upright_turn(const Geometry& geometry, const Orbit& orbit) {
           .flip_rows = dot(transpose ? view.column_step : view.row_step, orbit.axis) > 0};
 }
 
+double level_out(Geometry& geometry, Orbit& orbit) {
+  const auto height = [&](const View& view) { return dot(view.source - orbit.center, orbit.axis); };
+  const auto [lowest, highest] = std::ranges::minmax(geometry.views, {}, height);
+  const double travel = height(highest) - height(lowest);
+  orbit.center = orbit.center + (height(lowest) + travel / 2) * orbit.axis;
+  for (View& view : geometry.views) {
+    const Vec3 rise = height(view) * orbit.axis;
+    view.source = view.source - rise;
+    view.center = view.center - rise;
+  }
+  return travel;
+}
+
+double mean_lean_rad(const Geometry& geometry, const Orbit& orbit) {
+  double sum = 0;
+  for (const View& view : geometry.views) sum += std::asin(dot(unit(view.center - view.source), orbit.axis));
+  return sum / static_cast<double>(geometry.view_count());
+}
+
+std::array<double, 2> mirrored_in_axis(const Geometry& geometry, const Orbit& orbit, const View& view,
+                                       double column, double row) {
+  const Vec3 across = unit(cross(orbit.center - view.source, orbit.axis));
+  const Vec3 point = geometry.pixel(view, column, row);
+  return geometry.locate(view, point - 2 * dot(point - view.source, across) * across);
+}
+
 double axis_column(const Geometry& geometry, const Orbit& orbit, Index view, double row) {
   const View& at = geometry.views[view];
   const Vec3 normal = cross(orbit.center - at.source, orbit.axis);

@@ -31,6 +31,16 @@ std::vector<double> source_angles(const Geometry& geometry, const Orbit& orbit);
 /// The turn and mirror after which the images' columns run along the axis, as seen from the source.
 Orientation upright_turn(const Geometry& geometry, const Orbit& orbit);
 
+/// Takes the movement along the axis out of the views, and returns its extent.
+double level_out(Geometry& geometry, Orbit& orbit);
+
+/// Gives the mean angle by which the beam rises out of the plane of the orbit.
+double mean_lean_rad(const Geometry& geometry, const Orbit& orbit);
+
+/// Gives the column and the row whose ray passes the axis as this pixel's does, but on the other side.
+std::array<double, 2> mirrored_in_axis(const Geometry& geometry, const Orbit& orbit, const View& view,
+                                       double column, double row);
+
 /// Gives the column at which the axis crosses a row of a view.
 double axis_column(const Geometry& geometry, const Orbit& orbit, Index view, double row);
 

@@ -59,16 +59,4 @@ VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, 
   return grid;
 }
 
-bool meets_any_ray(const VolumeGrid& grid, const Geometry& geometry) {
-  const auto reaches = [&](const HalfSpace& side) {
-    double deepest = side.depth(grid.center_mm);
-    for (int axis = 0; axis < 3; ++axis)
-      deepest += std::abs(dot(side.normal, grid.step(axis))) * grid.middle(axis);
-    return deepest >= 0;
-  };
-  return std::ranges::any_of(geometry.views, [&](const View& view) {
-    return std::ranges::all_of(view_pyramid(geometry, view), reaches);
-  });
-}
-
 }  // namespace recon

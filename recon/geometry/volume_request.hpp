@@ -38,7 +38,4 @@ inline VolumeRequest request_for(const VolumeGrid& grid) {
   return {grid.size, grid.voxel_mm, {{center.x, center.y, center.z}}, grid.masked, grid.axes};
 }
 
-/// False if every view misses the grid.
-bool meets_any_ray(const VolumeGrid& grid, const Geometry& geometry);
-
 }  // namespace recon

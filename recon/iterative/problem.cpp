@@ -5,25 +5,6 @@
 namespace recon {
 namespace {
 
-/// The rows on which any of the grid appears, in any of the views.
-Range rows_that_meet(const VolumeGrid& grid, const Geometry& geometry) {
-  const Range all{0, geometry.size.rows};
-  auto low = static_cast<double>(all.end);
-  double high = 0;
-  for (const View& view : geometry.views) {
-    const Vec3 normal = cross(view.column_step, view.row_step);
-    for (Index corner = 0; corner < 8; ++corner) {
-      const auto side = [&](int axis) { return (corner >> axis) % 2 == 0 ? -1 : grid.size[axis]; };
-      const Vec3 point = grid.position(side(0), side(1), side(2));
-      if (dot(point - view.source, normal) * dot(view.center - view.source, normal) <= 0) return all;
-      const double row = std::clamp(geometry.locate(view, point)[1], 0.0, static_cast<double>(all.end));
-      low = std::min(low, row);
-      high = std::max(high, row);
-    }
-  }
-  return Range{static_cast<Index>(low), static_cast<Index>(high) + 2}.clamped(all.end);
-}
-
 /// The two projectors match only while a pixel is about as large as a voxel.
 Rebinning rebinning_for(Range real, double pixels_a_voxel) {
   constexpr double kMostSplit = 16;
@@ -66,9 +47,7 @@ Problem::Problem(const IterativeSetup& setup)
     : grid(setup.grid),
       wanted{Range{0, grid.size[0]}, Range{0, grid.size[1]}, grid.slices()},
       geometry{setup.geometry.size, {}} {
-  for (Index view = 0; view < setup.geometry.view_count(); ++view) {
-    if (meets_any_ray(grid, {geometry.size, {setup.geometry.views[view]}})) views.push_back(view);
-  }
+  views = setup.geometry.views_for(grid);
   order_in_subsets(*this, setup.options.subsets.value_or(1));
   for (const Index view : views) geometry.views.push_back(setup.geometry.views[view]);
 
@@ -76,15 +55,10 @@ Problem::Problem(const IterativeSetup& setup)
   const double level = setup.magnification * std::min(grid.voxel_mm[0], grid.voxel_mm[1]);
   const double tall = setup.magnification * grid.voxel_mm[2];
   columns = rebinning_for({0, geometry.size.columns}, level / across);
-  rows = rebinning_for(rows_that_meet(grid, geometry), (setup.leaning ? std::min(level, tall) : tall) / down);
+  rows = rebinning_for(geometry.rows_for(grid), (setup.leaning ? std::min(level, tall) : tall) / down);
   geometry.crop({0, rows.real.begin, columns.real.size() % columns.merge,
                  geometry.size.rows - rows.real.end + rows.real.size() % rows.merge});
-  geometry.size = {columns.count(), rows.count()};
-  for (View& view : geometry.views) {
-    view.column_step =
-        static_cast<double>(columns.merge) / static_cast<double>(columns.split) * view.column_step;
-    view.row_step = static_cast<double>(rows.merge) / static_cast<double>(rows.split) * view.row_step;
-  }
+  geometry.rescale_pixels({columns.count(), rows.count()}, columns.scale(), rows.scale());
   column_taper = taper_for(columns.count(), setup.leaning || setup.open_edge == Edge::left,
                            setup.leaning || setup.open_edge == Edge::right);
   row_taper = taper_for(rows.count(), setup.helical || setup.leaning, setup.helical || setup.leaning);

@@ -11,6 +11,7 @@ struct Rebinning {
   Index split = 1;  ///< or parts into which each is interpolated
 
   [[nodiscard]] Index count() const { return real.size() / merge * split; }
+  [[nodiscard]] double scale() const { return static_cast<double>(merge) / static_cast<double>(split); }
   [[nodiscard]] bool changes() const { return merge > 1 || split > 1; }
 };
 

@@ -116,12 +116,10 @@ struct Space {
 Space along_the_axis(const Problem& problem, const Orbit& orbit, double radius) {
   Space space{radius, 0, 0};
   for (const View& view : problem.geometry.views) {
-    for (const Vec3 corner : problem.geometry.corners(view)) {
-      const Vec3 ray = corner - view.source;
+    for (const auto& [origin, ray] : problem.geometry.corner_rays(view)) {
       for (const double distance : {std::max(orbit.radius_mm - radius, 0.0), orbit.radius_mm + radius}) {
-        const double height =
-            dot(view.source + distance / norm(flattened(ray, orbit.axis)) * ray - problem.grid.center_mm,
-                orbit.axis);
+        const double height = dot(
+            origin + distance / norm(flattened(ray, orbit.axis)) * ray - problem.grid.center_mm, orbit.axis);
         space.bottom = std::min(space.bottom, height);
         space.top = std::max(space.top, height);
       }
@@ -135,12 +133,11 @@ Space across_the_axis(const Problem& problem, const Orbit& orbit, double most_ra
   const double half = (problem.grid.middle(2) + 0.5) * problem.grid.voxel_mm[2];
   Space space{0, -half, half};
   for (const View& view : problem.geometry.views) {
-    for (const Vec3 corner : problem.geometry.corners(view)) {
-      const Vec3 ray = corner - view.source;
+    for (const auto& [origin, ray] : problem.geometry.corner_rays(view)) {
       for (const double height : {-half, half}) {
         const double along =
-            (height - dot(view.source - problem.grid.center_mm, orbit.axis)) / dot(ray, orbit.axis);
-        const double radius = norm(flattened(view.source + along * ray - orbit.center, orbit.axis));
+            (height - dot(origin - problem.grid.center_mm, orbit.axis)) / dot(ray, orbit.axis);
+        const double radius = norm(flattened(origin + along * ray - orbit.center, orbit.axis));
         space.radius = std::max(space.radius, along > 0 && radius < most_radius ? radius : most_radius);
       }
     }

@@ -5,26 +5,6 @@
 namespace recon {
 namespace {
 
-/// Takes the movement along the axis out of the views, and returns its extent.
-double level_out(Geometry& geometry, Orbit& orbit) {
-  const auto height = [&](const View& view) { return dot(view.source - orbit.center, orbit.axis); };
-  const auto [lowest, highest] = std::ranges::minmax(geometry.views, {}, height);
-  const double travel = height(highest) - height(lowest);
-  orbit.center = orbit.center + (height(lowest) + travel / 2) * orbit.axis;
-  for (View& view : geometry.views) {
-    const Vec3 rise = height(view) * orbit.axis;
-    view.source = view.source - rise;
-    view.center = view.center - rise;
-  }
-  return travel;
-}
-
-double mean_lean_rad(const Geometry& geometry, const Orbit& orbit) {
-  double sum = 0;
-  for (const View& view : geometry.views) sum += std::asin(dot(unit(view.center - view.source), orbit.axis));
-  return sum / static_cast<double>(geometry.view_count());
-}
-
 /// What a circle's weights say of the scan, if it is like enough to one.
 void describe_circle(IterativeSetup& setup, const Geometry& level, const Orbit& orbit) {
   try {
@@ -74,7 +54,7 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
   if (!setup.is_fan_beam())
     level.size.rows = std::max<Index>(level.size.rows, 2);  // one row would give one slice
   setup.grid = resolve_grid(volume, level, orbit, extent);
-  if (!meets_any_ray(setup.grid, setup.geometry))
+  if (setup.geometry.views_for(setup.grid).empty())
     throw OutsideFieldOfView(
         "no ray meets the volume. Check volume.center_mm, volume.size and volume.voxel_mm");
 }
@@ -84,8 +64,7 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
 void move_fan_into_slice(IterativeSetup& setup) {
   const Vec3 rise = dot(setup.grid.center_mm - setup.orbit.center, setup.orbit.axis) * setup.orbit.axis;
   setup.orbit.center = setup.orbit.center + rise;
-  for (View& view : setup.geometry.views)
-    view = {view.source + rise, view.center + rise, view.column_step, view.row_step};
+  setup.geometry.translate(rise);
 }
 
 /// The streaks of too few views are what no measurement contradicts, so iterations would leave them in.

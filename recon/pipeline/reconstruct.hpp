@@ -8,7 +8,7 @@
 
 namespace recon {
 
-struct RunResult : VolumeSummary, TaskResult {
+struct RunResult : VolumeSummary, TaskResult {  // NOLINT(misc-multiple-inheritance): both are plain data.
   PlanSummary plan;
   Corrections corrections;  ///< They come with their figures.
   std::optional<double> white_level;

@@ -32,11 +32,8 @@ void Acquisition::bin(ImageSize block) {
   // One bad pixel marks its block. Of large blocks too many would be marked, and they dilute it anyway.
   if (block.pixels() > 9) bad_pixels = nullptr;
   geometry.crop({0, 0, geometry.size.columns % block.columns, geometry.size.rows % block.rows});
-  geometry.size = {geometry.size.columns / block.columns, geometry.size.rows / block.rows};
-  for (View& view : geometry.views) {
-    view.column_step = static_cast<double>(block.columns) * view.column_step;
-    view.row_step = static_cast<double>(block.rows) * view.row_step;
-  }
+  geometry.rescale_pixels({geometry.size.columns / block.columns, geometry.size.rows / block.rows},
+                          static_cast<double>(block.columns), static_cast<double>(block.rows));
   for (auto* source : sources()) {
     if (*source) *source = std::make_shared<BinnedSource>(*source, block);
   }

@@ -41,7 +41,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
   const std::string hash = run(0);
   for (int n = 1; n < 10; ++n) run(n);
   const Index resident = resident_bytes();
-  const Index device = device().free_device_memory();
+  const Index on_device = device().free_device_memory();
   const Index files = entries_in("/proc/self/fd");
   const Index threads = entries_in("/proc/self/task");
   for (int n = 0; n < 100; ++n) ASSERT_EQ(run(n), hash);
@@ -50,7 +50,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
 #ifndef RECON_SANITIZED  // which holds freed memory back, and finds leaks by itself
   EXPECT_LT(resident_bytes() - resident, 8 * kMiB);
 #endif
-  EXPECT_EQ(device().free_device_memory(), device);
+  EXPECT_EQ(device().free_device_memory(), on_device);
   EXPECT_EQ(entries_in("/proc/self/fd"), files);
   EXPECT_LE(entries_in("/proc/self/task"), std::max<Index>(threads, Index{2} * available_cores()) + 4);
 }

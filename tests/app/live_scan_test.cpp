@@ -77,10 +77,10 @@ TEST_F(LiveViews, CorrectedProjectionsAreWhatARunReconstructs) {
   const app::LiveScan retrieved = live();
   const app::Picture picture = retrieved.projection(3, true, context);
   EXPECT_GT(relative_l2(picture.values, plain), 0.01);
+  const app::Picture sinogram = retrieved.sinogram(9, true, context);
   const Index columns = picture.size.columns;
-  EXPECT_TRUE(
-      std::ranges::equal(std::span(retrieved.sinogram(9, true, context).values).subspan(3 * columns, columns),
-                         std::span(picture.values).subspan(9 * columns, columns)));
+  EXPECT_TRUE(std::ranges::equal(std::span(sinogram.values).subspan(3 * columns, columns),
+                                 std::span(picture.values).subspan(9 * columns, columns)));
 }
 
 }  // namespace

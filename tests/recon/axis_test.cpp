@@ -1,6 +1,6 @@
 #include "recon/calibration/axis/axis.hpp"
 
-#include "recon/calibration/axis/axis_change.hpp"
+#include "recon/geometry/axis_change.hpp"
 #include "recon/phantom/catalogue.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"

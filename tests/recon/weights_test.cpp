@@ -20,13 +20,13 @@ std::string refusal(const Geometry& geometry) {
 }
 
 TEST(Weights, NameTheKindOfScan) {
-  EXPECT_EQ(with_angles(even_angles(15, 24)).weights.kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(1000, -1.5)).weights.kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(200, 137.507764)).weights.kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(120, 2, 250)).weights.kind(), "short scan over 240.0 degrees");
-  EXPECT_EQ(with_angles(even_angles(120, 3), 10).weights.kind(),
+  EXPECT_EQ(with_angles(even_angles(15, 24)).weights->kind(), "full turn");
+  EXPECT_EQ(with_angles(even_angles(1000, -1.5)).weights->kind(), "full turn");
+  EXPECT_EQ(with_angles(even_angles(200, 137.507764)).weights->kind(), "full turn");
+  EXPECT_EQ(with_angles(even_angles(120, 2, 250)).weights->kind(), "short scan over 240.0 degrees");
+  EXPECT_EQ(with_angles(even_angles(120, 3), 10).weights->kind(),
             "full turn with an offset detector (half fan)");
-  EXPECT_EQ(with_angles(even_angles(120, 1), 31.5, true).weights.kind(), "limited arc over 120.0 degrees");
+  EXPECT_EQ(with_angles(even_angles(120, 1), 31.5, true).weights->kind(), "limited arc over 120.0 degrees");
 }
 
 TEST(Weights, OfALineAndItsOppositeAddUpToOneStep) {

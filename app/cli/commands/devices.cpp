@@ -4,7 +4,7 @@
 #include "app/cli/describe.hpp"
 #include "app/core/tools/self_test.hpp"
 #include "gpu/cuda_device.hpp"
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 
 namespace recon::cli {
 namespace {
@@ -28,7 +28,7 @@ Entry examine(std::string name, std::string about, bool test, const std::stop_to
     Warnings none;
     const std::shared_ptr<const Device> device = app::choose_device(entry.name, none);
     entry.kind = device->kind();
-    entry.free_bytes = entry.name == "cpu" ? free_host_memory() : device->free_device_memory();
+    entry.free_bytes = entry.name == "cpu" ? io::free_host_memory() : device->free_device_memory();
     if (test) entry.test = app::test_device(device, stop);
   } catch (const Cancelled&) {
     throw;

@@ -1,13 +1,13 @@
 #include "app/core/jobs/in_memory.hpp"
 
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/volume/memory_sink.hpp"
 
 namespace recon::app {
 
 Floats allocate_floats(Index count, std::string_view what) {
-  if (const Index free = free_host_memory(); count * kFloatBytes > spare_of(free)) {
+  if (const Index free = io::free_host_memory(); count * kFloatBytes > spare_of(free)) {
     throw ResourceError("{} needs {} of memory, and {} is free. Write it to a file instead", what,
                         format_bytes(count * kFloatBytes), format_bytes(free));
   }

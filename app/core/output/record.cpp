@@ -1,28 +1,16 @@
 #include "app/core/output/record.hpp"
 
-#include <sys/stat.h>
-
 #include <nlohmann/json.hpp>
 
 #include "app/core/output/outputs.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/file_status.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::app {
 namespace {
-
-/// No program can set the time of a file's last change back, so with that, this notices every edit without
-/// reading.
-std::string stamp_of(const std::filesystem::path& file, bool with_last_change) {
-  struct stat status{};
-  if (stat(file.c_str(), &status) != 0)
-    throw InputError("cannot watch {} for changes: {}", file.string(), io::last_system_error());
-  if (!with_last_change) status.st_ctim = {};
-  return fmt::format("{} {} {}.{} {}.{}\n", file.filename().string(), status.st_size, status.st_mtim.tv_sec,
-                     status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
-}
 
 std::string text_digest(std::string_view text) { return hex_text(digest_of(std::as_bytes(std::span(text)))); }
 
@@ -91,9 +79,9 @@ std::string inputs_digest(const io::OpenScan& scan) {
   std::string stamps;
   // The scan file comes first. Its settings are compared by themselves.
   for (const auto& file : std::span(scan.files).subspan(1)) {
-    stamps += stamp_of(file, true);
+    stamps += io::file_stamp(file, true);
     if (scan.settings.projections.raw_type) continue;
-    for (const auto& data : io::data_files_of(file)) stamps += stamp_of(data, true);
+    for (const auto& data : io::data_files_of(file)) stamps += io::file_stamp(data, true);
   }
   return text_digest(stamps);
 }
@@ -115,7 +103,7 @@ Record begin_record(const Job& job, const io::OpenScan& scan) {
 std::string output_digest(const Job& job) {
   std::string stamps;
   for (const auto& file : io::VolumeName(job.output, job.settings.output.compress).existing_files())
-    stamps += stamp_of(file, false);
+    stamps += io::file_stamp(file, false);
   return stamps.empty() ? "" : text_digest(stamps);
 }
 

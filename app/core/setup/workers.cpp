@@ -1,29 +1,16 @@
 #include "app/core/setup/workers.hpp"
 
 #include <fmt/ranges.h>
-#include <sched.h>
 
 #include <ranges>
 #include <set>
 #include <thread>
 
 #include "io/mpi/launch.hpp"
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 
 namespace recon::app {
 namespace {
-
-std::vector<int> allowed_cores() {
-  constexpr int kMostCores = 8192;
-  std::vector<cpu_set_t> mask(kMostCores / CPU_SETSIZE);
-  const std::size_t bytes = mask.size() * sizeof(cpu_set_t);
-  if (sched_getaffinity(0, bytes, mask.data()) != 0) return {0};
-  std::vector<int> cores;
-  for (int core = 0; core < kMostCores; ++core) {
-    if (CPU_ISSET_S(core, bytes, mask.data())) cores.push_back(core);
-  }
-  return cores;
-}
 
 MemoryLimit limit_for(std::optional<Index> limit, Index free, Sharers sharers) {
   const Index spare = spare_of(free) / sharers.in_all;
@@ -57,7 +44,7 @@ WorkerInfo WorkerInfo::of(const Device& device, const Resources& resources, int 
           .traits = device.traits(),
           .card = device.card(),
 
-          .cores = allowed_cores(),
+          .cores = io::allowed_cores(),
           .cores_of_node = static_cast<int>(std::thread::hardware_concurrency()),
           .threads_asked = resources.threads};
 }
@@ -87,7 +74,7 @@ Worker make_worker(std::shared_ptr<const Device> device, const Resources& resour
                 device->free_device_memory(), share.device);
   return {std::move(device),
           share.threads,
-          limit_for(resources.memory_limit, free_host_memory(), share.host),
+          limit_for(resources.memory_limit, io::free_host_memory(), share.host),
           gpu,
           {}};
 }
@@ -95,7 +82,7 @@ Worker make_worker(std::shared_ptr<const Device> device, const Resources& resour
 Context host_context(const Resources& resources, const std::stop_token& stop, Observer* observer) {
   Context context(observer);
   context.threads = resources.thread_count();
-  context.memory = limit_for(resources.memory_limit, free_host_memory(), {});
+  context.memory = limit_for(resources.memory_limit, io::free_host_memory(), {});
   context.stop = stop;
   return context;
 }

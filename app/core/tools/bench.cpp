@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/projections/memory_source.hpp"
 #include "recon/volume/memory_sink.hpp"
@@ -67,7 +67,7 @@ class LoadedSource final : public MemorySource {
 
 void require_room(const SourceInfo& info, const VolumeGrid& grid) {
   const Index bytes = info.views * info.view_bytes() + grid.voxels() * kFloatBytes;
-  if (const Index free = free_host_memory(); bytes > spare_of(free)) {
+  if (const Index free = io::free_host_memory(); bytes > spare_of(free)) {
     throw ResourceError(
         "the benchmark holds the scan and the volume, {}, but {} is free. Choose a smaller one",
         format_bytes(bytes), format_bytes(free));

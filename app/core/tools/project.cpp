@@ -58,7 +58,7 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
   context.warn(scan.warnings);
   const VolumeGrid grid = grid_of(volume, context);
   const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);
-  if (!meets_any_ray(grid, geometry))
+  if (geometry.views_for(grid).empty())
     throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm",
                      volume.path().string(), grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
   const auto [across, down] = mean_distances(geometry, orbit).pixel_mm;

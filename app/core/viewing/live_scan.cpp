@@ -5,8 +5,8 @@
 #include "app/core/output/record.hpp"
 #include "app/core/viewing/input_stamp.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/system/machine.hpp"
 #include "recon/analytic/fdk.hpp"
-#include "recon/core/memory.hpp"
 #include "recon/cpu/cpu_device.hpp"
 
 namespace recon::app {
@@ -61,7 +61,7 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
     open(source, document);
     if (!scan().has_images()) return;
     resolve_readings(resolved_, context, images_->fine);
-    resolved_.scan = resolved_.scan.keeping_rows(free_host_memory() / 4);
+    resolved_.scan = resolved_.scan.keeping_rows(io::free_host_memory() / 4);
     if (!missing_.empty()) return;
     resolve_geometry(resolved_, context);
     resolve_volume(resolved_, context);

@@ -1,8 +1,5 @@
 #include "app/gui/models/engine_process.hpp"
 
-#include <sys/prctl.h>
-#include <unistd.h>
-
 #include <QJsonDocument>
 #include <QJsonObject>
 #include <QTimer>
@@ -10,6 +7,7 @@
 
 #include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
+#include "io/system/command.hpp"
 
 namespace recon::gui {
 namespace {
@@ -19,18 +17,7 @@ constexpr int kPatienceMs = 600;
 /// QProcess passes arguments as UTF-8, which a file's name need not be, so the child starts the program
 /// itself. If it cannot, QProcess fails in the same way, and reports that.
 std::function<void()> exec_with(const std::string& program, const std::vector<std::string>& arguments) {
-  const auto words = std::make_shared<std::vector<std::string>>(arguments);
-  words->insert(words->begin(), program);
-  std::vector<char*> pointers(words->size() + 1);
-  std::ranges::transform(*words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return [words, pointers] {
-    prctl(PR_SET_PDEATHSIG, SIGTERM);
-    std::signal(SIGPIPE, SIG_DFL);
-    sigset_t none;
-    sigemptyset(&none);
-    pthread_sigmask(SIG_SETMASK, &none, nullptr);
-    execv(words->front().c_str(), pointers.data());
-  };
+  return [command = std::make_shared<io::Command>(program, arguments)] { command->replace_child(); };
 }
 
 }  // namespace

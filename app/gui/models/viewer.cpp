@@ -3,13 +3,13 @@
 #include "app/core/runs/labels.hpp"
 #include "app/gui/render/surface.hpp"
 #include "app/gui/text.hpp"
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 
 namespace recon::gui {
 
 void Viewer::show(const std::filesystem::path& path, const QString& name) {
   loading_.start([this, path, name](const std::stop_token& stop, const Background::Post& post) {
-    const Index room = memory_bytes_.value_or(free_host_memory() / 4);
+    const Index room = memory_bytes_.value_or(io::free_host_memory() / 4);
     const auto loaded = std::make_shared<const app::OpenVolume>(
         path, room, stop, loading_.reporter(post),
         std::min(room / kFloatBytes, app::OpenVolume::kMostReducedVoxels));

@@ -114,7 +114,7 @@ void ProjectionsPage::load_projection() {
       const bool thin = picture->size.columns > 20 * picture->size.rows;
       window_ = window;
       projection_->show_picture(
-          picture, {picture->size, {thin ? 0 : norm(at.column_step), norm(at.row_step)}, false, {}}, window);
+          picture, {picture->size, {thin ? 0 : at.pixel_mm()[0], at.pixel_mm()[1]}, false, {}}, window);
       projection_->set_caption(
           text("{} ({} of {})", scan.projections->name(view), view + 1, scan.geometry.view_count()));
     });

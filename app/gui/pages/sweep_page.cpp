@@ -6,7 +6,7 @@
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "io/scan/settings_json.hpp"
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 #include "recon/cpu/cpu_device.hpp"
 
 namespace recon::gui {
@@ -152,7 +152,7 @@ void SweepPage::start() {
     if (slice < 0 || slice >= static_cast<double>(grid.size[2]))
       throw InputError("the slice must be from 0 to {}", grid.size[2] - 1);
     sweep_ = app::Sweep::over(key(), std::min(*first, *last), std::max(*first, *last), *step);
-    if (sweep_.count * grid.slice_voxels() * kFloatBytes > free_host_memory() / 2)
+    if (sweep_.count * grid.slice_voxels() * kFloatBytes > io::free_host_memory() / 2)
       throw InputError("so many slices do not fit into memory. Take fewer, or a smaller region");
   } catch (const InputError& error) {
     clear(to_qt(app::with_labels(error.what())));

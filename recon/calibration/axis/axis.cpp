@@ -1,8 +1,8 @@
 #include "recon/calibration/axis/axis.hpp"
 
-#include "recon/calibration/axis/axis_change.hpp"
 #include "recon/calibration/axis/focus.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/geometry/axis_change.hpp"
 
 namespace recon {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <map>
 
-#include "recon/calibration/axis/axis_change.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/calibration/sharpness.hpp"
+#include "recon/geometry/axis_change.hpp"
 
 namespace recon {
 namespace {

@@ -25,7 +25,7 @@ Shadows read_shadows(const Acquisition& scan, const Geometry& plain, const Conte
         throw_if_stopped(context.stop);
         shadows[n] =
             find_shadows(flat_fielded.line_integrals(n, {0, info.size.rows}), info.size,
-                         norm(scan.geometry.views[n].row_step) / norm(scan.geometry.views[n].column_step));
+                         scan.geometry.views[n].pixel_mm()[1] / scan.geometry.views[n].pixel_mm()[0]);
         if (shadows[n].size() > kMostShadows) shadows[n].clear();
         for (Shadow& shadow : shadows[n]) {
           const auto [column, row] = plain.locate(
@@ -89,7 +89,7 @@ BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Cont
   const Shadows shadows = read_shadows(some, start.geometry(), context);
 
   const double width_px = static_cast<double>(std::max(scan.geometry.size.columns, scan.geometry.size.rows)) *
-                          norm(scan.geometry.views.front().column_step) / given.pixel_mm[0];
+                          scan.geometry.views.front().pixel_mm()[0] / given.pixel_mm[0];
   BeadNumbers leeway{0.2 * given.source_to_detector_mm, width_px / 4, width_px / 4, 5, 5, 2};
   BeadFit fit;
   for (const std::vector<Shadow>& view : shadows) fit.shadows += std::ssize(view);

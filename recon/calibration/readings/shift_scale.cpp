@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "recon/calibration/reduced_scan.hpp"
+#include "recon/geometry/axis_change.hpp"
 
 namespace recon {
 namespace {
@@ -96,14 +97,7 @@ double row_misfit(const Acquisition& scan, const Images& images, std::span<const
   Geometry given = scan.geometry;
   for (std::size_t n = 0; n < shifts.size(); ++n) given.views[n].shift_image(0, scale * shifts[n]);
   Geometry reversed = given;
-  const std::vector<double> angles = source_angles(given, scan.orbit);
-  for (std::size_t n = 0; n < angles.size(); ++n) {
-    const auto back = [&](Vec3 step) { return rotated(step, scan.orbit.axis, -2 * angles[n]); };
-    const Vec3 middle = scan.orbit.center;
-    View& view = reversed.views[n];
-    view = {middle + back(view.source - middle), middle + back(view.center - middle), back(view.column_step),
-            back(view.row_step)};
-  }
+  reverse_rotation(reversed, scan.orbit);
   return kLeastMismatch +
          std::min(plane_mismatch(scan, given, images), plane_mismatch(scan, reversed, images));
 }

@@ -1,4 +1,4 @@
-#include "recon/core/memory.hpp"
+#include "io/system/machine.hpp"
 
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
@@ -9,14 +9,14 @@ namespace {
 TEST(FreeMemory, IsTheLeastOfTheMachinesAndEveryContainersRoom) {
   const Scratch root;
   root.write("proc/meminfo", "MemTotal: 9000 kB\nMemFree: 10 kB\nMemAvailable:    8000 kB\n");
-  EXPECT_EQ(free_host_memory(root.path()), 8000 * 1024);
+  EXPECT_EQ(io::free_host_memory(root.path()), 8000 * 1024);
 
   root.write("proc/self/cgroup", "0::/job/step\n");
   root.write("sys/fs/cgroup/job/step/memory.max", "max\n");
   root.write("sys/fs/cgroup/job/memory.max", "5000000\n");
   root.write("sys/fs/cgroup/job/memory.current", "4000000\n");
   root.write("sys/fs/cgroup/job/memory.stat", "anon 1000000\ninactive_file 2500000\nactive_file 500000\n");
-  EXPECT_EQ(free_host_memory(root.path()), 4000000);
+  EXPECT_EQ(io::free_host_memory(root.path()), 4000000);
 }
 
 TEST(FreeMemory, KnowsTheOlderContainersToo) {
@@ -25,7 +25,7 @@ TEST(FreeMemory, KnowsTheOlderContainersToo) {
   root.write("proc/self/cgroup", "7:cpu,cpuacct:/docker/abc\n4:memory:/docker/abc\n");
   root.write("sys/fs/cgroup/memory/memory.limit_in_bytes", "3000000\n");
   root.write("sys/fs/cgroup/memory/memory.usage_in_bytes", "1000000\n");
-  EXPECT_EQ(free_host_memory(root.path()), 2000000);
+  EXPECT_EQ(io::free_host_memory(root.path()), 2000000);
 }
 
 TEST(Bytes, AreShownInTheirUnit) {

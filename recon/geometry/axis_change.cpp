@@ -1,4 +1,4 @@
-#include "recon/calibration/axis/axis_change.hpp"
+#include "recon/geometry/axis_change.hpp"
 
 namespace recon {
 

@@ -1,11 +1,11 @@
-#include "app/cli/interrupts.hpp"
+#include "io/system/interrupts.hpp"
 
 #include <pthread.h>
 
 #include <csignal>
 #include <cstdlib>
 
-namespace recon::cli {
+namespace recon::io {
 namespace {
 
 /// Wakes the listener when the program ends. It is ignored by default, so a stray one does no harm.
@@ -52,4 +52,4 @@ void Interrupts::pass_on() const {
   std::_Exit(status());
 }
 
-}  // namespace recon::cli
+}  // namespace recon::io

@@ -4,7 +4,7 @@
 #include <stop_token>
 #include <thread>
 
-namespace recon::cli {
+namespace recon::io {
 
 /// Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop, so that the work unwinds and leaves nothing
 /// behind. A second signal ends the process at once. Must exist before any other thread does.
@@ -31,4 +31,4 @@ class Interrupts {
   std::jthread listener_;
 };
 
-}  // namespace recon::cli
+}  // namespace recon::io

@@ -12,11 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// What the swap's hidden folder holds.
+// The swap's hidden folder holds these entries.
 constexpr const char* kNewFiles = "new";
 constexpr const char* kOldFiles = "old";
-constexpr const char* kShown = "shown";        // the common link, which leads to one of those two
-constexpr const char* kReplaced = "replaced";  // without links: the old files, once all have been moved aside
+constexpr const char* kShown = "shown";  // This is the common link, which leads to one of those two.
+constexpr const char* kReplaced =
+    "replaced";  // Without links, the old files get this name once all are aside.
 
 fs::path swap_folder_for(const fs::path& volume) {
   return volume.parent_path() / (hidden_prefix_for(volume) + "swap");
@@ -32,18 +33,18 @@ std::set<fs::path> swapped_names(const fs::path& hidden) {
   return names;
 }
 
-fs::path way_through_shown(const fs::path& hidden, const fs::path& name) {
+fs::path target_through_shown(const fs::path& hidden, const fs::path& name) {
   return hidden.filename() / kShown / name;
 }
 
 /// Makes `name` a symbolic link in one step, whatever it was.
-bool turn_link(const fs::path& name, const fs::path& way, const fs::path& hidden) {
+bool replace_with_link(const fs::path& name, const fs::path& target, const fs::path& hidden) {
   const fs::path link = hidden / "link";
-  return symlink(way.c_str(), link.c_str()) == 0 && std::rename(link.c_str(), name.c_str()) == 0;
+  return symlink(target.c_str(), link.c_str()) == 0 && std::rename(link.c_str(), name.c_str()) == 0;
 }
 
 /// Puts the new files in their places if the swap has been decided, or else the old ones. It can be cut short
-/// anywhere and begun again. False if it fails, with errno set.
+/// anywhere and begun again. Returns false if it fails, with errno set.
 bool settle(const fs::path& hidden) {
   std::error_code ignored;
   if (!is_directory(symlink_status(hidden, ignored))) return true;
@@ -54,7 +55,7 @@ bool settle(const fs::path& hidden) {
     const fs::path place = hidden.parent_path() / name;
     const fs::path file = hidden / (decided ? kNewFiles : kOldFiles) / name;
     // What the user has put there since, or taken away, stays so.
-    const bool linked = read_symlink(place, ignored) == way_through_shown(hidden, name);
+    const bool linked = read_symlink(place, ignored) == target_through_shown(hidden, name);
     if (!linked && (!shown.empty() || is_taken(place) || !is_taken(file))) continue;
     if ((is_taken(file) ? std::rename(file.c_str(), place.c_str()) : unlink(place.c_str())) != 0)
       return false;
@@ -110,9 +111,9 @@ void FileSwap::commit(std::span<const fs::path> old_files) {
   if (link_old_files(old_files)) {
     flush();
     for (const fs::path& name : swapped_names(hidden_))
-      require(turn_link(folder / name, way_through_shown(hidden_, name), hidden_));
+      require(replace_with_link(folder / name, target_through_shown(hidden_, name), hidden_));
     flush();
-    require(turn_link(hidden_ / kShown, kNewFiles, hidden_));
+    require(replace_with_link(hidden_ / kShown, kNewFiles, hidden_));
   } else {
     for (const fs::path& file : old_files)
       require(std::rename(file.c_str(), (hidden_ / kOldFiles / file.filename()).c_str()) == 0);

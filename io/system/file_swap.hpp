@@ -17,7 +17,7 @@ namespace recon::io {
 /// short.
 class FileSwap {
  public:
-  /// `volume` is the name that stands for all the files, which lie beside it. Holds that folder's lock.
+  /// `volume` is the name that stands for all the files, which lie beside it. The swap locks that folder.
   explicit FileSwap(std::filesystem::path volume);
   ~FileSwap();
   FileSwap(const FileSwap&) = delete;
@@ -26,7 +26,7 @@ class FileSwap {
   /// Clears up after a swap that was killed, and leaves one whole volume as plain files.
   static void recover(const std::filesystem::path& volume);
 
-  /// An empty folder, for the new files under the names that they are to have.
+  /// Returns an empty folder for the new files under the names that they are to have.
   [[nodiscard]] std::filesystem::path incoming() const;
 
   /// Those of `old_files` that have no successor are deleted. Throws ResourceError.

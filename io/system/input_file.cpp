@@ -24,6 +24,10 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 
 int Descriptor::release() { return std::exchange(number_, -1); }
 
+Descriptor open_for_update(const std::filesystem::path& path) {
+  return Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+}
+
 Index read_all(const Descriptor& file, Index offset, std::span<std::byte> out) {
   Index done = 0;
   while (done < std::ssize(out)) {

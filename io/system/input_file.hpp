@@ -23,16 +23,19 @@ class Descriptor {
   int number_;
 };
 
+/// Opens an existing file to read and write it. The descriptor is negative if that fails, with errno set.
+Descriptor open_for_update(const std::filesystem::path& path);
+
 /// Returns the number of bytes, which is short only at the end of the file; or -1, with errno set.
 Index read_all(const Descriptor& file, Index offset, std::span<std::byte> out);
 
-/// What errno says.
+/// Returns what errno says.
 std::string last_system_error();
 
 /// Throws the error for a file that could not be opened, going by errno.
 [[noreturn]] void throw_cannot_open(const std::filesystem::path& path);
 
-/// A file that several threads may read at once. Every failure is an InputError that names it.
+/// Several threads may read this file at once. Every failure is an InputError that names it.
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
@@ -41,9 +44,9 @@ class InputFile {
   [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   void read(Index offset, std::span<std::byte> out) const;
   [[nodiscard]] std::string bytes_at(Range range) const;
-  /// The first bytes, or all if there are fewer.
+  /// Returns the first bytes, or all if there are fewer.
   [[nodiscard]] std::string start(Index bytes) const;
-  /// A little-endian number.
+  /// Reads a little-endian number.
   template <class Number>
   [[nodiscard]] Number number_at(Index offset) const {
     Number number{};
@@ -57,7 +60,7 @@ class InputFile {
   Index size_ = 0;
 };
 
-/// Of up to four bytes.
+/// Decodes up to four bytes.
 std::uint32_t whole_number(std::string_view bytes, bool big_endian);
 
 [[noreturn]] void throw_damaged(const std::filesystem::path& path);

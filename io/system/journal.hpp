@@ -10,8 +10,8 @@
 
 namespace recon::io {
 
-/// What a resumable run has written. One line of JSON says what made it; each further line has a slice's
-/// index and digest. Nothing is flushed, since whoever reads it checks each slice against its digest.
+/// Records what a resumable run has written. One line of JSON says what made it; each further line has a
+/// slice's index and digest. Nothing is flushed, since whoever reads it checks each slice against its digest.
 class Journal {
  public:
   /// Reads the file if there is one. A line that was cut off is left out.
@@ -19,7 +19,7 @@ class Journal {
 
   static std::filesystem::path path_for(std::filesystem::path output) { return output += ".journal"; }
 
-  /// Null if there is no journal.
+  /// The origin is null if there is no journal.
   [[nodiscard]] const Json& origin() const { return origin_; }
   [[nodiscard]] const std::map<Index, std::string>& digests() const { return digests_; }
 

@@ -6,7 +6,7 @@
 namespace recon::io {
 namespace {
 
-/// The place of the last character of the string, or TOML's comment, that begins at `start`.
+/// Returns the place of the last character of the string, or TOML's comment, that begins at `start`.
 std::size_t end_of_quoted(std::string_view text, std::size_t start) {
   const char quote = text[start];
   if (quote == '#') return std::min(text.find('\n', start), text.size()) - 1;
@@ -53,8 +53,9 @@ void check_text_limits(const std::filesystem::path& file, std::string_view text)
 }
 
 void check_structure_limits(const std::filesystem::path& file, std::string_view text) {
-  std::vector<Index> keys{0};  // of each bracket that is open; TOML's tables all count in the first
-  Index dots = 0;              // each nests a key of TOML's
+  // Each open bracket has its count of keys. TOML's tables all count in the first.
+  std::vector<Index> keys{0};
+  Index dots = 0;  // Each dot nests a key of TOML's.
   for (std::size_t at = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"' || c == '\'' || c == '#') at = end_of_quoted(text, at);

@@ -22,7 +22,15 @@ bool lock_far_byte(const Descriptor& file, int command) {
   return true;
 }
 
-/// Any user who shares the folder may open it.
+bool has_lost_its_name(const Descriptor& file, const std::filesystem::path& path) {
+  struct stat opened{};
+  struct stat named{};
+  if (lstat(path.c_str(), &named) != 0) return errno == ENOENT;
+  return fstat(file.get(), &opened) == 0 && opened.st_ino != named.st_ino;
+}
+
+}  // namespace
+
 Descriptor open_lock_file(const std::filesystem::path& path) {
   constexpr int kFlags = O_RDWR | O_NOFOLLOW | O_CLOEXEC;
   while (true) {
@@ -33,15 +41,6 @@ Descriptor open_lock_file(const std::filesystem::path& path) {
     if (file.get() >= 0 || errno != ENOENT) return file;
   }
 }
-
-bool has_lost_its_name(const Descriptor& file, const std::filesystem::path& path) {
-  struct stat opened{};
-  struct stat named{};
-  if (lstat(path.c_str(), &named) != 0) return errno == ENOENT;
-  return fstat(file.get(), &opened) == 0 && opened.st_ino != named.st_ino;
-}
-
-}  // namespace
 
 bool take_lock(const Descriptor& file) { return lock_far_byte(file, F_OFD_SETLK); }
 

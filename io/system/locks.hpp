@@ -1,7 +1,7 @@
 #pragma once
 
-// How runs that write to one folder keep out of each other's way. On a file system without locks, everything
-// counts as free.
+// Locks keep runs that write to one folder out of each other's way. On a file system without locks,
+// everything counts as free.
 
 #include <filesystem>
 
@@ -9,7 +9,10 @@
 
 namespace recon::io {
 
-/// Marks a file, open for writing, as in use until it is closed. False if another has marked it.
+/// Makes the file if need be. Any user who shares the folder may open it.
+Descriptor open_lock_file(const std::filesystem::path& path);
+
+/// Marks a file, open for writing, as in use until it is closed. Returns false if another has marked it.
 bool take_lock(const Descriptor& file);
 
 /// Deletes a file that nobody has marked. Returns whether it is gone.

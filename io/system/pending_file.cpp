@@ -24,8 +24,8 @@ namespace fs = std::filesystem;
 
 constexpr mode_t kOwnerOnly = S_IRUSR | S_IWUSR;
 
-/// In the hidden names of this process, which must be spared even where locks cannot tell that they are in
-/// use.
+/// This marks the hidden names of this process, which must be spared even where locks cannot tell that they
+/// are in use.
 const std::string& own_mark() {
   static const std::string mark = fmt::format("{:08x}", std::random_device()());
   return mark;
@@ -111,7 +111,7 @@ void refuse_overwriting(std::span<const fs::path> outputs, std::span<const fs::p
     try {
       std::ranges::move(data_files_of(input), back_inserter(read));
     } catch (const InputError&) {
-      continue;  // it holds raw pixels, or is refused later
+      continue;  // It holds raw pixels, or is refused later.
     }
   }
   for (const fs::path& input : read) {
@@ -227,7 +227,7 @@ void PendingFile::prepare() {
 
 void PendingFile::move_to(const fs::path& path) {
   require_free();
-  prepare();
+  prepare();  // Another run may have taken the name while this one waited for the lock.
   take_hidden_name();
   // A network file system may report a lost write only now.
   if (close(file_.release()) != 0) fail();

@@ -12,10 +12,10 @@ namespace recon::io {
 
 class FileSwap;
 
-/// What becomes of a file that is never published.
+/// This says what becomes of a file that is never published.
 enum class Unfinished : std::uint8_t { vanishes, stays };
 
-/// An output that appears under its name only when published. Until then it has no name at all, so that even
+/// This output appears under its name only when published. Until then it has no name at all, so that even
 /// a killed process leaves nothing; on a file system that cannot do that, it has a hidden one, and the
 /// next file for the same target clears that away. One that stays is called partial_name_for(target), and is
 /// opened again as it was left.
@@ -38,17 +38,17 @@ class PendingFile {
 
   [[nodiscard]] Index size() const;
 
-  /// A path by which this process, and the libraries in it, can open the file before it is published.
+  /// This process, and the libraries in it, can open the file by this path before it is published.
   [[nodiscard]] std::filesystem::path working_path() const;
 
-  /// A path by which any process can, on any machine that has the folder. From now on the file has a name.
+  /// Any process on a machine that has the folder can open this path. From now on the file has a name.
   [[nodiscard]] std::filesystem::path shared_path();
 
-  /// The slow part of publishing, after the last write: if the file is to replace another, it takes that
-  /// one's permissions and reaches the disk.
+  /// Does the slow part of publishing: a file that is to replace another takes that one's permissions and
+  /// reaches the disk. Whoever takes the FolderLock calls this first, so that other runs need not wait.
   void prepare();
   void publish();
-  /// In place of publish(), for a file that takes its name together with others.
+  /// This replaces publish() for a file that takes its name together with others.
   void join(FileSwap& swap);
 
  private:
@@ -90,15 +90,15 @@ bool make_folder(const std::filesystem::path& folder);
 [[noreturn]] void throw_taken(const std::filesystem::path& target);
 [[noreturn]] void throw_cannot_write(const std::filesystem::path& path);
 
-/// False if it fails, with errno set.
+/// Returns false if it fails, with errno set.
 [[nodiscard]] bool write_all(const Descriptor& file, Index offset, std::span<const std::byte> bytes);
 
 inline std::filesystem::path partial_name_for(std::filesystem::path target) { return target += ".partial"; }
 
-/// The same for all hidden names of one target, and short however long its own name is.
+/// The prefix is the same for all hidden names of one target, and short however long its own name is.
 std::string hidden_prefix_for(const std::filesystem::path& target);
 
-/// A name beside `target` that no other process or call uses, and that listings hide.
+/// Returns a name beside `target` that no other process or call uses, and that listings hide.
 std::filesystem::path hidden_name_for(const std::filesystem::path& target);
 
 }  // namespace recon::io

@@ -21,13 +21,15 @@ void copy_permissions(const std::filesystem::path& older, const Descriptor& file
   constexpr const char* kAccessList = "system.posix_acl_access";
   std::vector<char> list(XATTR_SIZE_MAX);
   if (const ssize_t size = getxattr(older.c_str(), kAccessList, list.data(), list.size()); size < 0) {
-    fremovexattr(file.get(), kAccessList);  // it may have inherited one from the folder
+    fremovexattr(file.get(), kAccessList);  // It may have inherited one from the folder.
   } else if (fsetxattr(file.get(), kAccessList, list.data(), size, 0) != 0) {
-    mode &= ~S_IRWXG;  // with a list, these bits were not the group's own
+    mode &= ~S_IRWXG;  // With a list, these bits were not the group's own.
   }
   fchmod(file.get(), mode | extra);
   [[maybe_unused]] const bool privileged = fchown(file.get(), status.st_uid, -1) == 0;
 }
+
+void begin_flush(const Descriptor& file) { sync_file_range(file.get(), 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 bool flush_to_disk(const Descriptor& file) { return fsync(file.get()) == 0 || errno == EINVAL; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a file owes to the older one whose name it takes.
+// A file that replaces another takes its permissions, and must reach the disk before the older one goes.
 
 #include <sys/types.h>
 
@@ -14,13 +14,16 @@ namespace recon::io {
 /// anyone else in whom `older` kept out. `extra` is added to the mode. Does nothing if there is no such file.
 void copy_permissions(const std::filesystem::path& older, const Descriptor& file, mode_t extra = 0);
 
-/// Waits until the disk has the file. False if it fails, with errno set.
+/// Starts to send the file to the disk, and does not wait.
+void begin_flush(const Descriptor& file);
+
+/// Waits until the disk has the file. Returns false if it fails, with errno set.
 [[nodiscard]] bool flush_to_disk(const Descriptor& file);
 
-/// The same for the names in a folder, where the file system can.
+/// Does the same for the names in a folder, where the file system can.
 void flush_folder(const std::filesystem::path& folder);
 
-/// Whether anything has this name, even a link that leads nowhere.
+/// Returns whether anything has this name, even a link that leads nowhere.
 bool is_taken(const std::filesystem::path& name);
 
 }  // namespace recon::io

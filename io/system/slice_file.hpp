@@ -5,7 +5,7 @@
 
 namespace recon::io {
 
-/// Where a volume's float slices lie in a file that exists.
+/// This says where a volume's float slices lie in a file that exists.
 struct SlicePlace {
   std::filesystem::path path;
   Index first_byte = 0;
@@ -14,7 +14,8 @@ struct SlicePlace {
   [[nodiscard]] Index offset_of(Index slice) const { return first_byte + slice * slice_voxels * kFloatBytes; }
 };
 
-/// For a stop_callback: a launcher may kill its ranks before they have unwound, and the file is large.
+/// Deletes a file from a stop_callback. A launcher may kill its ranks before they have unwound, and the file
+/// is large.
 struct Remover {
   std::filesystem::path path;
 
@@ -24,13 +25,13 @@ struct Remover {
   }
 };
 
-/// One process's handle on a file that several write, each its own slices. Failures are ResourceErrors.
+/// Several processes write one file through this, each its own slices. Failures are ResourceErrors.
 class SliceFile final : public VolumeSink {
  public:
   explicit SliceFile(SlicePlace place);
 
   void write(Range slices, std::span<const float> voxels) override;
-  /// From any thread.
+  /// Any thread may call this.
   void read(Index slice, std::span<float> voxels) const;
 
   /// Sends what this machine has written to the file server, and forgets what it has cached. Machines see

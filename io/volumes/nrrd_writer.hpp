@@ -9,16 +9,16 @@
 
 namespace recon::io {
 
-/// How an NRRD holds its voxels.
+/// This says how an NRRD holds its voxels.
 struct NrrdData {
   VoxelType type = VoxelType::float32;
   bool gzip = false;
-  std::string file;  ///< empty if they follow the header
+  std::string file;  ///< The name is empty if they follow the header.
 };
 
 std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdData& data);
 
-/// For messages: "the volume of 2 x 3 x 4 voxels".
+/// Returns words such as "the volume of 2 x 3 x 4 voxels".
 std::string describe_size(const std::array<Index, 3>& size);
 
 /// Writes a float32 NRRD slab by slab, which ITK cannot.
@@ -29,10 +29,9 @@ class NrrdWriter final : public VolumeSink {
   NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields);
 
   void write(Range slices, std::span<const float> voxels) override;
-  /// What was written.
   void read_back(Index slice, std::span<float> voxels) const;
 
-  /// For this process; or, if `shared`, for any.
+  /// The place is valid in this process, or in any process if `shared`.
   [[nodiscard]] SlicePlace place(bool shared = false) const;
 
   /// Writes the header, whose fields may have grown by a few hundred bytes with what the run found.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "io/scan/or_auto.hpp"
 #include "recon/core/error.hpp"
@@ -9,19 +10,18 @@
 namespace recon::io {
 
 enum class VoxelType : std::uint8_t { float32, uint16, uint8 };
-enum class VolumeFormat : std::uint8_t { nrrd, nhdr, tiff, tiff_series, nifti, mha, mhd, dicom, vgi };
+/// This is an index into volume_formats().
+enum class VolumeFormatId : std::uint8_t {};
 
 constexpr auto words_for(VoxelType /*type*/) { return std::array{"float32", "uint16", "uint8"}; }
-constexpr auto words_for(VolumeFormat /*type*/) {
-  return std::array{"nrrd", "nhdr", "tif", "tif-series", "nii", "mha", "mhd", "dcm", "vgi"};
-}
+std::vector<const char*> words_for(VolumeFormatId type);
 
-/// The scan file's [output]. None of it changes a voxel of the reconstruction, or its hash.
+/// These are the scan file's [output]. None of them changes a voxel of the reconstruction, or its hash.
 struct OutputSettings {
   VoxelType type = VoxelType::float32;
   OrAuto<std::array<double, 2>> window{.automatic = true};
   bool compress = false;
-  VolumeFormat format = VolumeFormat::nrrd;
+  VolumeFormatId format{};
 
   void check() const {
     if (const auto [low, high] = window.value; !window.automatic && !(low < high))

@@ -7,7 +7,7 @@
 namespace recon::io {
 namespace {
 
-/// Empty unless the field is a list of so many numbers.
+/// The result is empty unless the field is a list of so many numbers.
 std::vector<double> field_numbers(const ImageLayout& layout, std::string_view key, std::size_t count) {
   const std::string text = layout.field(key);
   const Json list = text.empty() ? Json() : parse_untrusted(text, key);

@@ -1,22 +1,22 @@
 #pragma once
 
-// What recon adds to a volume's header, under keys that begin with "recon_".
+// recon adds fields to a volume's header, under keys that begin with "recon_".
 
 #include "io/images/image_file.hpp"
 #include "io/text/json.hpp"
 
 namespace recon::io {
 
-/// For formats that cannot place their voxels: recon_origin_mm and recon_steps_mm.
+/// Returns recon_origin_mm and recon_steps_mm, for formats that cannot place their voxels.
 Json placement_fields(const VolumeGrid& grid);
 
-/// The fields that say how a volume was made, and not how that one file holds it.
+/// Returns the fields that say how a volume was made, and not how that one file holds it.
 Json provenance_fields(const ImageLayout& layout);
 
 /// Gives whole numbers their values back, and voxels their place, as the layout's fields record them.
 void apply_own_fields(ImageLayout& layout);
 
-/// A field's value on one line of ASCII: a string as it is, all else as JSON.
+/// Returns a field's value on one line of ASCII: a string as it is, all else as JSON.
 std::string field_text(const Json& value);
 
 }  // namespace recon::io

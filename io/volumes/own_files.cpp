@@ -6,42 +6,35 @@
 #include "io/images/picture_writers.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
-#include "recon/core/error.hpp"
+#include "io/volumes/volume_format.hpp"
 
 namespace recon::io {
-namespace {
 
-/// Every format but TIFF has recon's fields, or its mark, near its start.
-std::string header_text_of(const std::filesystem::path& file) {
-  constexpr Index kHeaderBytes = 4096;
-  std::string start = InputFile(file).start(kHeaderBytes);
-  if (!start.starts_with("II")) return start;
-  std::string keys;
-  const auto image = open_image_file(file);
-  for (const auto& [key, value] : image->layout().fields) keys += key + '\n';
-  return keys;
-}
-
-}  // namespace
-
-OwnFile made_by_recon(const std::filesystem::path& file) {
-  if (!is_named_as_image(file) && extension_of(file) != ".dcm") return OwnFile::none;
-  std::string header;
-  try {
-    header = header_text_of(file);
-  } catch (const InputError&) {
-    return OwnFile::none;
-  }
+OwnFile own_file_by_keys(std::string_view header) {
   const auto has = [&](std::string_view text) { return header.find(text) != std::string::npos; };
   if (has(kOwnPngMark) || has("recon_device_kind") || has("recon_difference_of") || has("recon_iteration"))
     return OwnFile::result;
   if (has("recon_version")) return OwnFile::projections;
-  // NIfTI has room only for a description, with the hash if it is a volume.
-  constexpr std::size_t kNiftiDescription = 148;
-  if (header.find("recon ") == kNiftiDescription)
-    return has("recon ,") ? OwnFile::projections : OwnFile::result;
-  return has("recon_hash") ? OwnFile::result
-                           : OwnFile::none;  // another program's volume, exported by the app
+  // Another program's volume has only a hash, once the app has exported it.
+  return has("recon_hash") ? OwnFile::result : OwnFile::none;
+}
+
+OwnFile made_by_recon(const std::filesystem::path& file) {
+  const auto names_slice = [ending = extension_of(file)](const VolumeFormat* format) {
+    return format->layout == FileLayout::series && std::ranges::count(format->endings, ending) > 0;
+  };
+  if (!is_named_as_image(file) && std::ranges::none_of(volume_formats(), names_slice)) return OwnFile::none;
+  try {
+    constexpr Index kHeaderBytes = 4096;
+    const std::string start = InputFile(file).start(kHeaderBytes);
+    for (const VolumeFormat* format : volume_formats()) {
+      if (format->recognize == nullptr) continue;
+      if (const auto own = format->recognize(file, start)) return *own;
+    }
+    return own_file_by_keys(start);
+  } catch (const InputError&) {
+    return OwnFile::none;
+  }
 }
 
 void drop_results(std::vector<std::filesystem::path>& files) {

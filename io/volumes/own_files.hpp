@@ -1,6 +1,6 @@
 #pragma once
 
-// Telling the images that recon wrote from a scanner's, by what they hold and whatever they are called.
+// The images that recon wrote are told from a scanner's by what they hold, whatever they are called.
 
 #include <cstdint>
 #include <filesystem>
@@ -10,11 +10,14 @@ namespace recon::io {
 
 enum class OwnFile : std::uint8_t {
   none,
-  projections,  ///< computed from a volume
-  result,       ///< a volume, a slice, a difference or a preview
+  projections,  ///< The images were computed from a volume.
+  result,       ///< The file is a volume, a slice, a difference or a preview.
 };
 
 OwnFile made_by_recon(const std::filesystem::path& file);
+
+/// Judges a file by which of recon's keys stand in `header`.
+OwnFile own_file_by_keys(std::string_view header);
 
 /// Takes the results out of `files`, which are sorted by name. Of a long series of others it opens only two.
 void drop_results(std::vector<std::filesystem::path>& files);

@@ -1,8 +1,5 @@
 #include "io/volumes/pending_series.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include <fstream>
 
 #include "io/system/file_swap.hpp"
@@ -22,8 +19,7 @@ PendingSeries::PendingSeries(VolumeName name, bool replace)
   require_name_fits(name_.slice_file(0));
   const FolderLock folder_lock(name_.path());
   make_folder(hidden_);
-  lock_ =
-      Descriptor(open((hidden_ / "lock").c_str(), O_CREAT | O_RDWR | O_NOFOLLOW | O_CLOEXEC, DEFFILEMODE));
+  lock_ = open_lock_file(hidden_ / "lock");
   if (lock_.get() < 0 || is_symlink(hidden_)) throw_cannot_write(name_.path());
   if (!take_lock(lock_))
     throw InputError("another run is writing {}. Wait for it, or choose another name", name_.path().string());
@@ -39,10 +35,10 @@ PendingSeries::~PendingSeries() {
   std::error_code ignored;
   {
     const FolderLock folder_lock(name_.path());
-    lock_ = Descriptor();  // a share does not delete a file that is open
+    lock_ = Descriptor();  // A network share does not delete a file that is open.
     remove_all(hidden_, ignored);
   }
-  if (made_folder_) remove(hidden_.parent_path(), ignored);  // only if it is empty
+  if (made_folder_) remove(hidden_.parent_path(), ignored);  // This fails unless it is empty.
 }
 
 std::vector<std::filesystem::path> PendingSeries::files_to_replace() const {
@@ -68,13 +64,10 @@ void PendingSeries::prepare(Index slices) {
   if (prepared_) return;
   const auto old_files = name_.existing_files();
   if (old_files.empty()) return;
-  const auto opened = [&](Index slice) {
-    return Descriptor(open(working_path(slice).c_str(), O_RDWR | O_CLOEXEC));
-  };
   // The disk gets all the slices before the first is waited for.
-  for (Index k = 0; k < slices; ++k) sync_file_range(opened(k).get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+  for (Index k = 0; k < slices; ++k) begin_flush(open_for_update(working_path(k)));
   for (Index k = 0; k < slices; ++k) {
-    const Descriptor file = opened(k);
+    const Descriptor file = open_for_update(working_path(k));
     copy_permissions(is_taken(name_.slice_file(k)) ? name_.slice_file(k) : old_files.front(), file);
     if (!flush_to_disk(file)) throw_cannot_write(name_.slice_file(k));
   }

@@ -5,7 +5,7 @@
 
 namespace recon::io {
 
-/// The files of a series, which wait in a hidden folder until all are whole. If the process is killed, the
+/// The files of a series wait in a hidden folder until all are whole. If the process is killed, the
 /// next series of that name clears it away.
 class PendingSeries {
  public:
@@ -21,9 +21,9 @@ class PendingSeries {
   }
   void write(Index slice, std::string_view bytes) const;
 
-  /// As PendingFile::prepare().
+  /// Does for each slice what PendingFile::prepare() does.
   void prepare(Index slices);
-  /// Also deletes what is left of a longer series of the same name.
+  /// This also deletes what is left of a longer series of the same name.
   void publish(Index slices);
 
  private:

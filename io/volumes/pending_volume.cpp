@@ -1,21 +1,32 @@
 #include "io/volumes/pending_volume.hpp"
 
 #include "io/system/file_swap.hpp"
-#include "io/volumes/gzip_stream.hpp"
-#include "io/volumes/nrrd_writer.hpp"
-#include "io/volumes/writers.hpp"
+#include "recon/volume/statistics.hpp"
 
 namespace recon::io {
 namespace {
 
 void refuse_shared_data(const VolumeName& name) {
-  for (const char* extension : {".nhdr", ".mhd", ".vgi"}) {
-    const VolumeName other(std::filesystem::path(name.path()).replace_extension(extension), false);
-    if (other.format() != name.format() && other.data_file() == name.data_file() &&
-        other.existing_files().size() == 2)
+  for (const VolumeFormat* format : volume_formats()) {
+    if (format->layout != FileLayout::detached || format == &name.format()) continue;
+    const VolumeName other(std::filesystem::path(name.path()).replace_extension(*format->endings.begin()),
+                           false);
+    if (other.data_file() == name.data_file() && other.existing_files().size() == 2)
       throw InputError("{} holds the voxels of {}. Delete both, or choose another name",
                        name.data_file().string(), other.path().string());
   }
+}
+
+std::string compression_warning() {
+  std::string text =
+      "output.compress has no effect: it is for " +
+      list_endings([](const VolumeFormat& format) { return format.compression == Compression::by_setting; });
+  for (const VolumeFormat* format : volume_formats()) {
+    if (format->compression == Compression::by_name)
+      text += fmt::format(", and {} is compressed if it is called {}.gz", format->label,
+                          *format->endings.begin());
+  }
+  return text;
 }
 
 }  // namespace
@@ -23,36 +34,36 @@ void refuse_shared_data(const VolumeName& name) {
 PendingVolume::PendingVolume(const std::filesystem::path& path, const OutputSettings& output, bool replace)
     : name_(path, output.compress), output_(output) {
   output.check();
-  output_.format = name_.format();
+  output_.format = name_.format_id();
   output_.compress = name_.compressed();
-  if (name_.format() == VolumeFormat::dicom) {
-    if (output.type == VoxelType::uint8)
-      throw InputError("a DICOM CT series has 16 bits, so output.type cannot be \"uint8\"");
-    output_.type = VoxelType::uint16;
-  }
-  if (output.compress && !output_.compress)
-    warnings_.emplace_back(
-        "output.compress has no effect: it is for NRRD and TIFF, and NIfTI is compressed if it is called "
-        ".nii.gz");
+  output_.type = name_.format().only_type.value_or(output.type);
+  if (output.type != output_.type && output.type != VoxelType::float32)
+    throw InputError("a {} has {} bits, so output.type cannot be \"{}\"", name_.format().label,
+                     8 * voxel_bytes(output_.type),
+                     words_for(output.type)[static_cast<std::size_t>(output.type)]);
+  if (output.compress && !output_.compress) warnings_.push_back(compression_warning());
   if (!output.window.automatic && output_.type == VoxelType::float32)
     warnings_.emplace_back(R"(output.window has no effect unless output.type is "uint16" or "uint8")");
   FileSwap::recover(name_.path());
   if (name_.is_series()) {
-    series_.emplace(name_, replace);
+    files_.series = std::make_unique<PendingSeries>(name_, replace);
     return;
   }
-  file_.emplace(name_.path(), replace);
+  files_.file = std::make_unique<PendingFile>(name_.path(), replace);
   if (name_.data_file().empty()) return;
   refuse_shared_data(name_);
-  data_.emplace(name_.data_file(), replace);
+  files_.data = std::make_unique<PendingFile>(name_.data_file(), replace);
+}
+
+bool PendingVolume::is_plain_nrrd() const {
+  return std::string_view(name_.format().key) == "nrrd" && output_.type == VoxelType::float32 &&
+         !output_.compress;
 }
 
 void PendingVolume::require_room(const VolumeGrid& grid, const PendingFile& beside) const {
-  constexpr Index kLongestShortEdge = 32767;
-  if ((name_.format() == VolumeFormat::nifti || name_.format() == VolumeFormat::dicom) &&
-      std::ranges::max(grid.size) > kLongestShortEdge)
+  if (std::ranges::max(grid.size) > name_.format().longest_edge)
     throw InputError("{} can hold at most {} voxels along an edge. Write NRRD instead", name_.path().string(),
-                     kLongestShortEdge);
+                     name_.format().longest_edge);
   // How well it packs is not known beforehand.
   const Index bytes = name_.compressed() ? 0 : grid.voxels() * voxel_bytes(output_.type);
   beside.require_room(beside.size() + bytes,
@@ -60,77 +71,54 @@ void PendingVolume::require_room(const VolumeGrid& grid, const PendingFile& besi
 }
 
 Index PendingVolume::working_bytes(const VolumeGrid& grid) const {
-  const Index copies = name_.format() == VolumeFormat::dicom ? 5 : 2;
-  return grid.slice_voxels() * (kFloatBytes + copies * voxel_bytes(output_.type)) + kMiB;
-}
-
-std::string PendingVolume::header_for(const StoredVolume& volume, const PendingFile& file) const {
-  using enum VolumeFormat;
-  if (name_.format() == nifti) return nifti_header(volume);
-  if (name_.format() == vgi) return vgi_header(volume, name_);
-  if (name_.format() == mha || name_.format() == mhd) return meta_image_header(volume, name_, file);
-  return nrrd_header(volume.grid(), volume.fields(),
-                     {output_.type, output_.compress, name_.data_file().filename().string()});
-}
-
-void PendingVolume::write_plain(StoredVolume& volume, PendingFile& file) {
-  const std::string header = header_for(volume, file);
-  const bool packs_header = output_.compress && name_.format() == VolumeFormat::nifti;
-  if (!packs_header) file.write_text(header);
-  PendingFile& data = data_ ? *data_ : file;
-  Index offset = data_ || packs_header ? 0 : std::ssize(header);
-  std::optional<GzipStream> gzip;
-  if (output_.compress) gzip.emplace(data, offset);
-  const auto append = [&](std::span<const std::byte> bytes) {
-    gzip ? gzip->append(bytes) : data.write(offset, bytes);
-    offset += std::ssize(bytes);
-  };
-  if (packs_header) append(std::as_bytes(std::span(header)));
-  for (Index k = 0; k < slices_; ++k) append(volume.slice(k));
-  if (gzip) gzip->finish();
-}
-
-void PendingVolume::write_series(StoredVolume& volume, const PendingSeries& series) {
-  const std::string study_time = name_.format() == VolumeFormat::dicom ? dicom_study_time(volume) : "";
-  for (Index k = 0; k < slices_; ++k) {
-    if (name_.format() == VolumeFormat::dicom) {
-      series.write(k, dicom_slice(volume, k, name_, study_time));
-    } else {
-      write_tiff_pages(volume, {k, k + 1}, name_, series.working_path(k));
-    }
-  }
+  return grid.slice_voxels() * (kFloatBytes + name_.format().slice_copies * voxel_bytes(output_.type)) + kMiB;
 }
 
 Storage PendingVolume::write(const VolumeSource& source, const std::function<void(double)>& step) {
   slices_ = source.grid.size[2];
-  StoredVolume volume(source, output_, step);
-  if (series_) write_series(volume, *series_);
-  if (file_ && name_.format() == VolumeFormat::tiff) {
-    write_tiff_pages(volume, source.grid.slices(), name_, file_->working_path());
-  } else if (file_) {
-    write_plain(volume, *file_);
+  StoredVolume volume{name_,
+                      source.grid,
+                      source.fields,
+                      source.inputs,
+                      {output_.type, output_.window.value},
+                      output_.window.value};
+  const bool fits_window =
+      volume.storage.whole_numbers() ? output_.window.automatic : name_.format().states_range;
+  std::vector<float> slice(source.grid.slice_voxels());
+  Index reads = 0;
+  const auto read = [&](Index k) {
+    source.read(k, slice);
+    step(static_cast<double>(++reads) / static_cast<double>((fits_window ? 2 : 1) * slices_));
+    return std::span(slice);
+  };
+  if (fits_window) {
+    Statistics values;
+    for (Index k = 0; k < slices_; ++k) values.add(read(k));
+    volume.fit_window(values);
   }
-  return volume.storage();
+  const auto sink = name_.format().open(volume, files_);
+  for (Index k = 0; k < slices_; ++k) sink->write({k, k + 1}, read(k));
+  return sink->finish();
 }
 
 void PendingVolume::prepare() {
-  if (series_) series_->prepare(slices_);
-  if (data_) data_->prepare();
-  if (file_) file_->prepare();
+  if (files_.series) files_.series->prepare(slices_);
+  if (files_.data) files_.data->prepare();
+  if (files_.file) files_.file->prepare();
 }
 
 void PendingVolume::publish() {
-  prepare();
-  if (series_) {
-    series_->publish(slices_);
-  } else if (file_ && data_) {
+  if (files_.series) {
+    files_.series->publish(slices_);
+  } else if (files_.data) {
+    prepare();
     FileSwap swap(name_.path());
     refuse_shared_data(name_);
-    data_->join(swap);
-    file_->join(swap);
+    files_.data->join(swap);
+    files_.file->join(swap);
     swap.commit(name_.existing_files());
-  } else if (file_) {
-    file_->publish();
+  } else {
+    files_.file->publish();
   }
 }
 

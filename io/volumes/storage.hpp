@@ -5,10 +5,11 @@
 
 namespace recon::io {
 
-/// How values became what a file stores.
+/// This says how values became the numbers that a file stores.
 struct Storage {
   VoxelType type = VoxelType::float32;
-  std::array<double, 2> window{};  ///< for floats, the least and the greatest value, if the format needs them
+  /// For floats, this is the range of the values if the format states it.
+  std::array<double, 2> window{};
   Index clipped_below = 0;
   Index clipped_above = 0;
   Index least_level = INT32_MAX;

@@ -11,28 +11,7 @@
 namespace recon::io {
 namespace {
 
-std::optional<VolumeFormat> format_of(const std::filesystem::path& path) {
-  using enum VolumeFormat;
-  const std::string name = lower_case(path.filename().string());
-  if (name.ends_with(".nii.gz")) return nifti;
-  if (name.ends_with(".tiff")) return tiff;
-  for (const VolumeFormat format : {nrrd, nhdr, tiff, nifti, mha, mhd, dicom, vgi}) {
-    if (extension_of(path) == fmt::format(".{}", words_for(format)[static_cast<std::size_t>(format)]))
-      return format;
-  }
-  return std::nullopt;
-}
-
-VolumeFormat known_format(const std::filesystem::path& path) {
-  if (const auto format = format_of(path)) return *format;
-  throw InputError(
-      "cannot write {}: the name must end in .nrrd, .nhdr, .tif, .nii, .nii.gz, .mha, .mhd, .dcm or .vgi "
-      "(which "
-      "has a .raw beside it). For a TIFF series, name it like slice_%04d.tif",
-      path.string());
-}
-
-/// Where "%d" or "%04d" stands.
+/// Returns where "%d" or "%04d" stands.
 Range number_place(std::string_view name) {
   const std::size_t percent = name.rfind('%');
   if (percent == std::string_view::npos) return {};
@@ -41,18 +20,40 @@ Range number_place(std::string_view name) {
   return {static_cast<Index>(percent), static_cast<Index>(letter + 1)};
 }
 
+bool has_ending(const std::filesystem::path& path, const VolumeFormat& format) {
+  const bool packed = format.compression == Compression::by_name && extension_of(path) == ".gz";
+  return std::ranges::count(format.endings, extension_of(packed ? path.stem() : path)) > 0;
+}
+
+std::optional<VolumeFormatId> format_of(const std::filesystem::path& path) {
+  const bool numbered = !number_place(path.filename().string()).empty();
+  std::optional<VolumeFormatId> found;
+  for (std::uint8_t id = 0; const VolumeFormat* format : volume_formats()) {
+    if (has_ending(path, *format) && (!found || numbered == (format->layout == FileLayout::series)))
+      found = VolumeFormatId{id};
+    ++id;
+  }
+  return found;
+}
+
+VolumeFormatId known_format(const std::filesystem::path& path) {
+  if (const auto format = format_of(path)) return *format;
+  throw InputError("cannot write {}: the name must end in {}. For a .raw file, name its header: {}",
+                   path.string(), list_endings(), list_endings([](const VolumeFormat& format) {
+                     return format.layout == FileLayout::detached;
+                   }));
+}
+
 }  // namespace
 
 VolumeName::VolumeName(const std::filesystem::path& path, bool compress)
-    : path_(path), format_(known_format(path)) {
-  using enum VolumeFormat;
-  compressed_ = format_ == nifti ? extension_of(path) == ".gz" : compress && format_ <= tiff_series;
-  if (format_ == dicom && number_place(path.filename().string()).empty())
+    : path_(path), format_id_(known_format(path)) {
+  compressed_ = extension_of(path) == ".gz" || (compress && format().compression == Compression::by_setting);
+  if (!is_series()) return;
+  if (number_place(path.filename().string()).empty())
     path_.replace_filename(path.stem().string() + "_%04d" + path.extension().string());
   const std::string name = path_.filename().string();
   const Range number = number_place(name);
-  if (format_ == tiff && !number.empty()) format_ = tiff_series;
-  if (!is_series()) return;
   before_number_ = name.substr(0, number.begin);
   after_number_ = name.substr(number.end);
   digits_ = std::max(std::stoi('0' + name.substr(number.begin + 1, number.size() - 2)), 1);
@@ -60,13 +61,12 @@ VolumeName::VolumeName(const std::filesystem::path& path, bool compress)
 
 std::filesystem::path VolumeName::within(const std::filesystem::path& folder, std::string name,
                                          const OutputSettings& output) {
-  using enum VolumeFormat;
   std::ranges::replace(name, '%', '_');
-  if (output.format == tiff_series || output.format == dicom)
-    return folder / name / fmt::format("{}_%04d.{}", name, output.format == dicom ? "dcm" : "tif");
-  return folder / fmt::format("{}.{}{}", name,
-                              words_for(output.format)[static_cast<std::size_t>(output.format)],
-                              output.format == nifti && output.compress ? ".gz" : "");
+  const VolumeFormat& format = volume_format(output.format);
+  const bool packed = output.compress && format.compression == Compression::by_name;
+  const std::string ending = fmt::format("{}{}", *format.endings.begin(), packed ? ".gz" : "");
+  return format.layout == FileLayout::series ? folder / name / (name + "_%04d" + ending)
+                                             : folder / (name + ending);
 }
 
 bool VolumeName::is_known(const std::filesystem::path& path) { return format_of(path).has_value(); }
@@ -77,16 +77,15 @@ std::string VolumeName::title() const {
 }
 
 std::filesystem::path VolumeName::data_file() const {
-  using enum VolumeFormat;
-  if (format_ != nhdr && format_ != mhd && format_ != vgi) return {};
+  if (format().layout != FileLayout::detached) return {};
   // A header's reader takes "%" for the place of a number, a backslash for a folder's end, and a line end for
-  // the end of the name. MetaImage's also drops what a key may end with from the name's start.
+  // the end of the name.
   std::string name = path_.stem().string();
   std::ranges::replace_if(name, [](unsigned char c) { return c == '%' || c == '\\' || c < ' '; }, '_');
   name = trimmed(name);
   // LIST is a word of NRRD's and MetaImage's own.
-  if (name.starts_with("LIST") || (format_ == mhd && name.find_first_of("=:~") == 0)) name.insert(0, "_");
-  if (name.find(':') == 1) name[1] = '_';  // a drive, to both
+  if (name.starts_with("LIST") || name.find_first_of(format().dropped_initials) == 0) name.insert(0, "_");
+  if (name.find(':') == 1) name[1] = '_';  // Both would take it for a drive.
   return path_.parent_path() / (name + (compressed_ ? ".raw.gz" : ".raw"));
 }
 

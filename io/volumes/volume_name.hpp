@@ -4,42 +4,40 @@
 #include <string>
 #include <vector>
 
-#include "io/volumes/output_settings.hpp"
-#include "recon/core/index.hpp"
+#include "io/volumes/volume_format.hpp"
 
 namespace recon::io {
 
-/// An output's name, and the format and the files that follow from it.
+/// An output's name decides its format and the names of its files.
 class VolumeName {
  public:
   /// Throws InputError if the name's ending is no format's. `compress` holds only where the format can.
   VolumeName(const std::filesystem::path& path, bool compress);
 
-  /// A volume called `name`, in the format that the settings ask for. A series gets a folder of its own.
+  /// Names a volume in the format that the settings ask for. A series gets a folder of its own.
   static std::filesystem::path within(const std::filesystem::path& folder, std::string name,
                                       const OutputSettings& output);
   static bool is_known(const std::filesystem::path& path);
 
   /// For a series it holds the place of the number, as in "slice_%04d.tif".
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-  [[nodiscard]] VolumeFormat format() const { return format_; }
+  [[nodiscard]] VolumeFormatId format_id() const { return format_id_; }
+  [[nodiscard]] const VolumeFormat& format() const { return volume_format(format_id_); }
   [[nodiscard]] bool compressed() const { return compressed_; }
-  [[nodiscard]] bool is_series() const {
-    return format_ == VolumeFormat::tiff_series || format_ == VolumeFormat::dicom;
-  }
-  /// Without folder, number and ending.
+  [[nodiscard]] bool is_series() const { return format().layout == FileLayout::series; }
+  /// Returns the name without its folder, number and ending.
   [[nodiscard]] std::string title() const;
 
-  /// Where a detached header has its voxels; else empty.
+  /// Returns where a detached header has its voxels. The path is empty for other formats.
   [[nodiscard]] std::filesystem::path data_file() const;
-  /// Of a series, counted from 0.
+  /// The slices of a series are counted from 0.
   [[nodiscard]] std::filesystem::path slice_file(Index slice) const;
-  /// All that lie on disk under this name now.
+  /// Returns the files that lie on disk under this name now.
   [[nodiscard]] std::vector<std::filesystem::path> existing_files() const;
 
  private:
   std::filesystem::path path_;
-  VolumeFormat format_;
+  VolumeFormatId format_id_;
   bool compressed_ = false;
   std::string before_number_;
   std::string after_number_;

@@ -1,18 +1,20 @@
-// The header is ITK's MetaIO's. It does not notice a full disk while it streams voxels, so it gets none.
+// ITK's MetaIO writes only the header, since it does not notice a full disk while it streams voxels.
 
 #include <metaImage.h>
 
 #include <fstream>
 
 #include "io/volumes/own_fields.hpp"
-#include "io/volumes/writers.hpp"
+#include "io/volumes/raw_sink.hpp"
 
 namespace recon::io {
+namespace {
 
-std::string meta_image_header(const StoredVolume& volume, const VolumeName& name,
-                              const PendingFile& scratch) {
-  const VolumeGrid& grid = volume.grid();
-  const Storage& storage = volume.storage();
+/// MetaIO writes only to a file, so the header passes through `scratch`.
+std::string meta_image_header(const StoredVolume& volume, const PendingFile& scratch) {
+  const VolumeName& name = volume.name;
+  const VolumeGrid& grid = volume.grid;
+  const Storage& storage = volume.storage;
   std::array<int, 3> size{};
   std::array<double, 9> directions{};
   for (std::size_t axis = 0; axis < 3; ++axis) {
@@ -44,5 +46,21 @@ std::string meta_image_header(const StoredVolume& volume, const VolumeName& name
   const InputFile written(scratch.working_path());
   return written.start(written.size());
 }
+
+std::unique_ptr<FormatSink> open_meta_image_sink(const StoredVolume& volume, VolumeFiles& files) {
+  return open_raw_sink(volume, files, meta_image_header(volume, *files.file));
+}
+
+}  // namespace
+
+extern const VolumeFormat kMetaImageFormat{
+    .key = "mha", .label = "MetaImage", .endings = {".mha"}, .open = open_meta_image_sink};
+
+extern const VolumeFormat kDetachedMetaImageFormat{.key = "mhd",
+                                                   .label = "MetaImage with a detached header",
+                                                   .endings = {".mhd"},
+                                                   .open = open_meta_image_sink,
+                                                   .layout = FileLayout::detached,
+                                                   .dropped_initials = "=:~"};
 
 }  // namespace recon::io

@@ -1,24 +1,23 @@
-// Through the GDCM that ITK bundles. ITK's own writer draws identifiers at random and stamps the time, so
-// that no two runs would give the same files.
+// A CT series is encoded by the GDCM that ITK bundles. ITK's own writer draws identifiers at random and
+// stamps the time, so that no two runs would give the same files.
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
 #include <gdcmWriter.h>
-#include <sys/stat.h>
 
 #include <cstring>
 #include <map>
 #include <sstream>
 
 #include "io/images/dicom/dicom_header.hpp"
+#include "io/volumes/format_sink.hpp"
 #include "io/volumes/own_fields.hpp"
-#include "io/volumes/writers.hpp"
 #include "recon/volume/hash.hpp"
 
 namespace recon::io {
 namespace {
 
-/// Under the root for UUIDs, from a hash of what it identifies.
+/// The identifier is a hash of its subject, under the root for UUIDs.
 std::string uid_for(const std::string& subject) {
   __uint128_t number = 0;
   const Digest digest = digest_of(std::as_bytes(std::span(subject)));
@@ -56,19 +55,20 @@ class DicomElements {
   gdcm::DataSet* set_;
 };
 
-void add_identity(DicomElements& set, const StoredVolume& volume, Index slice, std::string title,
+void add_identity(DicomElements& set, const StoredVolume& volume, Index slice,
                   const std::string& study_time) {
   using VR = gdcm::VR;
+  std::string title = volume.name.title();
   std::ranges::replace_if(
       title, [](char c) { return c < ' ' || c > '~' || c == '\\' || c == '^' || c == '='; }, '_');
   title = title.substr(0, 64);
   const Json fields = volume.short_fields();
   const std::string study = title + study_time + compact_text(fields.value("recon_hash", Json()));
-  const std::string series = title + study_time + compact_text({fields, placement_fields(volume.grid())});
+  const std::string series = title + study_time + compact_text({fields, placement_fields(volume.grid)});
   // An original CT image must be in Hounsfield units.
-  const bool hounsfield = std::string_view(volume.unit()) == "HU";
-  set.add(0x0008'0008, VR::CS, hounsfield ? R"(ORIGINAL\PRIMARY\AXIAL)" : R"(DERIVED\PRIMARY\AXIAL)");
-  set.add(0x0008'0016, VR::UI, "1.2.840.10008.5.1.4.1.1.2");  // CT Image Storage
+  set.add(0x0008'0008, VR::CS,
+          volume.in_hounsfield_units() ? R"(ORIGINAL\PRIMARY\AXIAL)" : R"(DERIVED\PRIMARY\AXIAL)");
+  set.add(0x0008'0016, VR::UI, "1.2.840.10008.5.1.4.1.1.2");  // This class is CT Image Storage.
   set.add(0x0008'0018, VR::UI, uid_for(fmt::format("{} {}", series, slice)));
   constexpr std::size_t kDateDigits = 8;
   set.add(0x0008'0020, VR::DA, study_time.substr(0, kDateDigits));
@@ -109,38 +109,39 @@ void add_plane(DicomElements& set, const VolumeGrid& grid, Index slice) {
   set.add(0x0028'0030, gdcm::VR::DS, decimals({grid.voxel_mm[1], grid.voxel_mm[0]}));
 }
 
-void add_pixels(DicomElements& set, StoredVolume& volume, Index slice) {
+void add_pixels(DicomElements& set, const StoredVolume& volume, std::span<const std::byte> pixels) {
   set.add(0x0028'0002, 1);
   set.add(0x0028'0004, gdcm::VR::CS, "MONOCHROME2");
-  set.add(0x0028'0010, volume.grid().size[1]);
-  set.add(0x0028'0011, volume.grid().size[0]);
+  set.add(0x0028'0010, volume.grid.size[1]);
+  set.add(0x0028'0011, volume.grid.size[0]);
   set.add(0x0028'0100, 16);
   set.add(0x0028'0101, 16);
   set.add(0x0028'0102, 15);
   set.add(0x0028'0103, 0);
-  const auto [black, white] = volume.shown_range();
+  const auto [black, white] = volume.shown_range;
   set.add(0x0028'1050, gdcm::VR::DS, decimals({(black + white) / 2}));
   set.add(0x0028'1051, gdcm::VR::DS, decimals({white - black}));
   // The usual function is made for whole numbers, and allows no width below 1.
   set.add(0x0028'1056, gdcm::VR::CS, "LINEAR_EXACT");
-  set.add(0x0028'1052, gdcm::VR::DS, decimals({volume.storage().intercept()}));
-  set.add(0x0028'1053, gdcm::VR::DS, decimals({volume.storage().slope()}));
+  set.add(0x0028'1052, gdcm::VR::DS, decimals({volume.storage.intercept()}));
+  set.add(0x0028'1053, gdcm::VR::DS, decimals({volume.storage.slope()}));
   set.add(0x0028'1054, gdcm::VR::LO, volume.unit());
-  const auto pixels = volume.slice(slice);
   set.add(0x7FE0'0010, gdcm::VR::OW, {reinterpret_cast<const char*>(pixels.data()), pixels.size()});
 }
 
-}  // namespace
-
+/// Returns when the inputs were written, as YYYYMMDDHHMMSS in UTC. It is empty if none of them is there.
 std::string dicom_study_time(const StoredVolume& volume) {
   // The middle byte of all is a projection's, however old the flats are and however new the scan file is.
   std::map<std::time_t, Index> bytes_by_time;
   Index bytes = 0;
-  for (const std::filesystem::path& input : volume.inputs()) {
-    struct stat file{};
-    if (stat(input.c_str(), &file) != 0 || !S_ISREG(file.st_mode)) continue;
-    bytes_by_time[file.st_mtime] += file.st_size;
-    bytes += file.st_size;
+  for (const std::filesystem::path& input : volume.inputs) {
+    std::error_code error;
+    const auto size = static_cast<Index>(file_size(input, error));
+    if (error) continue;
+    const auto written = std::chrono::file_clock::to_sys(last_write_time(input, error));
+    if (error) continue;
+    bytes_by_time[std::chrono::system_clock::to_time_t(written)] += size;
+    bytes += size;
   }
   for (const auto& [time, own] : bytes_by_time) {
     bytes -= 2 * own;
@@ -149,19 +150,45 @@ std::string dicom_study_time(const StoredVolume& volume) {
   return "";
 }
 
-std::string dicom_slice(StoredVolume& volume, Index slice, const VolumeName& name,
-                        const std::string& study_time) {
-  quieten_gdcm();
-  std::ostringstream bytes;
-  gdcm::Writer writer;
-  DicomElements set(writer.GetFile().GetDataSet());
-  add_identity(set, volume, slice, name.title(), study_time);
-  add_plane(set, volume.grid(), slice);
-  add_pixels(set, volume, slice);
-  writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
-  writer.SetStream(bytes);
-  if (!writer.Write()) throw ResourceError("cannot encode slice {} of {}", slice, name.path().string());
-  return std::move(bytes).str();
+class DicomSink final : public FormatSink {
+ public:
+  DicomSink(const StoredVolume& volume, const PendingSeries& series)
+      : FormatSink(volume), series_(&series), study_time_(dicom_study_time(volume)) {}
+
+ private:
+  void write_slice(Index slice, std::span<const std::byte> samples) override {
+    quieten_gdcm();
+    std::ostringstream bytes;
+    gdcm::Writer writer;
+    DicomElements set(writer.GetFile().GetDataSet());
+    add_identity(set, volume(), slice, study_time_);
+    add_plane(set, volume().grid, slice);
+    add_pixels(set, volume(), samples);
+    writer.GetFile().GetHeader().SetDataSetTransferSyntax(gdcm::TransferSyntax::ExplicitVRLittleEndian);
+    writer.SetStream(bytes);
+    if (!writer.Write())
+      throw ResourceError("cannot encode slice {} of {}", slice, volume().name.path().string());
+    series_->write(slice, bytes.view());
+  }
+
+  const PendingSeries* series_;
+  std::string study_time_;
+};
+
+std::unique_ptr<FormatSink> open_dicom_sink(const StoredVolume& volume, VolumeFiles& files) {
+  return std::make_unique<DicomSink>(volume, *files.series);
 }
+
+}  // namespace
+
+extern const VolumeFormat kDicomFormat{.key = "dcm",
+                                       .label = "DICOM CT series",
+                                       .endings = {".dcm"},
+                                       .open = open_dicom_sink,
+                                       .layout = FileLayout::series,
+                                       .only_type = VoxelType::uint16,
+                                       .longest_edge = INT16_MAX,
+                                       .slice_copies = 5,
+                                       .whole_hounsfield_units = true};
 
 }  // namespace recon::io

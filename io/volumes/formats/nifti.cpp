@@ -1,16 +1,17 @@
-// Through the NIfTI library that ITK bundles: ITK itself writes this format only from a whole volume in
-// memory.
+// The header comes from the NIfTI library that ITK bundles. ITK itself writes this format only from a whole
+// volume in memory.
 
 #include <nifti1_io.h>
 
 #include "io/volumes/own_fields.hpp"
-#include "io/volumes/writers.hpp"
+#include "io/volumes/raw_sink.hpp"
 
 namespace recon::io {
+namespace {
 
 std::string nifti_header(const StoredVolume& volume) {
-  const VolumeGrid& grid = volume.grid();
-  const Storage& storage = volume.storage();
+  const VolumeGrid& grid = volume.grid;
+  const Storage& storage = volume.storage;
   const auto edge = [&](int axis) { return static_cast<int>(grid.size[axis]); };
   const std::array dimensions{3, edge(0), edge(1), edge(2), 1, 1, 1, 1};
   const int type = std::array{DT_FLOAT32, DT_UINT16, DT_UINT8}[static_cast<std::size_t>(storage.type)];
@@ -42,5 +43,29 @@ std::string nifti_header(const StoredVolume& volume) {
   bytes.resize(image.iname_offset);
   return bytes;
 }
+
+std::unique_ptr<FormatSink> open_nifti_sink(const StoredVolume& volume, VolumeFiles& files) {
+  return open_raw_sink(volume, files, nifti_header(volume));
+}
+
+/// NIfTI has room only for a description, which has a hash unless the file holds projections.
+std::optional<OwnFile> recognize_nifti(const std::filesystem::path& /*file*/, std::string_view start) {
+  if (start.size() < sizeof(nifti_1_header) ||
+      !start.substr(offsetof(nifti_1_header, magic)).starts_with("n+1"))
+    return std::nullopt;
+  const std::string_view description = start.substr(offsetof(nifti_1_header, descrip));
+  if (!description.starts_with("recon ")) return std::nullopt;
+  return description.starts_with("recon ,") ? OwnFile::projections : OwnFile::result;
+}
+
+}  // namespace
+
+extern const VolumeFormat kNiftiFormat{.key = "nii",
+                                       .label = "NIfTI",
+                                       .endings = {".nii"},
+                                       .open = open_nifti_sink,
+                                       .compression = Compression::by_name,
+                                       .longest_edge = INT16_MAX,
+                                       .recognize = recognize_nifti};
 
 }  // namespace recon::io

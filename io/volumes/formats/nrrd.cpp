@@ -1,0 +1,29 @@
+// NRRD has its voxels after the header (.nrrd), or beside it (.nhdr).
+
+#include "io/volumes/nrrd_writer.hpp"
+#include "io/volumes/raw_sink.hpp"
+
+namespace recon::io {
+namespace {
+
+std::unique_ptr<FormatSink> open_nrrd_sink(const StoredVolume& volume, VolumeFiles& files) {
+  const NrrdData data{volume.storage.type, volume.name.compressed(), volume.name.data_file().filename()};
+  return open_raw_sink(volume, files, nrrd_header(volume.grid, volume.fields(), data));
+}
+
+}  // namespace
+
+extern const VolumeFormat kNrrdFormat{.key = "nrrd",
+                                      .label = "NRRD",
+                                      .endings = {".nrrd"},
+                                      .open = open_nrrd_sink,
+                                      .compression = Compression::by_setting};
+
+extern const VolumeFormat kDetachedNrrdFormat{.key = "nhdr",
+                                              .label = "NRRD with a detached header",
+                                              .endings = {".nhdr"},
+                                              .open = open_nrrd_sink,
+                                              .layout = FileLayout::detached,
+                                              .compression = Compression::by_setting};
+
+}  // namespace recon::io

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "io/volumes/format_sink.hpp"
+
+namespace recon::io {
+
+/// Opens the sink of a format that is a header and then plain samples, in the same file or in a detached one.
+/// It applies gzip if the volume is to be compressed.
+std::unique_ptr<FormatSink> open_raw_sink(const StoredVolume& volume, VolumeFiles& files,
+                                          std::string_view header);
+
+}  // namespace recon::io

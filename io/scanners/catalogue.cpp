@@ -1,49 +1,62 @@
 #include "io/scanners/catalogue.hpp"
 
+#include <set>
+
 #include "io/scanners/reader.hpp"
+#include "io/text/text_file.hpp"
+
+// This is the table of readers. A file goes to the first that recognizes it.
+#define RECON_READERS(READER) \
+  READER(kNikonReader)        \
+  READER(kBrukerReader)       \
+  READER(kWaygateReader)      \
+  READER(kFlexrayReader)      \
+  READER(kRxReader)           \
+  READER(kCtsimuReader)       \
+  READER(kZeissReader)        \
+  READER(kVarianReader)       \
+  READER(kElektaReader)       \
+  READER(kRtkReader)          \
+  READER(kAstraReader)        \
+  READER(kHdf5Reader)         \
+  READER(kDicomReader)
 
 namespace recon::io {
+
+#define RECON_DECLARE_READER(name) extern const Reader name;
+RECON_READERS(RECON_DECLARE_READER)
+
 namespace {
 
-constexpr std::array kReaders{&kNikonReader,  &kBrukerReader, &kWaygateReader, &kFlexrayReader, &kRxReader,
-                              &kCtsimuReader, &kZeissReader,  &kVarianReader,  &kElektaReader,  &kRtkReader,
-                              &kAstraReader,  &kHdf5Reader,   &kDicomReader};
+#define RECON_READER_ADDRESS(name) &(name),
+constexpr std::array kReaders{RECON_READERS(RECON_READER_ADDRESS)};
 
-/// By the end of the name.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 20> kOtherFiles{{
-    {".hnd", "is an image of Varian's older OBI, which recon cannot read"},
-    {".xtekhelixct", "describes a helical scan of Nikon's, which recon cannot read"},
-    {"frame.dbf", "is the database of an older Elekta XVI, which recon cannot read"},
-    {".ang", "holds only the angles of a Nikon scan"},
-    {"_ctdata.txt", "holds only the angles of a Nikon scan"},
-    {".ctinfo.xml", "holds only the description of a Nikon scan"},
-    {".ctprofile.xml", "holds only the acquisition's profile of a Nikon scan"},
-    {".oog", "is the log of a SkyScan reference scan, of a few views that measure drift"},
-    {"_ts.csv", "holds only the shifts of a SkyScan scan"},
-    {"_2dtransform.csv", "holds only the shifts of a SkyScan scan"},
-    {".pcj", "holds only the motors' positions of a Waygate scan"},
-    {".pcp", "holds only the exposures' record of a Waygate scan"},
-    {".pcr", "holds only the settings of a reconstruction by Waygate's program"},
-    {".dtxml", "holds only the description of a Waygate project"},
-    {"data set settings.ini", "holds only the settings of a reconstruction by FleX-ray's program"},
-    {".txm", "is a volume that Zeiss's program has reconstructed"},
+/// These files belong to no one scanner.
+constexpr std::array<OtherFile, 4> kOtherFiles{{
     {".stl", "is a surface"},
     {".raw", "holds raw values, with no size and no geometry"},
     {".nii.gz", "is a volume, with no geometry of source and detector"},
     {".vgi", "is the header of a volume"},
 }};
 
-const Reader* reader_for(const std::filesystem::path& file) {
-  const auto* const found =
-      std::ranges::find_if(kReaders, [&](const Reader* reader) { return reader->recognizes(file); });
-  return found == kReaders.end() ? nullptr : *found;
+bool can_read(const Reader& reader, const std::filesystem::path& file) {
+  return (reader.any_extension || std::ranges::count(reader.extensions, extension_of(file)) > 0) &&
+         (reader.recognizes == nullptr || reader.recognizes(file));
 }
 
 }  // namespace
 
+std::vector<std::string_view> scanner_extensions() {
+  std::set<std::string_view> extensions;
+  for (const Reader* reader : kReaders) extensions.insert(reader->extensions);
+  return {extensions.begin(), extensions.end()};
+}
+
 std::string scanner_format_of(const std::filesystem::path& file) {
-  const Reader* reader = reader_for(file);
-  return reader == nullptr ? "" : std::string(reader->format);
+  for (const Reader* reader : kReaders) {
+    if (can_read(*reader, file)) return std::string(reader->format);
+  }
+  return "";
 }
 
 void read_scanner_file(std::string_view format, ScanSettings& scan) {
@@ -56,8 +69,9 @@ Paths scans_among(const Paths& files) {
     for (const Reader* reader : kReaders) {
       if (reader->for_exchange != for_exchange) continue;
       Paths own;
-      std::ranges::copy_if(files, back_inserter(own), reader->recognizes);
-      if (reader->thin_out != nullptr && !own.empty()) reader->thin_out(own);
+      std::ranges::copy_if(files, back_inserter(own),
+                           [&](const auto& file) { return can_read(*reader, file); });
+      if (reader->select_scans != nullptr && !own.empty()) reader->select_scans(own);
       std::ranges::copy(own, back_inserter(found));
     }
     if (!found.empty()) break;
@@ -75,8 +89,11 @@ std::string describe_unread_files(const Paths& files) {
 
 std::string describe_other_file(const std::filesystem::path& file) {
   if (is_named_as_image(file)) return "holds images or a volume, with no geometry of source and detector";
-  for (const auto& [ending, words] : kOtherFiles) {
-    if (name_of(file).ends_with(ending)) return std::string(words);
+  std::vector others(kOtherFiles.begin(), kOtherFiles.end());
+  for (const Reader* reader : kReaders) others.insert(others.end(), reader->other_files);
+  const std::string name = name_of(file);
+  for (const auto& [ending, description] : others) {
+    if (name.ends_with(ending)) return std::string(description);
   }
   return "";
 }

@@ -11,7 +11,7 @@
 namespace recon::io {
 namespace {
 
-/// Null if it is absent.
+/// The result is null if the member is absent.
 const Json& member(const Json& object, const char* name) {
   static const Json none;
   return object.contains(name) ? object[name] : none;
@@ -50,7 +50,7 @@ CtsimuScene::CtsimuScene(const Json& scenario, std::filesystem::path folder)
 
 bool CtsimuScene::is_known(const Json& item) {
   const bool known = member(item, "known_to_reconstruction") != false;
-  has_secrets_ = has_secrets_ || !known;
+  has_unknown_deviations_ = has_unknown_deviations_ || !known;
   return known;
 }
 
@@ -82,7 +82,8 @@ double CtsimuScene::value(const Json& parameter, Index view) {
   return sum;
 }
 
-/// By the name of an axis, or by its parts along x, y and z, or along the object's own u, v and w.
+/// A vector is given by the name of an axis, or by its parts along x, y and z, or along the object's own u, v
+/// and w.
 Vec3 CtsimuScene::vector(const Json& parts, const Frame& local, Index view) {
   Vec3 sum;
   for (std::size_t n = 0; const char* name : {"x", "y", "z", "u", "v", "w"}) {

@@ -9,19 +9,19 @@
 
 namespace recon::io {
 
-/// The geometry of a CTSimU scenario, view by view. Drifts and deviations count if the scenario says that the
-/// reconstruction knows them. Throws Json's errors for what is absent or of the wrong kind.
+/// Computes the geometry of a CTSimU scenario, view by view. Drifts and deviations count if the scenario says
+/// that the reconstruction knows them. Throws Json's errors for what is absent or of the wrong kind.
 class CtsimuScene {
  public:
   /// `folder` is what the scenario's paths are relative to.
   CtsimuScene(const Json& scenario, std::filesystem::path folder);
 
-  /// In the frame of the stage, in which the samples stand still.
+  /// The views are in the frame of the stage, in which the samples stand still.
   [[nodiscard]] std::vector<ViewNumbers> views();
-  /// Whether views() has left out something that the reconstruction is not meant to know.
-  [[nodiscard]] bool has_secrets() const { return has_secrets_; }
+  /// Returns whether views() has left out something that the reconstruction is not meant to know.
+  [[nodiscard]] bool has_unknown_deviations() const { return has_unknown_deviations_; }
 
-  /// A bare number or a parameter, in millimetres or degrees.
+  /// Reads a bare number or a parameter, in millimetres or degrees.
   [[nodiscard]] double value(const Json& parameter, Index view = 0);
 
  private:
@@ -34,7 +34,7 @@ class CtsimuScene {
   const Json* scenario_;
   std::filesystem::path folder_;
   Index count_ = 1;
-  bool has_secrets_ = false;
+  bool has_unknown_deviations_ = false;
   std::map<std::string, std::vector<double>> drift_files_;
 };
 

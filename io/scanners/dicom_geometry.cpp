@@ -21,7 +21,7 @@ constexpr DicomTag kReceptorTranslation = 0x3002'000D;
 constexpr DicomTag kImagePlaneSpacing = 0x3002'0011;
 constexpr DicomTag kFirstPixelPosition = 0x3002'0012;
 
-/// Along the columns' count, then along the rows'.
+/// The first value is for the columns, and the second for the rows.
 using DicomPair = std::array<double, 2>;
 
 /// DICOM has the rows first.
@@ -34,14 +34,14 @@ ImageSize dicom_size(const DicomHeader& header) {
   return {header.own_count(kColumnCount).value_or(1), header.own_count(kRowCount).value_or(1)};
 }
 
-/// From the physical detector to the stored image: a clockwise turn, and then a flip.
+/// The stored image is the physical detector's, turned clockwise and then flipped.
 Orientation field_of_view_turn(const DicomHeader& header) {
   const auto quarters =
       static_cast<int>(std::lround(std::fmod(header.number({kFieldRotation}).value_or(0), 360) / 90));
   return Orientation::turned((8 - quarters) % 4 * 90, header.text(kFieldFlip) == "YES", false);
 }
 
-/// In the patient's frame. Each further letter refines those before it.
+/// The direction is in the patient's frame. Each further letter refines those before it.
 Vec3 patient_direction(std::string_view letters) {
   Vec3 sum;
   for (double weight = 1; const char letter : trimmed(letters)) {
@@ -54,7 +54,7 @@ Vec3 patient_direction(std::string_view letters) {
   return sum;
 }
 
-/// Whether the tag names two directions that lie in the detector, with the source at this angle.
+/// Returns whether the tag names two directions that lie in the detector, with the source at this angle.
 bool take_patient_orientation(ScanSettings& scan, const DicomHeader& header, double source_deg) {
   const std::string text = header.text(kPatientOrientation);
   const std::vector<std::string_view> letters = split(text, '\\');
@@ -92,7 +92,8 @@ void take_positioner_orientation(ScanSettings& scan, const DicomHeader& header, 
   note_handedness(scan, "with no Patient Orientation, the detector is taken as seen from behind, head up");
 }
 
-/// In the stored image. The file counts elements of the physical detector, from its first one's centre.
+/// The pixel is one of the stored image. The file counts elements of the physical detector, from its first
+/// one's centre.
 std::optional<DicomPair> isocentre_pixel(const DicomHeader& header) {
   auto place = dicom_pair(header, kIsocentreProjection);
   if (!place) return std::nullopt;
@@ -105,7 +106,7 @@ std::optional<DicomPair> isocentre_pixel(const DicomHeader& header) {
     const double elements =
         element && pitch ? (*pitch)[turn.transpose ? 1 - n : n] / (*element)[n] : binning[n];
     if (!std::isnormal(elements)) return std::nullopt;
-    (*place)[n] = tidied(((*place)[n] - origin[n] + 0.5) / elements - 0.5);
+    (*place)[n] = round_to_digits(((*place)[n] - origin[n] + 0.5) / elements - 0.5);
   }
   return oriented_pixel(turn, turn.applied_to(dicom_size(header)), *place);
 }
@@ -130,7 +131,7 @@ void take_secondary_angle(ScanSettings& scan, const DicomHeader& header) {
 void take_positioner(ScanSettings& scan, const DicomHeader& header) {
   GeometrySettings& g = scan.geometry;
   if (g.angles_deg) {
-    for (double& angle : *g.angles_deg) angle = tidied(angle + 180);
+    for (double& angle : *g.angles_deg) angle = round_to_digits(angle + 180);
   }
   take_positioner_orientation(
       scan, header, g.angles_deg ? g.angles_deg->front() : header.number({kPrimaryAngle}).value_or(0) + 180);
@@ -146,7 +147,8 @@ void take_positioner(ScanSettings& scan, const DicomHeader& header) {
   measure_axis_and_direction(scan, column);
 }
 
-/// Of RT images. The search for the axis covers a sideways offset, but nothing covers one along it.
+/// An RT image states its panel's offset. The search for the axis covers a sideways offset, but nothing
+/// covers one along it.
 void note_dicom_panel(ScanSettings& scan, const DicomHeader& header) {
   const double pitch = scan.geometry.pixel_mm.value_or(std::array{0.0, 0.0})[1];
   const auto second = [&](DicomTag tag, double otherwise) {
@@ -166,8 +168,8 @@ void note_dicom_panel(ScanSettings& scan, const DicomHeader& header) {
 
 void take_dicom_geometry(ScanSettings& scan, const DicomHeader& header) {
   GeometrySettings& g = scan.geometry;
-  g.source_to_axis_mm =
-      header.number({0x0018'9402, 0x3002'0022, 0x0018'1111});  // to the isocentre, or the patient
+  g.source_to_axis_mm = header.number(
+      {0x0018'9402, 0x3002'0022, 0x0018'1111});  // These measure to the isocentre, or to the patient.
   g.source_to_detector_mm = header.number({0x0018'1110, 0x3002'0026});
   for (const DicomTag tag : {kPixelSpacing, kImagePlaneSpacing, kImagerSpacing}) {
     if (const auto spacing = dicom_pair(header, tag)) g.pixel_mm = spacing;

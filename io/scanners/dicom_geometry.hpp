@@ -1,6 +1,6 @@
 #pragma once
 
-// Where DICOM puts source, detector and pixels. The volume comes out in the patient's frame.
+// This works out where DICOM puts source, detector and pixels. The volume comes out in the patient's frame.
 
 #include "io/images/dicom/dicom_header.hpp"
 #include "io/scan/settings.hpp"

@@ -12,7 +12,8 @@ void Hdf5Entry::note(std::string key, std::string text) const {
 
 std::string Hdf5Entry::unit(const std::string& name) const {
   const std::string usual = file_->attribute(path_of(name), "units");
-  return usual.empty() ? file_->attribute(path_of(name), "unit") : usual;  // as in ESRF's older files
+  return usual.empty() ? file_->attribute(path_of(name), "unit")
+                       : usual;  // ESRF's older files have this name.
 }
 
 std::vector<double> Hdf5Entry::numbers(const std::string& name) const {
@@ -38,7 +39,7 @@ std::optional<double> Hdf5Entry::length_mm(const char* key, std::initializer_lis
     if (!size)
       note(key, fmt::format("{} has no unit of length that recon knows, and is taken for millimetres",
                             path_of(name)));
-    return tidied(std::abs(value) * size.value_or(1));
+    return round_to_digits(std::abs(value) * size.value_or(1));
   }
   return std::nullopt;
 }
@@ -61,7 +62,7 @@ std::optional<std::vector<double>> Hdf5Entry::angles_deg(const Hdf5Scan& layout)
     note("geometry.angles_deg", fmt::format("{} has no unit, and by its values is taken for {}", name,
                                             small ? "radians" : "degrees"));
   }
-  for (double& angle : angles) angle = tidied(angle * *size);
+  for (double& angle : angles) angle = round_to_digits(angle * *size);
   return angles;
 }
 

@@ -5,8 +5,8 @@
 
 namespace recon::io {
 
-/// The quantities below one group of an HDF5 file, in recon's units. What cannot be read becomes a note,
-/// since the user may have no need of it, or give it by hand.
+/// Reads the quantities below one group of an HDF5 file, in recon's units. What cannot be read becomes a
+/// note, since the user may have no need of it, or give it by hand.
 class Hdf5Entry {
  public:
   /// `metres` says that the format makes them the unit of a length that states none.
@@ -22,15 +22,15 @@ class Hdf5Entry {
   [[nodiscard]] std::string text(const std::string& name) const { return file_->text(path_of(name)); }
   [[nodiscard]] std::string unit(const std::string& name) const;
   [[nodiscard]] std::vector<double> numbers(const std::string& name) const;
-  /// The first, if it is finite.
+  /// Returns the first number, if it is finite.
   [[nodiscard]] std::optional<double> number(const std::string& name) const;
-  /// The size of the first of these that is not 0. A note about it belongs to `key`.
+  /// Returns the size of the first of these that is not 0. A note about it belongs to `key`.
   [[nodiscard]] std::optional<double> length_mm(const char* key,
                                                 std::initializer_list<std::string> names) const;
-  /// One a projection.
+  /// Each projection has one angle.
   [[nodiscard]] std::optional<std::vector<double>> angles_deg(const Hdf5Scan& layout) const;
 
-  /// Says nothing twice.
+  /// Adds a note, unless it is there already.
   void note(std::string key, std::string text) const;
 
  private:

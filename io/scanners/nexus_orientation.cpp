@@ -14,7 +14,8 @@ struct NexusRotation {
   double angle_rad = 0;
 };
 
-/// The detector's group of transformations, which may have any name. Empty if there is none.
+/// Finds the detector's group of transformations, which may have any name. The result is empty if there is
+/// none.
 std::string nexus_transformations(const Hdf5Entry& entry) {
   const std::string detector = entry.path_of("instrument/detector/");
   if (entry.file().has(detector + "transformations")) return detector + "transformations";
@@ -25,7 +26,7 @@ std::string nexus_transformations(const Hdf5Entry& entry) {
   return "";
 }
 
-/// In the order in which they act: each before the one that it depends on.
+/// The rotations are listed in the order in which they act: each before the one that it depends on.
 std::vector<NexusRotation> nexus_rotations(const Hdf5Entry& entry, const std::string& group) {
   const Hdf5File& file = entry.file();
   const std::vector<std::string> names = file.children(group);

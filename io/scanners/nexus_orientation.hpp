@@ -1,6 +1,6 @@
 #pragma once
 
-// How an NXtomo file's detector is flipped and turned.
+// This works out how an NXtomo file's detector is flipped and turned.
 
 #include "io/scanners/hdf5_entry.hpp"
 

@@ -13,7 +13,7 @@
 namespace recon::io {
 namespace {
 
-/// The stacks that have a page for each view.
+/// Returns the stacks that have a page for each view.
 std::vector<std::string> stacks_of(const std::filesystem::path& folder, Index views) {
   constexpr Index kMostCandidates = 64;
   Paths files = match_files(folder, "*");
@@ -24,7 +24,7 @@ std::vector<std::string> stacks_of(const std::filesystem::path& folder, Index vi
       if (views > 1 && open_image_file(file)->layout().pages == views)
         found.push_back(file.filename().string());
     } catch (const InputError&) {
-      continue;  // it may have nothing to do with the scan
+      continue;  // It may have nothing to do with the scan.
     }
   }
   const auto unnamed = [](const std::string& name) {
@@ -42,7 +42,7 @@ bool mentions(const std::filesystem::path& file, std::string_view words) {
   constexpr Index kStartBytes = 16384;
   try {
     std::string start = lower_case(InputFile(file).start(kStartBytes));
-    std::erase(start, '\0');  // as in UTF-16
+    std::erase(start, '\0');  // UTF-16 has these between its letters.
     return start.find(words) != std::string::npos;
   } catch (const Error&) {
     return false;
@@ -58,7 +58,7 @@ std::filesystem::path first_existing(const std::filesystem::path& folder,
   return {};
 }
 
-std::vector<std::string> Naming::names_in(const std::filesystem::path& folder) const {
+std::vector<std::string> ImageNaming::names_in(const std::filesystem::path& folder) const {
   const std::filesystem::path whole = resolve_path(folder, prefix + '0');
   const std::filesystem::path place = whole.parent_path().lexically_proximate(folder);
   std::string start = name_of(whole);
@@ -81,7 +81,7 @@ std::vector<std::string> Naming::names_in(const std::filesystem::path& folder) c
   return std::ranges::max_element(series, {}, [](const auto& entry) { return entry.second.size(); })->second;
 }
 
-FileSet Naming::files_in(const std::filesystem::path& folder) const {
+FileSet ImageNaming::files_in(const std::filesystem::path& folder) const {
   const std::vector<std::string> names = names_in(folder);
   if (!names.empty()) {
     FileSet loose = file_set(names, folder);
@@ -101,7 +101,7 @@ FileSet Naming::files_in(const std::filesystem::path& folder) const {
                                                                               : FileSet{"", names};
 }
 
-void take_numbered_images(ScanSettings& scan, const Naming& naming, Index first) {
+void take_numbered_images(ScanSettings& scan, const ImageNaming& naming, Index first) {
   scan.projections.files = naming.files_in(scan.folder);
   const std::vector<std::string> names = naming.names_in(scan.folder);
   if (names.empty()) return;
@@ -114,7 +114,7 @@ void take_numbered_images(ScanSettings& scan, const Naming& naming, Index first)
                                     names.front(), first)});
 }
 
-double tidied(double value, int digits) {
+double round_to_digits(double value, int digits) {
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value) + 0.0;
 }
 

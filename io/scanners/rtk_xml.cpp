@@ -50,7 +50,8 @@ struct RtkView {
             .offset_y = dot(frame.center, v)};
   }
 
-  /// From a point in space to the detector's coordinates. RTK refuses a file in which it disagrees.
+  /// The matrix takes a point in space to the detector's coordinates. RTK refuses a file in which it
+  /// disagrees.
   [[nodiscard]] std::string matrix_text() const {
     const Vec3 w = to_world(kAlongZ);
     std::string text;
@@ -93,7 +94,7 @@ void take_tag(const XmlFile& xml, pugi::xml_node node, RtkView& view) {
   }
 }
 
-/// The inverse of place_pixels().
+/// This is the inverse of place_pixels().
 View frame_of(const View& view, const View& pixels) {
   const Vec3 a = pixels.column_step;
   const Vec3 b = pixels.row_step;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The geometry file of the Reconstruction Toolkit. It places each view's detector plane, and leaves the
+// The geometry file of the Reconstruction Toolkit places each view's detector plane, and leaves the
 // pixels to the header of the images.
 
 #include <filesystem>
@@ -12,15 +12,15 @@
 
 namespace recon::io {
 
-/// For each view the source, the origin of the detector's coordinates, and its two unit vectors.
+/// Returns for each view the source, the origin of the detector's coordinates, and its two unit vectors.
 std::vector<View> read_rtk_xml(const std::filesystem::path& path);
 
-/// The middle of an image and its pixel steps, in the detector's coordinates. They are those of the header
-/// unless `pitch_mm` differs from it; then the image is centred.
+/// Returns the middle of an image and its pixel steps, in the detector's coordinates. They are those of the
+/// header unless `pitch_mm` differs from it; then the image is centred.
 View rtk_pixels(const std::optional<VolumeGrid>& header,
                 const std::optional<std::array<double, 2>>& pitch_mm);
 
-/// From the results of the two functions above.
+/// Combines the results of the two functions above.
 View place_pixels(const View& pixels, const View& frame);
 
 /// `stored` describes the images as their files hold them. The axis is turned to y, unless it is nearest to

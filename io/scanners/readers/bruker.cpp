@@ -1,4 +1,4 @@
-// Bruker SkyScan: the log of an acquisition, or that of a reconstruction, which repeats it.
+// A Bruker SkyScan is read from the log of an acquisition, or that of a reconstruction, which repeats it.
 
 #include <fmt/ranges.h>
 
@@ -13,8 +13,8 @@ namespace recon::io {
 namespace {
 
 /// The first part of a connected scan also has a log without its number.
-Naming bruker_naming(const std::filesystem::path& log, const KeyValueFile& file) {
-  Naming naming{"", {4, 8}};
+ImageNaming bruker_naming(const std::filesystem::path& log, const KeyValueFile& file) {
+  ImageNaming naming{"", {4, 8}};
   if (const auto digits = file.find("Acquisition/Filename Index Length"))
     naming.digits = {std::lround(*digits)};
   const std::string stated = file.text("Acquisition/Filename Prefix");
@@ -47,10 +47,11 @@ double bruker_pitch_mm(ScanSettings& scan, const KeyValueFile& file, double magn
                      "Camera Pixel Size {:.4g} um. Check the scale",
                      calibrated, camera)});
   }
-  return tidied((apart < 0.003 ? camera : calibrated) / 1000);
+  return round_to_digits((apart < 0.003 ? camera : calibrated) / 1000);
 }
 
-/// The columns Y1, Y2 and so on, in that order. Without titles, all but the one that counts the rows.
+/// Returns the columns Y1, Y2 and so on, in that order. Without titles, it returns all but the one that
+/// counts the rows.
 std::vector<NumberColumn> bruker_curves(const std::filesystem::path& table, std::size_t wanted) {
   std::vector<NumberColumn> columns = read_number_table(table, "y1").columns;
   std::erase_if(columns, [](const NumberColumn& column) { return !column.plain; });
@@ -69,7 +70,7 @@ std::vector<NumberColumn> bruker_curves(const std::filesystem::path& table, std:
   return columns;
 }
 
-/// A row for each image but the last, with how far to move it right and up.
+/// The table has a row for each image but the last, with how far to move it right and up.
 std::vector<Shift> bruker_listed_moves(const std::filesystem::path& table, Index images) {
   const std::vector<NumberColumn> curves = bruker_curves(table, 2);
   const Index rows = std::ssize(curves.front().values);
@@ -85,8 +86,8 @@ std::vector<Shift> bruker_listed_moves(const std::filesystem::path& table, Index
   return moves;
 }
 
-/// A row for each of a few images: its number, and the same two moves. The images between get theirs in
-/// proportion, as in the full tables. What the further curves hold is not published.
+/// The table has a row for each of a few images: its number, and the same two moves. The images between get
+/// theirs in proportion, as in the full tables. What the further curves hold is not published.
 std::vector<Shift> bruker_sampled_moves(const std::filesystem::path& table, Index images) {
   const std::vector<NumberColumn> curves = bruker_curves(table, 3);
   const std::vector<double>& at = curves[0].values;
@@ -101,7 +102,7 @@ std::vector<Shift> bruker_sampled_moves(const std::filesystem::path& table, Inde
     const Index before = std::max<Index>(after - 1, 0);
     const double share = after == 0 ? 0 : (place - at[before]) / (at[after] - at[before]);
     const auto move = [&](const NumberColumn& curve) {
-      return tidied(std::lerp(curve.values[before], curve.values[after], share), 6);
+      return round_to_digits(std::lerp(curve.values[before], curve.values[after], share), 6);
     };
     moves.push_back({move(curves[1]), move(curves[2])});
   }
@@ -158,7 +159,7 @@ void read_bruker(ScanSettings& scan) {
     throw InputError(
         "{} describes a helical scan, and how the log gives its path is not known. Write a scan file",
         scan.file.string());
-  const Naming naming = bruker_naming(scan.file, file);
+  const ImageNaming naming = bruker_naming(scan.file, file);
   const ImageSize size{file.need_count("Number of Columns"), file.need_count("Number of Rows")};
   const Index images = file.need_count("Number of Files");
   ProjectionSettings& p = scan.projections;
@@ -186,7 +187,7 @@ void read_bruker(ScanSettings& scan) {
   note_handedness(scan, "SkyScan's images are taken for the view from the source");
 }
 
-void thin_out_bruker(Paths& logs) {
+void select_bruker_scans(Paths& logs) {
   const auto of_result = [](const std::filesystem::path& log) {
     const std::string stem = lower_case(log.stem().string());
     return stem.substr(0, stem.find_last_not_of("0123456789_") + 1).ends_with("_rec");
@@ -200,17 +201,23 @@ void thin_out_bruker(Paths& logs) {
           first_existing(log.parent_path(), {bruker_naming(log, KeyValueFile(log)).prefix + ".log"});
       return own != log && all.contains(own);
     } catch (const InputError&) {
-      return false;  // opening it says what is wrong
+      return false;  // Opening it says what is wrong.
     }
   });
 }
 
-bool is_bruker_log(const std::filesystem::path& file) {
-  return extension_of(file) == ".log" && mentions(file, "object to source");
-}
+bool is_bruker_log(const std::filesystem::path& file) { return mentions(file, "object to source"); }
 
 }  // namespace
 
-const Reader kBrukerReader{"Bruker SkyScan", is_bruker_log, read_bruker, thin_out_bruker};
+extern const Reader kBrukerReader{
+    .format = "Bruker SkyScan",
+    .extensions = {".log"},
+    .read = read_bruker,
+    .recognizes = is_bruker_log,
+    .select_scans = select_bruker_scans,
+    .other_files = {{".oog", "is the log of a SkyScan reference scan, of a few views that measure drift"},
+                    {"_ts.csv", "holds only the shifts of a SkyScan scan"},
+                    {"_2dtransform.csv", "holds only the shifts of a SkyScan scan"}}};
 
 }  // namespace recon::io

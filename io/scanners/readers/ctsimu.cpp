@@ -1,4 +1,4 @@
-// CTSimU: a scenario has the geometry, and a file of metadata beside the projections says what they are
+// A CTSimU scenario has the geometry, and a file of metadata beside the projections says what they are
 // called.
 
 #include <nlohmann/json.hpp>
@@ -15,7 +15,7 @@ namespace {
 bool is_ctsimu_metadata(const std::filesystem::path& file) { return mentions(file, "\"ctsimu metadata\""); }
 
 bool is_ctsimu_file(const std::filesystem::path& file) {
-  return extension_of(file) == ".json" && (is_ctsimu_metadata(file) || mentions(file, "\"ctsimu scenario\""));
+  return is_ctsimu_metadata(file) || mentions(file, "\"ctsimu scenario\"");
 }
 
 Json json_at(const Json& json, const std::string& pointer) {
@@ -31,7 +31,7 @@ FileSet ctsimu_files(const std::filesystem::path& folder, const std::filesystem:
   const std::size_t number = whole.rfind('%');
   if (number == std::string::npos) return {whole, {}};
   const std::string extension = extension_of(whole);
-  return Naming{whole.substr(0, number), {}, {extension}}.files_in(folder);
+  return ImageNaming{whole.substr(0, number), {}, {extension}}.files_in(folder);
 }
 
 void take_ctsimu_images(ScanSettings& scan, const Json& images, const std::filesystem::path& place) {
@@ -90,14 +90,15 @@ void read_ctsimu_files(ScanSettings& scan) {
   if (const double level = scene.value(json_at(scenario, "/detector/gray_value/imax/value")); level > 0)
     p.white_level = level;
   if (metadata_file.empty()) {
-    const Naming beside{stem + '_', {}};
-    p.files = (beside.names_in(scan.folder).empty() ? Naming{"projections/" + beside.prefix, {}} : beside)
-                  .files_in(scan.folder);
+    const ImageNaming beside{stem + '_', {}};
+    p.files =
+        (beside.names_in(scan.folder).empty() ? ImageNaming{"projections/" + beside.prefix, {}} : beside)
+            .files_in(scan.folder);
   } else {
     take_ctsimu_images(scan, metadata.at("output").at("projections"),
                        metadata_file.parent_path().lexically_proximate(scan.folder));
   }
-  if (scene.has_secrets())
+  if (scene.has_unknown_deviations())
     scan.notes.push_back({"geometry.vectors",
                           "the scenario has deviations or drifts that it keeps from the reconstruction, and "
                           "they are left out"});
@@ -116,12 +117,16 @@ void read_ctsimu(ScanSettings& scan) {
 }
 
 /// Metadata also describe reconstructions.
-void thin_out_ctsimu(Paths& files) {
+void select_ctsimu_scans(Paths& files) {
   if (!std::ranges::all_of(files, is_ctsimu_metadata)) std::erase_if(files, is_ctsimu_metadata);
 }
 
 }  // namespace
 
-const Reader kCtsimuReader{"CTSimU", is_ctsimu_file, read_ctsimu, thin_out_ctsimu};
+extern const Reader kCtsimuReader{.format = "CTSimU",
+                                  .extensions = {".json"},
+                                  .read = read_ctsimu,
+                                  .recognizes = is_ctsimu_file,
+                                  .select_scans = select_ctsimu_scans};
 
 }  // namespace recon::io

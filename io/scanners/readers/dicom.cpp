@@ -1,4 +1,5 @@
-// DICOM projections, as a series or in one file: X-ray angiography, its enhanced form, and RT images.
+// DICOM projections come as a series or in one file. They may be X-ray angiography, its enhanced form, or RT
+// images.
 
 #include <map>
 
@@ -46,7 +47,8 @@ std::string scan_identity(const std::filesystem::path& file, const DicomHeader& 
   return frames_of(header) > 1 ? file.string() : (file.parent_path() / header.text(kSeriesUid)).string();
 }
 
-/// One a frame, or none. The increments may be one for all, offsets from the first angle, or steps.
+/// Returns an angle for each frame, or none. The increments may be one for all, offsets from the first angle,
+/// or steps.
 std::vector<double> dicom_angles(const DicomHeader& header) {
   const Index frames = frames_of(header);
   std::vector<double> angles = header.numbers(header.number({kPrimaryAngle}) ? kPrimaryAngle : kGantryAngle);
@@ -57,8 +59,8 @@ std::vector<double> dicom_angles(const DicomHeader& header) {
   const bool steps = most - least <= 2 * std::max(std::abs(least), std::abs(most)) && most - least < 10;
   angles.resize(frames, angles.front() + (steps ? 0 : increments.front()));
   for (Index n = 1; n < frames; ++n)
-    angles[n] = tidied(steps ? angles[n - 1] + increments[std::min(n, std::ssize(increments) - 1)]
-                             : angles[n - 1] + increments[n] - increments[n - 1]);
+    angles[n] = round_to_digits(steps ? angles[n - 1] + increments[std::min(n, std::ssize(increments) - 1)]
+                                      : angles[n - 1] + increments[n] - increments[n - 1]);
   return angles;
 }
 
@@ -126,7 +128,7 @@ void read_dicom(ScanSettings& scan) {
   take_dicom_geometry(scan, DicomHeader(scan.folder / first));
 }
 
-void thin_out_dicom(Paths& files) {
+void select_dicom_scans(Paths& files) {
   struct Series {
     std::filesystem::path first;
     Index views = 0;
@@ -137,7 +139,7 @@ void thin_out_dicom(Paths& files) {
       if (const DicomHeader header(file); is_projection(header))
         found.try_emplace(scan_identity(file, header), file).first->second.views += frames_of(header);
     } catch (const InputError&) {
-      continue;  // if it may belong to a series, reading that says so
+      continue;  // If it may belong to a series, reading that says so.
     }
   }
   Paths scans;
@@ -151,6 +153,12 @@ void thin_out_dicom(Paths& files) {
 
 }  // namespace
 
-const Reader kDicomReader{"DICOM", is_dicom_file, read_dicom, thin_out_dicom, true};
+extern const Reader kDicomReader{.format = "DICOM",
+                                 .extensions = {".dcm"},
+                                 .read = read_dicom,
+                                 .recognizes = is_dicom_file,
+                                 .select_scans = select_dicom_scans,
+                                 .for_exchange = true,
+                                 .any_extension = true};
 
 }  // namespace recon::io

@@ -1,4 +1,4 @@
-// Elekta XVI: _Frames.xml beside HIS images. The signs are RTK's, whose first row is the lowest.
+// Elekta XVI writes _Frames.xml beside HIS images. The signs are RTK's, whose first row is the lowest.
 
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
@@ -31,7 +31,7 @@ void read_elekta(ScanSettings& scan) {
       images.empty() ? ImageSize{512, 512} : open_image_file(images.front())->layout().size;
   p.white_level = 65536;
   p.flip_rows = true;
-  if (size.columns >= 256) p.crop_px = {4, 4, 4, 4};  // the panel's rim is unreliable
+  if (size.columns >= 256) p.crop_px = {4, 4, 4, 4};  // The panel's rim is unreliable.
 
   GeometrySettings& g = scan.geometry;
   g.source_to_axis_mm = 1000;
@@ -50,7 +50,8 @@ void read_elekta(ScanSettings& scan) {
         {elekta_value(xml, frame, "UCentre") / pitch, -elekta_value(xml, frame, "VCentre") / pitch});
     for (const int n : {0, 1}) mean[n] += shifts.back()[n] / static_cast<double>(frames.size());
   }
-  for (Shift& shift : shifts) shift = {tidied(shift[0] - mean[0], 6), tidied(shift[1] - mean[1], 6)};
+  for (Shift& shift : shifts)
+    shift = {round_to_digits(shift[0] - mean[0], 6), round_to_digits(shift[1] - mean[1], 6)};
   g.central_row_px = middle_of(size.rows) + mean[1];
   measure_axis_and_direction(scan, middle_of(size.columns) + mean[0]);
   note_handedness(scan, "the signs are those of RTK's reader");
@@ -60,6 +61,11 @@ bool is_elekta_file(const std::filesystem::path& file) { return name_of(file).en
 
 }  // namespace
 
-const Reader kElektaReader{"Elekta XVI", is_elekta_file, read_elekta};
+extern const Reader kElektaReader{
+    .format = "Elekta XVI",
+    .extensions = {".xml"},
+    .read = read_elekta,
+    .recognizes = is_elekta_file,
+    .other_files = {{"frame.dbf", "is the database of an older Elekta XVI, which recon cannot read"}}};
 
 }  // namespace recon::io

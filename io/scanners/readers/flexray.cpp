@@ -1,4 +1,5 @@
-// FleX-ray and other scanners of TESCAN XRE's. Three files say much the same, and any of them will do.
+// FleX-ray and other scanners of TESCAN XRE's write three files that say much the same, and any of them will
+// do.
 
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
@@ -15,7 +16,7 @@ constexpr const char* kDataSettings = "data settings xre.txt";
 constexpr const char* kScanSettings = "scan settings.txt";
 constexpr const char* kMetadata = "metadata.toml";
 constexpr const char* kWalnutVectors = "scan_geom_corrected.geom";
-/// The most trusted first.
+/// The most trusted file comes first.
 constexpr std::array kFlexrayNames{kWalnutVectors, "scan_geom_original.geom", kDataSettings, kScanSettings,
                                    kMetadata};
 
@@ -24,7 +25,7 @@ bool is_flexray_file(const std::filesystem::path& file) {
   return std::ranges::count(kFlexrayNames, name) > 0 && (name != kMetadata || mentions(file, "sdd"));
 }
 
-/// As the walnut collection has them: each row goes with an image from the other end, turned clockwise.
+/// In the walnut collection, each row goes with an image from the other end, turned clockwise.
 void read_walnut(ScanSettings& scan, std::vector<std::string> names) {
   std::vector<ViewNumbers> views = read_view_numbers(scan.file);
   std::ranges::reverse(views);
@@ -53,7 +54,8 @@ double flexray_pitch_mm(const KeyValueFile& file, const std::string& name, doubl
   return std::abs(stated / from_voxel - 1) < 0.002 ? stated : from_voxel;
 }
 
-/// From the detector's window: left, top, right and bottom. One file has the size in place of the last two.
+/// The size comes from the detector's window: left, top, right and bottom. One file has the size in place of
+/// the last two.
 std::optional<std::array<Index, 2>> flexray_size(const KeyValueFile& file, const std::string& name,
                                                  double pitch_mm) {
   std::string text = file.text(name == kDataSettings ? "import ROI" : "ROI (LTRB)");
@@ -100,11 +102,11 @@ void take_flexray_angles(ScanSettings& scan, const std::filesystem::path& path, 
 
 void read_flexray(ScanSettings& scan) {
   ProjectionSettings& p = scan.projections;
-  const Naming naming{"scan_", {}};
+  const ImageNaming naming{"scan_", {}};
   const std::vector<std::string> names = naming.names_in(scan.folder);
   take_numbered_images(scan, naming, 0);
   for (const auto& [prefix, set] : {std::pair{"io", &p.flat}, {"di", &p.dark}}) {
-    if (const auto found = Naming{prefix, {}}.names_in(scan.folder); !found.empty())
+    if (const auto found = ImageNaming{prefix, {}}.names_in(scan.folder); !found.empty())
       *set = file_set(found, scan.folder);
   }
   if (extension_of(scan.file) == ".geom") {
@@ -146,7 +148,7 @@ void read_flexray(ScanSettings& scan) {
   note_handedness(scan, "FleX-ray's images are taken for the view from the source");
 }
 
-void thin_out_flexray(Paths& files) {
+void select_flexray_scans(Paths& files) {
   const auto rank = [](const std::filesystem::path& file) {
     return std::ranges::find(kFlexrayNames, name_of(file)) - kFlexrayNames.begin();
   };
@@ -158,6 +160,13 @@ void thin_out_flexray(Paths& files) {
 
 }  // namespace
 
-const Reader kFlexrayReader{"FleX-ray", is_flexray_file, read_flexray, thin_out_flexray};
+extern const Reader kFlexrayReader{
+    .format = "FleX-ray",
+    .extensions = {".txt", ".geom", ".toml"},
+    .read = read_flexray,
+    .recognizes = is_flexray_file,
+    .select_scans = select_flexray_scans,
+    .other_files = {
+        {"data set settings.ini", "holds only the settings of a reconstruction by FleX-ray's program"}}};
 
 }  // namespace recon::io

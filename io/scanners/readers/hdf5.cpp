@@ -1,4 +1,4 @@
-// NXtomo and Data Exchange. Both come from synchrotrons, and may well lack what a cone beam needs.
+// NXtomo and Data Exchange both come from synchrotrons, and may well lack what a cone beam needs.
 
 #include <fmt/ranges.h>
 
@@ -28,9 +28,9 @@ void take_hdf5_distances(const Hdf5Entry& entry, GeometrySettings& g,
                  synchrotron ? "and that is a synchrotron with a parallel beam" : "as with a parallel beam"));
 }
 
-/// What a file says of a pixel's size in one direction.
+/// This is what a file says of a pixel's size in one direction.
 struct PixelSizes {
-  std::optional<double> element_mm;  ///< of the detector, before binning
+  std::optional<double> element_mm;  ///< This is the detector's own, before binning.
   std::optional<double> at_sample_mm;
   double binning = 1;
 };
@@ -39,7 +39,8 @@ struct PixelSizes {
 std::optional<double> hdf5_pitch_mm(const Hdf5Entry& entry, const GeometrySettings& g,
                                     const PixelSizes& sizes) {
   const auto [element, at_sample, binning] = sizes;
-  const std::optional<double> binned = element ? std::optional(tidied(*element * binning)) : std::nullopt;
+  const std::optional<double> binned =
+      element ? std::optional(round_to_digits(*element * binning)) : std::nullopt;
   if (!at_sample) return binned;
   if (!g.source_to_axis_mm || !g.source_to_detector_mm) {
     entry.note("geometry.pixel_mm",
@@ -48,10 +49,10 @@ std::optional<double> hdf5_pitch_mm(const Hdf5Entry& entry, const GeometrySettin
                            *at_sample));
     return binned;
   }
-  const double magnified = tidied(*at_sample * *g.source_to_detector_mm / *g.source_to_axis_mm);
+  const double magnified = round_to_digits(*at_sample * *g.source_to_detector_mm / *g.source_to_axis_mm);
   const auto agrees = [&](double pitch) { return std::abs(pitch / magnified - 1) < 0.01; };
   if (!binned || agrees(*binned)) return magnified;
-  if (agrees(*element)) return tidied(magnified * binning);
+  if (agrees(*element)) return round_to_digits(magnified * binning);
   entry.note("geometry.pixel_mm",
              fmt::format("the pixel's size at the sample means a pitch of {:.4g} mm, which is used, but the "
                          "detector's own is {:.4g} mm. Check the scale",
@@ -168,7 +169,7 @@ void read_hdf5(ScanSettings& scan) {
 }
 
 /// A NeXus file often links to others that hold its frames.
-void thin_out_hdf5(Paths& files) {
+void select_hdf5_scans(Paths& files) {
   const auto is_no_scan = [](const std::filesystem::path& path) {
     try {
       const Hdf5File file(path);
@@ -185,6 +186,10 @@ void thin_out_hdf5(Paths& files) {
 
 }  // namespace
 
-const Reader kHdf5Reader{"HDF5", is_hdf5_name, read_hdf5, thin_out_hdf5, true};
+extern const Reader kHdf5Reader{.format = "HDF5",
+                                .extensions = {".nxs", ".nx", ".h5", ".hdf", ".hdf5"},
+                                .read = read_hdf5,
+                                .select_scans = select_hdf5_scans,
+                                .for_exchange = true};
 
 }  // namespace recon::io

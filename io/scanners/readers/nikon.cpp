@@ -1,5 +1,5 @@
-// Nikon and X-Tek: .xtekct, with the angles in .ang or _ctdata.txt. The signs are those of the Core Imaging
-// Library, whose images are the view from behind the detector.
+// Nikon and X-Tek write an .xtekct, with the angles in .ang or _ctdata.txt. The signs are those of the Core
+// Imaging Library, whose images are the view from behind the detector.
 
 #include <fmt/ranges.h>
 
@@ -34,7 +34,7 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
   const double sign = turned * g.angle_step_deg.value_or(1) < 0 ? -1 : 1;
   std::vector<double>& angles = g.angles_deg.emplace();
   for (const double angle : listed)
-    angles.push_back(tidied(g.first_angle_deg.value_or(0) + sign * (angle - listed.front())));
+    angles.push_back(round_to_digits(g.first_angle_deg.value_or(0) + sign * (angle - listed.front())));
   const double nominal = static_cast<double>(listed.size() - 1) * g.angle_step_deg.value_or(0);
   if (std::abs(sign * turned - nominal) > std::abs(g.angle_step_deg.value_or(0)))
     scan.notes.push_back(
@@ -45,22 +45,23 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
 }
 
 /// The images' folder may be given by its path on the scanner.
-Naming nikon_naming(const std::filesystem::path& folder, const KeyValueFile& file, const std::string& name) {
+ImageNaming nikon_naming(const std::filesystem::path& folder, const KeyValueFile& file,
+                         const std::string& name) {
   std::string place = file.text("InputFolderName");
   place.erase(place.find_last_not_of("/\\") + 1);
   const std::string separator = file.text("InputSeparator");
-  std::vector<Naming> namings;
+  std::vector<ImageNaming> namings;
   for (const std::string& where : {place, place.substr(place.find_last_of("/\\") + 1), std::string()}) {
     for (const std::string& prefix : {name + (separator.empty() ? "_" : separator), name})
       namings.push_back({where.empty() ? prefix : fmt::format("{}/{}", where, prefix),
                          {std::lround(file.find("InputDigits").value_or(4))}});
   }
-  const auto found =
-      std::ranges::find_if(namings, [&](const Naming& naming) { return !naming.names_in(folder).empty(); });
+  const auto found = std::ranges::find_if(
+      namings, [&](const ImageNaming& naming) { return !naming.names_in(folder).empty(); });
   return found == namings.end() ? namings.front() : *found;
 }
 
-/// The operator's correction: Scale times a polynomial in the line integral.
+/// The operator's correction is Scale times a polynomial in the line integral.
 void take_nikon_hardening(ScanSettings& scan, const KeyValueFile& file) {
   for (const char* key : {"BeamHardeningLUTFile", "Scattering"}) {
     if (const std::string value = file.text(key); !value.empty() && parse_number(value) != 0.0)
@@ -68,8 +69,8 @@ void take_nikon_hardening(ScanSettings& scan, const KeyValueFile& file) {
   }
   std::vector<double> terms;
   for (int power = 0; power <= 4; ++power) {
-    terms.push_back(tidied(file.find("Scale").value_or(1) *
-                           file.find(fmt::format("CoefX{}", power)).value_or(power == 1 ? 1 : 0)));
+    terms.push_back(round_to_digits(file.find("Scale").value_or(1) *
+                                    file.find(fmt::format("CoefX{}", power)).value_or(power == 1 ? 1 : 0)));
   }
   while (!terms.empty() && terms.back() == 0) terms.pop_back();
   if (terms.size() < 2 || terms == std::vector<double>{0, 1}) return;
@@ -133,10 +134,16 @@ void read_nikon(ScanSettings& scan) {
         {"geometry.central_row_px", "the signs of DetectorOffsetX and DetectorOffsetY are not verified"});
 }
 
-bool is_nikon_file(const std::filesystem::path& file) { return extension_of(file) == ".xtekct"; }
-
 }  // namespace
 
-const Reader kNikonReader{"Nikon", is_nikon_file, read_nikon};
+extern const Reader kNikonReader{
+    .format = "Nikon",
+    .extensions = {".xtekct"},
+    .read = read_nikon,
+    .other_files = {{".xtekhelixct", "describes a helical scan of Nikon's, which recon cannot read"},
+                    {".ang", "holds only the angles of a Nikon scan"},
+                    {"_ctdata.txt", "holds only the angles of a Nikon scan"},
+                    {".ctinfo.xml", "holds only the description of a Nikon scan"},
+                    {".ctprofile.xml", "holds only the acquisition's profile of a Nikon scan"}}};
 
 }  // namespace recon::io

@@ -1,4 +1,5 @@
-// RX Solutions: unireconstruction.xml, and geom.csv with four points a view, in a frame whose axis is y.
+// RX Solutions writes unireconstruction.xml, and geom.csv with four points a view, in a frame whose axis is
+// y.
 
 #include <fmt/ranges.h>
 
@@ -15,7 +16,7 @@ constexpr const char* kRxProject = "unireconstruction.xml";
 constexpr const char* kRxTable = "geom.csv";
 
 /// The table names each image by its path on the scanner, whose last folder may have been kept.
-Naming rx_naming(const std::filesystem::path& folder, const std::filesystem::path& table) {
+ImageNaming rx_naming(const std::filesystem::path& folder, const std::filesystem::path& table) {
   std::string prefix = "img_";
   if (!table.empty()) {
     const std::string text = read_text(table);
@@ -23,8 +24,8 @@ Naming rx_naming(const std::filesystem::path& folder, const std::filesystem::pat
     if (start.size() < text.size()) prefix = start.substr(start.find_last_of("\\/\n\"") + 1);
     prefix.erase(prefix.find_last_not_of("0123456789") + 1);
   }
-  const Naming beside{prefix, {}};
-  return beside.names_in(folder).empty() ? Naming{"Proj/" + prefix, {}} : beside;
+  const ImageNaming beside{prefix, {}};
+  return beside.names_in(folder).empty() ? ImageNaming{"Proj/" + prefix, {}} : beside;
 }
 
 void read_rx_table(ScanSettings& scan, const std::filesystem::path& table, std::optional<ImageSize> size,
@@ -41,7 +42,7 @@ void read_rx_table(ScanSettings& scan, const std::filesystem::path& table, std::
     ViewNumbers& numbers =
         views.emplace_back(numbers_of({point(0), point(1), 1 / static_cast<double>(size->columns) * across,
                                        1 / static_cast<double>(size->rows) * down}));
-    for (double& number : numbers) number = tidied(number);
+    for (double& number : numbers) number = round_to_digits(number);
   }
   if (!size) return;
   scan.projections.image_size_px = {size->columns, size->rows};
@@ -88,11 +89,11 @@ void read_rx(ScanSettings& scan) {
   };
   const double to_axis = need(xml.root(), "geometry", "sod");
   const double to_detector = need(xml.root(), "geometry", "sdd");
-  const double pitch = tidied(
+  const double pitch = round_to_digits(
       need(first_named(xml.root(), "volume_acquisition"), "voxelSize", "X") * to_detector / to_axis, 5);
 
   ProjectionSettings& p = scan.projections;
-  const Naming naming = rx_naming(scan.folder, table);
+  const ImageNaming naming = rx_naming(scan.folder, table);
   p.files = naming.files_in(scan.folder);
   std::optional<ImageSize> size;
   if (const auto names = naming.names_in(scan.folder); !names.empty())
@@ -128,12 +129,16 @@ bool is_rx_file(const std::filesystem::path& file) {
   return name_of(file) == kRxProject || (name_of(file) == kRxTable && mentions(file, "imager"));
 }
 
-void thin_out_rx(Paths& files) {
+void select_rx_scans(Paths& files) {
   std::erase_if(files, [](const std::filesystem::path& file) { return name_of(file) == kRxTable; });
 }
 
 }  // namespace
 
-const Reader kRxReader{"RX Solutions", is_rx_file, read_rx, thin_out_rx};
+extern const Reader kRxReader{.format = "RX Solutions",
+                              .extensions = {".xml", ".csv"},
+                              .read = read_rx,
+                              .recognizes = is_rx_file,
+                              .select_scans = select_rx_scans};
 
 }  // namespace recon::io

@@ -1,4 +1,4 @@
-// Varian TrueBeam: Scan.xml, with XIM images under Acquisitions and air scans under Calibrations.
+// Varian TrueBeam writes Scan.xml, with XIM images under Acquisitions and air scans under Calibrations.
 
 #include "io/images/vendor/xim_header.hpp"
 #include "io/scan/discover.hpp"
@@ -11,17 +11,17 @@
 namespace recon::io {
 namespace {
 
-Naming varian_naming(const std::filesystem::path& folder) {
-  std::vector<Naming> found;
+ImageNaming varian_naming(const std::filesystem::path& folder) {
+  std::vector<ImageNaming> found;
   for (const auto& place : subfolders(resolve_path(folder, "Acquisitions"))) {
-    Naming naming{(place.lexically_proximate(folder) / "Proj_").string(), {}, {".xim"}};
+    ImageNaming naming{(place.lexically_proximate(folder) / "Proj_").string(), {}, {".xim"}};
     if (!naming.names_in(folder).empty()) found.push_back(std::move(naming));
   }
   if (found.size() > 1) {
     throw InputError("{} holds several acquisitions, such as {} and {}. Move all but one away",
                      folder.string(), found[0].prefix, found[1].prefix);
   }
-  return found.empty() ? Naming{"Acquisitions/Proj_", {}, {".xim"}} : found.front();
+  return found.empty() ? ImageNaming{"Acquisitions/Proj_", {}, {".xim"}} : found.front();
 }
 
 /// Later versions have a set for each direction of the gantry.
@@ -49,7 +49,7 @@ std::vector<std::string> varian_air_scans(ScanSettings& scan, bool bowtie, bool 
   return names;
 }
 
-/// The mean reading of the chamber that watches the tube; 0 if there is none.
+/// Returns the mean reading of the chamber that watches the tube, or 0 if there is none.
 double take_varian_air(ScanSettings& scan, const XmlFile& xml, pugi::xml_node acquisition) {
   const std::string bowtie = lower_case(first_named(acquisition, "Bowtie").child_value());
   const bool clockwise =
@@ -88,9 +88,9 @@ void take_varian_panel(GeometrySettings& g, ImageSize size, std::array<double, 2
     const double px_per_cm = -10 / pitch_mm[axis];
     const double usual = median(offsets_cm[axis]);
     (axis == 0 ? g.axis_fallback_px : g.central_row_px) =
-        tidied(middle_of(axis == 0 ? size.columns : size.rows) + usual * px_per_cm, 7);
+        round_to_digits(middle_of(axis == 0 ? size.columns : size.rows) + usual * px_per_cm, 7);
     for (std::size_t n = 0; n < shifts.size(); ++n) {
-      shifts[n][axis] = tidied((offsets_cm[axis][n] - usual) * px_per_cm, 4);
+      shifts[n][axis] = round_to_digits((offsets_cm[axis][n] - usual) * px_per_cm, 4);
       sags = sags || std::abs(shifts[n][axis]) > kLeastSagPx;
     }
   }
@@ -118,12 +118,12 @@ std::array<std::vector<double>, 2> take_varian_frames(ScanSettings& scan,
                        (scan.folder / name).string());
     kept.push_back(name);
     // Varian's scale has 180 degrees at the top, and runs against the patient's frame.
-    angles.push_back(tidied(180 - *angle));
+    angles.push_back(round_to_digits(180 - *angle));
     for (const std::size_t axis : {0, 1}) {
       if (const auto offset = varian_reading(frame, axis == 0 ? "KVDetectorLat" : "KVDetectorLng"))
         offsets_cm[axis].push_back(*offset);
     }
-    if (air_chamber > 0 && chamber) exposures.push_back(tidied(*chamber / air_chamber));
+    if (air_chamber > 0 && chamber) exposures.push_back(round_to_digits(*chamber / air_chamber));
   }
   if (kept.empty()) throw InputError("all {} frames of {} are empty", names.size(), scan.file.string());
   if (exposures.size() == kept.size()) {
@@ -162,7 +162,7 @@ void read_varian(ScanSettings& scan) {
 
   g.axis_fallback_px = middle_of(columns) - xml.find(acquisition, "ImagerLat").value_or(0) / across;
 
-  const Naming naming = varian_naming(scan.folder);
+  const ImageNaming naming = varian_naming(scan.folder);
   scan.projections.files = naming.files_in(scan.folder);
   if (const auto names = naming.names_in(scan.folder); names.empty()) {
     g.angle_step_deg =
@@ -184,6 +184,11 @@ bool is_varian_file(const std::filesystem::path& file) {
 
 }  // namespace
 
-const Reader kVarianReader{"Varian", is_varian_file, read_varian};
+extern const Reader kVarianReader{
+    .format = "Varian",
+    .extensions = {".xml"},
+    .read = read_varian,
+    .recognizes = is_varian_file,
+    .other_files = {{".hnd", "is an image of Varian's older OBI, which recon cannot read"}}};
 
 }  // namespace recon::io

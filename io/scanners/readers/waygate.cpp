@@ -1,4 +1,4 @@
-// Waygate, formerly GE phoenix: .pca.
+// Waygate, formerly GE phoenix, describes a scan in a .pca file.
 
 #include "io/scanners/reader.hpp"
 #include "io/text/key_value_file.hpp"
@@ -33,8 +33,8 @@ void read_waygate(ScanSettings& scan) {
   note_waygate_options(scan, file);
   const ImageSize size{file.need_count("Image/DimX"), file.need_count("Image/DimY")};
   ProjectionSettings& p = scan.projections;
-  Naming naming{scan.file.stem().string(), {5}};
-  if (const Naming other{naming.prefix + '_', {5}};
+  ImageNaming naming{scan.file.stem().string(), {5}};
+  if (const ImageNaming other{naming.prefix + '_', {5}};
       naming.names_in(scan.folder).empty() && !other.names_in(scan.folder).empty())
     naming = other;
   take_numbered_images(scan, naming, 1);
@@ -51,7 +51,7 @@ void read_waygate(ScanSettings& scan) {
   g.source_to_detector_mm = file.need("Geometry/FDD");
   // The detector's own pitch is from before any binning.
   const auto pitch = [&](std::string_view key) {
-    return tidied(file.need(key) * *g.source_to_detector_mm / *g.source_to_axis_mm, 6);
+    return round_to_digits(file.need(key) * *g.source_to_detector_mm / *g.source_to_axis_mm, 6);
   };
   g.pixel_mm = {pitch("Geometry/VoxelSizeX"), pitch("Geometry/VoxelSizeY")};
   g.angle_step_deg = file.need("CT/RotationSector") / static_cast<double>(*p.count);
@@ -62,10 +62,15 @@ void read_waygate(ScanSettings& scan) {
   note_handedness(scan, "Waygate's images are taken for the view from the source");
 }
 
-bool is_waygate_file(const std::filesystem::path& file) { return extension_of(file) == ".pca"; }
-
 }  // namespace
 
-const Reader kWaygateReader{"Waygate", is_waygate_file, read_waygate};
+extern const Reader kWaygateReader{
+    .format = "Waygate",
+    .extensions = {".pca"},
+    .read = read_waygate,
+    .other_files = {{".pcj", "holds only the motors' positions of a Waygate scan"},
+                    {".pcp", "holds only the exposures' record of a Waygate scan"},
+                    {".pcr", "holds only the settings of a reconstruction by Waygate's program"},
+                    {".dtxml", "holds only the description of a Waygate project"}}};
 
 }  // namespace recon::io

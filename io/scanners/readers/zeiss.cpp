@@ -1,4 +1,5 @@
-// Zeiss Xradia: .txrm, which holds its images too. The first stored pixel is taken for the bottom left one.
+// Zeiss Xradia writes a .txrm, which holds its images too. The first stored pixel is taken for the bottom
+// left one.
 
 #include "io/images/vendor/ole_file.hpp"
 #include "io/scanners/reader.hpp"
@@ -24,7 +25,7 @@ void take_zeiss_shifts(ScanSettings& scan, const OleFile& file, Index views) {
   const auto down = file.numbers<float>("Alignment/Y-Shifts");
   if (std::ssize(across) < views || std::ssize(down) < views) return;
   std::vector<Shift> shifts(views);
-  for (Index n = 0; n < views; ++n) shifts[n] = {tidied(-across[n], 7), tidied(down[n], 7)};
+  for (Index n = 0; n < views; ++n) shifts[n] = {round_to_digits(-across[n], 7), round_to_digits(down[n], 7)};
   if (std::ranges::count(shifts, Shift{}) == views) return;
   scan.geometry.shifts_px = std::move(shifts);
   scan.notes.push_back(
@@ -45,7 +46,8 @@ void take_zeiss_exposures(ScanSettings& scan, const OleFile& file, Index views) 
     if (const float time = file.first<float>(stream).value_or(0); is_time(time)) of_flat = time;
   }
   std::vector<double> exposures(views);
-  std::ranges::transform(times, exposures.begin(), [&](float time) { return tidied(time / of_flat, 6); });
+  std::ranges::transform(times, exposures.begin(),
+                         [&](float time) { return round_to_digits(time / of_flat, 6); });
   if (std::ranges::all_of(exposures, [](double exposure) { return std::abs(exposure - 1) < 1e-3; })) return;
   scan.projections.exposures = std::move(exposures);
   scan.projections.exposure_use = Use::automatic;
@@ -81,26 +83,23 @@ void read_zeiss(ScanSettings& scan) {
       scan.notes.push_back(
           {"geometry.source_to_detector_mm",
            fmt::format("{} runs from {} to {} mm, and only the first view's is used", stream, least, most)});
-    return tidied(std::abs(values.front()), 7);
+    return round_to_digits(std::abs(values.front()), 7);
   };
   const double to_axis = g.source_to_axis_mm.emplace(distance("StoRADistance"));
   g.source_to_detector_mm = to_axis + distance("DtoRADistance");
-  const double pitch = tidied(need("PixelSize", 1).front() / 1000.0 * *g.source_to_detector_mm / to_axis, 7);
+  const double pitch =
+      round_to_digits(need("PixelSize", 1).front() / 1000.0 * *g.source_to_detector_mm / to_axis, 7);
   g.pixel_mm = {pitch, pitch};
   std::vector<double>& angles = g.angles_deg.emplace();
-  for (const float angle : need("Angles", layout.pages)) angles.push_back(tidied(-angle, 7));
+  for (const float angle : need("Angles", layout.pages)) angles.push_back(round_to_digits(-angle, 7));
   take_zeiss_shifts(scan, file, layout.pages);
   measure_axis_and_direction(
       scan, middle_of(layout.size.columns) - file.first<float>("ReconSettings/CenterShift").value_or(0));
   note_handedness(scan, "Zeiss's images are taken for the view from the source, with the bottom row first");
 }
 
-bool is_zeiss_file(const std::filesystem::path& file) {
-  return extension_of(file) == ".txrm" || extension_of(file) == ".xrm";
-}
-
 /// Beside a scan lie single images, and the few views that measure its drift or warm the source.
-void thin_out_zeiss(Paths& files) {
+void select_zeiss_scans(Paths& files) {
   const auto is_aside = [](const std::filesystem::path& file) {
     return extension_of(file) == ".xrm" || name_of(file).ends_with("_drift.txrm") ||
            name_of(file).find("_warmup") != std::string::npos;
@@ -110,6 +109,11 @@ void thin_out_zeiss(Paths& files) {
 
 }  // namespace
 
-const Reader kZeissReader{"Zeiss Xradia", is_zeiss_file, read_zeiss, thin_out_zeiss};
+extern const Reader kZeissReader{
+    .format = "Zeiss Xradia",
+    .extensions = {".txrm", ".xrm"},
+    .read = read_zeiss,
+    .select_scans = select_zeiss_scans,
+    .other_files = {{".txm", "is a volume that Zeiss's program has reconstructed"}}};
 
 }  // namespace recon::io

@@ -1,27 +1,16 @@
-// RTK's XML and ASTRA's vectors. Both are keys of the scan file, so all that is left to find is the images.
+// ASTRA's vectors are a key of the scan file, so all that is left to find is the images.
 
 #include "io/scanners/reader.hpp"
-#include "io/scanners/rtk_xml.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/view_tables.hpp"
 
 namespace recon::io {
 namespace {
 
-bool is_rtk_file(const std::filesystem::path& file) {
-  return extension_of(file) == ".xml" && mentions(file, "rtkthreedcirculargeometry");
-}
-
-void read_rtk(ScanSettings& scan) {
-  find_images_for(scan, std::ssize(read_rtk_xml(scan.file)));
-  scan.geometry.rtk_file = scan.file.filename().string();
-}
-
 bool is_astra_file(const std::filesystem::path& file) {
-  const std::string extension = extension_of(file);
+  if (extension_of(file) == ".geom") return true;
   const bool named =
       name_of(file).find("vec") != std::string::npos || name_of(file).find("astra") != std::string::npos;
-  if (extension != ".txt" && extension != ".csv") return extension == ".geom";
   if (name_of(file).find("cone_vec") != std::string::npos) return true;
   try {
     return (named || mentions(file, "cone_vec")) && !read_view_numbers(file).empty();
@@ -40,7 +29,10 @@ void read_astra(ScanSettings& scan) {
 
 }  // namespace
 
-const Reader kRtkReader{"RTK", is_rtk_file, read_rtk, nullptr, true};
-const Reader kAstraReader{"ASTRA vectors", is_astra_file, read_astra, nullptr, true};
+extern const Reader kAstraReader{.format = "ASTRA vectors",
+                                 .extensions = {".txt", ".csv", ".geom"},
+                                 .read = read_astra,
+                                 .recognizes = is_astra_file,
+                                 .for_exchange = true};
 
 }  // namespace recon::io

@@ -102,8 +102,8 @@ void add_batch(CLI::App& program, Arguments& a) {
   program.option_defaults()->group(kBatchGroup);
   program
       .add_option("-o,--output", a.job.output,
-                  "The volume: .nrrd, .nhdr, .tif, s_%04d.tif, .nii, .nii.gz, .mha, .mhd, .dcm or .vgi. Or a "
-                  "folder, where each scan gets a volume, a report and a preview")
+                  "The volume: " + io::list_endings() +
+                      ". Or a folder, where each scan gets a volume, a report and a preview")
       ->type_name("FILE|FOLDER");
   add_resources(program, a);
   program

@@ -1,5 +1,6 @@
 #include "app/gui/file_commands.hpp"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <QApplication>
@@ -147,8 +148,8 @@ void FileCommands::choose_folder() {
 void FileCommands::choose_file() {
   const QString path = QFileDialog::getOpenFileName(
       window_, "Open a scan or a volume", preferences::kLastFolder.get(),
-      "Scans and volumes (*.toml *.xtekct *.log *.pca *.txt *.xml *.json *.geom *.txrm *.nxs *.nx *.h5 *.hdf "
-      "*.hdf5 *.dcm *.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff *.png);;All files (*)");
+      text("Scans and volumes (*.toml *{} *.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff *.png);;All files (*)",
+           fmt::join(io::scanner_extensions(), " *")));
   if (path.isEmpty()) return;
   preferences::kLastFolder.set(QFileInfo(path).path());
   open(path);

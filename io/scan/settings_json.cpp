@@ -43,13 +43,12 @@ Number decode_number(const Key& key, const Json& json) {
 
 template <class Choice>
 Choice decode_choice(const Key& key, const Json& json) {
-  constexpr auto kWords = words_for(Choice{});
-  const auto word = std::ranges::find(kWords, json.is_string() ? lower_case(json.get<std::string>()) : "");
-  if (word == kWords.end()) {
-    reject(key, json,
-           fmt::format("{}\"{}\"", kWords.size() > 1 ? "one of " : "", fmt::join(kWords, "\", \"")));
+  const auto words = words_for(Choice{});
+  const auto word = std::ranges::find(words, json.is_string() ? lower_case(json.get<std::string>()) : "");
+  if (word == words.end()) {
+    reject(key, json, fmt::format("{}\"{}\"", words.size() > 1 ? "one of " : "", fmt::join(words, "\", \"")));
   }
-  return static_cast<Choice>(word - kWords.begin());
+  return static_cast<Choice>(word - words.begin());
 }
 
 template <class Value>

@@ -22,18 +22,6 @@
 namespace recon::gui {
 namespace {
 
-/// In the order of io::VolumeFormat, and then the surface.
-constexpr std::array kFormatNames{"NRRD",
-                                  "NRRD with a detached header",
-                                  "TIFF stack (BigTIFF)",
-                                  "TIFF series",
-                                  "NIfTI",
-                                  "MetaImage",
-                                  "MetaImage with a detached header",
-                                  "DICOM CT series",
-                                  "Raw with a .vgi header",
-                                  "STL surface"};
-
 class ExportDialog final : public QDialog {
  public:
   ExportDialog(QWidget& parent, const Viewer& viewer) : QDialog(&parent) {
@@ -96,11 +84,10 @@ class ExportDialog final : public QDialog {
       return chosen;
     }
     io::OutputSettings& output = chosen.request.settings;
-    output.format = static_cast<io::VolumeFormat>(format_->currentIndex());
-    output.type = output.format == io::VolumeFormat::dicom
-                      ? io::VoxelType::uint16
-                      : static_cast<io::VoxelType>(type_->currentIndex());
-    output.compress = compress_->isChecked() && output.format <= io::VolumeFormat::nifti;
+    output.format = static_cast<io::VolumeFormatId>(format_->currentIndex());
+    const io::VolumeFormat& format = io::volume_format(output.format);
+    output.type = format.only_type.value_or(static_cast<io::VoxelType>(type_->currentIndex()));
+    output.compress = compress_->isChecked() && format.compression != io::Compression::none;
     if (output.type != io::VoxelType::float32 && !(low_->text() + high_->text()).trimmed().isEmpty())
       output.window = {{low_->number().value_or(NAN), high_->number().value_or(NAN)}};
     return chosen;
@@ -110,7 +97,8 @@ class ExportDialog final : public QDialog {
   [[nodiscard]] bool is_surface() const { return format_->currentIndex() + 1 == format_->count(); }
 
   void add_formats(const Viewer& viewer) {
-    for (const char* name : kFormatNames) format_->addItem(name);
+    for (const io::VolumeFormat* format : io::volume_formats()) format_->addItem(format->label);
+    format_->addItem("STL surface");
     type_->addItems({"32-bit float", "16-bit", "8-bit"});
     QPushButton* shown = button("As shown", "Takes the window of the slices on the screen");
     shown->setAutoDefault(false);
@@ -160,10 +148,11 @@ class ExportDialog final : public QDialog {
     const auto [request, threshold] = choice();
     const io::OutputSettings& output = request.settings;
     const bool whole_numbers = output.type != io::VoxelType::float32;
-    form_->setRowVisible(type_, !threshold && output.format != io::VolumeFormat::dicom);
+    const io::VolumeFormat& format = io::volume_format(output.format);
+    form_->setRowVisible(type_, !threshold && !format.only_type);
     form_->setRowVisible(window_, whole_numbers);
     form_->setRowVisible(level_, threshold.has_value());
-    form_->setRowVisible(compress_, !threshold && output.format <= io::VolumeFormat::nifti);
+    form_->setRowVisible(compress_, !threshold && format.compression != io::Compression::none);
 
     const auto [x, y, z] = request.voxels;
     QString words = text("{} × {} × {} voxels", x.size(), y.size(), z.size());
@@ -205,7 +194,7 @@ ExportFields fields_of(const io::OutputSettings& output) {
   ExportFields fields;
   const io::OutputSettings plain;
   if (output.format != plain.format || output.type != plain.type || output.compress != plain.compress) {
-    fields = {{"format", kFormatNames[static_cast<std::size_t>(output.format)]},
+    fields = {{"format", io::volume_format(output.format).label},
               {"type", static_cast<int>(output.type)},
               {"compress", output.compress}};
   }

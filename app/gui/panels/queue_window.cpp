@@ -211,7 +211,7 @@ void QueueWindow::open_entry(int index) {
     return;
   }
   const io::VolumeName name(entry.job.output, false);
-  if (name.is_series() || name.compressed() || name.format() == io::VolumeFormat::vgi) {
+  if (name.is_series() || name.compressed() || !name.format().readable) {
     QDesktopServices::openUrl(to_url(std::filesystem::path(entry.job.report).replace_extension(".png")));
   } else {
     Q_EMIT open_wanted(to_qt(entry.job.output));

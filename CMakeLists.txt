@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.28)
 project(recon VERSION 0.1.0 LANGUAGES C CXX)
 
 option(RECON_CUDA "Build the CUDA back end" ON)
-option(RECON_MPI "Build --mpi, against the header of Open MPI" ON)
+option(RECON_MPI "Build the plug-in of --mpi, for the MPI that CMake finds" ON)
 option(RECON_APP "Build the desktop app" ON)
 option(RECON_PYTHON "Build the Python package" ON)
 option(RECON_BUNDLE "Install the libraries that the programs need" ON)

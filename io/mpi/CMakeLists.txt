@@ -1,14 +1,23 @@
-add_library(recon_mpi STATIC launch.cpp link.cpp)
-target_link_libraries(recon_mpi PUBLIC recon_engine PRIVATE Threads::Threads)
+add_library(recon_mpi STATIC launch.cpp link.cpp transport.cpp)
+set_target_properties(recon_mpi PROPERTIES UNITY_BUILD ON)
+target_compile_options(recon_mpi PRIVATE -Wno-subobject-linkage)
+target_link_libraries(recon_mpi PUBLIC recon_engine PRIVATE recon_io Threads::Threads ${CMAKE_DL_LIBS})
+
+# The build has the plug-in and its source in the same places as an installed tree.
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/recon)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/plugin ${PROJECT_BINARY_DIR}/share/recon/mpi SYMBOLIC)
 
 if(NOT RECON_MPI)
-  target_sources(recon_mpi PRIVATE without_mpi.cpp)
   return()
 endif()
 
-# Only the header is needed: the library is loaded at run time.
-find_path(MPI_INCLUDE_DIR mpi.h PATH_SUFFIXES openmpi openmpi/include REQUIRED)
-target_sources(recon_mpi PRIVATE mpi_library.cpp open_mpi.cpp)
-target_include_directories(recon_mpi SYSTEM PRIVATE ${MPI_INCLUDE_DIR})
-target_compile_definitions(recon_mpi PRIVATE OMPI_SKIP_MPICXX)
-target_link_libraries(recon_mpi PRIVATE ${CMAKE_DL_LIBS})
+# Only the plug-in is linked to MPI, so the program starts on a machine that has none.
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI REQUIRED COMPONENTS CXX)
+add_library(recon_mpi_plugin MODULE plugin/plugin.cpp)
+target_link_libraries(recon_mpi_plugin PRIVATE MPI::MPI_CXX)
+# A RUNPATH, unlike an RPATH, gives way to the LD_LIBRARY_PATH of a cluster's modules.
+target_link_options(recon_mpi_plugin PRIVATE LINKER:--enable-new-dtags)
+set_target_properties(recon_mpi_plugin PROPERTIES
+  PREFIX "" OUTPUT_NAME recon-mpi LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/recon)
+add_dependencies(recon_mpi recon_mpi_plugin)

@@ -1,16 +1,16 @@
 #pragma once
 
-// What a launcher tells its processes, before any MPI is loaded.
+// A launcher describes the launch in the environment, which can be read before any MPI is loaded.
 
 #include <optional>
 #include <string>
 
 namespace recon::mpi {
 
-/// Whether mpirun, srun or the like started this process.
+/// Returns whether mpirun, srun or the like started this process.
 bool is_launched();
 
-/// How many it started, if it says.
+/// The launcher has started at least this many ranks.
 std::optional<int> launched_ranks();
 
 std::string node_name();

@@ -19,11 +19,11 @@ namespace {
 using Seconds = std::chrono::duration<double>;
 
 /// MPI's own waits spin, and would take a core from the work.
-constexpr Seconds kPause{0.001};
-constexpr double kHeartbeatsInPatience = 10;
-/// For what waits on a file server that thousands of processes share: starting, and progress.
-constexpr double kLongPatience = 5;
-constexpr double kFarewellSeconds = 0.2;
+constexpr Seconds kPollInterval{0.001};
+constexpr double kHeartbeatsPerTimeout = 10;
+/// Starting and progress get this many timeouts, since they wait on a file server that many processes share.
+constexpr double kSlowTimeouts = 5;
+constexpr double kAbortSeconds = 0.2;
 constexpr std::size_t kBroadcastBytes = std::size_t{1} << 20;
 
 Bytes bytes_of(std::string_view text) {
@@ -38,25 +38,25 @@ std::string text_of(const Bytes& bytes) {
 }  // namespace
 
 struct Link::State {
-  explicit State(double patience_seconds) : patience(patience_seconds) {}
+  explicit State(double timeout_seconds) : timeout(timeout_seconds) {}
 
-  const double patience;
+  const double timeout;
   std::stop_source broken;
   std::atomic<bool> watched = false;
   std::atomic<bool> progressed = false;
-  std::mutex mutex;  // for all below
+  std::mutex mutex;  // This guards all members below.
   std::condition_variable_any changed;
   int rank = 0;
   int rank_on_node = 0;
-  int size = 0;  // until MPI has started
+  int size = 0;  // It stays 0 until MPI has started.
   std::deque<Packet> outbox;
   std::deque<Packet> inbox;
-  Bytes broadcast;  // the courier's while `broadcasting`
+  Bytes broadcast;  // The progress thread owns this while `broadcasting` is set.
   bool broadcasting = false;
   bool closing = false;
   bool dismissed = false;
   bool ended = false;
-  std::string farewell;  // for the other ranks, if this one is the first to give up
+  std::string abort_reason;  // The other ranks get this if this one is the first to give up.
   std::exception_ptr failure;
 
   void change(const std::function<void()>& how) {
@@ -71,7 +71,7 @@ struct Link::State {
     change([&] {
       if (failure) return;
       failure = error;
-      farewell = for_others;
+      abort_reason = for_others;
     });
     broken.request_stop();
   }
@@ -91,19 +91,19 @@ struct Link::State {
   }
 };
 
-/// The thread that talks to MPI.
-class Link::Courier {
+/// This thread makes every call to MPI.
+class Link::ProgressThread {
  public:
-  explicit Courier(std::shared_ptr<State> state) : state_(std::move(state)) {}
+  explicit ProgressThread(std::shared_ptr<State> state) : state_(std::move(state)) {}
 
   void run() {
     try {
       start();
       while (!state_->broken.stop_requested() &&
              !(said_goodbye_ && peers_.empty() && !transport_->is_sending()))
-        turn();
+        poll();
       if (state_->broken.stop_requested()) {
-        take_leave();
+        send_abort();
       } else {
         transport_->finalize();
       }
@@ -128,8 +128,8 @@ class Link::Courier {
       if ((peer == 0) != (rank == 0)) all_peers_.push_back(peer);
     }
     for (const int peer : all_peers_) peers_[peer] = {};
-    tell_all(Tag::heartbeat, node_name());
-    last_turn_ = {};
+    send_to_all(Tag::heartbeat, node_name());
+    last_poll_ = {};
     state_->change([&] {
       state_->rank = rank;
       state_->rank_on_node = transport_->rank_on_node();
@@ -137,12 +137,12 @@ class Link::Courier {
     });
   }
 
-  void tell_all(Tag tag, std::string_view text) {
+  void send_to_all(Tag tag, std::string_view text) {
     for (const int peer : all_peers_) transport_->send({peer, tag, bytes_of(text)});
   }
 
-  void turn() {
-    send_what_waits();
+  void poll() {
+    send_queued();
     bool busy = transport_->is_sending();
     while (std::optional<Packet> packet = transport_->receive()) take(std::move(*packet));
     if (in_broadcast_) {
@@ -150,16 +150,16 @@ class Link::Courier {
       if (!in_broadcast_) state_->change([&] { state_->broadcasting = false; });
       busy = true;
     }
-    keep_time();
+    check_timeouts();
     if (busy) {
       std::this_thread::yield();
     } else {
-      state_->wait_at_most(kPause.count(), {},
+      state_->wait_at_most(kPollInterval.count(), {},
                            [&] { return !state_->outbox.empty() || state_->broadcasting; });
     }
   }
 
-  void send_what_waits() {
+  void send_queued() {
     std::unique_lock lock(state_->mutex);
     std::deque<Packet> packets = std::exchange(state_->outbox, {});
     const bool begin_broadcast = state_->broadcasting && !in_broadcast_;
@@ -167,7 +167,7 @@ class Link::Courier {
     lock.unlock();
     for (Packet& packet : packets) transport_->send(std::move(packet));
     if (begin_broadcast) transport_->begin_broadcast(state_->broadcast);
-    if (say_goodbye) tell_all(Tag::goodbye, "");
+    if (say_goodbye) send_to_all(Tag::goodbye, "");
     in_broadcast_ = in_broadcast_ || begin_broadcast;
     said_goodbye_ = said_goodbye_ || say_goodbye;
   }
@@ -193,30 +193,30 @@ class Link::Courier {
     }
   }
 
-  void keep_time() {
-    const double beat = state_->patience / kHeartbeatsInPatience;
+  void check_timeouts() {
+    const double beat = state_->timeout / kHeartbeatsPerTimeout;
     // While this process was suspended, the others probably were too.
-    const double passed = std::min(std::exchange(last_turn_, {}).seconds(), beat);
+    const double passed = std::min(std::exchange(last_poll_, {}).seconds(), beat);
     since_heartbeat_ += passed;
     if (since_heartbeat_ >= beat && !said_goodbye_) {
-      tell_all(Tag::heartbeat, node_name());
+      send_to_all(Tag::heartbeat, node_name());
       since_heartbeat_ = 0;
     }
     stalled_seconds_ = state_->progressed.exchange(false) || !state_->watched ? 0 : stalled_seconds_ + passed;
     // Rank 0 also waits for the others, which should be the first to notice.
-    const double limit = (kLongPatience + (transport_->rank() == 0 ? 1 : 0)) * state_->patience;
+    const double limit = (kSlowTimeouts + (transport_->rank() == 0 ? 1 : 0)) * state_->timeout;
     if (stalled_seconds_ > limit) {
       const std::string why = fmt::format(
           "has made no progress for {:g} s. Check its disks and its GPU, or raise --mpi-timeout", limit);
-      farewell_tag_ = Tag::stalled;
+      abort_tag_ = Tag::stalled;
       state_->fail(std::make_exception_ptr(ResourceError("rank {} {}", transport_->rank(), why)), why);
     }
     for (auto& [rank, peer] : peers_) {
       peer.silent_seconds += passed;
-      if (peer.silent_seconds > state_->patience)
+      if (peer.silent_seconds > state_->timeout)
         lose(rank, fmt::format(
                        "has not answered for {:g} s. Check that node and the network, or raise --mpi-timeout",
-                       state_->patience));
+                       state_->timeout));
     }
   }
 
@@ -227,31 +227,31 @@ class Link::Courier {
         "has given up");
   }
 
-  void take_leave() {
+  void send_abort() {
     std::unique_lock lock(state_->mutex);
-    const std::string farewell = state_->farewell;
+    const std::string abort_reason = state_->abort_reason;
     lock.unlock();
-    tell_all(farewell_tag_, farewell);
-    for (const Stopwatch watch; transport_->is_sending() && watch.seconds() < kFarewellSeconds;)
-      std::this_thread::sleep_for(kPause);
+    send_to_all(abort_tag_, abort_reason);
+    for (const Stopwatch watch; transport_->is_sending() && watch.seconds() < kAbortSeconds;)
+      std::this_thread::sleep_for(kPollInterval);
   }
 
   std::shared_ptr<State> state_;
   std::unique_ptr<Transport> transport_;
   std::vector<int> all_peers_;
-  std::map<int, Peer> peers_;  // those that have not said goodbye
-  Stopwatch last_turn_;
+  std::map<int, Peer> peers_;  // These have not said goodbye yet.
+  Stopwatch last_poll_;
   double since_heartbeat_ = 0;
   double stalled_seconds_ = 0;
-  Tag farewell_tag_ = Tag::abandon;  // a rank that has stalled cannot say so itself
+  Tag abort_tag_ = Tag::abandon;  // A rank that has stalled cannot say so itself.
   bool in_broadcast_ = false;
   bool said_goodbye_ = false;
 };
 
-Link::Link(double patience_seconds, const std::stop_token& stop)
-    : state_(std::make_shared<State>(patience_seconds)) {
-  std::thread([state = state_] { Courier(state).run(); }).detach();
-  const double seconds = kLongPatience * patience_seconds;
+Link::Link(double timeout_seconds, const std::stop_token& stop)
+    : state_(std::make_shared<State>(timeout_seconds)) {
+  std::thread([state = state_] { ProgressThread(state).run(); }).detach();
+  const double seconds = kSlowTimeouts * timeout_seconds;
   if (!state_->wait_at_most(seconds, stop, [&] { return state_->size > 0 || state_->failure; })) {
     throw_if_stopped(stop);
     throw ResourceError(
@@ -335,12 +335,12 @@ bool Link::was_dismissed() const {
 
 void Link::close(const std::stop_token& stop) {
   state_->change([&] { state_->closing = true; });
-  state_->wait_at_most(state_->patience, stop, [&] { return state_->ended || state_->failure; });
+  state_->wait_at_most(state_->timeout, stop, [&] { return state_->ended || state_->failure; });
 }
 
 void Link::abandon(std::string_view why) {
   state_->fail(std::make_exception_ptr(ResourceError("rank {} {}", rank(), why)), why);
-  state_->wait_at_most(2 * kFarewellSeconds, {}, [&] { return state_->ended; });
+  state_->wait_at_most(2 * kAbortSeconds, {}, [&] { return state_->ended; });
 }
 
 }  // namespace recon::mpi

@@ -7,18 +7,18 @@
 
 namespace recon::mpi {
 
-/// A reason for Link::abandon().
+/// This is a reason for Link::abandon().
 inline constexpr std::string_view kSignalled =
     "was stopped by a signal, which a launcher also sends when another rank has died";
 
-/// Messages between rank 0 and each other rank of a launch. A thread of its own makes every call to MPI, and
-/// exchanges heartbeats, so no caller waits for ever on a rank that has gone. Any thread may use it.
+/// Carries messages between rank 0 and each other rank of a launch. A thread of its own makes every call to
+/// MPI, and exchanges heartbeats, so no caller waits for ever on a rank that has gone. Any thread may use it.
 ///
 /// Whatever waits throws Cancelled once its token stops, and ResourceError once the link is broken.
 class Link {
  public:
-  /// Waits for all ranks. One that is silent for `patience_seconds` breaks the link.
-  Link(double patience_seconds, const std::stop_token& stop);
+  /// Waits for all ranks. One that is silent for `timeout_seconds` breaks the link.
+  Link(double timeout_seconds, const std::stop_token& stop);
   /// Unless it was closed, abandons the launch.
   ~Link();
   Link(const Link&) = delete;
@@ -29,20 +29,20 @@ class Link {
   [[nodiscard]] int size() const;
 
   void send(int to, Bytes message);
-  /// None once rank 0 has closed the link.
+  /// Returns nothing once rank 0 has closed the link.
   std::optional<Packet> receive(const std::stop_token& stop);
   /// Rank 0 calls the first while all others call the second. If one throws, the link is broken.
   void broadcast(std::span<const std::byte> bytes, const std::stop_token& stop);
   void receive_broadcast(std::span<std::byte> bytes, const std::stop_token& stop);
 
-  /// While this rank is watched, it breaks the link if it goes about five times the patience without
+  /// While this rank is watched, it breaks the link if it goes about five times the timeout without
   /// progress: its heartbeats would go on though a disk or a GPU never answered.
   void watch(bool on);
   void note_progress();
 
   [[nodiscard]] std::stop_token broken() const;
   void throw_if_broken() const;
-  /// Whether it was broken by rank 0's own choice.
+  /// Returns whether it was broken by rank 0's own choice.
   [[nodiscard]] bool was_dismissed() const;
 
   /// Ends MPI together with the other ranks, unless the link is broken.
@@ -54,8 +54,8 @@ class Link {
   void relay(std::span<const std::byte> bytes, std::span<std::byte> received, const std::stop_token& stop);
 
   struct State;
-  class Courier;
-  std::shared_ptr<State> state_;  // the thread keeps it, since a call to MPI may never return
+  class ProgressThread;
+  std::shared_ptr<State> state_;  // The thread keeps it, since a call to MPI may never return.
 };
 
 }  // namespace recon::mpi

@@ -12,13 +12,13 @@ using Bytes = std::vector<std::byte>;
 enum class Tag : std::uint8_t { message, heartbeat, goodbye, abandon, stalled };
 
 struct Packet {
-  int peer = 0;  ///< where it goes, or where it came from
+  int peer = 0;  ///< The packet goes to this rank, or came from it.
   Tag tag = Tag::message;
   Bytes bytes;
 };
 
-/// The ranks of a launch, for one thread. Only finalize() waits for another rank. Failures are
-/// ResourceErrors.
+/// Carries packets between the ranks of a launch, for one thread. Only finalize() waits for another rank.
+/// Failures are ResourceErrors.
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -30,7 +30,7 @@ class Transport {
   /// Packets between two ranks keep their order.
   virtual void send(Packet packet) = 0;
   virtual std::optional<Packet> receive() = 0;
-  /// From rank 0's buffer to everyone's. It must stay until is_broadcasting() says no.
+  /// Copies rank 0's buffer to everyone's. It must stay until is_broadcasting() says no.
   virtual void begin_broadcast(std::span<std::byte> buffer) = 0;
 
   /// These also move the transfers on.
@@ -40,7 +40,7 @@ class Transport {
   virtual void finalize() = 0;
 };
 
-/// Loads MPI and waits for all ranks to do the same. Once in a process.
+/// Loads the MPI plug-in, and waits for all ranks to do the same. A process may call this only once.
 std::unique_ptr<Transport> connect();
 
 }  // namespace recon::mpi

@@ -1,8 +1,8 @@
-# Three components. `headless` stands alone, and `desktop` and `development` each need it.
+# There are three components. `headless` stands alone, and `desktop` and `development` each need it.
 
 include(CMakePackageConfigHelpers)
 
-# Apart, so that they replace nothing of another program's.
+# The libraries lie apart, so that they replace nothing of another program's.
 set(bundle lib/recon)
 
 if(RECON_BUNDLE)
@@ -33,6 +33,15 @@ endfunction()
 
 install_program(recon headless bin)
 install_libraries(headless)
+# The plug-in's MPI is the site's, so it is not bundled, and the plug-in keeps no path of the build's.
+if(RECON_MPI)
+  install(TARGETS recon_mpi_plugin DESTINATION ${bundle} COMPONENT headless)
+  if(RECON_BUNDLE)
+    install(CODE "execute_process(COMMAND_ERROR_IS_FATAL ANY COMMAND [[${PATCHELF}]] --remove-rpath
+      \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${bundle}/$<TARGET_FILE_NAME:recon_mpi_plugin>\")" COMPONENT headless)
+  endif()
+endif()
+install(DIRECTORY io/mpi/plugin/ DESTINATION share/recon/mpi COMPONENT headless)
 install(DIRECTORY data/demo DESTINATION share/recon COMPONENT headless)
 install(DIRECTORY docs DESTINATION share/doc/recon COMPONENT headless)
 install(FILES README.md CONTRIBUTING.md DESTINATION share/doc/recon COMPONENT headless)

@@ -47,13 +47,27 @@ def hash_in(text):
 def test_the_headless_part_stands_alone(install, tmp_path):
     tree = install("headless")
     assert names_in(tree / "bin") == ["recon"]
-    assert not [name for name in names_in(tree / "lib/recon") if re.search("Qt|vtk|mpi", name)]
+    assert not [name for name in names_in(tree / "lib/recon") if re.search("Qt|vtk|libmpi", name)]
     expect_own_libraries(tree, tree / "bin/recon")
     installed = succeed(
         "env", "-i", tree / "bin/recon", "--batch", tree / "share/recon/demo", "-o", tmp_path / "a.nrrd"
     )
     assert hash_in(installed) == hash_in(recon("--batch", SOURCE / "data/demo", "-o", tmp_path / "b.nrrd").stdout)
     assert "has no desktop app" in run("env", "-i", tree / "bin/recon").stderr
+
+
+@pytest.mark.skipif(not (BUILD / "lib/recon/recon-mpi.so").exists(), reason="this build has no MPI plug-in")
+def test_the_plugin_takes_the_mpi_of_the_site(install, scan, tmp_path):
+    tree = install("headless")
+    assert names_in(tree / "share/recon/mpi") == ["plugin.cpp", "plugin.hpp"]
+    mpirun = Path(shutil.which("mpirun"))
+    site = mpirun.parents[1] / "lib"
+    assert str(site) not in succeed("env", "-i", "/usr/bin/ldd", tree / "lib/recon/recon-mpi.so")
+    for n, setting in enumerate([f"LD_LIBRARY_PATH={site}", f"RECON_MPI_LIBRARY={site}/libmpi.so.40"]):
+        launch = [mpirun, "--allow-run-as-root", "--oversubscribe", "-n", 2, "env", "-u", "LD_LIBRARY_PATH", setting]
+        job = [tree / "bin/recon", "--batch", scan, "-o", tmp_path / f"{n}.nrrd", "--report", tmp_path / f"{n}.json"]
+        succeed(*launch, *job, "--mpi")
+        assert "in 2 ranks" in json.loads((tmp_path / f"{n}.json").read_text())["device"]
 
 
 def test_a_program_builds_against_it(install, scan, tmp_path):

@@ -1,4 +1,7 @@
-"""Real jobs under mpirun, over shared memory."""
+"""These are real jobs under mpirun, over shared memory.
+
+To run them with another MPI, name its launcher in RECON_MPIRUN and a plug-in built for it in RECON_MPI_PLUGIN.
+"""
 
 import errno
 import json
@@ -11,8 +14,12 @@ import time
 import pytest
 from program import DEVICE, PROGRAM, injecting, names_in, recon, run
 
-MPIRUN = [os.environ.get("RECON_MPIRUN", "mpirun"), "--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
-MPIRUN += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+PLUGIN = os.environ.get("RECON_MPI_PLUGIN", PROGRAM.parents[1] / "lib/recon/recon-mpi.so")
+OPEN_MPI_OPTIONS = ["--allow-run-as-root", "--oversubscribe", "--bind-to", "none"]
+OPEN_MPI_OPTIONS += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+MPIRUN = [os.environ.get("RECON_MPIRUN", "mpirun")]
+if "HYDRA" not in run(*MPIRUN, "--version").stdout:
+    MPIRUN += OPEN_MPI_OPTIONS
 TALL = ["--set", "volume.size=[40,24,700]", "--set", "volume.voxel_mm=[0.3,0.3,0.012]", "--device", DEVICE]
 
 
@@ -49,10 +56,10 @@ def full_batch(scan, folder, *options):
     return batch(scan, folder, "--report", folder / "out.json", "--preview", folder / "out.png", "--force", *options)
 
 
-def expect_as_by_one_process(scan, folder, ranks, *options):
+def expect_as_by_one_process(scan, folder, ranks, *options, mpirun=MPIRUN):
     command = full_batch(scan, folder, *options)
     volume, preview, alone = outputs(command, folder)
-    shared_volume, shared_preview, shared = outputs([*MPIRUN, "-n", ranks, *command, "--mpi"], folder)
+    shared_volume, shared_preview, shared = outputs([*mpirun, "-n", ranks, *command, "--mpi"], folder)
     assert shared_volume == volume
     assert shared_preview == preview
     for key in ["hash", "device_kind", "statistics", "repaired_pixels", "corrections", "scan"]:
@@ -219,7 +226,7 @@ def test_another_build_is_refused(scan, tmp_path):
     other.write_bytes(PROGRAM.read_bytes() + b"other")
     other.chmod(0o700)
     command = batch(scan, tmp_path, "--mpi")
-    done = run(*launch(command, [other, *command[1:]]))
+    done = run(*launch(command, ["env", f"RECON_MPI_PLUGIN={PLUGIN}", other, *command[1:]]))
     assert done.returncode == 2 and "another build" in done.stderr
 
 
@@ -231,7 +238,42 @@ def test_ranks_that_do_not_find_each_other_are_refused(scan, tmp_path):
 def test_nothing_else_needs_mpi(scan, tmp_path):
     command = ["env", "RECON_MPI_LIBRARY=/absent/libmpi.so.40", "PMI_SIZE=2", *batch(scan, tmp_path)]
     done = run(*command, "--mpi")
-    assert done.returncode == 2 and "--mpi needs Open MPI" in done.stderr
+    assert done.returncode == 2 and "--mpi cannot load MPI: /absent/libmpi.so.40" in done.stderr
     done = run("env", "LD_DEBUG=files", *command)
     assert done.returncode == 0 and "libc.so" in done.stderr and "libmpi" not in done.stderr
     assert "--mpi has no effect" in run(*batch(scan, tmp_path, "--mpi", "--force")).stderr
+
+
+@pytest.mark.parametrize(
+    ("plugin", "message"), [("absent.so", "absent.so"), (PROGRAM.with_name("libfault_injector.so"), "undefined symbol")]
+)
+def test_a_file_that_is_no_plugin_is_refused(scan, tmp_path, plugin, message):
+    done = run("env", f"RECON_MPI_PLUGIN={plugin}", "PMI_SIZE=2", *batch(scan, tmp_path, "--mpi"))
+    assert done.returncode == 2 and message in done.stderr and "mpicxx -shared" in done.stderr
+
+
+@pytest.fixture(scope="module")
+def mpich_plugin(tmp_path_factory):
+    """The plug-in is built for Debian's MPICH, with the command that a site uses."""
+    if not shutil.which("mpicxx.mpich") and not os.environ.get("CI"):
+        pytest.skip("Debian's mpich and libmpich-dev are not installed")
+    plugin = tmp_path_factory.mktemp("mpich") / "recon-mpi.so"
+    done = run("mpicxx.mpich", "-shared", "-fPIC", PROGRAM.parents[1] / "share/recon/mpi/plugin.cpp", "-o", plugin)
+    assert done.returncode == 0, done.stderr
+    return plugin
+
+
+@pytest.mark.parametrize("options", [[], ["-pmi-port"]])
+def test_mpich_gives_the_files_of_one_process(scan, tmp_path, mpich_plugin, options):
+    mpirun = ["env", f"RECON_MPI_PLUGIN={mpich_plugin}", "mpirun.mpich", *options]
+    report = expect_as_by_one_process(scan, tmp_path, 3, *TALL, "--set", "corrections.rings=true", mpirun=mpirun)
+    assert [worker["slices"] > 0 for worker in report["workers"]] == [True] * 3
+
+
+@pytest.mark.skipif("RECON_MPIRUN" in os.environ, reason="this needs the environment's own Open MPI")
+@pytest.mark.parametrize("launcher", [["mpirun.mpich"], ["mpirun.mpich", "-pmi-port"], MPIRUN])
+def test_the_launcher_of_another_mpi_is_refused(scan, tmp_path, mpich_plugin, launcher):
+    plugin, library = (mpich_plugin, "MPICH") if launcher == MPIRUN else (PLUGIN, "Open MPI")
+    done = run("env", f"RECON_MPI_PLUGIN={plugin}", *launcher, "-n", 2, *batch(scan, tmp_path, "--mpi", "--force"))
+    assert done.returncode == 2 and f"2 ranks were started, but {library}" in done.stderr
+    assert names_in(tmp_path) == []

@@ -13,6 +13,8 @@ endif()
 
 # Only the plug-in is linked to MPI, so the program starts on a machine that has none.
 set(MPI_CXX_SKIP_MPICXX ON)
+# The first mpicxx on the PATH, or MPI_CXX_COMPILER, decides. CMAKE_PREFIX_PATH could pair its header with another libmpi.
+set(CMAKE_FIND_USE_CMAKE_PATH OFF)
 find_package(MPI REQUIRED COMPONENTS CXX)
 add_library(recon_mpi_plugin MODULE plugin/plugin.cpp)
 target_link_libraries(recon_mpi_plugin PRIVATE MPI::MPI_CXX)

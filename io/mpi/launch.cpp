@@ -24,6 +24,8 @@ std::optional<int> first_number(std::initializer_list<const char*> variables) {
 
 bool is_launched() { return launched_ranks().has_value(); }
 
+bool is_launched_by_open_mpi() { return std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr; }
+
 std::optional<int> launched_ranks() {
   // MPICH's mpiexec and Slurm's PMI-2 set PMI_SIZE. With -pmi-port, mpiexec gives only the node's count.
   // Slurm's own count comes last, since under an mpirun it is that of the daemons.

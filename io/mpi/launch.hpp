@@ -9,6 +9,7 @@ namespace recon::mpi {
 
 /// Returns whether mpirun, srun or the like started this process.
 bool is_launched();
+bool is_launched_by_open_mpi();
 
 /// The launcher has started at least this many ranks.
 std::optional<int> launched_ranks();

@@ -44,16 +44,20 @@ const ReconMpiPlugin* load_plugin() {
 class PluginTransport final : public Transport {
  public:
   PluginTransport() {
-    // An MPI that does not understand the launcher takes each process to be alone, and may change its
-    // variables.
+    // MPI may change the launcher's variables as it starts.
     const int launched = launched_ranks().value_or(1);
-    check("MPI_Init_thread", mpi_->init(&world_));
-    if (world_.size < launched) {
-      throw InputError(
-          "{} ranks were started, but {} finds {}. Start them with that MPI's own mpirun, or with the "
+    const auto wrong_launcher = [&] {
+      return InputError(
+          "{} ranks were started, but {} cannot join them. Start them with that MPI's own mpirun, or with "
+          "the "
           "srun --mpi that it supports; or {}",
-          launched, library_name(), world_.size, plugin_advice());
-    }
+          launched, library_name(), plugin_advice());
+    };
+    // Under Open MPI's launcher MPICH aborts the process. Otherwise a foreign MPI takes each rank to be
+    // alone.
+    if (is_launched_by_open_mpi() && !mpi_->is_open_mpi) throw wrong_launcher();
+    check("MPI_Init_thread", mpi_->init(&world_));
+    if (world_.size < launched) throw wrong_launcher();
   }
 
   [[nodiscard]] int rank() const override { return world_.rank; }

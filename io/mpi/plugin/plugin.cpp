@@ -11,6 +11,12 @@
 
 namespace {
 
+#ifdef OPEN_MPI
+constexpr bool kIsOpenMpi = true;
+#else
+constexpr bool kIsOpenMpi = false;
+#endif
+
 MPI_Request* native(ReconMpiRequest* request) {
   static_assert(sizeof(MPI_Request) <= sizeof(ReconMpiRequest));
   return reinterpret_cast<MPI_Request*>(request);
@@ -72,7 +78,7 @@ int test(ReconMpiRequest* request, int* done) { return MPI_Test(native(request),
 }  // namespace
 
 const ReconMpiPlugin* recon_mpi_plugin_1() {
-  static const ReconMpiPlugin plugin{library_version, error_string, init,   MPI_Finalize, isend,
-                                     iprobe,          irecv,        ibcast, test};
+  static const ReconMpiPlugin plugin{kIsOpenMpi, library_version, error_string, init,   MPI_Finalize,
+                                     isend,      iprobe,          irecv,        ibcast, test};
   return &plugin;
 }

@@ -25,6 +25,7 @@ struct ReconMpiEnvelope {
 
 /// One thread makes all calls. Those that return an int return MPI's error code, which is 0 for success.
 struct ReconMpiPlugin {
+  bool is_open_mpi;
   const char* (*library_version)();
   const char* (*error_string)(int code);
   int (*init)(ReconMpiWorld* world);

@@ -25,8 +25,8 @@ struct Reader {
   bool (*recognizes)(const std::filesystem::path& file) = nullptr;
   /// Leaves one file for each scan. It is null if each file is a scan of its own.
   void (*select_scans)(Paths& files) = nullptr;
-  std::initializer_list<OtherFile> other_files =
-      {};  // NOLINT(readability-redundant-member-init): readers may omit it
+  // NOLINTNEXTLINE(readability-redundant-member-init): without it, GCC warns of readers that omit this.
+  std::initializer_list<OtherFile> other_files = {};
   /// Other programs write this format too, so it gives way to a scanner's own.
   bool for_exchange = false;
   /// The extensions are only the usual ones, and `recognizes` is asked about every file.

@@ -16,8 +16,8 @@ namespace fs = std::filesystem;
 constexpr const char* kNewFiles = "new";
 constexpr const char* kOldFiles = "old";
 constexpr const char* kShown = "shown";  // This is the common link, which leads to one of those two.
-constexpr const char* kReplaced =
-    "replaced";  // Without links, the old files get this name once all are aside.
+// Without links, the old files get this name once all have been moved aside.
+constexpr const char* kReplaced = "replaced";
 
 fs::path swap_folder_for(const fs::path& volume) {
   return volume.parent_path() / (hidden_prefix_for(volume) + "swap");

@@ -101,7 +101,7 @@ Storage PendingVolume::write(const VolumeSource& source, const std::function<voi
   return sink->finish();
 }
 
-void PendingVolume::prepare() {
+void PendingVolume::prepare() {  // NOLINT(readability-make-member-function-const): it changes the files.
   if (files_.series) files_.series->prepare(slices_);
   if (files_.data) files_.data->prepare();
   if (files_.file) files_.file->prepare();

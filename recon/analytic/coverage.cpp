@@ -18,13 +18,13 @@ constexpr double kFeather = radians(30);
 
 double wrapped(double angle) { return angle - kTurn * std::floor(angle / kTurn); }
 
-/// The views at one angle.
+/// A stop holds the views at one angle.
 struct Stop {
   double angle;
   std::vector<std::size_t> views;
 };
 
-/// The median gap, weighted by length so that repeats do not count, and without the widest.
+/// Returns the median gap, leaving out the widest. Gaps are weighted by length, so repeats do not count.
 double typical_step(std::span<const double> sorted) {
   std::vector<double> gaps(sorted.size());
   std::adjacent_difference(sorted.begin(), sorted.end(), gaps.begin());
@@ -69,7 +69,7 @@ double Coverage::lost(double slack) const {
   for (const Arc a : openings) {
     for (const Arc b : openings) total += overlap(a, {b.start + kPi - slack, b.length + 2 * slack});
   }
-  return total / 2;  // each direction was met from both of its ends
+  return total / 2;  // Each direction was counted from both of its ends.
 }
 
 double Coverage::window(double angle) const {

@@ -10,26 +10,26 @@ namespace recon {
 /// Angles that cover less were probably given in radians.
 inline constexpr double kRadiansSuspicion = radians(7);
 
-/// A stretch of the circle, anticlockwise from `start`. Radians, as everywhere in this file.
+/// An arc is a stretch of the circle that runs anticlockwise from `start`. All angles here are in radians.
 struct Arc {
   double start = 0;
   double length = 0;
 };
 
-/// Which angles of the source were measured, whatever their order, spacing and repeats.
+/// The coverage says which angles of the source were measured, whatever their order, spacing and repeats.
 struct Coverage {
-  std::vector<double> share;  ///< the angle that each view stands for
-  std::vector<Arc> openings;  ///< where no view stands; none in a full turn
-  double step = 0;            ///< the typical distance between neighbouring angles
-  double widest_bridge = 0;   ///< the widest unusual gap that its two neighbours stand in for
+  std::vector<double> share;  ///< Each view stands for this angle.
+  std::vector<Arc> openings;  ///< No view lies in these arcs. A full turn has none.
+  double step = 0;            ///< This is the typical distance between neighbouring angles.
+  double widest_bridge = 0;   ///< This is the widest unusual gap that the views beside it bridge.
 
   [[nodiscard]] double measured() const;
 
-  /// The extent of the directions that neither a source position nor any position within `slack` of the
-  /// opposite one covers.
+  /// Returns the extent of the directions that neither a source position nor any position within `slack` of
+  /// the opposite one covers.
   [[nodiscard]] double lost(double slack) const;
 
-  /// 0 in an opening, rising smoothly to 1 away from it.
+  /// Returns 0 in an opening, and rises smoothly to 1 away from it.
   [[nodiscard]] double window(double angle) const;
 };
 

@@ -3,20 +3,20 @@
 namespace recon {
 namespace {
 
-/// Gaps up to the first are always bridged by their neighbours. Up to the second they are bridged if the
+/// Gaps up to kSmallGap are always bridged by their neighbours. Gaps up to kBridgeableGap are bridged if the
 /// opposite views cannot fill them.
 constexpr double kSmallGap = radians(5);
 constexpr double kBridgeableGap = radians(15);
-/// Half fan begins where one side of the fan is this much wider than the other.
+/// A scan counts as half-fan if one side of the fan is this many times wider than the other.
 constexpr double kHalfFanRatio = 1.1;
 constexpr double kLeastFadePixels = 16;
 constexpr double kLeastOverlapPixels = 4;
 
-/// How far the detector reaches to each side of the axis, as fan angles.
+/// This says how far the detector reaches to each side of the axis, as fan angles.
 struct Fan {
-  double left = 0;  // means over the views, at half height
+  double left = 0;  // `left` and `right` are means over the views, at half height.
   double right = 0;
-  double least = kPi;  // of any corner in any view
+  double least = kPi;  // This is the least reach of any corner in any view.
 };
 
 Fan measure_fan(const Geometry& geometry, const Orbit& orbit) {
@@ -68,8 +68,7 @@ RayWeights::RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_
   } else if (wide > 1.5 * narrow) {
     warnings.emplace_back(
         "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends "
-        "at "
-        "the narrow side");
+        "at the narrow side");
   }
 }
 
@@ -90,8 +89,7 @@ void RayWeights::check_arc(double fan, bool allow_short_arc, Warnings& warnings)
   } else if (coverage_.lost(fan) > coverage_.step / 2) {
     warnings.push_back(
         fmt::format("the views cover {:.1f} degrees, but a complete scan needs 180 plus the fan ({:.1f}) in "
-                    "one piece, so the "
-                    "outer part of the volume lacks some directions",
+                    "one piece, so the outer part of the volume lacks some directions",
                     degrees(measured), degrees(fan)));
   }
   if (coverage_.widest_bridge > radians(2)) {

@@ -18,17 +18,17 @@ class RayWeights {
   /// Throws InputError if directions are missing and that is not allowed, or if the axis is out of sight.
   RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings);
 
-  /// The angle that the view stands for, times the ray's part of its line. `fan_angle` is counted from the
-  /// ray through the axis, in radians, towards higher columns.
+  /// Returns the angle that the view stands for, times the ray's share of its line. `fan_angle` is counted
+  /// from the ray through the axis, in radians, towards higher columns.
   [[nodiscard]] double weight(Index view, double fan_angle) const;
 
-  /// Whether the weight is the same for all rays of a view.
+  /// Returns whether the weight is the same for all rays of a view.
   [[nodiscard]] bool uniform() const { return !open_edge_ && coverage_.openings.empty(); }
 
-  /// In a half-fan scan, the detector's edge that is near the axis.
+  /// Returns the detector's edge that is near the axis, if this is a half-fan scan.
   [[nodiscard]] std::optional<Edge> open_edge() const { return open_edge_; }
 
-  /// For example "short scan over 240.0 degrees".
+  /// Returns a text such as "short scan over 240.0 degrees".
   [[nodiscard]] std::string kind() const;
 
  private:
@@ -39,7 +39,9 @@ class RayWeights {
   Coverage coverage_;
   std::optional<Edge> open_edge_;
   double overlap_ =
-      0;  // half fan: the fan angle of the open edge, and the width over which its rays fade out
+      // In a half-fan scan, the open edge lies at the fan angle `overlap_`, and its rays fade out over
+      // `fade_`.
+      0;
   double fade_ = 0;
 };
 

@@ -4,7 +4,7 @@ namespace recon {
 namespace {
 
 constexpr double kRadiusTolerance = 0.1;
-/// Of the detector's height at the axis.
+/// The source may move along the axis by this share of the detector's height at the axis.
 constexpr double kHeightTolerance = 0.25;
 constexpr double kMostElevationDeg = 20;
 constexpr double kMostSlantDeg = 40;

@@ -22,7 +22,7 @@ constexpr double kMostSpread = 0.12;
 
 using Powers = std::array<std::vector<float>, kPowers>;
 
-/// Midway between the means of the two classes that it makes.
+/// Returns the threshold that lies midway between the means of the two classes that it makes.
 float dividing_level(std::span<const float> values) {
   float level = quantile(std::vector(values.begin(), values.end()), 0.999) / 4;
   for (int round = 0; round < 20; ++round) {
@@ -38,7 +38,7 @@ float dividing_level(std::span<const float> values) {
   return level;
 }
 
-/// The powers' values at the voxels that lie well inside the sample, and well outside it.
+/// This holds the powers' values at the voxels that lie well inside the sample, and well outside it.
 struct Samples {
   std::vector<Eigen::Vector3d> inside;
   std::vector<Eigen::Vector3d> outside;
@@ -60,8 +60,8 @@ struct Samples {
     }
   }
 
-  /// The first `count` powers' weights that give 1 inside and 0 outside, scaled so that the first is 1. The
-  /// outside counts less, since a holder may stand there.
+  /// Returns the first `count` powers' weights that give 1 inside and 0 outside, scaled so that the first is
+  /// 1. The outside counts less, since a holder may stand there.
   [[nodiscard]] Eigen::Vector3d fit(int count) const {
     Eigen::Matrix3d normal = Eigen::Matrix3d::Zero();
     Eigen::Vector3d wanted = Eigen::Vector3d::Zero();
@@ -105,8 +105,8 @@ Powers slices_of_powers(const ReducedScan& reduced, double height_px, Index side
 }
 
 struct Thickness {
-  double height_px = 0;  // the nearest to the source's plane with much of the sample
-  double most = 0;       // of any line integral, noise aside
+  double height_px = 0;  // This is the height nearest to the source's plane that has much of the sample.
+  double most = 0;       // This is the largest line integral, noise aside.
   bool cut_off = false;
 };
 

@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-/// What making a slice takes at least, and what each thread after the first adds.
+/// Making a slice takes at least kSliceBytes, and each thread after the first adds kSliceThreadBytes.
 constexpr Index kSliceBytes = 5 * kMiB;
 constexpr Index kSliceThreadBytes = kMiB / 2;
 
@@ -18,7 +18,7 @@ ImageSize block_for(ImageSize size, ImageSize most) {
 }
 
 Scan thinned_and_binned(const Scan& scan, ReductionLimits limits) {
-  // A whole stride keeps even steps even.
+  // A whole-numbered stride keeps evenly spaced views evenly spaced.
   const Index count = scan.geometry().view_count();
   const Scan fewer = scan.with(scan.corrections().only({Changes::levels}))
                          .with_views(spread_indices(count, ceil_div(count, ceil_div(count, limits.views))));

@@ -10,27 +10,27 @@ struct ReductionLimits {
   ImageSize size;
 };
 
-/// A small copy of a scan in memory, as line integrals.
+/// A reduced scan is a small copy of a scan in memory, as line integrals.
 struct ReducedScan {
   Acquisition scan;
 
-  ImageSize block;  ///< the pixels that each of its own stands for
+  ImageSize block;  ///< Each of its pixels stands for a block of this size.
 };
 
-/// Evenly spread views, binned. Only the corrections that change levels are applied.
+/// Picks evenly spread views and bins them. Only the corrections that change levels are applied.
 ReducedScan reduce_scan(const Scan& scan, ReductionLimits limits, const Context& context);
 
-/// The least that reading and holding it takes, and making a slice of it.
+/// Returns the least memory needed to read and hold the reduced scan, and to make a slice of it.
 Index reduced_scan_bytes(const Scan& scan, ReductionLimits limits);
 
-/// One slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of the pixels'
-/// size at the axis, and lies `height_px` rows above the source.
+/// Reconstructs one slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of
+/// the pixels' size at the axis, and lies `height_px` rows above the source.
 std::vector<float> reduced_slice(const Scan& scan, double height_px, Index side, const Context& context);
 
-/// How far the top and the bottom row lie above the source, in rows.
+/// Returns how far the top and the bottom row lie above the source, in rows.
 std::array<double, 2> row_heights_px(const Acquisition& scan);
 
-/// How far the detector reaches from the axis on its nearer and its farther side, in columns.
+/// Returns how far the detector reaches from the axis on its nearer and its farther side, in columns.
 std::array<double, 2> column_reach_px(const Acquisition& scan);
 
 }  // namespace recon

@@ -7,7 +7,7 @@
 namespace recon {
 namespace {
 
-/// The grid is the box round a ball, with so many voxels along each edge.
+/// Returns the box round a ball, with `side` voxels along each edge.
 VolumeGrid box_round(Vec3 center, double radius_mm, Index side, bool flat, VolumeGrid volume) {
   volume.size = {side, side, flat ? 1 : side};
   volume.voxel_mm.fill(2 * radius_mm / static_cast<double>(side));

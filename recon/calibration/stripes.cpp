@@ -7,10 +7,10 @@ namespace recon {
 namespace {
 
 constexpr Index kSectors = 12;
-/// More would lengthen the pass, and hardly lessen its noise.
+/// More views would lengthen the pass, and hardly lessen its noise.
 constexpr Index kMostStripeViews = 1200;
 
-/// Over windows of 2 `radius` + 1 values, mirrored at the ends.
+/// Returns the medians over windows of 2 `radius` + 1 values, mirrored at the ends.
 std::vector<float> running_median(const std::vector<float>& values, Index radius) {
   const Index count = std::ssize(values);
   radius = std::min(radius, count - 1);
@@ -53,7 +53,7 @@ std::vector<float> take_spikes(std::vector<float>& values) {
   return spikes;
 }
 
-/// The line integrals of the mean of some views, or NaN where a pixel is flawed.
+/// Computes the line integrals of the mean of some views, or NaN where a pixel is flawed.
 void average_rows(const Scan& scan, std::span<const Index> views, Range rows, std::span<float> out,
                   const std::stop_token& stop) {
   const ProjectionSource& source = scan.images();
@@ -83,7 +83,7 @@ void average_rows(const Scan& scan, std::span<const Index> views, Range rows, st
 /// for a few sectors only.
 void keep_shared(std::span<std::vector<float>> sectors, Index first, std::span<float> out) {
   const auto part = [&](std::size_t sector) { return &sectors[sector][first]; };
-  // An odd-even sort, of all pixels at once.
+  // This odd-even sort handles all pixels at once.
   for (std::size_t pass = 0; pass < sectors.size(); ++pass) {
     for (std::size_t n = pass % 2; n + 1 < sectors.size(); n += 2) {
       float* low = part(n);
@@ -101,7 +101,7 @@ void keep_shared(std::span<std::vector<float>> sectors, Index first, std::span<f
     for (std::size_t k = 0; k < out.size(); ++k)
       out[k] += part(n)[k] / static_cast<float>(sectors.size() - 2 * trimmed);
   }
-  // Where even those differ by more than the row's noise, the difference is the sample's.
+  // Where even the middle sectors differ by more than the row's noise, the difference comes from the sample.
   std::vector<float> ranges(out.size());
   for (std::size_t k = 0; k < out.size(); ++k)
     ranges[k] = part(sectors.size() - 1 - trimmed)[k] - part(trimmed)[k];
@@ -126,7 +126,7 @@ void keep_narrow_peaks(std::span<float> row, Index radius) {
     level[n] = std::isfinite(row[n]) ? row[n] : before;
   }
   const std::vector<float> spikes = take_spikes(level);
-  // A median does not see a peak on a slope that is steeper, so the median slope goes first.
+  // A median misses a peak that sits on a steeper slope, so the median slope is removed first.
   std::vector<float> slopes(row.size() - 1);
   for (std::size_t n = 0; n < slopes.size(); ++n) slopes[n] = level[n + 1] - level[n];
   const std::vector<float> usual = running_median(slopes, radius);

@@ -6,10 +6,10 @@
 
 namespace recon {
 
-/// With fewer, the sample itself stands still enough to pass for stripes, and none are kept.
+/// With fewer views, the sample itself stands still enough to pass for stripes, so none are kept.
 inline constexpr Index kLeastViewsForRings = 8;
 
-/// The widest stripe that is kept, in pixels.
+/// Returns the width of the widest stripe that is kept, in pixels.
 Index stripe_radius(double strength);
 
 /// Replaces each value by its excess over a curve through the row. The curve follows slopes, steps and kinks,
@@ -20,7 +20,7 @@ void keep_narrow_peaks(std::span<float> row, Index radius);
 /// share. The result is each pixel's excess over its neighbours in the row, as a line integral.
 std::vector<float> measure_stripes(const Scan& scan, double strength, const Context& context);
 
-/// The most that measure_stripes() holds besides its result, with bands of so many rows.
+/// Returns the most memory that measure_stripes() holds besides its result, with bands of `rows` rows.
 Index stripe_bytes(const SourceInfo& source, Index rows, int readers);
 
 }  // namespace recon

@@ -15,12 +15,12 @@ constexpr Index kLeastRowsForTilt = 8;
 constexpr double kLeastScore = 0.1;
 constexpr double kTiltReachDeg = 8;
 constexpr double kMostTiltDoubtDeg = 0.5;
-/// In columns of the overview: how far a band may lie from the line through the others.
+/// A band may lie this many columns of the overview from the line through the others.
 constexpr double kTolerance = 3;
-/// The bands share some of their error.
+/// The bands share some of their error, so the deviation is never taken to be less than this.
 constexpr double kLeastDeviation = 0.02;
 
-/// Bands that share the middle part of the detector's height; tilt may cut into the rest.
+/// Returns bands that divide up the middle part of the detector's height. A tilt may cut into the rest.
 std::vector<Band> spread_bands(const Acquisition& scan, Index most, double covered) {
   const auto [top, bottom] = row_heights_px(scan);
   const Index count = std::clamp<Index>(scan.geometry.size.rows / 2, 1, most);
@@ -34,7 +34,7 @@ std::vector<Band> spread_bands(const Acquisition& scan, Index most, double cover
   return bands;
 }
 
-/// Opposite rays are the same line only in the plane of the source, so this is as near to it as can be.
+/// Returns the band nearest to the plane of the source, since only there are opposite rays the same line.
 Band level_band(const Acquisition& scan) {
   const auto [top, bottom] = row_heights_px(scan);
   const Index rows =
@@ -43,7 +43,7 @@ Band level_band(const Acquisition& scan) {
   return {std::max(std::min(0.0, top - half), bottom + half), rows};
 }
 
-/// The mean of two measurements that share their data, and so are no surer than the surer one.
+/// Averages two measurements. They share their data, so the mean is no surer than the surer one.
 Measured combined(Measured a, Measured b) {
   const double share = std::pow(a.deviation, 2) / (std::pow(a.deviation, 2) + std::pow(b.deviation, 2));
   return {
@@ -102,14 +102,15 @@ class Overview {
     const OffsetLine line = fit_line(offsets, with_slope, kTolerance);
     change_.columns += line.at_source;
     change_.tilt_deg += degrees(std::atan(line.slope / row_in_columns_));
-    // The doubt about the tilt adds to it, as far as the sample is from the source's plane.
+    // An uncertain tilt adds to this deviation, the more so the farther the sample is from the source's
+    // plane.
     const double lever = line.middle_height_px * row_in_columns_;
     columns_deviation_ =
         std::hypot(line.deviation, lever * radians(estimate_.tilt_deg.value_or(Measured{}).deviation));
     pivot_px_ = line.middle_height_px;
   }
 
-  /// Anywhere on the detector, in both directions of rotation.
+  /// Searches for the axis anywhere on the detector, in both directions of rotation.
   bool search_bands() {
     std::array<std::vector<Offset>, 2> offsets;
     std::array<double, 2> scores{};
@@ -148,7 +149,7 @@ class Overview {
     return true;
   }
 
-  /// Near the rough match, which two heights at least must bear out.
+  /// Seeks the sharpest slices near the rough match. At least two heights must confirm it.
   bool focus_bands() {
     const ReducedScan now = changed(change_);
     const std::vector<Band> bands = spread_bands(now.scan, kFocusedBands, 0.75);
@@ -162,7 +163,7 @@ class Overview {
     return true;
   }
 
-  /// Of slices at several heights, with the axis moved a little to where they are sharpest.
+  /// Returns the log blur of slices at several heights, with the axis nudged to where they are sharpest.
   [[nodiscard]] std::vector<double> blur(const ReducedScan& trial) const {
     const Index side = focus_side(changed(change_));
     const std::vector<Band> bands = spread_bands(trial.scan, kFocusedBands, 0.75);
@@ -176,7 +177,7 @@ class Overview {
     return least_log_errors(errors);
   }
 
-  /// The same for the opposite rays in each band.
+  /// Does the same as blur() for the mismatch of the opposite rays in each band.
   [[nodiscard]] std::vector<double> mismatch(const ReducedScan& trial) const {
     const double reach = 0.97 * column_reach_px(changed(change_).scan)[0];
     std::vector<std::array<double, 3>> errors;
@@ -192,8 +193,8 @@ class Overview {
             change_.tilt_deg + angle_deg};
   }
 
-  /// The line through the bands falls short: a ball is mirrored by any axis through its middle, and so agrees
-  /// with whatever tilt is assumed. Only trying other tilts shows what the rest of the sample says.
+  /// The line through the bands underestimates the tilt: a ball is mirrored by any axis through its middle,
+  /// and so agrees with whatever tilt is assumed. Only trying other tilts brings in the rest of the sample.
   std::optional<Measured> refine_tilt(bool by_opposites) {
     const auto costs = [&](double angle_deg) {
       ReducedScan trial = changed(turned_by(angle_deg));
@@ -224,9 +225,9 @@ class Overview {
   Context context_;
   double row_in_columns_ = 1;
   bool reversed_ = false;
-  AxisChange change_;  // in the excerpt's columns
+  AxisChange change_;  // It is in the reduced scan's columns.
   double columns_deviation_ = 0;
-  double pivot_px_ = 0;  // the height at which the axis is known best
+  double pivot_px_ = 0;  // The axis is known best at this height.
   AxisEstimate estimate_;
 };
 
@@ -273,7 +274,7 @@ AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context)
 }
 
 Index find_axis_bytes(const Scan& scan) {
-  // A sinogram, its smoothed copy, its table of pairs, and a trial or two.
+  // The search holds a sinogram, its smoothed copy, its table of pairs, and a trial or two.
   constexpr Index kCopies = 7;
   const SourceInfo& info = scan.acquisition().projections->info();
   const auto work = [&](Index views, Index columns) {

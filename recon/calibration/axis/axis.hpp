@@ -20,7 +20,6 @@ struct AxisEstimate {
 /// tilt is trusted, and one band of rows usually suffices. The result depends on the scan alone.
 AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context);
 
-/// The least memory that it needs.
 Index find_axis_bytes(const Scan& scan);
 
 }  // namespace recon

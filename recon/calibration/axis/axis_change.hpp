@@ -4,7 +4,7 @@
 
 namespace recon {
 
-/// What is added to a scan's axis column and axis tilt.
+/// These amounts are added to a scan's axis column and axis tilt.
 struct AxisChange {
   double columns = 0;
   double tilt_deg = 0;

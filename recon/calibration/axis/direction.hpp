@@ -6,11 +6,11 @@
 
 namespace recon {
 
-/// What the projections say of the direction of rotation.
+/// The projections may confirm the given direction of rotation, or show it to be reversed.
 enum class Direction : std::uint8_t { undecided, confirmed, reversed };
 
-/// From the logarithms of the errors that each direction leaves in separate parts of the data. One must be
-/// better by some percent, and by more than chance.
+/// Picks a direction from the logarithms of the errors that each leaves in separate parts of the data. It
+/// must be better by some percent, and by more than chance.
 inline Direction direction_from(std::span<const double> given, std::span<const double> other) {
   constexpr double kLeastGain = 0.04;
   const auto count = static_cast<double>(given.size());

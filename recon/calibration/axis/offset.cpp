@@ -23,7 +23,7 @@ std::vector<Offset> largest_consensus(std::span<const Offset> offsets, bool with
         if (miss <= tolerance) near.push_back(offset);
         cost += std::min(miss, tolerance);
       }
-      cost += 0.01 * a.deviation;  // among equals, the surest
+      cost += 0.01 * a.deviation;  // The surest offset wins a tie.
       if (cost < least_cost) {
         least_cost = cost;
         best = std::move(near);

@@ -14,13 +14,13 @@ namespace {
 constexpr Index kSearchColumns = 384;
 constexpr double kSearchSigma = 1.5;
 constexpr double kFineSigma = 1.2;
-/// Columns at each edge that smoothing has spoilt.
+/// Smoothing spoils this many sigmas of columns at each edge.
 constexpr double kEdgeSigmas = 2;
 constexpr Index kLeastReach = 3;
 constexpr double kLeastCorrelation = 0.2;
 constexpr int kGroups = 8;
 
-/// The views in the order of their angles, round the circle.
+/// Orders the views by their angles round the circle.
 class Circle {
  public:
   explicit Circle(std::span<const double> angles) : step_(find_coverage(angles, 0).step) {
@@ -31,7 +31,7 @@ class Circle {
   struct Neighbours {
     Index before;
     Index after;
-    double past;  // from the one before
+    double past;  // The angle lies this far past the view `before`.
     double gap;
   };
 
@@ -47,7 +47,7 @@ class Circle {
     return pair.gap < std::min(2.5 * step_, kPi / 4);
   }
 
-  /// The pair's nearer view in the place of both, if it lies within a few steps.
+  /// Returns the pair's nearer view in the place of both, if it lies within a few steps.
   [[nodiscard]] std::optional<Neighbours> nearest(const Neighbours& pair) const {
     if (std::min(pair.past, pair.gap - pair.past) > std::min(3 * step_, kPi / 16)) return std::nullopt;
     const Index view = 2 * pair.past < pair.gap ? pair.before : pair.after;
@@ -62,7 +62,7 @@ class Circle {
   std::vector<Place> places_;
 };
 
-/// Weighted sums over pairs of values.
+/// These are weighted sums over pairs of values.
 struct Sums {
   double weight = 0;
   double both = 0;
@@ -78,7 +78,7 @@ struct Sums {
   Sums operator+(const Sums& other) const {
     return {weight + other.weight, both + other.both, squares + other.squares, products + other.products};
   }
-  /// 1 only if the values are equal. `about_mean` takes their common mean away first.
+  /// Returns 1 only if the values are equal. `about_mean` takes their common mean away first.
   [[nodiscard]] double correlation(bool about_mean = false) const {
     const double mean_part = about_mean && weight > 0 ? both * both / (2 * weight) : 0;
     return squares - mean_part > 1e-12 * weight ? (2 * products - mean_part) / (squares - mean_part) : 0;
@@ -86,10 +86,10 @@ struct Sums {
 };
 
 struct Match {
-  std::array<Sums, kGroups> slopes;  // which drift and shading leave alone
+  std::array<Sums, kGroups> slopes;  // Drift and shading do not affect these.
   Sums levels;
 
-  /// Of all groups but one, if it is named.
+  /// Adds up all groups, except `left_out` if it is given.
   [[nodiscard]] Sums slope_sums(int left_out = -1) const {
     Sums sums;
     for (int group = 0; group < kGroups; ++group) {
@@ -130,10 +130,10 @@ class Matcher {
     }
   }
 
-  /// Whether every group has a view.
+  /// Returns whether every group has a view.
   [[nodiscard]] bool fills_groups() const { return std::ssize(views_) >= kGroups; }
 
-  /// The columns on each side of a trial axis that can be compared.
+  /// Returns how many columns on each side of a trial axis can be compared.
   [[nodiscard]] Index reach(double offset) const {
     return std::lround(std::floor(std::min(offset - left_, right_ - offset)));
   }
@@ -163,14 +163,14 @@ class Matcher {
 
  private:
   struct Pair {
-    int k;  // columns from the axis
+    int k;  // The ray lies this many columns from the axis.
     int before;
     int after;
     float share;
     float weight;
   };
 
-  /// Each view at whole columns from the trial axis.
+  /// Resamples each view at whole columns from the trial axis.
   [[nodiscard]] std::vector<float> centred(double offset, Index reach) const {
     const Index columns = sinogram_->columns;
     const Index width = 2 * reach + 1;
@@ -212,7 +212,7 @@ std::vector<Match> matches_from(const Matcher& matcher, double first, double ste
 
 struct Peak {
   std::optional<Offset> offset;
-  std::array<double, kGroups> errors{};  // logarithms, at the best offset even if it is no clear peak
+  std::array<double, kGroups> errors{};  // These are logs, taken at the best offset even if it is unclear.
 
   Peak(const Match& best, std::optional<Offset> found) : offset(found) {
     for (int group = 0; group < kGroups; ++group)
@@ -244,7 +244,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
     const auto at = [&](int n) { return near[n].slope_sums(left_out).correlation(); };
     return rough + step * parabola_peak(at(0), at(1), at(2));
   };
-  // What all views share, such as the pixel grid, escapes the groups.
+  // Leaving out groups cannot reveal an error that all views share, such as that of the pixel grid.
   constexpr double kSharedDeviation = 0.015;
   double variance = std::pow(kSharedDeviation * sigma, 2);
   for (int group = 0; group < kGroups; ++group)

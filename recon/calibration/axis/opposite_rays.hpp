@@ -9,30 +9,29 @@
 
 namespace recon {
 
-/// The views in which some ray has its opposite in another view.
+/// Returns the views in which some ray has its opposite in another view.
 std::vector<Index> views_with_opposites(const Acquisition& scan);
 
 struct RoughMatch {
   double offset = 0;
-  double score = 0;  ///< 1 for a perfect match over the whole width; 0 for none
+  double score = 0;  ///< It is 1 for a perfect match over the whole width, and 0 for no match.
 };
 
 /// Searches the whole detector, to about a column. `reversed` takes the scan to turn the other way.
 RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Context& context);
 
-/// The best offset if the scan turns as given, and if it turns the other way; none where there is no clear
-/// one.
+/// This holds the best offset for each direction of rotation. An offset is absent if it is not clear.
 struct FineMatch {
   std::optional<Offset> given;
   std::optional<Offset> other;
   Direction direction = Direction::undecided;
 };
 
-/// Within `window` columns of `start`. Deviations come from leaving out each of several groups of views.
+/// Searches within `window` columns of `start`. Deviations come from leaving out groups of views in turn.
 FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context);
 
-/// 1 less the correlation of opposite rays within `reach` columns of the geometry's own axis: for an
-/// offset of -`step`, 0 and `step`.
+/// Returns 1 minus the correlation of opposite rays within `reach` columns of the geometry's axis, for the
+/// offsets -`step`, 0 and `step`.
 std::array<double, 3> opposite_mismatch(const Sinogram& sinogram, bool reversed, double reach, double step);
 
 }  // namespace recon

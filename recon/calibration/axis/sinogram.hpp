@@ -4,23 +4,23 @@
 
 namespace recon {
 
-/// Some rows of the upright detector.
+/// A band is some rows of the upright detector.
 struct Band {
-  double height_px = 0;  ///< of their middle, above the source
+  double height_px = 0;  ///< Its middle lies this far above the source.
   Index rows = 1;
 };
 
-/// The mean of a band in each view, at right angles to the axis as the geometry has it.
+/// A sinogram holds the mean of a band in each view, at right angles to the axis as the geometry has it.
 struct Sinogram {
   Index columns = 0;
-  std::vector<float> values;   ///< a line for each view
-  std::vector<double> angles;  ///< of the source, in radians
-  std::vector<double> axis;    ///< its column in each view
-  double left = 0;             ///< every view is measured from here to there, in columns from the axis
+  std::vector<float> values;   ///< Each view has one line.
+  std::vector<double> angles;  ///< These are the source's angles, in radians.
+  std::vector<double> axis;    ///< This is the axis's column in each view.
+  double left = 0;             ///< Every view is measured from `left` to `right`, in columns from the axis.
   double right = 0;
-  double inverse_focal = 0;  ///< the tangent of the angle that a column subtends
+  double inverse_focal = 0;  ///< This is the tangent of the angle that a column subtends.
 
-  /// With the means of `factor` columns.
+  /// Returns a copy in which every `factor` columns are averaged.
   [[nodiscard]] Sinogram binned(Index factor) const;
 };
 

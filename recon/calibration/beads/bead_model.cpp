@@ -13,7 +13,7 @@ constexpr Index kLeastSightings = 5;
 
 using Shadows = std::vector<std::vector<Shadow>>;
 
-/// The middle of the shortest way between two rays, and the length of that way.
+/// Returns the middle and the length of the shortest line between two rays.
 std::pair<Vec3, double> crossing(Vec3 from_a, Vec3 to_a, Vec3 from_b, Vec3 to_b) {
   const Vec3 a = to_a - from_a;
   const Vec3 b = to_b - from_b;
@@ -28,7 +28,7 @@ std::pair<Vec3, double> crossing(Vec3 from_a, Vec3 to_a, Vec3 from_b, Vec3 to_b)
 
 struct Track {
   Vec3 point;
-  std::vector<Index> nearest;  // a shadow for each view, or -1
+  std::vector<Index> nearest;  // This holds a shadow's index for each view, or -1.
   double cost = 0;
 
   Track(Vec3 at, const Geometry& geometry, const Shadows& shadows, double tolerance_px)
@@ -48,7 +48,7 @@ struct Track {
   [[nodiscard]] Index sightings() const { return std::ssize(nearest) - std::ranges::count(nearest, -1); }
 };
 
-/// From pairs of views that are far from in line; the best first.
+/// Makes tracks from pairs of views that are far from being in line, and returns the best first.
 std::vector<Track> candidate_tracks(const BeadModel& model, const Shadows& shadows, double tolerance_px) {
   const Geometry geometry = model.geometry();
   const double tolerance_mm =
@@ -95,7 +95,7 @@ void unpack(const Eigen::VectorXd& numbers, BeadModel& model) {
   }
 }
 
-/// Columns and rows, for each sighting.
+/// Returns each sighting's error in columns and in rows.
 Eigen::VectorXd misses(const BeadModel& model) {
   const Geometry geometry = model.geometry();
   Eigen::VectorXd found(2 * std::ssize(model.sightings));
@@ -107,7 +107,7 @@ Eigen::VectorXd misses(const BeadModel& model) {
   return found;
 }
 
-/// In units of their standard deviations.
+/// The residuals are in units of their standard deviations.
 struct Residuals : Eigen::DenseFunctor<double> {
   BeadModel model;
   CircularScan prior;

@@ -1,6 +1,6 @@
 #pragma once
 
-// A circular scan and some points, fitted to where the points were seen.
+// The bead model is a circular scan and some points, fitted to where the points were seen.
 
 #include <array>
 #include <vector>
@@ -10,7 +10,7 @@
 
 namespace recon {
 
-/// What beads can tell of a circular scan.
+/// Beads can determine these parameters of a circular scan.
 inline constexpr std::array kBeadParameters{
     &CircularScan::source_to_detector_mm, &CircularScan::axis_column_px,
     &CircularScan::central_row_px,        &CircularScan::axis_tilt_deg,
@@ -30,7 +30,7 @@ struct BeadModel {
   std::vector<Sighting> sightings;
 
   [[nodiscard]] Geometry geometry() const { return circular_geometry(scan, {1, 1}, angles_deg); }
-  /// How far each sighting lies from where its bead should appear, in pixels.
+  /// Returns how far each sighting lies from where its bead should appear, in pixels.
   [[nodiscard]] std::vector<double> errors_px() const;
   [[nodiscard]] double rms_px() const;
 

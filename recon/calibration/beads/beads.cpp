@@ -9,13 +9,13 @@ namespace recon {
 namespace {
 
 constexpr Index kMostViews = 72;
-/// More spots in a view are the grain of some sample.
+/// If a view has more spots than this, they are the grain of some sample.
 constexpr std::size_t kMostShadows = 100;
 constexpr Index kImagesAtOnce = 4;
 
 using Shadows = std::vector<std::vector<Shadow>>;
 
-/// In the pixels of `plain`, which has the same rays as the scan.
+/// Returns the shadows in the pixels of `plain`, which has the same rays as the scan.
 Shadows read_shadows(const Acquisition& scan, const Geometry& plain, const Context& context) {
   const SourceInfo& info = scan.projections->info();
   const Scan flat_fielded = Scan(scan).corrected(context.muted());
@@ -112,12 +112,11 @@ BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Cont
   if (best == 0) {
     throw InputError(
         "fewer than two beads could be followed through the scan ({} round shadows in {} views). It needs a "
-        "few "
-        "dense beads at different heights, off the axis, and distances and angles that are roughly right",
+        "few dense beads at different heights, off the axis, and distances and angles that are roughly right",
         fit.shadows, shadows.size());
   }
 
-  // What is left open is held at its given value, so that it does not drag the others along.
+  // A parameter that the beads leave open keeps its given value, so that it does not drag the others along.
   const BeadNumbers free = fit.model.adjust(given, leeway);
   std::array<bool, kBeadParameters.size()> open{};
   for (std::size_t n = 0; n < free.size(); ++n) {

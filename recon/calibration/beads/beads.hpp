@@ -8,11 +8,12 @@
 namespace recon {
 
 struct BeadFit {
-  BeadModel model;  ///< its beads are in order from the top down
-  /// For kBeadParameters; none for one that the beads cannot decide, and that keeps its given value.
+  BeadModel model;  ///< Its beads are in order from the top down.
+  /// There is one for each of kBeadParameters. It is absent if the beads cannot decide the parameter, which
+  /// then keeps its given value.
   std::array<std::optional<double>, kBeadParameters.size()> deviations;
-  Index shadows = 0;      ///< that were found, used or not
-  bool reversed = false;  ///< the model turns the other way than the scan was said to
+  Index shadows = 0;      ///< This many were found, whether used or not.
+  bool reversed = false;  ///< The model turns opposite to the scan's given direction.
 };
 
 /// Finds beads in the views, follows them round, and fits the geometry to their paths. `given` is the circle
@@ -21,7 +22,6 @@ struct BeadFit {
 /// beads can be followed.
 BeadFit fit_beads(const Acquisition& scan, const CircularScan& given, const Context& context);
 
-/// The least memory that it needs.
 Index fit_beads_bytes(const Acquisition& scan);
 
 }  // namespace recon

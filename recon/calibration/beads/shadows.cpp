@@ -8,7 +8,7 @@ namespace recon {
 namespace {
 
 constexpr Index kLeastArea = 9;
-/// Of the longer axis to the shorter. Two beads that touch give more, and so does a short rod.
+/// This limits a spot's long axis over its short one. Two touching beads exceed it, as does a short rod.
 constexpr double kMostElongation = 1.2;
 /// Spots smaller than this share of the largest are dirt.
 constexpr double kLeastShare = 0.2;
@@ -32,7 +32,7 @@ struct Moments {
     yy += share * row * row;
   }
 
-  /// For equal shares: whether the pixels fill a disc.
+  /// Returns whether the pixels fill a disc. They must have been added with equal shares.
   [[nodiscard]] bool round(double row_in_columns) const {
     const double a = xx / weight - std::pow(x / weight, 2);
     const double b = (yy / weight - std::pow(y / weight, 2)) * row_in_columns * row_in_columns;

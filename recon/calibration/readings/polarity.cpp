@@ -1,5 +1,7 @@
-// Each sign can mislead: a dark border is no air, a sample may fill the detector, and fine texture passes for
-// noise. They rarely mislead together, so each has a vote, and abstains unless it is clear.
+// Four signs decide the polarity: the flat is brighter than the dark, air lies beside the sample, what moves
+// is dark, and bright pixels are noisier. Each sign can mislead: a dark border is no air, a sample may fill
+// the detector, and fine texture passes for noise. They rarely mislead together, so each has a vote, and
+// abstains unless it is clear.
 
 #include "recon/calibration/readings/polarity.hpp"
 
@@ -14,11 +16,11 @@ constexpr Index kPolarityViews = 7;
 constexpr Index kSpotsAlongEdge = 96;
 constexpr Index kSpotPixels = 5;
 
-/// Short runs of pixels on a grid, row by row. The top and the bottom, which are often shaded, are left out.
+/// Spots are short runs of pixels on a grid, row by row. The often shaded top and bottom are left out.
 struct Spots {
   Index across = 0;
   std::vector<float> levels;
-  std::vector<float> roughness;  ///< the size of the fourth difference, which smooth shapes hardly have
+  std::vector<float> roughness;  ///< This is the absolute fourth difference, which smooth shapes lack.
 };
 
 Spots read_spots(const ProjectionSource& source, Index view) {
@@ -72,7 +74,7 @@ int margin_vote(std::span<const Spots> views) {
     const float low = quantile(parts[1], 0.005);
     const float high = quantile(parts[1], 0.995);
     for (const float side : {median(parts[0]), median(parts[2])}) {
-      // The cube leaves little say to a side that lies in the sample, as one does in a half-fan scan.
+      // Cubing gives little weight to a side that lies in the sample, as one does in a half-fan scan.
       if (high > low) sum += std::pow(std::clamp((2 * side - low - high) / (high - low), -1.0F, 1.0F), 3) / 2;
     }
   }

@@ -4,11 +4,10 @@
 
 namespace recon {
 
-/// Counts the signs that the images hold intensities, less those that they hold negatives. Only the
+/// Counts the signs that the images hold intensities, minus the signs that they hold negatives. Only the
 /// difference between two readings of one scan means something.
 int signs_of_intensities(const Acquisition& scan, const std::stop_token& stop);
 
-/// The least memory that it needs.
 Index polarity_bytes(const Acquisition& scan);
 
 }  // namespace recon

@@ -1,4 +1,4 @@
-// Shifts along the axis are held against planes that two views share, and those across it against the path
+// Shifts along the axis are checked against planes that two views share, and those across it against the path
 // of the shadow's centre of mass. Neither needs opposite views, so both serve a short scan.
 
 #include "recon/calibration/readings/shift_scale.hpp"
@@ -13,14 +13,14 @@ namespace {
 
 constexpr ReductionLimits kShiftReduction{48, {96, 768}};
 constexpr Index kLeastShiftViews = 16;
-/// By how many times a misfit must be smaller to count as better.
+/// A misfit must be this many times smaller to count as better.
 constexpr double kClearlyBetter = 1.4;
 
 using Images = std::vector<std::vector<float>>;
 
-/// One view's integrals over the planes that hold both sources and a point of the axis. Each ray counts with
-/// its angular width, over the sine of its angle to the line between the sources. A point of the sample then
-/// weighs 1 over its distance from that line, and so the same in both views.
+/// Returns one view's integrals over the planes that hold both sources and a point of the axis. Each ray
+/// counts with its angular width, over the sine of its angle to the line between the sources. A point of the
+/// sample then weighs 1 over its distance from that line, and so the same in both views.
 std::vector<double> plane_integrals(const Geometry& geometry, const View& view, std::span<const float> image,
                                     Vec3 other_source, std::span<const Vec3> points) {
   const auto [columns, rows] = geometry.size;
@@ -49,8 +49,8 @@ std::vector<double> plane_integrals(const Geometry& geometry, const View& view, 
   return integrals;
 }
 
-/// From 0 to about 1. Changes from plane to plane are compared, since beam hardening and flicker hardly move
-/// those.
+/// Returns a mismatch from 0 to about 1. Changes from plane to plane are compared, since beam hardening and
+/// flicker hardly move those.
 double plane_mismatch(const Acquisition& scan, const Geometry& geometry, const Images& images) {
   const ScanDistances distances = mean_distances(geometry, scan.orbit);
   const double row_mm = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
@@ -86,7 +86,7 @@ double plane_mismatch(const Acquisition& scan, const Geometry& geometry, const I
   return all > 0 ? unlike / all : 1;
 }
 
-/// In whichever direction of rotation fits better. The shifts are in the excerpt's rows.
+/// Returns the misfit in the direction of rotation that fits better. Shifts are in the reduced scan's rows.
 double row_misfit(const Acquisition& scan, const Images& images, std::span<const double> shifts,
                   double scale) {
   // Sampling alone leaves about this much.
@@ -108,7 +108,7 @@ double row_misfit(const Acquisition& scan, const Images& images, std::span<const
          std::min(plane_mismatch(scan, given, images), plane_mismatch(scan, reversed, images));
 }
 
-/// The column of the shadow's centre of mass. The least column counts as air, whatever the white level.
+/// Returns the column of the shadow's centre of mass. The faintest column counts as air, whatever its level.
 double centre_of_mass(std::span<const float> image, Index columns) {
   std::vector<double> profile(columns);
   for (std::size_t n = 0; n < image.size(); ++n) profile[n % columns] += image[n];
@@ -122,7 +122,7 @@ double centre_of_mass(std::span<const float> image, Index columns) {
   return mass > 0 ? moment / mass : 0;
 }
 
-/// The variance of a path, after all that a turning sample explains: in a cone beam, three harmonics.
+/// Returns the variance of a path without the three harmonics that a sample turning in a cone beam explains.
 double variance_beyond_turning(std::vector<double> path, std::span<const double> angles) {
   constexpr int kHarmonics = 3;
   const auto product = [](const std::vector<double>& a, const std::vector<double>& b) {

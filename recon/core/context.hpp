@@ -15,7 +15,7 @@ namespace recon {
 class Cluster;
 class Device;
 
-/// The working memory that may be taken in one place.
+/// This is the working memory that may be taken in one place.
 struct MemoryLimit {
   Index bytes = 0;
   bool set_by_user = false;
@@ -39,7 +39,7 @@ struct Worker {
   MemoryUse reserved;  ///< The caller's own buffers take this much of the limits.
 };
 
-/// How a reconstruction is cut up. Nothing in it changes a bit of the result.
+/// This says how a reconstruction is cut up. Nothing in it changes a bit of the result.
 struct PlanSummary {
   Index slabs = 0;
   Index slab_depth = 0;
@@ -63,7 +63,7 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
-  /// `what` is about to be measured from the projections, and is for example "the axis".
+  /// Reports that `what`, such as "the axis", is about to be measured from the projections.
   virtual void measuring(std::string_view /*what*/) {}
   virtual void planned(const PlanSummary& /*plan*/) {}
   virtual void warned(const std::string& /*warning*/) {}

@@ -10,7 +10,7 @@
 
 namespace recon {
 
-/// The root of all that the engine throws. The message is written for the user.
+/// This is the root of all that the engine throws. The message is written for the user.
 class Error : public std::runtime_error {
  public:
   template <class... Args>
@@ -47,7 +47,7 @@ inline void throw_if_stopped(const std::stop_token& stop) {
   if (stop.stop_requested()) throw Cancelled();
 }
 
-/// For the user, whoever threw it.
+/// Returns a message for the user, whoever threw the error.
 inline std::string message_of(const std::exception& error) {
   return dynamic_cast<const std::bad_alloc*>(&error) != nullptr
              ? "out of memory. Give a lower --memory-limit, or free some memory"

@@ -7,12 +7,12 @@
 
 namespace recon {
 
-/// For tasks that run side by side and fail together.
+/// Keeps the first failure of tasks that run side by side, and stops the others.
 class FirstFailure {
  public:
   explicit FirstFailure(const std::stop_token& outer) : forward_(outer, [this] { stop_.request_stop(); }) {}
 
-  /// Stops with the outer token, and when a task fails.
+  /// The token requests a stop when the outer one does, or when a task fails.
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
 
   void guard(const std::function<void()>& task) {
@@ -27,7 +27,7 @@ class FirstFailure {
     }
   }
 
-  /// Once all tasks have ended.
+  /// Call this once all tasks have ended.
   void rethrow() const {
     if (failure_) std::rethrow_exception(failure_);
   }

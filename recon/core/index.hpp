@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// Every count, offset and byte size.
+/// Every count, offset and byte size has this type.
 using Index = std::int64_t;
 
 inline constexpr Index kMiB = Index{1} << 20;
@@ -15,7 +15,7 @@ inline constexpr Index kFloatBytes = sizeof(float);
 constexpr Index ceil_div(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
 constexpr Index round_up(Index value, Index multiple) { return ceil_div(value, multiple) * multiple; }
 
-/// The indices from `begin` up to, but without, `end`.
+/// A range holds the indices from `begin` up to, but without, `end`.
 struct Range {
   Index begin = 0;
   Index end = 0;
@@ -24,11 +24,11 @@ struct Range {
   [[nodiscard]] constexpr bool empty() const { return end <= begin; }
   [[nodiscard]] constexpr bool contains(Index index) const { return index >= begin && index < end; }
   [[nodiscard]] constexpr Range widened(Index margin) const { return {begin - margin, end + margin}; }
-  /// At most `length` indices, starting at `first`.
+  /// Returns at most `length` indices, starting at `first`.
   [[nodiscard]] constexpr Range piece(Index first, Index length) const {
     return {first, std::min(first + length, end)};
   }
-  /// The part inside [0, count), or the nearest single index if there is none.
+  /// Returns the part inside [0, count), or the nearest single index if there is none.
   [[nodiscard]] constexpr Range clamped(Index count) const {
     const Index first = std::clamp<Index>(begin, 0, count - 1);
     return {first, std::clamp<Index>(end, first + 1, count)};
@@ -41,7 +41,7 @@ constexpr Range intersection(Range a, Range b) {
   return {begin, std::max(begin, std::min(a.end, b.end))};
 }
 
-/// At most `most` of the indices below `count`, each in the middle of an equal share.
+/// Returns at most `most` of the indices below `count`, each in the middle of an equal share.
 inline std::vector<Index> spread_indices(Index count, Index most) {
   std::vector<Index> indices(std::min(count, most));
   for (Index n = 0; n < std::ssize(indices); ++n)

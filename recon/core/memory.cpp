@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// The number that follows `key` at the start of a line; with no key, the file's first number.
+/// Returns the number after `key` at the start of a line, or the file's first number if there is no key.
 std::optional<Index> read_number(const fs::path& file, std::string_view key = {}) {
   std::ifstream stream(file);
   for (std::string line; std::getline(stream, line);) {

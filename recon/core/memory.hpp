@@ -8,17 +8,17 @@
 
 namespace recon {
 
-/// The bytes that this process can still take without swapping or passing a container's limit.
-/// `root` is where /proc and /sys are found.
+/// Returns the bytes that this process can still take without swapping or passing a container's limit. `root`
+/// is where /proc and /sys are found.
 Index free_host_memory(const std::filesystem::path& root = "/");
 
-/// For example "1.5 GiB".
+/// Returns a text such as "1.5 GiB".
 std::string format_bytes(Index bytes);
 
 /// A tenth is left to other programs, and to what no plan counts.
 constexpr Index spare_of(Index free_bytes) { return free_bytes / 10 * 9; }
 
-/// A hint, for a large buffer that is read with long strides.
+/// Hints to the kernel that a large buffer will be read with long strides.
 void prefer_huge_pages(std::span<std::byte> buffer);
 
 }  // namespace recon

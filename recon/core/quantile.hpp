@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// Of the finite values; 0 if there is none.
+/// Returns the quantile of the finite values, or 0 if there are none.
 template <class Value>
 Value quantile(std::vector<Value> values, double share) {
   std::erase_if(values, [](Value value) { return !std::isfinite(value); });
@@ -21,7 +21,7 @@ Value median(std::vector<Value> values) {
   return quantile(std::move(values), 0.5);
 }
 
-/// The standard deviation of normal noise about 0, unmoved by a minority of large values.
+/// Estimates the standard deviation of normal noise about 0, unmoved by a minority of large values.
 template <class Value>
 Value robust_deviation(std::vector<Value> values) {
   for (Value& value : values) value = std::abs(value);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kinds of value that the engine's settings have in common.
+// These are the kinds of value that the engine's settings have in common.
 
 #include <array>
 #include <cstdint>

@@ -15,7 +15,7 @@ class Stopwatch {
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-/// For example "3.2 s" or "1 h 05 min".
+/// Returns a text such as "3.2 s" or "1 h 05 min".
 std::string format_duration(double seconds);
 
 }  // namespace recon

@@ -8,8 +8,8 @@
 #include <array>
 #include <optional>
 
-// Present only under ThreadSanitizer, which cannot see into oneTBB and must be told of the order that it
-// keeps. NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
+// These exist only under ThreadSanitizer, which cannot see into oneTBB and must be told how it orders tasks.
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 extern "C" [[gnu::weak]] void __tsan_acquire(const void* token);
 extern "C" [[gnu::weak]] void __tsan_release(const void* token);
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
@@ -17,7 +17,7 @@ extern "C" [[gnu::weak]] void __tsan_release(const void* token);
 namespace recon {
 namespace {
 
-/// Its scope comes after each earlier release of one token, and releases another.
+/// Tells ThreadSanitizer that this scope follows each earlier release of `after`, and releases `before`.
 class Order {
  public:
   Order(const void* after, const void* before) : before_(before) {

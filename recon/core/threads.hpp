@@ -7,10 +7,10 @@
 
 namespace recon {
 
-/// The cores that this process may use.
+/// Returns how many cores this process may use.
 int available_cores();
 
-/// A team of worker threads. No result may depend on its size, or on which worker ran which item.
+/// This is a team of worker threads. No result may depend on its size, or on which worker ran which item.
 class Threads {
  public:
   explicit Threads(int count);
@@ -23,7 +23,7 @@ class Threads {
   /// Calls `task` for each item in [0, items) and rethrows the first exception.
   void for_each(Index items, const std::function<void(Index)>& task) const;
 
-  /// Inside a task: a number below count() that no other running task of the team has.
+  /// Inside a task, this returns a number below count() that no other running task of the team has.
   static int worker();
 
  private:

@@ -10,7 +10,7 @@ inline constexpr double kPi = std::numbers::pi;
 constexpr double radians(double angle_deg) { return angle_deg * (kPi / 180); }
 constexpr double degrees(double angle_rad) { return angle_rad * (180 / kPi); }
 
-/// A point or a direction. Eigen does the fitting, but stays out of the headers to keep the build quick.
+/// This is a point or a direction. Eigen does the fitting, but stays out of headers to keep builds quick.
 struct Vec3 {
   double x = 0;
   double y = 0;
@@ -29,9 +29,9 @@ constexpr Vec3 cross(Vec3 a, Vec3 b) {
 }
 inline double norm(Vec3 a) { return std::sqrt(dot(a, a)); }
 inline Vec3 unit(Vec3 a) { return 1 / norm(a) * a; }
-/// The part of `a` at right angles to the unit vector `normal`.
+/// Returns the part of `a` at right angles to the unit vector `normal`.
 constexpr Vec3 flattened(Vec3 a, Vec3 normal) { return a - dot(a, normal) * normal; }
-/// Anticlockwise about the unit vector `axis`, seen from its tip.
+/// Rotates `a` anticlockwise about the unit vector `axis`, seen from its tip.
 inline Vec3 rotated(Vec3 a, Vec3 axis, double angle_rad) {
   const Vec3 level = flattened(a, axis);
   return a - level + std::cos(angle_rad) * level + std::sin(angle_rad) * cross(axis, level);

@@ -28,7 +28,7 @@ Index block_columns(ImageSize size) {
   return std::clamp<Index>(size.columns / 32, 1, size.rows < kBandRows ? 32 : 16);
 }
 
-/// The mean transmission of each block of columns.
+/// Returns the mean transmission of each block of columns.
 Blocks read_blocks(const Scan& scan, Index view, Range rows) {
   const ImageSize size = scan.geometry().size;
   const Index width = block_columns(size);
@@ -44,7 +44,7 @@ Blocks read_blocks(const Scan& scan, Index view, Range rows) {
   return blocks;
 }
 
-/// From the middle outwards.
+/// Returns the bands in order from the middle outwards.
 std::vector<Range> candidate_bands(Index rows) {
   const Index height = std::min(kBandRows, ceil_div(rows, 3));
   const Index count = std::min(kCandidateBands, rows / height);
@@ -57,7 +57,8 @@ std::vector<Range> candidate_bands(Index rows) {
   return bands;
 }
 
-/// The band with the most air in the sampled view that has the least; empty if the scan shows none.
+/// Returns the band with the most air, judged mainly by the sampled view that has the least. It is empty if
+/// the scan shows no air.
 Range find_air(const Scan& scan, const Threads& threads, const std::stop_token& stop) {
   const std::vector<Range> bands = candidate_bands(scan.geometry().size.rows);
   const std::vector<Index> views = spread_indices(scan.geometry().view_count(), kSampledViews);
@@ -92,14 +93,14 @@ Range find_air(const Scan& scan, const Threads& threads, const std::stop_token& 
   return best;
 }
 
-/// A block's usual transmission, as a share of the brightest blocks'.
+/// `usual` is a block's usual transmission, as a share of the brightest blocks'.
 struct SteadyBlock {
   std::size_t block;
   float usual;
   float noise;
 };
 
-/// Those that are bright, and within noise keep their place beside the brightest for most of the scan.
+/// Returns the bright blocks whose ratio to the brightest stays within noise for most of the scan.
 std::vector<SteadyBlock> steady_blocks(const std::vector<Blocks>& views) {
   std::vector<float> brightest(views.size());
   std::ranges::transform(views, brightest.begin(), [](const Blocks& view) { return quantile(view, 0.96); });
@@ -128,12 +129,12 @@ float open_beam(std::span<const SteadyBlock> blocks) {
   return median(usual);
 }
 
-/// Each view's level, or NaN. Drift dims all blocks alike, and a passing part of the sample only some.
+/// Returns each view's level, or NaN. Drift dims all blocks alike, but the passing sample dims only some.
 std::vector<float> levels_of(const std::vector<Blocks>& views) {
   const std::vector<SteadyBlock> steady = steady_blocks(views);
   if (std::ssize(steady) < kLeastAirBlocks) return {};
   const float open = open_beam(steady);
-  // Where air shows only now here and now there, what is steady is the sample.
+  // If air shows in different places at different times, the steady blocks belong to the sample.
   if (open < 0.985F - 2 * std::ranges::max(steady, {}, &SteadyBlock::usual).noise) return {};
 
   std::vector<float> levels;
@@ -153,7 +154,7 @@ std::vector<float> levels_of(const std::vector<Blocks>& views) {
   return levels;
 }
 
-/// Interpolates across the NaNs. There must be a number.
+/// Interpolates across the NaNs. At least one level must be a number.
 void bridge_gaps(std::vector<float>& levels) {
   const auto known = [](float level) { return !std::isnan(level); };
   for (auto gap = levels.begin(); (gap = std::find_if_not(gap, levels.end(), known)) != levels.end();) {

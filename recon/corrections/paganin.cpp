@@ -11,7 +11,7 @@
 namespace recon {
 namespace {
 
-/// Planck's constant times the speed of light.
+/// This is Planck's constant times the speed of light.
 constexpr double kKevMm = 1.23984198e-6;
 /// The filter's response has fallen to a ten-thousandth after so many of its lengths.
 constexpr double kReach = 9;
@@ -37,7 +37,7 @@ Index transform_length(const Scan& scan) {
   return fft_length_for(std::lround(std::ceil(columns / 2 + margin)) + 2);
 }
 
-/// The column that stands at a place of the transform, whose padding holds the two edges' mirror images.
+/// Returns the column at a place of the transform, whose padding holds the two edges' mirror images.
 Index mirrored_column(Index place, Index columns, Index length) {
   const Index outside = place < (columns + length) / 2 ? place : length - 1 - place;
   const Index folded = outside % (2 * columns);

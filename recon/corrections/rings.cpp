@@ -7,7 +7,7 @@
 namespace recon {
 namespace {
 
-/// The one in which the axis appears at the median column; shifts may move it from view to view.
+/// Returns the view in which the axis appears at the median column. Shifts may move it from view to view.
 View typical_view(const Geometry& geometry, const Orbit& orbit) {
   std::vector<View> views = geometry.views;
   const auto middle = views.begin() + std::ssize(views) / 2;
@@ -25,7 +25,7 @@ class RoundParts {
         view_(typical_view(geometry, orbit)),
         across_(unit(cross(orbit.center - view_.source, orbit.axis))) {}
 
-  /// For each pixel of a row, how many times its stripe exceeds chance if it is the sample's; else 0.
+  /// Returns how many times each stripe of a row exceeds chance, or 0 where the sample did not cast it.
   [[nodiscard]] std::vector<float> cast_in(Index row) const {
     const auto [columns, rows] = geometry_->size;
     const auto line = excess_.subspan(row * columns, columns);
@@ -52,7 +52,7 @@ class RoundParts {
   }
 
  private:
-  /// Within a column of the place, over which the pixel grid may spread a thin part.
+  /// Looks for a like stripe within one column, since the pixel grid may spread a thin part that far.
   [[nodiscard]] bool has_like(float excess, Index column, Index row) const {
     const ImageSize size = geometry_->size;
     if (row < 0 || row >= size.rows) return false;
@@ -84,7 +84,8 @@ void add_ring_offsets(std::span<const float> stripes, Index radius, const Geomet
       const Index flank = std::min(std::lround(cast[column]), radius);
       const Range spared = Range{column, column + 1}.widened(flank).clamped(columns);
       for (Index n = spared.begin; n < spared.end; ++n) {
-        // A flaw still goes if it is far stronger than the part, or apart from it and one pixel wide.
+        // A flaw is still removed if it is far stronger than the part, or lies apart from it and is one pixel
+        // wide.
         const float beside =
             std::max(line[std::max<Index>(n - 1, 0)] / line[n], line[std::min(n + 1, columns - 1)] / line[n]);
         const bool single = std::abs(n - column) > 1 && beside < 0.3F;

@@ -10,14 +10,14 @@
 
 namespace recon::cpu {
 
-/// A slab's voxels, x fastest, and which of them are kept.
+/// This holds a slab's voxels, x fastest, and the mask that says which are kept.
 struct SlabVoxels {
   Range slices;
   std::span<float> values;
   std::span<const VoxelRun> mask;
 };
 
-/// What one worker holds while it back-projects.
+/// Returns the memory that one worker holds while it back-projects.
 Index backproject_worker_bytes();
 
 /// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as

@@ -23,7 +23,7 @@ Index store_floats(const FbpSpec& spec, const BufferShape& shape) {
          FilteredStore::kOverrun;
 }
 
-/// Memory that is not cleared: its pages are first touched by the workers that fill them.
+/// This memory is not cleared, so its pages are first touched by the workers that fill them.
 template <class Value>
 class Buffer {
  public:

@@ -5,18 +5,16 @@
 
 namespace recon::cpu {
 
-/// The most floats in a SIMD vector.
 inline constexpr Index kMostLanes = 16;
 
 /// A volume this thin is back-projected along x, from filtered views stored row by row. Any other is
 /// back-projected along z, from views stored column by column.
 inline bool is_flat(const VolumeGrid& grid) { return grid.size[2] < 8; }
 
-/// A band of filtered views, each as lines: its rows if `flat`, else its columns.
-///
-/// A line holds its even samples, then its odd ones. Any position lies between one of each, and so a vector
-/// of voxels finds all its samples with two permutes, even if they are nearly two samples apart. Sample n is
-/// in pair (n + 2) / 2, whatever the band. A border of zeros all round lets a clamped coordinate go without
+/// The store holds a band of filtered views, each as lines: its rows if `flat`, else its columns.  A line
+/// holds its even samples, then its odd ones. Any position lies between one of each, and so a vector of
+/// voxels finds all its samples with two permutes, even if they are nearly two samples apart. Sample n is in
+/// pair (n + 2) / 2, whatever the band. A border of zeros all round lets a clamped coordinate go without
 /// further checks.
 struct FilteredStore {
   /// Whole vectors are loaded, so the store must be followed by this many floats. Their values are never
@@ -29,7 +27,7 @@ struct FilteredStore {
   Range rows;
   bool flat = false;
 
-  /// Enough for any band of this many rows.
+  /// Returns a size that is enough for any band of this many rows.
   static Index cells_per_view(Index columns, Index rows) { return (columns + 6) * (rows + 6); }
 
   [[nodiscard]] Range lines() const { return flat ? rows : Range{0, columns}; }
@@ -37,13 +35,13 @@ struct FilteredStore {
   [[nodiscard]] Index first_pair() const { return (samples().begin + 1) / 2; }
   [[nodiscard]] Index pairs() const { return samples().size() / 2 + 3; }
 
-  /// The even samples of a line, from first_pair() on. The border adds one line before, and two after.
+  /// Returns a line's even samples, from first_pair() on. The border adds one line before, and two after.
   [[nodiscard]] float* line(Index view, Index index) const {
     return cells + view % views * cells_per_view(columns, rows.size()) +
            (index + 1 - lines().begin) * 2 * pairs();
   }
 
-  /// Where a sample is in its line.
+  /// Returns where a sample is in its line.
   [[nodiscard]] Index place(Index sample) const {
     return (sample + 2) / 2 - first_pair() + (sample + 2) % 2 * pairs();
   }

@@ -1,4 +1,4 @@
-// Flat tiles. A vector of voxels along x meets a short stretch of a few detector rows.
+// In a flat tile, a vector of voxels along x meets a short stretch of a few detector rows.
 
 #include "recon/cpu/tile_kernels.hpp"
 
@@ -17,7 +17,7 @@ constexpr int kVectorsAlongX = kFlatTile.size[0] / kLanes;
 /// Beyond this many rows, gathering is quicker.
 constexpr int kMostFlatRows = 5;
 
-/// What each vector of a line meets, worked out ahead from its two ends.
+/// This says which samples each vector of a line meets. It is worked out ahead from the vector's two ends.
 struct FlatReach {
   static constexpr int kRoom = std::max(kVectorsAlongX, kLanes);
   std::array<float, kRoom> base;
@@ -57,7 +57,7 @@ HWY_INLINE Floats sample_rows(const ViewContext& view, const FlatReach& reach, i
   const Floats base = all(reach.base[n]);
   const float* even = view.cells + reach.offset[n];
   Floats value = interpolate(pair, base, from(even), from(even + view.odd_offset));
-  // Each further row takes over by the share of the way to it that a voxel has come.
+  // Each further row is blended in according to how far the voxel lies towards it.
   Floats beyond = hn::Sub(line, all(reach.first_line[n]));
   for (int row = 1; row < reach.lines[n]; ++row, beyond = hn::Sub(beyond, all(1))) {
     even += view.line_stride;

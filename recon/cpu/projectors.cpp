@@ -71,7 +71,7 @@ HWY_INLINE FloatLanes bilinear(const float* values, IntLanes at, IntLanes stride
   return hn::MulAdd(b.part, hn::Sub(high, low), low);
 }
 
-/// For the first lane the least of the values that are active, and for the others the greatest.
+/// Returns the least of the active values in the first lane, and the greatest in the others.
 HWY_INLINE IntLanes extremes_of(hn::Mask<decltype(kInts)> active, IntLanes values) {
   const IntLanes greatest = hn::MaxOfLanes(kInts, hn::IfThenElseZero(active, values));
   return hn::IfThenElse(hn::FirstN(kInts, 1), hn::MinOfLanes(kInts, hn::IfThenElse(active, values, greatest)),

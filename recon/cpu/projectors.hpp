@@ -1,6 +1,6 @@
 #pragma once
 
-// The projectors of the iterative methods, on the CPU.
+// These are the projectors of the iterative methods, on the CPU.
 
 #include "recon/projectors/projector.hpp"
 
@@ -10,9 +10,9 @@ inline constexpr int kProjectedColumns = 8;
 inline constexpr int kBackTileSide = 8;
 inline constexpr int kBackTileDepth = 64;
 
-/// The rays of kProjectedColumns columns of a view of the batch.
+/// Projects the rays of kProjectedColumns columns of a view of the batch.
 void project_columns(const ProjectorJob& job, const RayView& rays, int view, int first_column);
-/// The tile that has this corner. `matrices` are those of the batch.
+/// Back-projects the tile that has this corner. `matrices` are those of the batch.
 void back_project_tile(const ProjectorJob& job, std::span<const PixelMatrix> matrices,
                        const std::array<int, 3>& corner);
 

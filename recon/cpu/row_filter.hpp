@@ -7,7 +7,7 @@
 
 namespace recon::cpu {
 
-/// One worker's tools for turning line integrals into filtered upright rows.
+/// Turns line integrals into filtered upright rows. Each worker has its own.
 class RowFilter {
  public:
   /// Rows are filtered this many at a time, so that whole cache lines of a column are stored at once.

@@ -1,4 +1,4 @@
-// Tall tiles. The voxels of a line along z all lie between the same two detector columns.
+// In a tall tile, the voxels of a line along z all lie between the same two detector columns.
 
 #include <numeric>
 
@@ -18,13 +18,13 @@ namespace {
 constexpr int kWidth = kTallTile.size[0];
 constexpr int kVectorsAlongZ = kTallTile.size[2] / kLanes;
 
-/// kWidth lines of voxels. The first pair of each vector is worked out ahead, which keeps the wait for a
-/// vector's result from holding up its loads.
+/// This says where kWidth lines of voxels meet a view. The first pair of each vector is worked out ahead,
+/// which keeps the wait for a vector's result from holding up its loads.
 struct TallHits {
   std::array<float, kWidth> weight;
   std::array<float, kWidth> line;
   std::array<float, kWidth> own_weight;
-  std::array<float, kWidth> next_ratio;  // of the two columns' weights, so that one multiply-add blends them
+  std::array<float, kWidth> next_ratio;  // This weight ratio lets one multiply-add blend the two columns.
   std::array<float, kWidth> pair;
   std::array<float, kWidth> pair_step;
   std::array<std::array<float, kWidth>, kVectorsAlongZ> base;
@@ -54,7 +54,7 @@ HWY_INLINE void find_tall_hits(const ViewContext& view, float x, float y, float 
   }
 }
 
-/// `Tables` is 0 for the general way. Clamping changes no bit of a voxel that meets the band.
+/// If `Tables` is 0, the samples are gathered. Clamping changes no bit of a voxel that meets the band.
 template <int Tables, bool Clamps>
 HWY_INLINE void add_line(const ViewContext& view, const TallHits& hits, int n, const float* zs, int vectors,
                          float* HWY_RESTRICT sums) {
@@ -106,7 +106,7 @@ HWY_INLINE void add_any_line(const ViewContext& view, const TallHits& hits, int 
   }
 }
 
-/// The part of a view that a tile meets. Its lines lie too far apart for the hardware to fetch them ahead.
+/// Prefetches the part of a view that a tile meets. Its lines lie too far apart for the hardware to do that.
 class Lookahead {
  public:
   Lookahead(const FbpSpec& spec, const FilteredStore& store, Index index, const Tile& tile) {

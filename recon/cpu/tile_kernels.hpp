@@ -13,13 +13,14 @@ struct Tile {
   Range z;
 };
 
-/// The largest tile of one kind, and the layout of its sums.
+/// This gives the largest tile of one kind, and the layout of its sums.
 struct TileShape {
   std::array<Index, 3> size;
   std::array<Index, 3> stride;
 };
 
-inline constexpr TileShape kTallTile{{16, 16, 128}, {144, Index{16} * 144, 1}};  // 144 spreads the cache sets
+// A stride of 144 spreads the lines over the cache sets.
+inline constexpr TileShape kTallTile{{16, 16, 128}, {144, Index{16} * 144, 1}};
 inline constexpr TileShape kFlatTile{{128, 16, 1}, {1, 128, 0}};
 inline constexpr Index kTileSums = Index{16} * 16 * 144;
 
@@ -30,7 +31,7 @@ Index add_to_tall_tile(const FbpSpec& spec, const FilteredStore& store, Range vi
 Index add_to_flat_tile(const FbpSpec& spec, const FilteredStore& store, Range views, const Tile& tile,
                        float* sums);
 
-/// The instruction set that they use on this machine, such as "AVX2".
+/// Returns the instruction set that the kernels use on this machine, such as "AVX2".
 std::string simd_level();
 
 }  // namespace recon::cpu

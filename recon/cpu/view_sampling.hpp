@@ -1,4 +1,4 @@
-// What tall and flat tiles share. Highway includes it once for each instruction set, hence this guard.
+// Tall and flat tiles share this file. Highway includes it once for each instruction set, hence this guard.
 
 #if defined(RECON_CPU_VIEW_SAMPLING) == defined(HWY_TARGET_TOGGLE)
 #ifdef RECON_CPU_VIEW_SAMPLING
@@ -34,22 +34,22 @@ HWY_INLINE float centered(const VolumeGrid& grid, int axis, Index index) {
   return static_cast<float>(static_cast<double>(index) - grid.middle(axis));
 }
 
-/// Whether a vector whose positions span this many pairs finds its samples in `tables` vectors of each
-/// parity.
+/// Returns whether a vector whose positions span this many pairs finds its samples in `tables` vectors of
+/// each parity.
 constexpr bool fits(float span, int tables) { return span < static_cast<float>(tables * kLanes) - 1.51F; }
 
 /// Interpolates at `position`, in pairs. `even` and `odd` take indices, counted from the pair `base`, to
 /// samples.
 template <class Even, class Odd>
 HWY_INLINE Floats interpolate(Floats position, Floats base, const Even& even, const Odd& odd) {
-  // Rounded before the base is taken off: ties go to even numbers, and the base depends on the slab.
+  // Rounding precedes subtracting the base, since ties go to even numbers and the base depends on the slab.
   const Floats nearest = hn::Round(position);
   const Floats distance = hn::AbsDiff(position, nearest);
   const Floats from = even(whole(hn::Sub(nearest, base)));
   return hn::MulAdd(hn::Add(distance, distance), hn::Sub(odd(whole(hn::Sub(position, base))), from), from);
 }
 
-/// The entries of one or two vectors that `load` gives for an offset. Permutes are far quicker than a gather.
+/// Looks up entries in the one or two vectors that `load` gives. Permutes are far quicker than a gather.
 template <int Tables, class Load>
 HWY_INLINE Floats look_up(const Load& load, Ints index) {
   if constexpr (Tables == 1) {
@@ -59,22 +59,21 @@ HWY_INLINE Floats look_up(const Load& load, Ints index) {
   }
 }
 
-/// Where neighbouring voxels along x meet a view, in the store's terms. Neither coordinate is negative once
-/// clamped, so truncation is their floor.
+/// This says where neighbouring voxels along x meet a view, in the store's terms. Neither coordinate is
+/// negative once clamped, so truncation is their floor.
 struct Hits {
   Floats weight;
-  Floats line;       // the line's index, plus 1
-  Floats pair;       // the position in the line, in pairs
-  Floats pair_step;  // tall: to the next voxel along z
+  Floats line;       // This is the line's index, plus 1.
+  Floats pair;       // This is the position in the line, in pairs.
+  Floats pair_step;  // In a tall tile, this is the step to the next voxel along z.
 };
 
-/// One view of the store.
 struct ViewContext {
   ViewMatrix m;
   const float* cells;
   int odd_offset;
   int line_stride;
-  int first_line;  // of the border, as in Hits
+  int first_line;  // This is the border's line, counted as in Hits.
   int last_line;
   int first_pair;
   float lowest_pair;
@@ -122,7 +121,7 @@ struct ViewContext {
                       hn::Sub(pair, hn::Set(kI, first_pair)));
   }
 
-  /// The general way, for voxels that lie far apart on the detector. `pair` is clamped.
+  /// Samples voxels however far apart they lie on the detector. `pair` must be clamped.
   [[nodiscard]] HWY_INLINE Floats gather(Floats weight, Floats line, Floats pair) const {
     const Floats next_weight = hn::Mul(weight, hn::Sub(line, hn::ConvertTo(kF, whole(line))));
     const auto from = [&](const float* samples) HWY_ATTR {

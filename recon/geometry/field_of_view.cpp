@@ -15,7 +15,7 @@ struct Line {
   [[nodiscard]] double at(double x) const { return constant + slope * x; }
 };
 
-/// Whether `middle` is nowhere the lowest of three lines with falling slopes.
+/// Returns whether `middle` is nowhere the lowest of three lines with falling slopes.
 bool hidden(const Line& steep, const Line& middle, const Line& flat) {
   return (flat.constant - steep.constant) * (steep.slope - middle.slope) <=
          (middle.constant - steep.constant) * (steep.slope - flat.slope);
@@ -84,7 +84,7 @@ VolumeMask::VolumeMask(const VolumeGrid& grid, const FieldOfView& field) : size_
   std::ranges::sort(lower_, std::greater{}, &Limit::per_j);
 }
 
-/// The lowest of the limits at each j: their lower envelope, built as a convex hull.
+/// Returns the lowest of the limits at each j: their lower envelope, built as a convex hull.
 std::vector<double> VolumeMask::tightest(const std::vector<Limit>& limits, Index k) const {
   std::vector<Line> hull;
   for (const Limit& limit : limits) {

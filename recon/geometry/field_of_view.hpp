@@ -10,7 +10,7 @@
 
 namespace recon {
 
-/// The points with dot(normal, point) + offset >= 0.
+/// A half-space holds the points with dot(normal, point) + offset >= 0.
 struct HalfSpace {
   Vec3 normal;
   double offset = 0;
@@ -18,13 +18,13 @@ struct HalfSpace {
   [[nodiscard]] double depth(Vec3 point) const { return dot(normal, point) + offset; }
 };
 
-/// A detector's edges, in the order of the corners that they start from.
+/// These are a detector's edges, in the order of the corners that they start from.
 enum class Edge : std::uint8_t { top, right, bottom, left };
 
-/// The four sides of the pyramid that a view sees, indexed by Edge.
+/// Returns the four sides of the pyramid that a view sees, indexed by Edge.
 std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view);
 
-/// What every view sees, out to the pixels' outer edges: a convex solid.
+/// The field of view is the convex solid that every view sees, out to the pixels' outer edges.
 class FieldOfView {
  public:
   /// `open_edge` is the edge of a half-fan detector beyond which the opposite view takes over.
@@ -37,7 +37,7 @@ class FieldOfView {
     double radius_mm = 0;
     double height_mm = 0;
   };
-  /// The height along the axis, and the radius half-way up. Empty if no point of the axis is always seen.
+  /// Returns the height and the radius half-way up, or nothing if no point of the axis is always seen.
   [[nodiscard]] std::optional<Cylinder> extent(const Orbit& orbit) const;
 
   [[nodiscard]] const std::vector<HalfSpace>& sides() const { return sides_; }
@@ -46,7 +46,7 @@ class FieldOfView {
   std::vector<HalfSpace> sides_;
 };
 
-/// Which voxels of a grid are kept. Takes time in proportion to views plus lines for each slice.
+/// The mask says which voxels of a grid are kept. Each slice takes time in proportion to views plus lines.
 class VolumeMask {
  public:
   /// Keeps every voxel.
@@ -58,7 +58,7 @@ class VolumeMask {
   [[nodiscard]] bool keeps_any_voxel() const;
 
  private:
-  /// A limit on i or -i: at most constant + per_j * j + per_k * k.
+  /// A limit keeps i or -i at or below constant + per_j * j + per_k * k.
   struct Limit {
     double constant;
     double per_j;
@@ -67,7 +67,7 @@ class VolumeMask {
   [[nodiscard]] std::vector<double> tightest(const std::vector<Limit>& limits, Index k) const;
 
   std::array<Index, 3> size_;
-  std::vector<Limit> upper_;  // both sorted by falling per_j
+  std::vector<Limit> upper_;  // Both lists are sorted by falling per_j.
   std::vector<Limit> lower_;
 };
 

@@ -9,11 +9,11 @@
 
 namespace recon {
 
-/// Where source and detector stood for one projection, in millimetres. docs/frame.md has the drawing.
+/// A view places source and detector for one projection, in millimetres. docs/frame.md has the drawing.
 struct View {
   Vec3 source;
-  Vec3 center;       ///< of the detector
-  Vec3 column_step;  ///< from a pixel to the one in the next column
+  Vec3 center;       ///< This is the detector's centre.
+  Vec3 column_step;  ///< This leads from a pixel to the one in the next column.
   Vec3 row_step;
 
   /// Adds to the pixel coordinates at which every point appears.
@@ -26,16 +26,16 @@ struct Geometry {
 
   [[nodiscard]] Index view_count() const { return std::ssize(views); }
 
-  /// The point of the detector at pixel coordinates, whose centres lie at integers.
+  /// Returns the point of the detector at these pixel coordinates. Pixel centres lie at integers.
   [[nodiscard]] Vec3 pixel(const View& view, double column, double row) const {
     return view.center + (column - static_cast<double>(size.columns - 1) / 2) * view.column_step +
            (row - static_cast<double>(size.rows - 1) / 2) * view.row_step;
   }
 
-  /// The column and the row at which a point appears.
+  /// Returns the column and the row at which a point appears.
   [[nodiscard]] std::array<double, 2> locate(const View& view, Vec3 point) const;
 
-  /// The detector's outer corners: top left, top right, bottom right, bottom left.
+  /// Returns the detector's outer corners: top left, top right, bottom right, bottom left.
   [[nodiscard]] std::array<Vec3, 4> corners(const View& view) const;
 
   void reorient(Orientation orientation);

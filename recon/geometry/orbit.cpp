@@ -19,7 +19,7 @@ Vec3 with_largest_component_positive(Vec3 v) {
   return std::max({v.z, v.y, v.x}, by_size) < 0 ? -v : v;
 }
 
-/// How far the points move along the axis, and at most from the radius.
+/// Returns how far the points move along the axis, and how far at most they stray from the radius.
 std::array<double, 2> misfit(std::span<const Vec3> points, const Orbit& orbit) {
   const auto [lowest, highest] =
       std::ranges::minmax(points, {}, [&](Vec3 point) { return dot(point, orbit.axis); });
@@ -65,8 +65,7 @@ Orbit fit_orbit(std::span<const Vec3> sources) {
   if (sources.size() < 3 || !(spread[1] > 1e-12 * spread[2])) {
     throw InputError(
         "the source stands still or moves along a line, so the scan has no axis. Give the views in the frame "
-        "of "
-        "the sample, in which the source goes round it");
+        "of the sample, in which the source goes round it");
   }
   const auto direction = [&](int n) {
     const auto column = principal.eigenvectors().col(n);

@@ -7,34 +7,34 @@
 
 namespace recon {
 
-/// The circle that the source follows.
+/// The orbit is the circle that the source follows.
 struct Orbit {
   Vec3 center;
-  Vec3 axis{0, 0, 1};  ///< of unit length; its largest component is positive
+  Vec3 axis{0, 0, 1};  ///< It has unit length, and its largest component is positive.
   double radius_mm = 0;
 };
 
 Orbit orbit_of(const CircularScan& scan);
 
-/// The circle nearest to the points. Throws InputError if they are fewer than three or in line.
+/// Returns the circle nearest to the points. Throws InputError if they are fewer than three or in line.
 Orbit fit_orbit(std::span<const Vec3> sources);
-/// Of a helix, the circle half-way along it.
+/// For a helix, this returns the circle half-way along it.
 Orbit fit_orbit(const Geometry& geometry);
 
-/// The directions of a volume's x, y and z: those of the frame if the axis lies within `tolerance_deg` of its
-/// z, else the same turned by the shortest way onto the axis.
+/// Returns the directions of a volume's x, y and z. They are the frame's if the axis lies within
+/// `tolerance_deg` of its z. Otherwise they are turned onto the axis by the shortest way.
 std::array<Vec3, 3> volume_axes(const Orbit& orbit, double tolerance_deg);
 
-/// The angle of the source in each view, in radians from -pi to pi.
+/// Returns the angle of the source in each view, in radians from -pi to pi.
 std::vector<double> source_angles(const Geometry& geometry, const Orbit& orbit);
 
-/// The turn and mirror after which the images' columns run along the axis, as seen from the source.
+/// Returns the turn and mirror after which the images' columns run along the axis, as seen from the source.
 Orientation upright_turn(const Geometry& geometry, const Orbit& orbit);
 
 /// Gives the column at which the axis crosses a row of a view.
 double axis_column(const Geometry& geometry, const Orbit& orbit, Index view, double row);
 
-/// Means over all views.
+/// These are means over all views.
 struct ScanDistances {
   double source_to_axis_mm = 0;
   double source_to_detector_mm = 0;

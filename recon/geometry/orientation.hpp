@@ -12,7 +12,7 @@ struct ImageSize {
   bool operator==(const ImageSize&) const = default;
 };
 
-/// One of the eight ways to turn and mirror an image: first the transposition, then the flips.
+/// This is one of the eight ways to turn and mirror an image: first the transposition, then the flips.
 struct Orientation {
   bool transpose = false;
   bool flip_columns = false;
@@ -30,7 +30,7 @@ struct Orientation {
   bool operator==(const Orientation&) const = default;
 };
 
-/// Pixels dropped at each edge.
+/// This many pixels are dropped at each edge.
 struct Crop {
   Index left = 0;
   Index top = 0;

@@ -29,8 +29,7 @@ Geometry geometry_from_vectors(std::span<const ViewNumbers> rows, ImageSize size
     if (!independent(view.center - view.source, view.column_step, view.row_step)) {
       throw InputError(
           "view {} makes no image: its pixel steps are zero or parallel, or its source lies in the plane of "
-          "the "
-          "detector. The order is source, detector centre, column step, row step",
+          "the detector. The order is source, detector centre, column step, row step",
           geometry.views.size());
     }
     geometry.views.push_back(view);

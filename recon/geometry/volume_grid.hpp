@@ -8,7 +8,7 @@
 
 namespace recon {
 
-/// Where the voxels are. They are stored x fastest, then y, then z.
+/// The grid says where the voxels are. They are stored x fastest, then y, then z.
 struct VolumeGrid {
   std::array<Index, 3> size{};
   std::array<double, 3> voxel_mm{1, 1, 1};
@@ -21,7 +21,7 @@ struct VolumeGrid {
   [[nodiscard]] Range slices() const { return {0, size[2]}; }
   [[nodiscard]] std::array<Range, 3> all() const { return {Range{0, size[0]}, Range{0, size[1]}, slices()}; }
   [[nodiscard]] Vec3 step(int axis) const { return voxel_mm[axis] * axes[axis]; }
-  /// The index, whole or half, of the grid's centre.
+  /// Returns the index, whole or half, of the grid's centre.
   [[nodiscard]] double middle(int axis) const { return static_cast<double>(size[axis] - 1) / 2; }
 
   [[nodiscard]] Vec3 position(Index i, Index j, Index k) const {
@@ -30,13 +30,13 @@ struct VolumeGrid {
   }
   [[nodiscard]] Vec3 origin() const { return position(0, 0, 0); }
 
-  /// The nearest indices that lie in the grid.
+  /// Returns the nearest indices that lie in the grid.
   [[nodiscard]] std::array<Index, 3> nearest(std::array<Index, 3> voxel) const {
     for (int axis = 0; axis < 3; ++axis) voxel[axis] = std::clamp<Index>(voxel[axis], 0, size[axis] - 1);
     return voxel;
   }
 
-  /// Some of the voxels, in their places.
+  /// Returns the grid of some of the voxels, which keep their places.
   [[nodiscard]] VolumeGrid part(const std::array<Range, 3>& indices) const {
     VolumeGrid result = *this;
     for (int axis = 0; axis < 3; ++axis) {
@@ -64,7 +64,7 @@ struct Plane {
 
 inline constexpr std::array<Plane, 3> kPlanes{{{0, 1, 2}, {0, 2, 1}, {1, 2, 0}}};
 
-/// The voxels [begin, end) of one line along x.
+/// A run holds the voxels [begin, end) of one line along x.
 struct VoxelRun {
   std::int32_t begin = 0;
   std::int32_t end = 0;

@@ -8,10 +8,10 @@
 
 namespace recon {
 
-/// The most voxels along one edge of a volume, and pixels along one edge of an image.
+/// No edge of a volume or an image may have more voxels or pixels than this.
 inline constexpr Index kLongestEdge = 65536;
 
-/// The volume that the user asks for. What is left out follows from the field of view and the detector.
+/// The user asks for this volume. What is left out follows from the field of view and the detector.
 struct VolumeRequest {
   std::optional<std::array<Index, 3>> size;
   std::optional<std::array<double, 3>> voxel_mm;
@@ -38,7 +38,7 @@ inline VolumeRequest request_for(const VolumeGrid& grid) {
   return {grid.size, grid.voxel_mm, {{center.x, center.y, center.z}}, grid.masked, grid.axes};
 }
 
-/// False if every view misses the grid.
+/// Returns false if every view misses the grid.
 bool meets_any_ray(const VolumeGrid& grid, const Geometry& geometry);
 
 }  // namespace recon

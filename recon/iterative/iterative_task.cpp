@@ -44,7 +44,7 @@ class IterativeTask::Run {
     read_seconds_ = watch.seconds();
     squares_ = loaded.squares;
     result_.tallies = std::move(loaded.tallies);
-    // The user should not have to wait for the iterations to hear of these.
+    // These warnings are given now, so that the user need not wait for the iterations.
     context_->warn(describe_flaws(scan_->images(), result_.tallies));
     solver_ = make_solver(task_->setup_, {projector_.get(), &task_->problem_, voxels_, measured});
   }
@@ -153,7 +153,7 @@ void IterativeTask::fit_into_memory(const Scan& scan, const Worker& worker) {
   memory_ = {shape_.memory.host + reading_bytes_ - least, shape_.memory.device};
 }
 
-/// FDK runs while the voxels are the only array, in the room of the others.
+/// FDK runs while the voxels are the only array, and uses the memory that the other arrays take later.
 void IterativeTask::plan_start(const Scan& scan, Worker worker) {
   VolumeRequest request = request_for(problem_.grid);
   request.mask = true;

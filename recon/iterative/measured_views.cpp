@@ -31,9 +31,9 @@ std::vector<float> rebinned(std::vector<float> image, const Rebinning& how, Inde
   return result;
 }
 
-/// Fills a plane of the lattice, border and all, and returns the sum of its squares.
+/// Fills a plane of the padded layout, border and all, and returns the sum of its squares.
 double lay_out(const std::vector<float>& image, const PaddedLayout& layout, std::span<float> plane) {
-  constexpr Index kRowsAtOnce = 8;  // more would evict one another, if a row's length is a power of two
+  constexpr Index kRowsAtOnce = 8;  // More rows would evict one another if a row's length is a power of two.
   std::ranges::fill(plane, 0);
   double squares = 0;
   for (Index first = 0; first < layout.length; first += kRowsAtOnce) {

@@ -7,8 +7,8 @@
 namespace recon {
 
 struct LoadedViews {
-  double squares = 0;              ///< the sum over all values
-  std::vector<ViewTally> tallies;  ///< for each view of the scan
+  double squares = 0;              ///< This sums the squares of all values.
+  std::vector<ViewTally> tallies;  ///< There is one for each view of the scan.
 };
 
 /// Rebins the problem's views, weights them as the forward projector does, and puts them in
@@ -16,7 +16,7 @@ struct LoadedViews {
 LoadedViews load_views(const Scan& scan, const Problem& problem, Projector& projector, float* pixels,
                        const Context& context);
 
-/// What each reading thread takes, besides the source's scratch.
+/// Returns the memory that each reading thread takes, besides the source's scratch.
 Index view_loading_bytes(const Problem& problem);
 
 }  // namespace recon

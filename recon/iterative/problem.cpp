@@ -5,7 +5,7 @@
 namespace recon {
 namespace {
 
-/// The rows on which any of the grid appears, in any of the views.
+/// Returns the rows on which any of the grid appears, in any of the views.
 Range rows_that_meet(const VolumeGrid& grid, const Geometry& geometry) {
   const Range all{0, geometry.size.rows};
   auto low = static_cast<double>(all.end);

@@ -10,17 +10,17 @@
 namespace recon {
 namespace {
 
-constexpr Index kBlocks = 96;  // along each edge of a shadow
-constexpr Index kCells = 64;   // along each edge of the space that is searched
-/// Shares of the greatest line integral. Between the first two, the noise decides what counts as matter.
+constexpr Index kBlocks = 96;  // A shadow has this many blocks along each edge.
+constexpr Index kCells = 64;   // The searched space has this many cells along each edge.
+/// These are shares of the greatest line integral. Between the first two, noise decides what is matter.
 constexpr float kAlwaysAir = 0.001F;
 constexpr float kNeverAir = 0.02F;
 constexpr float kCutOff = 0.1F;
-/// How far a sample that is wider than the field of view is followed, as multiples of that.
+/// A sample that is wider than the field of view is followed out to between these multiples of the field.
 constexpr double kLeastWidening = 1.4;
 constexpr double kMostWidening = 2.5;
 
-/// Where some views show more than air.
+/// Records where some views show more than air.
 class Shadows {
  public:
   Shadows(const Scan& scan, const IterativeSetup& setup, const Problem& problem, const Context& context) {
@@ -43,11 +43,11 @@ class Shadows {
     std::vector<float> steps(means_.size());
     std::adjacent_difference(means_.begin(), means_.end(), steps.begin(),
                              [](float a, float b) { return std::abs(a - b); });
-    constexpr float kNoiseSteps = 12;  // about five deviations
+    constexpr float kNoiseSteps = 12;  // This is about five deviations.
     threshold_ = std::clamp(kNoiseSteps * quantile(steps, 0.25), kAlwaysAir * peak_, kNeverAir * peak_);
   }
 
-  /// At shares of the image's width and height, or in a block next to that.
+  /// Looks at the block at these shares of the image's width and height, and at its neighbours.
   [[nodiscard]] bool shows_matter(Index view, float across, float down) const {
     const auto near = [](float share, Index count) {
       const auto block = static_cast<Index>(share * static_cast<float>(count));
@@ -63,8 +63,8 @@ class Shadows {
     return false;
   }
 
-  /// Empty unless a shadow runs off a side. Else the radius, over the field's, of a disc whose shadow falls
-  /// off as much towards the sides.
+  /// Returns nothing unless a shadow runs off a side. Otherwise it returns the radius, relative to the
+  /// field's, of a disc whose shadow falls off as much towards the sides.
   [[nodiscard]] std::optional<double> overhang(std::optional<Edge> open_edge) const {
     bool cut_off = false;
     double sides = 0;
@@ -105,14 +105,14 @@ class Shadows {
   float threshold_ = 0;
 };
 
-/// A cylinder about the axis, with its ends as heights above the grid's middle.
+/// This is a cylinder about the axis. Its ends are heights above the grid's middle.
 struct Space {
   double radius = 0;
   double bottom = 0;
   double top = 0;
 };
 
-/// All that the rays pass within `radius` of the axis.
+/// Returns all the space that the rays cross within `radius` of the axis.
 Space along_the_axis(const Problem& problem, const Orbit& orbit, double radius) {
   Space space{radius, 0, 0};
   for (const View& view : problem.geometry.views) {
@@ -164,7 +164,7 @@ bool may_hold_matter(const Shadows& shadows, const ProjectorGeometry& cells,
   return seen;
 }
 
-/// The indices of the box round the cells that may hold matter; empty if there are none.
+/// Returns the indices of the box round the cells that may hold matter. The box is empty if there are none.
 std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int threads) {
   const ProjectorGeometry projection(shadows.geometry, cells);
   std::vector<std::uint8_t> matter(cells.voxels());

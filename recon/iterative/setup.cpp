@@ -25,7 +25,7 @@ double mean_lean_rad(const Geometry& geometry, const Orbit& orbit) {
   return sum / static_cast<double>(geometry.view_count());
 }
 
-/// What a circle's weights say of the scan, if it is like enough to one.
+/// Takes the kind of scan and its open edge from FDK's weights, if the scan is near enough to a circle.
 void describe_circle(IterativeSetup& setup, const Geometry& level, const Orbit& orbit) {
   try {
     Warnings for_fdk;
@@ -72,7 +72,7 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
                        down / setup.magnification};
   }
   if (!setup.is_fan_beam())
-    level.size.rows = std::max<Index>(level.size.rows, 2);  // one row would give one slice
+    level.size.rows = std::max<Index>(level.size.rows, 2);  // One row would give only one slice.
   setup.grid = resolve_grid(volume, level, orbit, extent);
   if (!meets_any_ray(setup.grid, setup.geometry))
     throw OutsideFieldOfView(
@@ -88,7 +88,7 @@ void move_fan_into_slice(IterativeSetup& setup) {
     view = {view.source + rise, view.center + rise, view.column_step, view.row_step};
 }
 
-/// The streaks of too few views are what no measurement contradicts, so iterations would leave them in.
+/// With too few views FDK leaves streaks. No measurement contradicts them, so the iterations would keep them.
 Start choose_start(const IterativeSetup& setup) {
   if (setup.options.start == Start::zero) return Start::zero;
   const VolumeGrid& grid = setup.grid;
@@ -131,7 +131,7 @@ void fill_in_options(IterativeSetup& setup) {
     drop(options.strength, "strength", "tv");
   }
   if (options.iterations) return;
-  // From FDK, and from zero.
+  // The first count is for a start from FDK, and the second for a start from zero.
   std::array<Index, 2> usual{50, 100};
   if (setup.algorithm == Algorithm::sirt) usual = {30, 150};
   if (setup.algorithm == Algorithm::cgls) usual = {10, 25};

@@ -4,29 +4,29 @@
 
 namespace recon {
 
-/// All of an iterative reconstruction that follows from the geometry. It has seen no pixel and knows no
-/// device.
+/// This is all of an iterative reconstruction that follows from the geometry. It has seen no pixel and knows
+/// no device.
 struct IterativeSetup {
   Algorithm algorithm = Algorithm::sirt;
-  IterativeOptions options;  ///< with all filled in that the method uses
-  FdkOptions fdk;            ///< for the start
+  IterativeOptions options;  ///< Every option that the method uses is filled in.
+  FdkOptions fdk;            ///< These apply if the iterations start from FDK.
   Geometry geometry;
   Orbit orbit;
   VolumeGrid grid;
 
   std::string kind;
   bool helical = false;
-  bool leaning = false;           ///< as in laminography
-  std::optional<Edge> open_edge;  ///< of an offset detector: the one that is near the axis
-  double field_radius_mm = 0;     ///< 0 if no point of the axis stays in view
-  double magnification = 1;       ///< on the axis, where the middle of the beam passes
+  bool leaning = false;           ///< The beam leans, as in laminography.
+  std::optional<Edge> open_edge;  ///< This edge of an offset detector is near the axis.
+  double field_radius_mm = 0;     ///< It is 0 if no point of the axis stays in view.
+  double magnification = 1;       ///< It holds where the middle of the beam passes the axis.
   Warnings warnings;
 
   [[nodiscard]] bool is_fan_beam() const { return geometry.size.rows == 1 && !helical && !leaning; }
 };
 
 /// The geometry must stand upright. Throws InputError if no ray meets the volume, or if it is to start from
-/// an FDK that cannot be.
+/// FDK and FDK cannot do the scan.
 IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
                                 const MethodOptions& options);
 

@@ -3,7 +3,7 @@
 namespace recon {
 namespace {
 
-/// The arrays and the weights that the methods share.
+/// Holds the arrays and the weights that the methods share.
 class Weighted : public Solver {
  public:
   explicit Weighted(const Equations& equations)
@@ -16,7 +16,7 @@ class Weighted : public Solver {
         model_(projector_->allocate(views_.layout.floats())),
         correction_(new_volume()),
         taper_{table(problem_->column_taper), table(problem_->row_taper)} {
-    // The most that any subset covers a voxel, so that no subset's correction overshoots.
+    // A voxel's coverage is the most that any subset gives it, so that no subset's correction overshoots.
     constexpr double kFloorShare = 0.15;
     float* coverage = new_volume();
     projector_->run(steps::FillTaper{model_, taper_}, views_);
@@ -75,7 +75,8 @@ class Sart final : public Weighted {
       : Weighted(equations), least_(nonnegative ? 0 : -FLT_MAX) {}
 
   double iterate() override {
-    // SIRT converges below 2. Subsets that disagree would leave a cycle that grows with the step.
+    // SIRT converges with a relaxation below 2. Subsets that disagree would leave a cycle that grows with the
+    // step.
     const float relaxation = problem_->subsets.size() == 1 ? 1.5F : 0.8F;
     double misfit = 0;
     for (const Range subset : problem_->subsets) {
@@ -90,8 +91,9 @@ class Sart final : public Weighted {
   float least_;
 };
 
-/// Preconditioned by the coverage. Each step's length is the best for the forward projector, and not the one
-/// that an exact transpose would imply, so the misfit cannot grow. It takes the place of the measured views.
+/// This CGLS is preconditioned by the coverage. Each step's length is the best for the forward projector, and
+/// not the one that an exact transpose would imply, so the misfit cannot grow. The misfit overwrites the
+/// measured views.
 class Cgls final : public Weighted {
  public:
   explicit Cgls(const Equations& equations) : Weighted(equations), direction_(new_volume()) {
@@ -126,8 +128,8 @@ class Cgls final : public Weighted {
   double misfit_ = 0;
 };
 
-/// FISTA (Beck and Teboulle), in SIRT's metric. The denoising in each step goes on from the dual variable of
-/// the last, so a few rounds of it suffice.
+/// This is FISTA (Beck and Teboulle), in SIRT's metric. The denoising in each step goes on from the dual
+/// variable of the last, so a few rounds of it suffice.
 class TotalVariation final : public Weighted {
  public:
   TotalVariation(const Equations& equations, double strength)
@@ -150,7 +152,7 @@ class TotalVariation final : public Weighted {
 
     const double objective = misfit.second / 2 + flow_.weight * variation;
     const bool settled = ++done_ > kSettlingIterations;
-    if (done_ > kSettlingIterations + 2 && objective > objective_) pace_ = 1;  // the momentum has overshot
+    if (done_ > kSettlingIterations + 2 && objective > objective_) pace_ = 1;  // The momentum has overshot.
     objective_ = objective;
     const double pace = (1 + std::sqrt(1 + 4 * pace_ * pace_)) / 2;
     const auto momentum = static_cast<float>((std::exchange(pace_, pace) - 1) / pace);
@@ -161,17 +163,18 @@ class TotalVariation final : public Weighted {
   }
 
  private:
-  /// During these, the weight and the limit follow the sample's attenuation as it emerges.
+  /// During these iterations, the weight and the limit follow the sample's attenuation as it emerges.
   static constexpr int kSettlingIterations = 20;
   static constexpr int kDenoisingRounds = 4;
 
-  /// The misfit is spread over a ray's length, so its pull on one voxel falls with the voxels that the ray
-  /// passes.
+  /// The strength has no unit, since the weight is scaled by the sample's own attenuation. The misfit is
+  /// spread over a ray's length, so its pull on one voxel falls with the voxels that the ray passes.
   void adapt(double attenuation, double squared_misfit) {
     constexpr double kUsualWeight = 0.1;
     const double width = std::sqrt(static_cast<double>(problem_->grid.slice_voxels()));
     flow_.weight = static_cast<float>(kUsualWeight * strength_ * attenuation * typical_coverage_ / width);
-    // A flawed pixel would otherwise be drawn as a line through the volume.
+    // A ray's misfit is capped at three times the RMS, or at two voxels' worth of attenuation if that is
+    // more. A flawed pixel would otherwise be drawn as a line through the volume.
     const auto rays = static_cast<double>(problem_->geometry.size.pixels() * problem_->geometry.view_count());
     limit_ = static_cast<float>(
         std::max(3 * std::sqrt(squared_misfit / rays), 2 * attenuation * problem_->grid.voxel_mm[0]));

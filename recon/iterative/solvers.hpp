@@ -5,30 +5,30 @@
 
 namespace recon {
 
-/// What every method works on. The arrays are the processor's.
+/// Every method works on these. The arrays belong to the projector.
 struct Equations {
   Projector* projector = nullptr;
   const Problem* problem = nullptr;
-  float* voxels = nullptr;    ///< the start, and then the result
-  float* measured = nullptr;  ///< may be used up
+  float* voxels = nullptr;    ///< They hold the start, and later the result.
+  float* measured = nullptr;  ///< The solver may overwrite these.
 };
 
-/// One method, under way. No iteration depends on how many are to follow.
+/// A solver runs one method. No iteration depends on how many are to follow.
 class Solver {
  public:
   virtual ~Solver() = default;
 
-  /// Returns the squared misfit, as it was met on the way.
+  /// Runs one iteration, and returns the squared misfit that it measured on the way.
   virtual double iterate() = 0;
-  /// That of the voxels as they are.
+  /// Returns the squared misfit of the voxels as they are now.
   virtual double squared_misfit() = 0;
-  /// Above 0 in each voxel that a ray meets.
+  /// Returns a volume that is above 0 in each voxel that a ray meets.
   [[nodiscard]] virtual const float* coverage() const = 0;
 };
 
 std::unique_ptr<Solver> make_solver(const IterativeSetup& setup, const Equations& equations);
 
-/// With the voxels. Each method also has two sets of views.
+/// The count includes the voxels themselves. Each method also has two sets of views.
 constexpr Index volumes_used_by(Algorithm method) {
   if (method == Algorithm::tv) return 7;
   return method == Algorithm::cgls ? 4 : 3;

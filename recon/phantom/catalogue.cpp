@@ -11,7 +11,7 @@ Solid disc(Vec3 center, double radius, double half_height, double attenuation) {
   return {Shape::cylinder, center, {Vec3{radius, 0, 0}, Vec3{0, radius, 0}, half_height * kUp}, attenuation};
 }
 
-/// At `distance` from the axis. `half` is measured outwards, round the axis and along it.
+/// Places a solid at `distance` from the axis. `half` is measured outwards, round the axis and along it.
 Solid radial(Shape shape, double angle_deg, double distance, Vec3 half, double attenuation) {
   const Vec3 out = toward(angle_deg);
   return {shape, distance * out, {half.x * out, half.y * cross(kUp, out), half.z * kUp}, attenuation};

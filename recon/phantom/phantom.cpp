@@ -6,7 +6,7 @@
 namespace recon {
 namespace {
 
-/// The stretch of a ray inside a solid, in units of the ray's direction vector.
+/// A chord is the stretch of a ray inside a solid, in units of the ray's direction vector.
 struct Chord {
   double enter = 0;
   double leave = std::numeric_limits<double>::infinity();

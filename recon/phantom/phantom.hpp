@@ -12,12 +12,12 @@ namespace recon {
 
 enum class Shape : std::uint8_t { ellipsoid, cylinder, box };
 
-/// A unit ball, cylinder (along its third axis) or cube, stretched and placed.
+/// A solid is a unit ball, cylinder (along its third axis) or cube, stretched and placed.
 struct Solid {
   Shape shape = Shape::ellipsoid;
   Vec3 center;
-  std::array<Vec3, 3> half_axes;  ///< at right angles to one another
-  double attenuation = 0;         ///< 1/mm
+  std::array<Vec3, 3> half_axes;  ///< They are at right angles to one another.
+  double attenuation = 0;         ///< It is in 1/mm.
 
   static Solid ball(Vec3 center, double radius, double attenuation) {
     return {
@@ -25,7 +25,7 @@ struct Solid {
   }
 };
 
-/// An object whose projections are known exactly. Where solids overlap, the later one replaces the earlier.
+/// A phantom's projections are known exactly. Where its solids overlap, the later one replaces the earlier.
 class Phantom {
  public:
   explicit Phantom(const std::vector<Solid>& solids);
@@ -33,17 +33,17 @@ class Phantom {
   [[nodiscard]] std::vector<Solid> solids() const;
   [[nodiscard]] double attenuation_at(Vec3 point) const;
 
-  /// The attenuation at the centre of each voxel.
+  /// Returns the attenuation at the centre of each voxel.
   [[nodiscard]] std::vector<float> sample(const VolumeGrid& grid) const;
 
-  /// The line integrals of one detector row, each the mean of `rays` x `rays` rays through its pixel.
+  /// Computes one detector row's line integrals, each the mean of `rays` x `rays` rays through its pixel.
   void project_row(const Geometry& geometry, Index view, Index row, int rays, std::span<float> out) const;
 
  private:
   struct Part {
     Solid solid;
     std::array<Vec3, 3> to_unit;
-    double reach = 0;  // no point is farther from the centre
+    double reach = 0;  // No point of the solid is farther from its centre.
 
     [[nodiscard]] Vec3 local(Vec3 offset) const {
       return {dot(to_unit[0], offset), dot(to_unit[1], offset), dot(to_unit[2], offset)};

@@ -7,17 +7,16 @@
 
 namespace recon {
 
-/// A detector with uneven gain, a dark offset and photon noise.
+/// This simulates a detector with uneven gain, a dark offset and photon noise.
 struct SimulatedDetector {
-  static constexpr double kMostPhotons = 55000;  ///< leaves room for gain, offset and noise in 16 bits
+  static constexpr double kMostPhotons = 55000;  ///< This leaves room for gain, offset and noise in 16 bits.
 
-  double photons = 10000;  ///< in a pixel of the open beam
+  double photons = 10000;  ///< A pixel of the open beam gets this many.
   bool noisy = true;
   std::uint64_t seed = 1;
 };
 
-/// Projections of a phantom, computed as they are read. A pixel's value does not depend on the rows asked
-/// for.
+/// Computes projections of a phantom as they are read. A pixel's value does not depend on the rows asked for.
 class SimulatedSource final : public ProjectionSource {
  public:
   /// With a detector it gives uint16 counts, and without one exact line integrals.
@@ -35,7 +34,7 @@ class SimulatedSource final : public ProjectionSource {
   SourceInfo info_;
 };
 
-/// A whole scan, with a flat and a dark if it has a detector.
+/// Returns a whole scan, with a flat and a dark if it has a detector.
 Acquisition simulate_scan(const Phantom& phantom, const Geometry& geometry, const Orbit& orbit,
                           std::optional<SimulatedDetector> detector, int rays = 2);
 

@@ -8,7 +8,7 @@
 
 namespace recon {
 
-/// How many items one stage has finished, for another stage to wait on.
+/// Counts how many items one stage has finished, for another stage to wait on.
 class Counter {
  public:
   void increment() {

@@ -10,8 +10,8 @@ namespace recon {
 
 /// A residual is the length of the projections' misfit over that of the projections.
 struct Convergence {
-  std::vector<double> residuals;  ///< Each is as its iteration met it.
-  double residual = 0;            ///< This is the result's.
+  std::vector<double> residuals;  ///< Each was measured during its iteration.
+  double residual = 0;            ///< This is the residual of the final volume.
   std::array<Index, 3> size{};    ///< The iterations worked on a grid of this size.
 };
 

@@ -14,17 +14,17 @@ constexpr Index kSlabsForOverlap = 8;
 struct Candidate {
   Index depth;
   Index group_views;
-  bool keep;  // filter every view once, and keep it for all slabs
+  bool keep;  // If set, every view is filtered once and kept for all slabs.
 };
 
-/// The slices that a plan covers.
+/// The scope is the slices that a plan covers.
 struct Scope {
   Range slices;
-  Index portion_depth;  // slabs end at its multiples
+  Index portion_depth;  // Slabs end at multiples of this.
   bool shared;
 };
 
-/// The ways to cut the work, from the fastest to the smallest.
+/// Lists the ways to cut the work, from the fastest to the smallest.
 std::vector<Candidate> candidates(Scope scope, Index granule) {
   const Index slices = scope.slices.end;
   const auto thinner = [&](Index depth) {
@@ -49,7 +49,7 @@ std::vector<Candidate> candidates(Scope scope, Index granule) {
 std::vector<Slab> cut_slabs(const FbpSpec& spec, Scope scope, Candidate candidate) {
   const Range all = scope.slices;
   std::vector<Slab> slabs;
-  Index lowest_row = spec.detector.rows;  // slices rise, so the real rows fall
+  Index lowest_row = spec.detector.rows;  // As the slices rise, the real rows fall.
   for (Index first = all.begin; first < all.end; first = slabs.back().slices.end) {
     Slab slab;
     slab.index = std::ssize(slabs);
@@ -89,7 +89,7 @@ Index reads_per_view(const SourceInfo& source, const BufferShape& shape, int thr
   return source.slow ? 1 : std::max<Index>(std::min(threads / shape.batch_views, worthwhile), 1);
 }
 
-/// What the host needs with any device: the readers' scratch and a slab's mask.
+/// Returns the host memory that any device needs: the readers' scratch and a slab's mask.
 Index common_host_bytes(const SourceInfo& source, const FbpSpec& spec, const Plan& plan, int threads) {
   const BufferShape& shape = plan.shape;
   const Index readers =

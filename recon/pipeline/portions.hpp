@@ -11,8 +11,8 @@
 
 namespace recon {
 
-/// The slices in each portion of a volume that is shared. Free memory plays no part, so a job always has the
-/// same portions. `granule` and `alignment` are the largest that a worker's device has.
+/// Returns the number of slices in each portion of a shared volume. Free memory plays no part, so a job
+/// always has the same portions. `granule` and `alignment` are the largest that a worker's device has.
 Index portion_depth(Index slices, Index workers, Index granule, Index alignment);
 
 std::vector<Range> portions_of(Index slices, Index depth);
@@ -21,7 +21,7 @@ std::vector<Range> portions_of(Index slices, Index depth);
 /// so timing never decides which kind makes a slice. Only one thread at a time may use it.
 class PortionQueue {
  public:
-  /// One kind a worker. Slices that are `done` are left out, which may split a portion.
+  /// `kinds` has an entry for each worker. Slices that are `done` are left out, which may split a portion.
   PortionQueue(const std::vector<Range>& portions, std::vector<std::string> kinds,
                const std::function<bool(Index)>& done);
 
@@ -32,7 +32,8 @@ class PortionQueue {
 
   std::vector<std::string> kinds_;
   std::map<std::string, std::deque<Range>> left_;
-  std::vector<std::optional<Range>> first_;  // set aside, so that a worker that starts late still gets one
+  // Each worker's first portion is set aside, so that one that starts late still gets it.
+  std::vector<std::optional<Range>> first_;
 };
 
 }  // namespace recon

@@ -15,7 +15,7 @@ struct WorkerTotals {
   StageSeconds seconds;
 };
 
-/// Workers get their slices from a schedule, and tell it what they have done. They may call it at once.
+/// Workers get their slices from a schedule, and report what they have done. They may call it concurrently.
 class Schedule {
  public:
   virtual ~Schedule() = default;

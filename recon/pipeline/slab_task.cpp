@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-/// Workers add up on the host, and on a card that they share.
+/// The workers' memory adds up on the host, and on a card that they share.
 PlanSummary summarize(const std::vector<Plan>& plans, const Context& context) {
   const Plan& first = plans.front();
   PlanSummary summary{std::ssize(first.slabs),

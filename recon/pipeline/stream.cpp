@@ -11,7 +11,7 @@
 namespace recon {
 namespace {
 
-/// The share of the progress that stands for computing; the rest is writing.
+/// This share of the progress stands for computing, and the rest for writing.
 constexpr double kComputeShare = 0.9;
 
 /// Passes a device's slabs into the chain, and times that.
@@ -67,7 +67,7 @@ class Stream {
  private:
   [[nodiscard]] Range all_views() const { return {0, spec_->views()}; }
 
-  /// Waits until the reader has come to it. False after the last.
+  /// Waits until the reader has reached this slab. Returns false after the last one.
   bool has_slab(Index index) {
     slabs_known_.wait_for(index + 1, stop());
     return !slabs_[index].slices.empty();
@@ -172,7 +172,7 @@ class Stream {
     schedule_->advance(number_, written_slices_ + kComputeShare * (computed_slices_ - written_slices_));
   }
 
-  WorkerTotals totals_;  // each stage has its own fields
+  WorkerTotals totals_;  // Each stage writes only its own fields.
   std::shared_ptr<const ProjectionSource> source_;
   const FbpSpec* spec_;
   const Plan* plan_;
@@ -180,14 +180,14 @@ class Stream {
   Index number_;
   Schedule* schedule_;
   FirstFailure stages_;
-  std::vector<Slab> slabs_;  // in the order in which they are made, and then an empty one
+  std::vector<Slab> slabs_;  // They are in the order in which they are made, and an empty one ends them.
   Counter slabs_known_;
   Counter batches_read_;
   Counter batches_taken_;
   Counter slabs_computed_;
   Counter slabs_written_;
 
-  std::mutex mutex_;  // for all below
+  std::mutex mutex_;  // It guards all below.
   double computed_slices_ = 0;
   double written_slices_ = 0;
 };

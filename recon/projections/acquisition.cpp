@@ -29,7 +29,7 @@ void Acquisition::invert_negatives() {
 
 void Acquisition::bin(ImageSize block) {
   reopen = nullptr;
-  // One bad pixel marks its block. Of large blocks too many would be marked, and they dilute it anyway.
+  // One bad pixel marks its block. Too many large blocks would be marked, and they dilute the pixel anyway.
   if (block.pixels() > 9) bad_pixels = nullptr;
   geometry.crop({0, 0, geometry.size.columns % block.columns, geometry.size.rows % block.rows});
   geometry.size = {geometry.size.columns / block.columns, geometry.size.rows / block.rows};

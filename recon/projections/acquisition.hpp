@@ -12,19 +12,19 @@ namespace recon {
 
 enum class Values : std::uint8_t { intensity, line_integral };
 
-/// All that was measured: the engine's input. Every image has the geometry's size.
+/// An acquisition is all that was measured, and is the engine's input. Every image has the geometry's size.
 struct Acquisition {
   Geometry geometry;
   Orbit orbit;
   std::shared_ptr<const ProjectionSource> projections;
   Values values = Values::intensity;
-  std::shared_ptr<const ProjectionSource> flats;       ///< these four are optional
-  std::shared_ptr<const ProjectionSource> late_flats;  ///< taken after the scan, if `flats` were before it
+  std::shared_ptr<const ProjectionSource> flats;       ///< This and the next three are optional.
+  std::shared_ptr<const ProjectionSource> late_flats;  ///< These follow the scan, and `flats` precede it.
   std::shared_ptr<const ProjectionSource> darks;
-  std::shared_ptr<const ProjectionSource> bad_pixels;  ///< any value but 0 marks one
-  std::optional<double> white_level;  ///< the raw value of the open beam; used when there is no flat
-  std::vector<double> exposure;       ///< one a view, relative to the flat; or none
-  std::vector<double> moments;        ///< with late flats, one a view: 0 at the start and 1 at the end
+  std::shared_ptr<const ProjectionSource> bad_pixels;  ///< Any value but 0 marks a bad pixel.
+  std::optional<double> white_level;  ///< This raw value of the open beam is used when there is no flat.
+  std::vector<double> exposure;       ///< Each view has one, relative to the flat, unless this is empty.
+  std::vector<double> moments;  ///< With late flats, each view has one: 0 at the start and 1 at the end.
   /// If the projections are one compressed stream, this opens another reader of them.
   std::function<std::shared_ptr<const ProjectionSource>()> reopen;
 
@@ -34,7 +34,7 @@ struct Acquisition {
   /// Returns the turn.
   Orientation stand_upright();
 
-  /// Whether any projections, flats or darks are tagged as negatives.
+  /// Returns whether any projections, flats or darks are tagged as negatives.
   [[nodiscard]] bool has_negatives() const;
   void invert_negatives();
 

@@ -19,7 +19,7 @@ ArrangedSource::ArrangedSource(std::shared_ptr<const ProjectionSource> stored, O
       views_(std::move(views)),
       info_(stored_->info()) {
   if (!keeps_whole_rows()) info_.scratch_bytes += info_.view_bytes();
-  if (orientation.transpose) info_.slow = true;  // any band needs every stored row
+  if (orientation.transpose) info_.slow = true;  // Any band needs every stored row.
   info_.size = crop.applied_to(orientation.applied_to(info_.size));
   if (!views_.empty()) info_.views = std::ssize(views_);
 }
@@ -59,7 +59,7 @@ void ArrangedSource::rearrange(Index view, Range rows, std::span<Pixel> out) con
   const Index per_column = orientation_.flip_columns ? -across_stride : across_stride;
   const Index per_row = orientation_.flip_rows ? -down_stride : down_stride;
 
-  constexpr Index kStripe = 64;  // columns at a time, so that a transposition stays in the cache
+  constexpr Index kStripe = 64;  // Copying this many columns at a time keeps a transposition in the cache.
   for (Index left = 0; left < width; left += kStripe) {
     for (Index row = 0; row < rows.size(); ++row) {
       for (Index column = left; column < std::min(left + kStripe, width); ++column) {

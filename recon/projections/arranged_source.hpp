@@ -7,7 +7,7 @@
 
 namespace recon {
 
-/// Another source's images, turned and mirrored, then cropped.
+/// Gives another source's images, turned and mirrored, then cropped.
 class ArrangedSource final : public ProjectionSource {
  public:
   /// `views` picks and orders the views; empty means all.

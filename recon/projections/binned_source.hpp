@@ -6,7 +6,6 @@
 
 namespace recon {
 
-/// The means of blocks of another source's pixels.
 class BinnedSource final : public ProjectionSource {
  public:
   BinnedSource(std::shared_ptr<const ProjectionSource> fine, ImageSize block);

@@ -1,7 +1,7 @@
 #pragma once
 
-// What every correction provides, and the settings of a scan's corrections. recon/corrections has a file for
-// each, and CONTRIBUTING.md shows how to add one.
+// This declares what every correction provides, and the settings of a scan's corrections. recon/corrections
+// has a file for each, and CONTRIBUTING.md shows how to add one.
 
 #include <map>
 #include <variant>
@@ -57,7 +57,7 @@ struct ScanOutline {
   }
 };
 
-/// What a correction changes decides which quick looks at a scan need it.
+/// What a correction changes decides which previews and measurements need it.
 enum class Changes : std::uint8_t {
   single_pixels,  ///< Binning hides these, so coarse previews do without.
   levels,         ///< The axis and other measurements depend on these.

@@ -45,8 +45,8 @@ std::vector<float> mean_image(const ProjectionSource& source, const std::stop_to
   return mean;
 }
 
-/// The level of the brightest plateau. Runs of pixels are averaged first, without their extremes, or noise
-/// and hot pixels would raise it.
+/// Returns the level of the brightest plateau. Runs of pixels are averaged first, without their extremes, or
+/// noise and hot pixels would raise it.
 float air_level(const std::vector<float>& image, Index columns) {
   const Index run = std::min(std::clamp<Index>(columns / 16, 4, 16), columns);
   std::vector<float> means;
@@ -104,7 +104,7 @@ float sampled_air_level(const Acquisition& scan, const FlatField& known, const s
   return quantile(std::move(levels), 0.5);
 }
 
-/// Sets the map from each pixel's response to the open beam, and returns a well-lit pixel's.
+/// Sets the gain map from each pixel's response to the open beam, and returns a well-lit pixel's response.
 float set_gains(FlatField& result, std::vector<float> open_beam) {
   const float well_lit = quantile(open_beam, 0.9);
   for (float& gain : open_beam) {
@@ -124,11 +124,11 @@ double measure_white_level(const Acquisition& scan, FlatField& result, const std
         "already logarithms, set projections.values = \"line_integral\"");
   }
   const double level = air + quantile(result.maps.dark, 0.5);
-  result.warnings.push_back(fmt::format(
-      "with no flat and no white_level, the white level was measured from the air: {:.6g}. If the sample "
-      "fills "
-      "the detector, or the images are line integrals, set projections.white_level or projections.values",
-      level));
+  result.warnings.push_back(
+      fmt::format("with no flat and no white_level, the white level was measured from the air: {:.6g}. If "
+                  "the sample fills the detector, or the images are line integrals, set "
+                  "projections.white_level or projections.values",
+                  level));
   return level;
 }
 
@@ -137,8 +137,7 @@ void check_air(const Acquisition& scan, FlatField& result, const std::stop_token
   if (transmission > 0.25F && transmission < 1.25F) return;
   result.warnings.push_back(
       fmt::format("the brightest part of the projections is {:.3g} times the {}, where air would give 1. "
-                  "Unless the sample "
-                  "explains that, the attenuation values are offset",
+                  "Unless the sample explains that, the attenuation values are offset",
                   transmission, scan.flats ? "flat" : "white_level"));
 }
 
@@ -189,7 +188,7 @@ void measure_intensities(const Acquisition& scan, FlatField& result, const std::
     gain = set_gains(result, std::move(flat));
   } else {
     result.white_level = scan.white_level ? *scan.white_level : measure_white_level(scan, result, stop);
-    // One gain for all pixels: the dark's pattern is one of offsets.
+    // All pixels get the same gain, since the dark's pattern consists of offsets.
     gain = static_cast<float>(*result.white_level) - quantile(result.maps.dark, 0.5);
     if (scan.darks) set_gains(result, std::vector<float>(info.size.pixels(), gain));
   }

@@ -1,13 +1,13 @@
 #pragma once
 
-// Warnings about what a run has met in the rows that it read.
+// These functions warn of the flaws that a run has found in the rows that it read.
 
 #include "recon/core/error.hpp"
 #include "recon/projections/source.hpp"
 
 namespace recon {
 
-/// Tells of the pixels that were repaired, and of views that are unlike the others.
+/// Warns of the pixels that were repaired, and of views that are unlike the others.
 Warnings describe_flaws(const ProjectionSource& source, std::span<const ViewTally> tallies);
 
 /// Says how many pixels have one kind of flaw and which view has most, unless none has.

@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// The positives of images whose SourceInfo has a `black` value.
+/// Gives the positives of images whose SourceInfo has a `black` value.
 class InvertedSource final : public ProjectionSource {
  public:
   explicit InvertedSource(std::shared_ptr<const ProjectionSource> negatives)

@@ -8,7 +8,7 @@
 
 namespace recon {
 
-/// What a pass over the images has found, as plain numbers that can be sent to another process.
+/// A measurement holds what a pass over the images found, as plain numbers to send to another process.
 struct Measurement {
   std::vector<std::vector<float>> arrays;
   std::vector<double> numbers;

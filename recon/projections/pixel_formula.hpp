@@ -1,6 +1,6 @@
 #pragma once
 
-// From a raw pixel to a line integral, with flawed pixels repaired.
+// These formulas turn a raw pixel into a line integral, and repair flawed pixels.
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace recon {
 
-/// How far the repair looks for a sound pixel. The rows are this stage's halo.
+/// The repair looks this far for a sound pixel. The rows are this stage's halo.
 inline constexpr int kRepairRows = 2;
 inline constexpr int kRepairColumns = 32;
 inline constexpr int kMostHardeningTerms = 8;
@@ -25,8 +25,8 @@ struct CorrectedPixel {
   Flaw flaw;
 };
 
-/// What was met in some pixels of one view. Whole numbers only, so the order of adding does not matter. Dead
-/// pixels are the same in all views, and are counted by the flat field.
+/// A tally counts what was found in some pixels of one view. It holds only whole numbers, so the order of
+/// adding does not matter. Dead pixels are the same in all views, and are counted by the flat field.
 struct ViewTally {
   static constexpr float kUnitsPerIntegral = 256;
 
@@ -52,19 +52,19 @@ struct ViewTally {
             pixels + other.pixels,     integrals + other.integrals};
   }
 
-  /// Of the line integrals.
+  /// Returns the mean of the line integrals.
   [[nodiscard]] float mean() const {
     return static_cast<float>(integrals) / static_cast<float>(pixels) / kUnitsPerIntegral;
   }
 };
 
-/// Images of the whole detector, in the memory of whoever uses them. Each may be absent.
+/// These are images of the whole detector, in the memory of whoever uses them. Each may be absent.
 template <class Map>
 struct DetectorMaps {
-  Map dark{};          ///< this and the next, or neither
-  Map inverse_gain{};  ///< 0 marks a dead pixel
-  Map gain_change{};   ///< from the start of the scan to its end, as a share
-  Map offset{};        ///< taken from the line integral; NaN marks a bad pixel
+  Map dark{};          ///< This and `inverse_gain` are both present or both absent.
+  Map inverse_gain{};  ///< A 0 marks a dead pixel.
+  Map gain_change{};   ///< The gain changes by this share from the start of the scan to its end.
+  Map offset{};        ///< It is subtracted from the line integral. NaN marks a bad pixel.
 
   [[nodiscard]] std::array<Map*, 4> all() { return {&dark, &inverse_gain, &gain_change, &offset}; }
   [[nodiscard]] std::array<const Map*, 4> all() const {
@@ -77,15 +77,15 @@ struct DetectorMaps {
   }
 };
 
-/// What is the same for all views.
+/// This part of the pixel calibration is the same for all views.
 struct DetectorResponse {
   int columns = 0;
   int rows = 0;
   bool intensities = false;
-  float inverse_white = 1;  ///< used when there is no map of the gain
-  float least_signal = 0;   ///< keeps the logarithm of a starved pixel in bounds
+  float inverse_white = 1;  ///< It is used when there is no map of the gain.
+  float least_signal = 0;   ///< This keeps the logarithm of a starved pixel in bounds.
   DetectorMaps<const float*> maps{};
-  float outlier_excess = 0;  ///< 0 turns each of these off
+  float outlier_excess = 0;  ///< A 0 turns off this correction, and likewise the next two.
   float scatter = 0;
   int hardening_terms = 0;
   std::array<float, kMostHardeningTerms> hardening{};
@@ -93,10 +93,10 @@ struct DetectorResponse {
 
 struct ViewFactors {
   float inverse_exposure = 1;
-  float moment = 0;  ///< 0 at the start of the scan, and 1 at its end
+  float moment = 0;  ///< It is 0 at the start of the scan, and 1 at its end.
 };
 
-/// Some rows of one raw view.
+/// These are some rows of one raw view.
 template <class Pixel>
 struct RawRows {
   const Pixel* pixels = nullptr;
@@ -104,7 +104,7 @@ struct RawRows {
   ViewFactors factors;
 };
 
-/// A raw value of the pixel at index `at`, after flat, dark and exposure.
+/// Returns the line integral for a raw value of the pixel at index `at`, using flat, dark and exposure.
 RECON_HOST_DEVICE inline CorrectedPixel integral_of(const DetectorResponse& detector, ViewFactors view,
                                                     float value, Index at) {
   const bool finite = std::fabs(value) <= FLT_MAX;
@@ -124,7 +124,7 @@ RECON_HOST_DEVICE inline CorrectedPixel integral_of(const DetectorResponse& dete
   return {-std::log(bounded * inverse_gain * view.inverse_exposure), signal > 0 ? Flaw::none : Flaw::zero};
 }
 
-/// One pixel by itself. A flawed one gets the value that it keeps if it cannot be repaired.
+/// Converts one pixel by itself. A flawed one gets the value that it keeps if it cannot be repaired.
 template <class Pixel>
 RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& detector,
                                                       const RawRows<Pixel>& raw, int column, int row) {
@@ -137,8 +137,8 @@ RECON_HOST_DEVICE inline CorrectedPixel measure_pixel(const DetectorResponse& de
   return {pixel.value - offset, pixel.flaw};
 }
 
-/// Whether a value lies far outside the range of the pixels round it. What noise or an edge makes of that
-/// range raises the bar. One row has its neighbours to the sides.
+/// Returns whether a value lies far outside the range of the pixels round it. Noise or an edge widens that
+/// range, and so raises the bar. A detector with one row uses more neighbours to the sides.
 template <class Pixel>
 RECON_HOST_DEVICE inline bool is_outlier(const DetectorResponse& detector, const RawRows<Pixel>& raw,
                                          int column, int row, float value) {
@@ -162,7 +162,7 @@ RECON_HOST_DEVICE inline bool is_outlier(const DetectorResponse& detector, const
   return sound >= 3;
 }
 
-/// The mean of the nearest sound pixel in each of four directions, weighted by nearness.
+/// Returns the mean of the nearest sound pixel in each of four directions, weighted by nearness.
 template <class Pixel>
 RECON_HOST_DEVICE inline float repair_pixel(const DetectorResponse& detector, const RawRows<Pixel>& raw,
                                             int column, int row, float fallback) {

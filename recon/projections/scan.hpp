@@ -41,7 +41,7 @@ class Scan {
   /// Applies the flat field alone.
   [[nodiscard]] Scan flat_fielded(const Context& context) const;
 
-  // The rest is for a corrected scan. Its line integrals are its images under its calibration.
+  // The functions below need a corrected scan. Its line integrals are its images under its calibration.
   [[nodiscard]] const ProjectionSource& images() const { return *images_; }
   [[nodiscard]] const std::shared_ptr<const ProjectionSource>& shared_images() const { return images_; }
   [[nodiscard]] const PixelCalibration& calibration() const { return *calibration_; }

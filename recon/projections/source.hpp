@@ -11,7 +11,7 @@
 
 namespace recon {
 
-/// The two forms in which raw pixels travel through the engine.
+/// Raw pixels travel through the engine in one of these two forms.
 enum class PixelType : std::uint8_t { uint16, float32 };
 
 constexpr Index pixel_bytes(PixelType type) { return type == PixelType::uint16 ? 2 : 4; }
@@ -26,28 +26,28 @@ struct SourceInfo {
   ImageSize size;
   Index views = 0;
   PixelType type = PixelType::float32;
-  bool counts = false;       ///< the files hold whole numbers
-  bool slow = false;         ///< decoding or turning costs so much that rows are better kept than read again
-  bool sequential = false;   ///< one compressed stream: best read by one thread, in rising order
-  Index scratch_bytes = 0;   ///< what one call of read() may allocate
-  Index resident_bytes = 0;  ///< what the source holds once it has been read from
-  double black = 0;          ///< above 0 if the files are tagged as negatives: white at 0, and black at this
+  bool counts = false;       ///< The files hold whole numbers.
+  bool slow = false;         ///< Decoding or turning costs so much that rows are better kept than read again.
+  bool sequential = false;   ///< It is one compressed stream, best read by one thread in rising order.
+  Index scratch_bytes = 0;   ///< One call of read() may allocate this much.
+  Index resident_bytes = 0;  ///< The source holds this much once it has been read from.
+  double black = 0;  ///< If above 0, the files are tagged as negatives: white is 0, and black is this.
 
   [[nodiscard]] Index row_bytes() const { return size.columns * pixel_bytes(type); }
   [[nodiscard]] Index view_bytes() const { return size.rows * row_bytes(); }
 };
 
-/// A set of images of one size.
+/// A source is a set of images of one size.
 class ProjectionSource {
  public:
   virtual ~ProjectionSource() = default;
 
   [[nodiscard]] virtual const SourceInfo& info() const = 0;
 
-  /// Fills `out` with whole rows of one view. May be called from several threads at once.
+  /// Fills `out` with whole rows of one view. It may be called from several threads at once.
   virtual void read(Index view, Range rows, std::span<std::byte> out) const = 0;
 
-  /// How a message refers to the view.
+  /// Returns the name by which a message refers to the view.
   [[nodiscard]] virtual std::string name(Index view) const { return "view " + std::to_string(view); }
 
   /// A source that corrects whole views itself gives what it has met in each. Any other gives nothing.
@@ -60,7 +60,7 @@ std::span<Value> bytes_as(std::span<std::byte> bytes) {
   return {reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)};
 }
 
-/// Whole rows of one view, whatever the source's type.
+/// Reads whole rows of one view, whatever the source's type.
 inline std::vector<float> read_floats(const ProjectionSource& source, Index view, Range rows) {
   return with_pixel_type(source.info().type, [&]<class Pixel>(Pixel) {
     std::vector<Pixel> pixels(rows.size() * source.info().size.columns);

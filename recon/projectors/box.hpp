@@ -1,8 +1,8 @@
 #pragma once
 
-// The order in which a step goes through an array. It is the same on every device and for any number of
-// threads, and so are the sums: each lane of a piece adds up its own values, the lanes are added by halving,
-// and the pieces one after another.
+// This file fixes the order in which a step goes through an array. It is the same on every device and for any
+// number of threads, and so are the sums: each lane of a piece adds up its own values, the lanes are added by
+// halving, and the pieces one after another.
 
 #include "recon/projectors/padded_layout.hpp"
 
@@ -20,7 +20,7 @@ struct Sums {
   }
 };
 
-/// One value of a lattice.
+/// A spot is the place of one value in a padded layout.
 struct Spot {
   Index at;
   int along;
@@ -30,7 +30,7 @@ struct Spot {
   [[nodiscard]] RECON_HOST_DEVICE Spot further(int n) const { return {at + n, along + n, line, plane}; }
 };
 
-/// Part of a lattice.
+/// A box is a part of a padded layout.
 struct Box {
   static constexpr Index kPieceLines = 16;
 
@@ -43,7 +43,7 @@ struct Box {
     return ceil_div(lines.size(), kPieceLines) * planes.size();
   }
 
-  /// Gives the first spot of each line.
+  /// Calls `visit` with the first spot of each line of a piece.
   template <class Visit>
   RECON_HOST_DEVICE void for_each_line(Index piece, const Visit& visit) const {
     const Index in_plane = ceil_div(lines.size(), kPieceLines);

@@ -4,7 +4,7 @@
 
 namespace recon {
 
-/// The line integrals through a volume, along the ray to each pixel's centre.
+/// Computes the line integrals through a volume, along the ray to each pixel's centre.
 class ForwardProjection {
  public:
   /// `geometry` must outlive this. Throws an error that names the least memory that works, if there is too
@@ -15,9 +15,9 @@ class ForwardProjection {
   /// Slices are read in order, with x fastest.
   void project(const std::function<void(Index slice, std::span<float> voxels)>& read_slice,
                const std::function<void(double)>& progress);
-  /// Row by row.
+  /// Copies out one view, row by row.
   void read(Index view, std::span<float> pixels);
-  /// For which the projector was busy.
+  /// Returns how long the projector was busy.
   double seconds() { return projector_->seconds().project; }
 
  private:

@@ -5,7 +5,7 @@
 namespace recon {
 namespace {
 
-/// By value, so that the compiler knows that no store changes the action.
+/// The action is passed by value, so that the compiler knows that no store changes it.
 template <class Action>
 Sums run_piece(const Action action, const Box& box, Index piece) {
   const auto length = static_cast<int>(box.along.size());
@@ -15,7 +15,7 @@ Sums run_piece(const Action action, const Box& box, Index piece) {
       for (int n = 0; n < length; ++n) lanes[n % kSumLanes] += action(spot.further(n));
     } else {
 #ifndef __clang__
-#pragma GCC ivdep  // no step reads what it writes elsewhere
+#pragma GCC ivdep  // No step reads what it writes at another spot.
 #endif
       for (int n = 0; n < length; ++n) action(spot.further(n));
     }
@@ -32,7 +32,7 @@ HostProjector::HostProjector(const ProjectorSetup& work)
     : work_(work), threads_(work.threads), exchange_(work.shape.exchange_floats) {}
 
 float* HostProjector::allocate(Index floats) {
-  constexpr Index kOverrun = 32;  // the CPU reads two vectors from wherever it needs a value
+  constexpr Index kOverrun = 32;  // The CPU reads two vectors from wherever it needs a value.
   floats += kOverrun;
   std::vector<float>& array = arrays_.emplace_back();
   array.reserve(floats);

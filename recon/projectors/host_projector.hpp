@@ -7,7 +7,7 @@
 
 namespace recon {
 
-/// Keeps the arrays on the host, and takes the steps there. The projectors are left to each device.
+/// Keeps the arrays on the host, and runs the steps there. Each device supplies forward() and back().
 class HostProjector : public Projector {
  public:
   explicit HostProjector(const ProjectorSetup& work);

@@ -25,7 +25,7 @@ std::vector<ProjectorJob> cut_into_launches(const ProjectorJob& job, Index views
 }  // namespace
 
 std::vector<ProjectorJob> forward_launches(const ProjectorJob& job, Index most_updates) {
-  // Few enough that the blocks which run together share their voxels in the L2 cache.
+  // The views are few enough that the blocks which run together share their voxels in the L2 cache.
   constexpr Index kMostViews = 64;
   const Index views = most_updates / (job.planes.size() * job.volume.plane_floats());
   return cut_into_launches(job, std::clamp<Index>(views, 2, kMostViews), most_updates);

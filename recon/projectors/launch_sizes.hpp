@@ -1,7 +1,7 @@
 #pragma once
 
-// A projector's job, cut into launches of at most so many voxels times views, though never finer than the
-// thinnest slab and one view. Run in order, they give the bits of the whole.
+// These cut a projector's job into launches of at most `most_updates` voxels times views, though never finer
+// than the thinnest slab and one view. Run in order, the launches give the same bits as the whole job.
 
 #include "recon/projectors/steps.hpp"
 

@@ -5,7 +5,7 @@
 namespace recon {
 namespace {
 
-/// The projectors count values in 31 bits.
+/// The projectors index values with 31 bits.
 constexpr Index kMostPieceFloats = (Index{1} << 31) - 1;
 constexpr Index kExchangeBytes = 36 * kMiB;
 constexpr Index kMostBatchViews = 512;

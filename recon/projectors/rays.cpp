@@ -3,7 +3,7 @@
 namespace recon {
 namespace {
 
-/// From the source to the detector's plane, at right angles.
+/// Returns the perpendicular from the source to the detector's plane.
 Vec3 perpendicular(const View& view) {
   const Vec3 normal = unit(cross(view.column_step, view.row_step));
   return dot(view.center - view.source, normal) * normal;

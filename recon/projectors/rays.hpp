@@ -1,10 +1,9 @@
 #pragma once
 
-// What the two projectors need of a view, and the path of a ray through the voxels (Joseph's method).
-//
-// The forward projector gives line integrals times the cosine between the ray and the detector's normal. The
-// transpose of that is, but for the interpolation, the plain sum over views of the pixel that a voxel meets,
-// over the square of its depth.
+// This file holds what the two projectors need of a view, and the path of a ray through the voxels (Joseph's
+// method).  The forward projector gives line integrals times the cosine between the ray and the detector's
+// normal. The transpose of that is, but for the interpolation, the plain sum over views of the pixel that a
+// voxel meets, over the square of its depth.
 
 #include <array>
 #include <cmath>
@@ -16,7 +15,7 @@ namespace recon {
 
 using Triple = std::array<float, 3>;
 
-/// A line, a plane and a place along the line, counted from the middle of the lattice.
+/// Returns a line, a plane and a place along the line, counted from the middle of the padded layout.
 RECON_HOST_DEVICE inline Triple from_middle(const PaddedLayout& layout, const std::array<int, 3>& index) {
   const auto centred = [](int at, int count) {
     return static_cast<float>(at) - static_cast<float>(count - 1) / 2;
@@ -25,9 +24,9 @@ RECON_HOST_DEVICE inline Triple from_middle(const PaddedLayout& layout, const st
           centred(index[2], layout.length)};
 }
 
-/// In voxels with the border, along x, y and z.
+/// All coordinates are in voxels along x, y and z, and count the border.
 struct RayView {
-  /// A value for the detector's centre, and its change for each column and each row.
+  /// A sheet is a value for the detector's centre, and its change for each column and each row.
   struct Sheet {
     Triple centre;
     Triple per_column;
@@ -40,31 +39,31 @@ struct RayView {
       return value;
     }
   };
-  Sheet point;      ///< on the ray and near the volume, so that a far source costs no precision
-  Sheet direction;  ///< for each millimetre of depth
+  Sheet point;      ///< It lies on the ray and near the volume, so that a far source costs no precision.
+  Sheet direction;  ///< This is the ray's change for each millimetre of depth.
   Triple source;
 };
 
-/// From a voxel, counted from the grid's middle, to (u w, v w, w). u and v run from 0 to 1 across the columns
-/// and the rows with their border, and the voxel's weight is 1 / w^2.
+/// This takes a voxel, counted from the grid's middle, to (u w, v w, w). u and v run from 0 to 1 across the
+/// columns and the rows with their border, and the voxel's weight is 1 / w^2.
 struct alignas(16) PixelMatrix {
   std::array<float, 4> u;
   std::array<float, 4> v;
   std::array<float, 4> w;
 };
 
-/// A scan and a grid, as the projectors see them.
+/// This describes a scan and a grid, as the projectors see them.
 struct ProjectorGeometry {
   PaddedLayout volume;
   PaddedLayout views;
   std::vector<RayView> rays;
   std::vector<PixelMatrix> matrices;
-  bool upright = true;  ///< every detector's columns run along z
+  bool upright = true;  ///< Every detector's columns run along z.
 
   ProjectorGeometry(const Geometry& geometry, const VolumeGrid& grid);
 };
 
-/// For each pixel, row by row: the cosine by which the forward projector weights it.
+/// Computes the cosine by which the forward projector weights each pixel, row by row.
 void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out);
 
 /// Sample m lies in one plane of voxels across the ray's main direction, at `start + m * slope` along the two
@@ -75,9 +74,9 @@ struct Ray {
   std::array<float, 2> start{};
   std::array<float, 2> slope{};
   std::array<unsigned, 2> stride{};
-  unsigned offset = 0;  ///< of the plane of sample 0, from the slab's first plane; it may wrap round
+  unsigned offset = 0;  ///< This leads from the slab's first plane to that of sample 0. It may wrap round.
   unsigned step = 0;
-  float sample_mm = 0;  ///< of depth
+  float sample_mm = 0;  ///< Each sample stands for this much depth.
 
   /// Keeps the samples at which `from + m * change`, as floats give it, lies in [low, high).
   RECON_HOST_DEVICE void clip(float from, float change, float low, float high) {
@@ -104,8 +103,8 @@ struct Ray {
   }
 };
 
-/// The samples whose y with the border lies in `slab`, which the planes from slab.begin to slab.end, both
-/// included, suffice for.
+/// Returns the samples whose y, with the border, lies in `slab`. They need only the planes from slab.begin to
+/// slab.end, both included.
 RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& views, int column, int row,
                                    const PaddedLayout& volume, Range slab) {
   const Triple from_centre = from_middle(views, {column, 0, row});
@@ -113,7 +112,7 @@ RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& view
   const Triple d = view.direction.at(from_centre[0], from_centre[2]);
   const bool steep = std::fabs(d[2]) > std::fmax(std::fabs(d[0]), std::fabs(d[1]));
   const bool along_y = !steep && std::fabs(d[1]) >= std::fabs(d[0]);
-  // The main axis, then a and b.
+  // This puts the main axis first, then a and b.
   const auto ordered = [&](auto x, auto y, auto z) {
     return steep ? std::array{z, y, x} : std::array{along_y ? y : x, along_y ? x : y, z};
   };
@@ -147,12 +146,12 @@ RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& view
   return ray;
 }
 
-/// Of a row of a PixelMatrix.
+/// Applies one row of a PixelMatrix to a voxel.
 RECON_HOST_DEVICE inline float applied(const std::array<float, 4>& row, const Triple& at) {
   return std::fma(row[0], at[0], std::fma(row[1], at[1], std::fma(row[2], at[2], row[3])));
 }
 
-/// A box of voxels, counted from the grid's middle.
+/// A tile is a box of voxels, counted from the grid's middle.
 struct VoxelTile {
   Triple middle;
   Triple half{};
@@ -163,7 +162,7 @@ struct VoxelTile {
     for (int n = 0; n < 3; ++n) middle[n] += half[n] = static_cast<float>(size[n] - 1) / 2;
   }
 
-  /// The greatest value in the box of this mixture of the matrix's rows.
+  /// Returns the greatest value in the box of this mixture of the matrix's rows.
   [[nodiscard]] RECON_HOST_DEVICE float most(const PixelMatrix& m, float u, float v, float w) const {
     std::array<float, 4> row{};
     for (int n = 0; n < 4; ++n) row[n] = u * m.u[n] + v * m.v[n] + w * m.w[n];
@@ -171,7 +170,7 @@ struct VoxelTile {
            std::fabs(row[2]) * half[2];
   }
 
-  /// One that reaches the plane of the source counts as unseen.
+  /// A tile that reaches the plane of the source counts as unseen.
   [[nodiscard]] RECON_HOST_DEVICE bool is_seen_by(const PixelMatrix& m) const {
     return most(m, 0, 0, -1) < 0 && most(m, 1, 0, 0) > 0 && most(m, -1, 0, 1) > 0 && most(m, 0, 1, 0) > 0 &&
            most(m, 0, -1, 1) > 0;
@@ -181,18 +180,19 @@ struct VoxelTile {
 /// A slab of the volume begins at a multiple of this, so that it cuts no tile of a back-projector.
 inline constexpr Index kSlabGranule = 16;
 
-/// Some planes of a volume and some views, each with the border before and after. Both arrays have fewer than
-/// 2^31 values.
+/// A job covers some planes of a volume and some views, each with the border before and after. Both arrays
+/// have fewer than 2^31 values.
 struct ProjectorJob {
   PaddedLayout volume;
   PaddedLayout views;
   Range planes;
   Range batch;
-  float* voxels = nullptr;  ///< from the plane before planes.begin
-  float* pixels = nullptr;  ///< from the view before batch.begin
-  bool adds = false;        ///< back-projection goes on from the sums that are there
+  float* voxels = nullptr;  ///< It starts at the plane before planes.begin.
+  float* pixels = nullptr;  ///< It starts at the view before batch.begin.
+  bool adds = false;        ///< If set, back-projection adds to the sums that are there.
 
-  /// For trace(). The last slab also takes the samples between its last plane and the border.
+  /// Returns the slab for trace(). The last slab also takes the samples between its last plane and the
+  /// border.
   [[nodiscard]] RECON_HOST_DEVICE Range sampled() const {
     return {planes.begin, planes.end + (is_last() ? 1 : 0)};
   }

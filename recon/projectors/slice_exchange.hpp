@@ -5,7 +5,7 @@
 
 namespace recon {
 
-/// Moves slices, with x fastest, into and out of one of a processor's volumes.
+/// Moves slices, with x fastest, into and out of one of a projector's volumes.
 class SliceExchange final : public VolumeSink {
  public:
   SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels)

@@ -1,7 +1,7 @@
 #pragma once
 
-// All that the iterative methods do besides projecting, as what happens to one value. Each device runs these
-// same formulas. A step that returns Sums has them added up.
+// Steps are all that the iterative methods do besides projecting. Each says what happens to one value, and
+// every device runs these same formulas. If a step returns Sums, they are added up.
 
 #include <cfloat>
 #include <variant>
@@ -15,7 +15,7 @@ namespace steps {
 RECON_HOST_DEVICE inline float larger(float a, float b) { return a > b ? a : b; }
 RECON_HOST_DEVICE inline double squared(float value) { return static_cast<double>(value) * value; }
 
-/// How much a ray counts: less near an edge of the detector that crosses the sample.
+/// The taper weights each ray. A ray counts less near an edge of the detector that crosses the sample.
 struct Taper {
   const float* columns;
   const float* rows;
@@ -23,8 +23,8 @@ struct Taper {
   RECON_HOST_DEVICE float operator()(Spot pixel) const { return columns[pixel.line] * rows[pixel.along]; }
 };
 
-/// The back-projection of the taper, by which a voxel's correction is divided. One that few rays meet must
-/// not take up all that they fail to explain, and so it has a floor.
+/// The coverage is the back-projection of the taper, and a voxel's correction is divided by it. It has a
+/// floor, since a voxel that few rays meet must not take up all that they fail to explain.
 struct Coverage {
   const float* values;
   float floor;
@@ -32,7 +32,7 @@ struct Coverage {
   RECON_HOST_DEVICE float operator()(Index at) const { return larger(values[at], floor); }
 };
 
-// On the projections.
+// The following steps work on the projections.
 
 struct FillTaper {
   float* out;
@@ -49,10 +49,10 @@ struct SpreadMisfit {
   const RayView* rays;
   PaddedLayout views;
   PaddedLayout volume;
-  float limit;  ///< a misfit beyond it pulls no harder (Huber's loss)
+  float limit;  ///< A misfit beyond this pulls no harder (Huber's loss).
 
   RECON_HOST_DEVICE Sums operator()(Spot p) const {
-    constexpr int kLeastSamples = 8;  // a ray that clips a corner has as much noise as any other
+    constexpr int kLeastSamples = 8;  // A ray that clips a corner has as much noise as any other.
     const Ray ray = trace(rays[p.plane], views, p.line, p.along, volume, {0, volume.planes + 1});
     const float misfit = measured[p.at] - model[p.at];
     const float pull = -larger(-limit, -larger(-limit, misfit));
@@ -63,7 +63,7 @@ struct SpreadMisfit {
   }
 };
 
-/// Their ratio is the step along `change` that leaves the least misfit.
+/// The ratio of the two sums is the step along `change` that leaves the least misfit.
 struct FindStep {
   const float* misfit;
   const float* change;
@@ -89,7 +89,7 @@ struct ReduceMisfit {
   }
 };
 
-// On the volume.
+// The following steps work on the volume.
 
 /// Sums the result and its square.
 struct KeepLarger {
@@ -141,7 +141,7 @@ struct Advance {
   RECON_HOST_DEVICE void operator()(Spot v) const { voxels[v.at] += step * direction[v.at]; }
 };
 
-/// Differences to the next voxel along x, y and z, for each length of the shortest edge.
+/// Gives the differences to the next voxel along x, y and z, per length of the voxel's shortest edge.
 struct Differences {
   PaddedLayout volume;
   Triple scale;
@@ -176,7 +176,7 @@ struct FitToData {
   }
 };
 
-/// The total variation's dual variable: a vector of at most unit length in each voxel.
+/// The flow is the total variation's dual variable: a vector of at most unit length in each voxel.
 struct Flow {
   std::array<float*, 3> parts;
   Differences differences;
@@ -202,7 +202,7 @@ struct ApplyFlow {
 struct AdjustFlow {
   const float* smoothed;
   Flow flow;
-  float rate;  ///< over the weight
+  float rate;  ///< It has been divided by the flow's weight.
 
   RECON_HOST_DEVICE void operator()(Spot v) const {
     float coverage = flow.coverage(v.at);
@@ -215,7 +215,8 @@ struct AdjustFlow {
   }
 };
 
-/// Takes `ahead` for the volume, and moves it on further. Sums the volume's seen values and their squares.
+/// Copies `ahead` to the volume, and moves it on by the momentum. Sums the values and their squares, weighted
+/// by the coverage.
 struct Extrapolate {
   float* voxels;
   float* ahead;
@@ -230,7 +231,7 @@ struct Extrapolate {
   }
 };
 
-/// Carries each line's first and last value that is not 0 on to its ends. For the first spot of each line.
+/// Extends each line's first and last non-zero value to its ends. It runs on the first spot of each line.
 struct Prolong {
   float* voxels;
   int length;
@@ -246,7 +247,7 @@ struct Prolong {
   }
 };
 
-/// Slices of a box, with x fastest.
+/// This holds the slices of a box, with x fastest.
 struct Slices {
   float* values;
   Box box;
@@ -269,7 +270,7 @@ struct GiveSlices {
   static constexpr float kUnseen = -FLT_MAX;
 
   const float* voxels;
-  const float* coverage;  ///< null if no voxel is to be marked
+  const float* coverage;  ///< It is null if no voxel is to be marked.
   Slices slices;
 
   RECON_HOST_DEVICE void operator()(Spot v) const {

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a filtered back-projection runs on a device.
+// This declares how a filtered back-projection runs on a device.
 
 #include <memory>
 #include <stop_token>
@@ -14,25 +14,25 @@
 
 namespace recon {
 
-/// Some whole slices, and the detector rows that they are made from.
+/// A slab is some whole slices, and the detector rows that they are made from.
 struct Slab {
   Index index = 0;
   Range slices;
   RowBand band;
-  bool loads = true;  ///< false if an earlier slab has left the filtered band in place
-  Range new_rows;     ///< the corrected rows that no earlier slab had; flaws are counted in these
+  bool loads = true;  ///< It is false if an earlier slab has left the filtered band in place.
+  Range new_rows;     ///< No earlier slab had these corrected rows, so flaws are counted in them.
 };
 
-/// What a device sizes its buffers by.
+/// A device sizes its buffers by these numbers.
 struct BufferShape {
   PixelType pixel_type = PixelType::float32;
   Index map_bytes = 0;
-  Index batch_views = 1;   ///< read, uploaded and filtered at once
-  Index group_views = 1;   ///< back-projected at once; a multiple of batch_views
-  Index stored_views = 1;  ///< held in filtered form, view n in place n % stored_views: one group, or all
+  Index batch_views = 1;   ///< This many are read, uploaded and filtered at once.
+  Index group_views = 1;   ///< This many are back-projected at once. It is a multiple of batch_views.
+  Index stored_views = 1;  ///< One group or all views stay filtered, view n in place n % stored_views.
   Index slab_depth = 1;
-  Index slab_buffers = 1;   ///< slab n is in buffer n % slab_buffers
-  Index filtered_rows = 1;  ///< these three are the most that any slab has
+  Index slab_buffers = 1;   ///< Slab n is in buffer n % slab_buffers.
+  Index filtered_rows = 1;  ///< These three are the most that any slab has.
   Index corrected_rows = 1;
   Index raw_rows = 1;
 };
@@ -50,13 +50,13 @@ struct BackprojectorJob {
   ValueScale scale{};
 };
 
-/// Where the reader puts a batch, one view after another without gaps.
+/// The reader puts a batch here, one view after another without gaps.
 struct Staging {
   std::span<std::byte> pixels;
   std::span<float> column_weights;
 };
 
-/// The number of elements in the buffers that every device has.
+/// This gives the number of elements in the buffers that every device has.
 struct CommonSizes {
   Index batch_pixel_bytes;
   Index batch_weights;
@@ -77,26 +77,26 @@ struct CommonSizes {
   [[nodiscard]] Index slab_bytes() const { return slab_voxels * kFloatBytes + mask_bytes(); }
 };
 
-/// The raw batches to hold so that the next group can arrive while this one is back-projected.
+/// Returns how many raw batches to hold so that the next group can arrive while this one is back-projected.
 inline Index slots_for_reading_ahead(const FbpSpec& spec, const BufferShape& shape) {
   return ceil_div(std::min(shape.group_views, spec.views()), shape.batch_views) + 1;
 }
 
 struct BackprojectorTotals {
-  StageSeconds seconds;            ///< upload, filter, backproject and download
-  std::vector<ViewTally> tallies;  ///< one a view
-  Index updates = 0;               ///< pairs of a voxel and a view that were computed
+  StageSeconds seconds;            ///< Only upload, filter, backproject and download are set.
+  std::vector<ViewTally> tallies;  ///< There is one for each view.
+  Index updates = 0;               ///< This many pairs of a voxel and a view were computed.
 };
 
-/// One run on one device, with all its buffers. A reader, a compute and a writer thread call it at once, and
-/// the pipeline keeps them from meeting in one staging slot or slab buffer. Calls may return before the
-/// device is done.
+/// A back-projector is one run on one device, with all its buffers. A reader, a compute and a writer thread
+/// call it at once, and the pipeline keeps them from meeting in one staging slot or slab buffer. Calls may
+/// return before the device is done.
 class Backprojector {
  public:
   virtual ~Backprojector() = default;
 
   [[nodiscard]] virtual Index staging_slots() const = 0;
-  /// Reader: waits until the device is done with the slot's last batch.
+  /// The reader calls this. It waits until the device is done with the slot's last batch.
   virtual Staging staging(Index slot) = 0;
 
   virtual void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) = 0;
@@ -108,10 +108,11 @@ class Backprojector {
   virtual void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) = 0;
   virtual void end_slab(const Slab& slab) = 0;
 
-  /// Writer: hands the masked slab to `sink`, and returns the statistics of the voxels that the mask kept.
+  /// The writer calls this. It hands the masked slab to `sink`, and returns the statistics of the voxels that
+  /// the mask kept.
   virtual Statistics collect(const Slab& slab, VolumeSink& sink) = 0;
 
-  /// After all else.
+  /// This must be the last call.
   virtual BackprojectorTotals finish() = 0;
 };
 

@@ -4,7 +4,7 @@
 
 namespace recon {
 
-/// The most views in a batch or a group: their calibration must fit among a kernel's parameters.
+/// No batch or group has more views, since their calibration must fit among a kernel's parameters.
 inline constexpr Index kMostViewsAtOnce = 128;
 
 }  // namespace recon

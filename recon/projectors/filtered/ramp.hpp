@@ -7,14 +7,14 @@
 
 namespace recon {
 
-/// From the sharpest to the smoothest.
+/// The filters are listed from the sharpest to the smoothest.
 enum class Filter : std::uint8_t { ram_lak, shepp_logan, cosine, hamming, hann };
 
-/// The length to which rows of this many upright columns are padded: a multiple of 4 with small factors.
+/// Returns the padded length for rows of this many upright columns: a multiple of 4 with small factors.
 Index fft_length_for(Index columns);
 
-/// The filter's gain at frequencies 0 to length / 2, for samples one unit apart. It includes the 1 / length
-/// that an unscaled pair of transforms needs.
+/// Returns the filter's gain at frequencies 0 to length / 2, for samples one unit apart. It includes the 1 /
+/// length that an unscaled pair of transforms needs.
 std::vector<float> ramp_spectrum(Filter filter, Index length);
 
 }  // namespace recon

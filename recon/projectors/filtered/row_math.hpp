@@ -1,7 +1,7 @@
 #pragma once
 
-// From line integrals to a row that is ready for the ramp filter: resampled onto the upright detector,
-// extended past the edges, and weighted.
+// These formulas make a row of line integrals ready for the ramp filter. They resample it onto the upright
+// detector, extend it past the edges, and weight it.
 
 #include <algorithm>
 #include <array>
@@ -12,38 +12,38 @@
 
 namespace recon {
 
-/// The rows that resampling needs on each side of a position.
+/// Resampling needs this many rows on each side of a position.
 inline constexpr int kResampleRows = 3;
 inline constexpr int kResampleTaps = 2 * kResampleRows;
 
-/// How one view's upright detector relates to its real one. On the upright detector, u counts columns along
-/// the orbit, and v counts rows upwards along the volume's z.
+/// This says how one view's upright detector relates to its real one. On the upright detector, u counts
+/// columns along the orbit, and v counts rows upwards along the volume's z.
 struct UprightView {
-  std::array<float, 9> to_pixel;   ///< 3 x 3: (u, v, 1) to (column w, row w, w)
-  std::array<float, 2> left_edge;  ///< the real detector's outer edges: u = [0] + [1] v
+  std::array<float, 9> to_pixel;   ///< This 3 x 3 matrix takes (u, v, 1) to (column w, row w, w).
+  std::array<float, 2> left_edge;  ///< The real detector's outer edges lie at u = [0] + [1] v.
   std::array<float, 2> right_edge;
-  float axis_u;  ///< where the level ray through the axis arrives
+  float axis_u;  ///< The level ray through the axis arrives here.
   float source_v;
-  float inverse_focal_u;  ///< the tangent of the angle that a pixel subtends there
+  float inverse_focal_u;  ///< This is the tangent of the angle that a pixel subtends there.
   float inverse_focal_v;
-  bool aligned;  ///< the pixels of the two coincide, and are copied
+  bool aligned;  ///< The two detectors' pixels coincide, and are simply copied.
 };
 
-/// Some rows of one view's line integrals.
+/// These are some rows of one view's line integrals.
 struct CorrectedRows {
   const float* values;
   int columns;
   int first_row;
   int detector_rows;
 
-  /// Repeats the edges.
+  /// Repeats the edge pixels beyond the detector.
   [[nodiscard]] RECON_HOST_DEVICE float at(int column, int row) const {
     const Index line = std::clamp(row, 0, detector_rows - 1) - first_row;
     return values[line * columns + std::clamp(column, 0, columns - 1)];
   }
 };
 
-/// The columns of an upright row that the real detector covers.
+/// The real detector covers these columns of an upright row.
 struct MeasuredColumns {
   int first;
   int last;
@@ -57,8 +57,8 @@ RECON_HOST_DEVICE inline MeasuredColumns measured_columns(const UprightView& vie
   return {begin, std::clamp(last, begin, columns - 1)};
 }
 
-/// For samples at -2 to 3: the natural cubic spline through them. Four taps would visibly soften a tilted
-/// scan.
+/// Returns the weights of the natural cubic spline through the samples at -2 to 3. Four taps would visibly
+/// soften a tilted scan.
 RECON_HOST_DEVICE inline std::array<float, kResampleTaps> spline_weights(float t) {
   const auto near = [](float x) { return ((13.0F / 11 * x - 453.0F / 209) * x - 3.0F / 209) * x + 1; };
   const auto far = [](float x) { return ((1.0F / 11 * x - 45.0F / 209) * x + 26.0F / 209) * x; };
@@ -99,8 +99,8 @@ RECON_HOST_DEVICE inline float resample(const UprightView& view, const Corrected
 /// Continues a row past one edge as the shadow of a disc on the axis that has the edge's value and slope.
 struct Extension {
   float value;
-  float length;     ///< in pixels, from the last measured one
-  float from_axis;  ///< of the last measured one
+  float length;     ///< It reaches this many pixels past the last measured one.
+  float from_axis;  ///< The last measured pixel lies this far from the axis.
 
   [[nodiscard]] RECON_HOST_DEVICE float at(int distance) const {
     const auto x = static_cast<float>(distance);
@@ -138,7 +138,7 @@ RECON_HOST_DEVICE inline Extension fit_extension(const float* row, MeasuredColum
   return {value, length, from_axis};
 }
 
-/// An upright row whose measured part is in place, at the start of its FFT buffer.
+/// This is an upright row whose measured part is in place, at the start of its FFT buffer.
 struct OpenRow {
   MeasuredColumns measured;
   Extension left;
@@ -151,7 +151,7 @@ RECON_HOST_DEVICE inline OpenRow open_row(const UprightView& view, const float* 
           fit_extension(row, measured, -1, view.axis_u, peak)};
 }
 
-/// A value of the upright detector, times its column's weight and the cosine of its ray.
+/// Returns a value of the upright detector, times its column's weight and the cosine of its ray.
 RECON_HOST_DEVICE inline float weighted(const UprightView& view, float value, float column_weight, int u,
                                         int v) {
   const float across = (static_cast<float>(u) - view.axis_u) * view.inverse_focal_u;
@@ -159,7 +159,7 @@ RECON_HOST_DEVICE inline float weighted(const UprightView& view, float value, fl
   return value * column_weight / std::sqrt(1 + across * across + up * up);
 }
 
-/// What goes at `index` of the FFT buffer. The padding holds the right extension, then the left one.
+/// Returns the value for `index` of the FFT buffer. The padding holds the right extension, then the left one.
 RECON_HOST_DEVICE inline float filter_input(const UprightView& view, const OpenRow& open, const float* row,
                                             const float* column_weights, int index, int v, int columns,
                                             int fft_length) {

@@ -5,7 +5,7 @@
 namespace recon {
 namespace {
 
-/// In pixels: below this, two detectors count as the same.
+/// Two detectors count as the same if they differ by less than this many pixels.
 constexpr double kAlignment = 1e-3;
 
 struct Point {
@@ -13,7 +13,6 @@ struct Point {
   double v;
 };
 
-/// The least and the greatest of some numbers.
 struct Bounds {
   double low = std::numeric_limits<double>::infinity();
   double high = -std::numeric_limits<double>::infinity();
@@ -23,7 +22,7 @@ struct Bounds {
     high = std::max(high, value);
   }
 
-  /// The rows within `reach` of any of the numbers, among `count`.
+  /// Returns the rows within `reach` of any of the numbers, among `count`.
   [[nodiscard]] Range rows(Index reach, Index count) const {
     const auto row = [&](double value) {
       return static_cast<Index>(std::floor(std::clamp(value, -1e9, 1e9)));
@@ -32,7 +31,7 @@ struct Bounds {
   }
 };
 
-/// One view's upright detector, in double precision.
+/// This is one view's upright detector, in double precision.
 struct Camera {
   Vec3 source;
   Vec3 beam;
@@ -160,7 +159,7 @@ Range UprightDetector::rows_for_slices(Range slices) const {
     for (const double x : {-grid_.middle(0), grid_.middle(0)}) {
       for (const double y : {-grid_.middle(1), grid_.middle(1)}) {
         const double w = m.wx * x + m.wy * y + m.w0;
-        if (w < 0.05) return {0, size_.rows};  // near the source, rounding alone spans many rows
+        if (w < 0.05) return {0, size_.rows};  // Near the source, rounding alone spans many rows.
         for (const Index k : {slices.begin, slices.end - 1}) {
           const double z = static_cast<double>(k) - grid_.middle(2);
           v.include((m.vx * x + m.vy * y + m.vz * z + m.v0) / w + middle_row);
@@ -183,7 +182,7 @@ Range UprightDetector::real_rows_for(Range rows) const {
       }
     }
   }
-  return real.rows(kResampleRows + 1, real_rows_);  // one more, for rounding
+  return real.rows(kResampleRows + 1, real_rows_);  // The extra row allows for rounding.
 }
 
 }  // namespace recon

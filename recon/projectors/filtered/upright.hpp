@@ -9,9 +9,9 @@
 
 namespace recon {
 
-/// For each view, a virtual detector that faces the axis and whose columns run along the volume's z. FDK
-/// needs that, and it gives every geometry the fast back-projection. It has the real detector's pitch, and
-/// covers it with a border of one pixel, so that interpolation holds out to the pixels' outer edges.
+/// This gives each view a virtual detector that faces the axis and whose columns run along the volume's z.
+/// FDK needs that, and it gives every geometry the fast back-projection. It has the real detector's pitch,
+/// and covers it with a border of one pixel, so that interpolation holds out to the pixels' outer edges.
 class UprightDetector {
  public:
   /// With `mirror_about_axis` it reaches equally far on both sides of the axis, which a half-fan scan needs:
@@ -22,12 +22,12 @@ class UprightDetector {
   [[nodiscard]] ImageSize size() const { return size_; }
   [[nodiscard]] const std::vector<UprightView>& views() const { return views_; }
   [[nodiscard]] const std::vector<ViewMatrix>& matrices() const { return matrices_; }
-  /// The distance between columns where the rays pass the axis.
+  /// Returns the distance between columns where the rays pass the axis.
   [[nodiscard]] double pitch_at_axis_mm(Index view) const { return pitch_at_axis_mm_[view]; }
 
-  /// The upright rows that any view needs for these slices. Never empty.
+  /// Returns the upright rows that any view needs for these slices. The range is never empty.
   [[nodiscard]] Range rows_for_slices(Range slices) const;
-  /// The real rows that any view needs for these upright rows. Never empty.
+  /// Returns the real rows that any view needs for these upright rows. The range is never empty.
   [[nodiscard]] Range real_rows_for(Range rows) const;
 
  private:

@@ -18,7 +18,7 @@ struct ViewMatrix {
 /// A voxel nearer to the plane of the source than this, or behind it, receives nothing from the view.
 inline constexpr float kLeastDepth = 1e-3F;
 
-/// The rows that back-projection may touch on each side of a position: its pair, and one for rounding.
+/// Back-projection may touch this many rows to each side of a position: one to interpolate, one for rounding.
 inline constexpr int kBackprojectRows = 2;
 
 }  // namespace recon

@@ -23,7 +23,7 @@ struct VolumeSummary {
   void require_plausible() const;
 };
 
-/// Several workers may call it at once.
+/// Several workers may call the chain at the same time.
 class VolumeChain {
  public:
   /// The chain starts with what the sink has kept. The sink must outlive it.

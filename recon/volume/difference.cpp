@@ -7,7 +7,7 @@
 namespace recon {
 namespace {
 
-/// Fixed, so that the sums round in the same way with any number of threads.
+/// The size is fixed, so that the sums round in the same way with any number of threads.
 constexpr Index kLinesInPart = 32;
 
 template <class Value>

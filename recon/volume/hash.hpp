@@ -6,7 +6,7 @@
 
 namespace recon {
 
-/// XXH3-128 in its canonical, big-endian form.
+/// A digest is XXH3-128 in its canonical, big-endian form.
 using Digest = std::array<unsigned char, 16>;
 
 Digest digest_of(std::span<const std::byte> bytes);
@@ -14,8 +14,8 @@ std::string hex_text(const Digest& digest);
 
 Digest slice_digest(std::span<const float> voxels);
 
-/// XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits. Throws ResultError if one is
-/// all zeros, which stands for a slice that never came.
+/// Returns XXH3-128 over the digests of the slices in order, as 32 hexadecimal digits. Throws ResultError if
+/// one is all zeros, which stands for a slice that never came.
 std::string volume_hash(std::span<const Digest> slices);
 
 }  // namespace recon

@@ -1,7 +1,7 @@
 #pragma once
 
-// Bins that need no range in advance: 128 for each doubling of the magnitude from 2^-20 to 2^12, for each
-// sign.
+// These bins need no range in advance. Each sign has 128 for each doubling of the magnitude from 2^-20 to
+// 2^12.
 
 #include <algorithm>
 #include <bit>
@@ -14,7 +14,7 @@ namespace recon {
 inline constexpr int kHistogramBins = 8192;
 inline constexpr int kLowestBinnedMagnitude = (127 - 20) << 7;
 
-/// Rises with the value.
+/// The bin's index rises with the value.
 RECON_HOST_DEVICE inline int histogram_bin(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const int magnitude = static_cast<int>((bits & 0x7FFFFFFFU) >> 16) - kLowestBinnedMagnitude;

@@ -7,7 +7,7 @@
 
 namespace recon {
 
-/// The slices that an interrupted run has delivered.
+/// These are the slices that an interrupted run has delivered.
 struct KeptSlices {
   std::vector<Digest> digests;  ///< This is empty, or has zeros for each slice that is still to be made.
   Statistics statistics;

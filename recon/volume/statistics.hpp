@@ -10,10 +10,10 @@
 
 namespace recon {
 
-/// Of some voxels. Extremes and whole counts only, so the result is the same however the work is shared out.
-/// Threads that count side by side share no cache line.
+/// Statistics hold only extremes and whole counts, so they are the same however the work is shared out. The
+/// alignment keeps threads that count side by side from sharing a cache line.
 struct alignas(64) Statistics {
-  float min = std::numeric_limits<float>::infinity();  ///< of the finite values
+  float min = std::numeric_limits<float>::infinity();  ///< The extremes cover only finite values.
   float max = -std::numeric_limits<float>::infinity();
   Index not_finite = 0;
   std::vector<Index> histogram = std::vector<Index>(kHistogramBins);
@@ -22,7 +22,7 @@ struct alignas(64) Statistics {
   void merge(const Statistics& other);
 
   [[nodiscard]] Index finite() const;
-  /// The value below which `share` of the finite ones lie, to within 0.4%.
+  /// Returns the value below which `share` of the finite ones lie, to within 0.4%.
   [[nodiscard]] float quantile(double share) const;
 };
 

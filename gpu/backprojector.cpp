@@ -1,10 +1,8 @@
-// Three streams: upload, compute and download. Events order them:
-//
-//   upload of a batch   after the filter that last read its device slot
-//   filter of a batch   after its upload
-//   download of a slab  after its last kernel
-//
-// and the host waits before it refills a pinned buffer, reads one, or frees anything.
+// The back-projector has three streams: upload, compute and download. Events order them:
+// - A batch is uploaded after the filter that last read its device slot.
+// - A batch is filtered after its upload.
+// - A slab is downloaded after its last kernel.
+// The host waits before it refills a pinned buffer, reads one, or frees anything.
 
 #include "gpu/backprojector.hpp"
 
@@ -23,7 +21,7 @@ constexpr Index kPinnedSlots = 3;
 constexpr Index kDownloadBuffers = 2;
 constexpr Index kDownloadBytes = 16 * kMiB;
 
-/// The number of elements in each buffer of a session.
+/// This gives the number of elements in each buffer of a back-projector.
 struct Sizes {
   Index device_slots;
   Index pitch;
@@ -129,8 +127,8 @@ class CudaBackprojector final : public Backprojector {
     }
   }
 
-  /// Only uploads. Kernels queued behind the last back-projection would fill the launch queue, and then the
-  /// host could not send the rest of the group until the device was idle.
+  /// This only uploads. Kernels queued behind the last back-projection would fill the launch queue, and then
+  /// the host could not send the rest of the group until the device was idle.
   void filter(const Slab& slab, Range views, Index slot) override {
     const PinnedSlot& pinned = pinned_[slot];
     const DeviceSlot& target = on_device_[batches_++ % sizes_.device_slots];
@@ -222,7 +220,7 @@ class CudaBackprojector final : public Backprojector {
   }
 
  private:
-  /// The current device belongs to the thread.
+  /// Each thread has its own current device, so each must set it.
   void enter(const Stream& stream) const { RECON_CHECK(stream.stage(), cudaSetDevice(device_)); }
 
   [[nodiscard]] const VolumeGrid& grid() const { return work_.spec->grid; }

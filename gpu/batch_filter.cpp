@@ -4,8 +4,8 @@ namespace recon::gpu {
 namespace {
 
 /// cuFFT gives one and the same row different bits in plans of different row counts. So the count follows
-/// from the row length alone, and the last call of a batch is padded. 8 MiB stay in the L2 cache between the
-/// steps.
+/// from the row length alone, and the last call of a batch is padded. A buffer of 8 MiB stays in the L2 cache
+/// between the steps.
 Index plan_rows(const FbpSpec& spec) {
   return std::min<Index>(8 * kMiB / (spec.fft_length() * kFloatBytes), 2048);
 }
@@ -46,7 +46,7 @@ BatchFilter::BatchFilter(const BackprojectorJob& work, const Stream& stream)
   spectrum_.upload(spec_->spectrum, stream);
   tallies_.fill(0, stream);
   rows_.fill(0, stream);
-  convolve(whole_chunk({0, 1}));  // makes cuFFT load its kernels, as part of start-up
+  convolve(whole_chunk({0, 1}));  // This makes cuFFT load its kernels during start-up.
   stream.synchronize();
 }
 

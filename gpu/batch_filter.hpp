@@ -5,7 +5,7 @@
 
 namespace recon::gpu {
 
-/// A raw batch in device memory, laid out as in a Staging.
+/// This is a raw batch in device memory, laid out as in a Staging.
 struct DeviceBatch {
   DeviceBuffer<std::byte> pixels;
   DeviceBuffer<float> column_weights;

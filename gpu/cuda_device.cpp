@@ -99,7 +99,7 @@ class CudaDevice final : public Device {
 Devices find_devices() {
   int count = 0;
   if (const cudaError_t status = cudaGetDeviceCount(&count); status != cudaSuccess) {
-    cudaGetLastError();  // reported here
+    cudaGetLastError();  // This clears the error, which is reported here.
     return {{}, explain_no_device(status)};
   }
   Devices devices;

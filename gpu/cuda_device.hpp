@@ -1,6 +1,6 @@
 #pragma once
 
-// The module's whole interface. It needs no CUDA header, and exists in builds without CUDA too.
+// This is the module's whole interface. It needs no CUDA header, and exists in builds without CUDA too.
 
 #include <memory>
 #include <string>
@@ -13,12 +13,12 @@ namespace recon::gpu {
 struct DeviceInfo {
   int index = 0;
   std::string model;
-  std::string capability;  ///< such as "9.0"
+  std::string capability;  ///< An example is "9.0".
 };
 
 struct Devices {
   std::vector<DeviceInfo> found;
-  std::string problem;  ///< if none was found: the cause, and the remedy
+  std::string problem;  ///< If none was found, this gives the cause and the remedy.
 };
 
 /// Never throws for want of a driver or a card.

@@ -8,10 +8,10 @@
 namespace recon::gpu {
 namespace {
 
-/// So that a request to stop is heard soon.
+/// Few launches are queued, so that a request to stop takes effect soon.
 constexpr std::size_t kMostLaunchesAhead = 4;
 
-/// The projectors and the copies, on one stream.
+/// Runs the projectors and the copies, on one stream.
 class Engine {
  public:
   explicit Engine(const ProjectorSetup& work)
@@ -139,7 +139,8 @@ class ResidentProjector final : public Projector {
   std::vector<DeviceBuffer<float>> arrays_;
 };
 
-/// Keeps the arrays on the host, and sends a slab and a batch at a time through the GPU.
+/// Keeps the arrays on the host, and sends a slab and a batch at a time through the GPU. Such a split run is
+/// slow because of these copies, and because the host does every other step of each iteration.
 class SplitProjector final : public HostProjector {
  public:
   explicit SplitProjector(const ProjectorSetup& given)
@@ -185,7 +186,7 @@ class SplitProjector final : public HostProjector {
     engine_.upload(buffer.get(), host, (planes.size() + 2) * layout.plane_floats());
   }
 
-  /// Without the planes before and after.
+  /// Downloads the planes without the border planes before and after them.
   void fetch(const DeviceBuffer<float>& buffer, float* host, const PaddedLayout& layout, Range planes) {
     const Index plane = layout.plane_floats();
     engine_.download(host + plane, buffer.get() + plane, planes.size() * plane);

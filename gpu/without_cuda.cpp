@@ -1,4 +1,3 @@
-// The module in a build with RECON_CUDA=OFF.
 
 #include "gpu/cuda_device.hpp"
 

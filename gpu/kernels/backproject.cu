@@ -10,19 +10,18 @@ namespace {
 
 /// A volume with fewer slices than this has tiles of one slice.
 constexpr int kLeastTallSlices = 8;
-/// In pixels. Larger voxels share few rows, and many of their footprints would not fit a narrow patch.
+/// This is in pixels. Larger voxels share few rows, and many of their footprints overflow a narrow patch.
 constexpr double kLargestNarrowVoxel = 1.3;
-/// About 10 ms on an H100, and a tenth of a second by the slowest path on the slowest card.
+/// A launch takes about 10 ms on an H100, and a tenth of a second by the slowest path on the slowest card.
 constexpr Index kUpdatesPerMultiprocessorAndLaunch = Index{1} << 27;
 
-/// The sums of a thread's line.
 template <int Depth>
 struct Sums {
   /// A slab that ends inside a tile skips the rest of it in pieces of this many slices.
   static constexpr int kPiece = Depth / 2;
 
   std::array<float, Depth> values{};
-  unsigned pieces;  ///< a bit for each that belongs to the slab
+  unsigned pieces;  ///< A bit is set for each piece that belongs to the slab.
 
   __device__ explicit Sums(const Tile<Depth>& tile)
       : pieces((2U << (tile.end - 1) / kPiece) - (1U << tile.begin / kPiece)) {}

@@ -10,35 +10,35 @@ namespace recon::gpu {
 
 inline constexpr const char* kBackprojection = "back-projection";
 
-/// Slices in the deepest tile. Tiles start at multiples of this in the whole grid, wherever the slab starts.
+/// No tile has more slices. Tiles start at multiples of this in the whole grid, wherever the slab starts.
 inline constexpr int kTileDepth = 64;
 
 /// Adds a group of views to a slab.
 struct BackprojectJob {
-  FilteredViews filtered;  ///< from the group's first view on
-  int columns;             ///< of the whole upright detector
+  FilteredViews filtered;  ///< They start at the group's first view.
+  int columns;             ///< These measure the whole upright detector.
   int rows;
-  std::array<int, 3> size;  ///< of the whole grid
+  std::array<int, 3> size;  ///< This measures the whole grid.
   int first_slice;
   int end_slice;
   float* slab;
-  const VoxelRun* mask;  ///< tiles that it drops whole are left as they are
+  const VoxelRun* mask;  ///< Tiles that it drops whole are left as they are.
   bool starts_sums;
   int views;
-  unsigned long long* updates;  ///< counts the pairs of a voxel and a view that were computed
-  Index first_tile;             ///< set for each launch
+  unsigned long long* updates;  ///< This counts the pairs of a voxel and a view that were computed.
+  Index first_tile;             ///< It is set for each launch.
   std::array<ViewMatrix, kMostViewsAtOnce> matrices;
 };
 
-/// The bits depend on it, so it follows from the whole grid and all views, never from a slab or a group.
+/// The bits depend on the tiling, so it follows from the whole grid and all views, not a slab or a group.
 enum class Tiling : std::uint8_t { flat, narrow, wide };
 
 Tiling tiling_for(Index slices, std::span<const ViewMatrix> matrices);
 
-/// Must come before the first launch on a device.
+/// This must be called before the first launch on a device.
 void preload_backproject_kernel(Tiling tiling);
 
-/// In as many launches as keep each one short.
+/// Splits the job into enough launches to keep each one short.
 void launch_backproject(const Launcher& launcher, Tiling tiling, BackprojectJob job);
 
 }  // namespace recon::gpu

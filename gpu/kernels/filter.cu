@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kThreads = 256;
 
-/// A block for each row of each view.
+/// Each block corrects one row of one view.
 template <class Pixel>
 __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ CorrectJob job) {
   const Index view = blockIdx.y;
@@ -38,7 +38,7 @@ __global__ void __launch_bounds__(kThreads) correct(const __grid_constant__ Corr
             static_cast<unsigned long long>(found.integrals));
 }
 
-/// The buffer's row for this block, and where it belongs.
+/// This is the buffer's row for this block, and where it belongs.
 struct OwnRow {
   float* values;
   int view;
@@ -50,7 +50,7 @@ struct OwnRow {
         band_row((chunk.first + static_cast<int>(blockIdx.x)) % chunk.band_rows) {}
 };
 
-/// A block for each row of the buffer.
+/// Each block prepares one row of the buffer.
 __global__ void __launch_bounds__(kThreads) prepare(const __grid_constant__ PrepareJob job) {
   using Reduce = cub::BlockReduce<float, kThreads>;
   __shared__ Reduce::TempStorage scratch;

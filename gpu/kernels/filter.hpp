@@ -10,7 +10,7 @@ namespace recon::gpu {
 
 inline constexpr const char* kFiltering = "filtering";
 
-/// Raw pixels to line integrals, for a batch of views.
+/// This job turns the raw pixels of a batch of views into line integrals.
 struct CorrectJob {
   DetectorResponse detector;
   const void* raw = nullptr;
@@ -19,23 +19,23 @@ struct CorrectJob {
   float* corrected = nullptr;
   Range rows;
   Range counted_rows;
-  ViewTally* tallies = nullptr;  ///< of the batch's first view, and on
+  ViewTally* tallies = nullptr;  ///< They start at the batch's first view.
   std::array<ViewFactors, kMostViewsAtOnce> factors{};
 };
 
-/// The FFT buffer, and which rows of a batch it holds. Those are counted through the views, then the band.
+/// A chunk is the rows of a batch that the FFT buffer holds. Rows are counted through each view in turn.
 struct RowChunk {
   float* buffer;
-  int length;    ///< rows lie length + 2 floats apart
-  int capacity;  ///< the rows in the buffer; those after `count` are zero
+  int length;    ///< Rows lie length + 2 floats apart.
+  int capacity;  ///< The buffer has this many rows. Those after `count` are zero.
   int first;
   int count;
-  int columns;  ///< of the upright detector
+  int columns;  ///< The upright detector has this many.
   int band_first_row;
   int band_rows;
 };
 
-/// Line integrals to the FFT's input.
+/// This job turns line integrals into the FFT's input.
 struct PrepareJob {
   RowChunk chunk;
   CorrectedRows first_image;
@@ -49,7 +49,7 @@ void launch_correct(const Launcher& launcher, const CorrectJob& job, Index views
 void launch_prepare(const Launcher& launcher, const PrepareJob& job);
 /// Multiplies the transformed rows by `spectrum`.
 void launch_apply_ramp(const Launcher& launcher, const RowChunk& chunk, const float* spectrum);
-/// Copies the filtered rows to their places, in the batch's first view and on.
+/// Copies the filtered rows to their places in `store`, which starts at the batch's first view.
 void launch_store(const Launcher& launcher, const RowChunk& chunk, const FilteredViews& store);
 
 }  // namespace recon::gpu

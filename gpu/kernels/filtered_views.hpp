@@ -4,11 +4,11 @@
 
 namespace recon::gpu {
 
-/// A band of consecutive filtered views in device memory, each row by row.
+/// This is a band of consecutive filtered views in device memory, each row by row.
 struct FilteredViews {
   float* cells;
   Index view_stride;
-  int pitch;  ///< floats from row to row: a multiple of 4, with zeros after the last column
+  int pitch;  ///< Rows lie this many floats apart. It is a multiple of 4, and zeros follow the last column.
   int first_row;
   int rows;
 };

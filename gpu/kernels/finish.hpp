@@ -7,10 +7,10 @@
 
 namespace recon::gpu {
 
-/// A slab's statistics as the device gathers them, by integer atomics alone. All zero bytes means no voxel.
+/// The device gathers a slab's statistics here, by integer atomics alone. All zero bytes mean no voxel.
 struct SlabCounts {
-  unsigned int max_key;      ///< a key rises with the value
-  unsigned int not_min_key;  ///< inverted, so that it too is a maximum
+  unsigned int max_key;      ///< A key rises with the value.
+  unsigned int not_min_key;  ///< It is inverted, so that it too is a maximum.
   unsigned long long not_finite;
   std::array<unsigned long long, kHistogramBins> histogram;
 

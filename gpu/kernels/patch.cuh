@@ -10,17 +10,17 @@ namespace recon::gpu {
 // Both pitches put 12 banks between rows, so the few rows and dozen columns that a warp reads at once fall
 // into different banks.
 
-/// For voxels of about a pixel or less. Two blocks fit the 100 KiB of a desktop card's multiprocessor.
+/// This suits voxels of about a pixel or less. Two blocks fit a desktop card's 100 KiB per multiprocessor.
 struct NarrowPatch {
-  static constexpr int kDepth = kTileDepth;  ///< of the tile
+  static constexpr int kDepth = kTileDepth;  ///< This is the tile's depth.
   static constexpr int kPitch = 44;
   static constexpr int kRows = 120;
-  static constexpr int kQuadsAtOnce = 8;  ///< a quad is four columns, which one thread copies
+  static constexpr int kQuadsAtOnce = 8;  ///< A quad is four columns, which one thread copies.
   static constexpr bool kSharesRows = true;
-  static constexpr int kBlocks = 2;  ///< that share a multiprocessor's registers
+  static constexpr int kBlocks = 2;  ///< This many share a multiprocessor's registers.
 };
 
-/// For voxels up to about 2.5 pixels. One block fits Turing's 64 KiB.
+/// This is for voxels up to about 2.5 pixels. One block fits Turing's 64 KiB.
 struct WidePatch {
   static constexpr int kDepth = kTileDepth / 2;
   static constexpr int kPitch = 76;
@@ -42,23 +42,23 @@ inline constexpr float kLeastPatchDepth = 1.0F / 16;
 
 enum class Reach : std::uint8_t { misses, too_large, patch };
 
-/// Where a tile meets one view. Rows and quads are counted from the patch's corner.
+/// A footprint says where a tile meets one view. Rows and quads are counted from the patch's corner.
 struct alignas(16) Footprint {
-  const float* corner;  ///< among the filtered views; it may lie outside the band
+  const float* corner;  ///< It points among the filtered views, and may lie outside the band.
   Reach reach;
   std::uint8_t quads;
   std::uint8_t rows;
-  std::uint8_t first_quad;  ///< these four bound the part that lies in the band
+  std::uint8_t first_quad;  ///< These four bound the part that lies in the band.
   std::uint8_t band_quads;
   std::uint8_t first_row;
   std::uint8_t band_rows;
 };
 
-/// A ViewMatrix from the tile's corner to the patch's.
+/// This holds each view's ViewMatrix, changed to count from the tile's corner and the patch's.
 struct PatchMatrices {
-  std::array<float4, kMostViewsAtOnce> u_and_step;  ///< ux, uy, u0, vz
-  std::array<float4, kMostViewsAtOnce> v_and_w0;    ///< vx, vy, v0, w0
-  std::array<float2, kMostViewsAtOnce> w;           ///< wx, wy
+  std::array<float4, kMostViewsAtOnce> u_and_step;  ///< These are ux, uy, u0 and vz.
+  std::array<float4, kMostViewsAtOnce> v_and_w0;    ///< These are vx, vy, v0 and w0.
+  std::array<float2, kMostViewsAtOnce> w;           ///< These are wx and wy.
 
   /// `corner` is counted from the middle of the grid, and `shift` is added to u and v.
   __device__ void set(int view, const ViewMatrix& m, float3 corner, float2 shift) {
@@ -70,7 +70,7 @@ struct PatchMatrices {
     w[view] = {m.wx, m.wy};
   }
 
-  /// For the first voxel of a line, which is counted from the tile's corner.
+  /// Projects the first voxel of a line, which is counted from the tile's corner.
   [[nodiscard]] __device__ Hit project(int view, float2 line) const {
     const float4 u = u_and_step[view];
     const float4 v = v_and_w0[view];
@@ -81,7 +81,7 @@ struct PatchMatrices {
   }
 };
 
-/// A block's shared memory. One patch is filled while the other is read.
+/// This is a block's shared memory. One patch is filled while the other is read.
 template <class Shape>
 struct Patches {
   alignas(16) std::array<std::array<float, Index{Shape::kRows} * Shape::kPitch>, 2> cells;
@@ -111,7 +111,7 @@ struct Patches {
 
     const float2 corner{4 * floorf(low.x / 4), floorf(low.y)};
     const float columns = floorf(high.x) + 2 - corner.x;
-    const float rows = floorf(high.y) + 3 - corner.y;  // PatchSampler may load one row more than it needs
+    const float rows = floorf(high.y) + 3 - corner.y;  // PatchSampler may load one spare row.
     if (!(columns <= Shape::kPitch && rows <= Shape::kRows)) return without_patch(Reach::too_large);
 
     matrices.set(view, m, tile.centered(job, tile.corner.x, tile.corner.y),

@@ -4,7 +4,7 @@
 
 namespace recon::gpu {
 
-/// If `wanted`, starts to copy four cells to shared memory; zeros unless `from` is `readable`.
+/// If `wanted`, this starts to copy four cells to shared memory. It writes zeros unless `from` is `readable`.
 __device__ __forceinline__ void copy_quad(unsigned to, const float* from, bool wanted, bool readable) {
 #if __CUDA_ARCH__ >= 800
   asm volatile(
@@ -28,7 +28,7 @@ __device__ __forceinline__ void wait_for_copies() {
 #endif
 }
 
-/// One thread's share of filling a patch.
+/// Does one thread's share of filling a patch.
 template <class Shape>
 class PatchCopier {
  public:

@@ -1,6 +1,6 @@
 #pragma once
 
-// The inner loop. The number of instructions limits it, so each one counts.
+// This is the inner loop. Its speed is limited by the number of instructions, so each one counts.
 
 #include "gpu/kernels/patch.cuh"
 
@@ -10,14 +10,14 @@ namespace recon::gpu {
 /// no bit.
 inline constexpr float kSumScale = kLeastPatchDepth * kLeastPatchDepth;
 
-/// With 24 bits after the point.
+/// Converts to a fixed-point number with 24 bits after the point.
 __device__ inline unsigned fixed_point(float value) { return __float2uint_rn(value * 0x1p24F); }
 
-/// Where a line of voxels crosses a patch.
+/// This says where a line of voxels crosses a patch.
 template <int Pitch>
 class PatchLine {
  public:
-  /// A row of the patch, and how far a voxel lies beyond it.
+  /// A place is a row of the patch, and how far a voxel lies beyond it.
   struct Place {
     unsigned address;
     float weighted_fraction;
@@ -45,7 +45,7 @@ class PatchLine {
     return {__dp2a_hi(kRowBytes << 16, v, address_), __uint_as_float(v & 0xFFFFFF) * fraction_weight_};
   }
 
-  /// The blend of the two columns, some rows after a place. It still lacks the weight.
+  /// Returns the blend of the two columns, some rows after a place. It still lacks the weight.
   [[nodiscard]] __device__ __forceinline__ float row(Place from, unsigned rows) const {
     const unsigned left = from.address + rows * kRowBytes;
     return fmaf(right_ratio_, load(left + kCellBytes), load(left));

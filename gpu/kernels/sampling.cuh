@@ -1,19 +1,19 @@
 #pragma once
 
-// Where a voxel meets a filtered view, and the general way to read it there.
+// This file finds where a voxel meets a filtered view, and reads the view there for any geometry.
 
 #include "gpu/kernels/backproject.hpp"
 #include "gpu/kernels/quick_math.cuh"
 
 namespace recon::gpu {
 
-/// Where a voxel meets the upright detector.
+/// A hit is where a voxel meets the upright detector.
 struct Hit {
   float depth;
   float weight;
   float u;
   float v;
-  float v_step;  ///< to the next voxel along z
+  float v_step;  ///< This leads to the next voxel along z.
 };
 
 /// `at` is counted from the middle of the grid.
@@ -26,7 +26,7 @@ __device__ inline Hit project(const BackprojectJob& job, const ViewMatrix& m, fl
           fmaf(v, inverse, 0.5F * static_cast<float>(job.rows - 1)), m.vz * inverse};
 }
 
-/// Reads a view in global memory, as zero outside its band. Right for any geometry.
+/// Reads a view in global memory, as zero outside its band. It works for any geometry.
 class GlobalSampler {
  public:
   __device__ GlobalSampler(const BackprojectJob& job, int view, const Hit& hit) : filtered_(&job.filtered) {

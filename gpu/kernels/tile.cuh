@@ -7,13 +7,13 @@ namespace recon::gpu {
 inline constexpr int kTileEdge = 16;
 inline constexpr int kTileThreads = kTileEdge * kTileEdge;
 
-/// The block's tile, and the thread's line in it.
+/// This is the block's tile, and the thread's line in it.
 template <int Depth>
 struct Tile {
   int3 corner{};
   int i = 0;
   int j = 0;
-  int begin = 0;  ///< the slices of the tile that belong to the slab, counted from its corner
+  int begin = 0;  ///< The slices from `begin` to `end`, counted from the tile's corner, belong to the slab.
   int end = 0;
 
   __device__ explicit Tile(const BackprojectJob& job) {
@@ -23,7 +23,8 @@ struct Tile {
     corner = {static_cast<int>(index % across) * kTileEdge,
               static_cast<int>(index / across % down) * kTileEdge,
               (job.first_slice / Depth + static_cast<int>(index / (across * down))) * Depth};
-    // A warp covers 8 x 4 lines: compact on the detector from any side, and a whole sector of the volume.
+    // A warp covers 8 x 4 lines. They are compact on the detector from any side, and fill whole memory
+    // sectors of the volume.
     const int thread = static_cast<int>(threadIdx.x);
     i = corner.x + thread % 8 + thread / 32 % 2 * 8;
     j = corner.y + thread / 8 % 4 + thread / 64 * 4;
@@ -38,7 +39,7 @@ struct Tile {
     return {from_middle(x, job.size[0]), from_middle(y, job.size[1]), from_middle(corner.z, job.size[2])};
   }
 
-  /// Must be called by the whole block.
+  /// The whole block must call this.
   [[nodiscard]] __device__ bool masked_out(const BackprojectJob& job) const {
     bool keeps = false;
     for (int k = begin + i - corner.x; k < end && j < job.size[1]; k += kTileEdge) {
@@ -56,7 +57,7 @@ struct Tile {
     float* voxel = job.slab + (corner.z + begin - job.first_slice) * slice + Index{j} * job.size[0] + i;
     int first = begin;
     int last = end - 1;
-    // Or the compiler holds all the comparisons in registers from the first visit to the second.
+    // Without this, the compiler holds all the comparisons in registers from the first visit to the second.
     asm volatile("" : "+r"(first), "+r"(last));
 #pragma unroll
     for (int k = 0; k < Depth; ++k) {

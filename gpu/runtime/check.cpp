@@ -23,7 +23,7 @@ namespace {
 
 void check(cudaError_t status, const char* stage, const char* call) {
   if (status == cudaSuccess) return;
-  cudaGetLastError();  // reported here, so no later call may be blamed for it
+  cudaGetLastError();  // This clears the error, so that no later call is blamed for it.
   fail(stage, call, fmt::format("{} ({})", cudaGetErrorString(status), cudaGetErrorName(status)),
        status == cudaErrorMemoryAllocation);
 }

@@ -35,7 +35,7 @@ void Launcher::run_untyped(const char* stage, const void* kernel, Extent blocks,
   }
   const dim3 grid(static_cast<unsigned>(blocks[0]), static_cast<unsigned>(blocks[1]),
                   static_cast<unsigned>(blocks[2]));
-  void* arguments = const_cast<void*>(parameters);  // only read
+  void* arguments = const_cast<void*>(parameters);  // CUDA only reads them.
   RECON_CHECK(stage, cudaLaunchKernel(kernel, grid, dim3(threads), &arguments, shared_bytes, stream_));
 }
 

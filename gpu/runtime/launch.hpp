@@ -6,7 +6,7 @@
 
 namespace recon::gpu {
 
-/// The size of a launch along x, y and z, before it is known to fit.
+/// This is the size of a launch along x, y and z, before it is known to fit.
 using Extent = std::array<Index, 3>;
 
 /// Starts kernels on one stream of the current device.

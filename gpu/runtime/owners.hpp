@@ -1,7 +1,7 @@
 #pragma once
 
-// Move-only owners of CUDA's resources. A destructor cannot throw, so a failed release stays in CUDA's
-// last-error slot, and the next session reports it before it starts.
+// These move-only classes own CUDA's resources. A destructor cannot throw, so a failed release stays in
+// CUDA's last-error slot, and the next back-projector or projector reports it before it starts.
 
 #include <cstdint>
 #include <memory>
@@ -14,7 +14,7 @@ namespace recon::gpu {
 
 inline constexpr const char* kStartup = "start-up";
 
-/// A queue of device work that does not synchronize with any other.
+/// A stream is a queue of device work that does not synchronize with any other.
 class Stream {
  public:
   /// `stage` names it in error messages.
@@ -113,7 +113,7 @@ class FftPlan {
   FftPlan(cufftType type, Index length, Index rows, const Stream& stream);
 
   [[nodiscard]] cufftHandle get() const { return *handle_; }
-  /// The size of the work area that must be set before the plan runs.
+  /// Returns the size of the work area that must be set before the plan runs.
   [[nodiscard]] Index work_bytes() const { return work_bytes_; }
 
  private:

@@ -6,7 +6,7 @@
 
 namespace recon::gpu {
 
-/// Adds up, from events, the device's time on the work of one stage. For one thread.
+/// Adds up, from events, the device's time on the work of one stage. Only one thread may use it.
 class StageClock {
  public:
   StageClock(const Stream& stream, const char* stage) : stream_(&stream), stage_(stage) {}

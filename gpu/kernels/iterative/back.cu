@@ -1,4 +1,4 @@
-// The back-projector for any geometry. A warp takes neighbours along z, so that it reads runs down a
+// This is the back-projector for any geometry. A warp takes neighbours along z, so that it reads runs down a
 // detector's column, and each thread keeps the sums of some voxels along x through all views.
 
 #include "gpu/kernels/iterative/cells.cuh"

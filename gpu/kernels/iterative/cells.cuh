@@ -1,6 +1,6 @@
 #pragma once
 
-// From a position to the address of its value, in as few instructions as will do.
+// These functions get from a position to its value in as few instructions as possible.
 
 #include "gpu/kernels/quick_math.cuh"
 
@@ -8,7 +8,7 @@ namespace recon::gpu {
 
 inline constexpr unsigned kAllLanes = ~0U;
 
-/// `base + index` in one instruction. If it may look into `base`, the compiler regroups the sum into five.
+/// Computes `base + index` in one instruction. If the compiler could see into `base`, it would use five.
 __device__ inline const float* displaced(const float* base, unsigned index) {
   asm("" : "+l"(base));
   return base + index;

@@ -1,5 +1,5 @@
-// The forward projector. A thread sums one ray, and a warp takes neighbours down a detector's column, so that
-// it reads runs along z. A block's columns and views share those runs in the L1 cache.
+// This is the forward projector. A thread sums one ray, and a warp takes neighbours down a detector's column,
+// so that it reads runs along z. A block's columns and views share those runs in the L1 cache.
 
 #include <climits>
 
@@ -19,7 +19,7 @@ struct ForwardJob {
   int row_bits = 0;
 };
 
-/// The rays differ in b alone.
+/// The rays must differ only along the axis b (see Ray).
 template <bool Steep, std::size_t Count>
 __device__ void add_samples(const float* voxels, const std::array<Ray, Count>& rays, int first, int end,
                             std::array<float, Count>& sums) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// The kernels of the iterative methods. All pointers are the device's.
+// These are the kernels of the iterative methods. All pointers are the device's.
 
 #include <bit>
 
@@ -9,17 +9,17 @@
 
 namespace recon::gpu {
 
-/// A warp takes 2^this values of each of as many lines as fill it: all 32, unless lines are shorter.
+/// A warp takes 2^result values from each of as many lines as fill it: all 32, unless lines are shorter.
 inline int lane_bits_for(int length) {
   return std::min<int>(std::bit_width(static_cast<unsigned>(length - 1)), 5);
 }
 
 void launch_forward(const Launcher& launcher, const ProjectorJob& job, const RayView* rays, bool upright);
 
-/// For any geometry.
+/// This works for any geometry.
 void launch_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices);
 
-/// Quicker, where suits_upright_back() holds.
+/// This is quicker, but works only where suits_upright_back() holds.
 void launch_upright_back(const Launcher& launcher, const ProjectorJob& job, const PixelMatrix* matrices);
 bool suits_upright_back(const ProjectorGeometry& projection);
 

@@ -13,7 +13,7 @@ struct StepJob {
   Sums* sums = nullptr;
 };
 
-/// A warp takes a piece.
+/// Each warp takes one piece of the box.
 template <class Action>
 __global__ void __launch_bounds__(kWarps* kSumLanes) take_step(const StepJob<Action> job) {
   const int lane = static_cast<int>(threadIdx.x) % kSumLanes;

@@ -1,5 +1,5 @@
-// The back-projector for detectors whose columns run along z. A thread keeps a line of sums that share their
-// column and their weight, and reads from a copy of the tile's footprint in shared memory.
+// This is the back-projector for detectors whose columns run along z. A thread keeps a line of sums that
+// share their column and their weight, and reads from a copy of the tile's footprint in shared memory.
 
 #include <cuda_pipeline_primitives.h>
 
@@ -14,7 +14,7 @@ constexpr int kTall = 64;
 constexpr int kThreads = kSide * kSide;
 constexpr int kPatchColumns = 46;
 constexpr int kPatchRows =
-    131;  // a warp's columns, and the three or so rows of each, fall in different banks
+    131;  // This puts a warp's columns, and the three or so rows of each, in different banks.
 constexpr int kGroup = 32;
 constexpr float kSlackPx = 0.05F;
 
@@ -143,7 +143,7 @@ __global__ void __launch_bounds__(kThreads, 2) upright_back(const UprightJob job
   }
 }
 
-/// The most pixels, with the interpolation's, that any tile covers along one axis of the detector.
+/// Returns the most pixels that any tile covers along one axis of the detector, with those for interpolation.
 float widest_reach(const std::array<float, 4>& row, const std::array<float, 4>& w, int pixels,
                    float least_w) {
   float widest = 0;

@@ -16,13 +16,14 @@ struct ViewTables {
 struct DescribedGeometry {
   Geometry geometry;
   Orbit orbit;
-  bool lacks_closing_view = false;  ///< the last image has no geometry of its own, and must be left out
+  bool lacks_closing_view = false;  ///< The last image has no geometry of its own, and must be left out.
 };
 
-/// The geometry that the settings describe, for all views and the whole, turned image. Fills in the defaults
-/// in `settings.geometry`; for per-view geometry, the fitted distances and pitch. "auto" counts as the
-/// default. `images` is empty if they are absent; then the angles or the per-view file must give the count.
-/// `placement` is what the first image's header says of its pixels. A table's rows may name the `files`.
+/// Returns the geometry that the settings describe, for all views and the whole, turned image. It fills in
+/// the defaults in `settings.geometry`, or for per-view geometry the fitted distances and pitch. "auto"
+/// counts as the default. `images` is empty if they are absent; then the angles or the per-view file must
+/// give the count. `placement` is what the first image's header says of its pixels. A table's rows may name
+/// the `files`.
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
                                     const std::optional<VolumeGrid>& placement = {}, ImageFiles files = {},
                                     ViewTables* tables = nullptr);
@@ -30,11 +31,11 @@ DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std:
 /// Gives the same geometry without piercing_column_px, in settings whose defaults have been filled in.
 void fold_piercing_into_slant(GeometrySettings& g);
 
-/// Of settings whose defaults have been filled in.
+/// The settings' defaults must have been filled in.
 CircularScan circle_of(GeometrySettings g);
 
 /// Throws InputError unless there is an item for each image. With projections.count, either may lack the
-/// closing view; a table that does repeats its last item, and false is returned.
+/// closing view; if the table lacks it, its last item is repeated and false is returned.
 template <class Item>
 bool fit_to_images(std::vector<Item>& table, std::string_view what, Index images,
                    const ProjectionSettings& p) {

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kLeastScanViews = 16;
 
-/// Names, relative to the folder, that differ only in their numbers.
+/// A series holds names, relative to the folder, that differ only in their numbers.
 using Series = std::vector<std::string>;
 
 std::map<std::string, Series> find_series(const fs::path& folder) {

@@ -23,7 +23,7 @@ std::size_t byte_at_column(std::string_view line, std::size_t column) {
   return line.size();
 }
 
-/// Lines keep their places, which the parser has reported. What is added hangs on the end of one.
+/// Edits TOML text. Added keys are appended to an entry of `lines_`, so the parser's line numbers stay valid.
 class TomlEditor {
  public:
   explicit TomlEditor(std::string_view text) : root_(toml::parse(text)) {

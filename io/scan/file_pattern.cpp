@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A name as words and the numbers between them.
+/// Splits a name into words and the numbers between them.
 struct NameParts {
   std::vector<std::string> words{1};
   std::vector<Index> numbers;
@@ -41,7 +41,7 @@ struct NameParts {
     }
   }
 
-  /// By the first word, then the first number, and so on in turn.
+  /// Compares by the first word, then the first number, and so on in turn.
   std::strong_ordering operator<=>(const NameParts& other) const {
     for (std::size_t n = 0;; ++n) {
       if (words[n] != other.words[n]) return words[n] <=> other.words[n];
@@ -64,10 +64,10 @@ struct Numbered {
   std::vector<Index> numbers;
 };
 
-/// How one of the numbers in the names goes on from file to file.
+/// This says how one of the numbers in the names goes on from file to file.
 struct Numbering {
   bool regular = false;
-  std::string problem;  ///< set if it is regular but for some breaks
+  std::string problem;  ///< It is set if the numbering is regular but for some breaks.
 };
 
 Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) {
@@ -91,7 +91,7 @@ Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) 
                      last + step, before, after)};
 }
 
-/// The file or folder itself, or the only one whose name differs in letter case or encoding alone.
+/// Returns the file or folder itself, or the only one whose name differs in letter case or encoding alone.
 fs::path in_any_case(const fs::path& path) {
   std::error_code ignored;
   if (fs::exists(path, ignored)) return path;
@@ -196,8 +196,7 @@ void check_numbering(std::span<const fs::path> files, Warnings& warnings) {
         std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
     warnings.push_back(
         fmt::format("projections.files matches names that are not simply numbered, such as {}. Check that "
-                    "all are projections "
-                    "and in order, or else give a narrower pattern or a list",
+                    "all are projections and in order, or else give a narrower pattern or a list",
                     files[count < files.size() ? odd : 1].filename().string()));
   }
   if (count < 3 || has_fractions) return;

@@ -9,24 +9,24 @@
 
 namespace recon::io {
 
-/// `name` within `folder`. Backslashes count as slashes where that leads to a folder. Letter case and
+/// Finds `name` within `folder`. Backslashes count as slashes where that leads to a folder. Letter case and
 /// encoding are ignored, unless a file has that very name.
 std::filesystem::path resolve_path(const std::filesystem::path& folder, std::string name);
 
-/// A pattern that matches just this text.
+/// Returns a pattern that matches just this text.
 std::string literal_pattern(std::string_view text);
 
-/// Volumes, slices and previews that recon wrote. They often lie in the scan's folder, and are never its
-/// images.
+/// Results are volumes, slices and previews that recon wrote. They often lie in the scan's folder, and are
+/// never its images.
 enum class Results : std::uint8_t { left_out, included };
 
-/// The files that match, in numeric order (2 before 10) and without dot-files. Wildcards may stand in the
-/// last part of the pattern only. Letter case is ignored if nothing matches otherwise.
+/// Returns the files that match, in numeric order (2 before 10) and without dot-files. Wildcards may stand in
+/// the last part of the pattern only. Letter case is ignored if nothing matches otherwise.
 std::vector<std::filesystem::path> match_files(const std::filesystem::path& folder,
                                                const std::string& pattern,
                                                Results results = Results::left_out);
 
-/// Sorted, and without hidden ones.
+/// Returns the sub-folders sorted, and without hidden ones.
 std::vector<std::filesystem::path> subfolders(const std::filesystem::path& folder);
 
 /// Throws InputError if the files are numbered regularly but for a break. Warns of names unlike the rest.

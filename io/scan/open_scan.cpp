@@ -46,7 +46,7 @@ ImageOpener opener_for(const ScanSettings& settings, const FileSet& set, Role ro
       [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
 }
 
-/// Images that go with the projections, and have their size.
+/// References are images that go with the projections, and have their size.
 struct References {
   std::string_view key;
   const FileSet* set;
@@ -73,7 +73,7 @@ std::vector<References> find_references(OpenScan& scan) {
   return all;
 }
 
-/// The projections' files. A wide pattern may also match the flats and darks, which stay out.
+/// Returns the projections' files. A wide pattern may also match the flats and darks, which stay out.
 Files projection_files(OpenScan& scan, std::span<const References> others) {
   const FileSet& set = scan.settings.projections.files;
   Files files = find_files(set, scan.settings);
@@ -114,7 +114,7 @@ void describe_without_images(OpenScan& scan) {
   }
 }
 
-/// Empty if there are images.
+/// Returns an empty text if there are images.
 std::string why_absent(const Files& views, const ScanSettings& settings) {
   if (settings.arrays.contains(settings.projections.files.pattern)) return "";
   if (views.empty() && settings.projections.files.pattern == "none")
@@ -169,8 +169,7 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   if (p.count && scan.views != *p.count && scan.views != *p.count + 1) {
     throw InputError(
         "there are {} images ({} to {}), but {} states {} views, or {} with one that closes the turn. Copy "
-        "what is "
-        "missing, or move away what does not belong; or correct projections.count",
+        "what is missing, or move away what does not belong; or correct projections.count",
         scan.views, images->name(0), images->name(scan.views - 1), settings.file.filename().string(),
         *p.count, *p.count + 1);
   }

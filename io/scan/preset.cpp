@@ -8,7 +8,7 @@
 namespace recon::io {
 namespace {
 
-/// None for what belongs to one scan alone.
+/// Returns nothing for a key that belongs to one scan alone.
 template <class Value>
 std::optional<PresetPart> preset_part_of(const Key& key) {
   using enum PresetPart;

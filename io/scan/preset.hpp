@@ -13,8 +13,8 @@ Json read_preset(const std::filesystem::path& path);
 
 enum class PresetPart : std::uint8_t { corrections, output, volume, axis, scanner };
 
-/// Those parts of a scan's document, without the names of its files and its tables. The first two parts have
-/// their defaults too, so that what is off in this scan is off in the others.
+/// Returns these parts of a scan's document, without its file names and tables. The corrections and the
+/// output include their defaults, so that what is off in this scan is off in the others.
 Json preset_from(const Json& document, const std::set<PresetPart>& parts);
 
 }  // namespace recon::io

@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Without what open_scan() has fitted to per-view geometry, which a scan file may not hold beside it.
+/// Drops what open_scan() has fitted to per-view geometry, since a scan file may not hold both.
 ScanSettings without_fitted(const OpenScan& scan) {
   ScanSettings settings = scan.settings;
   GeometrySettings& g = settings.geometry;
@@ -61,8 +61,7 @@ void require_scan_name(const fs::path& target) {
   if (std::ranges::count(std::array{".toml", ".xml", ".geom", ".txt"}, extension_of(target)) == 0) {
     throw InputError(
         "cannot write {}: the name must end in .toml for a scan file, .xml for RTK's geometry, or .geom or "
-        ".txt "
-        "for ASTRA's vectors",
+        ".txt for ASTRA's vectors",
         target.string());
   }
 }

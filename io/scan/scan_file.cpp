@@ -32,7 +32,7 @@ Json from_toml(const toml::node& node) {
   } else if (const auto* truth = node.as_boolean()) {
     json = truth->get();
   } else {
-    json = {{"date", "or time"}};  // no key takes one
+    json = {{"date", "or time"}};  // No key takes a date or a time.
   }
   return json;
 }
@@ -46,7 +46,7 @@ std::string_view hint_for(std::string_view line) {
   return "";
 }
 
-/// A TOML value, or else the text itself; null for none.
+/// Returns the TOML value, or the text itself if it is not TOML. An empty text gives null.
 Json parse_value(std::string_view text) {
   if (text.empty()) return {};
   check_structure_limits("a value of --set", text);
@@ -85,7 +85,7 @@ ScanSettings settings_from(Json document, std::span<const std::string> overrides
 std::string toml_value(const Json& value) {
   const auto text = [](const Json& item) {
     std::string dumped = item.dump(-1, ' ', false, Json::error_handler_t::replace);
-    replace_all(dumped, "\x7F", "\\u007F");  // the one character that only TOML must escape
+    replace_all(dumped, "\x7F", "\\u007F");  // This is the one character that only TOML must escape.
     return dumped;
   };
   if (!value.is_array()) return text(value);
@@ -176,7 +176,7 @@ std::string scan_file_text(const ScanSettings& settings) {
     comments = fmt::format("# Read from {} ({}).\n", compact_text(settings.file.filename().string()),
                            settings.format);
   for (const Note& note : settings.notes) {
-    const std::string quoted = toml_value(note.text);  // on one line, whatever a file's name holds
+    const std::string quoted = toml_value(note.text);  // This keeps any file's name on one line.
     comments += fmt::format("# Note: {}\n", quoted.substr(1, quoted.size() - 2));
   }
   return comments + scan_file_text(to_json(settings));

@@ -10,34 +10,33 @@ namespace recon::io {
 /// Reads a scan (see ScanSource), then applies overrides of the form "section.key=VALUE".
 ScanSettings load_settings(const std::filesystem::path& scan, std::span<const std::string> overrides = {});
 
-/// The keys that overrides set by themselves.
+/// Returns a document with only the keys that the overrides set.
 Json document_of(std::span<const std::string> overrides);
 
-/// Throws InputError for those that would be wrong for any scan.
+/// Throws InputError for overrides that would be wrong for any scan.
 void check_overrides(std::span<const std::string> overrides);
 
-/// A TOML file's keys, unchecked.
+/// Returns a TOML file's keys without checking them.
 Json parse_scan_file(const std::filesystem::path& path);
 Json parse_scan_text(std::string_view text, const std::filesystem::path& path);
 
-/// The overrides that set each of a document's keys.
+/// Returns the overrides that set each of a document's keys.
 std::vector<std::string> overrides_of(const Json& document);
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides);
 
-/// The overrides that turn one document into another.
 std::vector<std::string> overrides_between(const Json& from, const Json& to);
 
 /// Makes the settings' paths relative to another folder.
 void move_to_folder(ScanSettings& settings, const std::filesystem::path& folder);
 
 std::string toml_value(const Json& value);
-/// The key and its value, with its meaning as a comment.
+/// Returns the key and its value, with its meaning as a comment.
 std::string key_line(const Key& key, const Json& value);
 
-/// The settings as a scan file, with each key's meaning beside it.
+/// Returns the settings as a scan file, with each key's meaning beside it.
 std::string scan_file_text(const ScanSettings& settings);
-/// The same for just the keys of a document.
+/// Does the same for just the keys of a document.
 std::string scan_file_text(const Json& document);
 
 }  // namespace recon::io

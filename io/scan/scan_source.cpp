@@ -28,7 +28,7 @@ Paths scan_files_in(const fs::path& folder) {
   return found;
 }
 
-/// A single scan file down there is not taken, since paths given with --set would change their meaning.
+/// A single scan file in a sub-folder is not taken, since paths given with --set would change their meaning.
 Paths scans_below(const fs::path& folder) {
   Paths scan_files;
   Paths others;

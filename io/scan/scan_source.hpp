@@ -12,14 +12,14 @@ class SeveralScans : public InputError {
   [[nodiscard]] const std::vector<std::filesystem::path>& scans() const { return *scans_; }
 
  private:
-  std::shared_ptr<const std::vector<std::filesystem::path>> scans_;  // so that copying cannot throw
+  std::shared_ptr<const std::vector<std::filesystem::path>> scans_;  // It is shared so copies never throw.
 };
 
-/// Where a scan's keys come from: a scan file, a scanner's own file, or a folder of bare images.
+/// A scan's keys come from a scan file, a scanner's own file, or a folder of bare images.
 struct ScanSource {
-  std::filesystem::path file;  ///< the folder itself, for bare images
+  std::filesystem::path file;  ///< For bare images, this is the folder itself.
   std::filesystem::path folder;
-  std::string format;  ///< the kind of scanner's file, if it is one
+  std::string format;  ///< This names the kind of scanner's file, if it is one.
   bool bare = false;
 
   /// `scan` is such a file, a folder that holds one, or a folder of images.
@@ -28,12 +28,13 @@ struct ScanSource {
 
   [[nodiscard]] bool is_scan_file() const { return !bare && format.empty(); }
 
-  /// The keys as they are given: not yet checked, and without defaults. Keeps the reader's notes.
+  /// Returns the keys as they are given: not yet checked, and without defaults. It keeps the reader's notes.
   Json read();
-  /// What was read, or an edited copy of that, with the notes that still apply. Keys may be missing.
+  /// Makes settings from what was read or an edited copy, with the notes that still apply. Keys may be
+  /// missing.
   [[nodiscard]] ScanSettings settings_of(const Json& document) const;
 
-  /// Each with the value that its key had.
+  /// Each note comes with the value that its key had.
   std::vector<std::pair<Note, std::string>> notes;
 
  private:

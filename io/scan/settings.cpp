@@ -35,8 +35,7 @@ void check_circle(const GeometrySettings& g) {
   if (g.source_to_detector_mm && g.source_to_axis_mm && *g.source_to_detector_mm < *g.source_to_axis_mm) {
     throw InputError(
         "geometry.source_to_detector_mm ({}) is less than source_to_axis_mm ({}), which puts the detector "
-        "before "
-        "the axis. Both are measured from the source",
+        "before the axis. Both are measured from the source",
         *g.source_to_detector_mm, *g.source_to_axis_mm);
   }
 }

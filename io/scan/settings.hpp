@@ -1,7 +1,7 @@
 #pragma once
 
-// The scan file as a value, and the one list of its keys. Reading, writing, --set, JSON and the suggestions
-// for unknown keys all go through for_each_setting().
+// This declares the scan file as a value, and the one list of its keys. Reading, writing, --set, JSON and the
+// suggestions for unknown keys all go through for_each_setting().
 
 #include <array>
 #include <filesystem>
@@ -22,7 +22,7 @@
 
 namespace recon::io {
 
-/// A pattern, or a list of names, or neither.
+/// A file set is a pattern, or a list of names, or neither.
 struct FileSet {
   std::string pattern;
   std::vector<std::string> list;
@@ -33,10 +33,10 @@ struct FileSet {
 enum class ByteOrder : std::uint8_t { little, big };
 
 enum class Turning : std::uint8_t { given, reversed, automatic };
-/// What to do with a statement in a scanner's files that may not hold.
+/// This says what to do with a statement in a scanner's files that may not hold.
 enum class Use : std::uint8_t { applied, ignored, automatic };
 
-/// Columns and rows.
+/// A shift is given in columns and rows.
 using Shift = std::array<double, 2>;
 
 struct ProjectionSettings {
@@ -100,18 +100,18 @@ struct GeometrySettings {
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
 };
 
-/// What the reader of a scanner's files could not be sure of.
+/// A note says what the reader of a scanner's files could not be sure of.
 struct Note {
-  std::string key;  ///< "section.key"; the note lapses if that is set to something else. May be empty.
+  std::string key;  ///< This is "section.key", or empty. The note lapses if that key's value changes.
   std::string text;
 };
 
 struct ScanSettings {
-  std::filesystem::path file;    ///< where the settings came from, for messages
-  std::filesystem::path folder;  ///< what their paths are relative to
-  std::string format;            ///< the kind of scanner's file that they came from, if any
+  std::filesystem::path file;    ///< Messages name this as the origin of the settings.
+  std::filesystem::path folder;  ///< The settings' paths are relative to this.
+  std::string format;            ///< This names the kind of scanner's file that they came from, if any.
   std::vector<Note> notes;
-  std::map<std::string, Array> arrays;  ///< a pattern that is one of these names stands for the array
+  std::map<std::string, Array> arrays;  ///< A pattern that is one of these names stands for the array.
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;
@@ -123,14 +123,14 @@ struct ScanSettings {
 /// A key belongs to one form of giving the geometry. Forms that contradict each other cannot be mixed.
 enum class Form : std::uint8_t {
   any,
-  list,  ///< these two are for what is no geometry, and contradict only each other
+  list,  ///< `list` and `table` are not forms of geometry, and contradict only each other.
   table,
   circle,
   pitch,
   angle_steps,
   angle_list,
   angle_file,
-  vectors,  ///< per view, from here on
+  vectors,  ///< This form and the later ones give the geometry per view.
   vector_list,
   matrices,
   rtk,
@@ -142,8 +142,8 @@ struct Key {
   std::string_view help;
   Bound bound = Bound::any;
   Form form = Form::any;
-  bool one_for_all = false;  ///< a single number may stand for all of an array's
-  double usual = 0;          ///< if set, the key is an amount for which `true` means this, and `false` 0
+  bool one_for_all = false;  ///< A single number may stand for all of an array's.
+  double usual = 0;          ///< If set, the key is an amount for which `true` means this, and `false` 0.
 
   [[nodiscard]] std::string path() const { return std::string(section) + '.' + std::string(name); }
 };
@@ -289,7 +289,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "format", "the kind of file, where only a folder is named"}, settings.output.format);
 }
 
-// The words for each choice, in the order of its values.
+// These give the words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
 
@@ -302,10 +302,10 @@ constexpr auto words_for(SampleType /*type*/) {
   return std::array{"uint8", "int8", "uint16", "int16", "uint32", "int32", "float32", "float64"};
 }
 
-/// Every key, in the order of for_each_setting().
+/// Returns every key, in the order of for_each_setting().
 const std::vector<Key>& all_keys();
 
-/// The keys that have no default and are not given, as "section.key". The angles count as angle_step_deg.
+/// Returns the keys that are neither given nor defaulted, as "section.key". Angles count as angle_step_deg.
 std::vector<std::string> missing_keys(const ScanSettings& settings);
 
 /// Throws InputError, naming the key, if one is missing or contradicts another.

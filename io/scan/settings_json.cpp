@@ -15,7 +15,7 @@ constexpr bool kIs = false;
 template <template <class...> class Template, class... Arguments>
 constexpr bool kIs<Template<Arguments...>, Template> = true;
 
-/// Beyond any real scan, and small enough that sums and products of a few stay exact and finite.
+/// These limits lie beyond any real scan, yet sums and products of a few such numbers stay exact and finite.
 constexpr double kLargestNumber = 1e12;
 constexpr double kSmallestPositive = 1e-12;
 
@@ -102,7 +102,7 @@ Value decode(const Key& key, const Json& json) {
   }
 }
 
-/// Null for what is not set.
+/// Returns null for what is not set.
 template <class Value>
 Json encode(const Value& value) {
   if constexpr (kIs<Value, std::optional>) {
@@ -157,7 +157,7 @@ bool contradict(const Key& first, const Key& second) {
   if (a == b || a == Form::any || first.section != second.section) return false;
   if (a <= Form::table) return b == Form::table;
   if (b >= Form::vectors)
-    return a != Form::pitch || b != Form::rtk;  // RTK's XML leaves the pitch to the images
+    return a != Form::pitch || b != Form::rtk;  // RTK's XML leaves the pitch to the images.
   return a >= Form::angle_steps;
 }
 
@@ -192,7 +192,7 @@ Json to_json(const ScanSettings& settings) {
   Json document = Json::object();
   for_each_setting(settings, [&](const Key& key, const auto& field) {
     Json value = encode(field);
-    // A strength of 1 is just "on", but any other usual amount says more as a number.
+    // A strength of 1 is written as `true`, but any other usual amount is clearer as a number.
     if (key.usual > 0 && (value == 0 || (value == 1 && key.usual == 1))) value = value == 1;
     if (!value.is_null()) document[key.section][key.name] = std::move(value);
   });

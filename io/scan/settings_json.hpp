@@ -1,13 +1,13 @@
 #pragma once
 
-// Settings to and from a document of sections and keys.
+// These functions convert settings to and from a document of sections and keys.
 
 #include "io/scan/settings.hpp"
 #include "io/text/json.hpp"
 
 namespace recon::io {
 
-/// The version of the scan file, the report and the NRRD's own fields.
+/// This is the version of the scan file, the report and the NRRD's own fields.
 inline constexpr int kFormatVersion = 1;
 
 /// Leaves out what is not set.
@@ -25,10 +25,10 @@ void check_keys(const Json& document);
 /// Checks the keys, and throws InputError for a value of the wrong kind.
 ScanSettings settings_from_json(const Json& document);
 
-/// The same, over settings that keep what the document lacks.
+/// Does the same over existing settings, which keep the values that the document lacks.
 void read_settings(const Json& document, ScanSettings& settings);
 
-/// Null if the document lacks the key.
+/// Returns null if the document lacks the key.
 Json setting_in(const Json& document, const Key& key);
 
 /// Null removes the key. Any other value sets "section.key" in the document, and removes the keys of any way

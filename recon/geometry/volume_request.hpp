@@ -8,10 +8,10 @@
 
 namespace recon {
 
-/// The most voxels along one edge of a volume, and pixels along one edge of an image.
+/// No edge of a volume or an image may have more voxels or pixels than this.
 inline constexpr Index kLongestEdge = 65536;
 
-/// The volume that the user asks for. What is left out follows from the field of view and the detector.
+/// The user asks for this volume. What is left out follows from the field of view and the detector.
 struct VolumeRequest {
   std::optional<std::array<Index, 3>> size;
   std::optional<std::array<double, 3>> voxel_mm;

@@ -108,7 +108,7 @@ TEST_P(SameBits, WithCoarseVoxelsAndRepairedPixels) {
   Acquisition scan = scene.scan();
   EditableSource& images = make_editable(scan.projections);
   for (Index n = 0; n < 3000; ++n) images.at<std::uint16_t>(n % 140, n * 7 % 64, n * 11 % 48) = 0;
-  EXPECT_THAT(expect_same_under_every_limit(scan, scene.setup()), Contains(1));
+  EXPECT_THAT(expect_same_under_every_limit(Scan(scan), scene.setup()), Contains(1));
 }
 
 TEST_P(SameBits, InAThinVolumeFarFromTheMiddle) {

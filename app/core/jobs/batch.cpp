@@ -17,10 +17,10 @@
 namespace recon::app {
 namespace {
 
-/// A pass over the written volume counts as this much of a run.
+/// In the progress, a pass over the written volume counts as this share of a run.
 constexpr double kPassRuns = 0.25;
 
-/// Also keeps the snapshot up to date, and tells the other ranks that this one is alive.
+/// Keeps the report and the snapshot up to date, and lets the other ranks know that this one is alive.
 class BatchObserver final : public ReportKeeper {
  public:
   BatchObserver(Report& report, JobObserver& next, mpi::Link* link)
@@ -109,7 +109,8 @@ class JobRunner {
     report_.note_workers(add_workers(context_, std::move(devices), job_->resources, others));
   }
 
-  /// Measuring may take minutes. It changes the default volume too, so only a given size is certain.
+  /// Checks the disk before measuring, which may take minutes. Measuring can change the default volume, so
+  /// only a size that the user gave is checked.
   void require_room_before_measuring() const {
     const std::optional<std::array<Index, 3>> size = job_->settings.volume.size;
     if (!size || std::ranges::max(*size) > kLongestEdge) return;
@@ -121,7 +122,7 @@ class JobRunner {
     return job_->link != nullptr && job_->settings.method.algorithm == Algorithm::fdk;
   }
 
-  /// Gives the context of the next step, which counts as so many runs in the progress.
+  /// Returns the context for the next step, whose share of the progress is that of `runs` runs.
   Context next_step(double runs) {
     const double all =
         std::max(job_->runs, 1) + (is_shared() ? kPassRuns : 0) + (outputs_.converts() ? kPassRuns : 0);
@@ -162,7 +163,8 @@ class JobRunner {
     report_.verify_seconds = watch.seconds();
   }
 
-  /// The volume's settings must be those that give it again.
+  /// Records how many iterations were done, so that the volume's settings reproduce it. Warns if the run
+  /// ended early.
   void note_iterations(Index done) {
     const std::optional<Index> wanted =
         std::exchange(report_.scan.settings.method.iterative.iterations, done);
@@ -219,12 +221,12 @@ class JobRunner {
   void publish() {
     if (report_.mismatches.empty())
       outputs_.converts() ? outputs_.converted.prepare() : outputs_.volume.prepare();
-    shared_.reset();  // from here on a signal must not take the file away
+    shared_.reset();  // From here on, a signal must not remove the file.
     report_.total_seconds = watch_.seconds();
-    // A full disk shows before anything has its name: the report has its full length already.
+    // The report is written at its full length now, so that a full disk shows before anything is published.
     if (outputs_.report && report_.mismatches.empty()) report_.record.output = hex_text({});
     write_report();
-    // Of two runs to one name, the later leaves its report and its preview too.
+    // If two jobs write to one name, the lock ensures that volume, report and preview come from the same job.
     const io::FolderLock lock(job_->output);
     throw_if_stopped(context_.stop);
     if (report_.mismatches.empty()) {

@@ -14,7 +14,7 @@
 namespace recon::app {
 namespace {
 
-/// Of kBeadParameters.
+/// These keys are in the order of kBeadParameters.
 constexpr std::array kBeadKeys{"source_to_detector_mm", "axis_column_px",     "central_row_px",
                                "axis_tilt_deg",         "detector_slant_deg", "detector_lean_deg"};
 constexpr double kMostBeadErrorPx = 1;
@@ -44,7 +44,7 @@ Measured scale_to_spacing(BeadFit& fit, double spacing_mm, std::array<Index, 2> 
         "--between",
         between[0], between[1], spacing_mm);
   }
-  // Errors in a bead's place rarely average out over the views, so one view's are counted.
+  // Errors in a bead's position rarely average out over the views, so the error of a single view is used.
   const double pixel_mm = scan.pixel_mm[0] * scan.source_to_axis_mm / scan.source_to_detector_mm;
   const double share = std::hypot(model.rms_px() * pixel_mm / spacing_mm,
                                   fit.deviations[0].value_or(0) / scan.source_to_detector_mm);
@@ -56,8 +56,7 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
   if (scan.settings.geometry.per_view() || scan.upright_turn != Orientation{}) {
     throw InputError(
         "--beads fits a circular scan whose axis runs up the images. Give distances and angles in the place "
-        "of "
-        "per-view geometry, and turn the images with projections.rotate_deg");
+        "of per-view geometry, and turn the images with projections.rotate_deg");
   }
   context.begin_measuring("the beads", fit_beads_bytes(scan.acquisition));
   BeadFit& fit =
@@ -82,21 +81,19 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
   if (!open.empty()) {
     findings.warnings.push_back(
         fmt::format("the beads cannot decide {}, which {} as given. Wide paths far above and below the "
-                    "source help; but the "
-                    "lean shows only on a detector that is also slanted",
+                    "source help; but the lean shows only on a detector that is also slanted",
                     fmt::join(open, " and "), open.size() > 1 ? "stay" : "stays"));
   }
   if (fit.model.rms_px() > kMostBeadErrorPx || 3 * std::ssize(fit.model.sightings) < 2 * fit.shadows) {
     findings.warnings.push_back(
         fmt::format("the fit is poor: it explains {} of {} shadows, to {:.2g} px. Check the angles and the "
-                    "pixel size, and "
-                    "that no bead moved",
+                    "pixel size, and that no bead moved",
                     fit.model.sightings.size(), fit.shadows, fit.model.rms_px()));
   }
 }
 
-/// What was set for a quick measurement does not belong in its result. The scan's own file takes only what
-/// the measured values depend on: the geometry, and what the images are.
+/// Drops the settings that were given only to speed up the measurement. If the output is the scan's own file,
+/// it takes only what the measured values depend on: the geometry and the description of the images.
 io::OpenScan without_passing_settings(io::OpenScan scan, const std::filesystem::path& output) {
   const bool has_scan_file = scan.settings.format.empty() && is_regular_file(scan.settings.file);
   const io::ScanSettings own =

@@ -5,19 +5,19 @@
 
 namespace recon::app {
 
-/// What `recon calibrate` is asked.
+/// Holds the arguments of `recon calibrate`.
 struct CalibrationRequest {
   io::ScanSettings settings;
   bool beads = false;
   std::optional<double> spacing_mm;
-  std::array<Index, 2> between{1, 2};  ///< the beads that are so far apart, counted from the top
-  std::filesystem::path output;        ///< may be empty
+  std::array<Index, 2> between{1, 2};  ///< These two beads, counted from the top, are `spacing_mm` apart.
+  std::filesystem::path output;        ///< No file is written if this is empty.
   bool replace = false;
-  bool needs_axis = false;  ///< even with no output
+  bool needs_axis = false;  ///< An undecided axis is then an error even with no output.
 };
 
 struct Calibration {
-  io::OpenScan scan;  ///< with the measured values, and the defaults
+  io::OpenScan scan;  ///< The measured values and the defaults are filled in.
   GeometryFindings findings;
   std::optional<BeadFit> beads;
 };
@@ -26,7 +26,7 @@ struct Calibration {
 /// number is kept. Throws InputError rather than write a file without an axis.
 Calibration calibrate(const CalibrationRequest& request, const Context& context);
 
-/// The scan as `recon info` gives it, and how it was measured.
+/// Returns the scan as `recon info` prints it, and how it was measured.
 io::Json calibration_json(const Calibration& calibration);
 
 }  // namespace recon::app

@@ -1,6 +1,6 @@
 #pragma once
 
-// Jobs whose result stays in the caller's memory.
+// These jobs leave their result in the caller's memory.
 
 #include "app/core/jobs/batch.hpp"
 
@@ -8,11 +8,12 @@ namespace recon::app {
 
 using Floats = std::shared_ptr<float[]>;  // NOLINT(modernize-avoid-c-arrays)
 
-/// Not cleared. Throws ResourceError if they would not fit in the memory that is free.
+/// Returns uninitialized floats. Throws ResourceError if they would not fit in the free memory.
 Floats allocate_floats(Index count, std::string_view what);
 
-/// What such a result takes of a job's budget. It has no pages yet, so it still counts as free; but a limit
-/// is for the working buffers alone.
+/// Returns the bytes to reserve for a result of that many floats. Its pages are not touched yet, so they
+/// still count as free. A limit that the user set covers only the working buffers, so then nothing is
+/// reserved.
 inline Index reserve_for(Index floats, const Context& context) {
   return context.memory.set_by_user ? 0 : floats * kFloatBytes;
 }
@@ -22,7 +23,7 @@ struct HeldVolume {
   Floats voxels;
 };
 
-/// As run_job(), but for the job's files and its repeats.
+/// Works like run_job(), but ignores the job's output files and repeats.
 HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::stop_token& stop);
 
 }  // namespace recon::app

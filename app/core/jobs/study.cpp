@@ -20,7 +20,7 @@ void refuse_clashes(std::span<const StudyEntry> entries) {
   for (const StudyEntry& entry : entries) {
     if (std::error_code ignored;
         entry.state == StudyEntry::State::failed && is_regular_file(entry.scan, ignored))
-      continue;  // a stray file that a shell's pattern has matched
+      continue;  // This is a stray file that a shell pattern has matched.
     // The folder may be on a share that ignores letter case.
     const auto [first, is_new] = named.emplace(io::lower_case(entry.name), &entry);
     if (is_new) continue;
@@ -41,7 +41,7 @@ void refuse_taken(const StudyRequest& request, std::span<const StudyEntry> entri
   }
 }
 
-/// With room for the longest ending that is put after it.
+/// Shortens a name to leave room for the longest extension that is appended to it.
 std::string output_name(std::string name) {
   constexpr std::size_t kLongestName = 242;
   if (name.size() <= kLongestName) return name;

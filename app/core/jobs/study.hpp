@@ -1,15 +1,15 @@
 #pragma once
 
-// Several scans, each reconstructed into one folder.
+// A study reconstructs several scans into one folder.
 
 #include "app/core/jobs/batch.hpp"
 
 namespace recon::app {
 
-/// What a scan's outputs are called: after its folder, or its file if that has a name of its own.
+/// Returns the name for a scan's outputs: that of its file, or of its folder if the file's name is generic.
 std::string scan_name(const std::filesystem::path& scan);
 
-/// The job, with its volume, report and preview in `folder`.
+/// Returns the job with its volume, report and preview placed in `folder`.
 Job job_within(Job job, const std::filesystem::path& folder, const std::string& name);
 
 struct StudyEntry {
@@ -19,8 +19,8 @@ struct StudyEntry {
   std::string name;
   Job job;
   State state = State::waiting;
-  std::string message;  ///< why it failed
-  std::string size;     ///< these as the report has them
+  std::string message;  ///< This explains a failure.
+  std::string size;     ///< This and the members below are copied from the report.
   std::string voxel_mm;
   std::string hash;
   double seconds = 0;
@@ -35,7 +35,7 @@ struct StudyEntry {
 struct StudyRequest {
   std::vector<std::filesystem::path> scans;
   std::vector<std::string> overrides;
-  Job job;  ///< without settings; its output is the folder
+  Job job;  ///< It has no settings, and its output is the folder.
   bool skip_done = false;
 };
 

@@ -14,15 +14,15 @@ namespace {
 constexpr std::string_view kSummaryHeader =
     "name,status,size,voxel_mm,seconds,hash,warnings,scan,output,message\n";
 
-/// Whether Excel would run the text as a formula, or show a number, a date or a truth value in its place.
+/// Returns whether Excel would run the text as a formula, or show a number, a date or a truth value in its
+/// place.
 bool excel_would_change(const std::string& text) {
   if (text.find_first_of("=+-@\t\r") == 0) return true;
   static const std::regex stays("0|[1-9][0-9]{0,10}");
   static const std::regex changes(
       " *(true|false|\\(?[$]?[0-9.,][-0-9.,:/ ]*(e[-+]?[0-9]+|%|[ap]m?)?\\)?|"
-      "[-0-9/ "
-      "]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|oct(ober)?|"
-      "nov(ember)?|dec(ember)?)[-0-9/, ]*) *",
+      "[-0-9/ ]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
+      "oct(ober)?|nov(ember)?|dec(ember)?)[-0-9/, ]*) *",
       std::regex::icase);
   constexpr std::size_t kLongestName = 255;
   return text.size() <= kLongestName && std::regex_match(text, changes) && !std::regex_match(text, stays);
@@ -53,7 +53,7 @@ std::string summary_row(const StudyEntry& entry) {
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
-/// The rows below the header; none if the file is no summary.
+/// Returns the rows below the header, or nothing if the file is not a summary.
 std::optional<std::string> summary_body(const std::filesystem::path& file) {
   try {
     const std::string text = io::read_text(file);
@@ -64,7 +64,7 @@ std::optional<std::string> summary_body(const std::filesystem::path& file) {
   return std::nullopt;
 }
 
-/// The rows of earlier studies whose volumes this one leaves alone.
+/// Returns the rows of earlier studies whose volumes this one leaves alone.
 std::string earlier_rows(std::string_view body, std::span<const StudyEntry> entries) {
   std::string kept;
   std::string row;
@@ -91,7 +91,7 @@ void refuse_foreign_summary(const std::filesystem::path& file) {
 
 void save_summary(const std::filesystem::path& folder, std::span<const StudyEntry> entries, bool replace) {
   const std::filesystem::path file = summary_in(folder);
-  const io::FolderLock lock(file);  // another study may be adding its rows
+  const io::FolderLock lock(file);  // Another study may be adding its rows.
   if (!replace) refuse_foreign_summary(file);
   std::string text = std::string(kSummaryHeader) + earlier_rows(summary_body(file).value_or(""), entries);
   for (const StudyEntry& entry : entries) text += summary_row(entry);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The table of a study, as a file for spreadsheets.
+// A study's summary is a table in a CSV file, for spreadsheets.
 
 #include "app/core/jobs/study.hpp"
 
@@ -10,11 +10,11 @@ inline std::filesystem::path summary_in(const std::filesystem::path& folder) {
   return folder / "summary.csv";
 }
 
-/// Throws InputError if the file exists, and is no summary of recon's.
+/// Throws InputError if the file exists and is not a summary that recon wrote.
 void refuse_foreign_summary(const std::filesystem::path& file);
 
-/// A line for each scan, after those of an earlier summary's other volumes. Any other file of that name is
-/// replaced only with `replace`.
+/// Writes a row for each scan, after the rows that an earlier summary has for other volumes. A file of that
+/// name that is not a summary is replaced only if `replace` is set.
 void save_summary(const std::filesystem::path& folder, std::span<const StudyEntry> entries, bool replace);
 
 }  // namespace recon::app

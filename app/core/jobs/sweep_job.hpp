@@ -6,7 +6,7 @@
 namespace recon::app {
 
 struct SweepReport {
-  Report report;  ///< its grid is the stack's
+  Report report;  ///< Its grid describes the stack of swept slices.
   Sweep sweep;
   std::vector<double> sharpness;
 

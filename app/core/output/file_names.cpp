@@ -7,7 +7,7 @@ namespace recon::app {
 std::string shortened(std::string name, std::size_t bytes) {
   if (name.size() <= bytes) return name;
   const std::size_t least = bytes - std::min<std::size_t>(bytes, 3);
-  while (bytes > least && (name[bytes] & 0xC0) == 0x80) --bytes;  // within a letter
+  while (bytes > least && (name[bytes] & 0xC0) == 0x80) --bytes;  // The cut would split a UTF-8 character.
   name.resize(bytes);
   return name;
 }

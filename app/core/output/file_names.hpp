@@ -8,7 +8,7 @@ namespace recon::app {
 
 inline constexpr std::size_t kLongestFileName = 255;
 
-/// The start of a name, in at most this many bytes. No letter is cut in two.
+/// Returns the start of a name, in at most this many bytes. No character is cut in two.
 std::string shortened(std::string name, std::size_t bytes);
 
 }  // namespace recon::app

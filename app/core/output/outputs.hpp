@@ -5,10 +5,11 @@
 
 namespace recon::app {
 
-/// The files that a job writes. They are opened first of all, so that a bad name costs no time.
+/// Holds the files that a job writes. They are opened first of all, so that a bad name costs no time.
 struct Outputs {
-  io::PendingVolume converted;  ///< unused unless converts()
-  io::PendingFile volume;  ///< a plain NRRD: the output itself, or else the working copy that is converted
+  io::PendingVolume converted;  ///< This is unused unless converts() is true.
+  /// This plain NRRD is the output itself, or else the working copy that is converted.
+  io::PendingFile volume;
   std::optional<io::PendingFile> report;
   std::optional<io::PendingFile> preview;
 
@@ -17,7 +18,7 @@ struct Outputs {
   [[nodiscard]] bool converts() const { return !converted.is_plain_nrrd(); }
 };
 
-/// Those of a job's outputs that lie on disk now.
+/// Returns those of a job's outputs that exist on disk now.
 std::vector<std::filesystem::path> existing_outputs(const Job& job);
 
 }  // namespace recon::app

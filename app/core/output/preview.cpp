@@ -5,13 +5,13 @@
 namespace recon::app {
 namespace {
 
-/// The pixels that the volume's longest edge gets.
+/// The volume's longest edge gets a number of pixels between these two.
 constexpr Index kLeastPixels = 512;
 constexpr Index kMostPixels = 1024;
 constexpr Index kGap = 8;
 constexpr std::uint8_t kBackground = 48;
 
-/// The voxels under pixel `n` of `pixels` along an edge.
+/// Returns the voxels under pixel `n` of `pixels` along an edge.
 Range voxels_under(Index n, Index pixels, Index voxels) {
   return Range{n * voxels / pixels, (n + 1) * voxels / pixels}.clamped(voxels);
 }
@@ -24,7 +24,7 @@ float mean(const std::vector<float>& slice, Index width, Range across, Range up)
   return sum / static_cast<float>(across.size() * up.size());
 }
 
-/// The pixels along x, y and z.
+/// Returns the number of pixels along x, y and z.
 std::array<Index, 3> pixels_for(const VolumeGrid& grid) {
   std::array<double, 3> length_mm{};
   for (int axis = 0; axis < 3; ++axis)

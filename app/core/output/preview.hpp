@@ -19,7 +19,8 @@ class Preview final : public VolumeSink {
 
   void write(Range slices, std::span<const float> voxels) override;
 
-  /// A PNG of the xy, xz and yz slices side by side, to one scale, with the second axis of each pointing up.
+  /// Writes a PNG of the xy, xz and yz slices side by side, to one scale, with the second axis of each
+  /// pointing up.
   void save(const std::filesystem::path& path, const Statistics& statistics) const;
 
  private:

@@ -13,8 +13,8 @@
 namespace recon::app {
 namespace {
 
-/// No program can set the time of a file's last change back, so with that, this notices every edit without
-/// reading.
+/// Describes a file's state without reading it. No program can set the time of the last change (ctime) back,
+/// so with `with_last_change` the stamp changes with every edit.
 std::string stamp_of(const std::filesystem::path& file, bool with_last_change) {
   struct stat status{};
   if (stat(file.c_str(), &status) != 0)
@@ -34,7 +34,7 @@ class EarlierReport {
     json_ = io::parse_untrusted(file.start(io::kMostTextBytes + 1), job.report);
   }
 
-  /// Null if there is no such report or key.
+  /// Returns null if there is no such report or key.
   io::Json operator[](const char* pointer) const {
     const io::Json::json_pointer at(pointer);
     return json_.contains(at) ? json_[at] : io::Json();
@@ -48,10 +48,10 @@ std::string recorded_folder(const Job& job) {
   return weakly_canonical(absolute(job.settings.folder / ".")).string();
 }
 
-/// What the outputs on disk are to a job.
+/// Describes how the outputs on disk relate to a job.
 struct OutputState {
   Progress progress = Progress::not_begun;
-  std::string why_kept;  ///< set if to replace them would lose something
+  std::string why_kept;  ///< This is set if replacing them would lose something.
 };
 
 OutputState state_of(const Job& job) {
@@ -60,7 +60,7 @@ OutputState state_of(const Job& job) {
   if (!report["/record"].is_object()) return kept("has no report that says how it was made");
   const Record now = begin_record(job, io::open_scan(job.settings));
   if (now.inputs.empty() || report["/record/inputs"] != now.inputs) {
-    // Compared as text, in which bytes that are no UTF-8 have been replaced.
+    // The folders are compared as text, in which bytes that are not UTF-8 have been replaced.
     const std::string folder = io::compact_text(report["/record/folder"]);
     if (folder != io::compact_text(now.folder)) return kept("is from another scan, in " + folder);
     return kept(io::compact_text(report["/record/inputs"]) == R"("")"
@@ -89,7 +89,7 @@ std::string build_digest() {
 
 std::string inputs_digest(const io::OpenScan& scan) {
   std::string stamps;
-  // The scan file comes first. Its settings are compared by themselves.
+  // The first file is the scan file. It is skipped because its settings are compared separately.
   for (const auto& file : std::span(scan.files).subspan(1)) {
     stamps += stamp_of(file, true);
     if (scan.settings.projections.raw_type) continue;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The parts of the run-to-run check.
+// These are the parts of the run-to-run check.
 
 #include <vector>
 
@@ -10,8 +10,8 @@
 
 namespace recon::app {
 
-/// The byte that a run's working buffers are filled with. As floats, the first is a NaN, and the others are
-/// large and unlike each other.
+/// Returns the byte that a run's working buffers are filled with. Read as floats, the first run's is a NaN,
+/// and the others are large and unlike each other.
 std::uint8_t poison_for_run(int run);
 
 /// Compares a later run, as it arrives, with the first run's file.
@@ -22,9 +22,9 @@ class ComparingSink final : public VolumeSink {
   [[nodiscard]] Index held_bytes() const override { return std::ssize(earlier_) * kFloatBytes; }
 
   void write(Range slices, std::span<const float> voxels) override;
-  /// One a slice; those that have not come have no voxels.
+  /// Returns one entry for each slice. A slice that has not arrived counts no voxels.
   [[nodiscard]] const std::vector<Difference>& slices() const { return slices_; }
-  /// Takes over the slices that another has compared. Other slices may be written meanwhile.
+  /// Takes over the slices that another rank has compared. Other slices may be written meanwhile.
   void adopt(std::span<const Difference> slices);
   [[nodiscard]] Difference difference() const { return total_difference(slices_); }
 

@@ -11,16 +11,16 @@ namespace recon::app {
 
 std::string_view version();
 
-/// A later run that did not give the first one's bits.
+/// Describes a later run that did not give the first one's bits.
 struct Mismatch {
-  int run = 0;  ///< from 1
+  int run = 0;  ///< Runs are counted from 1.
   std::string hash;
   bool all_zero = false;
   Difference difference;
 };
 
-/// The scan's folder; then digests of the input files' names, sizes and times, of the settings as they were
-/// given, and of the volume's files.
+/// Holds the scan's folder and three digests: of the input files' names, sizes and times, of the settings as
+/// they were given, and of the volume's files.
 struct Record {
   std::string folder;
   std::string inputs;
@@ -28,9 +28,9 @@ struct Record {
   std::string output;
 };
 
-/// What a job did. Plan, result and stage times are the first run's.
+/// Describes what a job did. The plan, the result and the stage times are those of the first run.
 struct Report {
-  io::OpenScan scan;  ///< with the defaults and the measured values filled in
+  io::OpenScan scan;  ///< The defaults and the measured values are filled in.
   std::optional<GeometryFindings> geometry;
   std::string kind;
   VolumeGrid grid;
@@ -57,13 +57,13 @@ struct Report {
   /// Also puts what the run has measured into the settings.
   void note_result(RunResult found);
 
-  /// Thousands of millions of computed updates in a second of back-projection.
+  /// Returns the billions of voxel updates that were computed per second of back-projection.
   [[nodiscard]] double gups() const;
 };
 
 class JobObserver : public Observer {
  public:
-  /// The work is planned. The report has no results yet.
+  /// This is called once the work is planned. The report has no results yet.
   virtual void started(const Report& /*report*/) {}
 };
 
@@ -83,19 +83,20 @@ class ReportKeeper : public Observer {
   JobObserver* next_;
 };
 
-/// This is for a report whose runs differ.
+/// Describes how the runs differ. The report must have a mismatch.
 std::string describe_mismatch(const Report& report, const std::filesystem::path& output);
 
 io::Json report_json(const Report& report);
-/// An entry for each correction that is on, with what it found.
+/// Returns an entry for each correction that is on, with what it found.
 io::Json corrections_json(const Report& report);
 io::Json plan_json(const PlanSummary& plan);
 io::Json difference_json(const Difference& difference);
 
-/// Those that decide the voxels: all but [output].
+/// Returns the settings that decide the voxels, which are all but [output].
 io::Json voxel_settings(const io::ScanSettings& settings);
 
-/// What a volume's own header says of how it was made. It holds no time, so equal runs give equal files.
+/// Returns the header fields that record how a volume was made. They hold no time, so equal runs give equal
+/// files.
 io::Json volume_fields(const Report& report);
 
 }  // namespace recon::app

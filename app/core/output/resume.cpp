@@ -39,7 +39,8 @@ std::string watched_inputs(const io::OpenScan& scan) {
 
 bool is_ours(const io::Journal& journal) { return journal.origin().contains("build"); }
 
-/// Without a journal of ours, files of these names are somebody else's.
+/// Refuses to overwrite files with the names of the kept ones. Without a journal of ours, they are somebody
+/// else's.
 void refuse_strangers(const fs::path& output) {
   for (const fs::path& file : {io::partial_name_for(output), io::Journal::path_for(output)}) {
     std::error_code absent;
@@ -63,7 +64,7 @@ void count_seen_voxels(const VolumeMask& mask, const VolumeGrid& grid, Index sli
 
 Resumption::Resumption(const fs::path& output, const Report& report, bool replace)
     : journal_(io::Journal::path_for(output)),
-      // Through text, as the journal's copy has been.
+      // The origin goes through text, as the journal's copy has, so that the two compare equal.
       origin_(io::Json::parse(io::compact_text({{"format_version", io::kFormatVersion},
                                                 {"build", build_digest()},
                                                 {"device_kind", report.device_kind},

@@ -1,6 +1,6 @@
 #pragma once
 
-// Going on with a run that was interrupted.
+// These parts let a job continue a run that was interrupted.
 
 #include "app/core/output/report.hpp"
 #include "io/system/journal.hpp"
@@ -31,7 +31,7 @@ class Resumption final : public VolumeSink {
   io::Json origin_;
 };
 
-/// Whether an interrupted run left slices for this output.
+/// Returns whether an interrupted run left slices for this output.
 bool can_resume(const std::filesystem::path& output);
 
 /// Deletes the partial file and the journal, unless another run is using them.

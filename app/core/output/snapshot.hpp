@@ -14,7 +14,7 @@ class Snapshot {
   /// Throws InputError if the name is no NRRD's, or is taken and may not be replaced.
   Snapshot(std::filesystem::path path, bool replace, const VolumeGrid& grid);
 
-  /// Passes over iterations that come too quickly for the eye.
+  /// Writes the slice, but skips iterations that follow each other too quickly to be seen.
   void update(const Iteration& iteration);
 
  private:

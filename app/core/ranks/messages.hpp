@@ -1,6 +1,6 @@
 #pragma once
 
-// This is what the root and the other ranks say to each other. For each run:
+// The root and the worker ranks exchange these messages in each run:
 //
 //   root     run          measurements, then their arrays        portion ...
 //   others        ready                                     ask           advanced, written ...  done
@@ -62,10 +62,10 @@ struct Message {
 };
 
 void send_message(mpi::Link& link, int rank, MessageKind kind, io::Json body = {});
-/// Gives nothing once the root has closed the link.
+/// Returns nothing once the root has closed the link.
 std::optional<Message> receive_message(mpi::Link& link, const std::stop_token& stop);
 
-/// This is all that another rank needs for one run, but for what the root measures from the images.
+/// Holds all that a worker rank needs for one run, except what the root measures from the images.
 struct RunRequest {
   io::Json settings;  ///< They are resolved, so that nothing in them is left to be measured.
   std::string scan_file;
@@ -100,7 +100,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, settings, scan_file, folder, scan
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasurementHeader, name, inputs, numbers, array_sizes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankFailure, message, is_input, node)
 
-/// The mark differs if ranks find other images under the same names.
+/// Returns a mark that differs between ranks if they find different images under the same names.
 std::string mark_of(const Scan& scan, const VolumeGrid& grid);
 
 }  // namespace app

@@ -24,7 +24,8 @@ void throw_if_failed(const Message& message) {
   throw ResourceError("{}", text);
 }
 
-/// The distances that were fitted to per-view geometry are for the report, and may not be given beside it.
+/// Returns the settings to send to the worker ranks. Distances that were fitted to per-view geometry are left
+/// out: they are only for the report, and a scan file may not state both.
 io::Json keys_for_ranks(io::ScanSettings resolved, const io::GeometrySettings& asked) {
   if (io::GeometrySettings& g = resolved.geometry; g.per_view()) {
     g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;

@@ -23,11 +23,11 @@ class RootRank final : public Cluster {
   RootRank(const RootRank&) = delete;
   RootRank& operator=(const RootRank&) = delete;
 
-  /// There is one for each rank.
+  /// Returns one worker for each rank.
   [[nodiscard]] const std::vector<WorkerInfo>& workers() const { return workers_; }
 
-  /// Says what the next reconstruct() makes, and where. With `comparison` the ranks check their slices
-  /// against the file instead of writing them. All must last until that call is over.
+  /// Sets what the next reconstruct() makes, and where. With `comparison` the ranks check their slices
+  /// against the file instead of writing them. The arguments must last until that call is over.
   void prepare(const Resolved& resolved, const io::SlicePlace& file, ComparingSink* comparison);
 
   [[nodiscard]] bool is_root() const override { return true; }
@@ -39,7 +39,7 @@ class RootRank final : public Cluster {
  private:
   void send_measurements(const Scan& scan);
   void serve(Schedule& schedule, VolumeChain& chain, const std::stop_token& stop);
-  /// Throws a rank's failure.
+  /// Returns the next message, or throws if it reports a rank's failure.
   Message next_message(const std::stop_token& stop);
 
   const Job* job_;

@@ -19,8 +19,8 @@ class SharedOutput {
   /// Makes what this node has written visible on the others, and theirs here.
   void synchronize_nodes() const;
 
-  /// A shared file system may lose a write and tell nobody, so this throws ResourceError unless each slice in
-  /// the file has its digest. `replay`, if given, gets each slice.
+  /// A shared file system may lose a write silently, so this throws ResourceError unless each slice in the
+  /// file has its digest. `replay`, if given, gets each slice.
   void read_back(std::span<const Digest> digests, VolumeSink* replay, const Context& context) const;
 
  private:

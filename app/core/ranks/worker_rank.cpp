@@ -16,7 +16,7 @@
 namespace recon::app {
 namespace {
 
-/// Throws Cancelled if the root says anything else.
+/// Returns the body of the root's next message. Throws Cancelled if it is of another kind.
 io::Json await(mpi::Link& link, MessageKind kind, const std::stop_token& stop) {
   std::optional<Message> message = receive_message(link, stop);
   if (!message || message->kind != kind) throw Cancelled();
@@ -142,7 +142,7 @@ class WorkerRank {
   }
 
   void run(const RunRequest& request) {
-    // The root may be the one that is killed.
+    // The root may be the one that is killed, so every rank is ready to remove the file.
     if (!request.file_stays) {
       if_stopped_.emplace(stop_, io::Remover{request.file});
       if_broken_.emplace(link_->broken(), io::Remover{request.file});

@@ -11,7 +11,7 @@ namespace {
 namespace fs = std::filesystem;
 using Paths = std::vector<fs::path>;
 
-/// Fewer are photographs, or a few flats.
+/// A folder with fewer images holds photographs or a few flats, not a scan.
 constexpr Index kLeastBareViews = 9;
 constexpr int kMostFolderLevels = 2;
 
@@ -24,7 +24,7 @@ Paths described_scans(const fs::path& folder) {
   }
 }
 
-/// The files that would be the projections, if the folder were opened as bare images.
+/// Returns the files that would be the projections, if the folder were opened as bare images.
 Paths bare_projections(const fs::path& folder) {
   try {
     const io::FileSet set = io::discover_images(folder).files;
@@ -41,7 +41,7 @@ bool are_a_scan(const Paths& files) {
   try {
     return io::open_image_file(files.front())->layout().pages * std::ssize(files) >= kLeastBareViews;
   } catch (const InputError&) {
-    return std::ssize(files) >= kLeastBareViews;  // its run will say what is wrong
+    return std::ssize(files) >= kLeastBareViews;  // The run will report what is wrong.
   }
 }
 

@@ -5,8 +5,8 @@
 
 namespace recon::app {
 
-/// The scans that a path stands for, in order of their names: those that files describe, and folders of bare
-/// images. If it is one scan, or none that can be made out, that is the path itself, and opening it says what
+/// Returns the scans that a path stands for, sorted by name: those that files describe, and folders of bare
+/// images. If it is one scan, or none can be recognized, returns the path itself; opening that reports what
 /// is wrong.
 std::vector<std::filesystem::path> find_scans(const std::filesystem::path& path);
 

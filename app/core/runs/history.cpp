@@ -23,7 +23,7 @@ int number_of(const fs::path& report) {
   return static_cast<int>(std::strtol(report.stem().string().substr(kPrefix.size(), 8).c_str(), nullptr, 10));
 }
 
-/// FNV-1a: it must be the same in every build, which std::hash need not be.
+/// Computes FNV-1a. The hash must be the same in every build, which std::hash need not be.
 std::uint32_t short_hash(std::string_view text) {
   std::uint32_t hash = 2166136261U;
   for (const unsigned char c : text) hash = (hash ^ c) * 16777619U;
@@ -63,7 +63,7 @@ RunRecord read_record(const fs::path& path) {
           .inputs = report.value("/record/inputs"_json_pointer, "")};
 }
 
-/// With the defaults filled in, so that a key that merely states its default is no change.
+/// Returns the keys that decide the voxels. Defaults are filled in, so that stating a default is no change.
 io::Json deciding_keys(io::Json settings) {
   settings.erase("output");
   io::Json all = voxel_settings({});
@@ -98,7 +98,7 @@ std::vector<RunRecord> RunHistory::runs() const {
     try {
       records.push_back(read_record(path));
     } catch (const std::exception&) {
-      continue;  // the app ended before it completed this one
+      continue;  // The app ended before it completed this report.
     }
   }
   return records;

@@ -12,36 +12,36 @@ namespace recon::app {
 struct RunRecord {
   int number = 0;
   Provenance provenance;
-  std::string device;            ///< as --device names it
-  std::string given;             ///< the settings as JSON, without defaults
-  std::int64_t finished_at = 0;  ///< in seconds since 1970
+  std::string device;            ///< This is the name that --device takes.
+  std::string given;             ///< These are the settings as JSON, without defaults.
+  std::int64_t finished_at = 0;  ///< This is in seconds since 1970.
   double seconds = 0;
-  int repeats = 0;       ///< if the run was a check
-  std::string unsteady;  ///< how a check's own runs differed; empty if they did not
+  int repeats = 0;       ///< This is set if the run was a check.
+  std::string unsteady;  ///< This describes how a check's own runs differed, and is empty if they did not.
   Warnings warnings;
-  std::string inputs;  ///< a digest of the files that it read; empty if that is not known
+  std::string inputs;  ///< This is a digest of the files that the run read, or empty if that is not known.
 
-  /// A phrase for each thing by which a run of these settings and inputs would differ from this one.
+  /// Returns a phrase for each way in which a run with these settings and inputs would differ from this one.
   [[nodiscard]] std::vector<std::string> changes_until(const io::Json& settings,
                                                        const std::string& inputs_now) const;
 };
 
-/// Oldest first.
+/// Returns the reports' paths, oldest first.
 std::vector<std::filesystem::path> run_reports_in(const std::filesystem::path& folder);
 
 class RunHistory {
  public:
-  /// `scan_folder` tells scans apart.
+  /// `scan_folder` identifies the scan.
   RunHistory(const std::filesystem::path& work_folder, const std::filesystem::path& scan_folder);
 
-  /// Oldest first. Reports that cannot be read are left out.
+  /// Returns the runs, oldest first. Reports that cannot be read are left out.
   [[nodiscard]] std::vector<RunRecord> runs() const;
 
   /// Makes the folder, and returns a number that no run has.
   [[nodiscard]] int next_number() const;
   [[nodiscard]] std::filesystem::path volume_path(int number) const;
   [[nodiscard]] std::filesystem::path report_path(int number) const;
-  /// Adds to a finished run's report.
+  /// Adds the given settings to a finished run's report.
   void complete(int number, const io::Json& given) const;
 
  private:

@@ -17,7 +17,8 @@ void capitalize(std::string& text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
 }
 
-/// Where a message names the key, in full or, if that is no ordinary word, without its section.
+/// Returns where a message names the key. The section may be missing if the key's name is not an ordinary
+/// word.
 Range mention_of(const io::Key& key, std::string_view message) {
   std::string name = key.path();
   if (message.find(name) == std::string_view::npos && key.name.find('_') != std::string_view::npos)
@@ -121,7 +122,7 @@ std::string shell_line(const std::vector<std::string>& words) {
     const bool is_text = io::utf8_length(word) == word.size();
     for (const unsigned char c : word) {
       if (c >= 0x80 && !is_text) {
-        line += fmt::format(R"sh('"$(printf '\{:o}')"')sh", unsigned{c});  // a clipboard holds only text
+        line += fmt::format(R"sh('"$(printf '\{:o}')"')sh", unsigned{c});  // A clipboard holds only text.
       } else {
         line += c == '\'' ? "'\\''" : std::string(1, static_cast<char>(c));
       }

@@ -23,7 +23,7 @@ io::Json settings_of(const Provenance& volume) {
   return all;
 }
 
-/// Empty if the settings of either are unknown.
+/// Returns nothing if the settings of either volume are unknown.
 std::optional<std::vector<std::string>> changes_between(const Provenance& a, const Provenance& b) {
   if (!settings_of(a).is_object() || !settings_of(b).is_object()) return std::nullopt;
   return describe_changes(settings_of(b), settings_of(a));

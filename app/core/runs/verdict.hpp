@@ -4,35 +4,35 @@
 
 namespace recon::app {
 
-/// A volume, and what is known of how it was made. What is not known is empty.
+/// Describes a volume and how it was made. What is not known is empty.
 struct Provenance {
   std::string name;
-  std::filesystem::path volume;  ///< empty if only the record is left
+  std::filesystem::path volume;  ///< This is empty if only the record is left.
   std::string hash;
-  std::string build_and_device;  ///< what the promise of the same bits holds for
-  std::string settings;          ///< JSON, with the defaults filled in
+  std::string build_and_device;  ///< The same bits are promised only where this is the same.
+  std::string settings;          ///< This is JSON, with the defaults filled in.
 
-  /// From a volume's own header.
+  /// Reads the provenance from a volume's own header.
   static Provenance of_file(const std::filesystem::path& path);
 };
 
 enum class Outcome : std::uint8_t {
   identical,
-  alarm,     ///< differs, though the settings are the same
-  rounding,  ///< agrees within rounding, on another device or build
-  changed,   ///< with the settings
+  alarm,     ///< The volumes differ, though the settings are the same.
+  rounding,  ///< They agree within rounding, and come from different devices or builds.
+  changed,   ///< They differ, and so do the settings.
   other_grid,
-  differs,  ///< and how one was made is not known
+  differs,  ///< They differ, and it is not known how one of them was made.
 };
 
 struct Verdict {
   Provenance a;
   Provenance b;
   Outcome outcome = Outcome::identical;
-  std::optional<Comparison> comparison;  ///< if both volumes exist
+  std::optional<Comparison> comparison;  ///< This is set if both volumes exist.
 
   [[nodiscard]] std::string headline() const;
-  /// How many voxels differ and by how much, and which settings.
+  /// Describes how many voxels differ and by how much, and which settings differ.
   [[nodiscard]] std::string details() const;
 };
 

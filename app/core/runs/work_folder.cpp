@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Oldest first. Only a volume that has a run's name and a report beside it is the app's.
+/// Lists the app's volumes, oldest first. Only a volume with a run's name and a report beside it counts.
 std::vector<KeptVolume> kept_volumes(const fs::path& work_folder) {
   std::map<std::pair<fs::file_time_type, fs::path>, Index> by_age;
   std::error_code ignored;
@@ -30,7 +30,7 @@ std::vector<KeptVolume> kept_volumes(const fs::path& work_folder) {
   return volumes;
 }
 
-/// Whether the volume is as its run left it, and the same run would read the same files today.
+/// Returns whether the volume is as its run left it, and the same run would read the same files today.
 bool can_make_again(const fs::path& volume) {
   try {
     const fs::path file = fs::path(volume).replace_extension(".json");

@@ -48,7 +48,7 @@ std::unique_ptr<Device> best_device(Warnings& warnings, const fs::path& root) {
 
 constexpr std::string_view kAllGpus = "cuda:all";
 
-/// Negative unless the name is "cuda:N".
+/// Returns N for "cuda:N", and a negative number for any other name.
 int gpu_index(std::string_view name) {
   constexpr std::string_view kPrefix = "cuda:";
   int index = -1;
@@ -56,7 +56,8 @@ int gpu_index(std::string_view name) {
   return std::from_chars(name.begin() + kPrefix.size(), name.end(), index).ptr == name.end() ? index : -1;
 }
 
-/// With no GPU, "cuda:all" is the first one, whose absence is then explained.
+/// Splits a request into device names. With no GPU, "cuda:all" gives "cuda:0", so that opening it explains
+/// why there is none.
 std::vector<std::string> names_in(std::string_view request, const std::function<Index()>& count_gpus) {
   std::vector<std::string> names;
   if (request == kAllGpus) {

@@ -15,22 +15,24 @@ using Devices = std::vector<std::unique_ptr<Device>>;
 std::unique_ptr<Device> choose_device(std::string_view request, Warnings& warnings,
                                       const std::filesystem::path& root = "/");
 
-/// One for each worker of a process. `request` may also be "cuda:all", or a list such as "cuda:0,cuda:1".
+/// Returns a device for each worker of a process. `request` may also be "cuda:all", or a list such as
+/// "cuda:0,cuda:1".
 Devices choose_devices(std::string_view request, Warnings& warnings);
 
-/// The ranks on a node take turns: through a list, or for "auto", "cuda" and "cuda:all" through all its GPUs.
+/// Returns the devices that a node's ranks take in turn: those listed, or all of its GPUs for "auto", "cuda"
+/// and "cuda:all".
 std::vector<std::string> devices_for_ranks(std::string_view request,
                                            const std::function<Index()>& count_gpus);
-/// The same, on this node.
+/// Does the same with the GPUs of this node.
 std::vector<std::string> devices_for_ranks(std::string_view request);
 
 std::unique_ptr<Device> choose_rank_device(std::string_view request, int rank_on_node, Warnings& warnings);
 
-/// What the user allows a run to take.
+/// Holds what the user allows a run to take.
 struct Resources {
   static constexpr int kMostThreads = 4096;
 
-  int threads = 0;  ///< 0 for all cores
+  int threads = 0;  ///< 0 means all cores.
   std::optional<Index> memory_limit;
   std::optional<Index> device_memory_limit;
 

@@ -15,18 +15,15 @@ void note_direction(GeometryFindings& findings, bool to_be_set) {
   if (reversed && to_be_set) {
     findings.warnings.emplace_back(
         "the projections fit the other direction of rotation better, so geometry.direction is \"reversed\". "
-        "If "
-        "instead the images are mirrored, change projections.flip_columns, or the volume is mirrored too");
+        "If instead the images are mirrored, change projections.flip_columns, or the volume is mirrored too");
   } else if (reversed) {
     findings.warnings.emplace_back(
         "the projections fit the other direction of rotation better. Change the sign of the angles, or in "
-        "the "
-        "app how the sample turns; or, if the images are mirrored, set projections.flip_columns");
+        "the app how the sample turns; or, if the images are mirrored, set projections.flip_columns");
   } else if (to_be_set && findings.direction == Direction::undecided) {
     findings.warnings.emplace_back(
         "the projections cannot decide geometry.direction, so the angles are taken as given. If edges come "
-        "out "
-        "doubled, set it to \"reversed\"");
+        "out doubled, set it to \"reversed\"");
   }
 }
 

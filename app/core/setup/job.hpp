@@ -17,7 +17,7 @@ struct Job {
   std::string device = "auto";
   Resources resources;
   mpi::Link* link = nullptr;  ///< This is set in rank 0 of an MPI launch.
-  int runs = 0;               ///< The run-to-run check makes so many runs. A plain job has 0.
+  int runs = 0;               ///< The run-to-run check makes this many runs. A plain job has 0.
   /// If this is set, the middle slice goes there again and again while iterations run.
   std::filesystem::path snapshot;
   std::stop_token finish_early;  ///< This ends the iterations, and keeps the result.

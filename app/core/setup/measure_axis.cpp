@@ -7,7 +7,7 @@ namespace recon::app {
 namespace {
 
 constexpr std::string_view kShiftKey = "detector_shift_px";
-/// Past the first of each a value comes with a warning, and past the second it is not taken.
+/// Above the first uncertainty of each pair a value comes with a warning. Above the second it is rejected.
 constexpr std::array kColumnDoubtPx{0.5, 3.0};
 constexpr std::array kTiltDoubtDeg{0.15, HUGE_VAL};
 
@@ -67,8 +67,8 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
   return findings;
 }
 
-/// The axis was sought by shifting the images. Far from the piercing point, that is not the same as moving
-/// it.
+/// Returns whether the new axis slants the detector enough to need a second pass. The search shifts the
+/// images, which far from the piercing point is not the same as moving the axis.
 bool slants_the_detector(const io::GeometrySettings& g, const GeometryFindings& findings) {
   const GeometryFindings::Item* column = findings.item("axis_column_px");
   if (column == nullptr || !column->found || !g.piercing_column_px || !g.axis_column_px || !g.pixel_mm)

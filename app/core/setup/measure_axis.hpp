@@ -6,14 +6,14 @@
 
 namespace recon::app {
 
-/// Says what is wanted of the axis.
+/// Selects what is to be measured of the axis.
 struct AxisRequest {
   bool column = false;
   bool tilt = false;
   bool direction = false;  ///< The direction is to be set, and not only checked.
 
   [[nodiscard]] bool any() const { return column || tilt || direction; }
-  /// Asks for those that are "auto".
+  /// Asks for the settings that are "auto".
   static AxisRequest of(const io::GeometrySettings& geometry);
 };
 
@@ -22,7 +22,7 @@ struct AxisRequest {
 GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRequest request,
                               const Context& context);
 
-/// Sets the keys that were decided. An "auto" that was not counts as the default.
+/// Sets the keys that were decided. An "auto" that was not decided counts as the default.
 io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& findings);
 
 }  // namespace recon::app

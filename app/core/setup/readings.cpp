@@ -50,7 +50,7 @@ io::Use choose_exposure_use(const Acquisition& scan, const Context& context) {
   return follows ? io::Use::applied : io::Use::ignored;
 }
 
-/// The likelier come first.
+/// Returns the candidate scales, the likeliest first.
 std::vector<io::Shift> shift_scales_for(Index binning) {
   std::vector<io::Shift> scales;
   for (const double across : {1, -1}) {

@@ -7,10 +7,10 @@
 
 namespace recon::app {
 
-/// Chooses each reading that is "auto", sets it in the scan, and says so in a warning.
+/// Chooses each reading that is "auto", sets it in the scan, and reports the choice in a warning.
 void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context& context);
 
-/// Gives the least memory that it needs, or 0 if nothing is to be chosen.
+/// Returns the least memory that choose_readings() needs, or 0 if nothing is to be chosen.
 Index readings_bytes(const io::OpenScan& scan);
 
 }  // namespace recon::app

@@ -22,7 +22,7 @@ void take_step(Resolved& resolved, const Context& context, const std::function<v
   resolved.seconds += watch.seconds();
 }
 
-/// Gives the most that any step needs, so that one refusal names a limit that does for all.
+/// Returns the most memory that any step needs, so that one refusal names a limit that suits all steps.
 Index measuring_bytes(const Resolved& resolved) {
   Index bytes = readings_bytes(resolved.open);
   if (AxisRequest::of(resolved.open.settings.geometry).any())
@@ -44,7 +44,7 @@ Resolved::Resolved(io::OpenScan opened)
 
 Resolved resolve(io::OpenScan scan, const Context& context) {
   Resolved resolved(std::move(scan));
-  // Measuring may take minutes, so what can be refused beforehand is.
+  // Measuring may take minutes, so these checks come first.
   make_method(resolved.open.settings.method)->require_shareable(context);
   require_memory(measuring_bytes(resolved), context.memory, "for what is to be measured");
   resolve_readings(resolved, context);

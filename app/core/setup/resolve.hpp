@@ -44,10 +44,10 @@ void resolve_volume(Resolved& resolved, const Context& context);
 /// Fourth, each correction measures what it leaves open.
 void resolve_corrections(Resolved& resolved, const Context& context);
 
-/// Sets the keys of [geometry] that were decided. An "auto" that was not counts as the default.
+/// Sets the keys of [geometry] that were decided. An "auto" that was not decided counts as the default.
 void adopt(Resolved& resolved, const GeometryFindings& findings);
 
-/// Fills in only the defaults of [volume], or adds a warning if there would be no reconstruction.
+/// Fills in only the defaults of [volume], or adds a warning if a reconstruction would be refused.
 void fill_in_volume(io::OpenScan& scan);
 
 }  // namespace recon::app

@@ -1,6 +1,6 @@
 #pragma once
 
-// How the workers of a job divide the cores and the memory, and what a report says of them.
+// These functions divide the cores and the memory among a job's workers, and describe them for a report.
 
 #include "app/core/setup/devices.hpp"
 
@@ -15,7 +15,7 @@ struct WorkerInfo {
   std::string card;
   std::vector<int> cores;  ///< Its process may run on these.
   int cores_of_node = 0;
-  int threads_asked = 0;  ///< This is for its whole process, and 0 if the user did not say.
+  int threads_asked = 0;  ///< This is for its whole process, and is 0 if the user gave no number.
 
   static WorkerInfo of(const Device& device, const Resources& resources, int rank = 0);
 };
@@ -50,9 +50,9 @@ std::vector<WorkerInfo> add_workers(Context& context, Devices devices, const Res
 /// `request` is as --device takes it.
 std::vector<WorkerInfo> add_workers(Context& context, std::string_view request, const Resources& resources);
 
-/// An example is "cuda:0,cuda:1 (NVIDIA H200, cuFFT 12.0.0)".
+/// Returns text such as "cuda:0,cuda:1 (NVIDIA H200, cuFFT 12.0.0)".
 std::string describe_devices(std::span<const WorkerInfo> all);
-/// Gives all that the bits depend on: the one kind, or else each worker's in order.
+/// Returns the kinds of device, on which the bits depend: the one kind, or else each worker's in order.
 std::string describe_kinds(std::span<const WorkerInfo> all);
 Index count_nodes(std::span<const WorkerInfo> all);
 

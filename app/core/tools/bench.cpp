@@ -10,7 +10,7 @@
 namespace recon::app {
 namespace {
 
-/// At voxels drawn from all over the field of view.
+/// Returns the distance from the phantom, sampled at random voxels all over the field of view.
 double distance_from(const Phantom& phantom, std::span<const float> voxels, const VolumeGrid& grid,
                      const VolumeMask& seen) {
   constexpr Index kSamples = 200000;
@@ -105,7 +105,7 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop, Observer&
                                 context.reserving(held).without_progress());
     report.total_seconds = watch.seconds();
     report.plan = report.result.plan;
-    // The scan and the volume are no working memory.
+    // The scan and the volume do not count as working memory.
     report.plan.memory.host -= held;
     report.warnings = context.warnings();
     report.result.require_plausible();

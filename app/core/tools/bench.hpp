@@ -10,7 +10,7 @@ namespace recon::app {
 struct Bench {
   /// If there is none, a noisy scan of a rod is simulated, and reconstructed with no mask.
   std::optional<io::ScanSettings> scan;
-  /// Of that scan; 0 for as many as suit the device.
+  /// These describe the simulated scan. A 0 chooses a number that suits the device.
   Index views = 0;
   ImageSize size;
   double arc_deg = 360;
@@ -18,7 +18,7 @@ struct Bench {
 
   std::string device = "auto";
   Resources resources;
-  int runs = 5;  ///< after one that warms up
+  int runs = 5;  ///< One more run comes first, to warm up.
 };
 
 struct BenchResult {
@@ -26,7 +26,7 @@ struct BenchResult {
   static constexpr double kPhantomLimit = 0.3;
 
   std::vector<Report> runs;
-  /// For a simulated scan: the relative L2 distance from the truth, in the field of view.
+  /// For a simulated scan, this is the relative L2 distance from the truth in the field of view.
   std::optional<double> from_phantom;
 };
 

@@ -14,7 +14,7 @@ namespace {
 std::string describe_grid_difference(const VolumeGrid& a, const VolumeGrid& b) {
   if (a.size != b.size)
     return fmt::format("{} voxels against {}", fmt::join(a.size, " x "), fmt::join(b.size, " x "));
-  // Formats round their coordinates, so a thousandth of a voxel is let pass.
+  // Formats round their coordinates, so a thousandth of a voxel is tolerated.
   const double slack = 1e-3 * std::ranges::min(a.voxel_mm);
   for (int axis = 0; axis < 3; ++axis) {
     if (norm(a.step(axis) - b.step(axis)) * static_cast<double>(a.size[axis]) > slack) {

@@ -16,7 +16,7 @@ namespace {
 io::OpenScan open_for_geometry(const Job& job, const Context& context) {
   io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
   if (!scan.has_images()) {
-    scan.warnings.pop_back();  // which says so
+    scan.warnings.pop_back();  // This drops the warning that there are no images.
     return scan;
   }
   scan.settings.corrections = all_corrections();

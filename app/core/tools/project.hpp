@@ -8,14 +8,14 @@ namespace recon::app {
 
 struct ProjectRequest {
   std::filesystem::path volume;
-  std::filesystem::path scan;  ///< its images may be absent
+  std::filesystem::path scan;  ///< Its images may be absent.
   std::vector<std::string> overrides;
-  Job job;  ///< for the output, the device and the resources
+  Job job;  ///< This gives the output, the device and the resources.
 };
 
 struct Projected {
   std::filesystem::path output;
-  std::array<Index, 3> size{};  ///< columns, rows and views
+  std::array<Index, 3> size{};  ///< This counts columns, rows and views.
   std::string device;
   std::string hash;
   double project_seconds = 0;
@@ -23,17 +23,17 @@ struct Projected {
   Warnings warnings;
 };
 
-/// The override for a scan that is only a geometry.
+/// This override makes a scan that is only a geometry.
 inline constexpr std::string_view kNoImages = "projections.files=none";
 
-/// As load_settings(), but the scan need not name images.
+/// Works like load_settings(), but the scan need not name images.
 io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<std::string> overrides);
 
-/// Where projections go. The stack has a slice for each view.
+/// Receives the projections, as a stack with a slice for each view.
 struct ViewTaker {
-  /// Before the work. Returns the memory that take() needs.
+  /// This is called before the work, and returns the memory that take() needs.
   std::function<Index(const io::OpenScan&, const VolumeGrid& stack)> prepare;
-  /// The second argument is to be told the share that is done.
+  /// This must call its second argument with the share that is done.
   std::function<void(const io::VolumeSource&, const std::function<void(double)>&)> take;
 };
 
@@ -41,7 +41,7 @@ struct ViewTaker {
 Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
                          const Context& context);
 
-/// The same from files to files.
+/// Does the same from files to files.
 Projected project_volume(const ProjectRequest& request, const Context& context);
 
 }  // namespace recon::app

@@ -11,7 +11,8 @@
 namespace recon::app {
 
 SelfTest test_device(std::shared_ptr<const Device> device, const std::stop_token& stop) {
-  // More views than a group and more slices than a tile, so that sums are continued and slabs are joined.
+  // There are more views than a group and more slices than a tile, so that sums are continued and slabs are
+  // joined.
   constexpr int kViews = 150;
   constexpr CircularScan kCircle{.source_to_axis_mm = 100,
                                  .source_to_detector_mm = 200,

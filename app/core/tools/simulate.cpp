@@ -16,10 +16,11 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kPixelMm = 0.5;
-/// Of the field of view that a centred detector would have.
+/// The phantom fills this share of the field of view that a centred detector would have.
 constexpr double kPhantomShare = 0.92;
 
-/// Magnification 2, with the source two detector widths from the axis when seen at the axis.
+/// Sets a magnification of 2. The source is two detector widths from the axis, with the width measured at the
+/// axis.
 io::ScanSettings settings_for(const Simulation& simulation) {
   io::ScanSettings settings;
   settings.file = "the simulated scan";
@@ -76,7 +77,7 @@ void save_view(const ProjectionSource& source, Index view, const fs::path& path,
   io::write_tiff(path, info.size, info.type, pixels, compress);
 }
 
-/// A hidden folder that either gets its name or is removed.
+/// This hidden folder either gets its final name or is removed.
 class PendingFolder {
  public:
   explicit PendingFolder(const fs::path& target)

@@ -11,22 +11,22 @@ namespace recon::app {
 
 enum class PhantomName : std::uint8_t { bearing, balls, rod };
 
-/// A scan to make. The defaults give the demo.
+/// Describes a scan to simulate. The defaults give the demo.
 struct Simulation {
   PhantomName phantom = PhantomName::bearing;
   Index views = 180;
   ImageSize size{160, 60};
   double arc_deg = 360;
   SimulatedDetector detector{.photons = 6000};
-  bool line_integrals = false;  ///< exact floats, with no detector
-  int rays = 2;                 ///< along each edge of a pixel
+  bool line_integrals = false;  ///< The images are then exact floats, with no detector simulated.
+  int rays = 2;                 ///< This many rays are cast along each edge of a pixel.
   bool compress = false;
-  std::vector<std::string> overrides;  ///< of the scan file, and so of the scan
+  std::vector<std::string> overrides;  ///< These change the scan file, and so the scan.
 };
 
 struct SimulatedScan {
   Phantom phantom;
-  io::OpenScan scan;  ///< its pixels are computed as they are read
+  io::OpenScan scan;  ///< Its pixels are computed as they are read.
 };
 
 SimulatedScan simulate(const Simulation& simulation);

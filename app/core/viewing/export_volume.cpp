@@ -23,7 +23,7 @@ void copy_bytes(const std::filesystem::path& from, io::PendingFile& to,
   }
 }
 
-/// Its hash is that of the part, and so takes a pass of its own.
+/// Returns a source for part of a volume. The part needs a hash of its own, which takes an extra pass.
 io::VolumeSource source_for(const io::ImageFile& volume, const std::array<Range, 3>& voxels,
                             const std::function<void(double)>& step) {
   const io::ImageLayout& layout = volume.layout();

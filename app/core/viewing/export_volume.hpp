@@ -12,8 +12,8 @@ struct ExportRequest {
   std::filesystem::path output;
   std::array<Range, 3> voxels;
   io::OutputSettings settings;
-  std::vector<std::filesystem::path> inputs;  ///< never replaced
-  bool replace = false;                       ///< other files of the output's name
+  std::vector<std::filesystem::path> inputs;  ///< These files are never replaced.
+  bool replace = false;                       ///< This allows replacing other files of the output's name.
 };
 
 /// Throws InputError unless the voxels lie within the grid.

@@ -6,8 +6,8 @@
 
 namespace recon::app {
 
-/// Changes when a file that the settings name or match comes, goes or is written to. It reads no pixels,
-/// so it is quick, and serves a scan that is still incomplete too.
+/// Returns text that changes when a file that the settings name or match appears, disappears or is written
+/// to. It reads no pixels, so it is quick, and also works for a scan that is still incomplete.
 std::string input_stamp(const io::ScanSettings& settings);
 
 }  // namespace recon::app

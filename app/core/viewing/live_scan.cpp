@@ -12,7 +12,7 @@
 namespace recon::app {
 namespace {
 
-/// A coarse slice takes and gives about this much at most.
+/// A coarse slice uses at most about this many views, and this many pixels across.
 constexpr Index kCoarseViews = 120;
 constexpr Index kCoarsePixels = 200;
 
@@ -47,7 +47,7 @@ VolumeGrid reduced_slice_of(const VolumeGrid& grid, Plane plane, Index index, In
 
 }  // namespace
 
-/// The caches hold for as long as the text that says which images they are of stays the same.
+/// The caches are valid for as long as `identity`, which describes the images, stays the same.
 struct LiveScan::Images {
   std::string identity;
   std::shared_ptr<MeasurementCache> fine = std::make_shared<MeasurementCache>();

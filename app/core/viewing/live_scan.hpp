@@ -19,9 +19,9 @@ class LiveScan {
   /// Lists the keys that must still be given. Until then the geometry is made up, so the images can be
   /// browsed.
   [[nodiscard]] const std::vector<std::string>& missing() const { return missing_; }
-  /// Says what else keeps the scan from being reconstructed, if anything does.
+  /// Returns what else keeps the scan from being reconstructed, if anything does.
   [[nodiscard]] const std::string& problem() const { return problem_; }
-  /// It is resolved as far as the problem, if there is one.
+  /// If there is a problem, only the steps before it have been taken.
   [[nodiscard]] const Resolved& resolved() const { return resolved_; }
   [[nodiscard]] const io::OpenScan& scan() const { return resolved_.open; }
   [[nodiscard]] const VolumeGrid& grid() const { return resolved_.grid; }
@@ -30,9 +30,10 @@ class LiveScan {
   /// Previews are by FDK whatever the method, so that they follow the user's edits.
   [[nodiscard]] bool can_preview() const { return preview_method_ != nullptr; }
 
-  /// This digest is as a run's report records its input files. It is empty unless the images were found.
+  /// Returns the digest of the input files, as a run's report records it. It is empty unless the images were
+  /// found.
   [[nodiscard]] const std::string& inputs() const { return inputs_; }
-  /// Looks at the disk for files that have come, gone or changed since this was made.
+  /// Checks the disk for files that have appeared, disappeared or changed since this was made.
   [[nodiscard]] bool inputs_changed() const;
 
   // These need images. With `corrected` they give the line integrals that a run would use.

@@ -8,14 +8,15 @@
 
 namespace recon::app {
 
-/// One slice at full resolution. Row 0 is the lowest along the plane's `up`. A yz slice reads the whole file.
+/// Reads one slice at full resolution. Row 0 is the lowest along the plane's `up`. A yz slice reads the whole
+/// file.
 Picture read_slice(const io::ImageFile& file, Plane plane, Index index, const std::stop_token& stop);
 
-/// A volume on disk, ready to be looked at, however large it is.
+/// Makes a volume on disk ready for viewing, however large it is.
 class OpenVolume {
  public:
-  /// The reduced copy has at most this many voxels, and this many along an edge: what any graphics card can
-  /// draw.
+  /// The reduced copy has at most this many voxels, and this many along an edge, so that any graphics card
+  /// can draw it.
   static constexpr Index kMostReducedVoxels = Index{1} << 25;
   static constexpr Index kLongestReducedEdge = 2048;
 
@@ -28,12 +29,12 @@ class OpenVolume {
   [[nodiscard]] const char* unit_suffix() const { return file_->layout().unit_suffix(); }
   [[nodiscard]] std::span<const float> sorted_values() const { return sample_; }
 
-  /// Means of cubes of reduction() voxels along each edge.
+  /// Returns the means of cubes that have reduction() voxels along each edge.
   [[nodiscard]] std::span<const float> reduced() const { return reduced_; }
   [[nodiscard]] std::array<Index, 3> reduced_size() const;
   [[nodiscard]] Index reduction() const { return reduction_; }
 
-  /// From memory, so at once. If it is reduced, read_slice() gives the real one.
+  /// Returns a slice from memory, without delay. If it is reduced, read_slice() gives the full one.
   [[nodiscard]] Picture quick_slice(Plane plane, Index index) const;
 
  private:
@@ -43,7 +44,7 @@ class OpenVolume {
   VolumeGrid grid_;
   Index reduction_ = 1;
   std::vector<float> reduced_;
-  std::vector<float> whole_;  // empty if it is too large, or the same as the reduced copy
+  std::vector<float> whole_;  // This is empty if the volume is too large, or the same as the reduced copy.
   std::vector<float> sample_;
 };
 

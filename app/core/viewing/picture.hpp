@@ -10,13 +10,13 @@
 
 namespace recon::app {
 
-/// For example "z 41 · −2.5 mm": the index, and the coordinate along that axis.
+/// Returns text such as "z 41 at -2.5 mm": the index, and the coordinate along that axis.
 std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index);
 
-/// Enough, in millimetres, to tell voxels apart.
+/// Returns how many decimals a length in millimetres needs to tell voxels apart.
 int decimals_for(const VolumeGrid& grid);
 
-/// The values that are shown as black and as white.
+/// Holds the values that are shown as black and as white.
 struct Window {
   double low = 0;
   double high = 1;
@@ -24,27 +24,27 @@ struct Window {
   bool operator==(const Window&) const = default;
 };
 
-/// Values to show. A reduced picture stands for a larger one, and all coordinates are the larger one's.
+/// Holds values to show. A reduced picture stands for a larger one, and all coordinates are the larger one's.
 struct Picture {
   ImageSize size;
   std::vector<float> values;
   Index reduction = 1;
 
-  /// The nearest value.
+  /// Returns the nearest value.
   [[nodiscard]] float at(double column, double row) const;
 };
 
-/// Up to about a million of the values, sorted. NaN and the exact 0 or -1000 of the mask stay out.
+/// Returns up to about a million of the values, sorted. NaN and the exact 0 or -1000 of the mask stay out.
 std::vector<float> sorted_sample(std::span<const float> values);
 
-/// Spans all but the extremes of a sorted sample, and is never empty.
+/// Returns a window that spans all but the extremes of a sorted sample, and is never empty.
 Window automatic_window(std::span<const float> sorted);
 
-/// The value that best parts a sorted sample into two classes, by Otsu's measure.
+/// Returns the value that best splits a sorted sample into two classes, by Otsu's method.
 double automatic_threshold(std::span<const float> sorted);
 
-/// For each pixel, whether it or most of those around it lie above `level`. Noise and small pores thus
-/// leave no holes.
+/// Returns, for each pixel, whether it or most of those around it lie above `level`. Noise and small pores
+/// thus leave no holes.
 std::vector<bool> solid_part(const Picture& picture, double level);
 
 struct BoxFigures {
@@ -55,7 +55,7 @@ struct BoxFigures {
 
 BoxFigures measure_box(const Picture& picture, Range columns, Range rows);
 
-/// Interpolated values from one point to another, about one to a pixel.
+/// Returns interpolated values from one point to another, about one to a pixel.
 std::vector<double> line_profile(const Picture& picture, std::array<double, 2> from,
                                  std::array<double, 2> to);
 

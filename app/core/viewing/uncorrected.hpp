@@ -1,12 +1,12 @@
 #pragma once
 
-// The settings of a scan without some of its corrections, for a look at what they do.
+// These functions give a scan's settings without some of its corrections, to show what those do.
 
 #include "app/core/viewing/live_scan.hpp"
 
 namespace recon::app {
 
-/// A correction as the user knows it, and the keys that turn it on.
+/// Holds a correction's name as the user knows it, and the keys that turn it on.
 struct NamedCorrection {
   std::string_view name;
   std::vector<std::string> keys;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Between the public types and the engine's.
+// These functions convert between the public types and the engine's.
 
 #include <recon/api.hpp>
 
@@ -24,7 +24,7 @@ std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_
 
 app::Job job_for(const Scan& scan, const Options& options);
 
-/// Passes on what the options ask to be told.
+/// Passes warnings and progress to the callbacks in the options.
 class Listener final : public app::JobObserver {
  public:
   explicit Listener(const Options& options) : options_(&options) {}
@@ -42,7 +42,7 @@ class Listener final : public app::JobObserver {
 
 [[noreturn]] void throw_public(const std::exception& error);
 
-/// Lets only the public Error out.
+/// Runs `work`, and turns any exception into the public Error.
 template <class Work>
 auto guarded(const Work& work) {
   try {

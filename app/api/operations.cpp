@@ -9,7 +9,7 @@
 namespace recon::api {
 namespace {
 
-/// Filled slice by slice.
+/// Fills `values` slice by slice, and returns them as a stack.
 Stack stack_from(const VolumeGrid& grid, app::Floats values,
                  const std::function<void(Index, std::span<float>)>& read,
                  const std::function<void(double)>& step) {

@@ -10,7 +10,7 @@ namespace {
 
 Scan scan_of(io::ScanSettings settings) { return Scan(std::make_shared<Scan::State>(std::move(settings))); }
 
-/// Its paths are relative to the folder that is current now.
+/// Returns settings without a scan file. Their paths are relative to the folder that is current now.
 io::ScanSettings fileless_settings() {
   io::ScanSettings settings;
   settings.file = "the settings";

@@ -1,7 +1,8 @@
 #pragma once
 
-// recon's C++ interface. It is the engine of the command line, and gives the same bits. docs/library.md has
-// examples. Every function may throw Error, and may be called from several threads at once.
+// This is recon's C++ interface. It uses the engine of the command line, and gives the same bits.
+// docs/library.md has examples. Every function may throw Error, and may be called from several threads at
+// once.
 
 #include <array>
 #include <cstdint>
@@ -25,11 +26,11 @@ std::string version();
 class Error : public std::runtime_error {
  public:
   enum class Kind : std::uint8_t {
-    input,      ///< a setting, an array or a file is wrong
-    resource,   ///< too little memory or disk, or a failed write
-    device,     ///< a GPU is missing, or has failed
-    result,     ///< the volume came out empty or not finite, or repeated runs differ
-    cancelled,  ///< Options::stop was requested
+    input,      ///< A setting, an array or a file is wrong.
+    resource,   ///< There is too little memory or disk, or a write failed.
+    device,     ///< A GPU is missing, or has failed.
+    result,     ///< The volume came out empty or not finite, or repeated runs differ.
+    cancelled,  ///< Options::stop was requested.
   };
 
   Error(Kind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -44,27 +45,29 @@ using Settings = std::vector<std::string>;
 
 enum class Sample : std::uint8_t { uint8, int8, uint16, int16, uint32, int32, float32, float64 };
 
-/// Numbers in the caller's memory, which are read in place. They must not change while they are in use.
+/// Describes numbers in the caller's memory, which are read in place. They must not change while they are in
+/// use.
 struct Array {
   const void* data = nullptr;
   Sample type = Sample::float32;
-  std::array<std::int64_t, 3> shape{};  ///< views, rows, columns; or z, y, x
-  std::optional<std::array<std::int64_t, 3>> strides =
-      std::nullopt;                             ///< in bytes; by default there are no gaps
-  std::shared_ptr<const void> owner = nullptr;  ///< if given, it is kept for as long as the data are needed
+  std::array<std::int64_t, 3> shape{};  ///< The order is views, rows, columns; or z, y, x.
+  /// Strides are in bytes. By default there are no gaps.
+  std::optional<std::array<std::int64_t, 3>> strides = std::nullopt;
+  /// If this is given, it is kept for as long as the data are needed.
+  std::shared_ptr<const void> owner = nullptr;
 };
 
-/// Where voxels are. Each triple is for x, y and z, in that order.
+/// Places the voxels in space. Each triple is for x, y and z, in that order.
 struct Grid {
   std::array<double, 3> voxel_mm{1, 1, 1};
   std::array<double, 3> center_mm{};
   std::array<std::array<double, 3>, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
 };
 
-/// Floats without gaps, which belong to whoever holds a copy of this.
+/// Holds floats without gaps. All copies of a Stack share them.
 struct Stack {
   std::shared_ptr<float[]> values;      // NOLINT(modernize-avoid-c-arrays)
-  std::array<std::int64_t, 3> shape{};  ///< as in Array
+  std::array<std::int64_t, 3> shape{};  ///< The order is as in Array.
 
   [[nodiscard]] Array array() const { return {values.get(), Sample::float32, shape, {}, values}; }
 };
@@ -72,7 +75,7 @@ struct Stack {
 struct VolumeView {
   Array voxels;
   Grid grid;
-  bool hounsfield = false;  ///< else the values are attenuation per mm
+  bool hounsfield = false;  ///< If this is false, the values are attenuation per mm.
 };
 
 struct Volume {
@@ -80,19 +83,20 @@ struct Volume {
   Grid grid;
   bool hounsfield = false;
   std::string hash;
-  std::string report;  ///< the JSON of --report; empty for a volume that was read
+  std::string report;  ///< This is the JSON of --report, or empty for a volume that was read.
 
   [[nodiscard]] VolumeView view() const { return {voxels.array(), grid, hounsfield}; }
 };
 
-/// In a file, or in memory.
+/// A volume may be in a file or in memory.
 using AnyVolume = std::variant<std::filesystem::path, VolumeView>;
 
 /// The members are the command line's options of the same names.
 struct Options {
   std::string device = "auto";
-  int threads = 0;                                          ///< 0 for all cores
-  std::optional<std::int64_t> memory_limit = std::nullopt;  ///< in bytes, besides the result itself
+  int threads = 0;  ///< 0 means all cores.
+  /// This is in bytes, and excludes the result itself.
+  std::optional<std::int64_t> memory_limit = std::nullopt;
   std::optional<std::int64_t> device_memory_limit = std::nullopt;
   std::stop_token stop{};  // NOLINT(readability-redundant-member-init): spares callers a warning
   /// These two are called from one thread at a time, which may not be the caller's. They must not throw.
@@ -100,19 +104,19 @@ struct Options {
   std::function<void(const std::string& warning)> warn = nullptr;
 };
 
-/// Images and their settings. It never changes, and copies are cheap.
+/// A scan is a set of images with their settings. It never changes, and copies are cheap.
 class Scan {
  public:
-  /// From a scan file, a scanner's own file, or a folder.
+  /// Loads a scan file, a scanner's own file, or a folder.
   static Scan load(const std::filesystem::path& path, const Settings& settings = {});
   /// `settings` must give the geometry. Flats and darks are averaged.
   static Scan from_arrays(const Array& projections, const Settings& settings,
                           const std::optional<Array>& flats = {}, const std::optional<Array>& darks = {});
-  /// A scan without images, for project(). It needs projections.image_size_px.
+  /// Makes a scan without images, for project(). It needs projections.image_size_px.
   static Scan from_geometry(const Settings& settings);
 
   [[nodiscard]] Scan with(const Settings& settings) const;
-  /// The JSON of `recon info`, without the plan.
+  /// Returns the JSON of `recon info`, without the plan.
   [[nodiscard]] std::string info() const;
 
   struct State;
@@ -126,24 +130,24 @@ class Scan {
 Volume reconstruct(const Scan& scan, const Options& options = {});
 
 struct FileOutput {
-  std::filesystem::path path;  ///< its name chooses the format
+  std::filesystem::path path;  ///< Its name chooses the format.
   bool replace = false;
-  int repeat = 0;  ///< as --repeat; if the runs differ, there is an error and no file
+  int repeat = 0;  ///< This works like --repeat: if the runs differ, there is an error and no file.
 };
 
-/// For a volume of any size. Returns the JSON of --report.
+/// Reconstructs a volume of any size into a file. Returns the JSON of --report.
 std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, const Options& options = {});
 
-/// The line integrals that the scan would give of the volume, for each image as it is stored.
+/// Returns the line integrals that the scan would give of the volume, for each image as it is stored.
 Stack project(const AnyVolume& volume, const Scan& scan, const Options& options = {});
 
 struct Calibration {
-  Scan scan;           ///< with the measured values
-  std::string report;  ///< the JSON of `recon calibrate`
+  Scan scan;           ///< It has the measured values.
+  std::string report;  ///< This is the JSON of `recon calibrate`.
 };
 
 struct Beads {
-  std::optional<double> spacing_mm;  ///< between the two highest; it sets the scale
+  std::optional<double> spacing_mm;  ///< This distance between the two highest beads sets the scale.
 };
 
 /// Measures the axis and its tilt; or, from a scan of beads, the whole detector. An axis that the images
@@ -151,8 +155,8 @@ struct Beads {
 Calibration calibrate(const Scan& scan, const Options& options = {}, const std::optional<Beads>& beads = {});
 
 struct Difference {
-  bool passes = false;  ///< identical, or within the tolerance if there is one
-  std::string report;   ///< the JSON of `recon diff`
+  bool passes = false;  ///< The volumes are identical, or within the tolerance if there is one.
+  std::string report;   ///< This is the JSON of `recon diff`.
 };
 
 Difference diff(const AnyVolume& a, const AnyVolume& b, std::optional<double> tolerance = {},

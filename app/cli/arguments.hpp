@@ -23,13 +23,13 @@ struct Arguments {
   Command command = Command::desktop;
   std::filesystem::path scan;
   std::filesystem::path volume;
-  std::vector<std::filesystem::path> scans;  ///< for a study
+  std::vector<std::filesystem::path> scans;  ///< A study has several.
   std::vector<std::filesystem::path> presets;
   std::vector<std::string> overrides;
-  app::Job job;      ///< without its settings
-  app::Bench bench;  ///< without its scan, device and resources
+  app::Job job;      ///< Its settings are not filled in.
+  app::Bench bench;  ///< Its scan, device and resources are not filled in.
   std::optional<app::Sweep> sweep;
-  app::CalibrationRequest calibration;  ///< without its settings
+  app::CalibrationRequest calibration;  ///< Its settings are not filled in.
   app::CompareRequest comparison;
   app::Simulation simulation;
   std::filesystem::path simulation_folder;
@@ -42,7 +42,8 @@ struct Arguments {
   bool test_devices = false;
 };
 
-/// Empty if the help or the version was asked for, and has been printed. Throws InputError for bad usage.
+/// Returns nothing if the help or the version was asked for, and has been printed. Throws InputError for bad
+/// usage.
 std::optional<Arguments> parse_arguments(int count, const char* const* words);
 
 }  // namespace recon::cli

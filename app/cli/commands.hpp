@@ -1,6 +1,6 @@
 #pragma once
 
-// What each command does once its arguments are parsed. Each returns the exit status.
+// These functions run the commands once their arguments are parsed. Each returns the exit status.
 
 #include "app/cli/console.hpp"
 #include "app/core/jobs/batch.hpp"
@@ -29,13 +29,13 @@ Failure failure_of(const std::exception& error);
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
 int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop);
-/// Says so if the job's outputs are up to date. If the job would only make them again, with what they
-/// lack, lets it replace them.
+/// Returns true, with a message, if the job's outputs are up to date. If the job would only reproduce them
+/// and add what is missing, allows it to replace them.
 bool skip_if_done(app::Job& job, Console& console);
 int run_sweep(const app::Job& job, const app::Sweep& sweep, Console& console, const std::stop_token& stop);
 int run_calibrate(const app::CalibrationRequest& request, const app::Resources& resources, bool json,
                   Console& console, const std::stop_token& stop);
-/// The job's output, if it has one, is for the settings or the geometry.
+/// If the job has an output, the settings or the geometry are written there.
 int run_info(const app::Job& job, bool json, Console& console);
 int run_project(const app::ProjectRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);

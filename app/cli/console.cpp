@@ -53,7 +53,7 @@ void Console::emit(const io::Json& event) const {
 void Console::progress(double share) {
   if (quiet_ && style_ != ProgressStyle::json) return;
   const double now = watch_.seconds();
-  // The rate is taken from the first report on, so that the survey and the start-up do not count.
+  // The rate is taken from the first report on, so that measuring and start-up do not count.
   if (first_at_ < 0) {
     first_at_ = now;
     first_share_ = share;

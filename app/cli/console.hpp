@@ -11,24 +11,24 @@ namespace recon::cli {
 
 enum class ProgressStyle : std::uint8_t { automatic, bar, plain, json };
 
-/// All that goes to standard error. For one thread at a time.
+/// Writes all that goes to standard error. Only one thread may use it at a time.
 class Console {
  public:
   /// `automatic` is a bar on a terminal and plain lines elsewhere. `quiet` leaves warnings and errors only.
   void set_style(ProgressStyle style, bool quiet);
   [[nodiscard]] bool quiet() const { return quiet_; }
 
-  /// Says `text`, or in the JSON style emits `event`. The time left is reckoned from here.
+  /// Prints `text`, or in the JSON style emits `event`. The time left is estimated from this moment.
   void start(std::string_view text, const io::Json& event);
-  /// The same for one of several scans, whose progress starts afresh. With `quiet`, its messages carry its
-  /// name.
+  /// Does the same for one of several scans, whose progress starts afresh. With `quiet`, its messages carry
+  /// its name.
   void begin_scan(std::string_view name, std::string_view text, const io::Json& event);
   void progress(double share);
-  /// Goes at the end of each line of progress.
+  /// Sets the text at the end of each line of progress.
   void set_detail(std::string detail) { detail_ = std::move(detail); }
   /// Takes the bar off the screen, before something goes to standard output.
   void end_progress();
-  /// Only in the JSON style.
+  /// Prints the event, but only in the JSON style.
   void emit(const io::Json& event) const;
 
   void warning(std::string_view message);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Lines of text that several commands print.
+// These functions make lines of text that several commands print.
 
 #include <string>
 
@@ -8,19 +8,19 @@
 
 namespace recon::cli {
 
-/// A label, padded so that the values of several lines align, then the text and a line end.
+/// Returns a label, padded so that the values of several lines align, then the text and a line end.
 std::string labelled(std::string_view label, std::string_view text);
 
 std::string describe_scan(const io::OpenScan& scan, std::string_view kind);
 std::string describe_grid(const VolumeGrid& grid);
-/// Empty for FDK.
+/// Returns an empty string for FDK.
 std::string describe_method(const MethodOptions& method);
 std::string describe_plan(const PlanSummary& plan);
-/// A line for each key, and one for the method and the direction.
+/// Returns a line for each key, and one for the method and the direction.
 std::string describe_findings(const app::GeometryFindings& findings);
-/// A line for each correction that is on.
+/// Returns a line for each correction that is on.
 std::string describe_corrections(const app::Report& report);
-/// How many voxels, where, and by how much.
+/// Describes how many voxels differ, where, and by how much.
 std::string describe_difference(const Difference& difference);
 
 }  // namespace recon::cli

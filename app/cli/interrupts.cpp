@@ -17,7 +17,8 @@ sigset_t awaited_signals() {
   for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, kWake}) {
     struct sigaction inherited{};
     sigaction(signal, nullptr, &inherited);
-    if (signal == kWake || inherited.sa_handler != SIG_IGN) sigaddset(&signals, signal);  // as under nohup
+    // A signal that was inherited as ignored, as under nohup, stays ignored.
+    if (signal == kWake || inherited.sa_handler != SIG_IGN) sigaddset(&signals, signal);
   }
   return signals;
 }

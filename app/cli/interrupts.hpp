@@ -16,10 +16,10 @@ class Interrupts {
   Interrupts& operator=(const Interrupts&) = delete;
 
   [[nodiscard]] std::stop_token stop() const { return stop_.get_token(); }
-  /// Asked for by SIGUSR1.
+  /// SIGUSR1 requests a stop on this token.
   [[nodiscard]] std::stop_token finish_early() const { return finish_early_.get_token(); }
 
-  /// What a shell reports for a process that the signal ended.
+  /// Returns the status that a shell reports for a process that the signal ended.
   [[nodiscard]] int status() const { return 128 + signal_; }
   /// Ends the process by the signal that arrived, so that a calling script stops too.
   [[noreturn]] void pass_on() const;

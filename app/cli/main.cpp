@@ -57,7 +57,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   open_desktop(a.scan);
 }
 
-/// In a launch, every rank but the first only works for that one.
+/// Runs this process's part. In an MPI launch, every rank but the root only works for the root.
 int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console, const Interrupts& interrupts) {
   console.set_style(a.progress, a.quiet);
   if (a.command == Command::batch) a.job.finish_early = interrupts.finish_early();
@@ -85,9 +85,10 @@ std::string cancelled_message(const std::optional<Arguments>& a) {
 }
 
 int run(int count, const char* const* words) {
-  // Otherwise each thread's heap would keep the largest image that it ever read, far past the memory limit.
+  // Without this, each thread's heap would keep the largest image that it ever read, far past the memory
+  // limit.
   mallopt(M_MMAP_THRESHOLD, 4 * kMiB);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
-  // The thread library gives up like this when it cannot start a thread.
+  // The thread library calls std::terminate when it cannot start a thread.
   std::set_terminate([] {
     std::fputs(
         "error: the system refused memory or a thread. Lower --threads, or raise the process's limits\n",
@@ -113,7 +114,7 @@ int run(int count, const char* const* words) {
     status = failure.status;
     if (!link || !link->was_dismissed()) console.error(failure.message, status);
   }
-  // Only now: a launcher kills the other ranks as soon as one ends with a failure.
+  // The link is closed only now, because a launcher kills the other ranks as soon as one ends with a failure.
   if (link) link->close(interrupts.stop());
   return status;
 }

@@ -13,7 +13,7 @@ io::Json spread_json(std::vector<double> values) {
   return {{"median", median}, {"min", values.front()}, {"max", values.back()}};
 }
 
-/// A report, with the spread of all runs in the place of each time and rate.
+/// Returns a report in which each time and rate is replaced by its spread over all runs.
 io::Json bench_json(const app::BenchResult& result) {
   std::vector<io::Json> reports(result.runs.size());
   std::ranges::transform(result.runs, reports.begin(), app::report_json);

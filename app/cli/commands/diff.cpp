@@ -20,7 +20,7 @@ std::string verdict(const app::Comparison& comparison) {
                      comparison.total.over_tolerance);
 }
 
-/// A line for each run of slices, with a bar for its largest difference.
+/// Returns a line for each group of slices, with a bar for its largest difference.
 std::string profile(const app::Comparison& comparison) {
   const Range all = comparison.grid.slices();
   const Index each = ceil_div(all.size(), kProfileLines);

@@ -77,7 +77,7 @@ int run_study(const app::StudyRequest& request, Console& console, const std::sto
   int status = kDone;
   for (std::size_t n = 0; n < entries.size() && !stop.stop_requested(); ++n) {
     app::StudyEntry& entry = entries[n];
-    std::fflush(stdout);  // so that a log of both streams is in order
+    std::fflush(stdout);  // This keeps a log of both streams in order.
     console.begin_scan(entry.name,
                        fmt::format("\nScan {} of {}: {}\n", n + 1, entries.size(), entry.scan.string()),
                        {{"event", "scan"},
@@ -86,7 +86,7 @@ int run_study(const app::StudyRequest& request, Console& console, const std::sto
                         {"scan", entry.scan.string()},
                         {"name", entry.name}});
     status = std::max(status, run_entry(entry, request.skip_done, console, stop));
-    // After each, so that it is there even if a later scan takes the process down.
+    // The summary is saved after each scan, so that it exists even if a later scan takes the process down.
     app::save_summary(request.job.output, entries, true);
     if (request.job.link != nullptr && request.job.link->broken().stop_requested()) break;
   }

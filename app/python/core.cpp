@@ -1,4 +1,5 @@
-// The C++ interface as it is. The package's Python adds types, settings as dictionaries, and Ctrl-C.
+// This binds the C++ interface as it is. The package's Python adds types, settings as dictionaries, and
+// Ctrl-C.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -50,7 +51,7 @@ nb::ndarray<nb::numpy, float> numpy_of(const api::Stack& stack) {
   return {stack.values.get(), {extent(0), extent(1), extent(2)}, owner};
 }
 
-/// One call's options. The engine's threads leave their news here, and never enter Python.
+/// Holds one call's options. The engine's threads leave progress and warnings here, and never enter Python.
 class Call {
  public:
   Call(std::string device, int threads, std::optional<std::int64_t> memory_limit,
@@ -178,7 +179,7 @@ void bind_calls(nb::module_& module) {
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param,readability-identifier-naming): the macro's own
 NB_MODULE(_core, module) {
-  nb::set_leak_warnings(false);  // a daemon thread still holds its objects at exit
+  nb::set_leak_warnings(false);  // A daemon thread still holds its objects at exit.
   nb::register_exception_translator(raise_in_python);
   module.def("version", api::version);
   bind_values(module);

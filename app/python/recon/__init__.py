@@ -1,4 +1,4 @@
-"""Cone-beam CT reconstruction on the GPU or the CPU, with the same bits as the command line."""
+"""Reconstructs cone-beam CT scans on the GPU or the CPU, with the same bits as the command line."""
 
 from . import _core
 from ._calling import Options

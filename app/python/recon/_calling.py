@@ -14,14 +14,14 @@ _SECONDS_BETWEEN_LOOKS = 0.05
 
 
 class Options(TypedDict, total=False):
-    """The command line's options of the same names. Limits are in bytes, besides the result itself."""
+    """These are the command line's options of the same names. Limits are in bytes, and exclude the result itself."""
 
     device: str
     threads: int
     memory_limit: int | None
     device_memory_limit: int | None
     progress: Callable[[float], object] | None
-    """Told the share that is done, in the calling thread. If it raises, the work stops."""
+    """This is called in the calling thread with the share that is done. If it raises, the work stops."""
 
 
 def _call_with(options: Options) -> _core.Call:

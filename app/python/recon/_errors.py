@@ -2,7 +2,7 @@
 
 
 class Error(Exception):
-    """The root of recon's errors."""
+    """This is the base class of recon's errors."""
 
 
 class InputError(Error, ValueError):
@@ -22,4 +22,4 @@ class ResultError(Error):
 
 
 class ReconWarning(UserWarning):
-    """What the command line would print as a warning."""
+    """The command line would print this as a warning."""

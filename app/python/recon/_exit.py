@@ -11,14 +11,15 @@ from contextlib import contextmanager
 
 from . import _core
 
-# No lock, which a fork could inherit held: a thread enters and then reads the flag, and the exit does the reverse.
+# There is no lock, because a fork could inherit it while it is held. Instead, a thread enters and then reads the
+# flag, and the exit does the reverse.
 _inside: dict[threading.Thread, _core.Call | None] = {}
 _ending = False
 
 
 @contextmanager
 def in_engine(call: _core.Call | None = None) -> Iterator[None]:
-    """Goes around all that releases the GIL. The exit cancels `call`, and waits for the block to end."""
+    """Wrap all that releases the GIL in this. The exit cancels `call`, and waits for the block to end."""
     thread = threading.current_thread()
     if thread is threading.main_thread() or thread in _inside:
         yield

@@ -1,4 +1,4 @@
-"""What the command line does, on values in memory."""
+"""These functions do what the command line does, on values in memory."""
 
 import json
 from typing import Any, NamedTuple, Unpack
@@ -12,26 +12,26 @@ from ._values import Path, Scan, Volume, engine_scan, engine_volume, from_engine
 
 class Calibration(NamedTuple):
     scan: Scan
-    """With the measured values."""
+    """The scan has the measured values."""
     report: dict[str, Any]
-    """What `recon calibrate --json` prints."""
+    """This is what `recon calibrate --json` prints."""
 
 
 def reconstruct(scan: Scan | Path, **options: Unpack[Options]) -> Volume:
-    """By the scan's own method. The volume must fit in memory."""
+    """Reconstructs by the scan's own method. The volume must fit in memory."""
     return from_engine(call_engine(lambda call: call.reconstruct(engine_scan(scan)), options))
 
 
 def reconstruct_to_file(
     scan: Scan | Path, path: Path, *, replace: bool = False, repeat: int = 0, **options: Unpack[Options]
 ) -> dict[str, Any]:
-    """For a volume of any size, in the format that the name chooses. Returns the report."""
+    """Writes a volume of any size, in the format that the name chooses. Returns the report."""
     report = call_engine(lambda call: call.reconstruct_to_file(engine_scan(scan), path, replace, repeat), options)
     return dict(json.loads(report))
 
 
 def project(volume: Volume | Path, scan: Scan | Path, **options: Unpack[Options]) -> NDArray[np.float32]:
-    """The line integrals that the scan would give of the volume, as [view, row, column]."""
+    """Returns the line integrals that the scan would give of the volume, as [view, row, column]."""
     return call_engine(lambda call: call.project(engine_volume(volume), engine_scan(scan)), options).numpy()
 
 
@@ -49,10 +49,10 @@ def calibrate(
 
 
 def diff(a: Volume | Path, b: Volume | Path, *, tolerance: float | None = None) -> dict[str, Any]:
-    """What `recon diff --json` prints. Its "passes" is the verdict."""
+    """Returns what `recon diff --json` prints. Its "passes" is the verdict."""
     return dict(json.loads(call_engine(lambda call: call.diff(engine_volume(a), engine_volume(b), tolerance), {})))
 
 
 def read_volume(path: Path) -> Volume:
-    """In any format that `recon diff` takes."""
+    """Reads a volume in any format that `recon diff` takes."""
     return from_engine(call_engine(lambda call: call.read_volume(path), {}))

@@ -1,4 +1,4 @@
-"""Scans and volumes."""
+"""Defines scans and volumes."""
 
 import json
 import os
@@ -16,7 +16,7 @@ from ._exit import in_engine
 type Path = str | os.PathLike[str]
 type Triple = tuple[float, float, float]
 type Settings = Mapping[str, Any]
-"""Keys of the scan file, as {"volume.voxel_mm": 0.5} or {"volume": {"voxel_mm": 0.5}}. None removes a key."""
+"""Settings are scan file keys: {"volume.voxel_mm": 0.5} or {"volume": {"voxel_mm": 0.5}}. None removes a key."""
 
 _TYPES_READ_IN_PLACE = {np.dtype(code) for code in ["u1", "i1", "u2", "i2", "u4", "i4", "f4", "f8"]}
 
@@ -53,13 +53,13 @@ def engine_array(values: ArrayLike, name: str) -> _core.Array:
 
 @dataclass(frozen=True, repr=False)
 class Scan:
-    """Images and their settings. Make one with load, from_arrays or from_geometry."""
+    """Holds images and their settings. Make one with load, from_arrays or from_geometry."""
 
     core: _core.Scan
 
     @classmethod
     def load(cls, path: Path, settings: Settings | None = None) -> Self:
-        """From a scan file, a scanner's own file, or a folder."""
+        """Loads a scan file, a scanner's own file, or a folder."""
         with in_engine():
             return cls(_core.Scan.load(path, list(_assignments(settings))))
 
@@ -76,17 +76,17 @@ class Scan:
 
     @classmethod
     def from_geometry(cls, settings: Settings) -> Self:
-        """A scan without images, for project. It needs projections.image_size_px."""
+        """Makes a scan without images, for project. It needs projections.image_size_px."""
         with in_engine():
             return cls(_core.Scan.from_geometry(list(_assignments(settings))))
 
     def with_settings(self, settings: Settings) -> Self:
-        """Another scan of the same images."""
+        """Returns another scan of the same images, with these settings changed."""
         with in_engine():
             return type(self)(self.core.with_settings(list(_assignments(settings))))
 
     def info(self) -> dict[str, Any]:
-        """What `recon info --json` prints, without the plan."""
+        """Returns what `recon info --json` prints, without the plan."""
         with in_engine():
             return dict(json.loads(self.core.info()))
 
@@ -98,7 +98,7 @@ def _triple(numbers: ArrayLike) -> Triple:
 
 @dataclass(frozen=True, init=False)
 class Grid:
-    """Where voxels are. Each triple is for x, y and z, in that order; one number stands for all three."""
+    """Places the voxels in space. Each triple is for x, y and z, in that order; one number stands for all three."""
 
     voxel_mm: Triple
     center_mm: Triple
@@ -117,9 +117,9 @@ class Volume:
     grid: Grid = field(default_factory=Grid)
     hounsfield: bool = False
     hash: str = ""
-    """As the command line prints it, from when the volume was made or read."""
+    """This is the hash that the command line prints, from when the volume was made or read."""
     report: dict[str, Any] = field(default_factory=dict, repr=False)
-    """What --report writes, for a volume that was reconstructed."""
+    """This is what --report writes, for a volume that was reconstructed."""
 
 
 def from_engine(volume: _core.Volume) -> Volume:

@@ -51,7 +51,7 @@ Dropped kind_of(const fs::path& path) {
     return Dropped::part_of_scan;
   if (!io::is_named_as_image(path) && !io::describe_other_file(path).empty() &&
       io::extension_of(path) != ".gz")
-    return Dropped::scan;  // opening it says what it is
+    return Dropped::scan;  // Opening it reports what it is.
   const bool stack = io::open_image_file(path)->layout().pages > 1;
   return stack || io::extension_of(path) == ".nrrd" ? Dropped::volume : Dropped::part_of_scan;
 }
@@ -85,7 +85,7 @@ void FileCommands::attempt(const std::function<void()>& action) {
   try {
     action();
   } catch (const std::exception& error) {
-    Q_EMIT failed(to_qt(error.what()));  // about files, so keys keep their own spelling
+    Q_EMIT failed(to_qt(error.what()));  // The message is about files, so keys keep their own spelling.
   }
 }
 
@@ -96,7 +96,7 @@ void FileCommands::open(const QString& path) {
     require_reachable(whole);
     const Dropped kind = kind_of(whole);
     if (kind == Dropped::volume) {
-      // The open scan's title, settings and verdict say nothing of this volume.
+      // The open scan's title, settings and verdict do not apply to this volume.
       if (!close()) return;
       workspace_->viewer.show(whole, info.fileName());
       remember(info.absoluteFilePath());
@@ -188,7 +188,7 @@ fs::path FileCommands::file_to_save() const {
   const ScanDocument& document = workspace_->document;
   if (!document.saved_file().empty()) return document.saved_file();
   const io::ScanSource& source = document.source();
-  if (!source.format.empty()) return {};  // a scanner's own file is never written
+  if (!source.format.empty()) return {};  // A scanner's own file is never written.
   fs::path file = source.bare ? source.folder / "scan.toml" : source.file;
   return may_write_beside_scan() && !(source.bare && fs::exists(file)) ? file : fs::path();
 }

@@ -7,30 +7,30 @@
 
 namespace recon::gui {
 
-/// What the File menu does, with the questions that go with it.
+/// Carries out the File menu's commands, and asks the questions that go with them.
 class FileCommands : public QObject {
   Q_OBJECT
 
  public:
   FileCommands(Workspace& workspace, QWidget& window);
 
-  /// Takes what is being typed, then reports what the action throws.
+  /// Commits what is being typed, runs the action, and reports what it throws.
   void attempt(const std::function<void()>& action);
 
-  /// A scan file, a scanner's own file, a folder or a volume.
+  /// Opens a scan file, a scanner's own file, a folder or a volume.
   void open(const QString& path);
   /// Several scans go to the queue.
   void open_all(const QStringList& paths);
   void choose_folder();
   void choose_file();
-  /// False if the user wants to stay.
+  /// Returns false if the user wants to stay.
   bool close();
-  /// Asks before it stops a run or an export. False if the user lets it go on.
+  /// Asks before it stops a run or an export. Returns false if the user lets it go on.
   bool stop_work();
-  /// Asks about unsaved settings and work in progress. False if the user wants to stay.
+  /// Asks about unsaved settings and work in progress. Returns false if the user wants to stay.
   bool may_leave();
 
-  /// False if the scan file was not saved.
+  /// Returns false if the scan file was not saved.
   bool save();
   bool save_as();
   void save_as_preset();
@@ -47,19 +47,19 @@ class FileCommands : public QObject {
 
  private:
   void open_scan(const std::filesystem::path& path);
-  /// Empty if the user must be asked.
+  /// Returns an empty path if the user must be asked.
   [[nodiscard]] std::filesystem::path file_to_save() const;
   [[nodiscard]] bool may_write_beside_scan() const;
   bool save_to(const std::filesystem::path& file);
   [[nodiscard]] QString scan_name() const;
 
-  /// The files that the open scan reads, its own first. Nothing is written over them.
+  /// Returns the files that the open scan reads, its own first. Nothing is written over them.
   [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
 
   Workspace* workspace_;
   QWidget* window_;
-  ExportFields last_export_;   // of this scan
-  std::string exported_with_;  // its [output] at that time
+  ExportFields last_export_;   // This belongs to the open scan.
+  std::string exported_with_;  // This was the scan's [output] at that export.
 };
 
 }  // namespace recon::gui

@@ -1,12 +1,13 @@
 #pragma once
 
-// What lies beside the program, in an installed tree or in the build.
+// These functions find what lies beside the program, in an installed tree or in the build.
 
 #include <filesystem>
 
 namespace recon::gui {
 
-/// Before Qt starts. The bundled libraries would otherwise look for their data where they were built.
+/// Call this before Qt starts. The bundled libraries would otherwise look for their data where they were
+/// built.
 void use_bundled_data();
 
 std::filesystem::path demo_folder();

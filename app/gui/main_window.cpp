@@ -102,7 +102,7 @@ void MainWindow::place_panels() {
 }
 
 MainWindow::~MainWindow() {
-  // The widgets look at the workspace, so they go before it.
+  // The widgets use the workspace, so they are destroyed before it.
   workspace_.document.undo_stack().disconnect(this);
   tabs_->disconnect(this);
   delete centralWidget();
@@ -308,7 +308,8 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 }
 
 void MainWindow::dropEvent(QDropEvent* event) {
-  // Later, so that no question is asked while the other program still waits for the drop to end.
+  // The files are opened later, so that no question is asked while the other program still waits for the drop
+  // to end.
   QMetaObject::invokeMethod(
       this, [this, paths = dropped_paths(*event)] { files_.open_all(paths); }, Qt::QueuedConnection);
 }

@@ -66,7 +66,7 @@ class MainWindow : public QMainWindow {
   QLabel* work_folder_ = nullptr;
   std::vector<QAction*> scan_actions_;
   std::vector<QAction*> volume_actions_;
-  QList<QSplitter*> splitters_;  // listed once, since showing a page reorders the children
+  QList<QSplitter*> splitters_;  // They are listed once, since showing a page reorders the children.
   QByteArray first_layout_;
   QVariantList first_splitters_;
   bool panels_share_ = false;
@@ -74,7 +74,7 @@ class MainWindow : public QMainWindow {
   std::vector<QPointer<QWidget>> hidden_by_filling_;
 };
 
-/// What the program and its tests do once, after the QApplication is made.
+/// The program and its tests call this once, after the QApplication is made.
 void prepare_application();
 
 }  // namespace recon::gui

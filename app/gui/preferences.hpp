@@ -6,7 +6,7 @@
 
 namespace recon::gui {
 
-/// One value that is kept from one start of the app to the next.
+/// A preference is one value that is kept from one start of the app to the next.
 template <class Value>
 struct Preference {
   const char* key = "";
@@ -21,7 +21,7 @@ namespace preferences {
 inline constexpr Preference<QStringList> kRecent{"recent"};
 inline constexpr Preference<QString> kLastFolder{"last_folder", QDir::currentPath};
 inline constexpr Preference<QString> kSaveFolder{"save_folder", [] { return kLastFolder.get(); }};
-/// The last export's format, as the dialog names it, and its voxel type and compression.
+/// This holds the last export's format, as the dialog names it, and its voxel type and compression.
 inline constexpr Preference<QVariantMap> kExport{"export"};
 inline constexpr Preference<QString> kWorkFolder{"work_folder",
                                                  [] { return QDir::home().filePath("recon-work"); }};

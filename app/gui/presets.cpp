@@ -30,7 +30,7 @@ QStringList saved_presets() {
 QString preset_path(const QString& name) { return preset_folder().filePath(name + ".toml"); }
 
 QString save_preset(QWidget& parent, const ScanDocument& document) {
-  // In the order of io::PresetPart.
+  // These are in the order of io::PresetPart.
   constexpr std::array kParts{"Corrections and filter", "Output: format, type and window",
                               "Volume: size, voxel and centre", "Axis and detector's place",
                               "Scanner: distances, angles, and how the images lie"};

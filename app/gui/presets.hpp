@@ -17,7 +17,7 @@ QString preset_path(const QString& name);
 /// it cannot be written.
 QString save_preset(QWidget& parent, const ScanDocument& document);
 
-/// As one step of the undo history. Throws if the file is wrong.
+/// Applies the preset as one step of the undo history. Throws if the file is wrong.
 void apply_preset(ScanDocument& document, const QString& path);
 
 }  // namespace recon::gui

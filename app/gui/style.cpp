@@ -11,7 +11,7 @@ namespace {
 /// It takes its colour when it is drawn, and so follows a change of the theme.
 class ArrowIcon final : public QIconEngine {
  public:
-  /// Clockwise from pointing right.
+  /// The angle is clockwise from pointing right.
   explicit ArrowIcon(double turn_deg) : turn_deg_(turn_deg) {}
 
   [[nodiscard]] QIconEngine* clone() const override { return new ArrowIcon(turn_deg_); }

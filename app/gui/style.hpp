@@ -4,7 +4,7 @@
 
 namespace recon::gui {
 
-/// Fusion, with arrows in the theme's colours: its own are black in both.
+/// Returns the Fusion style with arrows in the theme's colours. Fusion's own are black in both themes.
 QStyle* make_style();
 
 }  // namespace recon::gui

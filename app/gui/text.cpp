@@ -6,7 +6,7 @@
 namespace recon::gui {
 namespace {
 
-/// Unicode's invisible separator.
+/// This is Unicode's invisible separator.
 constexpr QChar kRawByteMark(0x2063);
 
 }  // namespace

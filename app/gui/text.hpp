@@ -16,10 +16,10 @@ std::filesystem::path to_path(const QString& name);
 std::filesystem::path to_path(const QUrl& local_file);
 QUrl to_url(const std::filesystem::path& path);
 
-/// What a new file may be called after `name`: in UTF-8, without a backslash, and with room for an ending.
+/// Makes `name` fit for a new file: in UTF-8, without a backslash, and with room for an extension.
 QString plain_file_name(QString name);
 
-/// A line for each of the first few, and then how many more there are.
+/// Returns a line for each of the first few items, and then how many more there are.
 QString short_list(const QStringList& items);
 
 template <class... Args>

@@ -25,7 +25,7 @@ class Background : public QObject {
   void cancel();
   [[nodiscard]] bool busy() const { return busy_; }
 
-  /// A callback for the work's progress, which emits progressed() for each percent.
+  /// Returns a callback for the work's progress, which emits progressed() for each percent.
   [[nodiscard]] std::function<void(double)> reporter(const Post& post);
 
  Q_SIGNALS:
@@ -38,7 +38,7 @@ class Background : public QObject {
   void set_busy(bool busy);
 
   bool busy_ = false;
-  std::mutex mutex_;  // for the next two
+  std::mutex mutex_;  // This guards the next two members.
   Work waiting_;
   std::stop_source stop_;
   std::condition_variable_any wake_;

@@ -5,7 +5,7 @@
 
 namespace recon::gui {
 
-/// The latest comparison of two volumes.
+/// Holds the latest comparison of two volumes.
 class Comparer : public QObject {
   Q_OBJECT
 
@@ -14,7 +14,7 @@ class Comparer : public QObject {
   void compare(const app::Provenance& a, const app::Provenance& b);
   void clear();
 
-  /// Null if there is none yet.
+  /// Returns null if there is none yet.
   [[nodiscard]] const std::shared_ptr<const app::Verdict>& verdict() const { return verdict_; }
   [[nodiscard]] Background& work() { return work_; }
 

@@ -14,18 +14,19 @@ class EngineProcess : public QObject {
   ~EngineProcess() override;
 
   struct Ending {
-    int status = 0;  ///< negative if it crashed or could not start
+    int status = 0;  ///< This is negative if it crashed or could not start.
     bool cancelled = false;
     bool skipped = false;
     QByteArray output;
-    QString message;  ///< what went wrong, if anything
+    QString message;  ///< This explains what went wrong, if anything did.
   };
 
   /// Drops any call that is still going.
   void start(const std::vector<std::string>& arguments, std::function<void(const Ending&)> ended);
-  /// Asks it to stop, and soon after makes it.
+  /// Asks the program to stop, and kills it soon after if it has not.
   void cancel();
-  /// Lets an iterative run end after the current iteration. Only once it has reported one.
+  /// Lets an iterative run end after the current iteration. Call it only once the run has reported an
+  /// iteration.
   void end_early() const;
   [[nodiscard]] bool running() const { return process_ != nullptr; }
   [[nodiscard]] const QString& program() const { return program_; }

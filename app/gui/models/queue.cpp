@@ -22,7 +22,7 @@ using EntryState = app::StudyEntry::State;
 constexpr const char* kNeedsGeometry =
     "Needs its geometry: double-click to fill it in, or choose a preset that has it.";
 
-/// Whether it is a folder of bare images, of which these settings do not say enough.
+/// Returns whether the scan is a folder of bare images for which these settings are incomplete.
 bool lacks_geometry(const std::filesystem::path& scan, const std::vector<std::string>& overrides) {
   try {
     io::ScanSource source = io::ScanSource::locate(scan);
@@ -31,7 +31,7 @@ bool lacks_geometry(const std::filesystem::path& scan, const std::vector<std::st
     io::lay_over(keys, io::document_of(overrides));
     return !io::missing_keys(source.settings_of(keys)).empty();
   } catch (const std::exception&) {
-    return false;  // its run will say what is wrong
+    return false;  // The run will report what is wrong.
   }
 }
 
@@ -196,7 +196,7 @@ bool Queue::launch(Entry& entry, const std::filesystem::path& folder,
                                  "--progress",
                                  "json"};
   for (const std::string& assignment : overrides) words.insert(words.end(), {"--set", assignment});
-  // From the event loop, since a program that cannot start ends before start() returns.
+  // The ending is handled from the event loop, since a program that cannot start ends before start() returns.
   process_.start(words, [this](const EngineProcess::Ending& ending) {
     QMetaObject::invokeMethod(this, [this, ending] { conclude(ending); }, Qt::QueuedConnection);
   });

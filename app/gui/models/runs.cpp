@@ -32,7 +32,7 @@ Runs::Runs(ScanDocument& document, const QString& program)
     : document_(&document), run_(program), listing_(program), estimate_(program) {
   connect(&run_, &EngineProcess::progressed, this, &Runs::progressed);
   connect(&run_, &EngineProcess::iterated, this, [this](int done, int count, double residual) {
-    residuals_.resize(done - 1);  // a check goes through them twice
+    residuals_.resize(done - 1);  // A check goes through the iterations twice.
     residuals_.push_back(residual);
     Q_EMIT iterated(done, count);
   });
@@ -47,7 +47,7 @@ Runs::Runs(ScanDocument& document, const QString& program)
 }
 
 app::RunHistory Runs::history() const {
-  // One folder often holds many such files.
+  // One folder often holds many container files, so each gets its own history.
   const io::ScanSource& source = document_->source();
   return {to_path(preferences::kWorkFolder.get()),
           io::is_container(source.file) ? source.file : source.folder};
@@ -96,7 +96,7 @@ void Runs::estimate_memory() {
                                on_gpu > 0 ? ", " + format_bytes(on_gpu) + " on the GPU" : ""));
     });
   } catch (const std::exception&) {
-    show("");  // the scan file has gone, which a run will report
+    show("");  // The scan file has gone, which a run will report.
   }
 }
 
@@ -155,7 +155,7 @@ void Runs::start(const std::string& given, const std::string& device, bool repea
     residuals_.clear();
     ending_early_ = false;
     io::Json settings = io::Json::parse(given);
-    settings.erase("output");  // a run is kept as floats, and [output] is for its export
+    settings.erase("output");  // A run is kept as floats, and [output] is for its export.
     run_.start(command("--batch", document_->source(), settings, options),
                [=, this](const EngineProcess::Ending& ending) { conclude(ending, number, given, against); });
   } catch (const std::exception& error) {
@@ -189,7 +189,7 @@ void Runs::conclude(const EngineProcess::Ending& ending, int number, const std::
     const app::RunHistory folder = history();
     io::Json settings = io::Json::parse(given);
     if (ending_early_)
-      settings["reconstruction"]["iterations"] = residuals_.size();  // so that a check repeats it
+      settings["reconstruction"]["iterations"] = residuals_.size();  // A check then repeats the same number.
     folder.complete(number, settings);
     std::vector<std::filesystem::path> spared = kept_past_cap_;
     spared.insert(spared.end(), {folder.volume_path(number), folder.volume_path(against)});

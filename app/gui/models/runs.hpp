@@ -15,7 +15,7 @@ struct Device {
   QString kind;
 };
 
-/// The open scan's runs: starts them, and keeps their history.
+/// Starts the open scan's runs, and keeps their history.
 class Runs : public QObject {
   Q_OBJECT
 
@@ -29,42 +29,44 @@ class Runs : public QObject {
   [[nodiscard]] bool has_several_gpus() const { return devices_.size() > 2; }
   [[nodiscard]] const QString& device() const { return device_; }
   void set_device(const QString& name);
-  /// What a run would take, on the chosen device; empty while it is not known.
+  /// Returns the memory that a run would take on the chosen device. It is empty while that is not known.
   [[nodiscard]] const QString& memory_needed() const { return memory_needed_; }
 
   [[nodiscard]] const std::vector<app::RunRecord>& records() const { return records_; }
-  /// After the work folder or its cap has changed.
+  /// Call this after the work folder or its cap has changed.
   void reload();
-  /// The two answers to over_cap(). What is kept is not brought up again until the next start of the app.
+  /// These are the two answers to over_cap(). What is kept is not brought up again until the next start of
+  /// the app.
   void keep_past_cap(std::span<const app::KeptVolume> volumes);
   void discard(std::span<const app::KeptVolume> volumes);
 
-  /// Waits for an axis that is being found, and for images that have only just come.
+  /// Starts a run, after waiting for an axis that is being found and for images that have only just arrived.
   void reconstruct();
   /// Repeats a run twice over, as --repeat does.
   void check(const app::RunRecord& run);
   /// Repeats a CPU's run on the GPU, or a GPU's on the CPU.
   void cross_check(const app::RunRecord& run);
   void cancel();
-  /// From the moment that a run is asked for, even while it waits.
+  /// Returns true from the moment that a run is asked for, even while it waits.
   [[nodiscard]] bool running() const { return waiting_ || run_.running(); }
   [[nodiscard]] bool waiting() const { return waiting_; }
 
-  /// Null if no run of this scan made that file.
+  /// Returns null if no run of this scan made that file.
   [[nodiscard]] const app::RunRecord* run_of(const std::shared_ptr<const app::OpenVolume>& volume) const;
-  /// What has changed since that run: the images, or settings. Empty if it is up to date, or no run's.
+  /// Lists what has changed since the volume's run: the images, or settings. The list is empty if the volume
+  /// is up to date, or is not from a run.
   [[nodiscard]] std::vector<std::string> changes_since(
       const std::shared_ptr<const app::OpenVolume>& volume) const;
 
-  /// Of the latest run, one for each iteration so far; none for FDK.
+  /// Returns the latest run's residual for each iteration so far. FDK has none.
   [[nodiscard]] const std::vector<double>& residuals() const { return residuals_; }
-  /// Where that run keeps its middle slice up to date.
+  /// Returns the file in which that run keeps its middle slice up to date.
   [[nodiscard]] std::filesystem::path snapshot() const;
   [[nodiscard]] bool can_end_early() const { return running() && !residuals_.empty() && !ending_early_; }
-  /// Keeps the volume as it is after the current iteration.
+  /// Ends the run after the current iteration, and keeps the volume.
   void end_early();
 
-  /// A batch run of the settings as they stand, for a shell.
+  /// Returns the shell command for a batch run with the current settings.
   [[nodiscard]] QString command_line() const;
 
  Q_SIGNALS:

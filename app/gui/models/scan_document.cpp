@@ -35,7 +35,7 @@ std::vector<ScanDocument::Edit> references_in(const io::Json& settings) {
   return references;
 }
 
-/// The flats and darks that a folder of bare images holds now. None for any other scan.
+/// Returns the flats and darks that a folder of bare images holds now, and nothing for any other scan.
 std::vector<ScanDocument::Edit> discover_references(io::ScanSource source) {
   try {
     return source.bare ? references_in(source.read()) : std::vector<ScanDocument::Edit>{};
@@ -201,14 +201,14 @@ void ScanDocument::set_preview_warnings(Warnings warnings) {
   if (std::exchange(preview_warnings_, std::move(warnings)) != preview_warnings_) Q_EMIT warnings_changed();
 }
 
-// A network share tells of no changes that other machines make, so the files are polled.
+// A network share does not report changes that other machines make, so the files are polled.
 void ScanDocument::watch_inputs() {
   watching_.start(
       [this, live = live_, source = source_](const std::stop_token& /*stop*/, const Background::Post& post) {
         const Stopwatch watch;
         const bool changed = live->inputs_changed();
         const std::vector<Edit> references = discover_references(source);
-        // Looking takes at most a twentieth of the time, however slow the disk is.
+        // Polling takes at most a twentieth of the time, however slow the disk is.
         const int pause_ms = std::max(kLeastLookMs, static_cast<int>(20'000 * watch.seconds()));
         post([=, this] { take_references(references) || changed ? reread() : next_look_.start(pause_ms); });
       });
@@ -238,7 +238,7 @@ void ScanDocument::reread() {
 
 void ScanDocument::set_finding_axis(bool finding) {
   finding_axis_ = finding;
-  // Later, since a search that has ended may yet fill in its result, or begin again.
+  // The check is deferred, since a search that has ended may yet fill in its result, or begin again.
   QMetaObject::invokeMethod(this, &ScanDocument::act_if_settled, Qt::QueuedConnection);
 }
 

@@ -10,12 +10,12 @@
 
 namespace recon::gui {
 
-/// The settings of the open scan, with their undo history, and what the engine makes of them.
+/// Holds the settings of the open scan, with their undo history, and what the engine makes of them.
 class ScanDocument : public QObject {
   Q_OBJECT
 
  public:
-  /// "section.key", and a value in JSON; an empty one removes the key.
+  /// An edit is a "section.key" and a value in JSON. An empty value removes the key.
   using Edit = std::pair<std::string, std::string>;
 
   ScanDocument();
@@ -29,32 +29,31 @@ class ScanDocument : public QObject {
   [[nodiscard]] bool is_open() const { return !source_.file.empty(); }
   [[nodiscard]] bool modified() const { return !undo_.isClean(); }
   [[nodiscard]] const io::ScanSource& source() const { return source_; }
-  /// Empty until it has been saved.
+  /// The path is empty until the scan has been saved.
   [[nodiscard]] const std::filesystem::path& saved_file() const { return saved_file_; }
-  /// Whether that scan file has been written since this document last read or saved it.
+  /// Returns whether that scan file has been written since this document last read or saved it.
   [[nodiscard]] bool changed_by_another(const std::filesystem::path& file) const;
-  /// As they were given, without defaults.
+  /// Returns the settings as they were given, without defaults.
   [[nodiscard]] const io::Json& settings() const { return *settings_; }
-  /// The defaults while it has a wrong value.
+  /// Returns the [output] section, or its defaults while it has a wrong value.
   [[nodiscard]] io::OutputSettings output() const;
   [[nodiscard]] QUndoStack& undo_stack() { return undo_; }
 
-  /// One step of the undo history. Quick edits with the same name are merged.
+  /// Applies the edits as one step of the undo history. Quick edits with the same name are merged.
   void edit(const QString& name, const std::vector<Edit>& edits);
   void replace_settings(const QString& name, io::Json after);
 
-  /// Null until the first analysis. It lags behind the settings while analysing().
+  /// Returns null until the first analysis. The result lags behind the settings while analysing() is true.
   [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
   [[nodiscard]] bool analysing() const { return analysing_; }
   [[nodiscard]] bool can_reconstruct() const { return live_ && live_->can_reconstruct(); }
-  /// By FDK, which not every scan allows.
+  /// Previews use FDK, which not every scan allows.
   [[nodiscard]] bool can_preview() const { return live_ && live_->can_preview(); }
   /// Lists the scan's own warnings, and then any others that the latest preview gave.
   [[nodiscard]] Warnings warnings() const;
   void set_preview_warnings(Warnings warnings);
 
-  /// Analyses the scan again if its files have changed. The document also looks for that by itself, now and
-  /// then.
+  /// Analyses the scan again if its files have changed. The document also polls for that by itself.
   void notice_changed_inputs();
 
   /// While it is set, the axis in the settings is about to be replaced.
@@ -66,7 +65,7 @@ class ScanDocument : public QObject {
   void when_settled(std::function<void()> action);
 
  Q_SIGNALS:
-  /// Another scan, or none.
+  /// Another scan has been opened, or the scan has been closed.
   void replaced();
   void edited();
   /// The analysis takes some seconds, since a setting is "auto".
@@ -90,7 +89,7 @@ class ScanDocument : public QObject {
   std::filesystem::path saved_file_;
   std::filesystem::file_time_type file_time_;
   std::unique_ptr<io::Json> settings_;
-  std::vector<Edit> found_;  // the flats and darks that the folder was last seen to hold
+  std::vector<Edit> found_;  // These are the flats and darks that the folder was last seen to hold.
   QUndoStack undo_;
   std::shared_ptr<const app::LiveScan> live_;
   bool analysing_ = false;

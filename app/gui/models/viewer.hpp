@@ -7,23 +7,23 @@
 
 namespace recon::gui {
 
-/// The volume that is being looked at, with the crosshair and the grey window that all its views share.
+/// Holds the volume on view, with the crosshair and the grey window that all its views share.
 class Viewer : public QObject {
   Q_OBJECT
 
  public:
-  /// A volume larger than `memory_bytes` is read from disk as it is needed; by default, a quarter of what is
-  /// free.
+  /// A volume larger than `memory_bytes` is read from disk as it is needed. The default is a quarter of the
+  /// free memory.
   explicit Viewer(std::optional<Index> memory_bytes) : memory_bytes_(memory_bytes) {}
 
   /// The volume that was shown stays until the new one has loaded. On the same grid, so does the crosshair.
   void show(const std::filesystem::path& path, const QString& name);
   void clear();
-  /// With a threshold, its surface.
+  /// Exports the volume, or its surface if a threshold is given.
   void export_to(std::shared_ptr<const app::OpenVolume> volume, const app::ExportRequest& request,
                  std::optional<double> threshold);
 
-  /// Null if there is none.
+  /// Returns null if there is none.
   [[nodiscard]] const std::shared_ptr<const app::OpenVolume>& volume() const { return volume_; }
   [[nodiscard]] const QString& name() const { return name_; }
 
@@ -31,7 +31,7 @@ class Viewer : public QObject {
   void set_cursor(VoxelIndex cursor);
 
   [[nodiscard]] app::Window window() const { return window_; }
-  /// With none, it is chosen from the values, now and for later volumes.
+  /// If no window is given, it is chosen from the values, now and for later volumes.
   void set_window(std::optional<app::Window> window);
 
   [[nodiscard]] Background& loading() { return loading_; }

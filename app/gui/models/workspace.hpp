@@ -7,15 +7,15 @@
 
 namespace recon::gui {
 
-/// What the app needs to know of the machine.
+/// Holds what the app needs to know about the machine.
 struct Environment {
-  QString program;  ///< `recon`
+  QString program;  ///< This is the path of `recon`.
   std::filesystem::path demo;
-  QString graphics_problem;  ///< why there can be no 3D view; empty if there can
+  QString graphics_problem;  ///< This explains why there can be no 3D view, and is empty if there can.
   std::optional<Index> volume_memory_bytes;
 };
 
-/// All the state of one window. Widgets only show and edit it.
+/// Holds all the state of one window. Widgets only show and edit it.
 struct Workspace {
   explicit Workspace(Environment machine)
       : environment(std::move(machine)),

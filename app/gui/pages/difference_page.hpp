@@ -10,7 +10,7 @@
 
 namespace recon::gui {
 
-/// A slice beside its difference from the other volume's, and the largest difference in each slice.
+/// Shows a slice beside its difference from the other volume's, and the largest difference in each slice.
 class DifferencePage : public Page {
  public:
   explicit DifferencePage(Workspace& workspace);
@@ -19,7 +19,7 @@ class DifferencePage : public Page {
   void refresh() override;
 
  private:
-  /// Null unless there are two volumes of one size.
+  /// Returns null unless there are two volumes of one size.
   [[nodiscard]] const app::Comparison* comparison() const;
   [[nodiscard]] Plane plane() const { return kPlanes[plane_->currentIndex()]; }
   void link(ImageView& view, ImageView& twin);

@@ -20,7 +20,7 @@ IterationsPage::IterationsPage(Workspace& workspace) : Page(workspace) {
 void IterationsPage::refresh() {
   const Runs& runs = workspace().runs;
   const std::vector<double>& residuals = runs.residuals();
-  // The first few are so much larger that they would flatten the rest.
+  // The first few residuals are so much larger that they would flatten the rest.
   const std::size_t skipped = residuals.size() / 10;
   Plot::Series series{"The residual appears here",
                       {residuals.begin() + static_cast<Index>(skipped), residuals.end()},
@@ -31,7 +31,7 @@ void IterationsPage::refresh() {
     series.title = text("Residual {:.4g} in iteration {}", residuals.back(), residuals.size());
   if (series.values.size() == 1) series.values.push_back(series.values.front());
   plot_->show_series(std::move(series));
-  // A slice that is on its way is let arrive, or quick iterations would never show one.
+  // A slice that is being loaded is allowed to arrive, or quick iterations would never show one.
   outdated_ = !residuals.empty() && work_.busy();
   if (outdated_) return;
   if (residuals.empty()) {

@@ -7,7 +7,7 @@
 
 namespace recon::gui {
 
-/// The latest iterative run: its middle slice as it improves, and its residual.
+/// Shows the latest iterative run: its middle slice as it improves, and its residual.
 class IterationsPage final : public Page {
  public:
   explicit IterationsPage(Workspace& workspace);

@@ -6,12 +6,12 @@
 
 namespace recon::gui {
 
-/// A tab that does its work only while it is shown.
+/// A page is a tab that does its work only while it is shown.
 class Page : public QWidget {
  public:
   explicit Page(Workspace& workspace) : workspace_(&workspace) {}
 
-  /// What is shown no longer holds.
+  /// Marks the page as out of date. It is refreshed now, or when it is next shown.
   void invalidate() {
     stale_ = !isVisible();
     if (!stale_) refresh();

@@ -8,9 +8,9 @@
 namespace recon::gui {
 namespace {
 
-/// Anything smaller was a click.
+/// A smaller box counts as a click.
 constexpr Index kLeastBoxVoxels = 4;
-/// A larger slice is more often a slip of the keys than meant, and would take gigabytes.
+/// A larger slice is most often a typing mistake, and would take gigabytes.
 constexpr Index kMostRefinedVoxels = Index{1} << 26;
 
 QString badge_for(bool coarse, bool refines, Algorithm method) {
@@ -18,7 +18,8 @@ QString badge_for(bool coarse, bool refines, Algorithm method) {
   return refines ? "Coarse preview, refining…" : "Coarse preview: too many voxels to refine";
 }
 
-/// Null if `settings` is. `earlier` is the last such scan, which may have read other images than `live`.
+/// Opens the scan for the "Before" view, or returns null if `settings` is null. `earlier` is the last such
+/// scan, which may have read other images than `live`.
 std::shared_ptr<const app::LiveScan> open_before(const io::ScanSource& source, const io::Json& settings,
                                                  const app::LiveScan& live, const app::LiveScan* earlier,
                                                  const Context& context) {

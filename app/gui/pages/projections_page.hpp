@@ -12,7 +12,7 @@
 
 namespace recon::gui {
 
-/// The projections, the sinogram of one row, and a sketch of the scanner.
+/// Shows the projections, the sinogram of one row, and a sketch of the scanner.
 class ProjectionsPage : public Page {
  public:
   explicit ProjectionsPage(Workspace& workspace);
@@ -29,7 +29,7 @@ class ProjectionsPage : public Page {
   void draw_over_sinogram(QPainter& painter) const;
   void describe(std::optional<QPointF> position);
 
-  std::shared_ptr<const app::LiveScan> live_;  // null, or one that has images
+  std::shared_ptr<const app::LiveScan> live_;  // This is null, or a scan that has images.
   ImageView* projection_ = new ImageView("Projection");
   ImageView* sinogram_ = new ImageView("Sinogram");
   GeometrySketch* sketch_ = new GeometrySketch;
@@ -39,7 +39,7 @@ class ProjectionsPage : public Page {
   QLabel* readout_;
   QTimer clock_;
   Index row_ = -1;
-  std::optional<app::Window> window_;  // held from view to view, so that a drift shows
+  std::optional<app::Window> window_;  // This is kept from view to view, so that a drift shows.
   Background projection_work_;
   Background sinogram_work_;
 };

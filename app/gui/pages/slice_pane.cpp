@@ -8,8 +8,8 @@
 namespace recon::gui {
 namespace {
 
-/// Where a label stays clear of a line: off its middle, on the upper side unless only the other lies within
-/// `area`.
+/// Places a label clear of a line, beside its middle. It goes on the upper side, unless only the other side
+/// lies within `area`.
 QRectF place_beside(const QLineF& line, QSizeF label, const QRectF& area) {
   constexpr double kGap = 9;
   QPointF normal = line.isNull() ? QPointF(0, -1) : QPointF(line.dy(), -line.dx()) / line.length();

@@ -7,8 +7,8 @@ namespace recon::gui {
 
 enum class Tool : std::uint8_t { crosshair, ruler, box };
 
-/// One of the viewer's three slices. It shows what is in memory at once, and then the full resolution from
-/// disk.
+/// Shows one of the viewer's three slices. It shows what is in memory at once, and then the full resolution
+/// from disk.
 class SlicePane : public ImageView {
   Q_OBJECT
 
@@ -16,7 +16,7 @@ class SlicePane : public ImageView {
   SlicePane(Viewer& viewer, Plane plane);
 
   void set_tool(Tool tool);
-  /// What was last dragged with the ruler or the box.
+  /// Returns what was last dragged with the ruler or the box.
   [[nodiscard]] const std::optional<QLineF>& mark() const { return mark_; }
   void clear_mark();
   [[nodiscard]] double length_mm(const QLineF& line) const;

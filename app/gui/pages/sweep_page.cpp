@@ -174,7 +174,7 @@ void SweepPage::start() {
 
 void SweepPage::add(app::SweptSlice slice) {
   const VolumeGrid& grid = live_->grid();
-  // Lengths scale the values.
+  // Changing a length scales the values, so each such slice gets its own window.
   const bool own_window = windows_.empty() || sweep_.key.ends_with("_mm");
   windows_.push_back(own_window ? app::automatic_window(app::sorted_sample(slice.voxels)) : windows_.back());
   pictures_.push_back(

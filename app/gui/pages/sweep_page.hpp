@@ -11,7 +11,7 @@
 
 namespace recon::gui {
 
-/// One slice over a range of a setting of the geometry, with a curve of its sharpness.
+/// Shows one slice over a range of a setting of the geometry, with a curve of its sharpness.
 class SweepPage : public Page {
  public:
   explicit SweepPage(Workspace& workspace);
@@ -40,7 +40,7 @@ class SweepPage : public Page {
   ImageView* image_ = new ImageView("Swept slice");
   Plot* curve_ = new Plot("Sharpness");
 
-  // Of the sweep that is shown.
+  // These members describe the sweep that is shown.
   std::shared_ptr<const app::LiveScan> live_;
   app::Sweep sweep_;
   Index slice_index_ = 0;

@@ -15,7 +15,7 @@ struct ToolWords {
   const char* hint;
 };
 
-/// In the order of Tool.
+/// These are in the order of Tool.
 constexpr std::array kTools{
     ToolWords{"Crosshair", "C",
               "Click a slice to move the crosshair. Double-click a view to fill the window."},

@@ -12,7 +12,7 @@
 
 namespace recon::gui {
 
-/// Three linked slices and the 3D view, with the grey window and the measuring tools.
+/// Shows three linked slices and the 3D view, with the grey window and the measuring tools.
 class VolumePage : public QWidget {
  public:
   explicit VolumePage(Workspace& workspace);

@@ -6,7 +6,7 @@
 
 namespace recon::gui {
 
-/// The histogram, with the grey window over it. Its edges, or the whole of it, can be dragged.
+/// Shows the histogram, with the grey window over it. The user can drag the window or its edges.
 class WindowControl : public QWidget {
  public:
   explicit WindowControl(Viewer& viewer);

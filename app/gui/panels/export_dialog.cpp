@@ -22,7 +22,7 @@
 namespace recon::gui {
 namespace {
 
-/// In the order of io::VolumeFormat, and then the surface.
+/// These are in the order of io::VolumeFormat, followed by the surface.
 constexpr std::array kFormatNames{"NRRD",
                                   "NRRD with a detached header",
                                   "TIFF stack (BigTIFF)",
@@ -51,12 +51,12 @@ class ExportDialog final : public QDialog {
 
   [[nodiscard]] QString format_name() const { return format_->currentText(); }
 
-  /// What suits any volume.
+  /// Returns the fields that suit any volume.
   [[nodiscard]] ExportFields form() const {
     return {{"format", format_name()}, {"type", type_->currentIndex()}, {"compress", compress_->isChecked()}};
   }
 
-  /// With what suits only volumes in this unit, or on this grid.
+  /// Returns all fields, including those that suit only volumes in this unit or on this grid.
   [[nodiscard]] ExportFields fields() const {
     ExportFields all = form();
     all.insert(
@@ -67,7 +67,7 @@ class ExportDialog final : public QDialog {
     return all;
   }
 
-  /// Leaves alone the fields that it lacks, or that were meant for another kind of volume.
+  /// Fills in the dialog, except for fields that `given` lacks or that were meant for another kind of volume.
   void fill_in(const ExportFields& given) {
     if (given.contains("format")) format_->setCurrentText(given["format"].toString());
     if (given.contains("type"))
@@ -86,7 +86,7 @@ class ExportDialog final : public QDialog {
     refresh();
   }
 
-  /// Without its file.
+  /// Returns the user's choice, which has no output file yet.
   [[nodiscard]] ExportChoice choice() const {
     ExportChoice chosen;
     for (int axis = 0; axis < 3; ++axis)
@@ -200,7 +200,7 @@ class ExportDialog final : public QDialog {
   QPushButton* go_ = button("&Export…", "Chooses the file");
 };
 
-/// None if they are the defaults, which every saved scan file states.
+/// Returns no fields for the default settings, because every saved scan file states those.
 ExportFields fields_of(const io::OutputSettings& output) {
   ExportFields fields;
   const io::OutputSettings plain;

@@ -6,8 +6,8 @@
 
 namespace recon::gui {
 
-/// The engine's warnings: those about the scan while it is tuned, and those that only the run found beside
-/// its volume. There it also says what has changed since the run.
+/// Shows the engine's warnings. While the scan is tuned, they are those about the scan. Beside a volume, they
+/// are those that only its run found, and the strip also lists what has changed since the run.
 class NotesStrip : public QWidget {
  public:
   explicit NotesStrip(Workspace& workspace);

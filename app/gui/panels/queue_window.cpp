@@ -174,7 +174,8 @@ void QueueWindow::refresh() {
     const QString state =
         entry.state == app::StudyEntry::State::waiting ? "waiting" : to_qt(std::string(entry.state_word()));
     QString shared = preset.isEmpty() ? "as saved" : "preset";
-    if (entry.state != app::StudyEntry::State::waiting) shared.clear();  // the preset may have changed since
+    // The preset may have changed since the entry ran.
+    if (entry.state != app::StudyEntry::State::waiting) shared.clear();
     for (int place = 0;
          const QString& words : {to_qt(entry.name), entry.overrides ? QString("its own") : shared,
                                  running ? "running" : state, outcome_words(entry)})

@@ -44,7 +44,7 @@ class QueueWindow : public QDialog {
   QLabel* details_;
   QPushButton* start_;
   QWidget* destination_ = nullptr;
-  QString problem_;  // with the whole queue
+  QString problem_;  // This problem concerns the whole queue.
 };
 
 QStringList dropped_paths(const QDropEvent& event);

@@ -78,7 +78,7 @@ void RunBar::show_state() {
   for (QWidget* widget : std::initializer_list<QWidget*>{words_, bar_, cancel_})
     widget->setVisible(!activity.isEmpty());
   keep_->setVisible(workspace_->runs.can_end_early());
-  // While the settings are still being read, a run is let start; it reports any fault itself.
+  // A run may start while the settings are still being read; it reports any fault itself.
   const ScanDocument& document = workspace_->document;
   reconstruct_->setEnabled(!running && document.is_open() &&
                            (!document.live() || document.can_reconstruct()));

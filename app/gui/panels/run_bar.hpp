@@ -9,7 +9,7 @@
 
 namespace recon::gui {
 
-/// The device, the Reconstruct button, and the progress of whatever is slow, with its Cancel.
+/// Holds the device, the Reconstruct button, and the progress of whatever is slow, with its Cancel.
 class RunBar : public QWidget {
  public:
   explicit RunBar(Workspace& workspace);

@@ -8,7 +8,7 @@
 
 namespace recon::gui {
 
-/// The scan's runs, and the verdict of the latest comparison.
+/// Shows the scan's runs, and the verdict of the latest comparison.
 class RunsPanel : public QWidget {
   Q_OBJECT
 
@@ -17,7 +17,7 @@ class RunsPanel : public QWidget {
 
   [[nodiscard]] QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 40, 600}; }
 
-  /// Both of the selected run, or else the latest.
+  /// Both act on the selected run, or else on the latest.
   void check();
   void use_settings();
   /// Compares the volume that is shown with a file that the user picks.
@@ -29,7 +29,7 @@ class RunsPanel : public QWidget {
   void alarmed();
 
  private:
-  /// Newest first.
+  /// Returns the selected runs, newest first.
   [[nodiscard]] std::vector<const app::RunRecord*> selected() const;
   [[nodiscard]] const app::RunRecord* current() const;
   void list_runs();

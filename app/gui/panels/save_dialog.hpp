@@ -6,15 +6,15 @@
 
 namespace recon::gui {
 
-/// Asks for a file's name, and adds the suffix of the suggested one. Empty if the user cancels. It does not
-/// ask about replacing, since only the caller knows which files go with that name.
+/// Asks for a file's name, and adds the suffix of the suggested one. Returns an empty path if the user
+/// cancels. It does not ask about replacing, since only the caller knows which files go with that name.
 std::filesystem::path ask_for_file_to_write(QWidget& parent, const QString& title, const QString& suggested,
                                             const QString& kind);
 
-/// Those of the files that are on disk.
+/// Returns those of the files that are on disk.
 std::vector<std::filesystem::path> existing(std::vector<std::filesystem::path> files);
 
-/// Names the files in one question, unless there are none.
+/// Asks one question that names all the files, unless there are none.
 bool may_replace(QWidget& parent, const std::vector<std::filesystem::path>& files);
 
 }  // namespace recon::gui

@@ -14,7 +14,7 @@ ScanChoice choose_among_scans(QWidget& parent, const std::filesystem::path& fold
   QDialog dialog(&parent);
   dialog.setWindowTitle("Several scans");
   auto* list = named(new QListWidget, "Scans");
-  list->ensurePolished();  // or the rows are laid out without the style's padding, and overlap
+  list->ensurePolished();  // Otherwise the rows are laid out without the style's padding, and overlap.
   ScanChoice choice;
   for (const auto& scan : scans) {
     list->addItem(to_qt(scan.lexically_proximate(folder)));

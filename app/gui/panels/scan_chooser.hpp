@@ -7,7 +7,7 @@
 namespace recon::gui {
 
 struct ScanChoice {
-  QStringList scans;  ///< none if the user cancels
+  QStringList scans;  ///< This is empty if the user cancels.
   bool for_queue = false;
 };
 

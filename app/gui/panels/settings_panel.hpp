@@ -9,7 +9,8 @@
 
 namespace recon::gui {
 
-/// Every setting, the common ones first, and below them what the run will be and take. It serves one scan.
+/// Shows every setting, the common ones first, and below them what the run will make and need. It serves one
+/// scan.
 class SettingsPanel : public QWidget {
  public:
   explicit SettingsPanel(Workspace& workspace);

@@ -53,7 +53,7 @@ void RenderView::set_style(const RenderStyle& style) {
 void RenderView::redraw() {
   update();
   if (!volume_ || !problem_.isEmpty() || !isVisible()) return;
-  // A quick frame is let finish, or a steady drag would never show one.
+  // A quick frame is allowed to finish, or a steady drag would never show one.
   stale_ = std::exchange(quick_frame_due_, true);
   if (!stale_) start_frame(kQuickSeconds);
 }

@@ -5,18 +5,19 @@
 
 namespace recon::gui {
 
-/// The volume in 3D. A frame can take seconds without a graphics card, so frames are drawn off the window's
-/// thread: as coarse as keeps them quick while something moves, and then finer.
+/// Shows the volume in 3D. A frame can take seconds without a graphics card, so frames are drawn off the
+/// window's thread. While something moves they are coarse enough to be quick, and afterwards they are
+/// refined.
 class RenderView : public OrbitView {
  public:
-  /// With a problem, it shows that in the place of a volume.
+  /// If there is a graphics problem, the view shows it instead of a volume.
   explicit RenderView(QString graphics_problem);
   ~RenderView() override;
 
   void show_volume(std::shared_ptr<const app::OpenVolume> volume);
   void set_style(const RenderStyle& style);
 
-  /// False once the last change is drawn as finely as it will be.
+  /// Returns false once the last change is drawn as finely as it will be.
   [[nodiscard]] bool drawing() const { return work_.busy(); }
 
  protected:
@@ -35,10 +36,10 @@ class RenderView : public OrbitView {
   RenderStyle style_;
   QImage frame_;
   bool quick_frame_due_ = false;
-  bool stale_ = false;  // something has changed since that frame began
+  bool stale_ = false;  // Something has changed since that frame began.
   double seconds_per_pixel_ = 5e-6;
   QOffscreenSurface surface_;
-  std::unique_ptr<VolumeRenderer> renderer_;  // belongs to the work's thread
+  std::unique_ptr<VolumeRenderer> renderer_;  // Only the background thread uses this.
   Background work_;
 };
 

@@ -17,7 +17,8 @@ constexpr Index kStlHeaderBytes = 80;
 constexpr Index kStlTriangleBytes = 50;
 constexpr Index kSurfaceSlabDepth = 16;
 
-/// Some slices of the part, within a border of `air`. Its coordinates are the part's indices.
+/// Fills `slab` with some slices of the part, within a border of `air`. Its coordinates are the part's
+/// indices.
 void fill_bordered(vtkImageData& slab, const io::ImageFile& volume, const std::array<Range, 3>& part,
                    Range slices, float air) {
   const auto [across, lines, all_slices] = part;
@@ -62,7 +63,7 @@ std::vector<std::byte> stl_triangles(vtkPolyData& surface, const VolumeGrid& gri
 
 }  // namespace
 
-// VTK's own writer needs the whole surface in memory.
+// VTK's own writer is not used, because it needs the whole surface in memory.
 void export_surface(const io::ImageFile& volume, const app::ExportRequest& request, double threshold,
                     const std::stop_token& stop, const std::function<void(double)>& progress) {
   io::require_extension(request.output, ".stl");

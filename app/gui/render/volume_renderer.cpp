@@ -52,7 +52,7 @@ struct CutFace {
   Index reduction = 1;
 };
 
-/// The slice in its greys where the sample is above `level`, and clear elsewhere.
+/// Returns the slice in its greys where the sample is above `level`, and transparent elsewhere.
 CutFace cut_face(const app::Picture& slice, app::Window window, double level) {
   QImage image = grey_image(slice, window).convertToFormat(QImage::Format_ARGB32_Premultiplied);
   auto* pixel = reinterpret_cast<QRgb*>(image.bits());
@@ -75,8 +75,7 @@ QString find_graphics_problem() {
   surface.create();
   if (QOpenGLContext context; make_current(context, surface)) return {};
   return "This display has no usable OpenGL (version 3.2 or later), so there is no 3D view. Install the "
-         "graphics "
-         "driver or Mesa. “recon --batch” needs no display at all.";
+         "graphics driver or Mesa. “recon --batch” needs no display at all.";
 }
 
 QStringList preset_names() {
@@ -125,7 +124,7 @@ class VolumeRenderer::Scene {
     const vtkNew<vtkFloatArray> values;
     if (size[2] > 1) {
       values->SetArray(const_cast<float*>(volume->reduced().data()), std::ssize(volume->reduced()),
-                       1);  // only read
+                       1);  // VTK only reads it.
     } else {
       // A single slice has no thickness to cast rays through, so it is doubled.
       for (int copy = 0; copy < 2; ++copy)
@@ -233,7 +232,7 @@ class VolumeRenderer::Scene {
   }
 
  private:
-  /// How far along an axis of the scene the voxels of this index lie.
+  /// Returns how far along an axis of the scene the voxels of this index lie.
   [[nodiscard]] Vec3 along(int axis, double index) const {
     const auto voxel = volume_->grid().voxel_mm;
     return voxel[axis] / voxel[0] * ((index + 0.5) / static_cast<double>(volume_->reduction()) - 0.5) *
@@ -247,7 +246,7 @@ class VolumeRenderer::Scene {
     return {shown[0], window_->GetSize()[1] - shown[1]};
   }
 
-  std::optional<double> face_level_;  // none if the preset has no surfaces
+  std::optional<double> face_level_;  // This is empty if the preset has no surfaces.
   std::optional<CutFace> face_;
   RenderStyle face_style_;
   QOpenGLContext context_;

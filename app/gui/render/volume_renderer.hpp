@@ -10,17 +10,18 @@
 
 namespace recon::gui {
 
-/// Why this display cannot draw a volume; empty if it can. Call it before any window is made.
+/// Returns why this display cannot draw a volume, or an empty string if it can. Call it before any window is
+/// made.
 QString find_graphics_problem();
 
 QStringList preset_names();
 
 struct RenderStyle {
   int preset = 0;
-  double opacity = 0.5;  ///< from 0 to 1; a half leaves the preset as it is
+  double opacity = 0.5;  ///< This runs from 0 to 1, and 0.5 leaves the preset as it is.
   app::Window window;
-  int clip_axis = -1;    ///< none if negative
-  Index clip_index = 0;  ///< the side of it that faces the first camera is cut away
+  int clip_axis = -1;    ///< Nothing is clipped if this is negative.
+  Index clip_index = 0;  ///< The side of this slice that faces the initial camera is cut away.
 
   bool operator==(const RenderStyle&) const = default;
 };

@@ -9,7 +9,7 @@ namespace {
 
 constexpr Index kMostOrbitPoints = 180;
 
-/// A parallel projection that fits some points into an area.
+/// A lens is a parallel projection that fits some points into an area.
 class Lens {
  public:
   Lens(const Orbit& orbit, const OrbitCamera& camera, const std::vector<Vec3>& points, const QRectF& area) {

@@ -7,7 +7,7 @@
 
 namespace recon::gui {
 
-/// Source, orbit, detector and volume, to scale.
+/// Draws the source, the orbit, the detector and the volume to scale.
 class GeometrySketch : public OrbitView {
  public:
   GeometrySketch() : OrbitView("Geometry", {55, 22, 1, {}}) {}

@@ -13,12 +13,13 @@
 
 namespace recon::gui {
 
-/// How a picture's pixels lie. Positions are in those pixels, with their centres at integers.
+/// Describes how a picture's pixels lie. Positions are in those pixels, with their centres at integers.
 struct ImageFrame {
   ImageSize size;
-  std::array<double, 2> pixel_mm{};  ///< zero: the picture is stretched to the view, and has no scale bar
+  /// With zero, the picture is stretched to the view and has no scale bar.
+  std::array<double, 2> pixel_mm{};
   bool rows_rise = false;
-  std::array<QString, 2> directions;  ///< towards the right and the top edge
+  std::array<QString, 2> directions;  ///< These label the right and the top edge.
 
   static ImageFrame of_slice(const VolumeGrid& grid, Plane plane);
   bool operator==(const ImageFrame&) const = default;
@@ -31,10 +32,10 @@ struct LengthUnit {
   [[nodiscard]] QString format(double mm) const;
 };
 
-/// The picture as a view shows it through that window.
+/// Returns the picture as a view shows it through that window.
 QImage grey_image(const app::Picture& picture, app::Window window);
 
-/// In the order of kPlanes.
+/// Returns the names in the order of kPlanes.
 inline QStringList plane_names() {
   return {"Across the axis (xy)", "From the front (xz)", "From the side (yz)"};
 }
@@ -49,17 +50,17 @@ class ImageView : public View {
 
   struct Camera {
     double zoom = 1;
-    QPointF center{0.5, 0.5};  ///< as shares of the picture
+    QPointF center{0.5, 0.5};  ///< This is in shares of the picture's size.
   };
 
   void show_picture(std::shared_ptr<const app::Picture> picture, const ImageFrame& frame, app::Window window);
-  /// In the place of a picture.
+  /// Shows a message instead of a picture.
   void show_message(const QString& message);
   void set_window(app::Window window);
   /// Zero is black, and any other value is visibly red or blue, however small.
   void use_signed_colours() { signed_ = true; }
   void set_caption(const QString& caption, const QColor& colour = kCanvasText);
-  /// For a state that the eye must not miss, such as a coarse picture.
+  /// A badge marks a state that the user must not miss, such as a coarse picture.
   void set_badge(const QString& badge);
   void set_overlay(std::function<void(QPainter&)> overlay) { overlay_ = std::move(overlay); }
 
@@ -67,11 +68,11 @@ class ImageView : public View {
   [[nodiscard]] const ImageFrame& frame() const { return frame_; }
   [[nodiscard]] const QString& badge() const { return badge_; }
   [[nodiscard]] QPointF to_widget(QPointF position) const { return transform().map(position); }
-  /// The whole pixels that a drag spans, at least one each way.
+  /// Returns the whole pixels that a drag spans, at least one each way.
   [[nodiscard]] std::array<Range, 2> box_of(const QLineF& drag) const;
-  /// The scale bar's, which follows the zoom.
+  /// Returns the scale bar's unit, which follows the zoom.
   [[nodiscard]] LengthUnit length_unit() const;
-  /// For an overlay.
+  /// An overlay calls these to draw.
   void draw_box(QPainter& painter, const std::array<Range, 2>& box) const;
   void draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, Plane plane) const;
 
@@ -79,12 +80,13 @@ class ImageView : public View {
   void set_camera(Camera camera);
 
  Q_SIGNALS:
-  /// While the left button is down, and once more when it comes up. Both ends lie within the picture.
+  /// This is emitted while the left button is down, and once more when it comes up. Both ends lie within the
+  /// picture.
   void dragged(QLineF drag, bool finished);
   void hovered(std::optional<QPointF> position);
-  /// By the wheel, or Page Up and Page Down.
+  /// The wheel, Page Up and Page Down emit this.
   void stepped(int steps);
-  /// By the arrow keys.
+  /// The arrow keys emit this.
   void nudged(int columns, int rows);
   void camera_moved();
 

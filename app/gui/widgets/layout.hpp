@@ -1,6 +1,6 @@
 #pragma once
 
-// Shorthand for building plain widgets.
+// These functions are shorthand for building plain widgets.
 
 #include <QBoxLayout>
 #include <QLabel>
@@ -13,7 +13,7 @@
 
 namespace recon::gui {
 
-/// A widget or a layout, and how much of the spare room it takes. With neither, it is the spare room.
+/// An item is a widget or a layout, with its share of the spare room. With neither, it is the spare room.
 struct Item {
   std::variant<std::monostate, QWidget*, QLayout*> content;
   int stretch = 0;
@@ -26,13 +26,13 @@ struct Item {
 QBoxLayout* row(std::initializer_list<Item> items, int margin = 0, int spacing = 6);
 QBoxLayout* column(std::initializer_list<Item> items, int margin = 0, int spacing = 6);
 
-/// Parts that the user can resize, in these proportions at first.
+/// Makes a splitter whose parts the user can resize. They start in these proportions.
 QSplitter* splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
 QWidget* holder(QLayout* content);
 
-/// Plain text, whatever a file's name holds. `tone` is as for set_tone().
+/// Makes a label that shows plain text, whatever a file's name holds. `tone` is as for set_tone().
 QLabel* label(const QString& words = {}, const char* tone = "");
-/// It wraps, and never makes its panel wider.
+/// Makes a label that wraps, and never widens its panel.
 QLabel* paragraph(const QString& words = {}, const char* tone = "");
 QLabel* heading(const QString& words);
 QFrame* card(QLayout* content);

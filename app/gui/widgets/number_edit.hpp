@@ -6,28 +6,28 @@
 
 namespace recon::gui {
 
-/// A number that may be left empty for its default. It takes any text, so that whoever checks the value can
-/// say what is wrong with it. The arrow keys step it.
+/// Edits a number that may be left empty for its default. It takes any text, so that whoever checks the value
+/// can say what is wrong with it. The arrow keys step it.
 class NumberEdit : public QAbstractSpinBox {
   Q_OBJECT
 
  public:
   explicit NumberEdit(double step);
 
-  /// Neither emits changed(), nor disturbs typing that means the same.
+  /// These two do not emit changed(), and do not disturb typed text that means the same.
   void show_text(const QString& words);
   void show_number(std::optional<double> number);
-  /// Shown while the field is empty, and the start of its steps.
+  /// The default is shown while the field is empty, and stepping starts from it.
   void set_default(std::optional<double> number);
 
   /// Marks it as one that has no default and must be filled in.
   void set_needed(bool needed);
   [[nodiscard]] bool needed() const { return needed_; }
 
-  /// With a decimal point or comma.
+  /// Parses the text, which may have a decimal point or a decimal comma.
   [[nodiscard]] std::optional<double> number() const;
 
-  /// The default while the field is empty.
+  /// Returns the default while the field is empty.
   [[nodiscard]] std::optional<double> number_or_default() const {
     return text().trimmed().isEmpty() ? default_ : number();
   }
@@ -37,7 +37,7 @@ class NumberEdit : public QAbstractSpinBox {
   [[nodiscard]] QSize minimumSizeHint() const override { return {28, sizeHint().height()}; }
 
  Q_SIGNALS:
-  /// After a step, Enter, or a pause in the typing.
+  /// This is emitted after a step, Enter, or a pause in the typing.
   void changed();
 
  protected:

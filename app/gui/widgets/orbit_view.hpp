@@ -5,12 +5,13 @@
 
 namespace recon::gui {
 
-/// Looks at the middle of a scene with z up. As it stands: from the front, the right and above.
+/// The camera looks at the middle of a scene with z up. By default it looks from the front, the right and
+/// above.
 struct OrbitCamera {
   double azimuth_deg = 24;
   double elevation_deg = 29;
   double zoom = 1;
-  QPointF shift;  ///< of the picture, in units of its height
+  QPointF shift;  ///< This moves the picture, in units of its height.
 
   [[nodiscard]] Vec3 right() const {
     return {std::cos(radians(azimuth_deg)), std::sin(radians(azimuth_deg)), 0};
@@ -22,8 +23,8 @@ struct OrbitCamera {
   [[nodiscard]] Vec3 up() const { return cross(backward(), right()); }
 };
 
-/// A view of a scene. Dragging or the arrow keys turn it; the wheel, + and - zoom; the middle button, or
-/// Shift with the left, pans; 0 resets.
+/// Shows a scene. Dragging or the arrow keys turn it; the wheel, + and - zoom; the middle button, or Shift
+/// with the left, pans; 0 resets.
 class OrbitView : public View {
  public:
   OrbitView(const QString& name, OrbitCamera first) : View(name), first_(first), camera_(first) {}

@@ -7,7 +7,7 @@
 
 namespace recon::gui {
 
-/// Evenly spaced values, as a line or as bars.
+/// Draws evenly spaced values, as a line or as bars.
 class Plot : public View {
   Q_OBJECT
 
@@ -31,7 +31,8 @@ class Plot : public View {
   [[nodiscard]] const Series& series() const { return series_; }
 
  Q_SIGNALS:
-  /// In x, from where the button went down to where the pointer is. `first` is set as it goes down.
+  /// The drag runs in x, from where the button went down to where the pointer is. `first` is set as it goes
+  /// down.
   void dragged(double from, double to, bool first);
 
  protected:

@@ -4,14 +4,14 @@
 
 namespace recon::gui {
 
-/// Something drawn, of which a picture can be saved, and which may fill the window.
+/// A view is a drawing that can be saved as a picture, and that may fill the window.
 class View : public QWidget {
   Q_OBJECT
 
  public:
   explicit View(const QString& name);
 
-  /// The view that holds the keyboard's focus, or else the first one that is shown inside `parent`.
+  /// Returns the view that holds the keyboard's focus, or else the first one that is shown inside `parent`.
   static View* current(const QWidget& parent);
 
  Q_SIGNALS:
@@ -22,7 +22,7 @@ class View : public QWidget {
   void contextMenuEvent(QContextMenuEvent* event) override;
 };
 
-/// On a dark plate, so that it reads over any picture.
+/// Draws the words on a dark plate, so that they are legible over any picture.
 void draw_caption(QPainter& painter, const QRectF& area, int alignment, const QString& words,
                   const QColor& colour);
 

@@ -8,7 +8,8 @@
 namespace recon::gui {
 namespace {
 
-/// Whether the arc is the rounder number without the step after the last view.
+/// Guesses whether the last view is at the end of the arc: the arc is then a rounder number without a further
+/// step.
 bool ends_on_a_view(double step_deg, Index views) {
   const double closed = step_deg * static_cast<double>(views - 1);
   const auto whole = [](double degrees) { return std::abs(std::remainder(degrees, 0.5)) < 1e-5; };

@@ -9,7 +9,7 @@
 
 namespace recon::gui {
 
-/// The angle step as an operator knows it: how far the sample turned, and which way.
+/// Edits the angle step as an operator knows it: how far the sample turned, and which way.
 class ArcField : public QWidget {
  public:
   explicit ArcField(ScanDocument& document);

@@ -7,7 +7,7 @@
 
 namespace recon::gui {
 
-/// The button that measures the axis and puts it into the settings, and what was found.
+/// Has a button that measures the axis and puts it into the settings, and shows what was found.
 class AxisFinder : public QWidget {
  public:
   explicit AxisFinder(ScanDocument& document);
@@ -25,8 +25,8 @@ class AxisFinder : public QWidget {
   QPushButton* find_;
   QPushButton* reverse_;
   QLabel* result_;
-  std::string grounds_;   // the settings that a finding depends on
-  bool waiting_ = false;  // for the analysis of the last edit
+  std::string grounds_;   // These are the settings that a finding depends on.
+  bool waiting_ = false;  // The search waits for the analysis of the last edit.
   Background work_;
 };
 

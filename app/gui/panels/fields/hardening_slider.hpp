@@ -8,7 +8,7 @@
 
 namespace recon::gui {
 
-/// Beam hardening as one amount: the weight of the line integral's square.
+/// Edits beam hardening as one amount: the weight of the line integral's square.
 class HardeningSlider : public QWidget {
  public:
   explicit HardeningSlider(ScanDocument& document);

@@ -19,7 +19,7 @@ namespace {
 
 using io::Json;
 
-/// As a person would type it: text without quotes, and lists without brackets.
+/// Formats a value as a person would type it: text without quotes, and lists without brackets.
 QString plain(const Json& value) {
   const auto one = [](const Json& item) {
     return item.is_number() ? text("{:.10g}", item.get<double>())
@@ -27,7 +27,7 @@ QString plain(const Json& value) {
   };
   QStringList items;
   for (const Json& item : value)
-    items << one(item);  // a single value is its own only item, and null has none
+    items << one(item);  // A single value is its own only item, and null has none.
   return items.join("; ");
 }
 
@@ -45,7 +45,7 @@ class SwitchField final : public SettingField {
   QCheckBox* box_ = new QCheckBox;
 };
 
-/// Off, or on with an amount that has a usual value.
+/// Edits a setting that is off, or on with an amount that has a usual value.
 class AmountField final : public SettingField {
  public:
   AmountField(const io::Key& key, ScanDocument& document) : SettingField(key, document) {
@@ -123,7 +123,8 @@ class NumbersField final : public SettingField {
   }
 
  private:
-  /// So that a change of the first number does not silently make pixels or voxels oblong.
+  /// Shows equal numbers as one, so that a change of the first does not silently make pixels or voxels
+  /// oblong.
   [[nodiscard]] Json as_one_if_equal(const Json& value) const {
     const bool typing =
         std::any_of(edits_.begin() + 1, edits_.end(), [](const QWidget* edit) { return edit->hasFocus(); });
@@ -132,7 +133,7 @@ class NumbersField final : public SettingField {
     return key().one_for_all && equal && !typing ? value[0] : value;
   }
 
-  /// Whether the user is still filling in numbers that have no default.
+  /// Returns whether the user is still filling in numbers that have no default.
   [[nodiscard]] bool unfinished() const {
     const Json now = value();
     return now.is_array() && std::ranges::count(now, Json("")) > 0 &&
@@ -167,7 +168,7 @@ class NumbersField final : public SettingField {
   Json fallback_;
 };
 
-/// Names of files, or a list of numbers. Items are split by semicolons, and numbers also by spaces.
+/// Edits names of files, or a list of numbers. Items are split by semicolons, and numbers also by spaces.
 class TextField final : public SettingField {
  public:
   enum class Kind : std::uint8_t { numbers, file, files };
@@ -233,7 +234,7 @@ class TextField final : public SettingField {
   Json shown_;
 };
 
-/// A row of numbers for each view, which is too much to type. It can only be removed.
+/// Shows a row of numbers for each view, which is too much to type. It can only be removed.
 class TableField final : public SettingField {
  public:
   TableField(const io::Key& key, ScanDocument& document) : SettingField(key, document) {

@@ -6,10 +6,11 @@
 
 namespace recon::gui {
 
-/// One key of the scan file: its name, an editor that suits its type, its unit, and what is wrong with it.
+/// Shows one key of the scan file: its name, an editor that suits its type, its unit, and what is wrong with
+/// it.
 class SettingField : public QWidget {
  public:
-  /// A field for every key, in the order of io::all_keys().
+  /// Makes a field for every key, in the order of io::all_keys().
   static std::vector<SettingField*> make_all(ScanDocument& document);
 
   [[nodiscard]] const io::Key& key() const { return key_; }
@@ -32,7 +33,7 @@ class SettingField : public QWidget {
   QLabel* problem_;
 };
 
-/// A line of the settings: a name of the common width, then editors, then a unit.
+/// Makes a line of the settings: a name of the common width, then editors, then a unit.
 QLayout* field_row(const QString& name, const std::vector<QWidget*>& editors, const QString& unit);
 
 }  // namespace recon::gui

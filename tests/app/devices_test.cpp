@@ -13,7 +13,7 @@ TEST(Devices, AutoWarnsOfAnNvidiaCardThatItCannotUse) {
   if (!gpu::find_devices().found.empty()) GTEST_SKIP() << "this machine's GPU works";
   const Scratch root;
   root.write("sys/bus/pci/devices/a/vendor", "0x10de\n");
-  root.write("sys/bus/pci/devices/a/class", "0x040300\n");  // its sound chip
+  root.write("sys/bus/pci/devices/a/class", "0x040300\n");  // This is the card's sound chip.
   Warnings warnings;
   EXPECT_EQ(app::choose_device("auto", warnings, root.path())->name(), "cpu");
   EXPECT_THAT(warnings, IsEmpty());

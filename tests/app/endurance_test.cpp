@@ -15,7 +15,7 @@ using Endurance = OnEachDevice;
 
 Index entries_in(const fs::path& folder) { return std::distance(fs::directory_iterator(folder), {}); }
 
-/// Without what the allocator could give back.
+/// Returns the resident memory, without what the allocator could give back.
 Index resident_bytes() {
   malloc_trim(0);
   Index pages = 0;
@@ -37,7 +37,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
     app::JobObserver observer;
     return app::run_job(job, observer, {}).result.hash;
   };
-  // The first fill the libraries' own pools.
+  // The first runs fill the libraries' own pools.
   const std::string hash = run(0);
   for (int n = 1; n < 10; ++n) run(n);
   const Index resident = resident_bytes();
@@ -47,7 +47,7 @@ TEST_P(Endurance, AHundredJobsKeepTheMemoryFlatAndTheHash) {
   for (int n = 0; n < 100; ++n) ASSERT_EQ(run(n), hash);
   // One volume is 2.5 MiB.
   RecordProperty("resident_growth_kib", static_cast<int>((resident_bytes() - resident) / 1024));
-#ifndef RECON_SANITIZED  // which holds freed memory back, and finds leaks by itself
+#ifndef RECON_SANITIZED  // The sanitizer holds freed memory back, and finds leaks by itself.
   EXPECT_LT(resident_bytes() - resident, 8 * kMiB);
 #endif
   EXPECT_EQ(device().free_device_memory(), device);

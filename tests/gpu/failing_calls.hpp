@@ -8,13 +8,13 @@
 
 namespace recon::test {
 
-/// Makes the nth call from now fail, counted from 1 over all threads. 0 makes none.
+/// Makes the nth call from now fail, counted from 1 over all threads. With 0, none fails.
 void fail_cuda_call(Index n);
 
-/// The function that was made to fail since; empty if there were fewer calls.
+/// Returns the function that has been made to fail since then, or an empty string if there were fewer calls.
 std::string failed_cuda_call();
 
-/// Whether a function only gives something back. It still does so when it is made to fail.
+/// Returns whether a function only releases something. It still does so when it is made to fail.
 bool releases(std::string_view function);
 
 }  // namespace recon::test

@@ -21,7 +21,7 @@ class CudaFaults : public ::testing::Test {
   }
   void TearDown() override { fail_cuda_call(0); }
 
-  /// The error's message, or nothing if the job was done.
+  /// Returns the error's message, or nothing if the job was done.
   std::string attempt() {
     try {
       app::JobObserver observer;
@@ -69,7 +69,7 @@ class CudaFaults : public ::testing::Test {
 };
 
 TEST_F(CudaFaults, EachCallOfFdkMayFail) {
-  job.runs = 1;  // with poison
+  job.runs = 1;  // This turns the poison on.
   fail_each_call({"volume.size=[20,20,150]", "volume.voxel_mm=[0.4,0.4,0.04]"});
 }
 

@@ -17,7 +17,7 @@ class Accuracy : public OnEachDevice {
     const Volume volume = run(device(), scene);
     std::vector<float> reference = reference_fdk(scene, volume.grid);
     for (std::size_t n = 0; n < reference.size(); ++n) {
-      if (volume.voxels[n] == 0) reference[n] = 0;  // masked
+      if (volume.voxels[n] == 0) reference[n] = 0;  // The voxel is masked.
     }
     EXPECT_GT(volume.result.statistics.finite(), volume.grid.voxels() / 4);
     const double distance = relative_l2(volume.voxels, reference);
@@ -59,7 +59,7 @@ TEST_P(Accuracy, MatchesTheReferenceAtEveryVoxelSize) {
   Scene scene;
   scene.resize({96, 160});
   scene.angles_deg = even_angles(12, 30, 7);
-  // From a fifth of a pixel to five pixels, which takes every path of both kernels.
+  // The voxels range from a fifth of a pixel to five pixels, which takes every path of both kernels.
   for (const double voxel : {0.07, 0.13, 0.19, 0.27, 0.38, 0.46, 0.53, 0.6, 0.8, 0.9, 1.7}) {
     SCOPED_TRACE(voxel);
     const auto count = [&](double length_mm, Index most) {
@@ -217,7 +217,7 @@ TEST_P(Accuracy, AgreesWithTheCpuOnAnAwkwardScan) {
   scene.size = {45, 70};
   scene.circle = {70, 150, {1, 0.9}, 11.2, 30, 1.7};
   scene.angles_deg = even_angles(150, 2.4);
-  scene.phantom_radius_mm = 18;  // cut off at the wide side too
+  scene.phantom_radius_mm = 18;  // The phantom is cut off at the wide side too.
   scene.detector = SimulatedDetector{};
   scene.volume.mask = false;
   const Acquisition scan = scene.scan();

@@ -16,7 +16,7 @@ class Axis : public ::testing::Test {
     scene.rays = 2;
   }
 
-  /// A scan whose axis lies so far from the middle, but whose geometry does not say so.
+  /// Returns a scan whose axis is off by `truth`, which its geometry does not state.
   [[nodiscard]] Acquisition scan_with(AxisChange truth, const Phantom& phantom = rod_phantom(11)) const {
     Scene real = scene;
     real.circle.axis_column_px += truth.columns;

@@ -17,7 +17,7 @@ class Beads : public ::testing::Test {
     truth = {60, 126, {0.25, 0.25}, 139.3, 118.6, 1.2, 4, -2};
   }
 
-  /// Six beads in a plastic rod.
+  /// Returns a scan of six beads in a plastic rod.
   [[nodiscard]] Acquisition scan() const {
     std::vector<Solid> solids{{Shape::cylinder, {}, {Vec3{12, 0, 0}, Vec3{0, 12, 0}, Vec3{0, 0, 40}}, 0.004}};
     for (int n = 0; n < 6; ++n) solids.push_back(Solid::ball(place(n), 0.7, 1));

@@ -22,7 +22,7 @@ class Correction : public OnEachDevice {
     scene.volume.size = {56, 56, 24};
   }
 
-  /// The phantom, or the scene's, as intensities in floats.
+  /// Returns a scan of the given phantom, or else of the scene's, as intensities in floats.
   [[nodiscard]] Acquisition clean(const std::optional<Phantom>& phantom = {}) const {
     Acquisition scan = scene.scan_of(phantom.value_or(scene.phantom()));
     scan = edited(scan, [](Place, float integral) { return kOpenBeam * std::exp(-integral); });
@@ -35,13 +35,13 @@ class Correction : public OnEachDevice {
     return run(device(), Scan(scan, corrections), scene.setup());
   }
 
-  /// The relative error against the volume of `truth`.
+  /// Returns the relative error against the volume of `truth`.
   [[nodiscard]] double error(const Acquisition& scan, const Corrections& corrections,
                              const Acquisition& truth) const {
     return relative_l2(volume(scan, corrections).voxels, volume(truth).voxels);
   }
 
-  /// One image of the detector's size.
+  /// Returns one image of the detector's size.
   [[nodiscard]] std::shared_ptr<const ProjectionSource> image(
       const std::function<float(Place)>& value) const {
     Acquisition one = scene.scan_of(Phantom({}));
@@ -69,7 +69,7 @@ Warnings hardening_warnings(const Acquisition& scan) {
   return context.warnings();
 }
 
-/// From -1 to 1, and the same in every view.
+/// Returns a value from -1 to 1 for each pixel, which is the same in every view.
 float pattern(Place at) {
   static const std::vector<float> values = [] {
     std::mt19937 random;
@@ -238,7 +238,7 @@ TEST_P(Correction, HardeningIsMeasuredInOneMaterial) {
   scene.resize({96, 48});
   const Acquisition truth = clean(Phantom(
       {Solid::ball({1, 0, 0}, 13, 0.07), Solid::ball({5, 3, 0}, 2.5, 0), Solid::ball({-4, -5, 1}, 2, 0)}));
-  // Two energies, whose mean attenuation is the true one.
+  // The beam has two energies, whose mean attenuation is the true one.
   const Acquisition scan = edited(truth, [](Place, float value) {
     return kOpenBeam / 2 * (std::pow(value / kOpenBeam, 1.5F) + std::pow(value / kOpenBeam, 0.5F));
   });
@@ -256,8 +256,8 @@ TEST_P(Correction, HardeningIsMeasuredInOneMaterial) {
 TEST_P(Correction, PaganinRemovesTheFringesOfPropagation) {
   const Acquisition truth = clean();
   const Corrections paganin = only("paganin", 2.5e5);
-  // delta / beta * wavelength * distance / (4 pi), in pixels of 0.5 mm at the sample, with half of 100 mm to
-  // go.
+  // This is delta / beta * wavelength * distance / (4 pi), in pixels of 0.5 mm at the sample. The effective
+  // distance is half of 100 mm.
   const auto square = static_cast<float>(2.5e5 * (1.23984e-6 / 25) * 50 / (4 * kPi) / 0.25);
   const Acquisition scan = edited(truth, [&](Place at, float value) {
     const auto near = [&](Index across, Index down) {

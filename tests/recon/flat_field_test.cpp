@@ -23,7 +23,7 @@ Acquisition counted_scan() {
   return scene.scan();
 }
 
-/// Air at 1000 with noise of 30, and a sample over most of the detector.
+/// Returns a scan with air at 1000, noise of 30, and a sample over most of the detector.
 Acquisition scan_without_references() {
   Acquisition scan = counted_scan();
   scan.flats = scan.darks = nullptr;

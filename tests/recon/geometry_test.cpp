@@ -133,11 +133,12 @@ TEST(FieldOfView, TheDefaultVolumeCoversIt) {
   Scene scene;
   scene.circle.central_row_px = 19.5;
   const VolumeGrid grid = scene.setup().grid;
-  EXPECT_THAT(grid.size, ElementsAre(64, 64, 48));  // 2 * 100 * sin(atan(32 / 200)) = 31.6 mm
+  // The field of view is 2 * 100 * sin(atan(32 / 200)) = 31.6 mm across.
+  EXPECT_THAT(grid.size, ElementsAre(64, 64, 48));
   EXPECT_THAT(grid.voxel_mm, ::testing::Each(::testing::DoubleNear(0.5, 1e-12)));
   EXPECT_TRUE(near(grid.center_mm, {0, 0, -2}));
 
-  scene.circle.axis_column_px = 7.5;  // half fan: 56 pixels on the wide side
+  scene.circle.axis_column_px = 7.5;  // This is a half fan with 56 pixels on the wide side.
   EXPECT_EQ(scene.setup().grid.size[0], 108);
 }
 

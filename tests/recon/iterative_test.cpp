@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array kIterativeMethods{Algorithm::sirt, Algorithm::os_sart, Algorithm::cgls, Algorithm::tv};
 
-/// Voxels of 0.8 mm, and a ball that every view sees whole.
+/// Returns a scene with voxels of 0.8 mm, and a ball that every view sees whole.
 Scene small_scene(int views) {
   Scene scene;
   scene.resize({40, 40});
@@ -44,7 +44,7 @@ class Iterative : public OnEachDevice, protected Observer {
     if (on_iteration) on_iteration(iteration);
   }
 
-  /// The worst mean of any slice or any ring in a plain rod, as a share of its attenuation.
+  /// Returns the worst mean of any slice or any ring in a plain rod, as a share of its attenuation.
   static double worst_level(const Volume& volume, double radius_mm, double attenuation) {
     const VolumeGrid& grid = volume.grid;
     std::map<Index, std::array<double, 2>> groups;
@@ -94,7 +94,7 @@ TEST_P(Iterative, TheResidualOfCglsOnlyFallsForAnySizeOfVoxel) {
     EXPECT_TRUE(std::ranges::is_sorted(found.residuals, [](double later, double earlier) {
       return later > earlier * (1 + 1e-6);
     })) << voxel;
-    EXPECT_LT(found.residual, 0.025) << voxel;  // large voxels cannot draw the edges
+    EXPECT_LT(found.residual, 0.025) << voxel;  // Large voxels cannot draw the edges.
   }
 }
 

@@ -12,7 +12,7 @@
 namespace recon::test {
 namespace {
 
-/// Upright, tilted, helical, steep, and with one row.
+/// Returns five scenes: upright, tilted, helical, steep, and with one row.
 std::vector<Scene> projector_scenes() {
   std::vector<Scene> scenes(5);
   for (Scene& scene : scenes) scene.angles_deg = even_angles(21, 17, 4);
@@ -35,7 +35,9 @@ class Projectors : public OnEachDevice {
   struct Pair {
     std::vector<float> forward;
     std::vector<float> back;
-    double mismatch = 0;  ///< of the two ways to get one dot product, over the geometric mean of their bounds
+    /// This is the difference between the two ways to get one dot product, over the geometric mean of their
+    /// bounds.
+    double mismatch = 0;
   };
 
   /// `pieces` are the planes of a slab and the views of a batch, or zeros for one of each.
@@ -63,7 +65,7 @@ class Projectors : public OnEachDevice {
     const std::vector<float> voxels = noise(projection.volume);
     const std::vector<float> pixels = noise(projection.views);
     Pair pair{pixels, voxels};
-    // The results' places hold noise too, which must be replaced.
+    // The buffers for the results hold noise too, which must be overwritten.
     float* projected = copy_of(pixels);
     float* spread = copy_of(voxels);
     projector->forward(copy_of(voxels), {0, projection.views.planes}, projected);

@@ -1,4 +1,4 @@
-// Properties that must hold for inputs drawn at random. --gtest_random_seed=N draws others.
+// These properties must hold for inputs drawn at random. --gtest_random_seed=N draws others.
 
 #include <nlohmann/json.hpp>
 #include <random>
@@ -17,7 +17,7 @@ namespace {
 
 class Property : public ::testing::Test {
  protected:
-  /// Until one fails, whose number is then named.
+  /// Runs the cases until one fails, and names its number.
   static void for_cases(int count, const std::function<void()>& check) {
     for (int n = 0; n < count && !HasFailure(); ++n) {
       SCOPED_TRACE(fmt::format("case {}", n));
@@ -93,7 +93,7 @@ class Property : public ::testing::Test {
   std::mt19937_64 random_{static_cast<std::uint64_t>(GTEST_FLAG_GET(random_seed))};
 };
 
-/// Of any scale and sign.
+/// Returns the view's projection matrix, multiplied by a `scale` of either sign.
 ViewNumbers matrix_of(const Geometry& geometry, const View& view, double scale) {
   const Vec3 first = geometry.pixel(view, 0, 0) - view.source;
   const std::array rows{cross(view.row_step, first), cross(first, view.column_step),
@@ -205,7 +205,7 @@ TEST_F(Property, AScanFileAndItsOverridesGiveTheSettingsBack) {
         io::settings_from_json(changed);
         document = std::move(changed);
       } catch (const InputError&) {
-        continue;  // not a value of that key
+        continue;  // That key does not take this value.
       }
     }
     const io::ScanSettings settings = io::settings_from_json(document);

@@ -18,7 +18,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
 
-/// The message of the error that `action` throws. Another type of error fails the test.
+/// Returns the message of the error that `action` throws. Another type of error fails the test.
 template <class Expected = InputError>
 std::string error_of(const std::function<void()>& action) {
   try {

@@ -1,4 +1,4 @@
-// A library for LD_PRELOAD that makes one of a program's calls on files go wrong.
+// This library for LD_PRELOAD makes one of a program's calls on files go wrong.
 //
 //   FAULT_CALLS  which functions count, such as "pwrite rename"
 //   FAULT_UNDER  only calls on paths that hold this text count
@@ -8,11 +8,10 @@
 //   FAULT_LOG    a file that is made when it strikes
 //   FAULT_TRACE  a file that gets a line for each call that counts
 //   FAULT_DISK   "plain" for a disk without links or nameless files, such as a stick; "smb" for one whose
-//   locks
-//                are mandatory too, so that no other descriptor reaches what flock() has locked
+//                locks are mandatory too, so that no other descriptor reaches what flock() has locked
 //   FAULT_NODE   replaces the machine's name, for the program alone
 
-// The C library would otherwise define open() in its header.
+// Fortification is off because the C library would otherwise define open() in its header.
 #undef _FORTIFY_SOURCE
 
 #include <dlfcn.h>
@@ -58,7 +57,7 @@ int fail_with(int error) {
 
 bool has_links() { return setting("FAULT_DISK").empty(); }
 
-/// Whether a share would refuse to let a new descriptor use the file.
+/// Returns whether a share would refuse to let a new descriptor use the file.
 bool is_barred(int file) {
   if (setting("FAULT_DISK") != "smb") return false;
   if (flock(file, LOCK_SH | LOCK_NB) != 0) return true;
@@ -66,7 +65,7 @@ bool is_barred(int file) {
   return false;
 }
 
-/// What the call returns: `success` if it is lost, or else what `real` gives.
+/// Returns `success` if the call is lost, and otherwise what `real` gives.
 template <class Result, class Real>
 Result intercept(std::string_view call, std::string_view path, Result success, const Real& real) {
   constexpr auto kAbsent = std::string_view::npos;
@@ -92,7 +91,7 @@ Result intercept(std::string_view call, std::string_view path, Result success, c
   if (fault.starts_with("remove")) unlinkat(AT_FDCWD, std::string(argument).c_str(), 0);
   if (fault.starts_with("signal")) {
     kill(getpid(), number_in(argument));
-    usleep(20000);  // so that it is heard at this stage
+    usleep(20000);  // The pause lets the signal be handled at this stage.
   }
   return real();
 }

@@ -7,12 +7,12 @@
 namespace recon::test {
 
 struct Outcome {
-  int status = 0;  ///< 128 + the signal, if one ended the process
+  int status = 0;  ///< If a signal ended the process, this is 128 + its number.
   std::string out;
   std::string err;
 };
 
-/// A running program, found on the PATH if its name has no slash.
+/// Runs a program, which is found on the PATH if its name has no slash.
 class Process {
  public:
   explicit Process(std::vector<std::string> command);
@@ -20,7 +20,7 @@ class Process {
   Process(const Process&) = delete;
   Process& operator=(const Process&) = delete;
 
-  /// False if a minute passes first.
+  /// Returns false if a minute passes first.
   [[nodiscard]] bool wait_for_error_text(std::string_view text) const;
   void signal(int number) const;
   Outcome wait();
@@ -30,7 +30,7 @@ class Process {
   pid_t id_ = -1;
 };
 
-/// The program that was built with the tests.
+/// Returns the program that was built with the tests.
 std::string recon_program();
 
 Outcome recon(std::vector<std::string> arguments);

@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kHalfTurn = std::numbers::pi;
 
-/// The natural cubic spline through six samples at -2 to 3, at 0 <= t < 1.
+/// Evaluates the natural cubic spline through six samples at -2 to 3, at 0 <= t < 1.
 double spline(const std::array<double, 6>& y, double t) {
   std::array<double, 6> curvature{};
   for (int sweep = 0; sweep < 16; ++sweep) {
@@ -34,7 +34,8 @@ double sample(const std::vector<float>& image, ImageSize size, double column, do
   return spline(lines, row - std::floor(row));
 }
 
-/// A view on a level lattice in the detector's plane. `a` runs across and `b` up, in mm from the central ray.
+/// Holds a view on a level grid in the detector's plane. `a` runs across and `b` up, in mm from the central
+/// ray.
 class FilteredView {
  public:
   FilteredView(const Scene& scene, const std::vector<float>& image)

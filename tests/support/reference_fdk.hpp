@@ -4,8 +4,9 @@
 
 namespace recon::test {
 
-/// FDK from the textbook, in double precision and with direct convolution. It shares no code with the engine.
-/// The scene must be an even full turn of line integrals, with the Ram-Lak filter and air at both sides.
+/// Computes FDK from the textbook, in double precision and with direct convolution. It shares no code with
+/// the engine. The scene must be an even full turn of line integrals, with the Ram-Lak filter and air at both
+/// sides.
 std::vector<float> reference_fdk(const Scene& scene, const VolumeGrid& grid);
 
 }  // namespace recon::test

@@ -14,7 +14,8 @@ namespace recon::test {
 
 std::vector<double> even_angles(int count, double step_deg, double first_deg = 0);
 
-/// A circular scan of the ball phantom. As it stands, the field of view is 31 mm across and a voxel 0.5 mm.
+/// Describes a circular scan of the ball phantom. By default the field of view is 31 mm across and a voxel
+/// 0.5 mm.
 struct Scene {
   ImageSize size{64, 48};
   CircularScan circle{100, 200, {1, 1}, 31.5, 23.5, 0};
@@ -36,7 +37,7 @@ struct Scene {
   [[nodiscard]] FdkSetup setup() const { return set_up_fdk(geometry(), orbit(), volume, options); }
 };
 
-/// Images in memory, which a test may change.
+/// Holds images in memory, which a test may change.
 class EditableSource final : public MemorySource {
  public:
   /// Reads all of another source.
@@ -68,7 +69,7 @@ struct Place {
   Index row;
 };
 
-/// A copy of a scan of floats, with each pixel changed.
+/// Returns a copy of a scan of floats, with each pixel changed.
 Acquisition edited(Acquisition scan, const std::function<float(Place, float)>& change);
 
 struct Volume {
@@ -97,7 +98,8 @@ Volume run(const Device& device, const Acquisition& scan, const FdkSetup& setup,
            const Worker& budget = budget_of(kPlentyOfMemory), std::optional<std::uint8_t> poison = 0xFF);
 Volume run(const Device& device, const Scene& scene);
 
-/// Against the phantom, as shares of its body's attenuation, inside the body and away from edges.
+/// Holds the errors against the phantom, as shares of its body's attenuation, inside the body and away from
+/// edges.
 struct Errors {
   double bias = 0;
   double rms = 0;

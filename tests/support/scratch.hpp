@@ -11,7 +11,7 @@ namespace recon::test {
 
 namespace fs = std::filesystem;
 
-/// A temporary folder.
+/// Makes a temporary folder, and removes it afterwards.
 class Scratch {
  public:
   Scratch();
@@ -24,7 +24,7 @@ class Scratch {
 
   /// Makes the folders on the way, and returns the file's path.
   fs::path write(const fs::path& name, std::string_view bytes) const;  // NOLINT(modernize-use-nodiscard)
-  /// What is directly inside, sorted.
+  /// Returns the names of what is directly inside, sorted.
   [[nodiscard]] std::vector<std::string> names() const;
   /// Simulates a small scan with a flat and a dark into the sub-folder "scan", and returns that.
   [[nodiscard]] fs::path small_scan() const;
@@ -42,7 +42,7 @@ std::string bytes_of(const std::vector<Value>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Value)};
 }
 
-/// The checkout: where it was when the tests were built, or else the working folder.
+/// Returns the checkout: where it was when the tests were built, or else the working folder.
 fs::path source_folder();
 
 }  // namespace recon::test

@@ -32,7 +32,7 @@ App::App() {
     }
     const auto step = std::move(dialog_steps_.front());
     dialog_steps_.erase(dialog_steps_.begin());
-    // From another event, so that this timer still sees a dialog that the step opens.
+    // The step runs from another event, so that this timer still sees a dialog that the step opens.
     QMetaObject::invokeMethod(dialog, [=] { step(*dialog); }, Qt::QueuedConnection);
   });
   dialog_watch_.start(50);
@@ -190,7 +190,7 @@ QImage App::screenshot(const QString& name) const {
 int App::grey_at(const QString& name, double across, double up) const {
   constexpr double kPhantomRadiusVoxels = 17.85;
   const ImageSize size = view(name).frame().size;
-  // From the screen's own right and up, so that a flipped picture fails.
+  // Positions follow the screen's own right and up, so that a flipped picture fails.
   const QRectF shown = QRectF(view(name).to_widget({-0.5, -0.5}),
                               view(name).to_widget({static_cast<double>(size.columns) - 0.5,
                                                     static_cast<double>(size.rows) - 0.5}))

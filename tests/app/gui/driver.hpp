@@ -31,14 +31,14 @@ class App : public ::testing::Test {
     return *found;
   }
   [[nodiscard]] gui::ImageView& view(const QString& name) const { return find<gui::ImageView>(name); }
-  /// A label's text; empty if it is hidden.
+  /// Returns a label's text, or an empty string if it is hidden.
   [[nodiscard]] std::string words(const QString& name) const;
   [[nodiscard]] gui::Workspace& workspace() const { return window->workspace(); }
 
   /// Throws, naming `what`, after half a minute.
   static void wait_for(const char* what, const std::function<bool()>& holds);
   void wait_for_preview() const;
-  /// Until nothing is running, loading or being compared.
+  /// Waits until nothing is running, loading or being compared.
   void wait_for_rest() const;
 
   void click(const QString& name) const;
@@ -46,7 +46,7 @@ class App : public ::testing::Test {
   /// Replaces a field's text, and presses Enter.
   void type(const QString& name, const QString& text) const;
   void choose(const QString& name, const QString& item) const;
-  /// Between positions in a view's picture.
+  /// Drags between positions in a view's picture.
   void drag(const QString& name, QPointF from, QPointF to) const;
   void reconstruct() const;
   /// Types the four numbers that the small scan's bare images need.
@@ -59,13 +59,13 @@ class App : public ::testing::Test {
   void answer_with_file(const fs::path& file);
   void answer_with_button(const QString& text);
   void expect_question(const std::string& about, QMessageBox::StandardButton answer);
-  /// Until every step has had its dialog, and that has closed.
+  /// Waits until every step has had its dialog, and that has closed.
   void wait_for_dialogs() const;
 
-  /// What is on the screen where the widget is.
+  /// Returns what is on the screen where the widget is.
   [[nodiscard]] QImage screenshot(const QString& name) const;
-  /// The grey on the screen at a point of the small scan's phantom, given in units of its radius along the
-  /// view's axes.
+  /// Returns the grey on the screen at a point of the small scan's phantom, given in units of its radius
+  /// along the view's axes.
   [[nodiscard]] int grey_at(const QString& name, double across, double up) const;
 
   /// Puts a shell script in the place of `recon`. The real one is "$recon" there.

@@ -90,7 +90,7 @@ TEST_F(Export, TheSurfaceIsClosedFacesOutAndEnclosesTheVoxelsAboveTheThreshold) 
   const app::OpenVolume& volume = *workspace().viewer.volume();
   const VolumeGrid& grid = volume.grid();
   const float threshold = std::ranges::max(volume.reduced()) / 4;
-  constexpr Index kFirstX = 14;  // through the sample
+  constexpr Index kFirstX = 14;  // This cuts through the sample.
   export_as(folder / "part", {{"Format", "STL surface"},
                               {"Threshold", QString::number(threshold)},
                               {"First x", QString::number(kFirstX)}});

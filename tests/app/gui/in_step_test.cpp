@@ -41,7 +41,7 @@ TEST_F(InStep, NothingOfOneScanStaysInTheFieldsOfTheNext) {
   choose("Sample turns", "anticlockwise");
   click("Closed arc");
   click("More settings");
-  type("projections.image_size_px", "40");  // one of two numbers, which is not yet a setting
+  type("projections.image_size_px", "40");  // This is one of two numbers, so it is not yet a setting.
   answer_with_button("Discard");
   drop(folder / "bare");
   EXPECT_EQ(words("Summary").find("voxels"), std::string::npos);

@@ -18,7 +18,7 @@ class ManyScans : public App {
  protected:
   ManyScans() { gui::preset_folder().removeRecursively(); }
 
-  /// The small scan, as a Nikon scanner describes it.
+  /// Writes the small scan, as a Nikon scanner describes it.
   [[nodiscard]] fs::path nikon_scan(const std::string& name) const {
     const fs::path copy = folder / "day" / name;
     copy_bare(copy);
@@ -50,7 +50,7 @@ class ManyScans : public App {
     wait_for_rest();
   }
 
-  /// The small scan's images alone.
+  /// Copies only the small scan's images.
   void copy_bare(const fs::path& to) const {
     fs::create_directories(to);
     fs::copy(scan, to);

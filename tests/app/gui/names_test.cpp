@@ -64,7 +64,7 @@ TEST_P(OddFolder, CanBeOpenedReconstructedExportedAndQueued) {
   gui::preferences::kSaveFolder.set(folder.path().c_str());
   on_dialog([](QWidget& dialog) { dialog.findChild<QComboBox*>("Format")->setCurrentText("TIFF series"); });
   answer_with_button("Export");
-  answer_with_button("Save");  // under the suggested name
+  answer_with_button("Save");  // This accepts the suggested name.
   press("Ctrl+E");
   wait_for_rest();
   EXPECT_EQ(words("Error"), "");

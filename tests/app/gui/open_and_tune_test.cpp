@@ -108,7 +108,7 @@ TEST_F(App, ThePreviewIsCoarseThenTheVolumesOwnSlice) {
   EXPECT_LT(grey_at("Preview", -0.2, 0.5) + 40, grey_at("Preview", -0.2, -0.5));
   EXPECT_LT(grey_at("Preview", -0.2, 0.5) + 40, grey_at("Preview", 0.2, 0.5));
 
-  // A burst of edits, of which only the last may show.
+  // Only the last of this burst of edits may show.
   click("geometry.axis_tilt_deg");
   for (int step = 0; step < 20; ++step) press("Up");
   choose("Plane", "xz");

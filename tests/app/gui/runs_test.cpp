@@ -82,7 +82,7 @@ TEST_F(AppRuns, EachIsComparedWithTheOneBefore) {
   pick(2, Qt::ControlModifier);
   EXPECT_EQ(words("Verdict"), "Identical");
   EXPECT_THAT(words("Readout"), HasSubstr("Run 2"));
-  click("Check");  // with that run's settings, not the present ones
+  click("Check");  // The check uses that run's settings, not the present ones.
   wait_for_rest();
   EXPECT_EQ(words("Verdict"), "Identical");
 }
@@ -116,7 +116,7 @@ TEST_F(AppRuns, ADifferenceWithTheSameSettingsIsAnAlarmThatCanBeTraced) {
 }
 
 TEST_F(AppRuns, TheCpuCanBeHeldAgainstAGpuOrAFile) {
-  // A "GPU" that is the CPU, but for the lowest byte of one voxel.
+  // This "GPU" is the CPU, except for the lowest byte of one voxel.
   wrap_program(R"(
 if [ "$1" = devices ]; then
   echo '{"devices": [{"name": "cpu", "kind": "a", "usable": true}, {"name": "cuda:0", "kind": "b", "usable": true}]}'

@@ -15,7 +15,7 @@ class AppWithVolume : public App {
     reconstruct();
   }
 
-  /// The mean place of what is bright in the 3D view, from its middle, right and up; and how much there is.
+  /// A blob is what is bright in the 3D view. Its centre is measured right and up from the view's middle.
   struct Blob {
     QPointF center;
     double pixels = 0;
@@ -24,7 +24,7 @@ class AppWithVolume : public App {
     const QImage shown = screenshot("3D view");
     Blob blob;
     for (int y = 0; y < shown.height(); ++y) {
-      for (int x = shown.width() / 4; x < shown.width(); ++x) {  // the compass is in the first quarter
+      for (int x = shown.width() / 4; x < shown.width(); ++x) {  // The compass is in the first quarter.
         if (qGray(shown.pixel(x, y)) < 60) continue;
         blob.center += QPointF(x - shown.width() / 2.0, shown.height() / 2.0 - y);
         ++blob.pixels;
@@ -91,7 +91,7 @@ TEST_F(AppWithVolume, TheRulerAndTheBoxMeasure) {
   EXPECT_NEAR(result.last_x, 38 * 0.25, 0.05);
   EXPECT_NEAR(result.values.front(), 0, 0.02);
   EXPECT_NEAR(std::accumulate(&result.values[10], &result.values[30], 0.0) / 20, 0.8 / 4.463,
-              0.01);  // the body's attenuation
+              0.01);  // That is the body's attenuation.
 
   press("B");
   wait_for("the box tool", [&] { return result.title.contains("Drag a box"); });
@@ -131,7 +131,7 @@ TEST_F(App, AVolumeLargerThanMemoryShowsFullSlicesFromDisk) {
 }
 
 TEST_F(App, ACutFaceShowsTheSlicesGreyValues) {
-  // A noisy block in air, with a denser half at low x.
+  // The volume is a noisy block in air, with a denser half at low x.
   constexpr int kEdge = 32;
   std::mt19937 random(1);
   std::uniform_real_distribution<float> noise(-0.02F, 0.02F);

@@ -29,7 +29,7 @@ TEST_F(AppWindow, EscLeavesAFilledViewAndAsksBeforeItStopsARun) {
 }
 
 TEST_F(AppWindow, EveryButtonOfARunFitsOnFullHdAtAScaleOfTwo) {
-  constexpr QSize kRoom(960, 480);  // less a title bar and a task bar
+  constexpr QSize kRoom(960, 480);  // A title bar and a task bar take the rest.
   open_scan();
   choose("reconstruction.method", "sirt");
   type("reconstruction.iterations", "100000");

@@ -18,6 +18,8 @@ set_source_files_properties(images/itk.cpp images/nrrd.cpp images/picture_writer
 add_library(recon_io_settings OBJECT)
 add_folders(recon_io_settings scan scanners text)
 target_compile_options(recon_io_settings PRIVATE -O1)
+target_precompile_headers(recon_io REUSE_FROM recon_engine)
+precompile(recon_io_settings nlohmann/json.hpp)
 target_sources(recon_io PRIVATE $<TARGET_OBJECTS:recon_io_settings>)
 
 foreach(target recon_io recon_io_settings)

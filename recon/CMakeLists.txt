@@ -7,6 +7,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(recon_engine STATIC ${cpu_sources})
 add_folders(recon_engine analytic calibration core corrections geometry iterative phantom pipeline projections projectors volume)
+precompile(recon_engine)
 target_include_directories(recon_engine PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(recon_engine
   PUBLIC fmt::fmt
@@ -17,7 +18,7 @@ target_compile_definitions(recon_engine PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"
 )
 if(RECON_SANITIZE STREQUAL "thread")
-  set_source_files_properties(core/threads.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+  compile_alone(-fno-sanitize=thread core/threads.cpp)
 endif()
 # Without this, each complex product in the FFT checks for NaN.
-set_source_files_properties(corrections/paganin.cpp cpu/row_filter.cpp PROPERTIES COMPILE_OPTIONS -fcx-limited-range)
+compile_alone(-fcx-limited-range corrections/paganin.cpp cpu/row_filter.cpp)

@@ -5,7 +5,7 @@ find_package(TIFF REQUIRED)
 
 # Optimising the tests would take longer than running them. Only the arithmetic of their helpers is worth it.
 add_compile_options(-O0)
-set_source_files_properties(support/reference_fdk.cpp support/scene.cpp PROPERTIES COMPILE_OPTIONS -O2)
+compile_alone(-O2 support/reference_fdk.cpp support/scene.cpp)
 
 add_library(recon_test_support STATIC support/process.cpp support/reference_fdk.cpp support/scene.cpp support/scratch.cpp)
 target_link_libraries(recon_test_support PUBLIC recon_core GTest::gmock)
@@ -30,13 +30,16 @@ endif()
 
 file(GLOB test_sources CONFIGURE_DEPENDS app/*.cpp io/*.cpp recon/*.cpp)
 add_executable(recon_tests ${test_sources})
+precompile(recon_tests gmock/gmock.h nlohmann/json.hpp)
 target_include_directories(recon_tests SYSTEM PRIVATE ${ITK_INCLUDE_DIRS})
 target_link_libraries(recon_tests PRIVATE
   recon_test_support GTest::gtest_main hwy::hwy ITKIOMeta ITKIONIFTI ITKIONRRD ITKIOPNG TIFF::TIFF
 )
 if(RECON_CUDA)
-  target_sources(recon_tests PRIVATE gpu/failing_calls.cpp gpu/faults_test.cpp gpu/runtime_test.cpp)
-  target_link_libraries(recon_tests PRIVATE CUDA::cudart_static CUDA::cufft)
+  # These lie apart so that the other tests compile alike with and without CUDA, and come from the compiler's cache.
+  add_library(recon_gpu_tests OBJECT gpu/failing_calls.cpp gpu/faults_test.cpp gpu/runtime_test.cpp)
+  target_link_libraries(recon_gpu_tests PRIVATE recon_test_support CUDA::cudart_static CUDA::cufft)
+  target_link_libraries(recon_tests PRIVATE recon_gpu_tests)
   include(gpu/wrap_calls.cmake)
 endif()
 add_dependencies(recon_tests recon)
@@ -47,6 +50,7 @@ if(RECON_APP)
   file(GLOB gui_sources CONFIGURE_DEPENDS app/gui/*.cpp)
   add_executable(recon_app_tests ${gui_sources})
   target_link_libraries(recon_app_tests PRIVATE recon_gui recon_test_support Qt6::Test Qt6::Widgets)
+  target_precompile_headers(recon_app_tests REUSE_FROM recon_gui)
   add_dependencies(recon_app_tests programs)
   add_test(NAME recon_app_tests COMMAND ${PROJECT_SOURCE_DIR}/resources/scripts/on-virtual-display $<TARGET_FILE:recon_app_tests>)
   set_tests_properties(recon_app_tests PROPERTIES SKIP_RETURN_CODE 77)

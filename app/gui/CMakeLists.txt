@@ -65,10 +65,13 @@ vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
 target_compile_options(recon_gui PRIVATE -O0)
 # In a batch, the compiler takes each file for a header.
 target_compile_options(recon_gui PRIVATE -Wno-subobject-linkage)
-set_source_files_properties(render/surface.cpp widgets/image_view.cpp PROPERTIES COMPILE_OPTIONS -O2)
+compile_alone(-O2 render/surface.cpp widgets/image_view.cpp)
+precompile(recon_gui nlohmann/json.hpp QApplication QComboBox QDialog QFileDialog QLabel QLineEdit QPainter QPushButton)
 
 add_executable(recon-app installation.cpp main.cpp)
 target_link_libraries(recon-app PRIVATE recon_gui)
+target_compile_options(recon-app PRIVATE -O0)
+target_precompile_headers(recon-app REUSE_FROM recon_gui)
 # Where an installed tree has it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/recon)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/demo ${PROJECT_BINARY_DIR}/share/recon/demo SYMBOLIC)

@@ -12,3 +12,17 @@ function(add_folders target)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${batch})
   endforeach()
 endfunction()
+
+# precompile(TARGET [HEADER...]) parses the standard library, fmt and these headers once for all of a target's files.
+# Only other people's headers belong here, since a change to one rebuilds the whole target.
+function(precompile target)
+  set(headers algorithm array atomic chrono cmath filesystem fmt/format.h fmt/ranges.h fstream functional map memory
+              mutex numeric optional ranges set span stop_token string thread vector ${ARGN})
+  list(TRANSFORM headers REPLACE ".+" "<\\0>")
+  target_precompile_headers(${target} PRIVATE ${headers})
+endfunction()
+
+# compile_alone(OPTION FILE...) gives files an option of their own, which a precompiled header could not share.
+function(compile_alone option)
+  set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS ${option} SKIP_PRECOMPILE_HEADERS ON)
+endfunction()

@@ -26,6 +26,14 @@ inline constexpr Index kMostKeys = 1000;
 /// Some programs write a few for each image.
 inline constexpr Index kMostHeaderKeys = 30'000;
 
+inline constexpr Index kMostDicomElements = 1'000'000;
+/// An element that is out of order costs DCMTK a search through those before it.
+inline constexpr Index kMostDicomFlaws = 10'000;
+
+/// A step of a trial may take this much of the processor's time, and add this much memory.
+inline constexpr Index kMostTrialSeconds = 4;
+inline constexpr Index kMostTrialBytes = 300 * kMiB;
+
 /// The most that deflate, and LZW as TIFF has it, can shrink their data.
 inline constexpr Index kDeflateRatio = 1032;
 inline constexpr Index kLzwRatio = 4096;

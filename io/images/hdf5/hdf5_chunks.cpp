@@ -3,8 +3,9 @@
 #include <array>
 #include <cmath>
 
-#include "io/images/hdf5/hdf5_id.hpp"
+#include "io/images/hdf5/hdf5_library.hpp"
 #include "io/images/hdf5/hdf5_parts.hpp"
+#include "io/system/input_file.hpp"
 #include "io/system/limits.hpp"
 
 namespace recon::io {
@@ -14,7 +15,7 @@ namespace {
 constexpr Index kMostChunkCacheBytes = 1024 * kMiB;
 constexpr Index kMostCachedChunks = 1 << 16;
 
-/// Frames, rows and columns. The chunk is all zeros unless this is a stack of numbers in chunks.
+/// The axes are frames, rows and columns. The chunk is all zeros unless this is a stack of numbers in chunks.
 struct StackShape {
   std::array<hsize_t, 3> size{1, 1, 1};
   std::array<hsize_t, 3> chunk{};
@@ -33,7 +34,7 @@ struct StackShape {
 void ChunkCache::add(hid_t part) {
   const auto [size, chunk] = StackShape(part);
   if (chunk[0] < 2) return;
-  // As real numbers, since a damaged file may state sizes whose product overflows.
+  // These are real numbers, since a damaged file may state sizes whose product overflows.
   double chunks = 1;
   auto bytes = static_cast<double>(chunk[0] * H5Tget_size(H5Id(H5Dget_type(part))));
   for (const std::size_t axis : {1, 2}) {
@@ -54,6 +55,23 @@ void ChunkCache::set_in(hid_t access) const {
   // The library rounds the chunks along rows and columns up to powers of two, and drops one of two chunks
   // that share a slot.
   if (parts_ > 0) H5Pset_chunk_cache(access, 4 * layer_chunks_, bytes_each(), 0);
+}
+
+void require_values_in_file(hid_t dataset) {
+  const auto extend = [](const hsize_t*, unsigned, haddr_t begin, hsize_t bytes, void* last) {
+    auto& end = *static_cast<haddr_t*>(last);
+    end = std::max({end, begin, begin + bytes});
+    return H5_ITER_CONT;
+  };
+  const std::filesystem::path file = holder_of(dataset);
+  haddr_t end = 0;
+  if (const haddr_t begin = H5Dget_offset(dataset); begin != HADDR_UNDEF) {
+    extend(nullptr, 0, begin, H5Dget_storage_size(dataset), &end);
+  } else if (H5Pget_layout(H5Id(H5Dget_create_plist(dataset))) == H5D_CHUNKED &&
+             H5Dchunk_iter(dataset, H5P_DEFAULT, extend, &end) < 0) {
+    throw_damaged(file);
+  }
+  if (end > 0 && end > static_cast<haddr_t>(InputFile(file).size())) throw_damaged(file);
 }
 
 Index written_frames(hid_t dataset) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// How a stack of frames lies in chunks. The caller holds the library's lock.
+// These know how a stack of frames lies in chunks. The caller holds the library's lock.
 
 #include <hdf5.h>
 
@@ -8,14 +8,14 @@
 
 namespace recon::io {
 
-/// Room for all chunks that one frame touches. Without it, a chunk that spans frames is read and unpacked
-/// again for each of them.
+/// Makes room for all chunks that one frame touches. Without it, a chunk that spans frames is read and
+/// unpacked again for each of them.
 class ChunkCache {
  public:
   /// Takes in a dataset, or a part of a virtual one. The library gives each part a cache of the same size.
   void add(hid_t part);
 
-  /// For all parts together; 0 if no chunk spans frames.
+  /// Counts all parts together, and is 0 if no chunk spans frames.
   [[nodiscard]] Index bytes() const { return parts_ * bytes_each(); }
   /// Changes a list of access properties.
   void set_in(hid_t access) const;
@@ -28,7 +28,11 @@ class ChunkCache {
   Index layer_chunks_ = 0;
 };
 
-/// The frames up to the last one that has reached the file.
+/// Throws InputError if values lie past the end of their file, where the library would read zeros. It goes
+/// through the whole index of the chunks, so a trial meets any damage there before a frame is read.
+void require_values_in_file(hid_t dataset);
+
+/// Counts the frames up to the last one that has reached the file.
 Index written_frames(hid_t dataset);
 
 }  // namespace recon::io

@@ -1,29 +1,16 @@
 #include "io/images/hdf5/hdf5_file.hpp"
 
-#include <hdf5.h>
-
 #include <map>
-#include <mutex>
 
 #include "io/images/hdf5/hdf5_chunks.hpp"
-#include "io/images/hdf5/hdf5_driver.hpp"
-#include "io/images/hdf5/hdf5_lzf.hpp"
+#include "io/images/hdf5/hdf5_library.hpp"
 #include "io/images/hdf5/hdf5_parts.hpp"
-#include "io/images/hdf5/hdf5_string.hpp"
-#include "io/images/hdf5/hdf5_structures.hpp"
 #include "io/system/input_file.hpp"
+#include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
 namespace {
-
-/// The library serves one thread at a time, and prints its errors unless each thread tells it not to.
-std::unique_lock<std::recursive_mutex> enter_hdf5() {
-  static std::recursive_mutex mutex;
-  std::unique_lock lock(mutex);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  return lock;
-}
 
 bool has_its_filters(hid_t dataset) { return H5Pall_filters_avail(H5Id(H5Dget_create_plist(dataset))) != 0; }
 
@@ -46,12 +33,42 @@ std::pair<SampleType, hid_t> sample_type_of(hid_t dataset) {
   return {SampleType::float32, H5T_NATIVE_FLOAT};
 }
 
+/// Returns nothing unless there is just one string. `read` fills a buffer, and is negative on failure.
+std::string string_of(const std::filesystem::path& path, const H5Id& type, const H5Id& space,
+                      const std::function<herr_t(hid_t type, void* out)>& read) {
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return "";
+  std::string text;
+  if (H5Tis_variable_str(type) > 0) {
+    char* own = nullptr;
+    if (read(type, static_cast<void*>(&own)) < 0) throw_damaged(path);
+    text = own != nullptr ? own : "";
+    H5free_memory(own);
+  } else {
+    require_at_most(path, static_cast<Index>(H5Tget_size(type)), kMostTextBytes, "bytes in one text");
+    text.resize(H5Tget_size(type));
+    if (read(type, text.data()) < 0) throw_damaged(path);
+  }
+  return std::string(trimmed(text.substr(0, text.find('\0'))));
+}
+
+/// The library would read past the end of such an attribute, and a trial does not notice that.
+bool is_shorter_than_its_string(hid_t attribute) {
+  if (H5Tis_variable_str(H5Id(H5Aget_type(attribute))) <= 0 ||
+      H5Sget_simple_extent_npoints(H5Id(H5Aget_space(attribute))) != 1)
+    return false;
+  std::size_t address_bytes = 0;
+  H5Pget_sizes(H5Id(H5Fget_create_plist(H5Id(H5Iget_file_id(attribute)))), &address_bytes, nullptr);
+  return H5Aget_storage_size(attribute) <
+         4 + address_bytes + 4;  // It holds a length, an address and an index.
+}
+
 }  // namespace
 
 struct Hdf5File::Handles {
   H5Id file;
   std::map<std::string, H5Id> datasets;
   std::map<std::string, ChunkCache> caches;
+  std::map<std::string, InputFile> holders;
 
   hid_t dataset(const std::string& name) {
     if (datasets.contains(name)) return datasets.at(name);
@@ -67,19 +84,23 @@ struct Hdf5File::Handles {
         object < 0 && H5Lget_info2(file, name.c_str(), &link, H5P_DEFAULT) >= 0 && link.type == H5L_TYPE_HARD)
       throw_damaged(holder_of(file));
     ChunkCache cache;
-    for_each_hdf5_part(object, [&](hid_t part) { cache.add(part); });
+    for_each_hdf5_part(object, [&](hid_t part) {
+      require_values_in_file(part);
+      cache.add(part);
+    });
     return cache;
   }
 };
 
 Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
-  if (hdf5_writer_of(InputFile(path_)) == Hdf5Writer::exclusive) {
-    throw InputError("{} is still being written, or its writer died. If it did, try h5clear -s on a copy",
-                     path_.string());
-  }
+  const InputFile readable(path_);  // Its errors say why a file does not open.
   const auto lock = enter_hdf5();
   register_hdf5_lzf();
   const hid_t file = open_hdf5_file(path_);
+  if (file < 0 && failed_for_a_writer()) {
+    throw InputError("{} is still being written, or its writer died. If it did, try h5clear -s on a copy",
+                     path_.string());
+  }
   if (file < 0)
     throw InputError("{} is no HDF5 file, or is damaged or cut off. Copy it again", path_.string());
   handles_ = std::make_unique<Handles>(file);
@@ -122,10 +143,7 @@ std::vector<double> Hdf5File::numbers(const std::string& dataset) const {
 std::string Hdf5File::text(const std::string& dataset) const {
   const auto lock = enter_hdf5();
   const hid_t data = handles_->dataset(dataset);
-  // A string behind a filter that is not installed is no damage. Only with a fixed length is it safe to ask.
-  if (const H5Id type = H5Dget_type(data);
-      H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0 && !has_its_filters(data))
-    return "";
+  if (!has_its_filters(data)) return "";  // A filter that is not installed is no damage.
   return string_of(path_, H5Dget_type(data), H5Dget_space(data), [&](hid_t type, void* out) {
     return H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, out);
   });
@@ -182,10 +200,10 @@ std::vector<std::filesystem::path> Hdf5File::data_files(const std::string& datas
 
 std::optional<Index> Hdf5File::frames_if_unclosed(const std::string& dataset) const {
   const auto lock = enter_hdf5();
-  std::vector<std::filesystem::path> files = data_files(dataset);
-  files.push_back(path_);
+  std::set files{path_};
+  for (const std::filesystem::path& file : data_files(dataset)) files.insert(file);
   const auto unclosed = [](const std::filesystem::path& file) {
-    return exists(file) && hdf5_writer_of(InputFile(file)) == Hdf5Writer::swmr;
+    return exists(file) && !is_closed_hdf5_file(file);
   };
   const hid_t data = handles_->dataset(dataset);
   return data >= 0 && std::ranges::any_of(files, unclosed) ? std::optional(written_frames(data))
@@ -239,6 +257,7 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
   const Index cached = handles_->caches.at(dataset).bytes();
   layout.resident_bytes += cached;
   layout.sequential = cached > 0;
+  handles_->holders.try_emplace(dataset, holder_of(data));
   return layout;
 }
 
@@ -256,6 +275,9 @@ void Hdf5File::read(const std::string& dataset, Index frame, Range rows, std::sp
       H5Dread(data, native, memory, space, H5P_DEFAULT, out.data()) < 0) {
     throw_damaged(path_);
   }
+  // If the file has been cut off since it was opened, the library has read zeros, and this throws.
+  const InputFile& holder = handles_->holders.at(dataset);
+  std::ignore = holder.number_at<char>(holder.size() - 1);
 }
 
 }  // namespace recon::io

@@ -44,15 +44,17 @@ class Hdf5Images final : public ImageFile {
 
 std::filesystem::path absent_hdf5_part(const std::filesystem::path& path) {
   if (!is_hdf5_name(path)) return {};
-  const Hdf5File file(path);
-  for (const auto& part : file.data_files(Hdf5Scan(file).dataset(Role::projections))) {
-    if (!exists(part)) return part;
-  }
-  return {};
+  return read_hdf5_guarded(path, [&] {
+    const Hdf5File file(path);
+    for (const auto& part : file.data_files(Hdf5Scan(file).dataset(Role::projections))) {
+      if (!exists(part)) return part;
+    }
+    return std::filesystem::path();
+  });
 }
 
 std::unique_ptr<ImageFile> open_hdf5(const std::filesystem::path& path, Role role) {
-  return std::make_unique<Hdf5Images>(path, role);
+  return read_hdf5_guarded(path, [&] { return std::make_unique<Hdf5Images>(path, role); });
 }
 
 }  // namespace recon::io

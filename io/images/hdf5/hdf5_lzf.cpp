@@ -1,9 +1,8 @@
-#include "io/images/hdf5/hdf5_lzf.hpp"
-
-#include <hdf5.h>
 #include <liblzf/lzf.h>
 
 #include <utility>
+
+#include "io/images/hdf5/hdf5_library.hpp"
 
 namespace recon::io {
 namespace {

@@ -2,15 +2,14 @@
 
 #include <array>
 
-#include "io/images/hdf5/hdf5_driver.hpp"
-#include "io/images/hdf5/hdf5_id.hpp"
+#include "io/images/hdf5/hdf5_library.hpp"
 #include "io/system/limits.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
 namespace {
 
-/// Where the library finds a file that `holder` names; or, if nowhere, where it should be.
+/// Returns where the library finds a file that `holder` names, or else where it should be.
 std::filesystem::path find_part(const std::filesystem::path& holder, const std::filesystem::path& name) {
   if (name == ".") return holder;
   const std::filesystem::path own = name.is_absolute() ? name.filename() : name;
@@ -52,7 +51,7 @@ std::filesystem::path holder_of(hid_t object) {
 }
 
 VirtualParts virtual_parts(hid_t dataset) {
-  if (!holds_numbers(dataset)) return {};  // its properties may hold a string of any length
+  if (!holds_numbers(dataset)) return {};
   const H5Id creation = H5Dget_create_plist(dataset);
   std::size_t count = 0;
   if (H5Pget_layout(creation) == H5D_VIRTUAL) H5Pget_virtual_count(creation, &count);

@@ -1,6 +1,6 @@
 #pragma once
 
-// Datasets whose values lie in other files. The caller holds the library's lock.
+// The values of a dataset may lie in other files. The caller holds the library's lock.
 
 #include <hdf5.h>
 
@@ -13,13 +13,13 @@ namespace recon::io {
 
 bool holds_numbers(hid_t dataset);
 
-/// The file that an object is in.
+/// Returns the file that an object is in.
 std::filesystem::path holder_of(hid_t object);
 
-/// Files, and a dataset in each.
+/// Each part is a file and the name of a dataset in it.
 using VirtualParts = std::set<std::pair<std::filesystem::path, std::string>>;
 
-/// Without those that are named by a pattern.
+/// Parts that are named by a pattern are left out.
 VirtualParts virtual_parts(hid_t dataset);
 
 /// Visits the dataset, its parts and theirs, each once. Throws InputError where the library would take zeros

@@ -4,22 +4,22 @@
 
 namespace recon::io {
 
-/// Where a scan lies in an HDF5 file that follows NXtomo or Data Exchange.
+/// Finds where a scan lies in an HDF5 file that follows NXtomo or Data Exchange.
 class Hdf5Scan {
  public:
   /// Throws InputError if it follows neither.
   explicit Hdf5Scan(const Hdf5File& file);
 
-  /// The groups of NXtomo, of which the first is read; none for Data Exchange.
+  /// Lists the groups of NXtomo, of which the first is read. Data Exchange has none.
   [[nodiscard]] const std::vector<std::string>& entries() const { return entries_; }
   [[nodiscard]] std::string dataset(Role role) const;
   [[nodiscard]] std::string angles_dataset() const;
-  /// Which of that dataset's frames have the role; none if there is no such dataset.
+  /// Lists the frames of the role's dataset that have that role, and none if there is no such dataset.
   [[nodiscard]] std::vector<Index> frames(Role role) const;
-  /// NXtomo's keys, one a frame; empty if there are none.
+  /// NXtomo has one key a frame, or none at all.
   [[nodiscard]] const std::vector<double>& keys() const { return keys_; }
-  /// If the file's writer has not closed it, the frames that it has written whole, with key and angle. Only
-  /// those count.
+  /// If the file's writer has not closed it, only this many frames count: those that it has written whole,
+  /// with key and angle.
   [[nodiscard]] std::optional<Index> whole_frames() const { return whole_frames_; }
 
  private:

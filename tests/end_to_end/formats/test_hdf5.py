@@ -1,5 +1,6 @@
 """The ways in which HDF5 stores a stack, and damage that its library would pass over."""
 
+import fcntl
 import os
 import shutil
 
@@ -142,6 +143,40 @@ def test_a_file_that_is_still_being_written(tmp_path):
         file.flush()
         assert "still being written" in recon("diff", file.filename, file.filename, status=2).stderr
     recon("diff", tmp_path / "scan.nx", tmp_path / "scan.nx")
+
+
+def test_a_lock_on_a_linked_file_does_not_count(plain):
+    path = virtual(plain.with_name("whole.h5"), [(plain.name, DATA)])
+    with h5py.File(plain.with_name("link.h5"), "w") as file:
+        file["exchange/data"] = h5py.ExternalLink(plain.name, DATA)
+    with open(plain) as locked:
+        fcntl.flock(locked, fcntl.LOCK_EX)
+        for other in (path, plain.with_name("link.h5")):
+            recon("diff", plain, other)
+
+
+@pytest.mark.parametrize("name", ["part.nx", "whole.h5", "link.h5"])
+def test_a_wrong_checksum_is_not_waited_for(tmp_path, name):
+    with h5py.File(tmp_path / "part.nx", "w", libver="latest") as file:
+        fill(file, chunks=(1, 6, 8))
+    virtual(tmp_path / "whole.h5", [("part.nx", DATA)])
+    with h5py.File(tmp_path / "link.h5", "w") as file:
+        file["exchange/data"] = h5py.ExternalLink("part.nx", DATA)
+    data = bytearray((tmp_path / "part.nx").read_bytes())
+    data[data.index(b"FADB") + 40] ^= 1
+    (tmp_path / "part.nx").write_bytes(data)
+    assert "part.nx is damaged" in recon("diff", tmp_path / name, tmp_path / name, status=2).stderr
+
+
+@pytest.mark.parametrize("chunks", [None, (1, 6, 8)])
+def test_values_past_the_end_of_the_file_are_not_taken_for_zeros(tmp_path, chunks):
+    path = tmp_path / "scan.h5"
+    with h5py.File(path, "w") as file:
+        stack = file.create_dataset("exchange/data", data=FRAMES, chunks=chunks).id
+        place = stack.get_chunk_info(7).byte_offset if chunks else stack.get_offset()
+    whole = path.read_bytes()
+    path.write_bytes(whole.replace(place.to_bytes(8, "little"), (len(whole) - 9).to_bytes(8, "little")))
+    assert "damaged" in recon("diff", path, path, status=2).stderr
 
 
 def leave_unclosed(whole, path, lengths):

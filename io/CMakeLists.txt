@@ -1,19 +1,29 @@
 find_package(ITK 5.4 REQUIRED CONFIG COMPONENTS ITKGDCM ITKIOMeta ITKIONIFTI ITKIOPNG ITKNIFTI ITKNrrdIO)
-# The environment's iconv.h hides the C library's, so its library must be linked too.
-set(Iconv_IS_BUILT_IN OFF)
-find_package(Iconv REQUIRED)
+find_package(charls REQUIRED CONFIG)
+find_package(DCMTK 3.7 REQUIRED CONFIG)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(liblzf REQUIRED CONFIG)
 find_package(nlohmann_json REQUIRED CONFIG)
+find_package(OpenJPEG 2.5 REQUIRED CONFIG)
 find_package(pugixml REQUIRED CONFIG)
 find_package(TIFF 4.5 REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
-# These ship no CMake package.
+# HDF5 ships no CMake package.
 find_library(HDF5_LIBRARY hdf5 REQUIRED)
 
+# The types of DICOM's tags are compiled in, so that an installed program needs no file of DCMTK's.
+find_file(DICOM_DICTIONARY dicom.dic PATH_SUFFIXES share/dcmtk-${DCMTK_VERSION} REQUIRED)
+set(dicom_entry "^\\(([0-9A-F]+),([0-9A-F]+)\\)\t([A-Za-z]+)\t.*")
+file(STRINGS ${DICOM_DICTIONARY} dicom_entries REGEX "${dicom_entry}")
+list(TRANSFORM dicom_entries REPLACE "${dicom_entry}" "{0x\\1, 0x\\2, EVR_\\3},")
+list(JOIN dicom_entries "\n" dicom_entries)
+file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "${dicom_entries}\n")
+
 add_library(recon_io STATIC)
+target_include_directories(recon_io SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 add_folders(recon_io images system volumes)
-set_source_files_properties(images/itk.cpp images/nrrd.cpp images/picture_writers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(images/itk/itk.cpp images/itk/nrrd.cpp images/picture_writers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These read settings and metadata. Nothing in them is hot, and the optimiser is slow on their headers.
 add_library(recon_io_settings OBJECT)
 add_folders(recon_io_settings scan scanners text)
@@ -28,7 +38,7 @@ foreach(target recon_io recon_io_settings)
   target_link_libraries(${target}
     PUBLIC recon_engine nlohmann_json::nlohmann_json
     PRIVATE ${ITKGDCM_LIBRARIES} ${ITKNIFTI_LIBRARIES} ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO
-            Iconv::Iconv liblzf::liblzf pugixml::pugixml TIFF::TIFF
+            charls DCMTK::dcmdata DCMTK::dcmjpeg ICU::uc liblzf::liblzf openjp2 pugixml::pugixml TIFF::TIFF
             tomlplusplus::tomlplusplus ZLIB::ZLIB ${HDF5_LIBRARY}
   )
 endforeach()

@@ -4,12 +4,12 @@
 
 namespace recon::io {
 
-/// Images, or the slices of a volume, in a caller's memory.
+/// Describes images, or the slices of a volume, in a caller's memory.
 struct Array {
   const std::byte* first = nullptr;
   SampleType type = SampleType::float32;
-  std::array<Index, 3> shape{};    ///< pages, rows and columns
-  std::array<Index, 3> strides{};  ///< in bytes, of either sign
+  std::array<Index, 3> shape{};    ///< The axes are pages, rows and columns.
+  std::array<Index, 3> strides{};  ///< They are in bytes, and of either sign.
   std::optional<VolumeGrid> grid;
   std::shared_ptr<const void> owner;
   bool hounsfield = false;

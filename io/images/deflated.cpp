@@ -93,8 +93,8 @@ class DeflatedFile final : public ImageFile {
   Index skip_;
   mutable std::mutex mutex_;
   mutable z_stream stream_{};
-  mutable Index unread_;        // the place in the file
-  mutable Index position_ = 0;  // the place in the unpacked data
+  mutable Index unread_;        // This is a place in the file.
+  mutable Index position_ = 0;  // This is a place in the unpacked data.
   mutable bool ended_ = false;
   mutable bool verified_ = false;
   mutable std::array<std::byte, kChunk> packed_{};

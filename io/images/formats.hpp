@@ -1,6 +1,6 @@
 #pragma once
 
-// One reader for each format. open_image_file() chooses among those that have a header.
+// Each format has one reader. open_image_file() chooses among those that have a header.
 
 #include "io/images/image_file.hpp"
 
@@ -15,13 +15,13 @@ std::unique_ptr<ImageFile> open_his(const std::filesystem::path& path);
 std::unique_ptr<ImageFile> open_txrm(const std::filesystem::path& path, Role role);
 std::unique_ptr<ImageFile> open_xim(const std::filesystem::path& path);
 
-/// If this is an HDF5 scan whose projections are in other files, one of those that is absent; else empty.
+/// Returns an absent file in which this HDF5 scan keeps projections, or else an empty path.
 std::filesystem::path absent_hdf5_part(const std::filesystem::path& path);
 
 [[noreturn]] void throw_wrong_dimensions(const std::filesystem::path& path);
 [[noreturn]] void throw_lacks_images(const std::filesystem::path& container, Role role);
 
-/// As much of a file's start as tells any format.
+/// This much of a file's start tells any format.
 inline constexpr Index kSignatureBytes = 132;
 inline bool is_dicom(std::string_view start) {
   return start.size() == kSignatureBytes && start.ends_with("DICM");
@@ -31,22 +31,22 @@ inline bool is_ole(std::string_view start) { return start.starts_with("\xD0\xCF\
 enum class ItkFormat : std::uint8_t { png, meta_image, nifti };
 std::unique_ptr<ImageFile> open_with_itk(const std::filesystem::path& path, ItkFormat format);
 
-/// Where plain samples lie in a file.
+/// Says where plain samples lie in a file.
 struct RawPlacement {
   Index offset = 0;
   bool big_endian = false;
-  int unused_bits = 0;  ///< at the top of each sample; only for open_raw()
+  int unused_bits = 0;  ///< They are at the top of each sample. Only open_raw() heeds them.
 };
 
-/// Plain samples, as many images as `layout` says.
+/// Opens plain samples, as many images as `layout` says.
 std::unique_ptr<ImageFile> open_raw(const std::filesystem::path& path, ImageLayout layout,
                                     RawPlacement placement);
 
-/// A zlib or gzip stream at `placement.offset`, whose samples start `skip` bytes into it.
+/// Opens a zlib or gzip stream at `placement.offset`, whose samples start `skip` bytes into it.
 std::unique_ptr<ImageFile> open_deflated(const std::filesystem::path& path, ImageLayout layout,
                                          RawPlacement placement, Index skip);
 
-/// Plain samples, as many images as the file holds.
+/// Opens plain samples, as many images as the file holds.
 std::unique_ptr<ImageFile> open_headerless(const std::filesystem::path& path, ImageSize size, SampleType type,
                                            RawPlacement placement);
 

@@ -75,7 +75,7 @@ VolumeGrid grid_from_steps(const ImageLayout& layout, Vec3 origin, const std::ar
   VolumeGrid grid;
   grid.size = {layout.size.columns, layout.size.rows, layout.pages};
   for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (!(norm(steps[axis]) > 0)) continue;  // not stated
+    if (!(norm(steps[axis]) > 0)) continue;  // The file does not state it.
     grid.voxel_mm[axis] = norm(steps[axis]);
     grid.axes[axis] = unit(steps[axis]);
   }
@@ -171,7 +171,7 @@ std::unique_ptr<ImageFile> open_frames(const std::filesystem::path& path, Role r
   const std::string start = InputFile(path).start(kSignatureBytes);
   const std::string name = lower_case(path.filename().string());
 
-  // First, since what comes before DICOM's own mark may be a TIFF header.
+  // DICOM comes first, since what comes before its own mark may be a TIFF header.
   if (is_dicom(start)) return open_dicom(path);
   if (start.starts_with("II") || start.starts_with("MM")) return open_tiff(path);
   if (start.starts_with("NRRD")) return ImageFile::with_header(path, open_nrrd(path));

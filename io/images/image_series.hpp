@@ -12,8 +12,7 @@ namespace recon::io {
 
 using ImageOpener = std::function<std::unique_ptr<ImageFile>(const std::filesystem::path&)>;
 
-/// The images of some files, in order: one in each file, or, if the first file is a stack, any number in
-/// each.
+/// Serves the images of some files in order. Each file has one, or any number if the first is a stack.
 class ImageSeries final : public ProjectionSource {
  public:
   /// Reads headers only: the first file's, and for stacks every file's.
@@ -37,7 +36,8 @@ class ImageSeries final : public ProjectionSource {
   std::vector<std::filesystem::path> files_;
   ImageOpener open_;
   ImageLayout first_;
-  std::vector<Index> first_views_;  // of each file, and the total; empty unless they are stacks
+  /// Holds each file's first view, and then the total. It is empty unless they are stacks.
+  std::vector<Index> first_views_;
   SourceInfo info_;
   mutable std::mutex mutex_;
   mutable std::map<std::size_t, std::shared_ptr<const ImageFile>> open_stacks_;

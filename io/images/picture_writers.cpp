@@ -6,7 +6,7 @@
 
 #include <fstream>
 
-#include "io/images/tiff_handle.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
 #include "io/system/input_file.hpp"
 #include "recon/core/error.hpp"
 

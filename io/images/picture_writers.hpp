@@ -10,7 +10,7 @@
 
 namespace recon::io {
 
-/// The text chunk by which recon knows its own pictures.
+/// By this text chunk recon knows its own pictures.
 inline constexpr std::string_view kOwnPngMark{"tEXtSoftware\0recon", 18};
 
 // Both throw ResourceError on failure.
@@ -22,7 +22,8 @@ void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType typ
 
 class TiffHandle;
 
-/// Ends the current page, with whatever other tags it has been given. False if it fails. May change `pixels`.
+/// Ends the current page, with whatever other tags it has been given, and returns false if that fails. It may
+/// change `pixels`.
 [[nodiscard]] bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type,
                                    std::span<std::byte> pixels, bool compress);
 

@@ -23,7 +23,7 @@ bool has_angle_word(std::string_view text) {
   return std::ranges::any_of(kAngleWords, [&](auto word) { return lower.find(word) != std::string::npos; });
 }
 
-/// A run of letters, in lower case, with the signs and digits that stand before and after it.
+/// A word is a run of letters, in lower case, with the signs and digits that stand before and after it.
 struct Word {
   std::string text;
   std::string_view before;
@@ -58,8 +58,8 @@ std::vector<Word> words_of(std::string_view text) {
   return words;
 }
 
-/// The factor in "[0.01 deg]" or "(1/100 deg)", and 1 if no number stands before the unit. Any other number
-/// there is a value, whose unit says nothing of the column.
+/// Returns the factor in "[0.01 deg]" or "(1/100 deg)", and 1 if no number stands before the unit. Any other
+/// number there is a value, whose unit says nothing of the column.
 std::optional<double> factor_before(const Word& unit) {
   if (unit.before.empty() || std::isdigit(static_cast<unsigned char>(unit.before.back())) == 0) return 1;
   std::string number(trimmed(unit.before.substr(unit.before.find_last_of("([") + 1)));
@@ -74,8 +74,8 @@ std::optional<double> factor_before(const Word& unit) {
 
 struct StatedUnit {
   std::string name;
-  std::optional<double> degrees;  ///< empty if it cannot be converted
-  bool has_value = false;         ///< a number of its own follows, as in "step (mrad): 15"
+  std::optional<double> degrees;  ///< It is empty if the unit cannot be converted.
+  bool has_value = false;         ///< A number of its own follows, as in "step (mrad): 15".
 };
 
 std::vector<StatedUnit> angle_units_in(std::string_view text) {
@@ -129,6 +129,8 @@ bool title_has(const NumberColumn& column, std::initializer_list<std::string_vie
   return std::ranges::any_of(parts,
                              [&](std::string_view part) { return title.find(part) != std::string::npos; });
 }
+
+bool title_has_angle_word(const NumberColumn& column) { return has_angle_word(column.title); }
 
 bool is_called_angle(const NumberColumn& column) {
   return has_angle_word(column.title) || lower_case(column.title).ends_with("°") ||

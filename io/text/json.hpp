@@ -8,13 +8,13 @@ namespace recon::io {
 
 using Json = nlohmann::ordered_json;
 
-/// For JSON from outside: discarded if it is none. Throws InputError if it is past the limits of
-/// io/system/limits.hpp.
+/// Parses JSON from outside, and returns a discarded value if it is none. Throws InputError if it is past the
+/// limits of io/system/limits.hpp.
 Json parse_untrusted(std::string_view text, const std::filesystem::path& origin);
 
-/// One line of ASCII. Bytes of a file name that are no UTF-8 become U+FFFD.
+/// Writes one line of ASCII. Bytes of a file name that are no UTF-8 become U+FFFD.
 std::string compact_text(const Json& json);
-/// Indented, with lists of numbers on one line, and a final line end.
+/// Writes indented text, with lists of numbers on one line, and a final line end.
 std::string readable_text(const Json& json);
 
 }  // namespace recon::io

@@ -9,8 +9,9 @@
 
 namespace recon::io {
 
-/// Lines of "key = value" or "key : value", under optional [sections]. Letter case and spaces in names do not
-/// count, and other lines are passed over. Every failure is an InputError that names the file and the key.
+/// Reads lines of "key = value" or "key : value", under optional [sections]. Letter case and spaces in names
+/// do not count, and other lines are passed over. Every failure is an InputError that names the file and the
+/// key.
 ///
 /// A key is asked for as "Section/Key", or as "Key" to take the first section that has it. An empty value
 /// counts as none.
@@ -19,10 +20,10 @@ class KeyValueFile {
   explicit KeyValueFile(std::filesystem::path path);
 
   [[nodiscard]] std::string text(std::string_view key) const;
-  /// A unit may follow it.
+  /// A unit may follow the number.
   [[nodiscard]] std::optional<double> find(std::string_view key) const;
   [[nodiscard]] double need(std::string_view key) const;
-  /// A whole number above 0.
+  /// The value must be a whole number above 0.
   [[nodiscard]] Index need_count(std::string_view key) const;
 
  private:

@@ -25,7 +25,7 @@ std::vector<std::string> cells_of(std::string_view line, char separator) {
   return split_cells(blanked, ' ');
 }
 
-/// The same for all cells of a column whose numbers have one label and one unit. Empty for a cell with none.
+/// Cells whose numbers have one label and one unit are of one kind. It is empty for a cell with no number.
 std::string kind_of(std::string_view cell) {
   const auto number = number_in_cell(cell);
   return number ? fmt::format("{}\n{}", number->label, number->unit) : "";
@@ -44,8 +44,8 @@ bool is_label(std::string_view cell) {
          cell.find_first_of("0123456789") == std::string::npos;
 }
 
-/// The places of a row's plain numbers, each with any label in the cell before it. A row that has none is
-/// known by the kinds of its other numbers.
+/// A shape lists the places of a row's plain numbers, each with any label in the cell before it. A row that
+/// has none is known by the kinds of its other numbers.
 using Shape = std::vector<std::pair<std::size_t, std::string>>;
 
 struct Row {
@@ -72,7 +72,7 @@ struct Row {
   }
 };
 
-/// The table as it reads with one separator. The data rows are those of the commonest shape.
+/// Holds the table as it reads with one separator. The data rows are those of the commonest shape.
 class Reading {
  public:
   Reading(const std::filesystem::path& path, const Lines& lines, char separator)
@@ -86,14 +86,14 @@ class Reading {
     if (!data_.empty()) find_numbers();
   }
 
-  /// Higher is more believable.
+  /// A higher merit is more believable.
   [[nodiscard]] auto merit() const {
     const auto words = data_.empty() ? 0 : std::ssize(first().cells) - std::ssize(kinds_);
     return std::tuple(data_.size(), kinds_.size(), -words);
   }
   [[nodiscard]] std::size_t data_rows() const { return data_.size(); }
 
-  /// Of a reading by commas: lines such as "3,25" may hold two whole numbers or one with a decimal comma.
+  /// In a reading by commas, lines such as "3,25" may hold two whole numbers or one with a decimal comma.
   [[nodiscard]] bool comma_separates() const {
     if (kinds_.size() != 2 || !may_be_one_number(0) ||
         std::ranges::any_of(data_, [&](std::size_t n) { return rows_[n].cells.size() != 2; }))
@@ -183,7 +183,7 @@ class Reading {
     return std::ranges::all_of(data_, [&](std::size_t n) { return rows_[n].at(place) == first().at(place); });
   }
 
-  /// Whether a row just before or after the data is one of them with a bad cell, and no title or footer.
+  /// Tells whether a row next to the data is one of them with a bad cell, and no title or footer.
   [[nodiscard]] static bool is_broken(const Row& row, const Row& neighbour) {
     const Shape& shape = neighbour.shape;
     if (row.shape.empty() || shape.size() < 2) return false;
@@ -223,8 +223,8 @@ class Reading {
         path_->string(), row.line + 1, row.at(place), row.at(place + 1));
   }
 
-  /// Its line and its titles; or the first line of the data, and none. It may be written as a comment, or
-  /// have a row of units below it.
+  /// Finds the header's line and titles, or else the first line of the data and no titles. A header may be
+  /// written as a comment, or have a row of units below it.
   [[nodiscard]] std::pair<std::size_t, std::vector<std::string>> header() const {
     const std::size_t cells = first().cells.size();
     const bool ends_empty = trimmed((*lines_)[first().line]).ends_with(separator_);
@@ -255,8 +255,8 @@ class Reading {
     return place > 0 && kinds_.contains(place - 1) && angle_unit_deg(first().at(place)) && is_constant(place);
   }
 
-  /// By place, the words that stand before a number in every row, as in "view 3 angle 2.7". Without a colon
-  /// or an equals sign, they are labels only if each number after the first has some.
+  /// Finds, by place, the words that stand before a number in every row, as in "view 3 angle 2.7". Without a
+  /// colon or an equals sign, they are labels only if each number after the first has some.
   [[nodiscard]] std::vector<std::string> label_cells() const {
     std::vector<std::string> labels(first().cells.size());
     std::string words;
@@ -294,8 +294,8 @@ class Reading {
   const Lines* lines_;
   char separator_;
   std::vector<Row> rows_;
-  std::vector<std::size_t> data_;  // indices of rows_
-  /// For each place that holds numbers, their kind and a row that has one.
+  std::vector<std::size_t> data_;  // These index rows_.
+  /// Each place that holds numbers has their kind here, and a row that has one.
   std::map<std::size_t, std::pair<std::string, std::size_t>> kinds_;
 };
 
@@ -311,7 +311,7 @@ NumberTable read_number_table(const std::filesystem::path& path, std::string_vie
   std::string text = join_quoted_lines(with_ascii_forms(read_text(path)));
   if (const std::size_t header = header_word.empty() ? 0 : lower_case(text).find(header_word);
       header != std::string::npos) {
-    // Blanked and not cut, so that the lines keep their numbers.
+    // The lines are blanked and not cut, so that they keep their numbers.
     const auto start =
         text.begin() + static_cast<std::ptrdiff_t>(header == 0 ? 0 : text.rfind('\n', header) + 1);
     std::replace_if(text.begin(), start, [](char c) { return c != '\n'; }, ' ');

@@ -26,13 +26,13 @@ bool has_extension(std::string_view name) {
   return dot < name.size() - 1 && is_letter(name[dot + 1]);
 }
 
-/// Without folder, extension and letter case, which all change when a scan is copied or converted.
+/// Leaves out folder, extension and letter case, which all change when a scan is copied or converted.
 std::string bare_name(std::string_view name) {
   name.remove_prefix(name.find_last_of("/\\") + 1);
   return lower_case(utf8_name(has_extension(name) ? name.substr(0, name.rfind('.')) : name));
 }
 
-/// Empty unless the column names most of the images.
+/// The order is empty unless the column names most of the images.
 Order order_by_images(const TextColumn& column, ImageFiles images, const std::filesystem::path& path) {
   std::map<std::string, std::size_t> views;
   for (const std::filesystem::path& image : images) views.emplace(bare_name(image.native()), views.size());
@@ -45,7 +45,7 @@ Order order_by_images(const TextColumn& column, ImageFiles images, const std::fi
     if (const auto view = views.find(name); view != views.end()) {
       rows_of_view[view->second].push_back(row);
     } else if (without_digits(name) == kin) {
-      surplus.push_back(row);  // its image is missing, and the count of the rows will show that
+      surplus.push_back(row);  // Its image is missing, and the count of the rows will show that.
     }
   }
   if (2 * std::ranges::count_if(rows_of_view, &Order::empty) >= std::ssize(images)) return {};
@@ -62,20 +62,14 @@ Order order_by_images(const TextColumn& column, ImageFiles images, const std::fi
   return order;
 }
 
-/// For images that have been renamed or stacked. Empty unless the names differ in one number alone.
+/// Serves images that were renamed or stacked. The order is empty unless the names differ in one number.
 Order order_by_numbered_names(const TextColumn& column) {
   NumberColumn numbers;
   numbers.title = column.title;
   if (!has_extension(column.cells.front()) && !is_called_index(numbers) &&
       !title_has(numbers, {"name", "datei"}))
     return {};
-  std::string_view start = column.cells.front();
-  std::string_view end = start;
-  for (const std::string_view name : column.cells) {
-    start = {start.begin(), std::ranges::mismatch(start, name).in1};
-    while (!name.ends_with(end)) end.remove_prefix(1);
-  }
-  start = start.substr(0, start.find_last_not_of("0123456789") + 1);
+  const auto [start, end] = common_affixes(column.cells);
   for (const std::string_view name : column.cells) {
     const std::string_view rest = name.substr(start.size());
     const std::string_view digits = rest.substr(0, rest.find_first_not_of("0123456789"));

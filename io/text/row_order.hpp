@@ -7,15 +7,15 @@
 
 namespace recon::io {
 
-/// The files of a scan's projections, in the order of the views. Empty if they are not known.
+/// Lists the files of a scan's projections in the order of the views. It is empty if they are not known.
 using ImageFiles = std::span<const std::filesystem::path>;
 
-/// Whether the column numbers the rows, in any order. Without a title that says so, it must skip no number.
+/// Tells whether the column numbers the rows, in any order. Unless its title says so, it must skip no number.
 bool is_index(const NumberColumn& column);
 
-/// The table's rows in the order of the views, going by a column of file names, or else by `indices`, or else
-/// as they stand. Rows that name other images, such as flats, are left out. Throws InputError, naming the
-/// file, if an image has no row or two, or if the indices disagree.
+/// Returns the table's rows in the order of the views, going by a column of file names, or else by `indices`,
+/// or else as they stand. Rows that name other images, such as flats, are left out. Throws InputError, naming
+/// the file, if an image has no row or two, or if the indices disagree.
 std::vector<std::size_t> rows_by_view(const NumberTable& table, std::span<const NumberColumn> indices,
                                       ImageFiles images, const std::filesystem::path& path);
 

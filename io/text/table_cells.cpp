@@ -15,7 +15,7 @@ bool borders_a_cell(std::string_view text, std::size_t at) {
   return at >= text.size() || std::string_view("\n,;\t| ").find(text[at]) != std::string_view::npos;
 }
 
-/// Where the cell that begins here ends, if it is quoted. A lone quote, as for inches, begins no cell.
+/// Finds where the cell that begins here ends, if it is quoted. A lone quote, as for inches, begins no cell.
 std::optional<std::size_t> closing_quote(std::string_view text, std::size_t at) {
   if (text[at] != '"' || !borders_a_cell(text, at - 1)) return std::nullopt;
   std::size_t end = text.find('"', at + 1);
@@ -23,8 +23,7 @@ std::optional<std::size_t> closing_quote(std::string_view text, std::size_t at) 
   return end < text.size() && borders_a_cell(text, end + 1) ? std::optional(end) : std::nullopt;
 }
 
-/// Where a cell's label ends: at its last colon or equals sign, or else before the first number that follows
-/// a blank.
+/// A cell's label ends at its last colon or equals sign, or else before the first number after a blank.
 std::size_t label_length(std::string_view cell) {
   if (!is_letter(cell.front()) || cell.starts_with("\u2212")) return 0;
   if (const std::size_t sign = cell.find_last_of(":="); sign < cell.size() - 1) return sign + 1;

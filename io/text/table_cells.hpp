@@ -1,6 +1,6 @@
 #pragma once
 
-// The lines of a table, their cells, and the number in a cell.
+// These split the lines of a table into cells, and find the number in a cell.
 
 #include <optional>
 #include <string>
@@ -16,16 +16,16 @@ std::string without_digits(std::string text);
 /// Joins the lines that a quoted cell spans. Empty lines follow them, so that later ones keep their numbers.
 std::string join_quoted_lines(std::string_view text);
 
-/// Up to the "#" that begins a comment.
+/// Returns the line up to the "#" that begins a comment.
 std::string_view without_comment(std::string_view line);
 
 /// Quotes protect separators. A space as the separator stands for any run of blanks.
 std::vector<std::string> split_cells(std::string_view line, char separator);
 
-/// With a decimal point or comma; empty if the text is anything but one finite number.
+/// Takes a decimal point or comma. The result is empty if the text is anything but one finite number.
 std::optional<double> parse_number(std::string_view field);
 
-/// What a cell such as "0.9", "angle: 0.9" or "0.9 rad" holds. The texts are parts of the cell.
+/// Says what a cell such as "0.9", "angle: 0.9" or "0.9 rad" holds. The texts are parts of the cell.
 struct CellNumber {
   double value = 0;
   std::string_view label;

@@ -1,9 +1,10 @@
 #include "io/text/text_file.hpp"
 
-#include <iconv.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
-#include <optional>
 
 #include "io/system/input_file.hpp"
 #include "io/system/limits.hpp"
@@ -13,46 +14,41 @@
 namespace recon::io {
 namespace {
 
-/// The text up to the first byte that is wrong, and how many bytes are left from there.
-std::pair<std::string, std::size_t> decode_start(std::string bytes, const char* encoding) {
-  std::string text(3 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  text.resize(text.size() - room);
-  return {std::move(text), unread};
+/// ICU asks this what the bytes mean that are not valid in the encoding.
+void take_for_windows_1252(const void* /*context*/, UConverterToUnicodeArgs* out, const char* bytes,
+                           std::int32_t count, UConverterCallbackReason reason, UErrorCode* status) {
+  if (reason > UCNV_IRREGULAR) return;
+  const icu::UnicodeString text(bytes, count, "windows-1252");
+  *status = U_ZERO_ERROR;
+  ucnv_cbToUWriteUChars(out, text.getBuffer(), text.length(), 0, status);
 }
 
-std::optional<std::string> to_utf8(std::string bytes, const char* encoding) {
-  auto [text, unread] = decode_start(std::move(bytes), encoding);
-  return unread == 0 ? std::optional(std::move(text)) : std::nullopt;
-}
-
-/// Windows-1252 leaves five bytes undefined, and Latin-1 none.
-std::string bytes_as_utf8(const std::string& bytes) {
-  for (const char* encoding : {"UTF-8", "CP1252"}) {
-    if (auto text = to_utf8(bytes, encoding)) return std::move(*text);
-  }
-  return to_utf8(bytes, "ISO-8859-1").value_or("");
+/// ICU's guess of an encoding is not used, since it takes a column of "90°" for Cyrillic or UTF-16.
+std::string as_utf8(std::string_view bytes, const char* encoding) {
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open(encoding, &status));
+  ucnv_setToUCallBack(converter.getAlias(), take_for_windows_1252, nullptr, nullptr, nullptr, &status);
+  std::string text;
+  icu::UnicodeString(bytes.data(), static_cast<std::int32_t>(bytes.size()), converter.getAlias(), status)
+      .toUTF8String(text);
+  return text;
 }
 
 }  // namespace
 
 std::size_t utf8_length(std::string_view bytes) {
-  return bytes.size() - decode_start(std::string(bytes), "UTF-8").second;
+  UErrorCode status = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open("UTF-8", &status));
+  ucnv_setToUCallBack(converter.getAlias(), UCNV_TO_U_CALLBACK_STOP, nullptr, nullptr, nullptr, &status);
+  const char* valid = bytes.data();
+  for (const char* next = valid; status == U_ZERO_ERROR;) {
+    valid = next;
+    ucnv_getNextUChar(converter.getAlias(), &next, bytes.data() + bytes.size(), &status);
+  }
+  return valid - bytes.data();
 }
 
-std::string utf8_name(std::string_view name) {
-  if (std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; })) return std::string(name);
-  std::string text;
-  for (const std::string_view part : split(name, '/')) text += bytes_as_utf8(std::string(part)) + '/';
-  text.pop_back();
-  return text;
-}
+std::string utf8_name(std::string_view name) { return as_utf8(name, "UTF-8"); }
 
 std::string read_text(const std::filesystem::path& path) {
   const InputFile file(path);
@@ -61,18 +57,19 @@ std::string read_text(const std::filesystem::path& path) {
                      format_bytes(file.size()), format_bytes(kMostTextBytes));
   }
   const std::string bytes = file.start(file.size());
+  UErrorCode status = U_ZERO_ERROR;
+  const char* marked =
+      ucnv_detectUnicodeSignature(bytes.data(), static_cast<std::int32_t>(bytes.size()), nullptr, &status);
+  std::string text = as_utf8(bytes, marked != nullptr ? marked : "UTF-8");
 
-  const bool wide = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
-  auto text = wide ? to_utf8(bytes, "UTF-16") : bytes_as_utf8(bytes);
-  if (text && text->find('\n') != std::string::npos) text->erase(text->find_last_not_of('\0') + 1);
-  if (!text || text->find('\0') != std::string::npos) {
+  if (text.find('\n') != std::string::npos) text.erase(text.find_last_not_of('\0') + 1);
+  if (text.find('\0') != std::string::npos)
     throw InputError("{} is not text. If it should be, save it as UTF-8", path.string());
-  }
-  if (text->starts_with("\xEF\xBB\xBF")) text->erase(0, 3);
-  if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');
-  std::erase(*text, '\r');
-  check_text_limits(path, *text);
-  return std::move(*text);
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  if (text.find('\n') == std::string::npos) std::ranges::replace(text, '\r', '\n');
+  std::erase(text, '\r');
+  check_text_limits(path, text);
+  return text;
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
@@ -88,6 +85,17 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::string_view trimmed(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \t"), text.size()));
   return text.substr(0, text.find_last_not_of(" \t") + 1);
+}
+
+Affixes common_affixes(std::span<const std::string> names) {
+  std::string_view start = names.front();
+  std::string_view end = start;
+  for (const std::string& name : names) {
+    while (!name.starts_with(start)) start.remove_suffix(1);
+    while (!name.ends_with(end)) end.remove_prefix(1);
+  }
+  end.remove_prefix(std::min(end.find_first_not_of("0123456789"), end.size()));
+  return {start.substr(0, start.find_last_not_of("0123456789") + 1), end};
 }
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {

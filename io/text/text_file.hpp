@@ -1,20 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace recon::io {
 
-/// The file as UTF-8 with '\n' line ends. It may be UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
+/// Returns the file as UTF-8 with '\n' line ends. It is read as UTF-8 unless a byte-order mark says
+/// otherwise, and bytes that are not valid there are Windows-1252, which includes Latin-1's letters and
+/// signs.
 std::string read_text(const std::filesystem::path& path);
 
-/// A file's name or path as UTF-8. A part of it that is none is taken for Windows-1252, as old shares have
-/// it.
+/// Returns a file's name or path as UTF-8. Bytes that are not valid are Windows-1252, as old shares have it.
 std::string utf8_name(std::string_view name);
 
-/// How many of the first bytes are valid UTF-8.
+/// Counts the first bytes that are valid UTF-8.
 std::size_t utf8_length(std::string_view bytes);
 
 /// Keeps empty pieces.
@@ -25,10 +27,18 @@ void replace_all(std::string& text, std::string_view from, std::string_view to);
 inline bool is_letter(unsigned char c) {
   return c >= 0x80 || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
 }
-/// Of the ASCII letters.
+/// Only the ASCII letters change.
 std::string lower_case(std::string_view text);
 
-/// In lower case, with its dot.
+struct Affixes {
+  std::string_view start;
+  std::string_view end;
+};
+/// Returns what all of these names, at least one, have before and after the part that differs. Digits next to
+/// that part belong to it, so "a01.tif" and "a02.tif" give "a" and ".tif".
+Affixes common_affixes(std::span<const std::string> names);
+
+/// Returns the extension in lower case, with its dot.
 inline std::string extension_of(const std::filesystem::path& file) {
   return lower_case(file.extension().string());
 }

@@ -5,7 +5,7 @@
 
 namespace recon::io {
 
-// The size of a unit, by any of its usual names; empty for any other word.
+// Each returns the size of a unit by any of its usual names, and nothing for any other word.
 std::optional<double> length_unit_mm(std::string_view name);
 std::optional<double> angle_unit_deg(std::string_view name);
 

@@ -11,6 +11,15 @@ namespace {
 
 using IsWanted = bool (*)(const NumberColumn&);
 
+/// Says how the one column that a table is read for is recognised.
+struct WantedColumn {
+  std::string_view name;
+  IsWanted is_called_so;
+  /// If a column passes `is_exact`, the others must pass `is_rival` to stay in the choice.
+  IsWanted is_exact = [](const NumberColumn&) { return false; };
+  IsWanted is_rival = is_called_so;
+};
+
 /// Sorts a table's columns into the values, the indices and the rest.
 class ColumnChoice {
  public:
@@ -44,7 +53,7 @@ class ColumnChoice {
     }
   }
 
-  /// The columns that are left, with their rows in the order of the views.
+  /// Returns the columns that are left, with their rows in the order of the views.
   [[nodiscard]] std::vector<NumberColumn> by_view(ImageFiles images) const {
     const std::vector<std::size_t> rows = rows_by_view(table_, indices_, images, path_);
     std::vector<NumberColumn> sorted = columns_;
@@ -81,9 +90,10 @@ void refuse_unread_label(const NumberTable& table, std::string_view name, const 
   }
 }
 
-/// The column that is called what is wanted, or else the only one that is no index, reading or constant.
-NumberColumn pick_column(ColumnChoice& choice, IsWanted is_wanted, std::string_view name, ImageFiles images,
+/// Picks the column that has the wanted title, or else the only one that is no index, reading or constant.
+NumberColumn pick_column(ColumnChoice& choice, const WantedColumn& wanted, ImageFiles images,
                          const std::filesystem::path& path) {
+  const IsWanted is_wanted = wanted.is_called_so;
   const std::vector<NumberColumn>& columns = choice.columns();
   if (columns.front().values.size() == 1 && columns.size() > 2) {
     NumberColumn across = columns.front();
@@ -98,30 +108,26 @@ NumberColumn pick_column(ColumnChoice& choice, IsWanted is_wanted, std::string_v
   choice.take_out_indices(is_wanted);
   if (!doubtful) choice.drop(std::not_fn(is_wanted));
   choice.drop(is_constant_column);
-  // Beside "Angle", a column such as "Wobble (mrad)" has only its unit to speak for it.
-  if (!doubtful && is_wanted == is_called_angle && std::ranges::any_of(columns, is_called_just_angle))
-    choice.drop([](const NumberColumn& column) {
-      return !title_has(column, {"angle", "winkel", "theta", "rotation"});
-    });
+  if (!doubtful && std::ranges::any_of(columns, wanted.is_exact)) choice.drop(std::not_fn(wanted.is_rival));
   choice.drop([&](const NumberColumn& column) { return !is_wanted(column) && is_called_a_reading(column); });
   if (columns.size() > 1) {
     throw InputError(
         "{} has {} columns that could hold the values. Delete the others, or add a header line in which "
         "only the right one is called \"{}\"",
-        path.string(), columns.size(), name);
+        path.string(), columns.size(), wanted.name);
   }
   const NumberColumn& column = columns.front();
   if (!is_wanted(column)) {
-    refuse_unread_label(choice.table(), name, path);
+    refuse_unread_label(choice.table(), wanted.name, path);
     if ((is_called_index(column) && is_index(column)) ||
         (choice.table().columns.size() > 1 && !column.plain && is_called_a_reading(column)))
       throw InputError("{} has only the column \"{}\". The {} column is missing or empty", path.string(),
-                       column.title, name);
+                       column.title, wanted.name);
   }
   return std::move(choice.by_view(images).front());
 }
 
-/// For tables in which the place of a number says what it is.
+/// This is for tables in which the place of a number says what it is.
 void keep_in_place(ColumnChoice& choice) {
   choice.take_out_indices([](const NumberColumn&) { return false; });
   choice.drop(is_called_a_reading);
@@ -133,7 +139,9 @@ void keep_in_place(ColumnChoice& choice) {
 std::vector<double> read_angles_deg(const std::filesystem::path& path, ImageFiles images,
                                     std::string_view header_word) {
   ColumnChoice choice(path, header_word, 1);
-  NumberColumn column = pick_column(choice, is_called_angle, "angle", images, path);
+  // Beside "Angle", a column such as "Wobble (mrad)" has only its unit to speak for it.
+  const WantedColumn angle_column{"angle", is_called_angle, is_called_just_angle, title_has_angle_word};
+  NumberColumn column = pick_column(choice, angle_column, images, path);
   const double unit = degrees_per_unit(column, choice.table(), path);
   for (double& angle : column.values) angle *= unit;
   return std::move(column.values);
@@ -144,7 +152,7 @@ std::vector<double> read_exposures(const std::filesystem::path& path, ImageFiles
     return title_has(column, {"exposure", "mas"}) || lower_case(column.unit) == "mas";
   };
   ColumnChoice choice(path, {}, 1);
-  std::vector<double> values = pick_column(choice, is_exposure, "exposure", images, path).values;
+  std::vector<double> values = pick_column(choice, {"exposure", is_exposure}, images, path).values;
   const auto bad = std::ranges::find_if(values, [](double value) { return value <= 0; });
   if (bad != values.end()) {
     throw InputError("{}: the exposure of view {} is {}, but it must be above 0", path.string(),

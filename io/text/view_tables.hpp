@@ -1,6 +1,6 @@
 #pragma once
 
-// The text files that hold something for each view. Each gives its rows in the order of the views.
+// These read the tables that hold something for each view. Each gives its rows in the order of the views.
 
 #include <filesystem>
 #include <vector>
@@ -14,9 +14,9 @@ namespace recon::io {
 std::vector<double> read_angles_deg(const std::filesystem::path& path, ImageFiles images = {},
                                     std::string_view header_word = {});
 std::vector<double> read_exposures(const std::filesystem::path& path, ImageFiles images = {});
-/// Columns and rows, and an optional index.
+/// A line has the shifts of the columns and of the rows, and may have an index.
 std::vector<std::array<double, 2>> read_shifts_px(const std::filesystem::path& path, ImageFiles images = {});
-/// Vectors or matrices: twelve numbers a line, and an optional index. Stated lengths become mm.
+/// A line has the twelve numbers of vectors or a matrix, and may have an index. Stated lengths become mm.
 std::vector<ViewNumbers> read_view_numbers(const std::filesystem::path& path, ImageFiles images = {});
 
 }  // namespace recon::io

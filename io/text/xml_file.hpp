@@ -1,6 +1,6 @@
 #pragma once
 
-// XML with tags in any letter case and any namespace, and numbers as people write them.
+// These read XML with tags in any letter case and any namespace, and numbers as people write them.
 
 #include <filesystem>
 #include <optional>
@@ -13,9 +13,9 @@
 namespace recon::io {
 
 bool is_named(pugi::xml_node node, std::string_view name);
-/// At any depth, in the file's order.
+/// Finds them at any depth, in the file's order.
 std::vector<pugi::xml_node> all_named(pugi::xml_node within, std::string_view name);
-/// Empty if there is none.
+/// The node is empty if there is none.
 pugi::xml_node first_named(pugi::xml_node within, std::string_view name);
 
 /// Every failure is an InputError that names the file.
@@ -26,9 +26,9 @@ class XmlFile {
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }
   [[nodiscard]] pugi::xml_node root() const { return document_.document_element(); }
 
-  /// The node's text.
+  /// Parses the node's text.
   [[nodiscard]] double number(pugi::xml_node node) const;
-  /// Of the first tag of that name.
+  /// Returns the number in the first tag of that name.
   [[nodiscard]] std::optional<double> find(pugi::xml_node within, std::string_view name) const;
   [[nodiscard]] double need(pugi::xml_node within, std::string_view name) const;
   [[nodiscard]] std::optional<double> attribute(pugi::xml_node node, std::string_view name) const;

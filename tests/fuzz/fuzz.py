@@ -95,8 +95,8 @@ TARGETS = {
     "mha": (volume("out.mha"), "out.mha", "images"),
     "journal": (journal, "out.journal", "journal"),
 }
-# GDCM's codecs, HDF5, Teem and MetaIO leak when they refuse a file.
-LEAKING = {"dicom-jpeg", "dicom-jpeg-ls", "dicom-jpeg-2000", "nxtomo", "nrrd", "mha"}
+# HDF5, Teem and MetaIO leak when they refuse a file.
+LEAKING = {"nxtomo", "nrrd", "mha"}
 
 
 def prepare(name, folder):

@@ -1,6 +1,6 @@
 #include "io/images/formats.hpp"
 #include "io/images/image_series.hpp"
-#include "io/images/tiff_handle.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
 #include "tests/io/itk_files.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"

@@ -1,3 +1,4 @@
+#include "io/text/text_file.hpp"
 #include "io/text/view_tables.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
@@ -10,6 +11,25 @@ using ::testing::DoubleNear;
 
 std::vector<double> angles_in(std::string_view text) {
   return io::read_angles_deg(Scratch().write("angles.csv", text));
+}
+
+TEST(TextFile, GivesTheSameTextInEachEncoding) {
+  for (const std::string_view bytes :
+       {"9° µ€"sv, "\uFEFF9° µ€"sv, "9\xB0 \xB5\x80"sv, "9° \xB5€"sv,
+        "\xFF\xFE\x39\0\xB0\0 \0\xB5\0\xAC\x20"sv, "\xFE\xFF\0\x39\0\xB0\0 \0\xB5\x20\xAC"sv})
+    EXPECT_EQ(io::read_text(Scratch().write("text", bytes)), "9° µ€");
+  EXPECT_EQ(io::read_text(Scratch().write("text", "\xB5")), "µ");
+  EXPECT_EQ(io::read_text(Scratch().write("text", "")), "");
+  // The last letter would begin a longer character in UTF-8.
+  EXPECT_EQ(io::utf8_name("St\xFC\x63k/pi\xE8\x63\xE9"), "Stück/piècé");
+}
+
+TEST(TextFile, FindsWhereUtf8Ends) {
+  EXPECT_EQ(io::utf8_length(""), 0);
+  EXPECT_EQ(io::utf8_length("9°🦷"), 7);
+  EXPECT_EQ(io::utf8_length("9°\xB0 "), 3);
+  EXPECT_EQ(io::utf8_length("9\xC3"), 1);
+  EXPECT_EQ(io::utf8_length("\xED\xA0\x80"), 0);
 }
 
 TEST(AngleTable, ReadsAsPeopleSaveIt) {

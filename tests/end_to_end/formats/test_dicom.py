@@ -44,7 +44,7 @@ def save(path, images, syntax=uid.ExplicitVRLittleEndian, words=True, undefined=
 
 def assert_holds(path, images):
     nrrd.write(str(path.with_suffix(".nrrd")), images.astype("f8").T)
-    recon("diff", path, path.with_suffix(".nrrd"))
+    assert recon("diff", path, path.with_suffix(".nrrd")).stderr == ""
 
 
 def refusal_of(path):
@@ -64,8 +64,9 @@ def test_plain_pixels(path, syntax, kind):
 
 @pytest.mark.parametrize("undefined", [False, True])
 @pytest.mark.parametrize("syntax", PLAIN)
-def test_what_sequences_say(path, syntax, undefined):
+def test_what_sequences_say(path, syntax, undefined, monkeypatch):
     """The rescaling counts, but not another image's size, an icon, or a private or deep sequence."""
+    monkeypatch.setenv("DCMDICTPATH", str(path.with_name("absent.dic")))  # An installed program has no dictionary file.
     scale = dataset(PixelValueTransformationSequence=[dataset(RescaleSlope=2, RescaleIntercept=-5)])
     other = dataset(Rows=2, Columns=2)
     other.private_block(9, "maker", create=True).add_new(1, "SQ", [dataset(RescaleSlope=7)])
@@ -106,6 +107,39 @@ def test_packed_frames_of_8_bits(path, codec):
         data.BitsAllocated = 16
         data.save_as(path)
         assert_holds(path, noise("u1"))
+
+
+@pytest.mark.parametrize(("kind", "bits"), [("u1", 8), ("u2", 12)])
+def test_lossy_jpeg_is_read_unless_its_data_end_early(path, kind, bits):
+    images = noise(kind, high=1 << bits)
+    frames = [imagecodecs.jpeg8_encode(image, level=90, bitspersample=bits) for image in images]
+    pack_dicom(save(path, images, words=bits > 8), "jpeg", lambda _: frames)
+    assert_holds(path, np.array([imagecodecs.jpeg8_decode(frame) for frame in frames]))
+    pack_dicom(save(path, images, words=bits > 8), "jpeg", lambda _: [frame[:-60] + frame[-2:] for frame in frames])
+    assert "damaged" in refusal_of(path)
+
+
+@pytest.mark.parametrize("codec", ["jpeg", "jpeg-ls", "jpeg-2000"])
+def test_a_frame_that_is_smaller_than_the_file_states(path, codec):
+    smaller = DICOM_CODECS[codec][1](noise()[0, :9])
+    pack_dicom(save(path, noise()), codec, lambda frames: [frames[0], smaller, frames[2]])
+    assert "damaged" in refusal_of(path)
+
+
+@pytest.mark.parametrize("syntax", PLAIN)
+def test_a_file_that_states_no_syntax(path, syntax):
+    whole = save(path, noise(), syntax).read_bytes()
+    path.write_bytes(whole.replace(b"\2\0\x10\0UI", b"\2\0\x11\0UI"))
+    assert_holds(path, noise())
+
+
+@pytest.mark.parametrize("codec", [None, "jpeg"])
+def test_what_follows_the_pixels_does_not_count(path, codec):
+    save(path, noise())
+    if codec:
+        pack_dicom(path, codec)
+    path.write_bytes(path.read_bytes() + bytes(200_001))
+    assert_holds(path, noise())
 
 
 def test_a_codestream_with_fewer_bits_than_the_file_states(path):

@@ -8,6 +8,7 @@ import subprocess
 import zlib
 
 import h5py
+import imagecodecs
 import nrrd
 import numpy as np
 import pydicom
@@ -88,6 +89,14 @@ IMAGES = {
     ),
     "no-type.dcm": (lambda: dicom(struct.pack("<HHI", 0x7FE0, 0x10, 0xF0000000) + bytes(16)), "damaged"),
     "many.dcm": (lambda: dicom(struct.pack("<HH2sH", 8, 8, b"CS", 0) * 4_000_001), "elements"),
+    "items.dcm": (
+        lambda: dicom(SEQUENCE[:12] + struct.pack("<HHI", 0xFFFE, 0xE000, 0) * 4_000_001),
+        "1000000 elements",
+    ),
+    "backwards.dcm": (
+        lambda: dicom(b"".join(struct.pack("<HH2sH", 99 - (n >> 16), ~n & 0xFFFF, b"CS", 0) for n in range(900000))),
+        "break the standard",
+    ),
     "deep.dcm": (lambda: dicom(SEQUENCE * 200000), "nesting"),
     "hollow.xim": (lambda: xim(16000, 16000), "cannot hold"),
     "hollow.his": (
@@ -165,6 +174,13 @@ def replaced(data, place, form, *numbers):
 )
 def test_a_frame_with_a_false_header_of_its_own(tmp_path, codec, edit):
     path = packed(tmp_path, codec, edit)
+    assert "damaged" in refusal_within_caps("diff", path, path)
+
+
+@pytest.mark.parametrize("mark", [b"", b"\xff\xd9"])
+def test_a_jpeg_ls_frame_that_ends_early(tmp_path, mark):
+    noise = np.random.default_rng(1).integers(0, 4096, (255, 255)).astype("u2")
+    path = packed(tmp_path, "jpeg-ls", lambda _: imagecodecs.jpegls_encode(noise)[:-60] + mark)
     assert "damaged" in refusal_within_caps("diff", path, path)
 
 

@@ -1,15 +1,15 @@
 #pragma once
 
-// What a TIFF page's photometric interpretation and its palette say about its samples.
+// A TIFF page's photometric interpretation and its palette say what its samples mean.
 
 #include <span>
 
-#include "io/images/tiff_handle.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
 
 namespace recon::io {
 
-/// The greatest sample, if the current page is shown as a negative: by min-is-white, or by a palette of
-/// falling greys. Otherwise 0. Only unsigned whole numbers have a greatest value.
+/// Returns the greatest sample if the current page is shown as a negative, by min-is-white or by a palette of
+/// falling greys, and otherwise 0. Only unsigned whole numbers have a greatest value.
 double black_of_negative(const TiffHandle& tiff);
 
 /// A palette of greys in no order makes the samples mere indices, which this replaces by their greys. Any

@@ -1,12 +1,12 @@
-// Through libtiff itself: ITK 5.4 reduces tiled files to 8 bits, and counts pages in 16.
+// This uses libtiff itself, since ITK 5.4 reduces tiled files to 8 bits, and counts pages in 16.
 
 #include <cstring>
 #include <mutex>
 #include <vector>
 
 #include "io/images/formats.hpp"
-#include "io/images/tiff_handle.hpp"
-#include "io/images/tiff_palette.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
+#include "io/images/tiff/tiff_palette.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
@@ -16,18 +16,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throw_damaged(const fs::path& path, const TiffHandle& tiff) {
+[[noreturn]] void throw_damaged_tiff(const fs::path& path, const TiffHandle& tiff) {
   throw InputError("{} is damaged or cut off ({}). Copy it again", path.string(),
                    tiff.error().empty() ? "too few pixels" : tiff.error());
 }
 
 std::unique_ptr<TiffHandle> open_handle(const fs::path& path) {
-  // Not mapped: a mapped file that shrinks or vanishes would kill the process.
+  // The file is not mapped, since one that shrinks or vanishes would kill the process.
   errno = 0;
   auto tiff = std::make_unique<TiffHandle>(path, "rm");
   if (tiff->get() == nullptr && (errno == EMFILE || errno == ENFILE || errno == ENOENT))
     throw_cannot_open(path);
-  if (tiff->get() == nullptr) throw_damaged(path, *tiff);
+  if (tiff->get() == nullptr) throw_damaged_tiff(path, *tiff);
   return tiff;
 }
 
@@ -48,7 +48,7 @@ SampleType sample_type(const fs::path& path, const TiffHandle& tiff) {
       path.string(), bits);
 }
 
-/// The current page. A strip is a block as wide as the image.
+/// Describes the current page. A strip is a block as wide as the image.
 struct Page {
   ImageSize size;
   SampleType type;
@@ -66,7 +66,7 @@ struct Page {
                     : ImageSize{size.columns, std::min<Index>(tiff.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP),
                                                               size.rows)}) {
     if (block.columns < 1 || block.rows < 1 || block.columns > kMostPixels / block.rows)
-      throw_damaged(path, tiff);
+      throw_damaged_tiff(path, tiff);
     const auto photometric = tiff.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC);
     const bool planar = tiff.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
     if (channels > 1 && (planar || photometric > PHOTOMETRIC_RGB)) {
@@ -94,7 +94,7 @@ Index most_ratio(std::uint16_t compression) {
   return std::ranges::count(bounded, compression) > 0 ? kLzwRatio : kMostPixels;
 }
 
-/// What recon has put in the description of a volume that it wrote.
+/// Reads what recon has put in the description of a volume that it wrote.
 std::vector<std::pair<std::string, std::string>> own_tiff_fields(const fs::path& path,
                                                                  const TiffHandle& tiff) {
   std::vector<std::pair<std::string, std::string>> fields;
@@ -139,7 +139,7 @@ class TiffFile final : public ImageFile {
       if (!thumbnail || offsets_.empty()) offsets_.push_back(TIFFCurrentDirOffset(tiff->get()));
       require_whole(path, *tiff, file_size);
       more = TIFFLastDirectory(tiff->get()) == 0;
-      if (more && TIFFReadDirectory(tiff->get()) == 0) throw_damaged(path, *tiff);
+      if (more && TIFFReadDirectory(tiff->get()) == 0) throw_damaged_tiff(path, *tiff);
     }
     found.pages = std::ssize(offsets_);
     set_layout(std::move(found));
@@ -172,7 +172,7 @@ class TiffFile final : public ImageFile {
     tiff->forget_error();
     if (TIFFCurrentDirOffset(tiff->get()) != offsets_[page] &&
         TIFFSetSubDirectory(tiff->get(), offsets_[page]) == 0) {
-      throw_damaged(path(), *tiff);
+      throw_damaged_tiff(path(), *tiff);
     }
     const Page found(path(), *tiff);
     if (found.size != layout().size || found.type != layout().type || found.channels != layout().channels) {
@@ -208,7 +208,7 @@ class TiffFile final : public ImageFile {
         const auto block = static_cast<std::uint32_t>(down * across + n);
         const Index bytes = held.size() * block_row_bytes;
         const auto read = page.tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
-        if (read(tiff.get(), block, to, bytes) != bytes) throw_damaged(path(), tiff);
+        if (read(tiff.get(), block, to, bytes) != bytes) throw_damaged_tiff(path(), tiff);
       };
       if (!page.tiled && wanted == held) {
         decode(0, &out[(held.begin - rows.begin) * row_bytes]);
@@ -227,9 +227,9 @@ class TiffFile final : public ImageFile {
     }
   }
 
-  std::vector<std::uint64_t> offsets_;  // of the pages' directories
+  std::vector<std::uint64_t> offsets_;  // The pages' directories lie there.
   mutable std::mutex mutex_;
-  mutable std::vector<std::unique_ptr<TiffHandle>> idle_;  // a handle serves one thread at a time
+  mutable std::vector<std::unique_ptr<TiffHandle>> idle_;  // A handle serves one thread at a time.
 };
 
 }  // namespace

@@ -7,7 +7,7 @@
 
 namespace recon::io {
 
-/// An open libtiff file that keeps its first error message and prints nothing.
+/// Owns an open libtiff file, keeps its first error message, and prints nothing.
 class TiffHandle {
  public:
   /// get() is null if the file cannot be opened.
@@ -20,7 +20,7 @@ class TiffHandle {
   [[nodiscard]] const std::string& error() const { return error_; }
   void forget_error() { error_.clear(); }
 
-  /// A tag of the current page, or its default, or else zero.
+  /// Returns a tag of the current page, or its default, or else zero.
   template <class Value>
   [[nodiscard]] Value field(std::uint32_t tag) const {
     Value value{};

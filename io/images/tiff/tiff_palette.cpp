@@ -1,4 +1,4 @@
-#include "io/images/tiff_palette.hpp"
+#include "io/images/tiff/tiff_palette.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 namespace recon::io {
 namespace {
 
-/// Empty unless the page has a palette, and all of it is grey.
+/// The result is empty unless the page has a palette, and all of it is grey.
 std::span<const std::uint16_t> grey_palette(const TiffHandle& tiff) {
   const auto bits = tiff.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE);
   const std::uint16_t* red = nullptr;

@@ -1,4 +1,4 @@
-#include "io/images/text_header.hpp"
+#include "io/images/itk/text_header.hpp"
 
 #include <functional>
 
@@ -12,7 +12,7 @@
 namespace recon::io {
 namespace {
 
-/// Until `visit` returns false. Lines end in LF, CR or both.
+/// Visits the lines until `visit` returns false. Lines end in LF, CR or both.
 void for_header_lines(const std::filesystem::path& path, const std::function<bool(std::string_view)>& visit) {
   const InputFile file(path);
   std::size_t next = 0;

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
-#include "io/images/text_header.hpp"
+#include "io/images/itk/text_header.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
@@ -17,7 +17,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A parsed header, and with `with_data` the samples too.
+/// Holds a parsed header, and with `with_data` the samples too.
 class Teem {
  public:
   Teem(const fs::path& path, bool with_data) {
@@ -36,7 +36,7 @@ class Teem {
 
   [[nodiscard]] const Nrrd& nrrd() const { return *nrrd_; }
   [[nodiscard]] const NrrdIoState& state() const { return *state_; }
-  /// At the start of the data. Null if they are spread over several files.
+  /// The file stands at the start of the data. It is null if they are spread over several files.
   [[nodiscard]] std::FILE* data_file() const { return data_file_.get(); }
 
  private:
@@ -100,7 +100,7 @@ ImageLayout layout_of(const fs::path& path, const Nrrd& nrrd) {
   return layout;
 }
 
-/// For the rare layouts: text, or several data files.
+/// Reads the rare layouts: text, or several data files.
 class LoadedFile final : public ImageFile {
  public:
   LoadedFile(const fs::path& path, ImageLayout stated) : ImageFile(path) {

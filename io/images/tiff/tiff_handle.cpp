@@ -1,4 +1,4 @@
-#include "io/images/tiff_handle.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
 
 #include <array>
 #include <cstdarg>
@@ -29,7 +29,7 @@ TiffHandle::TiffHandle(const std::filesystem::path& path, const char* mode) {
   TIFFOpenOptionsSetErrorHandlerExtR(options.get(), keep_message, &error_);
   // Scanners write private tags, of which libtiff warns.
   TIFFOpenOptionsSetWarningHandlerExtR(options.get(), keep_message, nullptr);
-  // Enough for the largest image as one strip of doubles.
+  // This is enough for the largest image as one strip of doubles.
   TIFFOpenOptionsSetMaxSingleMemAlloc(options.get(), kMostPixels * Index{sizeof(double)});
   tiff_ = TIFFOpenExt(path.c_str(), mode, options.get());
 }

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "io/images/formats.hpp"
-#include "io/images/text_header.hpp"
+#include "io/images/itk/text_header.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
@@ -182,7 +182,7 @@ class ItkFile final : public ImageFile {
 
   ItkFormat format_;
   itk::ImageIOBase::Pointer reader_;
-  bool by_region_ = false;  // else the whole file is decoded at the first read
+  bool by_region_ = false;  // Otherwise the whole file is decoded at the first read.
   mutable std::mutex mutex_;
   mutable std::vector<std::byte> whole_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// What must hold of a header before a library parses it. Each throws InputError.
+// These check what must hold of a header before a library parses it. Each throws InputError.
 
 #include <filesystem>
 

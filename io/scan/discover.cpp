@@ -47,14 +47,7 @@ void prefer_measured(std::map<std::string, Series>& found, const fs::path& folde
 
 FileSet file_set(const std::vector<std::string>& names, const fs::path& folder) {
   if (names.size() == 1) return {names.front(), {}};
-  std::string_view start = names.front();
-  std::string_view end = names.front();
-  for (const std::string& name : names) {
-    while (!name.starts_with(start)) start.remove_suffix(1);
-    while (!name.ends_with(end)) end.remove_prefix(1);
-  }
-  start = start.substr(0, start.find_last_not_of("0123456789") + 1);
-  end.remove_prefix(std::min(end.find_first_not_of("0123456789"), end.size()));
+  const auto [start, end] = common_affixes(names);
   const std::size_t name_at = start.rfind('/') + 1;
   for (const char* middle : {"*", "[0-9]*"}) {
     std::string pattern = fmt::format("{}{}{}{}", start.substr(0, name_at),

@@ -3,11 +3,13 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
+#include <gdcmTrace.h>
 #include <gdcmWriter.h>
 #include <sys/stat.h>
 
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <sstream>
 
 #include "io/images/dicom/dicom_header.hpp"
@@ -151,7 +153,11 @@ std::string dicom_study_time(const StoredVolume& volume) {
 
 std::string dicom_slice(StoredVolume& volume, Index slice, const VolumeName& name,
                         const std::string& study_time) {
-  quieten_gdcm();
+  static std::once_flag quiet;
+  std::call_once(quiet, [] {
+    gdcm::Trace::WarningOff();
+    gdcm::Trace::ErrorOff();
+  });
   std::ostringstream bytes;
   gdcm::Writer writer;
   DicomElements set(writer.GetFile().GetDataSet());

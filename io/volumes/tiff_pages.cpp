@@ -2,7 +2,7 @@
 // spacing.
 
 #include "io/images/picture_writers.hpp"
-#include "io/images/tiff_handle.hpp"
+#include "io/images/tiff/tiff_handle.hpp"
 #include "io/volumes/own_fields.hpp"
 #include "io/volumes/writers.hpp"
 

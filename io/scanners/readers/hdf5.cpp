@@ -151,7 +151,7 @@ void read_data_exchange(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan
   measure_axis_and_direction(scan, hdf5_axis_column(entry, {}, stored, false));
 }
 
-void read_hdf5(ScanSettings& scan) {
+void take_hdf5_scan(ScanSettings& scan) {
   const Hdf5File file(scan.file);
   const Hdf5Scan layout(file);
   ProjectionSettings& p = scan.projections;
@@ -167,12 +167,18 @@ void read_hdf5(ScanSettings& scan) {
   note_handedness(scan, "frames that the file does not call flipped are taken for the view from the source");
 }
 
+void read_hdf5(ScanSettings& scan) {
+  read_hdf5_guarded(scan.file, [&] { take_hdf5_scan(scan); });
+}
+
 /// A NeXus file often links to others that hold its frames.
 void thin_out_hdf5(Paths& files) {
   const auto is_no_scan = [](const std::filesystem::path& path) {
     try {
-      const Hdf5File file(path);
-      const Hdf5Scan scan(file);
+      read_hdf5_guarded(path, [&] {
+        const Hdf5File file(path);
+        const Hdf5Scan scan(file);
+      });
       return false;
     } catch (const InputError&) {
       return true;

@@ -2,7 +2,7 @@
 
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/rtk_xml.hpp"
-#include "io/text/view_tables.hpp"
+#include "io/text/tables/view_tables.hpp"
 
 namespace recon::io {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/scan/settings.hpp"
-#include "io/text/row_order.hpp"
+#include "io/text/tables/row_order.hpp"
 
 namespace recon::io {
 

@@ -8,7 +8,7 @@
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/settings_json.hpp"
-#include "io/text/view_tables.hpp"
+#include "io/text/tables/view_tables.hpp"
 #include "recon/projections/arranged_source.hpp"
 
 namespace recon::io {

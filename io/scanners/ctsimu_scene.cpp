@@ -4,7 +4,7 @@
 
 #include "io/images/image_file.hpp"
 #include "io/scan/file_pattern.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/units.hpp"
 

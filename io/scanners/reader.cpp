@@ -7,7 +7,7 @@
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/system/input_file.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

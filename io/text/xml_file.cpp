@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/system/limits.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

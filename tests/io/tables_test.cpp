@@ -1,5 +1,5 @@
+#include "io/text/tables/view_tables.hpp"
 #include "io/text/text_file.hpp"
-#include "io/text/view_tables.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scratch.hpp"
 

@@ -12,7 +12,7 @@
 #include "io/images/dicom/dcmtk.hpp"
 #include "io/images/formats.hpp"
 #include "io/system/input_file.hpp"
-#include "io/text/table_cells.hpp"
+#include "io/text/tables/table_cells.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

@@ -5,7 +5,7 @@
 #include "io/images/formats.hpp"
 #include "io/system/input_file.hpp"
 #include "io/system/limits.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

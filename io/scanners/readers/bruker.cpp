@@ -6,7 +6,7 @@
 
 #include "io/scanners/reader.hpp"
 #include "io/text/key_value_file.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {

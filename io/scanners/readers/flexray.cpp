@@ -4,9 +4,9 @@
 #include "io/scan/file_pattern.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/key_value_file.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
+#include "io/text/tables/view_tables.hpp"
 #include "io/text/text_file.hpp"
-#include "io/text/view_tables.hpp"
 
 namespace recon::io {
 namespace {

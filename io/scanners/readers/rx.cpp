@@ -4,7 +4,7 @@
 
 #include "io/scan/discover.hpp"
 #include "io/scanners/reader.hpp"
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/xml_file.hpp"
 

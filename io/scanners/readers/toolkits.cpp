@@ -2,8 +2,8 @@
 
 #include "io/scanners/reader.hpp"
 #include "io/scanners/rtk_xml.hpp"
+#include "io/text/tables/view_tables.hpp"
 #include "io/text/text_file.hpp"
-#include "io/text/view_tables.hpp"
 
 namespace recon::io {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "io/text/table_cells.hpp"
+#include "io/text/tables/table_cells.hpp"
 
 namespace recon::io {
 

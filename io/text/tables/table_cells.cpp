@@ -1,4 +1,4 @@
-#include "io/text/table_cells.hpp"
+#include "io/text/tables/table_cells.hpp"
 
 #include <algorithm>
 #include <charconv>

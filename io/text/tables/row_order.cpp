@@ -1,11 +1,11 @@
-#include "io/text/row_order.hpp"
+#include "io/text/tables/row_order.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <numeric>
 
-#include "io/text/column_titles.hpp"
+#include "io/text/tables/column_titles.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

@@ -1,4 +1,4 @@
-#include "io/text/column_titles.hpp"
+#include "io/text/tables/column_titles.hpp"
 
 #include <algorithm>
 #include <array>

@@ -1,4 +1,4 @@
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 
 #include <algorithm>
 #include <cmath>

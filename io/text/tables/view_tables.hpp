@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "io/text/row_order.hpp"
+#include "io/text/tables/row_order.hpp"
 #include "recon/geometry/per_view.hpp"
 
 namespace recon::io {

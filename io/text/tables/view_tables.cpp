@@ -1,8 +1,8 @@
-#include "io/text/view_tables.hpp"
+#include "io/text/tables/view_tables.hpp"
 
 #include <functional>
 
-#include "io/text/column_titles.hpp"
+#include "io/text/tables/column_titles.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 

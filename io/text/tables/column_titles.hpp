@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <initializer_list>
 
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 
 namespace recon::io {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <span>
 
-#include "io/text/number_table.hpp"
+#include "io/text/tables/number_table.hpp"
 
 namespace recon::io {
 

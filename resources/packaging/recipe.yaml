@@ -31,17 +31,19 @@ requirements:
     - cuda-cudart-static 13.0.*
     - libcufft-dev 12.0.*
     - openmpi 4.1.6.*
+    - charls 2.4.*
     - cli11 2.7.*
     - dcmtk 3.7.*
     - eigen 5.0.*
     - fmt 12.1.*
     - hdf5 1.14.* nompi*
+    - icu 78.*
     - libhwy 1.4.*
-    - libiconv 1.18.*
     - libitk-devel 5.4.*
     - liblzf 3.6.*
     - libtiff 4.7.*
     - nlohmann_json 3.12.*
+    - openjpeg 2.5.*
     - pugixml 1.15.*
     - tbb-devel 2023.1.*
     - tomlplusplus 3.3.*

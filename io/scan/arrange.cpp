@@ -3,7 +3,7 @@
 #include <set>
 
 #include "io/scan/file_pattern.hpp"
-#include "io/text/view_tables.hpp"
+#include "io/text/tables/view_tables.hpp"
 #include "recon/projections/arranged_source.hpp"
 
 namespace recon::io {

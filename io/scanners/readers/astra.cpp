@@ -1,8 +1,8 @@
 // ASTRA's vectors are a key of the scan file, so all that is left to find is the images.
 
 #include "io/scanners/reader.hpp"
+#include "io/text/tables/view_tables.hpp"
 #include "io/text/text_file.hpp"
-#include "io/text/view_tables.hpp"
 
 namespace recon::io {
 namespace {

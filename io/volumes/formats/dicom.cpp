@@ -3,10 +3,12 @@
 
 #include <fmt/chrono.h>
 #include <fmt/ranges.h>
+#include <gdcmTrace.h>
 #include <gdcmWriter.h>
 
 #include <cstring>
 #include <map>
+#include <mutex>
 #include <sstream>
 
 #include "io/images/dicom/dicom_header.hpp"
@@ -157,7 +159,8 @@ class DicomSink final : public FormatSink {
 
  private:
   void write_slice(Index slice, std::span<const std::byte> samples) override {
-    quieten_gdcm();
+    gdcm::Trace::WarningOff();
+    gdcm::Trace::ErrorOff();
     std::ostringstream bytes;
     gdcm::Writer writer;
     DicomElements set(writer.GetFile().GetDataSet());

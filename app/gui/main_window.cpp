@@ -213,17 +213,18 @@ void MainWindow::follow_workspace() {
 
 void MainWindow::pass_on_messages() {
   const ScanDocument* document = &workspace_.document;
-  const auto say = [this](const QString& message) { statusBar()->showMessage(message, kMessageMs); };
+  const auto show_message = [this](const QString& message) { statusBar()->showMessage(message, kMessageMs); };
   connect(document, &ScanDocument::measuring, this,
           [this](const QString& what) { statusBar()->showMessage(what); });
   connect(document, &ScanDocument::analysed, this, [this] {
     if (statusBar()->currentMessage().startsWith("Measuring")) statusBar()->clearMessage();
   });
-  connect(&files_, &FileCommands::done, this, say);
-  connect(&workspace_.runs, &Runs::cancelled, this, [say] { say("The run was cancelled"); });
+  connect(&files_, &FileCommands::done, this, show_message);
+  connect(&workspace_.runs, &Runs::cancelled, this,
+          [show_message] { show_message("The run was cancelled"); });
   connect(&workspace_.viewer, &Viewer::exported, this,
-          [this, say](const QString& file, const QString& warnings) {
-            say("Exported " + file);
+          [this, show_message](const QString& file, const QString& warnings) {
+            show_message("Exported " + file);
             if (!warnings.isEmpty()) show_error(QString("Exported %1. %2").arg(file, warnings));
           });
   connect(&files_, &FileCommands::queue_wanted, queue_window_, &QueueWindow::add);

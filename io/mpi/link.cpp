@@ -100,7 +100,7 @@ class Link::ProgressThread {
     try {
       start();
       while (!state_->broken.stop_requested() &&
-             !(said_goodbye_ && peers_.empty() && !transport_->is_sending()))
+             !(sent_goodbye_ && peers_.empty() && !transport_->is_sending()))
         poll();
       if (state_->broken.stop_requested()) {
         send_abort();
@@ -163,13 +163,13 @@ class Link::ProgressThread {
     std::unique_lock lock(state_->mutex);
     std::deque<Packet> packets = std::exchange(state_->outbox, {});
     const bool begin_broadcast = state_->broadcasting && !in_broadcast_;
-    const bool say_goodbye = state_->closing && !said_goodbye_;
+    const bool send_goodbye = state_->closing && !sent_goodbye_;
     lock.unlock();
     for (Packet& packet : packets) transport_->send(std::move(packet));
     if (begin_broadcast) transport_->begin_broadcast(state_->broadcast);
-    if (say_goodbye) send_to_all(Tag::goodbye, "");
+    if (send_goodbye) send_to_all(Tag::goodbye, "");
     in_broadcast_ = in_broadcast_ || begin_broadcast;
-    said_goodbye_ = said_goodbye_ || say_goodbye;
+    sent_goodbye_ = sent_goodbye_ || send_goodbye;
   }
 
   void take(Packet packet) {
@@ -198,7 +198,7 @@ class Link::ProgressThread {
     // While this process was suspended, the others probably were too.
     const double passed = std::min(std::exchange(last_poll_, {}).seconds(), beat);
     since_heartbeat_ += passed;
-    if (since_heartbeat_ >= beat && !said_goodbye_) {
+    if (since_heartbeat_ >= beat && !sent_goodbye_) {
       send_to_all(Tag::heartbeat, node_name());
       since_heartbeat_ = 0;
     }
@@ -245,7 +245,7 @@ class Link::ProgressThread {
   double stalled_seconds_ = 0;
   Tag abort_tag_ = Tag::abandon;  // A rank that has stalled cannot say so itself.
   bool in_broadcast_ = false;
-  bool said_goodbye_ = false;
+  bool sent_goodbye_ = false;
 };
 
 Link::Link(double timeout_seconds, const std::stop_token& stop)

@@ -75,7 +75,7 @@ class TomlEditor {
   std::map<std::string_view, std::string> new_sections_;
 };
 
-bool says_just(const std::string& text, const std::filesystem::path& file, const Json& wanted) {
+bool holds_just(const std::string& text, const std::filesystem::path& file, const Json& wanted) {
   try {
     return to_json(settings_from_json(parse_scan_text(text, file))) == wanted;
   } catch (const InputError&) {
@@ -95,7 +95,7 @@ std::string edited_scan_file(const std::filesystem::path& file, const ScanSettin
   }
   std::string text = editor.text();
   // A section that stands within braces cannot be changed line by line.
-  if (!says_just(text, file, wanted))
+  if (!holds_just(text, file, wanted))
     text = fmt::format("{}\n# This file said before:\n# {}\n", scan_file_text(settings),
                        fmt::join(split(old_text, '\n'), "\n# "));
   if (const InputFile stored(file); stored.start(stored.size()).find('\r') != std::string::npos)

@@ -40,7 +40,7 @@ DescribedGeometry stored_geometry(const OpenScan& scan) {
     return setting && setting->automatic;
   };
   if (is_open(g.axis_column_px) || is_open(g.axis_tilt_deg) || g.detector_shift_px.automatic ||
-      g.direction == Turning::automatic)
+      g.direction == Turning::automatic || g.shift_scale_is_open())
     throw InputError(
         "some of the geometry is \"auto\", and only a scan file can hold that. Use recon calibrate -o, which "
         "measures it");

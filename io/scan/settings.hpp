@@ -98,6 +98,9 @@ struct GeometrySettings {
   std::optional<Index> shift_binning;
 
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
+  [[nodiscard]] bool shift_scale_is_open() const {
+    return shift_scale && shift_scale->automatic && (shifts_px || shifts_file);
+  }
 };
 
 /// A note says what the reader of a scanner's files could not be sure of.

@@ -6,8 +6,8 @@
 #include "recon/analytic/ray_weights.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/sharpness.hpp"
-#include "recon/core/quantile.hpp"
 #include "recon/calibration/smoothing.hpp"
+#include "recon/core/quantile.hpp"
 
 namespace recon {
 namespace {

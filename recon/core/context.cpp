@@ -33,7 +33,7 @@ void require_memory(Index needed, MemoryLimit limit, std::string_view place) {
 }
 
 struct Context::Log {
-  explicit Log(Observer& told) : observer(&told) {}
+  explicit Log(Observer& listener) : observer(&listener) {}
 
   Observer* observer;
   std::mutex mutex;

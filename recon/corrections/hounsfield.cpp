@@ -86,6 +86,10 @@ class Hounsfield final : public Correction {
     return settings;
   }
 
+  void pin(Corrections& settings) const override {
+    settings["water_region_mm"] = settings["air_region_mm"] = std::optional<Region>{};
+  }
+
   void outline(const Scan& scan, int /*threads*/, ScanOutline& outline) const override {
     const auto [water, air] = levels_in(scan.corrections());
     const double gain = 1000 / (water - air);

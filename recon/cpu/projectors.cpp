@@ -79,7 +79,7 @@ HWY_INLINE IntLanes extremes_of(hn::Mask<decltype(kInts)> active, IntLanes value
 }
 
 template <bool Adjacent>
-void add_samples(const ProjectorJob& job, const std::array<Ray, kWidth>& rays,
+void add_samples(const ProjectorJob& job, const std::array<GridRay, kWidth>& rays,
                  std::array<float, kWidth>& sums) {
   const auto floats = [&](const auto& part) HWY_ATTR {
     std::array<float, kWidth> values{};
@@ -93,22 +93,22 @@ void add_samples(const ProjectorJob& job, const std::array<Ray, kWidth>& rays,
   };
   int first = INT32_MAX;
   int end = 0;
-  for (const Ray& ray : rays) {
+  for (const GridRay& ray : rays) {
     if (ray.first >= ray.end) continue;
     first = std::min(first, ray.first);
     end = std::max(end, ray.end);
   }
-  const FloatLanes own_first = floats([](const Ray& ray) { return ray.first; });
-  const FloatLanes own_end = floats([](const Ray& ray) { return ray.end; });
-  const FloatLanes start_a = floats([](const Ray& ray) { return ray.start[0]; });
-  const FloatLanes start_b = floats([](const Ray& ray) { return ray.start[1]; });
-  const FloatLanes slope_a = floats([](const Ray& ray) { return ray.slope[0]; });
-  const FloatLanes slope_b = floats([](const Ray& ray) { return ray.slope[1]; });
-  const IntLanes stride_a = ints([](const Ray& ray) { return ray.stride[0]; });
-  const IntLanes stride_b = ints([](const Ray& ray) { return ray.stride[1]; });
-  const IntLanes step = ints([](const Ray& ray) { return ray.step; });
+  const FloatLanes own_first = floats([](const GridRay& ray) { return ray.first; });
+  const FloatLanes own_end = floats([](const GridRay& ray) { return ray.end; });
+  const FloatLanes start_a = floats([](const GridRay& ray) { return ray.start[0]; });
+  const FloatLanes start_b = floats([](const GridRay& ray) { return ray.start[1]; });
+  const FloatLanes slope_a = floats([](const GridRay& ray) { return ray.slope[0]; });
+  const FloatLanes slope_b = floats([](const GridRay& ray) { return ray.slope[1]; });
+  const IntLanes stride_a = ints([](const GridRay& ray) { return ray.stride[0]; });
+  const IntLanes stride_b = ints([](const GridRay& ray) { return ray.stride[1]; });
+  const IntLanes step = ints([](const GridRay& ray) { return ray.step; });
   IntLanes offset =
-      ints([&](const Ray& ray) { return ray.offset + static_cast<unsigned>(first) * ray.step; });
+      ints([&](const GridRay& ray) { return ray.offset + static_cast<unsigned>(first) * ray.step; });
   FloatLanes sum = hn::LoadU(kFloats, sums.data());
   for (int n = first; n < end; ++n, offset = hn::Add(offset, step)) {
     const FloatLanes m = hn::Set(kFloats, static_cast<float>(n));
@@ -140,7 +140,7 @@ HWY_FLATTEN void project_columns(const ProjectorJob& job, const RayView& view_ra
   const int lanes = lanes_for(rows);
   const int count = std::min(kProjectedColumns, job.views.lines - first_column) * lanes;
   for (int start = 0; start < count; start += kWidth) {
-    std::array<Ray, kWidth> rays{};
+    std::array<GridRay, kWidth> rays{};
     std::array<float*, kWidth> pixels{};
     std::array<float, kWidth> sums{};
     const int used = std::min(kWidth, count - start);

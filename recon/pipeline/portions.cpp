@@ -6,7 +6,7 @@ namespace recon {
 namespace {
 
 /// More portions would even out the workers' ends, but in a wide cone neighbours read many of the same rows.
-constexpr Index kEnoughPortions = 16;
+constexpr Index kWantedPortions = 16;
 constexpr Index kLeastRounds = 2;
 constexpr Index kMostRounds = 4;
 
@@ -15,7 +15,7 @@ constexpr Index kMostRounds = 4;
 Index portion_depth(Index slices, Index workers, Index granule, Index alignment) {
   if (workers == 1) return slices;
   const Index rounds = std::min(ceil_div(slices, workers * granule),
-                                std::clamp(kEnoughPortions / workers, kLeastRounds, kMostRounds));
+                                std::clamp(kWantedPortions / workers, kLeastRounds, kMostRounds));
   return round_up(ceil_div(slices, workers * rounds), alignment);
 }
 

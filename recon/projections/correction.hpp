@@ -96,6 +96,8 @@ class Correction {
   /// Returns the scan's settings with numbers in the place of this correction's "auto".
   [[nodiscard]] virtual Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
                                             const Context& context) const;
+  /// Changes resolved settings so that a later run takes their measured values as given.
+  virtual void pin(Corrections& /*settings*/) const {}
 
   /// Gives figures and warnings from what a run has counted in each view.
   [[nodiscard]] virtual Figures count(const Scan& /*scan*/, std::span<const ViewTally> /*tallies*/,

@@ -68,7 +68,7 @@ void ray_cosines(const Geometry& geometry, const View& view, std::span<float> ou
 
 /// Sample m lies in one plane of voxels across the ray's main direction, at `start + m * slope` along the two
 /// other axes, a and b. Samples are in the order of rising y, so that a sum can go on from slab to slab.
-struct Ray {
+struct GridRay {
   int first = 0;
   int end = 0;
   std::array<float, 2> start{};
@@ -105,8 +105,8 @@ struct Ray {
 
 /// Returns the samples whose y, with the border, lies in `slab`. They need only the planes from slab.begin to
 /// slab.end, both included.
-RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& views, int column, int row,
-                                   const PaddedLayout& volume, Range slab) {
+RECON_HOST_DEVICE inline GridRay trace(const RayView& view, const PaddedLayout& views, int column, int row,
+                                       const PaddedLayout& volume, Range slab) {
   const Triple from_centre = from_middle(views, {column, 0, row});
   const Triple p = view.point.at(from_centre[0], from_centre[2]);
   const Triple d = view.direction.at(from_centre[0], from_centre[2]);
@@ -126,7 +126,7 @@ RECON_HOST_DEVICE inline Ray trace(const RayView& view, const PaddedLayout& view
   const float sign = rising ? 1 : -1;
   const int first_plane = rising ? 1 : count[0];
   const float inverse = 1 / direction[0];
-  Ray ray;
+  GridRay ray;
   ray.end = count[0];
   ray.stride = {stride[1], stride[2]};
   ray.offset = static_cast<unsigned>(first_plane) * stride[0] - static_cast<unsigned>(slab.begin) * plane;

@@ -53,7 +53,7 @@ struct SpreadMisfit {
 
   RECON_HOST_DEVICE Sums operator()(Spot p) const {
     constexpr int kLeastSamples = 8;  // A ray that clips a corner has as much noise as any other.
-    const Ray ray = trace(rays[p.plane], views, p.line, p.along, volume, {0, volume.planes + 1});
+    const GridRay ray = trace(rays[p.plane], views, p.line, p.along, volume, {0, volume.planes + 1});
     const float misfit = measured[p.at] - model[p.at];
     const float pull = -larger(-limit, -larger(-limit, misfit));
     const float spread =

@@ -170,6 +170,9 @@ class JobRunner {
         std::exchange(report_.scan.settings.method.iterative.iterations, done);
     if (wanted == done) return;
     context_.warn(fmt::format("the run was ended after {} of {} iterations", done, wanted.value_or(0)));
+    // With fewer iterations, a later run would measure other values.
+    Corrections& corrections = report_.scan.settings.corrections;
+    for (const Correction* each : corrections.all()) each->pin(corrections);
     report_.record.inputs.clear();  // Otherwise --skip-done would take it for done.
   }
 

@@ -118,7 +118,11 @@ io::Json swept_value(const io::OpenScan& scan, std::string_view key, double valu
 
 void run_sweep(const Sweep& sweep, const Resolved& resolved, Index slice, const Context& context,
                const std::function<void(SweptSlice)>& deliver) {
-  const Method& method = *resolved.method;
+  // The scan itself has passed, and a trial's smaller step between views may leave its arc a little short.
+  MethodOptions options = resolved.method->options();
+  options.fdk.allow_short_arc = true;
+  const std::shared_ptr<const Method> lenient = make_method(options);
+  const Method& method = *lenient;
   const VolumeGrid& whole = resolved.grid;
   const ImageSize size{whole.size[0], whole.size[1]};
   VolumeGrid part = whole.slice(slice);

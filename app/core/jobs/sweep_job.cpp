@@ -12,14 +12,14 @@ namespace recon::app {
 namespace {
 
 /// Measures what the corrections need, and then lets up to half of the memory keep the rows that each step
-/// reads again. Returns the context that leaves room for them.
+/// reads again. They count against the first worker's share. Returns the context that leaves room for them.
 Context keep_rows(Scan& scan, const Context& context) {
   const ScanOutline outline = scan.outline();
   require_memory(2 * (outline.kept_bytes + outline.least_bytes), context.memory, "for a sweep");
   const Index half = context.spare_bytes() / 2;
   std::ignore = scan.corrected(context.with_spare(half - outline.kept_bytes));
   const SourceInfo& images = scan.acquisition().projections->info();
-  const Index bytes = std::min(half, images.views * images.view_bytes());
+  const Index bytes = std::min(half / std::ssize(context.workers), images.views * images.view_bytes());
   scan = scan.keeping_rows(bytes);
   return context.reserving(bytes);
 }

@@ -15,11 +15,6 @@ bool exposures_are_open(const io::OpenScan& scan) {
   return scan.settings.projections.exposure_use == io::Use::automatic && !scan.acquisition.exposure.empty();
 }
 
-bool shift_scale_is_open(const io::OpenScan& scan) {
-  const io::GeometrySettings& g = scan.settings.geometry;
-  return g.shift_scale && g.shift_scale->automatic && (g.shifts_px || g.shifts_file);
-}
-
 Index exposure_bytes(const Acquisition& scan) {
   const ScanOutline outline = Scan(scan).outline();
   return outline.kept_bytes + outline.least_bytes + outline.images.resident_bytes;
@@ -106,7 +101,7 @@ void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context&
     });
     scan = io::with_settings(scan, settings);
   }
-  if (shift_scale_is_open(scan)) {
+  if (scan.settings.geometry.shift_scale_is_open()) {
     const std::string inputs =
         fmt::format("{}{}", levelled_scan(scan).fingerprint(), settings.geometry.shift_binning.value_or(1));
     settings.geometry.shift_scale = OrAuto{
@@ -116,9 +111,10 @@ void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context&
 }
 
 Index readings_bytes(const io::OpenScan& scan) {
-  return std::max({polarity_is_open(scan) ? polarity_bytes(scan.acquisition) : 0,
-                   exposures_are_open(scan) ? exposure_bytes(scan.acquisition) : 0,
-                   shift_scale_is_open(scan) ? shift_scale_bytes(levelled_scan(scan)) : 0});
+  return std::max(
+      {polarity_is_open(scan) ? polarity_bytes(scan.acquisition) : 0,
+       exposures_are_open(scan) ? exposure_bytes(scan.acquisition) : 0,
+       scan.settings.geometry.shift_scale_is_open() ? shift_scale_bytes(levelled_scan(scan)) : 0});
 }
 
 }  // namespace recon::app

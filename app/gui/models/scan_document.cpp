@@ -24,7 +24,7 @@ class MeasuringObserver final : public Observer {
   std::function<void(std::string_view)> announce_;
 };
 
-constexpr int kLeastLookMs = 1000;
+constexpr int kLeastPollMs = 1000;
 
 std::vector<ScanDocument::Edit> references_in(const io::Json& settings) {
   std::vector<ScanDocument::Edit> references;
@@ -71,8 +71,8 @@ class ScanDocument::Change final : public QUndoCommand {
 };
 
 ScanDocument::ScanDocument() : settings_(std::make_unique<io::Json>(io::Json::object())) {
-  next_look_.setSingleShot(true);
-  connect(&next_look_, &QTimer::timeout, this, &ScanDocument::watch_inputs);
+  next_poll_.setSingleShot(true);
+  connect(&next_poll_, &QTimer::timeout, this, &ScanDocument::watch_inputs);
 }
 
 ScanDocument::~ScanDocument() = default;
@@ -103,9 +103,9 @@ void ScanDocument::close() {
   analysing_ = rereading_ = finding_axis_ = false;
   waiting_.clear();
   watching_.cancel();
-  next_look_.stop();
+  next_poll_.stop();
   warnings_.clear();
-  preview_warnings_.clear();
+  slice_warnings_.clear();
   undo_.clear();
   Q_EMIT replaced();
 }
@@ -160,7 +160,7 @@ void ScanDocument::set(const io::Json& settings) {
 void ScanDocument::analyse() {
   analysing_ = true;
   watching_.cancel();
-  next_look_.stop();
+  next_poll_.stop();
   background_.start(
       [this, source = source_, settings = *settings_, earlier = live_](const auto& stop, const auto& post) {
         MeasuringObserver observer([&](std::string_view what) {
@@ -170,9 +170,9 @@ void ScanDocument::analyse() {
         const auto live = std::make_shared<const app::LiveScan>(source, settings, earlier.get(), context);
         post([this, live] {
           live_ = live;
-          preview_warnings_.clear();
+          slice_warnings_.clear();
           analysing_ = false;
-          next_look_.start(kLeastLookMs);
+          next_poll_.start(kLeastPollMs);
           Q_EMIT analysed();
           rereading_ = rereading_ && analysing_;
           act_if_settled();
@@ -193,12 +193,12 @@ void ScanDocument::analyse() {
 Warnings ScanDocument::warnings() const {
   const Context merged;
   merged.warn(warnings_);
-  merged.warn(preview_warnings_);
+  merged.warn(slice_warnings_);
   return merged.warnings();
 }
 
-void ScanDocument::set_preview_warnings(Warnings warnings) {
-  if (std::exchange(preview_warnings_, std::move(warnings)) != preview_warnings_) Q_EMIT warnings_changed();
+void ScanDocument::set_slice_warnings(Warnings warnings) {
+  if (std::exchange(slice_warnings_, std::move(warnings)) != slice_warnings_) Q_EMIT warnings_changed();
 }
 
 // A network share does not report changes that other machines make, so the files are polled.
@@ -209,8 +209,8 @@ void ScanDocument::watch_inputs() {
         const bool changed = live->inputs_changed();
         const std::vector<Edit> references = discover_references(source);
         // Polling takes at most a twentieth of the time, however slow the disk is.
-        const int pause_ms = std::max(kLeastLookMs, static_cast<int>(20'000 * watch.seconds()));
-        post([=, this] { take_references(references) || changed ? reread() : next_look_.start(pause_ms); });
+        const int pause_ms = std::max(kLeastPollMs, static_cast<int>(20'000 * watch.seconds()));
+        post([=, this] { take_references(references) || changed ? reread() : next_poll_.start(pause_ms); });
       });
 }
 

@@ -49,9 +49,9 @@ class ScanDocument : public QObject {
   [[nodiscard]] bool can_reconstruct() const { return live_ && live_->can_reconstruct(); }
   /// Previews use FDK, which not every scan allows.
   [[nodiscard]] bool can_preview() const { return live_ && live_->can_preview(); }
-  /// Lists the scan's own warnings, and then any others that the latest preview gave.
+  /// Lists the scan's own warnings, and then any others that the latest preview or sweep gave.
   [[nodiscard]] Warnings warnings() const;
-  void set_preview_warnings(Warnings warnings);
+  void set_slice_warnings(Warnings warnings);
 
   /// Analyses the scan again if its files have changed. The document also polls for that by itself.
   void notice_changed_inputs();
@@ -94,11 +94,11 @@ class ScanDocument : public QObject {
   std::shared_ptr<const app::LiveScan> live_;
   bool analysing_ = false;
   Warnings warnings_;
-  Warnings preview_warnings_;
+  Warnings slice_warnings_;
   bool rereading_ = false;
   bool finding_axis_ = false;
   std::vector<std::function<void()>> waiting_;
-  QTimer next_look_;
+  QTimer next_poll_;
   Background watching_;
   Background background_;
 };

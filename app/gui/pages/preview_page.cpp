@@ -153,7 +153,7 @@ void PreviewPage::reconstruct_slice() {
       const auto picture = std::make_shared<const app::Picture>(live->slice(plane, index, coarse, context));
       const app::Window window = app::automatic_window(app::sorted_sample(picture->values));
       post([=, this, warnings = context.warnings()] {
-        if (!coarse) workspace().document.set_preview_warnings(warnings);
+        if (!coarse) workspace().document.set_slice_warnings(warnings);
         shown_grid_ = grid;
         shown_plane_ = plane;
         image_->show_picture(picture, ImageFrame::of_slice(grid, plane), window);

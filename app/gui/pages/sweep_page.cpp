@@ -161,15 +161,16 @@ void SweepPage::start() {
   slice_index_ = static_cast<Index>(slice);
   follows_sharpest_ = true;
   work_.start([this, live, sweep = sweep_, index = slice_index_](const auto& stop, const auto& post) {
-    app::run_sweep(sweep, live->resolved(), index, on_cpu(app::host_context({}, stop)),
-                   [&](app::SweptSlice done) {
-                     post([this, shared = std::make_shared<app::SweptSlice>(std::move(done))] {
-                       add(std::move(*shared));
-                     });
-                   });
+    const Context context = on_cpu(app::host_context({}, stop));
+    app::run_sweep(sweep, live->resolved(), index, context, [&](app::SweptSlice done) {
+      post([this, shared = std::make_shared<app::SweptSlice>(std::move(done))] { add(std::move(*shared)); });
+    });
+    post([this, live, warnings = context.warnings()] {
+      if (workspace().document.live() == live) workspace().document.set_slice_warnings(warnings);
+    });
   });
   live_ = live;
-  grounds_ = settings_but(sweep_.key);
+  settings_used_ = settings_but(sweep_.key);
 }
 
 void SweepPage::add(app::SweptSlice slice) {
@@ -210,7 +211,7 @@ void SweepPage::show_step() {
   QString badge;
   if (sharpest) badge = at_end ? "Sharpest, but at an end of the range" : "Sharpest";
   if (sharpest && sweep_.key.ends_with("_mm")) badge = "Sharpest, but this setting also scales the slice";
-  if (grounds_ != settings_but(sweep_.key)) badge = "Other settings have changed; sweep again";
+  if (settings_used_ != settings_but(sweep_.key)) badge = "Other settings have changed; sweep again";
   if (const auto& now = workspace().document.live(); now && now->inputs() != live_->inputs())
     badge = "The images have changed; sweep again";
   if (work_.busy())

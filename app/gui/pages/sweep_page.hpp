@@ -47,7 +47,7 @@ class SweepPage : public Page {
   std::vector<std::shared_ptr<const app::Picture>> pictures_;
   std::vector<double> sharpness_;
   std::vector<app::Window> windows_;
-  std::string grounds_;
+  std::string settings_used_;
   bool waiting_ = false;
   bool follows_sharpest_ = true;
   Background work_;

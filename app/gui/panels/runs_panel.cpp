@@ -153,20 +153,21 @@ void RunsPanel::show_verdict() {
   difference_->setVisible(verdict && verdict->comparison && verdict->comparison->total.differing > 0);
   if (verdict) {
     compared_->setText(to_qt(fmt::format("Comparing {} with {}", verdict->a.name, verdict->b.name)));
-    say(to_qt(verdict->headline()), to_qt(verdict->details()), tone_of(verdict->outcome));
+    show_message(to_qt(verdict->headline()), to_qt(verdict->details()), tone_of(verdict->outcome));
   } else if (workspace_->comparer.work().busy()) {
-    say("Comparing…", "", "");
+    show_message("Comparing…", "", "");
   } else if (run != nullptr && !run->unsteady.empty()) {
     const app::Verdict alarm{{}, {}, app::Outcome::alarm, {}};
-    say(to_qt(alarm.headline()), to_qt(run->unsteady) + "\nNo volume was kept. Do not trust this device.",
-        "bad");
+    show_message(to_qt(alarm.headline()),
+                 to_qt(run->unsteady) + "\nNo volume was kept. Do not trust this device.", "bad");
   } else {
-    say(run != nullptr ? "Nothing compared yet" : "No runs yet",
-        "Each new run is compared with the one before. The same settings must give the same bits.", "");
+    show_message(run != nullptr ? "Nothing compared yet" : "No runs yet",
+                 "Each new run is compared with the one before. The same settings must give the same bits.",
+                 "");
   }
 }
 
-void RunsPanel::say(const QString& title, const QString& details, const char* tone) {
+void RunsPanel::show_message(const QString& title, const QString& details, const char* tone) {
   headline_->setText(title);
   details_->setText(details);
   set_tone(*headline_, tone);

@@ -36,7 +36,7 @@ class RunsPanel : public QWidget {
   void show_selection();
   void show_new_run(const app::RunRecord& run, const app::RunRecord* earlier);
   void show_verdict();
-  void say(const QString& title, const QString& details, const char* tone);
+  void show_message(const QString& title, const QString& details, const char* tone);
   void enable_buttons();
 
   Workspace* workspace_;

@@ -10,7 +10,7 @@ from . import _core
 from ._errors import ReconWarning
 from ._exit import in_engine
 
-_SECONDS_BETWEEN_LOOKS = 0.05
+_SECONDS_BETWEEN_POLLS = 0.05
 
 
 class Options(TypedDict, total=False):
@@ -57,7 +57,7 @@ def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) 
     try:
         worker.start()
         while True:
-            done, _ = wait([future], _SECONDS_BETWEEN_LOOKS)
+            done, _ = wait([future], _SECONDS_BETWEEN_POLLS)
             for message in call.take_warnings():
                 warnings.warn(message, ReconWarning, stacklevel=3)
             share = 1.0 if done and not future.exception() else call.share()

@@ -19,11 +19,11 @@ struct ForwardJob {
   int row_bits = 0;
 };
 
-/// The rays must differ only along the axis b (see Ray).
+/// The rays must differ only along the axis b (see GridRay).
 template <bool Steep, std::size_t Count>
-__device__ void add_samples(const float* voxels, const std::array<Ray, Count>& rays, int first, int end,
+__device__ void add_samples(const float* voxels, const std::array<GridRay, Count>& rays, int first, int end,
                             std::array<float, Count>& sums) {
-  const Ray& ray = rays[0];
+  const GridRay& ray = rays[0];
   const unsigned across = Steep ? ray.stride[1] : 1;
   const float* next = displaced(voxels, ray.stride[0]);
   unsigned offset =
@@ -44,9 +44,9 @@ __device__ void add_samples(const float* voxels, const std::array<Ray, Count>& r
 
 /// The lanes must be in one plane at a time, though their rays begin and end in different ones.
 template <bool Steep, std::size_t Count>
-__device__ void sum_along(const float* voxels, const std::array<Ray, Count>& rays,
+__device__ void sum_along(const float* voxels, const std::array<GridRay, Count>& rays,
                           std::array<float, Count>& sums) {
-  const Ray& ray = rays[0];
+  const GridRay& ray = rays[0];
   const bool hits = ray.first < ray.end;
   std::array bounds{hits ? ray.first : INT_MAX, hits ? -ray.first : 0, hits ? ray.end : INT_MAX,
                     hits ? -ray.end : 0};
@@ -69,7 +69,7 @@ __device__ void sum_along(const float* voxels, const std::array<Ray, Count>& ray
 
 __device__ bool in_any_lane(bool holds) { return __any_sync(kAllLanes, static_cast<int>(holds)) != 0; }
 
-__device__ float sum_alone(const float* voxels, const Ray& ray, float sum) {
+__device__ float sum_alone(const float* voxels, const GridRay& ray, float sum) {
   std::array sums{sum};
   in_any_lane(ray.stride[1] != 1) ? sum_along<true, 1>(voxels, {ray}, sums)
                                   : sum_along<false, 1>(voxels, {ray}, sums);
@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(kThreads, 8) forward(const ForwardJob job) {
   const auto row = [&](std::size_t n) { return first_row + 32 * static_cast<int>(n); };
   const auto is_real = [&](std::size_t n) { return row(n) < work.views.length && column < work.views.lines; };
   float* pixels = work.pixels + work.views.start(column, view);
-  std::array<Ray, Count> rays;
+  std::array<GridRay, Count> rays;
   std::array<float, Count> sums{};
 #pragma unroll
   for (std::size_t n = 0; n < Count; ++n) {
@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(kThreads, 8) forward(const ForwardJob job) {
     if (!is_real(n)) rays[n].end = rays[n].first;
     if (is_real(n) && work.planes.begin > 0) sums[n] = pixels[row(n)];
   }
-  const Ray& last = rays[Count - 1];
+  const GridRay& last = rays[Count - 1];
   if (Count > 1 && !in_any_lane(rays[0].stride[1] != 1 || last.stride[1] != 1 ||
                                 rays[0].first != last.first || rays[0].end != last.end)) {
     sum_along<false>(work.voxels, rays, sums);

@@ -136,6 +136,7 @@ void read_flexray(ScanSettings& scan) {
   g.piercing_column_px = file.find("HC");
   measure_axis_and_direction(scan,
                              file.find("COR").value_or(g.piercing_column_px.value_or(middle_of(columns))));
+  // The motors' positions are not used, since they need corrections that depend on the scan's date.
   if (rows > 1) {
     g.central_row_px = file.find("VC");
     scan.notes.push_back(

@@ -1,7 +1,7 @@
 #include "recon/calibration/beads/shadows.hpp"
 
-#include "recon/core/quantile.hpp"
 #include "recon/calibration/smoothing.hpp"
+#include "recon/core/quantile.hpp"
 #include "recon/core/vec3.hpp"
 
 namespace recon {

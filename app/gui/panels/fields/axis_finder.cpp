@@ -18,7 +18,7 @@ AxisFinder::AxisFinder(ScanDocument& document)
       reverse_(button("Turn the other way", "Changes the direction of rotation")),
       result_(named(paragraph("", "muted"), "Axis found", "With one standard deviation")) {
   setLayout(column({field_row("", {find_}, ""), result_, reverse_}, 0, 2));
-  say("");
+  show_message("");
   refresh();
 
   connect(find_, &QPushButton::clicked, this, [this] { busy() ? stop() : find(); });
@@ -27,15 +27,16 @@ AxisFinder::AxisFinder(ScanDocument& document)
     document_->edit("Direction", {{"geometry.angle_step_deg", io::compact_text(-step)}});
   });
   connect(&work_, &Background::busy_changed, this, &AxisFinder::refresh);
-  connect(&work_, &Background::failed, this, [this](const QString& message) { say(message, "bad"); });
+  connect(&work_, &Background::failed, this,
+          [this](const QString& message) { show_message(message, "bad"); });
   connect(&document, &ScanDocument::edited, this, [this] {
     const auto section = [&](const char* name) { return document_->settings().value(name, io::Json()); };
     const std::string grounds = io::compact_text({section("projections"), section("geometry")});
-    if (std::exchange(grounds_, grounds) == grounds) return;
-    say("");
+    if (std::exchange(settings_used_, grounds) == grounds) return;
+    show_message("");
     if (busy()) find();
   });
-  connect(&document, &ScanDocument::inputs_changed, this, [this] { busy() ? find() : say(""); });
+  connect(&document, &ScanDocument::inputs_changed, this, [this] { busy() ? find() : show_message(""); });
   connect(&document, &ScanDocument::analysed, this, [this] {
     refresh();
     // The warnings of an "auto" are among the scan's own.
@@ -51,7 +52,7 @@ void AxisFinder::refresh() {
   find_->setText(busy() ? "Finding… click to stop" : "Find axis");
 }
 
-void AxisFinder::say(const QString& words, const char* tone) {
+void AxisFinder::show_message(const QString& words, const char* tone) {
   result_->setText(words);
   result_->setVisible(!words.isEmpty());
   set_tone(*result_, tone);
@@ -66,7 +67,7 @@ void AxisFinder::stop() {
 
 void AxisFinder::find() {
   stop();
-  say("");
+  show_message("");
   waiting_ = document_->analysing();
   refresh();
   if (waiting_ || !document_->live()->has_geometry()) return;
@@ -102,7 +103,7 @@ void AxisFinder::show_findings(const app::GeometryFindings& findings, bool with_
   }
   for (const std::string& warning : with_warnings ? findings.warnings : Warnings{})
     lines << to_qt(app::with_labels(warning));
-  say(lines.join('\n'), with_warnings && !findings.warnings.empty() ? "notice" : "muted");
+  show_message(lines.join('\n'), with_warnings && !findings.warnings.empty() ? "notice" : "muted");
   reverse_->setVisible(findings.direction == Direction::reversed && !findings.turning &&
                        document_->live()->scan().settings.geometry.angle_step_deg.has_value());
 }

@@ -18,15 +18,15 @@ class AxisFinder : public QWidget {
   void stop();
   void adopt(const app::LiveScan& live, const app::GeometryFindings& findings);
   void show_findings(const app::GeometryFindings& findings, bool with_warnings);
-  void say(const QString& words, const char* tone = "muted");
+  void show_message(const QString& words, const char* tone = "muted");
   void refresh();
 
   ScanDocument* document_;
   QPushButton* find_;
   QPushButton* reverse_;
   QLabel* result_;
-  std::string grounds_;   // These are the settings that a finding depends on.
-  bool waiting_ = false;  // The search waits for the analysis of the last edit.
+  std::string settings_used_;  // These are the settings that a finding depends on.
+  bool waiting_ = false;       // The search waits for the analysis of the last edit.
   Background work_;
 };
 

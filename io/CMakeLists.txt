@@ -28,7 +28,7 @@ set_source_files_properties(images/itk/itk.cpp images/itk/nrrd.cpp images/pictur
 add_library(recon_io_settings OBJECT)
 add_folders(recon_io_settings scan scanners text)
 target_compile_options(recon_io_settings PRIVATE -O1)
-target_precompile_headers(recon_io REUSE_FROM recon_engine)
+precompile(recon_io)
 precompile(recon_io_settings nlohmann/json.hpp)
 target_sources(recon_io PRIVATE $<TARGET_OBJECTS:recon_io_settings>)
 

@@ -71,7 +71,6 @@ precompile(recon_gui nlohmann/json.hpp QApplication QComboBox QDialog QFileDialo
 add_executable(recon-app installation.cpp main.cpp)
 target_link_libraries(recon-app PRIVATE recon_gui)
 target_compile_options(recon-app PRIVATE -O0)
-target_precompile_headers(recon-app REUSE_FROM recon_gui)
 # Where an installed tree has it.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/recon)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/demo ${PROJECT_BINARY_DIR}/share/recon/demo SYMBOLIC)

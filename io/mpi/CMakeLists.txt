@@ -1,7 +1,6 @@
 add_library(recon_mpi STATIC launch.cpp link.cpp transport.cpp)
 set_target_properties(recon_mpi PROPERTIES UNITY_BUILD ON)
 target_compile_options(recon_mpi PRIVATE -Wno-subobject-linkage)
-target_precompile_headers(recon_mpi REUSE_FROM recon_engine)
 target_link_libraries(recon_mpi PUBLIC recon_engine PRIVATE recon_io Threads::Threads ${CMAKE_DL_LIBS})
 
 # The build has the plug-in and its source in the same places as an installed tree.

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "io/system/input_file.hpp"
+#include "recon/core/error.hpp"
 
 namespace recon::io {
 

@@ -27,7 +27,7 @@ HardeningSlider::HardeningSlider(ScanDocument& document)
   setLayout(column({field_row("Beam hardening", {slider_, automatic_}, ""), terms_}, 0, 0));
 
   connect(slider_, &QSlider::valueChanged, this, [this](int position) {
-    const double weight = app::rounded(kLargestWeight * std::pow(position / double{kPositions}, 2), 4);
+    const double weight = rounded(kLargestWeight * std::pow(position / double{kPositions}, 2), 4);
     commit(position == 0 ? "" : io::compact_text({0, 1, weight}));
   });
   connect(automatic_, &QCheckBox::clicked, this, [this](bool on) { commit(on ? "\"auto\"" : ""); });

@@ -261,7 +261,8 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
   } else if constexpr (std::is_same_v<Value, bool>) {
     return new SwitchField(key, document);
   } else if constexpr (std::is_enum_v<Value>) {
-    Json choices = io::words_for(Value{});
+    using io::words_for;
+    Json choices = words_for(Value{});
     if (optional) choices.insert(choices.begin(), Json());
     return new ChoiceField(key, document, std::move(choices));
   } else if constexpr (std::is_arithmetic_v<Value>) {

@@ -41,7 +41,6 @@ class InputFile {
   explicit InputFile(std::filesystem::path path);
 
   [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
   void read(Index offset, std::span<std::byte> out) const;
   [[nodiscard]] std::string bytes_at(Range range) const;
   /// Returns the first bytes, or all if there are fewer.

@@ -27,12 +27,17 @@ std::array<Range, 3> Iterative::support(const Scan& scan, const VolumeGrid& volu
       set_up_iterative(scan.geometry(), scan.orbit(), request_for(volume), options()).leaning;
   std::array<Range, 3> voxels = part.all();
   for (int axis = 0; axis < 3; ++axis) {
-    if (options().iterative.extend && !(leaning && axis == 2)) continue;
     const double middle =
         dot(volume.center_mm - part.center_mm, part.axes[axis]) / part.voxel_mm[axis] + part.middle(axis);
     const double half = (volume.middle(axis) + 0.5) * volume.voxel_mm[axis] / part.voxel_mm[axis];
     voxels[axis] = {std::min<Index>(std::lround(middle + 0.5 - half), 0),
                     std::max<Index>(std::lround(middle + 0.5 + half), part.size[axis])};
+    if (!options().iterative.extend || (leaning && axis == 2)) continue;
+    // Slices hold each other in place. One alone ends 4% from the volume's, and one among five 0.5%.
+    constexpr Index kLeastSlices = 5;
+    const Index margin = axis == 2 ? std::max<Index>(kLeastSlices - part.size[axis], 0) / 2 : 0;
+    voxels[axis] = {std::max(voxels[axis].begin, -margin),
+                    std::min(voxels[axis].end, part.size[axis] + margin)};
   }
   return voxels;
 }

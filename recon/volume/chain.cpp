@@ -55,7 +55,7 @@ void VolumeChain::deliver(Range slices, std::span<const float> voxels, const Thr
   std::vector<Digest> digests(slices.size());
   threads.for_each(1 + slices.size(), [&](Index item) {
     if (item == 0) {
-      const std::scoped_lock lock(mutex_);
+      const std::scoped_lock lock(writing_);
       sink_->write(slices, voxels);
     } else {
       digests[item - 1] =

@@ -46,8 +46,9 @@ class VolumeChain {
  private:
   VolumeGrid grid_;
   ValueScale scale_;
-  mutable std::mutex mutex_;  // It guards all below.
   VolumeSink* sink_;
+  std::mutex writing_;  // A write has a lock of its own, so that a stuck disk holds up no other process.
+  mutable std::mutex mutex_;  // It guards all below, and the sink's digests.
   KeptSlices done_;
 };
 

@@ -27,7 +27,8 @@ class VolumeSink {
   [[nodiscard]] virtual const KeptSlices* kept_slices() const { return nullptr; }
 
   virtual void write(Range slices, std::span<const float> voxels) = 0;
-  /// The digests follow once their slices are written, also for slices that another process wrote.
+  /// The digests follow once their slices are written, also for slices that another process wrote. They may
+  /// come while other slices are being written.
   virtual void note_digests(Range /*slices*/, std::span<const Digest> /*digests*/) {}
 };
 

@@ -190,9 +190,9 @@ def test_a_sweep_of_a_limited_arc_reconstructs_by_tv(tmp_path):
     stack = sweep_round(23.5, scan, tmp_path, *tv)
     assert stack.report["scan"]["reconstruction"]["method"] == "tv"
     assert stack.report["warnings"] == volume.report["warnings"]
-    # The iterations may work on fewer slices than for the volume. A slice by FDK would be 0.3 away.
+    # A sweep iterates on five slices, and so on all of this volume. A slice by FDK would be 0.3 away.
     distances = [relative_l2(image, volume.voxels[2]) for image in stack.voxels]
-    assert distances[1] < 0.02 and min(distances[0], distances[2]) > 0.2
+    assert distances[1] == 0 and min(distances[0], distances[2]) > 0.2
 
 
 def test_a_water_region_on_a_helix_is_measured_by_cgls(tmp_path):

@@ -65,14 +65,16 @@ TEST_F(CorrectedScan, AnotherProcessNeedsOnlyTheMeasurements) {
   EXPECT_EQ(corrected.line_integrals(5, {0, 48}), wanted);
 }
 
+constexpr Vec3 kInTheBody{0, 0, -5};
+
 /// This correction, which recon knows nothing of, finds a level in a reconstruction and takes it from every
 /// ray.
-class TakesTheCentre final : public Correction {
+class TakesALevel final : public Correction {
  public:
-  TakesTheCentre() : Correction({"centre", "Centre", Changes::contrast, {{"centre", "", false}}}) {}
+  TakesALevel() : Correction({"level", "Level", Changes::contrast, {{"level", "", false}}}) {}
 
   [[nodiscard]] Scan apply(const Scan& scan, const Context& context) const override {
-    const VolumeGrid voxel{{1, 1, 1}, {1, 1, 1}, {}};
+    const VolumeGrid voxel{{1, 1, 1}, {1, 1, 1}, kInTheBody};
     const double level =
         reconstruct_part(scan, Fdk(FdkOptions{}), voxel, voxel, on_cpu(context).muted()).front();
     PixelCalibration calibration = scan.calibration();
@@ -84,12 +86,12 @@ class TakesTheCentre final : public Correction {
 
 TEST(AnyCorrection, MayReconstructTheScanThatItCorrects) {
   const Scene scene;
-  const TakesTheCentre correction;
+  const TakesALevel correction;
   Corrections settings({&correction});
-  settings["centre"] = true;
+  settings["level"] = true;
   const Scan scan = Scan(scene.scan(), settings).corrected({});
   const double level = std::get<double>(scan.corrections().figures(correction).at(0).value);
-  EXPECT_NEAR(level, scene.phantom().attenuation_at({}), 0.002);
+  EXPECT_NEAR(level, scene.phantom().attenuation_at(kInTheBody), 0.002);
   EXPECT_FLOAT_EQ(scan.line_integrals(0, {0, 1}).front(), static_cast<float>(-level));
 }
 

@@ -68,6 +68,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   report.total_seconds = watch.seconds();
   writer.finish(fields());
   if (outputs.report) outputs.report->write_text(io::readable_text(sweep_json(result)));
+  outputs.volume.prepare();
   const io::FolderLock lock(job.output);
   throw_if_stopped(stop);
   outputs.volume.publish();

@@ -32,6 +32,31 @@ Index measuring_bytes(const Resolved& resolved) {
   return bytes;
 }
 
+/// Has the method fill in the defaults of [volume] and [reconstruction].
+void resolve_volume(Resolved& resolved, const Context& context) {
+  take_step(resolved, context, [&](const Context& own) {
+    io::ScanSettings& settings = resolved.open.settings;
+    const Layout layout = make_method(settings.method)->lay_out(resolved.scan, settings.volume, own);
+    settings.volume = request_for(layout.grid);
+    settings.method = layout.options;
+    resolved.method = make_method(layout.options);
+    resolved.grid = layout.grid;
+    resolved.scan_kind = layout.scan_kind;
+  });
+}
+
+/// Has each correction measure what it leaves open.
+void resolve_corrections(Resolved& resolved, const Context& context) {
+  take_step(resolved, context, [&](const Context& own) {
+    Scan& scan = resolved.scan;
+    for (const Correction* each : resolved.open.settings.corrections.all()) {
+      if (each->resolving_bytes(scan) > 0)
+        scan = scan.with(each->resolve(scan, *resolved.method, resolved.grid, own));
+    }
+    resolved.open.settings.corrections = scan.corrections();
+  });
+}
+
 }  // namespace
 
 std::shared_ptr<const Method> make_method(const MethodOptions& options) {
@@ -48,9 +73,7 @@ Resolved resolve(io::OpenScan scan, const Context& context) {
   make_method(resolved.open.settings.method)->require_shareable(context);
   require_memory(measuring_bytes(resolved), context.memory, "for what is to be measured");
   resolve_readings(resolved, context);
-  resolve_geometry(resolved, context);
-  resolve_volume(resolved, context);
-  resolve_corrections(resolved, context);
+  resolve_after_readings(resolved, context);
   context.warn(resolved.open.warnings);
   return resolved;
 }
@@ -84,27 +107,10 @@ void resolve_geometry(Resolved& resolved, const Context& context) {
   });
 }
 
-void resolve_volume(Resolved& resolved, const Context& context) {
-  take_step(resolved, context, [&](const Context& own) {
-    io::ScanSettings& settings = resolved.open.settings;
-    const Layout layout = make_method(settings.method)->lay_out(resolved.scan, settings.volume, own);
-    settings.volume = request_for(layout.grid);
-    settings.method = layout.options;
-    resolved.method = make_method(layout.options);
-    resolved.grid = layout.grid;
-    resolved.scan_kind = layout.scan_kind;
-  });
-}
-
-void resolve_corrections(Resolved& resolved, const Context& context) {
-  take_step(resolved, context, [&](const Context& own) {
-    Scan& scan = resolved.scan;
-    for (const Correction* each : resolved.open.settings.corrections.all()) {
-      if (each->resolving_bytes(scan) > 0)
-        scan = scan.with(each->resolve(scan, *resolved.method, resolved.grid, own));
-    }
-    resolved.open.settings.corrections = scan.corrections();
-  });
+void resolve_after_readings(Resolved& resolved, const Context& context) {
+  resolve_geometry(resolved, context);
+  resolve_volume(resolved, context);
+  resolve_corrections(resolved, context);
 }
 
 void adopt(Resolved& resolved, const GeometryFindings& findings) {

@@ -25,11 +25,12 @@ struct Resolved {
   double seconds = 0;
 };
 
-/// Takes all four steps below, and gives their warnings. The settings that were asked for are not touched.
-/// Throws InputError if the scan cannot be reconstructed as it is set.
+/// Settles the readings, the geometry, the volume and the corrections in turn, and gives their warnings. The
+/// settings that were asked for are not touched. Throws InputError if the scan cannot be reconstructed as it
+/// is set.
 Resolved resolve(io::OpenScan scan, const Context& context);
 
-/// Takes only the third step, and so reads no pixel. What is "auto" counts as the default.
+/// Settles only the volume, and so reads no pixel. What is "auto" counts as the default.
 Resolved resolve_as_given(io::OpenScan scan, const Context& context);
 
 /// First, the projections decide how the files are to be read. `cache` may have served the same images
@@ -39,10 +40,8 @@ void resolve_readings(Resolved& resolved, const Context& context,
 /// Second, the geometry's "auto" is measured. Throws InputError if the axis is not found, and has no
 /// fallback.
 void resolve_geometry(Resolved& resolved, const Context& context);
-/// Third, the method fills in the defaults of [volume] and [reconstruction].
-void resolve_volume(Resolved& resolved, const Context& context);
-/// Fourth, each correction measures what it leaves open.
-void resolve_corrections(Resolved& resolved, const Context& context);
+/// Takes the second step and all later ones. The app calls it once the user has given the distances.
+void resolve_after_readings(Resolved& resolved, const Context& context);
 
 /// Sets the keys of [geometry] that were decided. An "auto" that was not decided counts as the default.
 void adopt(Resolved& resolved, const GeometryFindings& findings);

@@ -63,9 +63,7 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
     resolve_readings(resolved_, context, images_->fine);
     resolved_.scan = resolved_.scan.keeping_rows(io::free_host_memory() / 4);
     if (!missing_.empty()) return;
-    resolve_geometry(resolved_, context);
-    resolve_volume(resolved_, context);
-    resolve_corrections(resolved_, context);
+    resolve_after_readings(resolved_, context);
     // The scan's own method has accepted its arc, and the fewer views of a coarse slice may just fall short.
     const auto fdk = std::make_shared<Fdk>(FdkOptions{scan().settings.method.fdk.filter, true});
     if (fdk->can_reconstruct(resolved_.scan)) preview_method_ = fdk;

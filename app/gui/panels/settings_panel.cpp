@@ -11,6 +11,7 @@
 #include "app/gui/widgets/layout.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/core/memory.hpp"
+#include "recon/corrections/catalogue.hpp"
 
 namespace recon::gui {
 namespace {
@@ -26,12 +27,23 @@ constexpr std::string_view kFindAxis = "find axis";
 constexpr std::string_view kHardening = "hardening";
 constexpr std::string_view kStep = "geometry.angle_step_deg";
 
+/// Each correction's first key turns it on.
+std::vector<std::string_view> correction_keys() {
+  const Corrections table = all_corrections();
+  std::vector<std::string_view> keys;
+  for (const Correction* each : table.all()) {
+    const std::string_view first = each->description().keys.front().name;
+    keys.push_back(first == "beam_hardening" ? kHardening : first);
+  }
+  return keys;
+}
+
 const std::array<Group, 5>& common_groups() {
   static const std::array groups{
       Group{"Scanner", {"source_to_axis_mm", "source_to_detector_mm", "pixel_mm", kArc}},
       Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg", kFindAxis}},
       Group{"Volume", {"method", "iterations", "strength", "filter", "voxel_mm", "size"}},
-      Group{"Corrections", {"rings", "drift", "outliers", kHardening, "scatter", "paganin", "water_per_mm"}},
+      Group{"Corrections", correction_keys()},
       Group{"Images", {"files", "flat", "dark", "white_level"}},
   };
   return groups;

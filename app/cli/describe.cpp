@@ -63,6 +63,14 @@ std::string describe_findings(const app::GeometryFindings& findings) {
                                                kDirections[static_cast<int>(findings.direction)]));
 }
 
+std::string describe_inspection(const Findings& findings) {
+  std::string text;
+  for (const auto& [kind, subject, before, after] : findings)
+    text += labelled(kind == Finding::Kind::measured ? "Measured" : "Mended",
+                     fmt::format("{}: {} \u2192 {}", subject, before, after));
+  return text;
+}
+
 std::string describe_corrections(const app::Report& report) {
   std::string text;
   const io::Json corrections = app::corrections_json(report);

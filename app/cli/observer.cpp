@@ -11,7 +11,8 @@ void ConsoleObserver::measuring(std::string_view what) {
 }
 
 void ConsoleObserver::started(const app::Report& report) {
-  std::string text = (report.geometry ? describe_findings(*report.geometry) : "") +
+  std::string text = describe_inspection(report.findings) +
+                     (report.geometry ? describe_findings(*report.geometry) : "") +
                      describe_scan(report.scan, report.kind) + describe_grid(report.grid) +
                      describe_method(report.scan.settings.method) + labelled("Device", report.device);
   if (report.plan.slabs > 0) text += describe_plan(report.plan);

@@ -11,17 +11,15 @@ namespace recon::gui {
 namespace {
 
 struct Colours {
-  QColor window, base, button, border, text, muted, accent, good, notice, bad;
+  QColor window, base, button, border, text, muted, accent, notice, bad;
 };
 
 constexpr Colours kLight{QColor(243, 244, 246), QColor(255, 255, 255), QColor(250, 250, 252),
                          QColor(203, 208, 216), QColor(28, 32, 40),    QColor(104, 112, 124),
-                         QColor(32, 108, 208),  QColor(22, 124, 64),   QColor(150, 96, 0),
-                         QColor(192, 40, 40)};
+                         QColor(32, 108, 208),  QColor(150, 96, 0),    QColor(192, 40, 40)};
 constexpr Colours kDark{QColor(36, 39, 45),   QColor(26, 28, 33),    QColor(52, 56, 64),
                         QColor(72, 77, 88),   QColor(226, 229, 235), QColor(150, 157, 169),
-                        QColor(56, 128, 226), QColor(98, 204, 134),  QColor(236, 184, 84),
-                        QColor(255, 128, 120)};
+                        QColor(56, 128, 226), QColor(236, 184, 84),  QColor(255, 128, 120)};
 
 QPalette palette_of(const Colours& c) {
   QPalette palette(c.button, c.window);
@@ -53,7 +51,6 @@ void apply_theme(Theme theme) {
                                      {"@base", c.base},
                                      {"@muted", c.muted},
                                      {"@accent", c.accent},
-                                     {"@good", c.good},
                                      {"@notice", c.notice},
                                      {"@bad", c.bad}}) {
     sheet.replace(name, colour.name());

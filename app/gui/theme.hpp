@@ -12,7 +12,7 @@ enum class Theme : std::uint8_t { system, light, dark };
 
 void apply_theme(Theme theme);
 
-/// Sets the colour of a label or a frame by its meaning: "muted", "good", "notice" or "bad". See
+/// Sets the colour of a label or a frame by its meaning: "muted", "notice" or "bad". See
 /// resources/style.qss.
 void set_tone(QWidget& widget, const char* tone);
 

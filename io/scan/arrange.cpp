@@ -60,7 +60,7 @@ void arrange(OpenScan& scan) {
         "projections.crop_px leaves nothing of {} x {} pixels. It says how many to drop at each edge",
         scan.size.columns, scan.size.rows);
   }
-  std::vector<Index> kept = kept_views(p, scan.views);
+  std::vector<Index>& kept = scan.kept_views = kept_views(p, scan.views);
   auto [geometry, orbit, lacks_closing_view] =
       describe_geometry(scan.settings, scan.size, scan.views, scan.placement, scan.view_files, &scan.tables);
   if (lacks_closing_view && kept.size() > 1) std::erase(kept, scan.views - 1);
@@ -82,10 +82,32 @@ void arrange(OpenScan& scan) {
   if (p.min_is_white == Use::applied) acquisition.invert_negatives();
   if (!p.min_is_white && p.values == Values::intensity && acquisition.has_negatives())
     p.min_is_white = Use::automatic;
+  scan.unmended = acquisition;
+  acquisition = mended(std::move(acquisition), scan.mends);
   bin(acquisition, p.bin);
   scan.upright_turn = acquisition.stand_upright();
-  if (acquisition.projections->info().sequential)
-    acquisition.reopen = [settings = scan.settings] { return open_scan(settings).acquisition.projections; };
+  if (!acquisition.projections->info().sequential) return;
+  acquisition.reopen = [settings = scan.settings, mends = scan.mends] {
+    return with_mends(open_scan(settings), mends).acquisition.projections;
+  };
+}
+
+OpenScan with_images_turned(OpenScan scan, Index angle_deg) {
+  ProjectionSettings& p = scan.settings.projections;
+  p.rotate_deg = (p.rotate_deg + angle_deg) % 360;
+  p.crop_px = {};
+  scan.size = p.orientation().applied_to(scan.stored.projections->info().size);
+  GeometrySettings& g = scan.settings.geometry;
+  if (scan.left_open.axis_column) g.axis_column_px.reset();
+  if (scan.left_open.central_row) g.central_row_px.reset();
+  arrange(scan);
+  return scan;
+}
+
+OpenScan with_mends(OpenScan scan, Mends mends) {
+  scan.mends = std::move(mends);
+  arrange(scan);
+  return scan;
 }
 
 }  // namespace recon::io

@@ -144,6 +144,9 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   OpenScan scan;
   scan.settings = settings;
   scan.files = text_files(settings);
+  if (const GeometrySettings& g = settings.geometry; !g.per_view())
+    scan.left_open = {!g.axis_column_px && g.detector_shift_px == OrAuto<Shift>{}, !g.axis_tilt_deg,
+                      !g.central_row_px};
   for (const Note& note : settings.notes) scan.warnings.push_back(note.text);
   const ProjectionSettings& p = settings.projections;
   const std::vector<References> references = find_references(scan);

@@ -2,8 +2,16 @@
 
 #include "io/scan/describe_geometry.hpp"
 #include "io/text/json.hpp"
+#include "recon/projections/mends.hpp"
 
 namespace recon::io {
+
+/// These keys were not given, and have their plain values. The inspection may measure the first two.
+struct LeftOpen {
+  bool axis_column = false;
+  bool axis_tilt = false;
+  bool central_row = false;
+};
 
 /// This is a scan whose files have been found and whose headers have been read.
 struct OpenScan {
@@ -14,6 +22,11 @@ struct OpenScan {
   Acquisition acquisition;
   /// These are the images as their files hold them, before they are turned, cropped or binned.
   Acquisition stored;
+  /// These are turned, cropped and thinned out, but not yet mended or binned. The inspection looks at them.
+  Acquisition unmended;
+  std::vector<Index> kept_views;  ///< Each view of the acquisition is this one of the files'.
+  Mends mends;
+  LeftOpen left_open;
   ViewTables tables;
   Orientation
       upright_turn;  ///< The acquisition's images were given this turn after the settings' own turn and crop.

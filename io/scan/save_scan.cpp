@@ -14,10 +14,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Drops what open_scan() has fitted to per-view geometry, since a scan file may not hold both.
+/// Drops what open_scan() has fitted to per-view geometry, since a scan file may not hold both. What was left
+/// open stays so, or it would no longer be measured.
 ScanSettings without_fitted(const OpenScan& scan) {
   ScanSettings settings = scan.settings;
   GeometrySettings& g = settings.geometry;
+  if (scan.left_open.axis_column) g.axis_column_px.reset();
+  if (scan.left_open.axis_tilt) g.axis_tilt_deg.reset();
+  if (scan.left_open.central_row) g.central_row_px.reset();
   if (g.per_view()) g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
   if (g.per_view() && !(g.rtk_file && scan.has_images())) g.pixel_mm.reset();
   return settings;

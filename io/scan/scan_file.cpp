@@ -59,11 +59,8 @@ Json parse_value(std::string_view text) {
 
 void apply_overrides(Json& document, std::span<const std::string> overrides) {
   for (const std::string_view assignment : overrides) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos)
-      throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
-    override_setting(document, trimmed(assignment.substr(0, equals)),
-                     parse_value(trimmed(assignment.substr(equals + 1))));
+    auto [key, value] = parse_override(assignment);
+    override_setting(document, key, std::move(value));
   }
 }
 
@@ -119,6 +116,14 @@ ScanSettings load_settings(const fs::path& scan, std::span<const std::string> ov
   ScanSource source = ScanSource::locate(scan);
   Json document = source.read();
   return settings_from(std::move(document), overrides, source);
+}
+
+std::pair<std::string, Json> parse_override(std::string_view assignment) {
+  const std::size_t equals = assignment.find('=');
+  if (equals == std::string_view::npos)
+    throw InputError("--set takes section.key=VALUE, not \"{}\"", assignment);
+  return {std::string(trimmed(assignment.substr(0, equals))),
+          parse_value(trimmed(assignment.substr(equals + 1)))};
 }
 
 Json document_of(std::span<const std::string> overrides) {

@@ -39,4 +39,7 @@ std::string scan_file_text(const ScanSettings& settings);
 /// Does the same for just the keys of a document.
 std::string scan_file_text(const Json& document);
 
+/// Splits "section.key=VALUE". An empty value gives null, which removes the key.
+std::pair<std::string, Json> parse_override(std::string_view assignment);
+
 }  // namespace recon::io

@@ -43,6 +43,7 @@ struct ProjectionSettings {
   FileSet files;
   std::optional<Index> count;
   Values values = Values::intensity;
+  bool inspect = true;
   std::optional<Use> min_is_white;
   FileSet flat;
   FileSet flat_after;
@@ -161,7 +162,9 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "count", "the views that the scanner took; one more image may close the turn", positive},
         p.count);
   visit(Key{in, "values", "what the pixels hold"}, p.values);
-  visit(Key{in, "min_is_white", "whether images that are tagged as negatives are inverted"}, p.min_is_white);
+  visit(Key{in, "inspect", "holds these settings against the projections; false takes them at their word"},
+        p.inspect);
+  visit(Key{in, "min_is_white", "whether the images are negatives, and are inverted"}, p.min_is_white);
   visit(Key{in, "flat", "images of the open beam; several are averaged"}, p.flat);
   visit(Key{in, "flat_after", "flats from after the scan; each view's flat lies between the two"},
         p.flat_after);

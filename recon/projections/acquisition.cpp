@@ -22,8 +22,12 @@ bool Acquisition::has_negatives() const {
 }
 
 void Acquisition::invert_negatives() {
+  const bool tagged = has_negatives();
   for (auto* source : {&projections, &flats, &late_flats, &darks}) {
-    if (*source && (*source)->info().black > 0) *source = std::make_shared<InvertedSource>(*source);
+    if (!*source) continue;
+    const SourceInfo& info = (*source)->info();
+    const double black = tagged || info.type != PixelType::uint16 ? info.black : UINT16_MAX;
+    if (black > 0) *source = std::make_shared<InvertedSource>(*source, black);
   }
 }
 

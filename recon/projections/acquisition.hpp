@@ -36,6 +36,7 @@ struct Acquisition {
 
   /// Returns whether any projections, flats or darks are tagged as negatives.
   [[nodiscard]] bool has_negatives() const;
+  /// Inverts those. If none is tagged, all images of whole numbers count as negatives of 16 bits.
   void invert_negatives();
 
   /// Averages blocks of pixels, and drops the columns and rows left over at the right and the bottom.

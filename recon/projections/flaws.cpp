@@ -62,7 +62,9 @@ Warnings describe_flaw(const ProjectionSource& source, std::span<const ViewTally
 Warnings describe_flaws(const ProjectionSource& source, std::span<const ViewTally> tallies) {
   Warnings warnings = describe_odd_views(source, tallies);
   for (const auto& [kind, what] :
-       {std::pair{&ViewTally::zero, "had no signal, and were replaced"},
+       {std::pair{&ViewTally::zero,
+                  "had no signal. Lone ones were replaced; behind a part that stops the whole beam, the "
+                  "values are too low, and a higher voltage or a longer exposure helps"},
         std::pair{&ViewTally::not_finite, "were NaN or infinite, and were replaced"}})
     std::ranges::move(describe_flaw(source, tallies, kind, what), back_inserter(warnings));
   return warnings;

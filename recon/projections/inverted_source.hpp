@@ -6,11 +6,11 @@
 
 namespace recon {
 
-/// Gives the positives of images whose SourceInfo has a `black` value.
+/// Gives the positives of images in which white is 0.
 class InvertedSource final : public ProjectionSource {
  public:
-  explicit InvertedSource(std::shared_ptr<const ProjectionSource> negatives)
-      : negatives_(std::move(negatives)), info_(negatives_->info()) {
+  InvertedSource(std::shared_ptr<const ProjectionSource> negatives, double black)
+      : negatives_(std::move(negatives)), black_(black), info_(negatives_->info()) {
     info_.black = 0;
   }
 
@@ -20,13 +20,14 @@ class InvertedSource final : public ProjectionSource {
   void read(Index view, Range rows, std::span<std::byte> out) const override {
     negatives_->read(view, rows, out);
     with_pixel_type(info_.type, [&]<class Pixel>(Pixel) {
-      const auto black = static_cast<Pixel>(negatives_->info().black);
+      const auto black = static_cast<Pixel>(black_);
       for (Pixel& pixel : bytes_as<Pixel>(out)) pixel = static_cast<Pixel>(black - pixel);
     });
   }
 
  private:
   std::shared_ptr<const ProjectionSource> negatives_;
+  double black_;
   SourceInfo info_;
 };
 

@@ -186,6 +186,22 @@ RECON_HOST_DEVICE inline float repair_pixel(const DetectorResponse& detector, co
   return weights > 0 ? sum / weights : fallback;
 }
 
+/// Returns whether a pixel without signal was starved by the sample, rather than missed by the detector. It
+/// is if the pixels round it are nearly as dark. `repaired` is the value that they would give it.
+template <class Pixel>
+RECON_HOST_DEVICE inline bool is_starved(const DetectorResponse& detector, const RawRows<Pixel>& raw,
+                                         int column, int row, float value, float repaired) {
+  // Where 20 times the least signal is expected, chance hardly ever gives none.
+  constexpr float kLogOfTwenty = 3;
+  if (value - repaired < kLogOfTwenty) return true;
+  int zeros = 0;
+  for (int r = std::max(row - 1, 0); r <= std::min(row + 1, detector.rows - 1); ++r) {
+    for (int c = std::max(column - 1, 0); c <= std::min(column + 1, detector.columns - 1); ++c)
+      zeros += measure_pixel(detector, raw, c, r).flaw == Flaw::zero ? 1 : 0;
+  }
+  return zeros > (detector.rows > 1 ? 3 : 1);
+}
+
 /// Undoes scatter, then beam hardening.
 RECON_HOST_DEVICE inline CorrectedPixel linearised(const DetectorResponse& detector, CorrectedPixel pixel) {
   if (detector.scatter > 0) {
@@ -212,7 +228,11 @@ RECON_HOST_DEVICE inline CorrectedPixel correct_pixel(const DetectorResponse& de
       is_outlier(detector, raw, column, row, pixel.value)) {
     pixel.flaw = Flaw::outlier;
   }
-  if (pixel.flaw != Flaw::none) pixel.value = repair_pixel(detector, raw, column, row, pixel.value);
+  if (pixel.flaw != Flaw::none) {
+    const float repaired = repair_pixel(detector, raw, column, row, pixel.value);
+    if (pixel.flaw != Flaw::zero || !is_starved(detector, raw, column, row, pixel.value, repaired))
+      pixel.value = repaired;
+  }
   return linearised(detector, pixel);
 }
 

@@ -3,7 +3,7 @@
 namespace recon {
 
 RowCache::RowCache(std::shared_ptr<const ProjectionSource> slow, Rule rule)
-    : slow_(std::move(slow)), rule_(std::move(rule)), bands_(slow_->info().views) {}
+    : slow_(std::move(slow)), info_(slow_->info()), rule_(std::move(rule)), bands_(slow_->info().views) {}
 
 std::shared_ptr<const ProjectionSource> RowCache::of_recent_rows(std::shared_ptr<const ProjectionSource> slow,
                                                                  Index bytes) {
@@ -27,6 +27,16 @@ std::shared_ptr<const ProjectionSource> RowCache::of_band(std::shared_ptr<const 
   if (views == 0) return slow;
   return std::make_shared<RowCache>(
       std::move(slow), [=](Index view, Range /*rows*/) { return view < views ? band : Range{}; });
+}
+
+std::shared_ptr<const ProjectionSource> RowCache::of_whole_views(
+    std::shared_ptr<const ProjectionSource> slow) {
+  const Range all{0, slow->info().size.rows};
+  auto cache =
+      std::make_shared<RowCache>(std::move(slow), [=](Index /*view*/, Range /*rows*/) { return all; });
+  cache->info_.resident_bytes += cache->info_.views * cache->info_.view_bytes();
+  cache->info_.slow = false;
+  return cache;
 }
 
 void RowCache::read(Index view, Range rows, std::span<std::byte> out) const {

@@ -24,7 +24,10 @@ class RowCache final : public ProjectionSource {
   static std::shared_ptr<const ProjectionSource> of_band(std::shared_ptr<const ProjectionSource> slow,
                                                          Range band, Index views);
 
-  [[nodiscard]] const SourceInfo& info() const override { return slow_->info(); }
+  /// Decodes each view once, whichever rows are asked for. The result counts all of them as resident.
+  static std::shared_ptr<const ProjectionSource> of_whole_views(std::shared_ptr<const ProjectionSource> slow);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override { return slow_->name(view); }
 
@@ -36,6 +39,7 @@ class RowCache final : public ProjectionSource {
   };
 
   std::shared_ptr<const ProjectionSource> slow_;
+  SourceInfo info_;
   Rule rule_;
   mutable std::vector<Band> bands_;
 };

@@ -14,11 +14,12 @@ FAINT = 0.2
 FAINT_GEAR = (FAINT * GEAR[0], FAINT * GEAR[1])
 
 AXIS_COLUMN = (COLUMNS - 1) / 2
+AS_STATED = "projections.inspect=false"
 
 
 def _before_and_after(scanner: Scanner, transmission: Array, setting: str) -> tuple[Array, Array]:
     scan = scanner.expose(transmission)
-    return scanner.middle_slice(scan), scanner.middle_slice(scan, f"corrections.{setting}")
+    return scanner.middle_slice(scan, AS_STATED), scanner.middle_slice(scan, AS_STATED, f"corrections.{setting}")
 
 
 def _enlarged(values: Array) -> Array:
@@ -32,11 +33,20 @@ def preview(scanner: Scanner) -> Image.Image:
     return Image.open(folder / "gear.png")
 
 
+def inspection(scanner: Scanner) -> Image.Image:
+    transmission = np.linspace(1, 0.85, VIEWS)[:, None, None] * np.exp(-np.roll(scanner.gear, 3, axis=2))
+    transmission[:, :, [60, 171]] = 0
+    transmission[100:104] = 0
+    scan = scanner.expose(transmission)
+    slices = {"inspect = false": scanner.middle_slice(scan, AS_STATED), "By default": scanner.middle_slice(scan)}
+    return side_by_side(slices, GEAR)
+
+
 def axis(scanner: Scanner) -> Image.Image:
     scan = scanner.expose(np.exp(-scanner.gear))
     slices = {
-        "The axis is 4 pixels off": scanner.middle_slice(scan, f"geometry.axis_column_px={AXIS_COLUMN + 4}"),
-        "The direction is wrong": scanner.middle_slice(scan, "geometry.direction=reversed"),
+        "The axis is 4 pixels off": scanner.middle_slice(scan, AS_STATED, f"geometry.axis_column_px={AXIS_COLUMN + 4}"),
+        "The direction is wrong": scanner.middle_slice(scan, AS_STATED, "geometry.direction=reversed"),
         'axis_column_px = "auto"': scanner.middle_slice(scan, "geometry.axis_column_px=auto"),
     }
     return side_by_side(slices, GEAR)
@@ -148,4 +158,4 @@ def shifts(scanner: Scanner) -> Image.Image:
     scan = scanner.expose(np.exp(-moved))
     (scan / "shifts.csv").write_text("".join(f"{by}, 0\n" for by in columns))
     after = scanner.middle_slice(scan, "geometry.shifts_file=shifts.csv")
-    return side_by_side({"Uncorrected": scanner.middle_slice(scan), "With shifts_file": after}, GEAR)
+    return side_by_side({"Uncorrected": scanner.middle_slice(scan, AS_STATED), "With shifts_file": after}, GEAR)

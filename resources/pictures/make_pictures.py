@@ -14,6 +14,7 @@ from scans import Scanner
 PICTURES: dict[str, Callable[[Scanner], Image.Image]] = {
     "frame": lambda _: frame.drawing(),
     "preview": comparisons.preview,
+    "inspection": comparisons.inspection,
     "axis": comparisons.axis,
     "sweep": comparisons.sweep,
     "filters": comparisons.filters,

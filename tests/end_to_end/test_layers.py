@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-ENGINE = "core geometry volume projections projectors cpu phantom pipeline analytic iterative calibration corrections"
-
+ENGINE = "core geometry volume projections projectors cpu phantom pipeline analytic iterative"
+ENGINE += " calibration inspection corrections"
 APP = "setup output ranks jobs tools viewing runs"
 LAYERS = [
     *(f"recon/{name}/" for name in ENGINE.split()),

@@ -32,8 +32,8 @@ int run_calibrate(const app::CalibrationRequest& request, const app::Resources& 
   if (json) {
     fmt::print("{}", io::readable_text(app::calibration_json(result)));
   } else {
-    fmt::print("{}{}{}{}", describe_scan(result.scan, ""), describe_findings(result.findings),
-               result.beads ? describe_beads(*result.beads) : "",
+    fmt::print("{}{}{}{}{}", describe_scan(result.scan, ""), describe_inspection(result.inspection),
+               describe_findings(result.findings), result.beads ? describe_beads(*result.beads) : "",
                request.output.empty() ? "" : labelled("Wrote", request.output.string()));
   }
   return kDone;

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "app/core/setup/measure_axis.hpp"
+#include "app/core/output/report.hpp"
 #include "io/scan/describe_geometry.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/scan_file.hpp"
@@ -94,7 +94,12 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
 
 /// Drops the settings that were given only to speed up the measurement. If the output is the scan's own file,
 /// it takes only what the measured values depend on: the geometry and the description of the images.
-io::OpenScan without_passing_settings(io::OpenScan scan, const std::filesystem::path& output) {
+io::OpenScan without_passing_settings(io::OpenScan scan, const io::ProjectionSettings& given,
+                                      const std::filesystem::path& output) {
+  // Each run mends the images for itself.
+  scan.settings.projections.white_level = given.white_level;
+  scan.settings.projections.crop_px = given.crop_px;
+  scan.settings.projections.skip_views = given.skip_views;
   const bool has_scan_file = scan.settings.format.empty() && is_regular_file(scan.settings.file);
   const io::ScanSettings own =
       io::settings_from_json(has_scan_file ? io::parse_scan_file(scan.settings.file) : io::Json::object());
@@ -123,7 +128,8 @@ Calibration calibrate(const CalibrationRequest& request, const Context& context)
   Resolved resolved(io::open_scan(request.settings));
   io::refuse_saving_over_inputs(resolved.open, request.output);
   resolve_readings(resolved, context);
-  Calibration result{resolved.open, {}, {}};
+  if (resolved.contradiction) throw Contradiction(*resolved.contradiction);
+  Calibration result{resolved.open, {}, {}, resolved.findings};
   io::OpenScan& scan = result.scan;
   if (request.beads) {
     io::fold_piercing_into_slant(scan.settings.geometry);
@@ -138,7 +144,8 @@ Calibration calibrate(const CalibrationRequest& request, const Context& context)
   std::ranges::copy(result.findings.warnings, back_inserter(scan.warnings));
 
   if (file) {
-    file->write_text(io::saved_scan_text(without_passing_settings(scan, request.output), request.output));
+    file->write_text(io::saved_scan_text(
+        without_passing_settings(scan, request.settings.projections, request.output), request.output));
     throw_if_stopped(context.stop);
     file->publish();
   }
@@ -149,6 +156,7 @@ Calibration calibrate(const CalibrationRequest& request, const Context& context)
 
 io::Json calibration_json(const Calibration& calibration) {
   io::Json json = io::scan_json(calibration.scan);
+  json["inspection"] = inspection_json(calibration.inspection);
   io::Json& own = json["calibration"] = findings_json(calibration.findings);
   if (const auto& fit = calibration.beads) {
     own["reprojection_rms_px"] = rounded(fit->model.rms_px(), 4);

@@ -20,6 +20,7 @@ struct Calibration {
   io::OpenScan scan;  ///< The measured values and the defaults are filled in.
   GeometryFindings findings;
   std::optional<BeadFit> beads;
+  Findings inspection;
 };
 
 /// Without beads, measures the axis column and the tilt; but where one is "auto" and the other a number, that

@@ -42,7 +42,10 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   ReportKeeper keeper(report, observer);
   Context context = host_context(job.resources, stop, &keeper);
   report.note_workers(add_workers(context, job.device, job.resources));
-  Resolved resolved = resolve(std::move(opened), context);
+  Resolved resolved = resolve_for_tuning(std::move(opened), context);
+  if (const auto& found = resolved.contradiction;
+      found && !found->remedy().starts_with("geometry." + sweep.key))
+    context.warn(found->what());
   report.note_resolved(resolved);
   const Index slice = resolved.grid.size[2] / 2;
   std::array<Range, 3> stack = resolved.grid.all();
@@ -90,6 +93,7 @@ io::Json sweep_json(const SweepReport& result) {
             {"values", values},
             {"sharpness", result.sharpness},
             {"sharpest", result.sweep.value(result.sharpest())}}},
+          {"inspection", inspection_json(report.findings)},
           {"warnings", report.warnings},
           {"scan", io::scan_json(report.scan)}};
 }

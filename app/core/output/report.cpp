@@ -86,6 +86,7 @@ void Report::note_workers(std::vector<WorkerInfo> all) {
 void Report::note_resolved(const Resolved& resolved) {
   scan = resolved.open;
   geometry = resolved.geometry;
+  findings = resolved.findings;
   kind = resolved.scan_kind;
   grid = resolved.grid;
   scale = resolved.scan.outline().scale;
@@ -108,6 +109,15 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
       "{} of {} runs differ from the first, so {} was not written. Unless the input files "
       "changed meanwhile, do not trust {}",
       report.mismatches.size(), report.runs, output.string(), report.device);
+}
+
+Json inspection_json(const Findings& findings) {
+  Json json = Json::array();
+  for (const auto& [kind, subject, before, after] : findings)
+    json.push_back({{kind == Finding::Kind::measured ? "measured" : "mended", subject},
+                    {"before", before},
+                    {"after", after}});
+  return json;
 }
 
 Json plan_json(const PlanSummary& plan) {
@@ -166,11 +176,12 @@ Json report_json(const Report& report) {
       {"backproject_gups", report.gups()},
       {"statistics", statistics_json(result.statistics)},
       {"repaired_pixels",
-       {{"dead", result.dead_pixels},
+       {{"dead", std::max(result.dead_pixels, report.scan.mends.defect_count())},
         {"zero", result.count(&ViewTally::zero)},
         {"not_finite", result.count(&ViewTally::not_finite)},
         {"outliers", result.count(&ViewTally::outliers)}}},
       {"corrections", corrections_json(report)},
+      {"inspection", inspection_json(report.findings)},
       {"warnings", report.warnings},
   };
   if (report.geometry) json["calibration"] = findings_json(*report.geometry);

@@ -32,6 +32,7 @@ struct Record {
 struct Report {
   io::OpenScan scan;  ///< The defaults and the measured values are filled in.
   std::optional<GeometryFindings> geometry;
+  Findings findings;
   std::string kind;
   VolumeGrid grid;
   ValueScale scale;
@@ -89,6 +90,7 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
 io::Json report_json(const Report& report);
 /// Returns an entry for each correction that is on, with what it found.
 io::Json corrections_json(const Report& report);
+io::Json inspection_json(const Findings& findings);
 io::Json plan_json(const PlanSummary& plan);
 io::Json difference_json(const Difference& difference);
 

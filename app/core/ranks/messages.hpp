@@ -13,6 +13,7 @@
 #include "io/mpi/link.hpp"
 #include "io/text/json.hpp"
 #include "recon/pipeline/schedule.hpp"
+#include "recon/projections/mends.hpp"
 #include "recon/projections/scan.hpp"
 #include "recon/volume/difference.hpp"
 
@@ -29,6 +30,7 @@ struct nlohmann::adl_serializer<std::optional<Value>> {
 namespace recon {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, begin, end)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mends, defects, bad_flats, bad_late_flats, bad_darks, air_levels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, kind, slab_granule, slab_alignment)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, min, max, not_finite, histogram)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewTally, zero, not_finite, outliers, below_scatter, pixels, integrals)
@@ -68,6 +70,7 @@ std::optional<Message> receive_message(mpi::Link& link, const std::stop_token& s
 /// Holds all that a worker rank needs for one run, except what the root measures from the images.
 struct RunRequest {
   io::Json settings;  ///< They are resolved, so that nothing in them is left to be measured.
+  Mends mends;
   std::string scan_file;
   std::string folder;
   std::string scan_mark;
@@ -95,8 +98,8 @@ struct RankFailure {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerInfo, rank, node, device, traits, card, cores, cores_of_node,
                                    threads_asked)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, settings, scan_file, folder, scan_mark, file, first_byte,
-                                   file_stays, compares, poison, workers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RunRequest, settings, mends, scan_file, folder, scan_mark, file,
+                                   first_byte, file_stays, compares, poison, workers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasurementHeader, name, inputs, numbers, array_sizes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankFailure, message, is_input, node)
 

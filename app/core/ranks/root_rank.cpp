@@ -93,6 +93,7 @@ std::vector<DeviceTraits> RootRank::other_devices() const {
 void RootRank::start(const Scan& scan, const Context& context) {
   const io::ScanSettings& settings = resolved_->open.settings;
   const io::Json request = RunRequest{.settings = keys_for_ranks(settings, job_->settings.geometry),
+                                      .mends = resolved_->open.mends,
                                       .scan_file = settings.file.native(),
                                       .folder = absolute(settings.folder / ".").parent_path().native(),
                                       .scan_mark = mark_of(scan, resolved_->grid),

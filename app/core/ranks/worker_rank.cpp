@@ -7,6 +7,7 @@
 #include "app/core/ranks/messages.hpp"
 #include "app/core/setup/resolve.hpp"
 #include "io/mpi/launch.hpp"
+#include "io/scan/arrange.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/core/first_failure.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -161,7 +162,8 @@ class WorkerRank {
     io::ScanSettings settings = io::settings_from_json(request.settings);
     settings.file = request.scan_file;
     settings.folder = request.folder;
-    const Resolved resolved = resolve_as_given(io::open_scan(settings), context);
+    const Resolved resolved =
+        resolve_as_given(io::with_mends(io::open_scan(settings), request.mends), context);
     if (mark_of(resolved.scan, resolved.grid) != request.scan_mark)
       throw InputError("{} holds other images than on the node of rank 0", request.folder);
 

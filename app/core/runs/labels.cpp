@@ -28,6 +28,8 @@ Range mention_of(const io::Key& key, std::string_view message) {
   return {static_cast<Index>(at), static_cast<Index>(at + name.size())};
 }
 
+}  // namespace
+
 std::string value_words(const io::Json& value) {
   const auto word = [](const io::Json& item) {
     if (item.is_number()) return fmt::format("{:.6g}", item.get<double>());
@@ -40,8 +42,6 @@ std::string value_words(const io::Json& value) {
   std::ranges::transform(value, words.begin(), word);
   return fmt::format("{}", fmt::join(words, ", "));
 }
-
-}  // namespace
 
 std::string unit_of(const io::Key& key) {
   for (const auto& [suffix, unit] : kUnits) {
@@ -71,14 +71,14 @@ const io::Key* key_named_in(std::string_view message) {
   return first;
 }
 
-std::string with_labels(std::string message) {
+std::string with_labels(std::string message, bool as_sentence) {
   // A message that begins with a file's name keeps its letter case.
   if (message.find_first_of("./_") >= message.find(' ')) capitalize(message);
   while (const io::Key* key = key_named_in(message)) {
     const Range at = mention_of(*key, message);
     message.replace(at.begin, at.size(), "“" + label_of(*key) + "”");
   }
-  return message.ends_with('.') || message.ends_with('?') ? message : message + '.';
+  return !as_sentence || message.ends_with('.') || message.ends_with('?') ? message : message + '.';
 }
 
 std::vector<std::string> describe_changes(const io::Json& from, const io::Json& to) {

@@ -17,7 +17,10 @@ std::string unit_of(const io::Key& key);
 /// Returns the key that a message names first, or null.
 const io::Key* key_named_in(std::string_view message);
 /// Returns the message as a sentence, with labels in the place of keys.
-std::string with_labels(std::string message);
+std::string with_labels(std::string message, bool as_sentence = true);
+
+/// Gives a setting's value as a person would say it.
+std::string value_words(const io::Json& value);
 
 /// Returns a phrase for each key that differs, such as "Filter: ram-lak → hann".
 std::vector<std::string> describe_changes(const io::Json& from, const io::Json& to);

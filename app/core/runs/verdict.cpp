@@ -85,6 +85,8 @@ std::string Verdict::details() const {
                                 comparison->unit_suffix, d.rmse(), comparison->unit_suffix));
     if (d.not_finite > 0) lines.push_back(fmt::format("{} are NaN or infinite.", d.not_finite));
   }
+  if (outcome == Outcome::identical)
+    lines.emplace_back("That shows only that the two agree, and not that their settings are right.");
   if (outcome == Outcome::alarm)
     lines.emplace_back("Unless the images have changed, do not trust these runs.");
   if (outcome == Outcome::rounding && !a.settings.empty() && !b.settings.empty()) {

@@ -35,15 +35,15 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
   const Scan levelled = images.with(scan.acquisition.geometry, scan.acquisition.orbit)
                             .with(images.corrections().only({Changes::levels}));
   const bool circular = is_nearly_circular(levelled.geometry(), levelled.orbit());
-  const std::string inputs = levelled.fingerprint() + (request.tilt ? "with tilt" : "");
-  AxisEstimate estimate = *images.cache().get(pass, inputs, context, [&](const Context& own) {
-    own.begin_measuring("the axis", find_axis_bytes(images));
-    return circular ? find_axis(levelled, request.tilt, own) : AxisEstimate{};
-  });
+  const std::string inputs = levelled.fingerprint();
+  AxisEstimate estimate = *images.cache().get(
+      request.tilt ? pass + ", with tilt" : pass, inputs, context, [&](const Context& own) {
+        own.begin_measuring("the axis", find_axis_bytes(images));
+        return circular ? find_axis(levelled, request.tilt, own) : AxisEstimate{};
+      });
   GeometryFindings findings{{}, estimate.direction, {}, estimate.method, {}};
   const auto bin = static_cast<double>(scan.settings.projections.bin);
-  if (auto& columns = estimate.columns)
-    columns = {columns->value * (scan.upright_turn.flip_columns ? -bin : bin), columns->deviation * bin};
+  if (auto& columns = estimate.columns) columns = in_stated_columns(scan, *columns);
   if (request.column) {
     note_finding(
         findings, as_shift ? kShiftKey : "axis_column_px", estimate.columns,
@@ -78,6 +78,11 @@ bool slants_the_detector(const io::GeometrySettings& g, const GeometryFindings& 
 }
 
 }  // namespace
+
+Measured in_stated_columns(const io::OpenScan& scan, Measured change) {
+  const auto bin = static_cast<double>(scan.settings.projections.bin);
+  return {change.value * (scan.upright_turn.flip_columns ? -bin : bin), change.deviation * bin};
+}
 
 AxisRequest AxisRequest::of(const io::GeometrySettings& geometry) {
   return {is_auto(geometry.axis_column_px) || geometry.detector_shift_px.automatic,
@@ -119,7 +124,12 @@ io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& fin
       field.value[scan.across_the_axis()] = item->found->value;
     }
   });
-  return io::with_geometry(scan, g);
+  io::OpenScan changed = io::with_geometry(scan, g);
+  for (const auto& [key, found] : findings.items) {
+    if (found && key == "axis_column_px") changed.left_open.axis_column = false;
+    if (found && key == "axis_tilt_deg") changed.left_open.axis_tilt = false;
+  }
+  return changed;
 }
 
 }  // namespace recon::app

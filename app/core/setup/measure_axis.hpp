@@ -22,6 +22,9 @@ struct AxisRequest {
 GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRequest request,
                               const Context& context);
 
+/// Turns a change of the axis in the acquisition's columns into one in the columns of the scan file.
+Measured in_stated_columns(const io::OpenScan& scan, Measured change);
+
 /// Sets the keys that were decided. An "auto" that was not decided counts as the default.
 io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& findings);
 

@@ -20,29 +20,35 @@ Index exposure_bytes(const Acquisition& scan) {
   return outline.kept_bytes + outline.least_bytes + outline.images.resident_bytes;
 }
 
-io::Use choose_polarity(const Acquisition& scan, const Context& context) {
+/// A reading is the value for a key that was "auto", and the words for it.
+template <class Value>
+struct Reading {
+  Value value;
+  std::string words;
+};
+
+Reading<io::Use> choose_polarity(const Acquisition& scan, const Context& context) {
   context.begin_measuring("whether the images are negatives", polarity_bytes(scan));
   Acquisition inverted = scan;
   inverted.invert_negatives();
-  const int lead = signs_of_intensities(inverted, context.stop) - signs_of_intensities(scan, context.stop);
+  const int lead =
+      signs_of_intensities(inverted, context.stop).sum() - signs_of_intensities(scan, context.stop).sum();
 
-  const char* verdict = lead == 0 ? "the projections cannot tell whether that is so. They are inverted"
-                                  : "the projections bear that out, so they are inverted";
-  context.warn(fmt::format(
-      "the images are tagged as white at their least value, and {}: projections.min_is_white is \"{}\"",
-      lead < 0 ? "yet the projections show plain intensities, so they are taken as stored" : verdict,
-      lead < 0 ? "ignored" : "applied"));
-  return lead < 0 ? io::Use::ignored : io::Use::applied;
+  if (lead < 0) return {io::Use::ignored, "ignored, since the projections show plain intensities"};
+  if (lead > 0) return {io::Use::applied, "applied, since the projections bear the tag out"};
+  context.warn(
+      "the images are tagged as white at their least value, and the projections cannot tell whether that is "
+      "so. They "
+      "are inverted. If the sample is bright in the result's projections, set projections.min_is_white = "
+      "\"ignored\"");
+  return {io::Use::applied, "applied, as the images are tagged"};
 }
 
-io::Use choose_exposure_use(const Acquisition& scan, const Context& context) {
+Reading<io::Use> choose_exposure_use(const Acquisition& scan, const Context& context) {
   context.begin_measuring("the exposures", exposure_bytes(scan));
-  const bool follows = air_follows_exposures(scan, context);
-  context.warn(
-      follows ? "the air in the projections follows the exposures, so projections.exposure_use is \"applied\""
-              : "no air in the projections follows the exposures, so the counts are taken as scaled already: "
-                "projections.exposure_use is \"ignored\"");
-  return follows ? io::Use::applied : io::Use::ignored;
+  if (air_follows_exposures(scan, context))
+    return {io::Use::applied, "applied, since the air follows the exposures"};
+  return {io::Use::ignored, "ignored, since no air follows the exposures"};
 }
 
 /// Returns the candidate scales, the likeliest first.
@@ -60,7 +66,7 @@ Scan levelled_scan(const io::OpenScan& scan) {
   return Scan(scan.acquisition, scan.settings.corrections.only({Changes::levels}));
 }
 
-io::Shift choose_shifts(const io::OpenScan& scan, const Context& context) {
+Reading<io::Shift> choose_shifts(const io::OpenScan& scan, const Context& context) {
   context.begin_measuring("the shifts", shift_scale_bytes(levelled_scan(scan)));
   io::GeometrySettings g = scan.settings.geometry;
   g.shift_scale = OrAuto{io::Shift{}};
@@ -78,25 +84,29 @@ io::Shift choose_shifts(const io::OpenScan& scan, const Context& context) {
 
   const Index chosen = choose_shift_scale(levelled_scan(still), shifts, upright, context);
   const auto [across, along] = scales[chosen];
-  context.warn(fmt::format("{}, so geometry.shift_scale is [{:.4g}, {:.4g}]",
-                           chosen == 0
-                               ? "no other sign or size of the shifts fits the projections clearly better"
-                               : "the shifts fit the projections clearly better with another sign or size",
-                           across, along));
-  return scales[chosen];
+  return {scales[chosen], fmt::format("[{:.4g}, {:.4g}], since {}", across, along,
+                                      chosen == 0 ? "no other sign or size fits clearly better"
+                                                  : "that fits clearly better")};
 }
 
 }  // namespace
 
-void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context& context) {
+Findings choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context& context) {
+  Findings findings;
   io::ScanSettings settings = scan.settings;
+  const auto decide = [&](const char* key, const std::string& inputs, const auto& choose) {
+    const auto reading = cache.get(key, inputs, context, choose);
+    findings.push_back({Finding::Kind::measured, key, "auto", reading->words});
+    return reading->value;
+  };
   if (polarity_is_open(scan)) {
-    settings.projections.min_is_white = *cache.get(
-        "polarity", "", context, [&](const Context& own) { return choose_polarity(scan.acquisition, own); });
+    settings.projections.min_is_white = decide("projections.min_is_white", "", [&](const Context& own) {
+      return choose_polarity(scan.acquisition, own);
+    });
     scan = io::with_settings(scan, settings);
   }
   if (exposures_are_open(scan)) {
-    settings.projections.exposure_use = *cache.get("exposures", "", context, [&](const Context& own) {
+    settings.projections.exposure_use = decide("projections.exposure_use", "", [&](const Context& own) {
       return choose_exposure_use(scan.acquisition, own);
     });
     scan = io::with_settings(scan, settings);
@@ -105,9 +115,10 @@ void choose_readings(io::OpenScan& scan, MeasurementCache& cache, const Context&
     const std::string inputs =
         fmt::format("{}{}", levelled_scan(scan).fingerprint(), settings.geometry.shift_binning.value_or(1));
     settings.geometry.shift_scale = OrAuto{
-        *cache.get("shifts", inputs, context, [&](const Context& own) { return choose_shifts(scan, own); })};
+        decide("geometry.shift_scale", inputs, [&](const Context& own) { return choose_shifts(scan, own); })};
     scan = io::with_settings(scan, settings);
   }
+  return findings;
 }
 
 Index readings_bytes(const io::OpenScan& scan) {

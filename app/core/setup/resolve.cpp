@@ -1,10 +1,16 @@
 #include "app/core/setup/resolve.hpp"
 
-#include "app/core/setup/measure_axis.hpp"
+#include <fmt/ranges.h>
+
+#include "app/core/setup/inspect_geometry.hpp"
+#include "app/core/setup/inspect_images.hpp"
 #include "app/core/setup/readings.hpp"
+#include "io/scan/arrange.hpp"
 #include "recon/analytic/fdk.hpp"
 #include "recon/calibration/axis/axis.hpp"
 #include "recon/core/stopwatch.hpp"
+#include "recon/inspection/axis_screen.hpp"
+#include "recon/inspection/images.hpp"
 #include "recon/iterative/iterative.hpp"
 
 namespace recon::app {
@@ -25,11 +31,76 @@ void take_step(Resolved& resolved, const Context& context, const std::function<v
 /// Returns the most memory that any step needs, so that one refusal names a limit that suits all steps.
 Index measuring_bytes(const Resolved& resolved) {
   Index bytes = readings_bytes(resolved.open);
+  if (resolved.open.settings.projections.inspect)
+    bytes = std::max({bytes, inspect_images_bytes(resolved.open.unmended), screen_axis_bytes(resolved.scan)});
   if (AxisRequest::of(resolved.open.settings.geometry).any())
     bytes = std::max(bytes, find_axis_bytes(resolved.scan));
   for (const Correction* each : resolved.scan.corrections().all())
     bytes = std::max(bytes, each->resolving_bytes(resolved.scan));
   return bytes;
+}
+
+/// Makes the engine's scan. Mends that differ give images that differ, so each set has a cache of its own.
+void make_scan(Resolved& resolved, MeasurementCache& cache) {
+  const io::ProjectionSettings& p = resolved.open.settings.projections;
+  const auto own = cache.get(fmt::format("images turned by {}", p.rotate_deg),
+                             fmt::format("{}", resolved.open.mends.air_levels), {},
+                             [](const Context& /*context*/) { return std::make_shared<MeasurementCache>(); });
+  resolved.scan = Scan(resolved.open.acquisition, resolved.open.settings.corrections, *own);
+}
+
+/// Returns whether the axis may lie.
+bool inspect(Resolved& resolved, MeasurementCache& cache, const Context& context) {
+  InspectedScan inspected = inspect_images(resolved.open, cache, context);
+  resolved.open = std::move(inspected.scan);
+  resolved.contradiction = std::move(inspected.contradiction);
+  std::ranges::move(inspected.findings, back_inserter(resolved.findings));
+  make_scan(resolved, cache);
+  return inspected.axis_may_lie;
+}
+
+/// Turns the images by a quarter if they then clearly fit better. Of the two such turns, one makes the sample
+/// seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
+void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache& cache,
+                   const Context& context) {
+  const io::ProjectionSettings& given = as_read.open.settings.projections;
+  const auto turned_by = [&](Index angle_deg) {
+    Resolved turned = as_read;
+    turned.open = io::with_images_turned(as_read.open, angle_deg);
+    inspect(turned, cache, context);
+    return turned;
+  };
+  Resolved turned = turned_by(90);
+  const UprightFit fit = fit_upright(turned, context);
+  if (!(fit.score > 0.2 && 1 - fit.score < 0.8 * (1 - fit_upright(resolved, context).score))) return;
+  if (fit.direction == Direction::reversed &&
+      as_read.open.settings.geometry.direction != io::Turning::automatic)
+    turned = turned_by(270);
+  const Index angle_deg = turned.open.settings.projections.rotate_deg;
+  if (given.orientation() != Orientation{} || given.crop_px != std::array<Index, 4>{}) {
+    resolved.contradiction.emplace(
+        "the axis of rotation runs along the images' rows, and must run up their columns",
+        fmt::format("projections.rotate_deg={}", angle_deg));
+    return;
+  }
+  resolved = std::move(turned);
+  resolved.findings.insert(resolved.findings.begin(), {Finding::Kind::measured, "projections.rotate_deg", "0",
+                                                       fmt::format("{}, to stand the axis up", angle_deg)});
+}
+
+/// Measures the keys of [geometry] that are "auto".
+void measure_requested(Resolved& resolved, AxisRequest request, const Context& context) {
+  const GeometryFindings found = measure_axis(resolved.open, resolved.scan, request, context);
+  if (request.column && !found.items.front().found) {
+    const std::optional<double> fallback = resolved.open.settings.geometry.axis_fallback_px;
+    if (!fallback && resolved.contradiction) throw Contradiction(*resolved.contradiction);
+    if (!fallback) throw InputError("{}", found.warnings.front());
+    context.warn(fmt::format("the axis is not measured, but taken to be at geometry.axis_fallback_px, {:.6g}",
+                             *fallback));
+  }
+  context.warn(found.warnings);
+  set_geometry(resolved, with_findings(resolved.open, found));
+  resolved.geometry = found;
 }
 
 /// Has the method fill in the defaults of [volume] and [reconstruction].
@@ -57,6 +128,20 @@ void resolve_corrections(Resolved& resolved, const Context& context) {
   });
 }
 
+Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& context) {
+  Resolved resolved(std::move(scan));
+  // Measuring may take minutes, so these checks come first.
+  make_method(resolved.open.settings.method)->require_shareable(context);
+  require_memory(measuring_bytes(resolved), context.memory, "for what is to be measured");
+  resolve_readings(resolved, context);
+  resolve_geometry(resolved, context);
+  if (resolved.contradiction && !for_tuning) throw Contradiction(*resolved.contradiction);
+  resolve_volume(resolved, context);
+  resolve_corrections(resolved, context);
+  context.warn(resolved.open.warnings);
+  return resolved;
+}
+
 }  // namespace
 
 std::shared_ptr<const Method> make_method(const MethodOptions& options) {
@@ -68,14 +153,11 @@ Resolved::Resolved(io::OpenScan opened)
     : open(std::move(opened)), scan(open.acquisition, open.settings.corrections) {}
 
 Resolved resolve(io::OpenScan scan, const Context& context) {
-  Resolved resolved(std::move(scan));
-  // Measuring may take minutes, so these checks come first.
-  make_method(resolved.open.settings.method)->require_shareable(context);
-  require_memory(measuring_bytes(resolved), context.memory, "for what is to be measured");
-  resolve_readings(resolved, context);
-  resolve_after_readings(resolved, context);
-  context.warn(resolved.open.warnings);
-  return resolved;
+  return take_all_steps(std::move(scan), false, context);
+}
+
+Resolved resolve_for_tuning(io::OpenScan scan, const Context& context) {
+  return take_all_steps(std::move(scan), true, context);
 }
 
 Resolved resolve_as_given(io::OpenScan scan, const Context& context) {
@@ -85,25 +167,31 @@ Resolved resolve_as_given(io::OpenScan scan, const Context& context) {
   return resolved;
 }
 
-void resolve_readings(Resolved& resolved, const Context& context, std::shared_ptr<MeasurementCache> cache) {
+void resolve_readings(Resolved& resolved, const Context& context, std::shared_ptr<MeasurementCache> cache,
+                      bool with_geometry) {
   if (!cache) cache = std::make_shared<MeasurementCache>();
-  take_step(resolved, context, [&](const Context& own) { choose_readings(resolved.open, *cache, own); });
-  resolved.scan = Scan(resolved.open.acquisition, resolved.open.settings.corrections, std::move(cache));
+  take_step(resolved, context, [&](const Context& own) {
+    const bool inspects = resolved.open.settings.projections.inspect;
+    if (inspects) keep_decoded_views(resolved.open, own);
+    resolved.findings = choose_readings(resolved.open, *cache, own);
+    if (!inspects) {
+      make_scan(resolved, *cache);
+      return;
+    }
+    const Resolved as_read = resolved;
+    if (inspect(resolved, *cache, own) && with_geometry && !resolved.open.settings.geometry.per_view())
+      stand_axis_up(resolved, as_read, *cache, own);
+  });
 }
 
 void resolve_geometry(Resolved& resolved, const Context& context) {
-  const AxisRequest request = AxisRequest::of(resolved.open.settings.geometry);
-  if (!request.any()) return;
   take_step(resolved, context, [&](const Context& own) {
-    const GeometryFindings found = measure_axis(resolved.open, resolved.scan, request, own);
-    if (request.column && !found.items.front().found) {
-      const std::optional<double> fallback = resolved.open.settings.geometry.axis_fallback_px;
-      if (!fallback) throw InputError("{}", found.warnings.front());
-      own.warn(fmt::format("the axis is not measured, but taken to be at geometry.axis_fallback_px, {:.6g}",
-                           *fallback));
-    }
-    own.warn(found.warnings);
-    adopt(resolved, found);
+    const bool direction_was_open = AxisRequest::of(resolved.open.settings.geometry).direction;
+    inspect_angles(resolved, own);
+    AxisRequest request = AxisRequest::of(resolved.open.settings.geometry);
+    if (request.any()) measure_requested(resolved, request, own);
+    request.direction = direction_was_open;
+    inspect_axis(resolved, request, own);
   });
 }
 
@@ -113,10 +201,9 @@ void resolve_after_readings(Resolved& resolved, const Context& context) {
   resolve_corrections(resolved, context);
 }
 
-void adopt(Resolved& resolved, const GeometryFindings& findings) {
-  resolved.open = with_findings(resolved.open, findings);
+void set_geometry(Resolved& resolved, io::OpenScan moved) {
+  resolved.open = std::move(moved);
   resolved.scan = resolved.scan.with(resolved.open.acquisition.geometry, resolved.open.acquisition.orbit);
-  resolved.geometry = findings;
 }
 
 void fill_in_volume(io::OpenScan& scan) {

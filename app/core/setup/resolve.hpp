@@ -3,8 +3,8 @@
 // This is the one road from settings to the arguments of reconstruct(). All measuring runs on the CPU, so
 // every device gets the same numbers.
 
-#include "app/core/setup/findings.hpp"
-#include "io/scan/open_scan.hpp"
+#include "app/core/setup/measure_axis.hpp"
+#include "recon/inspection/finding.hpp"
 #include "recon/pipeline/reconstruct.hpp"
 
 namespace recon::app {
@@ -22,6 +22,9 @@ struct Resolved {
   VolumeGrid grid;
   std::string scan_kind;
   std::optional<GeometryFindings> geometry;  ///< This is set if any of the geometry was "auto".
+  Findings findings;
+  /// If this is set, the scan can be previewed and tuned, but must not be reconstructed.
+  std::optional<Contradiction> contradiction;
   double seconds = 0;
 };
 
@@ -29,22 +32,24 @@ struct Resolved {
 /// settings that were asked for are not touched. Throws InputError if the scan cannot be reconstructed as it
 /// is set.
 Resolved resolve(io::OpenScan scan, const Context& context);
+/// Does the same, but only notes a contradiction that tuning may remove.
+Resolved resolve_for_tuning(io::OpenScan scan, const Context& context);
 
 /// Settles only the volume, and so reads no pixel. What is "auto" counts as the default.
 Resolved resolve_as_given(io::OpenScan scan, const Context& context);
 
-/// First, the projections decide how the files are to be read. `cache` may have served the same images
-/// before.
+/// First, the projections decide how the files are to be read, and are inspected and mended. `cache` may have
+/// served the same images before. Without `with_geometry`, an axis that lies is not stood up.
 void resolve_readings(Resolved& resolved, const Context& context,
-                      std::shared_ptr<MeasurementCache> cache = nullptr);
-/// Second, the geometry's "auto" is measured. Throws InputError if the axis is not found, and has no
-/// fallback.
+                      std::shared_ptr<MeasurementCache> cache = nullptr, bool with_geometry = true);
+/// Second, what the geometry leaves open is measured, and what it states is checked. Throws InputError if the
+/// axis is not found, and has no fallback.
 void resolve_geometry(Resolved& resolved, const Context& context);
 /// Takes the second step and all later ones. The app calls it once the user has given the distances.
 void resolve_after_readings(Resolved& resolved, const Context& context);
 
-/// Sets the keys of [geometry] that were decided. An "auto" that was not decided counts as the default.
-void adopt(Resolved& resolved, const GeometryFindings& findings);
+/// `moved` must differ from the open scan in its geometry alone.
+void set_geometry(Resolved& resolved, io::OpenScan moved);
 
 /// Fills in only the defaults of [volume], or adds a warning if a reconstruction would be refused.
 void fill_in_volume(io::OpenScan& scan);

@@ -80,8 +80,9 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop, Observer&
   Context context = host_context(bench.resources, stop, &observer);
   Report report;
   report.note_workers(add_workers(context, bench.device, bench.resources));
-  const std::optional<SimulatedScan> simulated =
+  std::optional<SimulatedScan> simulated =
       bench.scan ? std::nullopt : std::optional(rod_scan(bench, *context.worker().device));
+  if (simulated) simulated->scan.settings.projections.inspect = false;
   const Resolved resolved =
       resolve(simulated ? simulated->scan : io::open_scan(bench.scan.value_or(io::ScanSettings{})),
               context.without_progress());

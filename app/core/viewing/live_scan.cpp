@@ -23,14 +23,17 @@ void make_up_geometry(io::GeometrySettings& g) {
   g.angle_step_deg = 1;
 }
 
-Scan coarsened(const Scan& scan, std::shared_ptr<MeasurementCache> cache) {
+Scan coarsened(const Scan& scan) {
+  const auto cache = scan.cache().get("coarse images", "", {}, [](const Context& /*context*/) {
+    return std::make_shared<MeasurementCache>();
+  });
   const ImageSize size = scan.geometry().size;
   const Index factor = ceil_div(size.columns, kCoarsePixels);
   const Index count = std::min(scan.geometry().view_count(), kCoarseViews);
   std::vector<Index> views(count);
   for (Index n = 0; n < count; ++n) views[n] = n * scan.geometry().view_count() / count;
   return Scan(scan.binned({factor, size.rows >= 8 * factor ? factor : 1}).with_views(views).acquisition(),
-              scan.corrections().only({Changes::levels, Changes::contrast, Changes::unit}), std::move(cache));
+              scan.corrections().only({Changes::levels, Changes::contrast, Changes::unit}), *cache);
 }
 
 /// Gives the grid's slice, with voxels `reduction` times as large within it. They start at the same corner.
@@ -47,11 +50,10 @@ VolumeGrid reduced_slice_of(const VolumeGrid& grid, Plane plane, Index index, In
 
 }  // namespace
 
-/// The caches are valid for as long as `identity`, which describes the images, stays the same.
+/// The cache is valid for as long as `identity`, which describes the images, stays the same.
 struct LiveScan::Images {
   std::string identity;
   std::shared_ptr<MeasurementCache> fine = std::make_shared<MeasurementCache>();
-  std::shared_ptr<MeasurementCache> coarse = std::make_shared<MeasurementCache>();
 };
 
 LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const LiveScan* earlier,
@@ -60,7 +62,7 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
   try {
     open(source, document);
     if (!scan().has_images()) return;
-    resolve_readings(resolved_, context, images_->fine);
+    resolve_readings(resolved_, context, images_->fine, missing_.empty());
     resolved_.scan = resolved_.scan.keeping_rows(io::free_host_memory() / 4);
     if (!missing_.empty()) return;
     resolve_after_readings(resolved_, context);
@@ -69,9 +71,12 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
     if (fdk->can_reconstruct(resolved_.scan)) preview_method_ = fdk;
   } catch (const Cancelled&) {
     throw;
+  } catch (const Contradiction& contradiction) {
+    resolved_.contradiction = contradiction;
   } catch (const std::exception& error) {
     problem_ = message_of(error);
   }
+  if (resolved_.contradiction) problem_ = resolved_.contradiction->cause();
 }
 
 void LiveScan::open(const io::ScanSource& source, const io::Json& document) {
@@ -123,7 +128,7 @@ Picture LiveScan::sinogram(Index row, bool corrected, const Context& context) co
 }
 
 Picture LiveScan::slice(Plane plane, Index index, bool coarse, const Context& context) const {
-  const Scan own = coarse ? coarsened(resolved_.scan, images_->coarse) : resolved_.scan;
+  const Scan own = coarse ? coarsened(resolved_.scan) : resolved_.scan;
   const auto [shorter, longer] = std::minmax(grid().size[plane.across], grid().size[plane.up]);
   const Index reduction = coarse ? std::min(ceil_div(longer, kCoarsePixels), ceil_div(shorter, 8)) : 1;
   const VolumeGrid part = reduced_slice_of(grid(), plane, index, reduction);

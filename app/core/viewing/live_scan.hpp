@@ -27,6 +27,10 @@ class LiveScan {
   [[nodiscard]] const VolumeGrid& grid() const { return resolved_.grid; }
   [[nodiscard]] bool has_geometry() const { return scan().has_images() && missing_.empty(); }
   [[nodiscard]] bool can_reconstruct() const { return resolved_.method && problem_.empty(); }
+  /// A scan that its projections contradict can still be swept, so that the user can see which is right.
+  [[nodiscard]] bool can_tune() const {
+    return can_reconstruct() || (resolved_.method && resolved_.contradiction);
+  }
   /// Previews are by FDK whatever the method, so that they follow the user's edits.
   [[nodiscard]] bool can_preview() const { return preview_method_ != nullptr; }
 

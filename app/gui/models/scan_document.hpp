@@ -47,6 +47,7 @@ class ScanDocument : public QObject {
   [[nodiscard]] const std::shared_ptr<const app::LiveScan>& live() const { return live_; }
   [[nodiscard]] bool analysing() const { return analysing_; }
   [[nodiscard]] bool can_reconstruct() const { return live_ && live_->can_reconstruct(); }
+  [[nodiscard]] bool can_tune() const { return live_ && live_->can_tune(); }
   /// Previews use FDK, which not every scan allows.
   [[nodiscard]] bool can_preview() const { return live_ && live_->can_preview(); }
   /// Lists the scan's own warnings, and then any others that the latest preview or sweep gave.

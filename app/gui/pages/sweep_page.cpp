@@ -91,9 +91,9 @@ void SweepPage::connect_controls() {
 
 void SweepPage::refresh() {
   const ScanDocument& document = workspace().document;
-  start_->setEnabled(document.can_reconstruct() || work_.busy());
-  key_->setEnabled(document.can_reconstruct());
-  if (!document.can_reconstruct()) return;
+  start_->setEnabled(document.can_tune() || work_.busy());
+  key_->setEnabled(document.can_tune());
+  if (!document.can_tune()) return;
   const QString chosen = key_->count() > 0 ? key_->currentData().toString() : "axis_column_px";
   key_->clear();
   for (const io::Key* key : app::sweepable_keys(document.live()->scan().settings.geometry))
@@ -139,7 +139,7 @@ void SweepPage::start() {
     waiting_ = true;
     return;
   }
-  if (!workspace().document.can_reconstruct()) return;
+  if (!workspace().document.can_tune()) return;
   const auto live = workspace().document.live();
   const VolumeGrid& grid = live->grid();
   const auto first = first_->number_or_default();

@@ -2,15 +2,25 @@
 
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
+#include "app/core/runs/inspection_words.hpp"
 #include "app/core/runs/labels.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 
 namespace recon::gui {
 
-NotesStrip::NotesStrip(Workspace& workspace) : workspace_(&workspace), notes_(paragraph("", "notice")) {
+NotesStrip::NotesStrip(Workspace& workspace)
+    : workspace_(&workspace),
+      contradiction_(named(paragraph("", "bad"), "Contradiction", "The projections do not fit the settings")),
+      remedy_(button("Remedy", "Changes this setting to what the projections show")),
+      notes_(paragraph("", "notice")),
+      findings_(
+          named(paragraph("", "muted"), "Inspection", "What was measured and mended, before and after")) {
   notes_->setObjectName("Notes");
-  setLayout(row({notes_}, 6));
+  setLayout(column({row({{contradiction_, 1}, remedy_}), notes_, findings_}, 6, 2));
+  connect(remedy_, &QPushButton::clicked, this, &NotesStrip::apply_remedy);
   for (const auto signal : {&ScanDocument::replaced, &ScanDocument::edited, &ScanDocument::analysed,
                             &ScanDocument::warnings_changed}) {
     connect(&workspace.document, signal, this, &NotesStrip::refresh);
@@ -37,7 +47,38 @@ void NotesStrip::refresh() {
   }
   for (const std::string& warning : shown) lines << to_qt(app::with_labels(warning));
   notes_->setText(lines.join('\n'));
-  setVisible(!lines.isEmpty());
+  notes_->setVisible(!lines.isEmpty());
+  show_inspection();
+  setVisible(!notes_->isHidden() || !findings_->isHidden() || !contradiction_->isHidden());
+}
+
+void NotesStrip::show_inspection() {
+  const auto& live = workspace_->document.live();
+  const auto& volume = workspace_->viewer.volume();
+  const bool applies = live && (tuning_ || (workspace_->runs.run_of(volume) != nullptr &&
+                                            workspace_->runs.changes_since(volume).empty()));
+  QStringList lines;
+  if (applies) {
+    for (const Finding& finding : live->resolved().findings) lines << to_qt(app::describe_finding(finding));
+  }
+  findings_->setText(lines.join("  "));
+  findings_->setVisible(!lines.isEmpty());
+
+  const std::optional<Contradiction> found = live ? live->resolved().contradiction : std::nullopt;
+  contradiction_->setVisible(found.has_value());
+  remedy_->setVisible(found && !found->remedy().empty());
+  remedy_->setEnabled(!workspace_->document.analysing());
+  if (!found) return;
+  contradiction_->setText(to_qt(app::with_labels(found->cause())));
+  if (!found->remedy().empty()) remedy_->setText(to_qt(app::describe_remedy(found->remedy())));
+}
+
+void NotesStrip::apply_remedy() {
+  ScanDocument& document = workspace_->document;
+  if (const auto& found = document.live()->resolved().contradiction) {
+    const auto [key, value] = io::parse_override(found->remedy());
+    document.edit("Remedy", {{key, value.is_null() ? "" : io::compact_text(value)}});
+  }
 }
 
 }  // namespace recon::gui

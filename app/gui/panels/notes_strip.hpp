@@ -1,12 +1,14 @@
 #pragma once
 
 #include <QLabel>
+#include <QPushButton>
 
 #include "app/gui/models/workspace.hpp"
 
 namespace recon::gui {
 
-/// Shows the engine's warnings. While the scan is tuned, they are those about the scan. Beside a volume, they
+/// Shows what the inspection has found, a button for the setting that it asks for, and the engine's warnings.
+/// While the scan is tuned, the warnings are those about the scan. Beside a volume, they
 /// are those that only its run found, and the strip also lists what has changed since the run.
 class NotesStrip : public QWidget {
  public:
@@ -16,9 +18,14 @@ class NotesStrip : public QWidget {
 
  private:
   void refresh();
+  void show_inspection();
+  void apply_remedy();
 
   Workspace* workspace_;
+  QLabel* contradiction_;
+  QPushButton* remedy_;
   QLabel* notes_;
+  QLabel* findings_;
   bool tuning_ = true;
 };
 

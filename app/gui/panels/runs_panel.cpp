@@ -59,8 +59,8 @@ QListWidgetItem* item_for(const app::RunRecord& run, std::span<const app::RunRec
 const char* tone_of(app::Outcome outcome) {
   using enum app::Outcome;
   if (outcome == alarm) return "bad";
-  if (outcome == differs) return "notice";
-  return outcome == identical || outcome == rounding ? "good" : "";
+  // Runs that agree may be equally wrong, so agreement gets no colour of approval.
+  return outcome == differs ? "notice" : "";
 }
 
 }  // namespace

@@ -164,7 +164,8 @@ void SettingsPanel::show_values() {
 
 void SettingsPanel::show_problems() {
   const app::LiveScan& live = *workspace_->document.live();
-  const io::Key* blamed = app::key_named_in(live.problem());
+  // A contradiction is shown with its remedy, beside the picture.
+  const io::Key* blamed = live.resolved().contradiction ? nullptr : app::key_named_in(live.problem());
   for (SettingField* field : fields_) {
     const std::string path = field->key().path();
     QString problem;
@@ -197,6 +198,8 @@ void SettingsPanel::show_summary() {
     lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();
+  } else if (live->resolved().contradiction) {
+    lines << "The projections do not fit the settings.";
   } else {
     lines << (live->problem().empty() ? "Fill in the fields marked in red."
                                       : to_qt(app::with_labels(live->problem())));

@@ -68,7 +68,7 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
   }
   const Acquisition& scan = scan_->scan().acquisition;
   const Geometry& geometry = scan.geometry;
-  const std::vector<Vec3> box = scan_->can_reconstruct() ? corners_of(scan_->grid()) : std::vector<Vec3>{};
+  const std::vector<Vec3> box = scan_->can_tune() ? corners_of(scan_->grid()) : std::vector<Vec3>{};
   std::vector<Vec3> sources;
   std::vector<Vec3> everything = box;
   for (Index n = 0; n < geometry.view_count(); n += ceil_div(geometry.view_count(), kMostOrbitPoints)) {

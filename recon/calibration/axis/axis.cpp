@@ -34,15 +34,6 @@ std::vector<Band> spread_bands(const Acquisition& scan, Index most, double cover
   return bands;
 }
 
-/// Returns the band nearest to the plane of the source, since only there are opposite rays the same line.
-Band level_band(const Acquisition& scan) {
-  const auto [top, bottom] = row_heights_px(scan);
-  const Index rows =
-      std::min(std::clamp<Index>(scan.geometry.size.rows / 20, 4, 32), scan.geometry.size.rows);
-  const double half = static_cast<double>(rows - 1) / 2;
-  return {std::max(std::min(0.0, top - half), bottom + half), rows};
-}
-
 /// Averages two measurements. They share their data, so the mean is no surer than the surer one.
 Measured combined(Measured a, Measured b) {
   const double share = std::pow(a.deviation, 2) / (std::pow(a.deviation, 2) + std::pow(b.deviation, 2));
@@ -115,7 +106,7 @@ class Overview {
     std::array<std::vector<Offset>, 2> offsets;
     std::array<double, 2> scores{};
     for (const Band& band : spread_bands(reduced_.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(reduced_.scan, band, context_);
+      const Sinogram sinogram = read_sinogram(Scan(reduced_.scan), band, context_);
       for (const int way : {0, 1}) {
         const RoughMatch match = search_opposites(sinogram, way == 1, context_);
         scores[way] += match.score;
@@ -134,8 +125,8 @@ class Overview {
     std::vector<Offset> offsets;
     std::array<Index, 3> votes{};
     for (const Band& band : spread_bands(now.scan, kMatchedBands, 0.9)) {
-      const auto [given, other, direction] =
-          match_both_ways(read_sinogram(now.scan, band, context_), 0, kTolerance, context_);
+      const auto [given, other, direction, gain] =
+          match_both_ways(read_sinogram(Scan(now.scan), band, context_), 0, kTolerance, context_);
       ++votes[static_cast<int>(direction)];
       if (const auto& match = reversed_ ? other : given)
         offsets.push_back({match->columns, match->deviation, band.height_px});
@@ -182,7 +173,7 @@ class Overview {
     const double reach = 0.97 * column_reach_px(changed(change_).scan)[0];
     std::vector<std::array<double, 3>> errors;
     for (const Band& band : spread_bands(trial.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(trial.scan, band, context_);
+      const Sinogram sinogram = read_sinogram(Scan(trial.scan), band, context_);
       errors.push_back(opposite_mismatch(sinogram, reversed_, reach, 0.15));
     }
     return least_log_errors(errors);
@@ -240,7 +231,7 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
   for (Index& view : views) view = opposed[view];
   scan.keep_views(views);
   change_axis(scan.geometry, scan.orbit, change_of(estimate));
-  const Sinogram sinogram = read_sinogram(scan, level_band(scan), context);
+  const Sinogram sinogram = read_sinogram(Scan(scan), level_band(scan), context);
 
   RoughMatch start;
   if (!estimate.columns) {
@@ -250,7 +241,7 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
     if (start.score < 3 * kLeastScore) return;
   }
   const double window = 2 + static_cast<double>(sinogram.columns) / 300;
-  const auto [given, other, direction] = match_both_ways(sinogram, start.offset, window, context);
+  const auto [given, other, direction, gain] = match_both_ways(sinogram, start.offset, window, context);
   const Direction best = estimate.direction == Direction::undecided ? direction : estimate.direction;
   const auto& match = best == Direction::reversed ? other : given;
   if (!match || (!estimate.columns && match->deviation > 0.1 * window)) return;

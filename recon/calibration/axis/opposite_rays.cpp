@@ -130,8 +130,7 @@ class Matcher {
     }
   }
 
-  /// Returns whether every group has a view.
-  [[nodiscard]] bool fills_groups() const { return std::ssize(views_) >= kGroups; }
+  [[nodiscard]] Index paired_views() const { return std::ssize(views_); }
 
   /// Returns how many columns on each side of a trial axis can be compared.
   [[nodiscard]] Index reach(double offset) const {
@@ -224,7 +223,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
   // Few of a large detector's edges are a pixel sharp, but all of its noise is.
   const double sigma = kFineSigma * std::max(static_cast<double>(sinogram.columns) / 1000, 1.0);
   const Matcher matcher(sinogram, reversed, sigma);
-  if (!matcher.fills_groups()) return {{}, {}};
+  if (matcher.paired_views() < kGroups) return {{}, {}};
   const double step = sigma / 2;
   const Index steps = std::lround(std::ceil(window / step));
   const double first = start - step * static_cast<double>(steps);
@@ -297,7 +296,28 @@ FineMatch match_both_ways(const Sinogram& sinogram, double start, double window,
   const Peak other = find_peak(sinogram, true, start, window, context);
   const Direction direction = direction_from(given.errors, other.errors);
   const bool backed = direction == Direction::confirmed ? given.offset.has_value() : other.offset.has_value();
-  return {given.offset, other.offset, backed ? direction : Direction::undecided};
+  double gain = 0;
+  for (int group = 0; group < kGroups; ++group) gain += (other.errors[group] - given.errors[group]) / kGroups;
+  return {given.offset, other.offset, backed ? direction : Direction::undecided, gain};
+}
+
+OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offset, Index window) {
+  const Matcher matcher(sinogram, reversed, kSearchSigma, true);
+  // Near an edge of the detector so few rays are compared that they may agree by chance.
+  const Index least_reach = std::max(kLeastReach, sinogram.columns / 12);
+  const auto at = [&](double trial) {
+    const Index reach = matcher.reach(trial);
+    return reach < least_reach ? 0 : matcher.at(trial, reach).slope_sums().correlation();
+  };
+  std::vector<double> trials;
+  for (Index n = -window; n <= window; ++n) trials.push_back(at(offset + static_cast<double>(n)));
+  const auto top = std::ranges::max_element(trials);
+  double best = *top;
+  if (top != trials.begin() && top + 1 != trials.end()) {
+    const auto place = static_cast<double>(top - trials.begin() - window);
+    best = std::max(best, at(offset + place + parabola_peak(top[-1], *top, top[1])));
+  }
+  return {best, matcher.paired_views()};
 }
 
 std::array<double, 3> opposite_mismatch(const Sinogram& sinogram, bool reversed, double reach, double step) {

@@ -25,10 +25,19 @@ struct FineMatch {
   std::optional<Offset> given;
   std::optional<Offset> other;
   Direction direction = Direction::undecided;
+  double gain = 0;  ///< This is the mean logarithm of the other direction's mismatch over the given one's.
 };
 
 /// Searches within `window` columns of `start`. Deviations come from leaving out groups of views in turn.
 FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context);
+
+struct OppositeFit {
+  double correlation = 0;
+  Index views = 0;  ///< This many views have a ray whose opposite was measured, or nearly so.
+};
+
+/// Gives the best correlation of opposite rays for any axis within `window` columns of `offset`.
+OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offset, Index window);
 
 /// Returns 1 minus the correlation of opposite rays within `reach` columns of the geometry's axis, for the
 /// offsets -`step`, 0 and `step`.

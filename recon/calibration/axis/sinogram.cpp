@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "recon/analytic/trajectory.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/stripes.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/projectors/filtered/upright.hpp"
@@ -47,8 +48,17 @@ Sinogram Sinogram::binned(Index factor) const {
   return coarse;
 }
 
-Sinogram read_sinogram(const Acquisition& scan, Band band, const Context& context) {
-  const Scan flat_fielded = Scan(scan).corrected(context.muted());
+Band level_band(const Acquisition& scan) {
+  const auto [top, bottom] = row_heights_px(scan);
+  const Index rows =
+      std::min(std::clamp<Index>(scan.geometry.size.rows / 20, 4, 32), scan.geometry.size.rows);
+  const double half = static_cast<double>(rows - 1) / 2;
+  return {std::max(std::min(0.0, top - half), bottom + half), rows};
+}
+
+Sinogram read_sinogram(const Scan& images, Band band, const Context& context) {
+  const Acquisition& scan = images.acquisition();
+  const Scan flat_fielded = images.corrected(context.muted());
   const UprightDetector upright = upright_for(scan);
   const SourceInfo& info = scan.projections->info();
   const auto columns = static_cast<int>(upright.size().columns);

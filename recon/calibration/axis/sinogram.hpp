@@ -24,7 +24,10 @@ struct Sinogram {
   [[nodiscard]] Sinogram binned(Index factor) const;
 };
 
+/// Returns the band nearest to the plane of the source, since only there are opposite rays the same line.
+Band level_band(const Acquisition& scan);
+
 /// Reads only the band's rows, and removes the stripes that single detector columns draw.
-Sinogram read_sinogram(const Acquisition& scan, Band band, const Context& context);
+Sinogram read_sinogram(const Scan& images, Band band, const Context& context);
 
 }  // namespace recon

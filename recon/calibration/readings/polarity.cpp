@@ -116,21 +116,23 @@ int flat_votes(const Acquisition& scan, const Spots& flat, const Spots& view) {
 
 }  // namespace
 
-int signs_of_intensities(const Acquisition& scan, const std::stop_token& stop) {
-  if (scan.geometry.size.columns < 2 * kSpotPixels) return 0;
+PolaritySigns signs_of_intensities(const Acquisition& scan, const std::stop_token& stop) {
+  if (scan.geometry.size.columns < 2 * kSpotPixels) return {};
   std::vector<Spots> views;
   for (const Index view : spread_indices(scan.geometry.view_count(), kPolarityViews)) {
     throw_if_stopped(stop);
     views.push_back(read_spots(*scan.projections, view));
   }
-  int votes = noise_vote(views);
+  PolaritySigns signs{.noise = noise_vote(views)};
   if (scan.flats) {
     const Spots flat = read_spots(*scan.flats, 0);
-    votes += flat_votes(scan, flat, views[views.size() / 2]);
+    signs.flat = flat_votes(scan, flat, views[views.size() / 2]);
     for (Spots& view : views)
       std::ranges::transform(view.levels, flat.levels, view.levels.begin(), std::minus{});
   }
-  return votes + margin_vote(views) + motion_vote(views);
+  signs.margin = margin_vote(views);
+  signs.motion = motion_vote(views);
+  return signs;
 }
 
 Index polarity_bytes(const Acquisition& scan) {

@@ -8,6 +8,9 @@
 namespace recon::gui {
 namespace {
 
+/// These are the choices of "Sample turns", in their order.
+enum TurningChoice : std::uint8_t { kMeasured, kClockwise, kAnticlockwise };
+
 /// Guesses whether the last view is at the end of the arc: the arc is then a rounder number without a further
 /// step.
 bool ends_on_a_view(double step_deg, Index views) {
@@ -25,10 +28,10 @@ bool seems_closed(Index views) { return views % 10 == 1; }
 ArcField::ArcField(ScanDocument& document) : document_(&document), problem_(paragraph("", "bad")) {
   named(arc_, "Arc", "How far the sample turned during the scan; 360 for a full turn.");
   named(direction_, "Sample turns",
-        "Seen from above. If the preview shows doubled, curved edges, try the other.");
+        "Seen from above. If the preview shows doubled, curved edges, choose the other.");
   named(closed_, "Closed arc",
         "For example, 361 images of a full turn, of which the last repeats the first.");
-  direction_->addItems({"clockwise", "anticlockwise"});
+  direction_->addItems({"as measured", "clockwise", "anticlockwise"});
   problem_->setObjectName("Arc:problem");
   setLayout(column(
       {field_row("Arc", {arc_}, "°"), problem_, field_row("Sample turns", {direction_}, ""), closed_}, 0, 4));
@@ -83,7 +86,11 @@ void ArcField::refresh() {
     closed_->setChecked(step != 0 ? ends_on_a_view(step, views) : seems_closed(views));
   }
   setEnabled(known_views_ > 0);
-  if (step != 0) direction_->setCurrentIndex(step > 0 ? 0 : 1);
+  if (const io::Json direction = geometry.value("direction", io::Json()); direction == "auto") {
+    direction_->setCurrentIndex(kMeasured);
+  } else if (step != 0) {
+    direction_->setCurrentIndex((step > 0) != (direction == "reversed") ? kClockwise : kAnticlockwise);
+  }
   if (given.is_null() || step != 0)
     arc_->show_number(step != 0 ? std::optional(std::abs(step) * steps()) : std::nullopt);
 }
@@ -91,9 +98,12 @@ void ArcField::refresh() {
 void ArcField::commit() {
   const std::string typed = arc_->text().trimmed().toStdString();
   io::Json step = typed;
-  if (const auto arc = arc_->number()) step = *arc / steps() * (direction_->currentIndex() == 0 ? 1 : -1);
+  if (const auto arc = arc_->number())
+    step = *arc / steps() * (direction_->currentIndex() == kAnticlockwise ? -1 : 1);
   if (step.is_number()) own_step_ = step.get<double>();
-  document_->edit("Arc", {{"geometry.angle_step_deg", typed.empty() ? "" : io::compact_text(step)}});
+  document_->edit("Arc", {{"geometry.angle_step_deg", typed.empty() ? "" : io::compact_text(step)},
+                          {"geometry.direction",
+                           direction_->currentIndex() == kMeasured && !typed.empty() ? R"("auto")" : ""}});
 }
 
 }  // namespace recon::gui

@@ -1,0 +1,216 @@
+#include "app/core/setup/inspect_geometry.hpp"
+
+#include <fmt/ranges.h>
+
+#include "recon/analytic/trajectory.hpp"
+#include "recon/inspection/axis_screen.hpp"
+
+namespace recon::app {
+namespace {
+
+constexpr Index kLeastScreenedViews = 12;
+constexpr Index kLeastScreenedColumns = 24;
+/// An axis that was left open stays in the middle within the first distance. One that was stated gets a
+/// warning beyond the second, and is refused beyond the third. All are in the pixels that are reconstructed.
+constexpr double kPlainAxisPx = 0.1;
+constexpr double kDoubtfulAxisPx = 1;
+constexpr double kWrongAxisPx = 2.5;
+/// A tilt that was left open stays 0 unless it moves the ends of the axis by this much.
+constexpr double kPlainTiltPx = 0.15;
+
+bool can_be_screened(const Resolved& resolved) {
+  const Geometry& geometry = resolved.scan.geometry();
+  return resolved.open.settings.projections.inspect && geometry.view_count() >= kLeastScreenedViews &&
+         geometry.size.columns >= kLeastScreenedColumns &&
+         is_nearly_circular(geometry, resolved.scan.orbit()) &&
+         (resolved.open.settings.geometry.per_view() || !resolved.open.upright_turn.transpose);
+}
+
+/// This is the scan with its axis in the middle. What is measured on it holds wherever the user drags the
+/// axis.
+class CentredScan {
+ public:
+  explicit CentredScan(const Resolved& resolved) : open_(resolved.open) {
+    io::GeometrySettings g = open_.settings.geometry;
+    if (g.per_view()) {
+      g.detector_shift_px.value[open_.across_the_axis()] = 0;
+    } else if (!g.piercing_column_px) {
+      g.axis_column_px = OrAuto{static_cast<double>(open_.size.columns - 1) / 2};
+    }
+    g.detector_shift_px.automatic = false;
+    open_ = io::with_geometry(open_, g);
+    scan_ = resolved.scan.with(open_.acquisition.geometry, open_.acquisition.orbit).with(Corrections());
+  }
+
+  [[nodiscard]] AxisScreen screen(const Context& context) const {
+    return *scan_.cache().get("axis screen", scan_.fingerprint(), context, [&](const Context& own) {
+      own.begin_measuring("the geometry", screen_axis_bytes(scan_));
+      return screen_axis(scan_, own);
+    });
+  }
+
+  [[nodiscard]] GeometryFindings search(bool with_tilt, const Context& context) const {
+    return measure_axis(open_, scan_, {true, with_tilt}, context);
+  }
+
+  /// Turns a change of the axis on the detector into the value of the key that places it.
+  [[nodiscard]] Measured column_at(Measured change) const {
+    const Measured in_key = in_stated_columns(open_, change);
+    return {rounded(stated_column(open_) + in_key.value, 3), in_key.deviation};
+  }
+
+  static double stated_column(const io::OpenScan& scan) {
+    const io::GeometrySettings& g = scan.settings.geometry;
+    return g.per_view() ? g.detector_shift_px.value[scan.across_the_axis()]
+                        : g.axis_column_px.value_or(OrAuto<double>{}).value;
+  }
+
+ private:
+  io::OpenScan open_;
+  Scan scan_;
+};
+
+void contradict(Resolved& resolved, std::string cause, std::string remedy) {
+  if (!resolved.contradiction) resolved.contradiction.emplace(std::move(cause), std::move(remedy));
+}
+
+/// Scanners turn through round arcs, with or without a last view that closes them.
+double likeliest_step(double step, Index views) {
+  double likeliest = with_digits(step, 4);
+  double least_miss = 0.004;
+  for (const double round_deg : {180, 5}) {
+    for (const auto steps : {static_cast<double>(views), static_cast<double>(views - 1)}) {
+      const double fitting = round_deg * std::round(step * steps / round_deg) / steps;
+      // Of the two counts, the one that gives a rounder step is likelier.
+      const double miss =
+          std::abs(fitting / step - 1) / (with_digits(fitting, 3) == with_digits(fitting, 9) ? 3 : 1);
+      if (miss < least_miss) std::tie(likeliest, least_miss) = std::pair(with_digits(fitting, 9), miss);
+    }
+    if (least_miss < 0.004) break;
+  }
+  return likeliest;
+}
+
+void check_direction(Resolved& resolved, const AxisScreen& screen, const Context& context) {
+  if (screen.direction != Direction::reversed) return;
+  const io::ScanSettings& settings = resolved.open.settings;
+  const io::GeometrySettings& g = settings.geometry;
+  std::string remedy =
+      fmt::format("geometry.direction={}", g.direction == io::Turning::reversed ? "given" : "reversed");
+  if (g.angle_step_deg && g.first_angle_deg == 0.0)
+    remedy = fmt::format("geometry.angle_step_deg={}", -*g.angle_step_deg);
+  if (g.per_view()) remedy = fmt::format("projections.flip_columns={}", !settings.projections.flip_columns);
+  if (!screen.direction_is_certain) {
+    context.warn(
+        fmt::format("the projections fit the other direction of rotation a little better. If edges come out "
+                    "doubled, set {}",
+                    remedy));
+    return;
+  }
+  contradict(resolved,
+             "the sample turns in the other direction than the geometry says. Mirrored images would look the "
+             "same; if "
+             "they are, change projections.flip_columns instead, or the volume is mirrored too",
+             remedy);
+}
+
+void check_column(Resolved& resolved, Measured found, const Context& context) {
+  const io::OpenScan& scan = resolved.open;
+  const double stated = CentredScan::stated_column(scan);
+  const double miss = (std::abs(found.value - stated) - 4 * found.deviation) /
+                      static_cast<double>(scan.settings.projections.bin);
+  if (miss < kDoubtfulAxisPx) return;
+  const bool per_view = scan.settings.geometry.per_view();
+  const std::string key = per_view ? "geometry.detector_shift_px" : "geometry.axis_column_px";
+  io::Shift shift = scan.settings.geometry.detector_shift_px.value;
+  shift[scan.across_the_axis()] = found.value;
+  const std::string remedy = fmt::format(
+      "{}={}", key, per_view ? fmt::format("[{}]", fmt::join(shift, ",")) : fmt::to_string(found.value));
+  const std::string cause =
+      fmt::format("{} is {:g}, but the projections show {}", key, stated, describe_measured(found));
+  const double offset = found.value - static_cast<double>(scan.size.columns - 1) / 2;
+  const bool is_offset = !per_view && std::abs(std::abs(offset) - std::abs(stated)) < kWrongAxisPx;
+  if (miss < kWrongAxisPx) {
+    context.warn(fmt::format("{}. If the volume is blurred, set {}", cause, remedy));
+  } else {
+    contradict(resolved,
+               cause + (is_offset ? ". The key counts from the left edge, not from the middle" : ""), remedy);
+  }
+}
+
+/// Sets a key that was left open, unless its plain value is as good.
+void settle(Resolved& resolved, const std::string& key, double plain, Measured found, double tolerance) {
+  if (std::abs(found.value - plain) <= std::max(3 * found.deviation, tolerance)) return;
+  resolved.findings.push_back(
+      {Finding::Kind::measured, "geometry." + key, fmt::format("{:g}", plain), describe_measured(found)});
+  GeometryFindings measured;
+  measured.items.push_back({key, found});
+  set_geometry(resolved, with_findings(resolved.open, measured));
+}
+
+}  // namespace
+
+UprightFit fit_upright(const Resolved& resolved, const Context& context) {
+  if (!can_be_screened(resolved)) return {};
+  const AxisScreen screen = CentredScan(resolved).screen(context);
+  return {screen.turning_score, screen.direction};
+}
+
+void inspect_angles(Resolved& resolved, const Context& context) {
+  if (!can_be_screened(resolved)) return;
+  const AxisScreen screen = CentredScan(resolved).screen(context);
+  const io::GeometrySettings& g = resolved.open.settings.geometry;
+  if (screen.angle_factor && g.angle_step_deg) {
+    const auto views = static_cast<double>(resolved.open.views);
+    const double step = likeliest_step(*g.angle_step_deg * *screen.angle_factor, resolved.open.views);
+    contradict(
+        resolved,
+        fmt::format(
+            "the angles step by {:.5g} degrees, but opposite views agree only with a step of {:.5g}, which "
+            "makes an arc of {:.4g} from these {} images. If some have yet to be copied, wait for them",
+            std::abs(*g.angle_step_deg), std::abs(step), std::abs(step) * views, views),
+        fmt::format("geometry.angle_step_deg={}", step));
+  } else if (g.direction == io::Turning::automatic && screen.direction != Direction::undecided) {
+    io::GeometrySettings turned = g;
+    const bool reversed = screen.direction == Direction::reversed;
+    turned.direction = reversed ? io::Turning::reversed : io::Turning::given;
+    resolved.findings.push_back(
+        {Finding::Kind::measured, "geometry.direction", "auto", reversed ? "reversed" : "given"});
+    set_geometry(resolved, io::with_geometry(resolved.open, turned));
+  }
+}
+
+void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& context) {
+  if (!can_be_screened(resolved)) return;
+  const CentredScan centred(resolved);
+  const AxisScreen screen = centred.screen(context);
+  if (screen.angle_factor && resolved.contradiction) return;
+  if (!measured.direction) check_direction(resolved, screen, context);
+
+  const io::LeftOpen open = resolved.open.left_open;
+  const double stated = CentredScan::stated_column(resolved.open);
+  const auto bin = static_cast<double>(resolved.open.settings.projections.bin);
+  const ImageSize size = resolved.scan.geometry().size;
+  std::optional<Measured> column;
+  if (screen.columns) column = centred.column_at(*screen.columns);
+  bool doubtful = false;
+  if (!column && screen.rough_columns && !measured.column) {
+    const double miss = std::abs(centred.column_at({*screen.rough_columns, 0}).value - stated) / bin;
+    doubtful = open.axis_column || miss > kWrongAxisPx + static_cast<double>(size.columns) / 100;
+  }
+  const bool with_tilt = open.axis_tilt && (screen.seems_tilted || doubtful);
+  if (doubtful || with_tilt) {
+    const GeometryFindings found = centred.search(with_tilt, context);
+    if (found.items.front().found) column = found.items.front().found;
+    if (const auto& tilt = found.items.back().found; with_tilt && tilt)
+      settle(resolved, "axis_tilt_deg", 0, *tilt, degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
+  }
+  if (!column || measured.column) return;
+  if (open.axis_column) {
+    settle(resolved, "axis_column_px", stated, *column, kPlainAxisPx * bin);
+  } else {
+    check_column(resolved, *column, context);
+  }
+}
+
+}  // namespace recon::app

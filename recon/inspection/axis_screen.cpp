@@ -1,0 +1,134 @@
+#include "recon/inspection/axis_screen.hpp"
+
+#include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/calibration/reduced_scan.hpp"
+#include "recon/inspection/angle_factor.hpp"
+
+namespace recon {
+namespace {
+
+constexpr Index kScreenedViews = 360;
+constexpr Index kRoughColumns = 96;
+constexpr double kLeastRoughScore = 0.3;
+/// The bands lie this far from the detector's middle, as a share of its height.
+constexpr std::array kBandPlaces{-0.33, -0.17, 0.17, 0.33};
+/// The wrong direction must leave this much more mismatch, as a mean of logarithms, to be certain.
+constexpr double kCertainGain = 0.25;
+
+/// Keeps what changes from view to view. A round sample and the detector's own pattern do not.
+Sinogram changing_part(Sinogram sinogram) {
+  std::vector<float> mean(sinogram.columns);
+  const auto views = static_cast<float>(sinogram.angles.size());
+  for (std::size_t n = 0; n < sinogram.values.size(); ++n)
+    mean[n % mean.size()] += sinogram.values[n] / views;
+  for (std::size_t n = 0; n < sinogram.values.size(); ++n) sinogram.values[n] -= mean[n % mean.size()];
+  return sinogram;
+}
+
+struct BandMatch {
+  double height_px = 0;
+  RoughMatch rough;
+  FineMatch fine;
+  double turning_score = 0;
+  Sinogram changes;  // This is binned, and its axis is the rough match's.
+
+  [[nodiscard]] const std::optional<Offset>& offset(Direction direction) const {
+    return direction == Direction::reversed || !fine.given ? fine.other : fine.given;
+  }
+};
+
+BandMatch match_band(const Scan& scan, Band band, const Context& context) {
+  const Sinogram sinogram = read_sinogram(scan, band, context);
+  const Index factor = ceil_div(sinogram.columns, kRoughColumns);
+  const Sinogram coarse = factor > 1 ? sinogram.binned(factor) : sinogram;
+  BandMatch match{band.height_px, {}, {}, 0, changing_part(coarse)};
+  match.rough =
+      std::ranges::max({search_opposites(coarse, false, context), search_opposites(coarse, true, context)},
+                       {}, &RoughMatch::score);
+  for (const bool reversed : {false, true})
+    match.turning_score = std::max(
+        match.turning_score, best_opposites(match.changes, reversed, match.rough.offset, 1).correlation);
+  match.rough.offset *= static_cast<double>(factor);
+  if (match.rough.score > kLeastRoughScore)
+    match.fine = match_both_ways(sinogram, match.rough.offset, static_cast<double>(factor) + 1.5, context);
+  return match;
+}
+
+/// A ball hides some of the tilt, so a small one is enough for a suspicion.
+bool lean_shows_in(const std::vector<Offset>& offsets, Index rows) {
+  if (offsets.size() < 3) return false;
+  const OffsetLine line = fit_line(offsets, true, 3);
+  double lever = 0;
+  for (const Offset& offset : offsets) lever += std::pow(offset.height_px - line.middle_height_px, 2);
+  const double deviation = line.deviation * std::sqrt(static_cast<double>(offsets.size()) / lever);
+  return std::abs(line.slope) > std::max(2.5 * deviation, 0.15 / (static_cast<double>(rows) / 2));
+}
+
+void choose_direction(const std::vector<BandMatch>& bands, AxisScreen& screen) {
+  std::array<Index, 3> votes{};
+  double greatest_gain = 0;
+  for (const BandMatch& band : bands) {
+    ++votes[static_cast<int>(band.fine.direction)];
+    if (band.fine.direction != Direction::undecided)
+      greatest_gain = std::max(greatest_gain, std::abs(band.fine.gain));
+  }
+  const Index confirming = votes[static_cast<int>(Direction::confirmed)];
+  const Index reversing = votes[static_cast<int>(Direction::reversed)];
+  if (confirming == reversing) return;
+  screen.direction = confirming > reversing ? Direction::confirmed : Direction::reversed;
+  screen.direction_is_certain = std::min(confirming, reversing) == 0 && greatest_gain > kCertainGain;
+}
+
+}  // namespace
+
+AxisScreen screen_axis(const Scan& scan, const Context& context) {
+  const Index count = scan.geometry().view_count();
+  // A whole-numbered stride keeps evenly spaced views evenly spaced.
+  const std::vector<Index> views = spread_indices(count, ceil_div(count, ceil_div(count, kScreenedViews)));
+  PixelCalibration calibration = scan.flat_fielded(context.muted()).calibration();
+  for (Index n = 0; n < std::ssize(views); ++n) calibration.factors[n] = calibration.factors[views[n]];
+  calibration.factors.resize(views.size());
+  const Scan fewer = scan.with_views(views).with(std::move(calibration));
+  const Index rows = scan.geometry().size.rows;
+  const auto [top, bottom] = row_heights_px(fewer.acquisition());
+  Band level = level_band(fewer.acquisition());
+  level.rows = std::min<Index>(level.rows, 12);
+  std::vector<BandMatch> bands{match_band(fewer, level, context)};
+  for (const double place : kBandPlaces) {
+    if (rows >= 6 * level.rows)
+      bands.push_back(
+          match_band(fewer, {(top + bottom) / 2 + place * static_cast<double>(rows), level.rows}, context));
+  }
+
+  AxisScreen screen;
+  choose_direction(bands, screen);
+  std::vector<Offset> offsets;
+  for (const BandMatch& band : bands) {
+    screen.turning_score = std::max(screen.turning_score, band.turning_score);
+    if (const auto& offset = band.offset(screen.direction))
+      offsets.push_back({offset->columns, offset->deviation, band.height_px});
+  }
+  screen.seems_tilted = lean_shows_in(offsets, rows);
+  if (const auto& offset = bands.front().offset(screen.direction))
+    screen.columns = {offset->columns, offset->deviation};
+  const BandMatch& clearest =
+      *std::ranges::max_element(bands, {}, [](const BandMatch& band) { return band.rough.score; });
+  if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;
+
+  // Opposite rays are the same lines only near the plane of the source, so that band comes first.
+  const auto lively =
+      std::ranges::find_if(bands, [](const BandMatch& band) { return changes_smoothly(band.changes); });
+  if (lively != bands.end()) screen.angle_factor = find_angle_factor(lively->changes, context);
+  return screen;
+}
+
+Index screen_axis_bytes(const Scan& scan) {
+  // This is a sinogram, its smoothed copy, its table of pairs and a trial, and each band's binned copy.
+  const SourceInfo& info = scan.acquisition().projections->info();
+  const ScanOutline outline = Scan(scan.acquisition()).outline();
+  return outline.kept_bytes + outline.least_bytes + info.resident_bytes +
+         std::min(kScreenedViews, info.views) * 7 *
+             (info.size.columns + std::min(kRoughColumns, info.size.columns)) * kFloatBytes;
+}
+
+}  // namespace recon

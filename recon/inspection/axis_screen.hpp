@@ -1,0 +1,31 @@
+#pragma once
+
+// This is a quick look at how well opposite rays agree, in a few bands of a few hundred views. It says
+// whether the geometry holds, and whether the slower search of find_axis() is called for.
+
+#include "recon/calibration/axis/direction.hpp"
+#include "recon/calibration/minimum.hpp"
+#include "recon/projections/scan.hpp"
+
+namespace recon {
+
+struct AxisScreen {
+  /// This is near 1 if what changes from view to view is mirrored in the opposite views, and near 0 if
+  /// nothing changes or the axis lies.
+  double turning_score = 0;
+  /// Both are to be added to the geometry's column. The rough one is good to a hundredth of the width.
+  std::optional<double> rough_columns;
+  std::optional<Measured> columns;
+  bool seems_tilted = false;
+  Direction direction = Direction::undecided;
+  bool direction_is_certain = false;
+  /// This is set if the angles do not fit, but do so once they are multiplied by it.
+  std::optional<double> angle_factor;
+};
+
+/// The scan must be nearly circular. The result depends on the scan alone.
+AxisScreen screen_axis(const Scan& scan, const Context& context);
+
+Index screen_axis_bytes(const Scan& scan);
+
+}  // namespace recon

@@ -1,0 +1,126 @@
+#include "recon/inspection/images.hpp"
+
+#include "recon/calibration/readings/polarity.hpp"
+#include "recon/core/quantile.hpp"
+#include "recon/inspection/air_in_sight.hpp"
+#include "recon/inspection/border.hpp"
+#include "recon/inspection/defects.hpp"
+#include "recon/inspection/frames.hpp"
+#include "recon/inspection/lying_axis.hpp"
+#include "recon/inspection/pixel_values.hpp"
+#include "recon/inspection/references.hpp"
+
+namespace recon {
+namespace {
+
+/// The air is left as it is within this share of the open beam. Scatter alone moves it nearly as far.
+constexpr float kPlainAir = 0.01F;
+
+/// Marked pixels are mended with the others, so that binning keeps their repair too.
+void take_marked_pixels_for_dead(const Acquisition& scan, Extremes& pixels) {
+  if (!scan.bad_pixels) return;
+  const std::vector<float> marks = read_floats(*scan.bad_pixels, 0, {0, pixels.most.size.rows});
+  if (2 * std::ranges::count(marks, 0.0F) < std::ssize(marks)) return;
+  if (pixels.open_beam.empty()) pixels.open_beam = {pixels.most.size, std::vector(marks.size(), 1.0F)};
+  for (std::size_t n = 0; n < marks.size(); ++n) {
+    if (marks[n] != 0) pixels.open_beam.values[n] = 0;
+  }
+}
+
+double white_level_of(const Scan& scan, const Thumbnails& small, const AirInSight& air) {
+  if (air.plateaus.empty()) {
+    throw Contradiction(
+        "the sample fills the detector in every view, so the open beam cannot be measured. Give images of it "
+        "as "
+        "projections.flat, or its pixel value as projections.white_level");
+  }
+  if (2 * std::ssize(air.plateaus) > air.views) return scan.calibration().white_level.value_or(0);
+  return median(air.plateaus) + median(small.dark.values);
+}
+
+/// Returns what each view must be divided by, or nothing if the air is where it should be or is not certain.
+std::vector<float> levels_to_even_out(const AirLevels& followed, const AirInSight& air, bool with_drift,
+                                      Index views) {
+  std::vector<float> levels = followed.levels;
+  const float usual = median(levels.empty() ? air.plateaus : levels);
+  const auto [least, most] =
+      levels.empty() ? std::ranges::minmax_result{usual, usual} : std::ranges::minmax(levels);
+  const bool drifts = with_drift && air.round_a_sample && 10 * followed.hidden < views &&
+                      most - least > usual * (kPlainAir + 10 * followed.noise);
+  if (drifts) {
+    for (float& level : levels) level /= air.is_open_beam ? 1 : std::min(most, 1.0F);
+    return levels;
+  }
+  const bool certain = usual > 1 ? 2 * std::ssize(air.plateaus) > air.views : air.is_open_beam;
+  const bool offset = std::abs(std::log(usual)) > kPlainAir + 3 * (air.unevenness + followed.noise);
+  return certain && offset ? std::vector(views, usual) : std::vector<float>{};
+}
+
+Finding describe_levels(const std::vector<float>& levels, const char* reference) {
+  const auto [least, most] = std::ranges::minmax(levels);
+  return {Finding::Kind::mended, least < most ? "drift of the source" : "level of the air",
+          least < most ? fmt::format("{:.3f} to {:.3f} of the {}", least, most, reference)
+                       : fmt::format("{:.3f} of the {}", most, reference),
+          "1 in every view"};
+}
+
+}  // namespace
+
+ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const Context& context) {
+  ImageInspection found;
+  Mends& mends = found.mends;
+  found.findings = find_bad_references(scan, mends, context);
+  Extremes pixels = read_extremes(mended(scan, mends), context);
+  if (scan.values == Values::intensity) found.border = find_dark_border(pixels);
+  if (found.border.applied_to(pixels.most.size) != pixels.most.size) return found;
+  take_marked_pixels_for_dead(scan, pixels);
+  mends.defects = find_defects(std::move(pixels));
+  // If most pixels seem dead, the references are wrong, and the flat field says how.
+  if (2 * mends.defect_count() > scan.projections->info().size.pixels()) mends.defects.clear();
+  if (!mends.defects.empty()) {
+    found.findings.push_back({Finding::Kind::mended, "stuck or dead pixels",
+                              fmt::to_string(mends.defect_count()), "filled from their neighbours"});
+  }
+
+  Acquisition sound = mended(scan, mends);
+  Thumbnails small = read_thumbnails(sound, context);
+  check_pixel_values(sound, small, context);
+  if (scan.values == Values::intensity && !scan.flats && !scan.white_level) {
+    const double level =
+        white_level_of(Scan(sound).flat_fielded(context.muted()), small, look_for_air(small));
+    found.white_level = sound.white_level = small.white_level = level;
+    found.findings.push_back(
+        {Finding::Kind::measured, "projections.white_level", "not given", fmt::format("{:.6g}", level)});
+  }
+  found.axis_may_lie = sample_moves_up_and_down(small);
+
+  const Scan flat_fielded = Scan(sound).flat_fielded(context.muted());
+  const Context spare = context.reserving(flat_fielded.outline().kept_bytes);
+  const std::array bands{band_with_most_air(flat_fielded, spare),
+                         middle_band(sound.projections->info().size.rows)};
+  std::vector<Blocks> views = read_bands(flat_fielded, bands, spare);
+  if (scan.values == Values::intensity)
+    found.without_beam = find_views_without_beam(*sound.projections, views);
+  if (!found.without_beam.empty()) return found;
+  found.stray_views = find_stray_views(views);
+  found.doubled_views = find_doubled_views(*sound.projections, views);
+
+  if (scan.values == Values::line_integral) return found;
+  for (Blocks& view : views) view.resize(view.size() / bands.size());
+  mends.air_levels =
+      levels_to_even_out(follow_air(views), look_for_air(small), with_drift, std::ssize(views));
+  if (!mends.air_levels.empty())
+    found.findings.push_back(describe_levels(mends.air_levels, scan.flats ? "flat" : "white level"));
+  return found;
+}
+
+Index inspect_images_bytes(const Acquisition& scan) {
+  const SourceInfo& info = scan.projections->info();
+  const ScanOutline outline = Scan(scan).outline();
+  // Mending reads through one more view's worth of scratch.
+  return info.view_bytes() + std::max({extremes_bytes(scan), thumbnails_bytes(info) + polarity_bytes(scan),
+                                       thumbnails_bytes(info) + outline.kept_bytes + outline.least_bytes +
+                                           info.resident_bytes + band_reading_bytes(info, 2, 1)});
+}
+
+}  // namespace recon

@@ -1,0 +1,310 @@
+"""Each function makes one kind of scan. It returns the images, and what the inspection should make of them."""
+
+import numpy as np
+from shadows import OPEN_BEAM, Solid, lumpy, rod
+
+SOUND, FLAWED = [], []
+
+
+def sound(function):
+    SOUND.append(function)
+    return function
+
+
+def flawed(function):
+    FLAWED.append(function)
+    return function
+
+
+def untouched(*allowed):
+    return lambda found: not found.error and found.subjects <= set(allowed)
+
+
+def mended(subject, *allowed):
+    return lambda found: not found.error and subject in found.subjects and found.subjects <= {subject, *allowed}
+
+
+def refused(words, remedy=""):
+    return lambda found: words in found.error and found.remedy.startswith(remedy)
+
+
+def measured(**truth):
+    """Each value is the truth, and how far from it the result may be."""
+    return lambda found: (
+        not found.error
+        and all(abs(found.setting("geometry." + key) - value) <= limit for key, (value, limit) in truth.items())
+    )
+
+
+def defects(marked):
+    """A defect in the air that looks like the air does no harm, so a few may be missed."""
+    return lambda found: (
+        mended("stuck or dead pixels")(found)
+        and (0.9 * marked.sum() <= found.report["repaired_pixels"]["dead"] <= 1.1 * marked.sum())
+    )
+
+
+def scattered(t):
+    return t.rng.random((t.rows, t.columns)) < 0.004
+
+
+@sound
+def ordinary_sample(t):
+    return t.counts(), untouched()
+
+
+@sound
+def short_scan(t):
+    t.angles = np.arange(100) * -t.rng.uniform(1.85, 2.6)
+    return t.counts(), untouched()
+
+
+@sound
+def half_fan(t):
+    t.columns, t.offset = 60, t.rng.uniform(14, 20)
+    t.keys["geometry.axis_column_px"] = t.axis
+    return t.counts(), untouched()
+
+
+@sound
+def wire_on_the_axis(t):
+    t.solids = [*t.solids[: t.rng.integers(3)], rod(t.rng.uniform(0.1, 0.8), t.rng.uniform(0.3, 3))]
+    return t.counts(), untouched()
+
+
+@sound
+def round_sample(t):
+    radius = t.rng.uniform(10, 20)
+    t.solids = [rod(radius, 0.05), rod(radius - t.rng.uniform(0.4, 9), -0.05)][: t.rng.integers(1, 3)]
+    return t.counts(), untouched()
+
+
+@sound
+def sample_that_fills_the_detector(t):
+    t.solids = lumpy(t.rng, t.rng.uniform(2.5, 3))
+    return t.counts(), untouched()
+
+
+@sound
+def thin_sample_that_fills_the_detector(t):
+    t.solids = [Solid((0, 0, 0), [t.rng.uniform(50, 90)] * 3, 0.001), *t.solids[1 : t.rng.integers(1, 5)]]
+    return t.counts(), untouched()
+
+
+@sound
+def plate(t):
+    t.solids = [Solid((0, 0, 0), (t.rng.uniform(15, 60), 0.6, t.rng.uniform(6, 60)), 0.1), *t.solids[1:2]]
+    return t.counts(), untouched()
+
+
+@sound
+def sample_that_moved(t):
+    t.travel_mm = t.rng.uniform(-0.8, 0.8, 3)
+    t.keys |= {"geometry.axis_column_px": t.axis}
+    return t.counts(), untouched()
+
+
+@sound
+def opaque_part(t):
+    t.solids.append(Solid(t.rng.uniform(-1, 1, 3) * t.rng.integers(2), t.rng.uniform(2, 5, 3), 3))
+    return t.counts(), untouched()
+
+
+@sound
+def uneven_detector_with_a_flat(t):
+    gain = t.rng.uniform(0.8, 1.2, (t.rows, t.columns)) * np.linspace(0.8, 1.1, t.columns)
+    t.give("flat", *(t.exposed(gain * level) + 900 for level in (0.98, 1, 1.02)))
+    t.give("dark", *t.rng.normal(900, 15, (3, t.rows, t.columns)))
+    return t.counts(gain) + 900, untouched()
+
+
+@sound
+def shaded_beam_without_a_flat(t):
+    del t.keys["projections.white_level"]
+    shade = 1 - t.rng.uniform(0, 0.1) * np.linspace(-1, 1, t.columns) ** 2
+    return t.counts(shade), untouched("projections.white_level")
+
+
+@sound
+def line_integrals(t):
+    t.keys |= {"projections.values": "line_integral", "projections.white_level": None}
+    return -np.log(np.maximum(t.counts(), 1) / OPEN_BEAM).astype("f4"), untouched()
+
+
+@flawed
+def axis_off_centre(t):
+    t.offset = t.rng.uniform(1, 6) * t.rng.choice([-1, 1])
+    return t.counts(), measured(axis_column_px=(t.axis, 0.25))
+
+
+@flawed
+def axis_of_a_short_scan(t):
+    t.angles, t.offset = np.arange(110) * 2.0, t.rng.uniform(1, 5)
+    return t.counts(), measured(axis_column_px=(t.axis, 0.3))
+
+
+@flawed
+def tilted_axis(t):
+    t.offset, t.tilt_deg = t.rng.uniform(-3, 3), t.rng.uniform(1.5, 3) * t.rng.choice([-1, 1])
+    return t.counts(), measured(axis_column_px=(t.axis, 0.25), axis_tilt_deg=(t.tilt_deg, 0.5))
+
+
+@flawed
+def lying_axis(t):
+    quarters = int(t.rng.choice([1, 3]))
+    images = np.rot90(t.counts(), -quarters, axes=(1, 2))
+    return images, lambda found: not found.error and found.setting("projections.rotate_deg") == 90 * quarters
+
+
+@flawed
+def hot_pixels(t):
+    marked = scattered(t)
+    return np.where(marked, 65535, t.counts()), defects(marked)
+
+
+@flawed
+def dead_pixels_and_a_column(t):
+    marked = scattered(t) | (np.arange(t.columns) == t.rng.integers(5, 90))
+    return np.where(marked, 0, t.counts()), defects(marked)
+
+
+@flawed
+def stuck_pixels_with_a_flat(t):
+    marked = scattered(t)
+    t.give("flat", np.where(marked, 52000, t.open_beam()))
+    return np.where(marked, 52000, t.counts()), defects(marked)
+
+
+@flawed
+def gap_between_modules(t):
+    marked = np.zeros((t.rows, t.columns), bool)
+    first = t.rng.integers(20, 55)
+    marked[first : first + t.rng.integers(2, 9)] = True
+    return np.where(marked, 0, t.counts()), defects(marked)
+
+
+@flawed
+def dark_border(t):
+    lit = np.zeros((t.rows, t.columns))
+    left, top, right, bottom = crop = t.rng.integers(1, 6, 4).tolist()
+    lit[top:-bottom, left:-right] = 1
+    images = t.counts(np.maximum(lit, 0.01))
+    return images, lambda found: mended("projections.crop_px")(found) and found.setting("projections.crop_px") == crop
+
+
+@flawed
+def views_without_beam(t):
+    first = int(t.rng.integers(0, 115))
+    blank = list(range(first, first + t.rng.integers(1, 5)))
+    images = t.counts(np.where(np.isin(np.arange(120), blank), 0.001, 1)[:, None, None])
+    return images, lambda found: not found.error and found.setting("projections.skip_views") == blank
+
+
+@flawed
+def flat_that_shows_the_sample(t):
+    images = t.counts()
+    t.give("flat", *t.rng.permutation([images[0], *(t.open_beam() for _ in range(t.rng.integers(1, 5)))]))
+    return images, mended("projections.flat")
+
+
+@flawed
+def one_lit_dark(t):
+    t.give("dark", *t.rng.permutation([t.open_beam(level) + 500 for level in (0, 0, t.rng.uniform(0.05, 1))]))
+    t.keys["projections.white_level"] += 500
+    return t.counts() + 500, mended("projections.dark")
+
+
+@flawed
+def flat_at_another_exposure(t):
+    t.give("flat", t.open_beam(1.2 ** (t.rng.uniform(0.5, 1.5) * t.rng.choice([-1, 1]))))
+    return t.counts(), mended("level of the air")
+
+
+@flawed
+def drift(t):
+    return t.counts(np.linspace(1, t.rng.uniform(0.8, 0.92), 120)[:, None, None]), mended("drift of the source")
+
+
+@flawed
+def wrong_direction(t):
+    t.keys["geometry.angle_step_deg"] = -3
+    return t.counts(), refused("direction", "geometry.angle_step_deg=3")
+
+
+@flawed
+def wrong_step(t):
+    t.keys["geometry.angle_step_deg"] = float(t.rng.choice([2, 2.5, 3.6, 6]))
+    return t.counts(), refused("step", "geometry.angle_step_deg=3")
+
+
+@flawed
+def unfinished_folder(t):
+    views = int(t.rng.integers(75, 105))
+    t.keys["geometry.angle_step_deg"] = 360 / views
+    return t.counts()[:views], refused("copied", "geometry.angle_step_deg=")
+
+
+@flawed
+def unfinished_stack(t):
+    images = t.counts()
+    images[t.rng.integers(60, 110) :] = 0
+    return images, refused("unfinished")
+
+
+@flawed
+def offset_for_a_column(t):
+    t.offset = t.keys["geometry.axis_column_px"] = t.rng.uniform(2, 6)
+    return t.counts(), refused("not from the middle", "geometry.axis_column_px=")
+
+
+@flawed
+def negatives(t):
+    t.keys["projections.white_level"] = None
+    return 65535 - t.counts(), refused("inverted")
+
+
+@flawed
+def logarithms(t):
+    t.keys["projections.white_level"] = None
+    images = -np.log(np.maximum(t.counts(), 1) / OPEN_BEAM).astype("f4")
+    return images, refused("logarithms", "projections.values=line_integral")
+
+
+@flawed
+def counts_called_line_integrals(t):
+    t.keys |= {"projections.values": "line_integral", "projections.white_level": None}
+    return t.counts(), refused("intensities", "projections.values=intensity")
+
+
+@flawed
+def saturated_air(t):
+    t.keys["projections.white_level"] = None
+    return t.counts(t.rng.uniform(1.8, 2.2)), refused("saturated")
+
+
+@flawed
+def no_air_and_no_white_level(t):
+    t.keys["projections.white_level"] = None
+    t.solids[0] = Solid((0, 0, 0), [t.rng.uniform(33, 40)] * 3, 0.03)
+    return t.counts(), refused("white_level")
+
+
+@flawed
+def dark_with_beam(t):
+    images = t.counts()
+    t.give("dark", t.open_beam(np.quantile(images, 0.1) / OPEN_BEAM + 0.02))
+    return images, refused("dark", "projections.dark=")
+
+
+@flawed
+def stray_frame(t):
+    images, view = t.counts(), t.rng.integers(120)
+    images[view] = t.open_beam()
+    return images, refused("unlike", f"projections.skip_views=[{view}]")
+
+
+@flawed
+def doubled_frame(t):
+    images, view = t.counts(), t.rng.integers(1, 120)
+    images[view] = images[view - 1]
+    return images, refused("doubled", f"projections.skip_views=[{view}]")

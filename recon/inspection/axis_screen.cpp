@@ -3,17 +3,18 @@
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/inspection/angle_factor.hpp"
+#include "recon/inspection/axis_tilt.hpp"
 
 namespace recon {
 namespace {
 
-constexpr Index kScreenedViews = 360;
+constexpr Index kScreenedViews = 240;
 constexpr Index kRoughColumns = 96;
 constexpr double kLeastRoughScore = 0.3;
 /// The bands lie this far from the detector's middle, as a share of its height.
 constexpr std::array kBandPlaces{-0.33, -0.17, 0.17, 0.33};
 /// The wrong direction must leave this much more mismatch, as a mean of logarithms, to be certain.
-constexpr double kCertainGain = 0.25;
+constexpr double kCertainGain = 0.12;
 
 /// Keeps what changes from view to view. A round sample and the detector's own pattern do not.
 Sinogram changing_part(Sinogram sinogram) {
@@ -54,34 +55,24 @@ BandMatch match_band(const Scan& scan, Band band, const Context& context) {
   return match;
 }
 
-/// A ball hides some of the tilt, so a small one is enough for a suspicion.
-bool lean_shows_in(const std::vector<Offset>& offsets, Index rows) {
-  if (offsets.size() < 3) return false;
-  const OffsetLine line = fit_line(offsets, true, 3);
-  double lever = 0;
-  for (const Offset& offset : offsets) lever += std::pow(offset.height_px - line.middle_height_px, 2);
-  const double deviation = line.deviation * std::sqrt(static_cast<double>(offsets.size()) / lever);
-  return std::abs(line.slope) > std::max(2.5 * deviation, 0.15 / (static_cast<double>(rows) / 2));
-}
-
+/// The groups of all bands vote together, since in any one of them most may see nothing.
 void choose_direction(const std::vector<BandMatch>& bands, AxisScreen& screen) {
-  std::array<Index, 3> votes{};
-  double greatest_gain = 0;
+  std::vector<double> gains;
   for (const BandMatch& band : bands) {
-    ++votes[static_cast<int>(band.fine.direction)];
-    if (band.fine.direction != Direction::undecided)
-      greatest_gain = std::max(greatest_gain, std::abs(band.fine.gain));
+    if (band.fine.given || band.fine.other) std::ranges::copy(band.fine.gains, back_inserter(gains));
   }
-  const Index confirming = votes[static_cast<int>(Direction::confirmed)];
-  const Index reversing = votes[static_cast<int>(Direction::reversed)];
-  if (confirming == reversing) return;
-  screen.direction = confirming > reversing ? Direction::confirmed : Direction::reversed;
-  screen.direction_is_certain = std::min(confirming, reversing) == 0 && greatest_gain > kCertainGain;
+  if (gains.empty()) return;
+  screen.direction = direction_from(gains);
+  const auto disagrees = [&](const BandMatch& band) {
+    return band.fine.direction != Direction::undecided && band.fine.direction != screen.direction;
+  };
+  screen.direction_is_certain =
+      direction_from(gains, kCertainGain) != Direction::undecided && std::ranges::none_of(bands, disagrees);
 }
 
 }  // namespace
 
-AxisScreen screen_axis(const Scan& scan, const Context& context) {
+AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
   const Index count = scan.geometry().view_count();
   // A whole-numbered stride keeps evenly spaced views evenly spaced.
   const std::vector<Index> views = spread_indices(count, ceil_div(count, ceil_div(count, kScreenedViews)));
@@ -100,6 +91,15 @@ AxisScreen screen_axis(const Scan& scan, const Context& context) {
           match_band(fewer, {(top + bottom) / 2 + place * static_cast<double>(rows), level.rows}, context));
   }
 
+  if (getenv("DBG"))
+    for (const BandMatch& b : bands)
+      fmt::print(stderr,
+                 "DBG h {:.0f} rough {:.1f} {:.2f} turn {:.3f} dir {} gain {:.3f} given {:.2f} {:.2f} other "
+                 "{:.2f}\n",
+                 b.height_px, b.rough.offset, b.rough.score, b.turning_score, int(b.fine.direction),
+                 std::accumulate(b.fine.gains.begin(), b.fine.gains.end(), 0.0) / 8,
+                 b.fine.given.value_or(Offset{NAN}).columns, b.fine.given.value_or(Offset{NAN}).deviation,
+                 b.fine.other.value_or(Offset{NAN}).columns);  // DBG
   AxisScreen screen;
   choose_direction(bands, screen);
   std::vector<Offset> offsets;
@@ -108,9 +108,17 @@ AxisScreen screen_axis(const Scan& scan, const Context& context) {
     if (const auto& offset = band.offset(screen.direction))
       offsets.push_back({offset->columns, offset->deviation, band.height_px});
   }
-  screen.seems_tilted = lean_shows_in(offsets, rows);
   if (const auto& offset = bands.front().offset(screen.direction))
     screen.columns = {offset->columns, offset->deviation};
+  if (with_tilt) {
+    const TiltSearch search(fewer, level.rows, screen.direction == Direction::reversed, offsets);
+    // Away from the source's plane opposite rays differ, which evens out only over a full turn.
+    if (4 * std::ssize(views_with_opposites(fewer.acquisition())) > 3 * std::ssize(views)) {
+      screen.tilt_deg = search.measure(context);
+    } else {
+      screen.seems_tilted = search.moves_the_ends_by(0.4);
+    }
+  }
   const BandMatch& clearest =
       *std::ranges::max_element(bands, {}, [](const BandMatch& band) { return band.rough.score; });
   if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;

@@ -16,7 +16,8 @@ struct AxisScreen {
   /// Both are to be added to the geometry's column. The rough one is good to a hundredth of the width.
   std::optional<double> rough_columns;
   std::optional<Measured> columns;
-  bool seems_tilted = false;
+  std::optional<Measured> tilt_deg;  ///< This too is to be added. It needs a full turn.
+  bool seems_tilted = false;         ///< The scan is no full turn, and its axis may lean by enough to matter.
   Direction direction = Direction::undecided;
   bool direction_is_certain = false;
   /// This is set if the angles do not fit, but do so once they are multiplied by it.
@@ -24,7 +25,7 @@ struct AxisScreen {
 };
 
 /// The scan must be nearly circular. The result depends on the scan alone.
-AxisScreen screen_axis(const Scan& scan, const Context& context);
+AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context);
 
 Index screen_axis_bytes(const Scan& scan);
 

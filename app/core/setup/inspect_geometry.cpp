@@ -26,8 +26,8 @@ bool can_be_screened(const Resolved& resolved) {
          (resolved.open.settings.geometry.per_view() || !resolved.open.upright_turn.transpose);
 }
 
-/// This is the scan with its axis in the middle. What is measured on it holds wherever the user drags the
-/// axis.
+/// This is the scan with its axis in the middle, and its angles as listed. What is measured on it holds
+/// wherever the user drags the axis.
 class CentredScan {
  public:
   explicit CentredScan(const Resolved& resolved) : open_(resolved.open) {
@@ -38,15 +38,21 @@ class CentredScan {
       g.axis_column_px = OrAuto{static_cast<double>(open_.size.columns - 1) / 2};
     }
     g.detector_shift_px.automatic = false;
+    reversed_ = std::exchange(g.direction, std::nullopt) == io::Turning::reversed;
     open_ = io::with_geometry(open_, g);
     scan_ = resolved.scan.with(open_.acquisition.geometry, open_.acquisition.orbit).with(Corrections());
   }
 
   [[nodiscard]] AxisScreen screen(const Context& context) const {
-    return *scan_.cache().get("axis screen", scan_.fingerprint(), context, [&](const Context& own) {
-      own.begin_measuring("the geometry", screen_axis_bytes(scan_));
-      return screen_axis(scan_, own);
-    });
+    const bool with_tilt = open_.left_open.axis_tilt;
+    AxisScreen found = *scan_.cache().get("axis screen", fmt::format("{} {}", scan_.fingerprint(), with_tilt),
+                                          context, [&](const Context& own) {
+                                            own.begin_measuring("the geometry", screen_axis_bytes(scan_));
+                                            return screen_axis(scan_, with_tilt, own);
+                                          });
+    if (reversed_ && found.direction != Direction::undecided)
+      found.direction = found.direction == Direction::reversed ? Direction::confirmed : Direction::reversed;
+    return found;
   }
 
   [[nodiscard]] GeometryFindings search(bool with_tilt, const Context& context) const {
@@ -68,6 +74,7 @@ class CentredScan {
  private:
   io::OpenScan open_;
   Scan scan_;
+  bool reversed_ = false;
 };
 
 void contradict(Resolved& resolved, std::string cause, std::string remedy) {
@@ -199,11 +206,15 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
     doubtful = open.axis_column || miss > kWrongAxisPx + static_cast<double>(size.columns) / 100;
   }
   const bool with_tilt = open.axis_tilt && (screen.seems_tilted || doubtful);
+  std::optional<Measured> tilt = screen.tilt_deg;
   if (doubtful || with_tilt) {
     const GeometryFindings found = centred.search(with_tilt, context);
     if (found.items.front().found) column = found.items.front().found;
-    if (const auto& tilt = found.items.back().found; with_tilt && tilt)
-      settle(resolved, "axis_tilt_deg", 0, *tilt, degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
+    if (with_tilt) tilt = found.items.back().found;
+  }
+  if (tilt) {
+    settle(resolved, "axis_tilt_deg", 0, {rounded(tilt->value, 3), tilt->deviation},
+           degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
   }
   if (!column || measured.column) return;
   if (open.axis_column) {

@@ -125,7 +125,7 @@ class Overview {
     std::vector<Offset> offsets;
     std::array<Index, 3> votes{};
     for (const Band& band : spread_bands(now.scan, kMatchedBands, 0.9)) {
-      const auto [given, other, direction, gain] =
+      const auto [given, other, direction, gains] =
           match_both_ways(read_sinogram(Scan(now.scan), band, context_), 0, kTolerance, context_);
       ++votes[static_cast<int>(direction)];
       if (const auto& match = reversed_ ? other : given)
@@ -208,7 +208,9 @@ class Overview {
     ReducedScan trial = changed(change_);
     const std::vector<double> given = blur(trial);
     reverse_rotation(trial.scan.geometry, trial.scan.orbit);
-    estimate_.direction = direction_from(given, blur(trial));
+    std::vector<double> gains = blur(trial);
+    std::ranges::transform(gains, given, gains.begin(), std::minus{});
+    estimate_.direction = direction_from(gains);
   }
 
   ReducedScan reduced_;
@@ -241,7 +243,7 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
     if (start.score < 3 * kLeastScore) return;
   }
   const double window = 2 + static_cast<double>(sinogram.columns) / 300;
-  const auto [given, other, direction, gain] = match_both_ways(sinogram, start.offset, window, context);
+  const auto [given, other, direction, gains] = match_both_ways(sinogram, start.offset, window, context);
   const Direction best = estimate.direction == Direction::undecided ? direction : estimate.direction;
   const auto& match = best == Direction::reversed ? other : given;
   if (!match || (!estimate.columns && match->deviation > 0.1 * window)) return;

@@ -294,11 +294,16 @@ RoughMatch search_opposites(const Sinogram& sinogram, bool reversed, const Conte
 FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context) {
   const Peak given = find_peak(sinogram, false, start, window, context);
   const Peak other = find_peak(sinogram, true, start, window, context);
-  const Direction direction = direction_from(given.errors, other.errors);
+  std::vector<double> gains(kGroups);
+  std::ranges::transform(other.errors, given.errors, gains.begin(), std::minus{});
+  const Direction direction = direction_from(gains);
   const bool backed = direction == Direction::confirmed ? given.offset.has_value() : other.offset.has_value();
-  double gain = 0;
-  for (int group = 0; group < kGroups; ++group) gain += (other.errors[group] - given.errors[group]) / kGroups;
-  return {given.offset, other.offset, backed ? direction : Direction::undecided, gain};
+  return {given.offset, other.offset, backed ? direction : Direction::undecided, std::move(gains)};
+}
+
+std::optional<Offset> match_one_way(const Sinogram& sinogram, bool reversed, double window,
+                                    const Context& context) {
+  return find_peak(sinogram, reversed, 0, window, context).offset;
 }
 
 OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offset, Index window) {

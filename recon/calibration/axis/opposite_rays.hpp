@@ -25,11 +25,16 @@ struct FineMatch {
   std::optional<Offset> given;
   std::optional<Offset> other;
   Direction direction = Direction::undecided;
-  double gain = 0;  ///< This is the mean logarithm of the other direction's mismatch over the given one's.
+  std::vector<double>
+      gains;  ///< For each group of views, this is the log of the other mismatch over the given.
 };
 
 /// Searches within `window` columns of `start`. Deviations come from leaving out groups of views in turn.
 FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context);
+
+/// Does the same for one direction.
+std::optional<Offset> match_one_way(const Sinogram& sinogram, bool reversed, double window,
+                                    const Context& context);
 
 struct OppositeFit {
   double correlation = 0;

@@ -191,7 +191,10 @@ def test_a_sweep_of_a_limited_arc_reconstructs_by_tv(tmp_path):
     assert stack.report["scan"]["reconstruction"]["method"] == "tv"
     assert stack.report["warnings"] == volume.report["warnings"]
     # A sweep iterates on five slices, and so on all of this volume. A slice by FDK would be 0.3 away.
-    distances = [relative_l2(image, volume.voxels[2]) for image in stack.voxels]
+    # Its trials share one mask, the circle that every view sees, which leaves out the volume's corners.
+    seen = stack.voxels.any(axis=0)
+    assert seen.mean() > 0.7
+    distances = [relative_l2(image[seen], volume.voxels[2][seen]) for image in stack.voxels]
     assert distances[1] == 0 and min(distances[0], distances[2]) > 0.2
 
 

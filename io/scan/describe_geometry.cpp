@@ -7,17 +7,33 @@
 namespace recon::io {
 namespace {
 
-std::vector<double> angles_of(GeometrySettings& g, const std::filesystem::path& folder, Index images,
-                              ImageFiles files, ViewTables& tables) {
-  if (g.angles_file) {
-    if (!tables.angles_deg) tables.angles_deg = read_angles_deg(resolve_path(folder, *g.angles_file), files);
-    return *tables.angles_deg;
+void turn_arc_into_step(ScanSettings& settings, Index views) {
+  GeometrySettings& g = settings.geometry;
+  if (!g.arc_deg || views == 0) return;
+  const Index steps =
+      settings.projections.count.value_or(views > 1 && seems_closed(views) ? views - 1 : views);
+  g.angle_step_deg = *g.arc_deg / static_cast<double>(steps);
+  g.arc_deg.reset();
+  g.direction = g.direction.value_or(Turning::automatic);
+}
+
+void magnify_pixel_at_axis(GeometrySettings& g) {
+  if (!g.pixel_at_axis_mm || !g.source_to_axis_mm || !g.source_to_detector_mm) return;
+  const double magnification = *g.source_to_detector_mm / *g.source_to_axis_mm;
+  g.pixel_mm = {(*g.pixel_at_axis_mm)[0] * magnification, (*g.pixel_at_axis_mm)[1] * magnification};
+  g.pixel_at_axis_mm.reset();
+}
+
+/// The frames of one view may lie on both sides of 360 degrees, and must not be averaged to 180.
+void unwrap_within_views(std::vector<double>& angles, Index frames) {
+  for (Index n = 0; n < std::ssize(angles); ++n) {
+    const double first = angles[n - n % frames];
+    angles[n] -= 360 * std::round((angles[n] - first) / 360);
   }
-  if (!g.angle_step_deg) return g.angles_deg.value_or(std::vector<double>{});
-  const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
-  std::vector<double> angles(images);
-  for (Index n = 0; n < images; ++n) angles[n] = first + static_cast<double>(n) * *g.angle_step_deg;
-  return angles;
+}
+
+Index stored_rows(const ProjectionSettings& p, ImageSize size) {
+  return p.orientation().applied_to(size).rows;
 }
 
 DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional<Index> images,
@@ -29,10 +45,13 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   with_default(g.axis_column_px, g.axis_fallback_px.value_or(static_cast<double>(size.columns - 1) / 2));
   with_default(g.axis_tilt_deg, 0);
   g.central_row_px = g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2);
+  magnify_pixel_at_axis(g);
   const CircularScan scan = circle_of(g);
-  std::vector<double> angles = angles_of(g, settings.folder, images.value_or(0), files, tables);
+  const ProjectionSettings& p = settings.projections;
+  std::vector<double> angles = stated_angles(settings, images.value_or(0), files, tables);
+  unwrap_within_views(angles, items_per_view(std::ssize(angles), images.value_or(0), p));
   const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
-  const bool whole = !images || fit_to_images(angles, what, *images, settings.projections);
+  const bool whole = !images || fit_to_images(angles, what, *images, p, stored_rows(p, size));
   if (g.direction == Turning::reversed) std::ranges::transform(angles, angles.begin(), std::negate{});
   return {circular_geometry(scan, size, angles), orbit_of(scan), !whole};
 }
@@ -78,8 +97,9 @@ DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional
   std::vector<ViewNumbers> rows = (g.vectors ? g.vectors : tables.views).value_or(std::vector<ViewNumbers>{});
   if (rows.empty()) throw InputError("{} holds no views", file.string());
   DescribedGeometry described;
-  described.lacks_closing_view = images && !fit_to_images(rows, fmt::format("views in {}", file.string()),
-                                                          *images, settings.projections);
+  described.lacks_closing_view =
+      images && !fit_to_images(rows, fmt::format("views in {}", file.string()), *images, settings.projections,
+                               stored_rows(settings.projections, size));
   blank_out_skipped(rows, settings.projections.skip_views);
   try {
     described.geometry =
@@ -96,6 +116,37 @@ DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional
 }
 
 }  // namespace
+
+std::vector<double> stated_angles(ScanSettings& settings, Index views, ImageFiles files, ViewTables& tables) {
+  turn_arc_into_step(settings, views);
+  GeometrySettings& g = settings.geometry;
+  if (g.angles_file) {
+    if (!tables.angles_deg)
+      tables.angles_deg = read_angles_deg(resolve_path(settings.folder, *g.angles_file), files);
+    return *tables.angles_deg;
+  }
+  if (!g.angle_step_deg) return g.angles_deg.value_or(std::vector<double>{});
+  const double first = g.first_angle_deg.emplace(g.first_angle_deg.value_or(0));
+  std::vector<double> angles(views);
+  for (Index n = 0; n < views; ++n) angles[n] = first + static_cast<double>(n) * *g.angle_step_deg;
+  return angles;
+}
+
+std::string hint_at_layout(Index views, Index images, Index rows, const ProjectionSettings& p) {
+  if (views < 2) return "";
+  if (p.layout != ImageContent::sinograms && (rows == views || (rows == views + 1 && views == p.count)))
+    return fmt::format(". If each image of {} rows is a sinogram, set projections.layout = \"sinograms\"",
+                       rows);
+  if (!p.frames_per_view && images > views && images % views == 0)
+    return fmt::format(". If {0} images were taken at each angle, set projections.frames_per_view = {0}",
+                       images / views);
+  return "";
+}
+
+Index items_per_view(Index items, Index views, const ProjectionSettings& p) {
+  const Index frames = p.frames_per_view.value_or(1);
+  return items != views && items % frames == 0 && std::abs(items / frames - views) <= 1 ? frames : 1;
+}
 
 void fold_piercing_into_slant(GeometrySettings& g) {
   const auto piercing = std::exchange(g.piercing_column_px, std::nullopt);

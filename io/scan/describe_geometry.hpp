@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "io/scan/settings.hpp"
 #include "io/text/tables/row_order.hpp"
 
@@ -20,7 +22,8 @@ struct DescribedGeometry {
 };
 
 /// Returns the geometry that the settings describe, for all views and the whole, turned image. It fills in
-/// the defaults in `settings.geometry`, or for per-view geometry the fitted distances and pitch. "auto"
+/// the defaults in `settings.geometry`, turns an arc into a step and a pixel's size at the axis into the
+/// pitch, or for per-view geometry fills in the fitted distances and pitch. "auto"
 /// counts as the default. `images` is empty if they are absent; then the angles or the per-view file must
 /// give the count. `placement` is what the first image's header says of its pixels. A table's rows may name
 /// the `files`.
@@ -28,22 +31,49 @@ DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std:
                                     const std::optional<VolumeGrid>& placement = {}, ImageFiles files = {},
                                     ViewTables* tables = nullptr);
 
+/// A round number of steps has one more image if the last is at the end of the arc.
+inline bool seems_closed(Index views) { return views % 10 == 1; }
+
+/// Returns the angles of so many views as the settings give them, before any reversal. A list or a table is
+/// returned whatever its length. It turns an arc into a step, if the number of views is known.
+std::vector<double> stated_angles(ScanSettings& settings, Index views, ImageFiles files, ViewTables& tables);
+
 /// Gives the same geometry without piercing_column_px, in settings whose defaults have been filled in.
 void fold_piercing_into_slant(GeometrySettings& g);
 
 /// The settings' defaults must have been filled in.
 CircularScan circle_of(GeometrySettings g);
 
-/// Throws InputError unless there is an item for each image. With projections.count, either may lack the
-/// closing view; if the table lacks it, its last item is repeated and false is returned.
+/// Returns a sentence to follow a message, if a key would make so many views of these images. `rows` is the
+/// height of a stored image.
+std::string hint_at_layout(Index views, Index images, Index rows, const ProjectionSettings& p);
+
+/// Returns how many of a table's items go with each view.
+Index items_per_view(Index items, Index views, const ProjectionSettings& p);
+
+/// Leaves an item for each view, or throws InputError. A table may have one for each frame instead. With
+/// projections.count, either may lack the closing view; if the table lacks it, its last item is repeated and
+/// false is returned. `rows` is as for hint_at_layout().
 template <class Item>
-bool fit_to_images(std::vector<Item>& table, std::string_view what, Index images,
-                   const ProjectionSettings& p) {
-  const Index items = std::ssize(table);
+bool fit_to_images(std::vector<Item>& table, std::string_view what, Index images, const ProjectionSettings& p,
+                   Index rows = 0) {
+  const Index frames = items_per_view(std::ssize(table), images, p);
+  const Index items = std::ssize(table) / frames;
   if (items != images && (std::abs(items - images) > 1 || std::min(items, images) != p.count)) {
-    throw InputError("there are {} {}, but {} images. Each image needs one, skipped ones too", items, what,
-                     images);
+    throw InputError(
+        "there are {} {}, but {} {}. Each {} needs one, skipped ones too{}", table.size(), what, images,
+        p.frames_per_view > 1 ? fmt::format("views of {} frames", *p.frames_per_view) : "images",
+        p.frames_per_view > 1 ? "view or each frame" : "image", hint_at_layout(items, images, rows, p));
   }
+  for (Index view = 0; frames > 1 && view < items; ++view) {
+    const auto own = std::span(table).subspan(view * frames, frames);
+    if constexpr (std::is_arithmetic_v<Item>) {
+      table[view] = std::accumulate(own.begin(), own.end(), 0.0) / static_cast<double>(frames);
+    } else {
+      table[view] = own[frames / 2];
+    }
+  }
+  table.resize(items);
   table.resize(images, Item(table.back()));
   return items >= images;
 }

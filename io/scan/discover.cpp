@@ -4,6 +4,7 @@
 #include <regex>
 
 #include "io/scan/file_pattern.hpp"
+#include "io/scan/names/named_series.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_files.hpp"
 
@@ -20,13 +21,11 @@ using Series = std::vector<std::string>;
 std::map<std::string, Series> find_series(const fs::path& folder) {
   std::vector<fs::path> places{""};
   for (const fs::path& place : subfolders(folder)) places.push_back(place.filename());
-  const std::regex numbers("[0-9]+");
   std::map<std::string, Series> found;
   for (const fs::path& place : places) {
     for (const fs::path& file : match_files(folder / place, "*")) {
       const std::string name = file.filename().string();
-      if (is_named_as_image(file))
-        found[(place / std::regex_replace(name, numbers, "0")).string()].push_back(place / name);
+      if (is_named_as_image(file)) found[(place / ParsedName(file).shape).string()].push_back(place / name);
     }
   }
   return found;
@@ -43,15 +42,29 @@ void prefer_measured(std::map<std::string, Series>& found, const fs::path& folde
   if (found.size() > 1 && std::ranges::any_of(found, is_measured)) std::erase_if(found, is_computed);
 }
 
+/// Returns a pattern that has `middle` where these names differ.
+std::string pattern_around(const std::vector<std::string>& names, std::string_view middle) {
+  const auto [start, end] = common_affixes(names);
+  const std::size_t name_at = start.rfind('/') + 1;
+  return fmt::format("{}{}{}{}", start.substr(0, name_at), literal_pattern(start.substr(name_at)), middle,
+                     literal_pattern(end));
+}
+
+/// A list is taken as it is, so it must have the order that a pattern would get, and must hide no gap.
+FileSet projection_set(const Series& names, const fs::path& folder) {
+  FileSet set = file_set(names, folder);
+  if (set.list.empty()) return set;
+  const NamedSeries series = order_by_names({names.begin(), names.end()});
+  if (!series.flaw.empty()) return {pattern_around(names, "*"), {}};
+  return {"", {series.files.begin(), series.files.end()}};
+}
+
 }  // namespace
 
 FileSet file_set(const std::vector<std::string>& names, const fs::path& folder) {
   if (names.size() == 1) return {names.front(), {}};
-  const auto [start, end] = common_affixes(names);
-  const std::size_t name_at = start.rfind('/') + 1;
   for (const char* middle : {"*", "[0-9]*"}) {
-    std::string pattern = fmt::format("{}{}{}{}", start.substr(0, name_at),
-                                      literal_pattern(start.substr(name_at)), middle, literal_pattern(end));
+    std::string pattern = pattern_around(names, middle);
     const auto same = [&](const fs::path& file, const std::string& name) { return file == folder / name; };
     if (std::ranges::equal(match_files(folder, pattern), names, same)) return {pattern, {}};
   }
@@ -114,7 +127,7 @@ ProjectionSettings discover_images(const fs::path& folder) {
     }
   }
   ProjectionSettings found_images;
-  found_images.files = file_set(views->second, folder);
+  found_images.files = projection_set(views->second, folder);
   if (!flats.empty()) found_images.flat = file_set(flats, folder);
   if (!darks.empty()) found_images.dark = file_set(darks, folder);
   return found_images;

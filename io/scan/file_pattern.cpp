@@ -2,9 +2,6 @@
 
 #include <algorithm>
 #include <compare>
-#include <map>
-#include <optional>
-#include <tuple>
 
 #include "io/system/file_status.hpp"
 #include "io/text/text_file.hpp"
@@ -50,45 +47,6 @@ struct NameParts {
   }
   bool operator==(const NameParts&) const = default;
 };
-
-template <class Value>
-std::pair<Value, std::size_t> commonest(const std::vector<Value>& values) {
-  std::map<Value, std::size_t> counts;
-  for (const Value& value : values) ++counts[value];
-  return *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-}
-
-struct Numbered {
-  const fs::path* file;
-  std::vector<Index> numbers;
-};
-
-/// This says how one of the numbers in the names goes on from file to file.
-struct Numbering {
-  bool regular = false;
-  std::string problem;  ///< It is set if the numbering is regular but for some breaks.
-};
-
-Numbering follow_number(const std::vector<Numbered>& series, std::size_t place) {
-  std::vector<Index> steps;
-  for (std::size_t n = 1; n < series.size(); ++n)
-    steps.push_back(series[n].numbers[place] - series[n - 1].numbers[place]);
-  const auto [step, count] = commonest(steps);
-  const auto fits = [step](Index other) { return other >= 0 && other % step == 0; };
-  if (step <= 0 || 3 * count < 2 * steps.size() || !std::ranges::all_of(steps, fits)) return {};
-  if (count == steps.size()) return {.regular = true, .problem = {}};
-
-  const auto at = std::ranges::find_if(steps, [step](Index other) { return other != step; }) - steps.begin();
-  const std::string before = series[at].file->filename().string();
-  const std::string after = series[at + 1].file->filename().string();
-  const Index last = series[at].numbers[place];
-  if (steps[at] == 0)
-    return {false, fmt::format("{} and {} both have number {}. Move one away", before, after, last)};
-  return {false, fmt::format(
-                     "number {} is missing between {} and {}. Restore the file; or list the files that there "
-                     "are in projections.files, and their angles in geometry.angles_deg",
-                     last + step, before, after)};
-}
 
 /// Returns the file or folder itself, or the only one whose name differs in letter case or encoding alone.
 fs::path in_any_case(const fs::path& path) {
@@ -169,40 +127,6 @@ std::vector<fs::path> subfolders(const fs::path& folder) {
   }
   std::ranges::sort(found);
   return found;
-}
-
-void check_numbering(std::span<const fs::path> files, Warnings& warnings) {
-  if (files.size() < 3) return;
-  std::vector<Numbered> series;
-  std::vector<std::vector<std::string>> words;
-  std::size_t places = SIZE_MAX;
-  for (const fs::path& file : files) {
-    NameParts parts(file);
-    places = std::min(places, parts.numbers.size());
-    series.push_back({&file, std::move(parts.numbers)});
-    words.push_back(std::move(parts.words));
-  }
-  // Whatever else the names hold, such as a time or an angle, one regular number settles their order.
-  for (std::size_t place = 0; place < places; ++place) {
-    if (follow_number(series, place).regular) return;
-  }
-
-  const auto [usual, count] = commonest(words);
-  const bool has_fractions = std::ranges::count(usual, ".") + std::ranges::count(usual, ",") > 0;
-  if (count < files.size() || has_fractions) {
-    const auto odd =
-        std::ranges::find_if(words, [&](const auto& own) { return own != usual; }) - words.begin();
-    warnings.push_back(
-        fmt::format("projections.files matches names that are not simply numbered, such as {}. Check that "
-                    "all are projections and in order, or else give a narrower pattern or a list",
-                    files[count < files.size() ? odd : 1].filename().string()));
-  }
-  if (count < 3 || has_fractions) return;
-  std::erase_if(series, [&](const Numbered& named) { return words[named.file - files.data()] != usual; });
-  for (std::size_t place = 0; place + 1 < usual.size(); ++place) {
-    const Numbering numbering = follow_number(series, place);
-    if (!numbering.problem.empty()) throw InputError("projections.files: {}", numbering.problem);
-  }
 }
 
 }  // namespace recon::io

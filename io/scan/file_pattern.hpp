@@ -1,11 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
-#include <span>
 #include <string>
 #include <vector>
-
-#include "recon/core/error.hpp"
 
 namespace recon::io {
 
@@ -28,8 +26,5 @@ std::vector<std::filesystem::path> match_files(const std::filesystem::path& fold
 
 /// Returns the sub-folders sorted, and without hidden ones.
 std::vector<std::filesystem::path> subfolders(const std::filesystem::path& folder);
-
-/// Throws InputError if the files are numbered regularly but for a break. Warns of names unlike the rest.
-void check_numbering(std::span<const std::filesystem::path> files, Warnings& warnings);
 
 }  // namespace recon::io

@@ -4,9 +4,9 @@
 #include <set>
 
 #include "io/images/formats.hpp"
-#include "io/images/image_series.hpp"
 #include "io/scan/arrange.hpp"
 #include "io/scan/file_pattern.hpp"
+#include "io/scan/open_views.hpp"
 #include "io/scan/settings_json.hpp"
 
 namespace recon::io {
@@ -34,16 +34,16 @@ std::string nothing_matches(std::string_view key, const FileSet& set, const fs::
                      fs::absolute(folder / ".").lexically_normal().string());
 }
 
-ImageOpener opener_for(const ScanSettings& settings, const FileSet& set, Role role) {
+/// `raw_size` is that of each image, if the files are raw.
+ImageOpener opener_for(const ScanSettings& settings, const FileSet& set, Role role, ImageSize raw_size) {
   if (const auto given = settings.arrays.find(set.pattern); given != settings.arrays.end())
     return [array = given->second](const fs::path& name) { return open_array(name, array); };
   const ProjectionSettings& p = settings.projections;
-  if (!p.raw_type || !p.image_size_px)
-    return [role](const fs::path& path) { return open_frames(path, role); };
+  if (!p.raw_type) return [role](const fs::path& path) { return open_frames(path, role); };
   const RawPlacement placement{p.raw_header_bytes.value_or(0), p.raw_byte_order == ByteOrder::big};
-  const ImageSize size{(*p.image_size_px)[0], (*p.image_size_px)[1]};
-  return
-      [=, type = *p.raw_type](const fs::path& path) { return open_headerless(path, size, type, placement); };
+  return [=, type = *p.raw_type](const fs::path& path) {
+    return open_headerless(path, raw_size, type, placement);
+  };
 }
 
 /// References are images that go with the projections, and have their size.
@@ -74,7 +74,7 @@ std::vector<References> find_references(OpenScan& scan) {
 }
 
 /// Returns the projections' files. A wide pattern may also match the flats and darks, which stay out.
-Files projection_files(OpenScan& scan, std::span<const References> others) {
+Files projection_files(const OpenScan& scan, std::span<const References> others) {
   const FileSet& set = scan.settings.projections.files;
   Files files = find_files(set, scan.settings);
   if (set.pattern.empty()) return files;
@@ -85,24 +85,28 @@ Files projection_files(OpenScan& scan, std::span<const References> others) {
                 [&](const fs::path& file) { return references.contains(file) && !is_container(file); });
   if (any && files.empty())
     throw InputError("projections.flat or dark matches every projection. Narrow its pattern");
-  check_numbering(files, scan.warnings);
   return files;
 }
 
-void open_references(const References& references, const ScanSettings& settings, ImageSize stored) {
+void open_references(const References& references, const ScanSettings& settings, const SourceInfo& views) {
+  const ImageSize stored = views.size;
   const auto& [key, set, images, role, files] = references;
   if (set->empty()) return;
   if (files.empty()) throw InputError("{}", nothing_matches(key, *set, settings.folder));
-  auto series = std::make_shared<ImageSeries>(files, opener_for(settings, *set, role));
+  auto series = std::make_shared<ImageSeries>(files, opener_for(settings, *set, role, stored));
   if (const ImageSize size = series->info().size; size != stored) {
-    throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}", key,
-                     files.front().string(), size.columns, size.rows, stored.columns, stored.rows);
+    throw InputError("projections.{}: {} has {} x {} pixels, but the projections have {} x {}{}", key,
+                     files.front().string(), size.columns, size.rows, stored.columns, stored.rows,
+                     size == ImageSize{stored.columns, views.views} && !settings.projections.layout
+                         ? ". If those are sinograms, set projections.layout = \"sinograms\""
+                         : "");
   }
   *images = series;
 }
 
 void describe_without_images(OpenScan& scan) {
-  const auto& stated = scan.settings.projections.image_size_px;
+  auto stated = scan.settings.projections.image_size_px;
+  if (scan.settings.projections.layout == ImageContent::sinograms) stated.reset();
   if (stated) scan.size = scan.settings.projections.orientation().applied_to({(*stated)[0], (*stated)[1]});
   const GeometrySettings given = scan.settings.geometry;
   scan.views =
@@ -144,7 +148,10 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   OpenScan scan;
   scan.settings = settings;
   scan.files = text_files(settings);
-  for (const Note& note : settings.notes) scan.warnings.push_back(note.text);
+  for (const Note& note : settings.notes) {
+    if (note.refuses && absent == Absent::refuse) throw InputError("{}", note.text);
+    scan.warnings.push_back(note.text);
+  }
   const ProjectionSettings& p = settings.projections;
   const std::vector<References> references = find_references(scan);
   const Files views = projection_files(scan, references);
@@ -155,30 +162,12 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
     return scan;
   }
 
-  const auto images = std::make_shared<ImageSeries>(views, opener_for(settings, p.files, Role::projections));
-  const ImageSize stored = images->info().size;
-  if (p.image_size_px && *p.image_size_px != std::array{stored.columns, stored.rows}) {
-    throw InputError("{} has {} x {} pixels, but projections.image_size_px says {} x {}",
-                     views.front().string(), stored.columns, stored.rows, (*p.image_size_px)[0],
-                     (*p.image_size_px)[1]);
-  }
-  if (!images->first_layout().warning.empty()) scan.warnings.push_back(images->first_layout().warning);
-  scan.size = p.orientation().applied_to(stored);
-  scan.views = images->info().views;
-  scan.placement = images->first_layout().grid;
-  if (p.count && scan.views != *p.count && scan.views != *p.count + 1) {
-    throw InputError(
-        "there are {} images ({} to {}), but {} states {} views, or {} with one that closes the turn. Copy "
-        "what is missing, or move away what does not belong; or correct projections.count",
-        scan.views, images->name(0), images->name(scan.views - 1), settings.file.filename().string(),
-        *p.count, *p.count + 1);
-  }
+  const auto [columns, rows] = p.image_size_px.value_or(std::array<Index, 2>{});
+  open_views(scan, views, opener_for(settings, p.files, Role::projections, {columns, rows}));
 
-  scan.view_files = views;
-  scan.stored.projections = images;
-  for (const References& each : references) open_references(each, settings, stored);
+  for (const References& each : references) open_references(each, settings, scan.stored.projections->info());
   arrange(scan);
-  std::ranges::copy(views, back_inserter(scan.files));
+  std::ranges::copy(scan.view_files, back_inserter(scan.files));
   for (const References& each : references) std::ranges::copy(each.files, back_inserter(scan.files));
   return scan;
 }

@@ -27,6 +27,7 @@ struct OpenScan {
   [[nodiscard]] std::size_t across_the_axis() const { return upright_turn.transpose ? 1 : 0; }
 };
 
+/// With `warn`, a scan opens although its images are absent, or a note refuses its volume.
 enum class Absent : std::uint8_t { refuse, warn };
 
 /// Reads no pixels. Throws InputError, naming the key or the file, for whatever is wrong.

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "io/scan/names/named_angles.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -65,8 +67,8 @@ std::vector<std::string> missing_keys(const ScanSettings& settings) {
   if (g.per_view()) return missing;
   need("geometry.source_to_axis_mm", g.source_to_axis_mm.has_value());
   need("geometry.source_to_detector_mm", g.source_to_detector_mm.has_value());
-  need("geometry.pixel_mm", g.pixel_mm.has_value());
-  need("geometry.angle_step_deg", g.angle_step_deg || g.angles_deg || g.angles_file);
+  need("geometry.pixel_mm", g.pixel_mm || g.pixel_at_axis_mm);
+  need("geometry.angle_step_deg", g.has_angles() || names_hold_angles(settings));
   return missing;
 }
 
@@ -76,10 +78,16 @@ void check_settings(const ScanSettings& settings) {
   for (const Note& note : settings.notes) {
     if (std::ranges::count(missing, note.key) > 0) causes += note.text + ". ";
   }
-  if (missing.size() > 1) throw InputError("{}{} are missing", causes, fmt::join(missing, ", "));
+  std::string other_ways;
+  if (std::ranges::count(missing, "geometry.pixel_mm") > 0)
+    other_ways += ". The voxel size may stand for the pitch, as geometry.pixel_at_axis_mm";
+  if (std::ranges::count(missing, "geometry.angle_step_deg") > 0)
+    other_ways += ". The whole arc may stand for the step, as geometry.arc_deg (360 for a full turn)";
+  if (missing.size() > 1)
+    throw InputError("{}{} are missing{}", causes, fmt::join(missing, ", "), other_ways);
   if (missing.size() == 1) {
-    throw InputError("{}{} is missing: {}", causes, missing[0],
-                     std::ranges::find(all_keys(), missing[0], &Key::path)->help);
+    throw InputError("{}{} is missing: {}{}", causes, missing[0],
+                     std::ranges::find(all_keys(), missing[0], &Key::path)->help, other_ways);
   }
   settings.output.check();
   check_projections(settings.projections);

@@ -32,6 +32,9 @@ struct FileSet {
 
 enum class ByteOrder : std::uint8_t { little, big };
 
+/// This says what one image of the projections' files is. A sinogram has a row for each view.
+enum class ImageContent : std::uint8_t { views, sinograms };
+
 enum class Turning : std::uint8_t { given, reversed, automatic };
 /// This says what to do with a statement in a scanner's files that may not hold.
 enum class Use : std::uint8_t { applied, ignored, automatic };
@@ -41,6 +44,8 @@ using Shift = std::array<double, 2>;
 
 struct ProjectionSettings {
   FileSet files;
+  std::optional<ImageContent> layout;
+  std::optional<Index> frames_per_view;
   std::optional<Index> count;
   Values values = Values::intensity;
   std::optional<Use> min_is_white;
@@ -73,8 +78,10 @@ struct GeometrySettings {
   std::optional<double> source_to_axis_mm;
   std::optional<double> source_to_detector_mm;
   std::optional<std::array<double, 2>> pixel_mm;
+  std::optional<std::array<double, 2>> pixel_at_axis_mm;
   std::optional<double> first_angle_deg;
   std::optional<double> angle_step_deg;
+  std::optional<double> arc_deg;
   std::optional<std::vector<double>> angles_deg;
   std::optional<std::string> angles_file;
   std::optional<Turning> direction;
@@ -98,6 +105,7 @@ struct GeometrySettings {
   std::optional<Index> shift_binning;
 
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
+  [[nodiscard]] bool has_angles() const { return angle_step_deg || arc_deg || angles_deg || angles_file; }
   [[nodiscard]] bool shift_scale_is_open() const {
     return shift_scale && shift_scale->automatic && (shifts_px || shifts_file);
   }
@@ -107,6 +115,7 @@ struct GeometrySettings {
 struct Note {
   std::string key;  ///< This is "section.key", or empty. The note lapses if that key's value changes.
   std::string text;
+  bool refuses = false;  ///< The volume would be wrong, so there is none for as long as the note holds.
 };
 
 struct ScanSettings {
@@ -130,6 +139,8 @@ enum class Form : std::uint8_t {
   table,
   circle,
   pitch,
+  pitch_at_axis,
+  arc,
   angle_steps,
   angle_list,
   angle_file,
@@ -158,6 +169,9 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   std::string_view in = "projections";
   auto& p = settings.projections;
   visit(Key{in, "files", "a pattern, a list, or one file that holds a stack"}, p.files);
+  visit(Key{in, "layout", "whether each image is a view, or the sinogram of one detector row"}, p.layout);
+  visit(Key{in, "frames_per_view", "the images that were taken at each angle; they are averaged", positive},
+        p.frames_per_view);
   visit(Key{in, "count", "the views that the scanner took; one more image may close the turn", positive},
         p.count);
   visit(Key{in, "values", "what the pixels hold"}, p.values);
@@ -198,11 +212,17 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,
             Form::pitch, true},
         g.pixel_mm);
+  visit(Key{in, "pixel_at_axis_mm", "in place of the pitch: the voxel size that scanners quote", positive,
+            Form::pitch_at_axis, true},
+        g.pixel_at_axis_mm);
   visit(Key{in, "first_angle_deg", "the angle of the first view", any, Form::angle_steps}, g.first_angle_deg);
   visit(
       Key{in, "angle_step_deg", "from view to view; positive if the sample turns clockwise, seen from above",
           any, Form::angle_steps},
       g.angle_step_deg);
+  visit(Key{in, "arc_deg", "how far the sample turned in all, whichever way; 360 for a full turn", positive,
+            Form::arc},
+        g.arc_deg);
   visit(Key{in, "angles_deg", "one angle a view", any, Form::angle_list}, g.angles_deg);
   visit(Key{in, "angles_file", "a text file with one angle a view, in degrees", any, Form::angle_file},
         g.angles_file);
@@ -295,7 +315,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 // These give the words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
-
+constexpr auto words_for(ImageContent /*type*/) { return std::array{"views", "sinograms"}; }
 constexpr auto words_for(Turning /*type*/) { return std::array{"given", "reversed", "auto"}; }
 constexpr auto words_for(Use /*type*/) { return std::array{"applied", "ignored", "auto"}; }
 constexpr auto words_for(Filter /*type*/) {
@@ -309,6 +329,7 @@ constexpr auto words_for(SampleType /*type*/) {
 const std::vector<Key>& all_keys();
 
 /// Returns the keys that are neither given nor defaulted, as "section.key". Angles count as angle_step_deg.
+/// If the settings have none, it looks whether the files' names hold them.
 std::vector<std::string> missing_keys(const ScanSettings& settings);
 
 /// Throws InputError, naming the key, if one is missing or contradicts another.

@@ -157,6 +157,8 @@ bool contradict(const Key& first, const Key& second) {
   if (a <= Form::table) return b == Form::table;
   if (b >= Form::vectors)
     return a != Form::pitch || b != Form::rtk;  // RTK's XML leaves the pitch to the images.
+  if (b == Form::pitch_at_axis) return a == Form::pitch;
+  if (a == Form::arc) return first.name != "first_angle_deg" && second.name != "first_angle_deg";
   return a >= Form::angle_steps;
 }
 

@@ -120,8 +120,10 @@ void take_secondary_angle(ScanSettings& scan, const DicomHeader& header) {
   const double steps = increments.size() == 1 ? header.number({kFrameCount}).value_or(1) : 1;
   if (std::ranges::max(angles) - std::ranges::min(angles) > kSteadyDeg ||
       std::ranges::any_of(increments, [&](double step) { return std::abs(steps * step) > kSteadyDeg; })) {
-    scan.notes.push_back(
-        {"geometry.angles_deg", "the positioner's secondary angle changes, and is not applied"});
+    scan.notes.push_back({.key = "geometry.angles_deg",
+                          .text = "the positioner's secondary angle changes, so the source's path is no "
+                                  "circle. Give each view's place in geometry.vectors_file",
+                          .refuses = true});
   } else if (angles.front() != 0) {
     scan.geometry.axis_lean_deg = angles.front();
   }

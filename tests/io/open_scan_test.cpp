@@ -10,12 +10,6 @@
 namespace recon::test {
 namespace {
 
-Warnings numbering_of(const std::vector<fs::path>& names) {
-  Warnings warnings;
-  io::check_numbering(names, warnings);
-  return warnings;
-}
-
 TEST(FilePattern, MatchesInNumericOrderWithoutDotFiles) {
   const Scratch folder;
   for (const char* name : {"p10.TIF", "p2.TIF", "p1.TIF", "._p3.TIF", "notes.txt"})
@@ -25,25 +19,6 @@ TEST(FilePattern, MatchesInNumericOrderWithoutDotFiles) {
               ElementsAre(inside / "p1.TIF", inside / "p2.TIF", inside / "p10.TIF"));
   EXPECT_EQ(io::match_files(folder.path(), "a [1]\\p*.tif").size(), 3);
   EXPECT_THAT(io::match_files(folder.path(), "elsewhere/*"), IsEmpty());
-}
-
-TEST(FilePattern, TheIndexSettlesTheOrderWhateverFollowsIt) {
-  const Scratch folder;
-  const std::vector<fs::path> names{folder / "p_8_-1.5_PM", folder / "p_9_-0.25_PM", folder / "p_10_1.0_AM"};
-  for (const fs::path& name : names) folder.write(name, "");
-  EXPECT_EQ(io::match_files(folder.path(), "p*"), names);
-  EXPECT_THAT(numbering_of(names), IsEmpty());
-  EXPECT_THAT(numbering_of({"p0.0", "p1.25", "p2.5", "p3.75", "p5.0"}), ElementsAre(HasSubstr("in order")));
-}
-
-TEST(FilePattern, NamesAMissingOrDoubledNumber) {
-  EXPECT_THAT(error_of([] { numbering_of({"s2_08.tif", "s2_10.tif", "s2_14.tif", "s2_16.tif"}); }),
-              HasSubstr("number 12 is missing"));
-  EXPECT_THAT(error_of([] { numbering_of({"p1", "p02", "p2", "p3", "p4"}); }),
-              HasSubstr("both have number 2"));
-  EXPECT_THAT(numbering_of({"a0", "a1", "a3", "a4", "a6", "a7", "a9"}), IsEmpty());  // angles, rounded
-  EXPECT_THAT(numbering_of({"p1_1258", "p2_1259", "p3_1300", "p4_1301"}), IsEmpty());
-  EXPECT_THAT(numbering_of({"open.tif", "p1.tif", "p2.tif"}), ElementsAre(HasSubstr("open.tif")));
 }
 
 class OpenScan : public ::testing::Test {
@@ -106,6 +81,50 @@ TEST_F(OpenScan, AShiftIsAddedToTheAxis) {
                    open({"geometry.axis_column_px=21.5", "geometry.central_row_px=14.5"})
                        .acquisition.geometry.views[7]
                        .center));
+}
+
+TEST_F(OpenScan, AnArcBecomesAStepWhoseDirectionIsOpen) {
+  const io::GeometrySettings g =
+      open({"geometry.first_angle_deg=5", "geometry.arc_deg=360"}).settings.geometry;
+  EXPECT_EQ(g.angle_step_deg, 10);
+  EXPECT_EQ(g.first_angle_deg, 5);
+  EXPECT_EQ(g.direction, io::Turning::automatic);
+  EXPECT_FALSE(g.arc_deg);
+  EXPECT_EQ(open({"geometry.arc_deg=350", "projections.count=35"}).settings.geometry.angle_step_deg, 10);
+  EXPECT_EQ(open({"geometry.arc_deg=200", "geometry.direction=given"}).settings.geometry.direction,
+            io::Turning::given);
+  EXPECT_THAT(complaint({"geometry.arc_deg=-360"}), HasSubstr("above 0"));
+  EXPECT_THAT(complaint({"geometry.angle_step_deg="}), HasSubstr("geometry.arc_deg"));
+}
+
+TEST_F(OpenScan, ThePixelAtTheAxisBecomesThePitch) {
+  const io::GeometrySettings g = open({"geometry.pixel_at_axis_mm=0.2"}).settings.geometry;
+  EXPECT_EQ(g.pixel_mm, (std::array{0.4, 0.4}));
+  EXPECT_FALSE(g.pixel_at_axis_mm);
+}
+
+TEST_F(OpenScan, FramesAreAveragedAndTablesMayHaveARowForEach) {
+  std::string angles;
+  std::string exposures;
+  for (int frame = 0; frame < 36; ++frame) {
+    angles += fmt::format("{}\n", (frame / 3 * 30 + frame % 3 + 359) % 360);
+    exposures += fmt::format("{}\n", 1 + frame % 3 / 2.0);
+  }
+  folder.write("scan/angles.txt", angles);
+  folder.write("scan/mAs.txt", exposures);
+  const Acquisition frames = open({}).acquisition;
+  const Acquisition views = open({"projections.frames_per_view=3", "geometry.angles_file=angles.txt",
+                                  "projections.exposure_file=mAs.txt"})
+                                .acquisition;
+  ASSERT_EQ(views.geometry.view_count(), 12);
+  EXPECT_TRUE(near(views.geometry.views[0].source, frames.geometry.views[0].source));
+  EXPECT_TRUE(near(views.geometry.views[5].source, frames.geometry.views[15].source));
+  EXPECT_EQ(views.exposure[5], 1.5);
+  float sum = 0;
+  for (const Index frame : {15, 16, 17}) sum += read_floats(*frames.projections, frame, {16, 17})[20];
+  EXPECT_FLOAT_EQ(read_floats(*views.projections, 5, {16, 17})[20], sum / 3);
+  EXPECT_THAT(complaint({"projections.frames_per_view=5"}), HasSubstr("leaves 1 over"));
+  EXPECT_THAT(complaint({"geometry.angles_deg=[0,90,180,270]"}), HasSubstr("frames_per_view = 9"));
 }
 
 TEST_F(OpenScan, AWidePatternLeavesOutTheFlatAndTheDark) {

@@ -84,12 +84,18 @@ std::string take_dicom_series(ScanSettings& scan, const DicomHeader& own) {
   const Index views = std::ssize(names) * frames_of(own);
   if (views < 2) throw InputError("{} is a single image, so it is no cone-beam scan", scan.file.string());
   const double span = by_number.rbegin()->first - by_number.begin()->first + 1;
-  if (span > static_cast<double>(names.size()))
+  const bool has_angles = std::ssize(angles) == views && std::ranges::min(angles) < std::ranges::max(angles);
+  if (span > static_cast<double>(names.size())) {
+    // Without angles of their own, the images after a gap would get their neighbours'.
     scan.notes.push_back(
-        {"projections.files",
-         fmt::format("the instance numbers span {:g} images, but there are only {}", span, names.size())});
+        {.key = has_angles ? "projections.files" : "geometry.angles_deg",
+         .text = fmt::format(
+             "the instance numbers span {:g} images, but there are only {}. Copy what is missing{}", span,
+             names.size(), has_angles ? "" : ", or give each image's angle in geometry.angles_deg"),
+         .refuses = !has_angles});
+  }
   scan.projections.files = file_set(names, scan.folder);
-  if (std::ssize(angles) == views && std::ranges::min(angles) < std::ranges::max(angles)) {
+  if (has_angles) {
     scan.geometry.angles_deg = std::move(angles);
   } else {
     scan.notes.push_back(
@@ -108,9 +114,12 @@ void take_dicom_values(ScanSettings& scan, const DicomHeader& header) {
                           "the volume's, is not known"});
   } else if (inverted || (!relationship.empty() && relationship != "LIN")) {
     scan.notes.push_back(
-        {"projections.values", fmt::format("the pixels are marked as {}{}, but are taken for intensities, so "
-                                           "the volume's values are wrong. Export the raw projections",
-                                           relationship, inverted ? " and inverted" : "")});
+        {.key = "projections.values",
+         .text = fmt::format(
+             "the pixels are marked as {}{}, so they are neither intensities nor line integrals. Export the "
+             "raw projections. If the mark is wrong, save a scan file with recon info -o, and open that",
+             relationship, inverted ? " and inverted" : ""),
+         .refuses = true});
   } else if (header.text(kPhotometric) == "MONOCHROME1" && !header.number({kIntensitySign})) {
     scan.notes.push_back({"projections.values",
                           "the pixels are MONOCHROME1, and are taken for intensities. If air has the least "

@@ -3,6 +3,7 @@
 #include "io/images/vendor/xim_header.hpp"
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
+#include "io/scan/names/named_series.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/text_file.hpp"
 #include "io/text/xml_file.hpp"
@@ -134,8 +135,7 @@ std::array<std::vector<double>, 2> take_varian_frames(ScanSettings& scan,
          "not every frame and air scan has KVNormChamber, so the tube's output is taken for constant"});
   }
   if (kept.size() < names.size()) {
-    Warnings ignored;
-    check_numbering(Paths(names.begin(), names.end()), ignored);
+    order_by_names(Paths(names.begin(), names.end())).refuse_flaw();
     scan.projections.files = {"", kept};
     scan.notes.push_back({"projections.files", fmt::format("{} of {} frames are empty, and are left out",
                                                            names.size() - kept.size(), names.size())});

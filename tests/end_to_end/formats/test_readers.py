@@ -219,6 +219,17 @@ def test_a_doubt_is_a_warning(save, change, words, folder):
     assert any(words in warning for warning in info(folder)["warnings"])
 
 
+@pytest.mark.parametrize(
+    ("tags", "words"),
+    [({"PixelIntensityRelationship": "DISP"}, "marked as DISP"), ({"PositionerSecondaryAngle": [0, 9]}, "no circle")],
+)
+def test_what_is_sure_to_give_a_wrong_volume_is_refused_but_can_be_looked_at(tags, words, folder, tmp_path):
+    binary.dicom_frames(folder)
+    add_dicom_tag(folder, **tags)
+    assert words in refusal(folder, tmp_path)
+    assert any(words in warning for warning in info(folder)["warnings"])
+
+
 def test_odd_bytes_a_path_on_the_scanner_and_a_preset_beside_it_do_no_harm(folder):
     tiff.nikon(folder)
     clean = info(folder)

@@ -132,20 +132,30 @@ std::vector<double> stated_angles(ScanSettings& settings, Index views, ImageFile
   return angles;
 }
 
-std::string hint_at_layout(Index views, Index images, Index rows, const ProjectionSettings& p) {
-  if (views < 2) return "";
-  if (p.layout != ImageContent::sinograms && (rows == views || (rows == views + 1 && views == p.count)))
+std::string hint_at_layout(Index expected, Index found, Index rows, const ProjectionSettings& p) {
+  if (expected < 2) return "";
+  if (p.layout != ImageContent::sinograms &&
+      (rows == expected || (rows == expected + 1 && expected == p.count)))
     return fmt::format(". If each image of {} rows is a sinogram, set projections.layout = \"sinograms\"",
                        rows);
-  if (!p.frames_per_view && images > views && images % views == 0)
+  if (!p.frames_per_view && found > expected && found % expected == 0)
     return fmt::format(". If {0} images were taken at each angle, set projections.frames_per_view = {0}",
-                       images / views);
+                       found / expected);
   return "";
 }
 
 Index items_per_view(Index items, Index views, const ProjectionSettings& p) {
   const Index frames = p.frames_per_view.value_or(1);
   return items != views && items % frames == 0 && std::abs(items / frames - views) <= 1 ? frames : 1;
+}
+
+void throw_table_misfit(Index items, std::string_view what, Index views, const ProjectionSettings& p,
+                        Index rows) {
+  const Index frames = p.frames_per_view.value_or(1);
+  throw InputError(
+      "there are {} {}, but {} {} needs one, skipped ones too{}", items, what, views,
+      frames > 1 ? fmt::format("views of {} frames. Each view or each frame", frames) : "images. Each image",
+      hint_at_layout(items, views, rows, p));
 }
 
 void fold_piercing_into_slant(GeometrySettings& g) {

@@ -22,11 +22,10 @@ struct DescribedGeometry {
 };
 
 /// Returns the geometry that the settings describe, for all views and the whole, turned image. It fills in
-/// the defaults in `settings.geometry`, turns an arc into a step and a pixel's size at the axis into the
-/// pitch, or for per-view geometry fills in the fitted distances and pitch. "auto"
-/// counts as the default. `images` is empty if they are absent; then the angles or the per-view file must
-/// give the count. `placement` is what the first image's header says of its pixels. A table's rows may name
-/// the `files`.
+/// the defaults in `settings.geometry`, or for per-view geometry the fitted distances and pitch. An arc
+/// becomes a step, and a pixel's size at the axis the pitch. "auto" counts as the default. `images` is empty
+/// if they are absent; then the angles or the per-view file must give the count. `placement` is what the
+/// first image's header says of its pixels. A table's rows may name the `files`.
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
                                     const std::optional<VolumeGrid>& placement = {}, ImageFiles files = {},
                                     ViewTables* tables = nullptr);
@@ -44,12 +43,15 @@ void fold_piercing_into_slant(GeometrySettings& g);
 /// The settings' defaults must have been filled in.
 CircularScan circle_of(GeometrySettings g);
 
-/// Returns a sentence to follow a message, if a key would make so many views of these images. `rows` is the
-/// height of a stored image.
-std::string hint_at_layout(Index views, Index images, Index rows, const ProjectionSettings& p);
+/// Returns a sentence to follow a message, if a key would make the `expected` number of views of the images
+/// that were `found`. `rows` is the height of a stored image.
+std::string hint_at_layout(Index expected, Index found, Index rows, const ProjectionSettings& p);
 
 /// Returns how many of a table's items go with each view.
 Index items_per_view(Index items, Index views, const ProjectionSettings& p);
+
+[[noreturn]] void throw_table_misfit(Index items, std::string_view what, Index views,
+                                     const ProjectionSettings& p, Index rows);
 
 /// Leaves an item for each view, or throws InputError. A table may have one for each frame instead. With
 /// projections.count, either may lack the closing view; if the table lacks it, its last item is repeated and
@@ -60,10 +62,7 @@ bool fit_to_images(std::vector<Item>& table, std::string_view what, Index images
   const Index frames = items_per_view(std::ssize(table), images, p);
   const Index items = std::ssize(table) / frames;
   if (items != images && (std::abs(items - images) > 1 || std::min(items, images) != p.count)) {
-    throw InputError(
-        "there are {} {}, but {} {}. Each {} needs one, skipped ones too{}", table.size(), what, images,
-        p.frames_per_view > 1 ? fmt::format("views of {} frames", *p.frames_per_view) : "images",
-        p.frames_per_view > 1 ? "view or each frame" : "image", hint_at_layout(items, images, rows, p));
+    throw_table_misfit(std::ssize(table), what, images, p, rows);
   }
   for (Index view = 0; frames > 1 && view < items; ++view) {
     const auto own = std::span(table).subspan(view * frames, frames);

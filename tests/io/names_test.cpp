@@ -109,7 +109,7 @@ TEST(Names, OrdinaryOnesKeepTheirOrderAndRaiseNoAlarm) {
         timed("p_{0}_{1}.{2:02}.{3:02} {4}", 43100, 1), timed("80.{5}kV_{0:03}", 0, 1),
         timed("v{0}_23.{5}", 0, 1),
         names_of(120, [](int n) { return fmt::format("v_{:03}_{:x}", n, n * 2654435761U); }),
-        names_of(120, [](int n) { return fmt::format("t_{}s", n * 1.25 + n / 50 * 7); }),
+        names_of(120, [](int n) { return fmt::format("t_{}s", n * 1.25 + (n < 50 ? 0 : 7)); }),
         names_of(120, [](int n) { return fmt::format("{}_{}", 1700000000 + n / 4, n % 4); }),
         names_of(120, [](int n) { return fmt::format("a{}", n * 3 / 2); })}) {
     SCOPED_TRACE(names[1]);

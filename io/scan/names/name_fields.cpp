@@ -1,10 +1,13 @@
 #include "io/scan/names/name_fields.hpp"
 
+#include <fmt/format.h>
+
+#include <charconv>
 #include <cmath>
 #include <functional>
+#include <ranges>
 #include <set>
 
-#include "io/text/tables/table_cells.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {
@@ -14,7 +17,8 @@ using NameNumbers = std::vector<ParsedName::Number>;
 
 /// `choices` has a space between each two words.
 bool is_among(std::string_view word, std::string_view choices) {
-  return std::ranges::count(split(choices, ' '), word) > 0;
+  return !word.empty() && choices.find(word) != std::string_view::npos &&
+         std::ranges::count(split(choices, ' '), word) > 0;
 }
 
 std::string_view leading_letters(std::string_view text) {
@@ -23,7 +27,7 @@ std::string_view leading_letters(std::string_view text) {
 
 std::string_view last_letters(std::string_view text) {
   while (!text.empty() && !is_letter(text.back())) text.remove_suffix(1);
-  return {std::find_if_not(text.rbegin(), text.rend(), is_letter).base(), text.end()};
+  return {std::ranges::find_if_not(text | std::views::reverse, is_letter).base(), text.end()};
 }
 
 /// Tells whether the word between two runs of digits is a decimal point. Those of "10.15.32" are none.
@@ -46,7 +50,11 @@ std::string take_sign(std::string& word) {
   return sign;
 }
 
-double number_from(const std::string& digits) { return parse_number(digits).value_or(0); }
+double number_from(std::string_view digits) {
+  double value = 0;
+  std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  return value;
+}
 
 NameField field_of_digits(const NameNumbers& numbers, std::string ParsedName::Number::* part) {
   NameField field;
@@ -76,7 +84,7 @@ NameField field_of_reals(const NameNumbers& numbers, std::size_t decimals, std::
   field.precision = std::pow(0.1, decimals);
   for (const auto& [sign, whole, fraction] : numbers) {
     const bool negative = has_signs && (is_among(sign, "-- m neg minus") || (sign == "-" && !after_hyphen));
-    field.values.push_back((negative ? -1 : 1) * number_from(whole + '.' + fraction + '0') + 0.0);
+    field.values.push_back((negative ? -1 : 1) * number_from(fmt::format("{}.{}0", whole, fraction)) + 0.0);
   }
   return field;
 }
@@ -167,8 +175,10 @@ ParsedName::ParsedName(const std::filesystem::path& file) {
 }
 
 std::vector<double> NameField::distinct() const {
-  const std::set<double> each(values.begin(), values.end());
-  return {each.begin(), each.end()};
+  std::vector<double> each = values;
+  std::ranges::sort(each);
+  each.erase(std::ranges::unique(each).begin(), each.end());
+  return each;
 }
 
 std::vector<NameField> varying_fields(std::span<const ParsedName> names) {

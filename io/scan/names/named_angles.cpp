@@ -213,7 +213,7 @@ std::optional<NamedAngles> angles_in_names(const NamedSeries& series) {
     const double unit = certain ? 1 : fitting_unit_deg(field);
     const int rank = 1 + (certain ? 4 : 0) + (field.kind == angle ? 2 : 0) + (field.kind == real ? 1 : 0);
     if (unit == 0 || rank < best_rank) continue;
-    if (rank == best_rank) {
+    if (best && rank == best_rank) {
       best->certain = false;  // Either of two may be the one by which the sample turns.
       continue;
     }
@@ -233,8 +233,11 @@ bool names_hold_angles(const ScanSettings& settings) {
   std::vector<std::string> shapes(files.size());
   std::ranges::transform(files, shapes.begin(), [](const auto& file) { return ParsedName(file).shape; });
   const std::string usual = commonest(shapes).first;
-  std::erase_if(files, [&](const auto& file) { return ParsedName(file).shape != usual; });
-  const std::optional<NamedAngles> named = angles_in_names(NamedSeries(std::move(files)));
+  std::vector<std::filesystem::path> alike;
+  for (std::size_t n = 0; n < files.size(); ++n) {
+    if (shapes[n] == usual) alike.push_back(std::move(files[n]));
+  }
+  const std::optional<NamedAngles> named = angles_in_names(NamedSeries(std::move(alike)));
   return named && named->certain;
 }
 

@@ -206,8 +206,8 @@ bool NamedSeries::is_counted() const {
 
 void NamedSeries::reorder(const FileOrder& order) {
   const auto apply = [&](auto& items) {
-    const auto before = std::exchange(items, {});
-    for (const std::size_t place : order) items.push_back(before[place]);
+    auto before = std::exchange(items, {});
+    for (const std::size_t place : order) items.push_back(std::move(before[place]));
   };
   apply(files);
   for (NameField& field : fields) apply(field.values);

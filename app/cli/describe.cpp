@@ -20,10 +20,11 @@ std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
   if (const Index bin = scan.settings.projections.bin; bin > 1) text += fmt::format(", binned by {}", bin);
   if (!kind.empty()) text += fmt::format(", {}", kind);
   const io::ScanSettings& settings = scan.settings;
-  return (settings.format.empty()
-              ? ""
-              : labelled("Read", fmt::format("{} ({})", settings.file.string(), settings.format))) +
-         labelled("Scan", text);
+  std::string origin;
+  if (!settings.format.empty())
+    origin = labelled("Read", fmt::format("{} ({})", settings.file.string(), settings.format));
+  for (const std::string& note : scan.notes) origin += labelled("Note", note);
+  return origin + labelled("Scan", text);
 }
 
 std::string describe_grid(const VolumeGrid& grid) {

@@ -152,8 +152,8 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
     scan.left_open = {!g.axis_column_px && g.detector_shift_px == OrAuto<Shift>{}, !g.axis_tilt_deg,
                       !g.central_row_px};
   for (const Note& note : settings.notes) {
-    if (note.refuses && absent == Absent::refuse) throw InputError("{}", note.text);
-    scan.warnings.push_back(note.text);
+    if (note.weight == Note::refusal && absent == Absent::refuse) throw InputError("{}", note.text);
+    (note.weight == Note::remark ? scan.notes : scan.warnings).push_back(note.text);
   }
   const ProjectionSettings& p = settings.projections;
   const std::vector<References> references = find_references(scan);
@@ -197,6 +197,7 @@ Json scan_json(const OpenScan& scan) {
   json["views"] = if_known(scan.views);
   json["columns"] = if_known(scan.size.columns);
   json["rows"] = if_known(scan.size.rows);
+  json["notes"] = scan.notes;
   json["warnings"] = scan.warnings;
   return json;
 }

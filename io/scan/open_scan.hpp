@@ -32,6 +32,7 @@ struct OpenScan {
       upright_turn;  ///< The acquisition's images were given this turn after the settings' own turn and crop.
   std::vector<std::filesystem::path> files;       ///< A run reads all of these. The settings' file is first.
   std::vector<std::filesystem::path> view_files;  ///< These are the ones that hold the projections.
+  std::vector<std::string> notes;                 ///< These are the reader's remarks.
   Warnings warnings;
 
   /// Only a scan opened with Absent::warn can lack images; its acquisition is then empty.

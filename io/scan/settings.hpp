@@ -112,11 +112,14 @@ struct GeometrySettings {
   }
 };
 
-/// A note says what the reader of a scanner's files could not be sure of.
+/// A note says how the reader of a scanner's files has taken them, or what it could not be sure of.
 struct Note {
+  /// A doubt becomes a warning. A remark asks nothing of the user. With a refusal, the volume would be wrong.
+  enum Weight : std::uint8_t { doubt, remark, refusal };
+
   std::string key;  ///< This is "section.key", or empty. The note lapses if that key's value changes.
   std::string text;
-  bool refuses = false;  ///< The volume would be wrong, so there is none for as long as the note holds.
+  Weight weight = doubt;
 };
 
 struct ScanSettings {

@@ -123,7 +123,7 @@ void take_secondary_angle(ScanSettings& scan, const DicomHeader& header) {
     scan.notes.push_back({.key = "geometry.angles_deg",
                           .text = "the positioner's secondary angle changes, so the source's path is no "
                                   "circle. Give each view's place in geometry.vectors_file",
-                          .refuses = true});
+                          .weight = Note::refusal});
   } else if (angles.front() != 0) {
     scan.geometry.axis_lean_deg = angles.front();
   }

@@ -149,7 +149,8 @@ void measure_axis_and_direction(ScanSettings& scan, std::optional<double> column
       {"geometry.axis_column_px",
        fmt::format("how {} gives the axis and the direction of rotation is not verified, so they are "
                    "measured from the projections",
-                   scan.file.filename().string())});
+                   scan.file.filename().string()),
+       Note::remark});
 }
 
 void note_handedness(ScanSettings& scan, std::string_view basis) {

@@ -3,7 +3,7 @@
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/inspection/angle_factor.hpp"
-#include "recon/inspection/axis_tilt.hpp"
+#include "recon/inspection/mean_image.hpp"
 
 namespace recon {
 namespace {
@@ -53,6 +53,17 @@ BandMatch match_band(const Scan& scan, Band band, const Context& context) {
   if (match.rough.score > kLeastRoughScore)
     match.fine = match_both_ways(sinogram, match.rough.offset, static_cast<double>(factor) + 1.5, context);
   return match;
+}
+
+/// Returns whether the axis clearly lies at another column at the detector's top than at its bottom.
+bool lean_shows_in(const std::vector<Offset>& offsets, Index rows) {
+  constexpr double kLeastEndShiftPx = 0.3;
+  if (offsets.size() < 3) return false;
+  const OffsetLine line = fit_line(offsets, true, 3);
+  double lever = 0;
+  for (const Offset& offset : offsets) lever += std::pow(offset.height_px - line.middle_height_px, 2);
+  const double deviation = line.deviation * std::sqrt(static_cast<double>(offsets.size()) / lever);
+  return std::abs(line.slope) > std::max(2.5 * deviation, 2 * kLeastEndShiftPx / static_cast<double>(rows));
 }
 
 /// The groups of all bands vote together, since in any one of them most may see nothing.
@@ -108,20 +119,24 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
     if (const auto& offset = band.offset(screen.direction))
       offsets.push_back({offset->columns, offset->deviation, band.height_px});
   }
-  if (const auto& offset = bands.front().offset(screen.direction))
+  // Noise can fake a match in a band that has little detail.
+  if (const auto& offset = bands.front().offset(screen.direction);
+      offset && (bands.front().turning_score > 0.75 || offset->deviation < 0.05))
     screen.columns = {offset->columns, offset->deviation};
-  if (with_tilt) {
-    const TiltSearch search(fewer, level.rows, screen.direction == Direction::reversed, offsets);
-    // Away from the source's plane opposite rays differ, which evens out only over a full turn.
-    if (4 * std::ssize(views_with_opposites(fewer.acquisition())) > 3 * std::ssize(views)) {
-      screen.tilt_deg = search.measure(context);
-    } else {
-      screen.seems_tilted = search.moves_the_ends_by(0.4);
-    }
-  }
   const BandMatch& clearest =
       *std::ranges::max_element(bands, {}, [](const BandMatch& band) { return band.rough.score; });
   if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;
+
+  if (!has_mirrored_mean(scan)) {
+    screen.seems_tilted = with_tilt && lean_shows_in(offsets, rows);
+  } else if (screen.rough_columns && (with_tilt || !screen.columns)) {
+    const double start = screen.columns ? screen.columns->value : *screen.rough_columns;
+    if (const auto line = find_mirror_line(scan, start, with_tilt, context)) {
+      if (with_tilt) screen.tilt_deg = line->tilt_deg;
+      if (!screen.columns || line->columns.deviation < 2 * screen.columns->deviation)
+        screen.columns = line->columns;
+    }
+  }
 
   // Opposite rays are the same lines only near the plane of the source, so that band comes first.
   const auto lively =
@@ -134,7 +149,7 @@ Index screen_axis_bytes(const Scan& scan) {
   // This is a sinogram, its smoothed copy, its table of pairs and a trial, and each band's binned copy.
   const SourceInfo& info = scan.acquisition().projections->info();
   const ScanOutline outline = Scan(scan.acquisition()).outline();
-  return outline.kept_bytes + outline.least_bytes + info.resident_bytes +
+  return outline.kept_bytes + outline.least_bytes + info.resident_bytes + mirror_line_bytes(info) +
          std::min(kScreenedViews, info.views) * 7 *
              (info.size.columns + std::min(kRoughColumns, info.size.columns)) * kFloatBytes;
 }

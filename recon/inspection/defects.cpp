@@ -58,7 +58,7 @@ class DefectFinder {
     if (pixels_.views >= kLeastViewsForDefects) {
       measure_air();
       mark_runs([&](Index n, Index /*first*/) { return least_[n] > kHot * air_; },
-                [](Line /*line*/, Range run) { return run.size() <= kNarrowRun; });
+                [&](Line line, Range run) { return run.size() <= kNarrowRun && is_hot(line, run); });
       mark_runs([&](Index n, Index /*first*/) { return most_[n] < kNoSignal * air_; },
                 std::bind_front(&DefectFinder::is_dead, this));
       mark_lone_bright_pixels();
@@ -134,13 +134,24 @@ class DefectFinder {
            (run.end + 2 > line.length || holds(Side{line[run.end], line[run.end + 1]}));
   }
 
+  /// The run is brighter than the air. So are the corners of a sample that fills the detector, but gradually.
+  [[nodiscard]] bool is_hot(Line line, Range run) const {
+    return on_each_side(line, run, [&](Side side) {
+      const float high = most_[side.near];
+      return least_[line[run.begin]] - high > 0.05F * air_ + 2 * std::max(high - most_[side.far], 0.0F);
+    });
+  }
+
   /// The run has one value in all views.
   [[nodiscard]] bool is_stuck(Line line, Range run) const {
-    const float value = most_[line[run.begin]];
-    if (value > kHot * air_) return true;
+    const Index first = line[run.begin];
+    const std::vector<float>& flat = pixels_.open_beam.values;
+    const bool has_gains = !flat.empty() && flat[first] > 0;
+    if (most_[first] > kHot * air_) return is_hot(line, run);
     // Air may well be the same in all views, where it is clipped or free of noise.
-    if (air_is_frozen_ && value > 0.9F * air_) return false;
+    if (air_is_frozen_ && !has_gains && most_[first] > 0.9F * air_) return false;
     return on_each_side(line, run, [&](Side side) {
+      const float value = has_gains ? most_[first] * flat[side.near] / flat[first] : most_[first];
       const float low = least_[side.near];
       const float high = most_[side.near];
       if (high - low <= std::max(8 * pixels_.quantum, 1e-4F * air_)) return false;

@@ -33,12 +33,15 @@ struct CellLevels {
 };
 
 void check_intensities(const Acquisition& scan, const PolaritySigns& signs, const CellLevels& levels) {
+  if (getenv("DBG"))
+    fmt::print(stderr, "DBG signs {} {} {} {} {}\n", signs.noise, signs.margin, signs.motion, levels.low,
+               levels.high);  // DBG
   if (signs.margin >= 0 || signs.motion > 0 || signs.flat > 0 || !levels.plateau_below) return;
   const bool counts = scan.projections->info().counts;
   const bool air_at_zero = std::abs(levels.low) < 0.1F * levels.high;
-  // The air in a transmission would be near 1.
+  // The air in a transmission would be a plateau at 1.
   if (!counts && air_at_zero && levels.high < kGreatestIntegral &&
-      (signs.motion < 0 || std::abs(levels.high - 1) > 0.1F)) {
+      (signs.motion < 0 || !levels.plateau_above || std::abs(levels.high - 1) > 0.03F)) {
     throw Contradiction("the air is near 0 and the sample is bright, so the images are logarithms already",
                         scan.flats || scan.darks ? "" : "projections.values=line_integral");
   }

@@ -22,8 +22,8 @@ constexpr double kMostBeadErrorPx = 1;
 AxisRequest axis_request_for(const io::GeometrySettings& given) {
   const AxisRequest marked = AxisRequest::of(given);
   if (given.per_view()) return {true, false};
-  if (!marked.column && !marked.tilt) return {true, true, marked.direction};
-  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg, marked.direction};
+  if (!marked.column && !marked.tilt) return {true, true};
+  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg};
 }
 
 /// Scales the beads and the source's circle, which leaves every image as it is.
@@ -135,7 +135,9 @@ Calibration calibrate(const CalibrationRequest& request, const Context& context)
     io::fold_piercing_into_slant(scan.settings.geometry);
     calibrate_with_beads(result, request, context);
   } else {
-    const AxisRequest wanted = axis_request_for(request.settings.geometry);
+    AxisRequest wanted = axis_request_for(request.settings.geometry);
+    // An arc, or angles in the files' names, leave the direction open too.
+    wanted.direction = AxisRequest::of(scan.settings.geometry).direction;
     result.findings = measure_axis(scan, resolved.scan, wanted, context);
     if ((file || request.needs_axis) && wanted.column && !result.findings.items.front().found)
       throw InputError("{}", result.findings.warnings.front());

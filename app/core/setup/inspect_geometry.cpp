@@ -147,7 +147,7 @@ void check_column(Resolved& resolved, Measured found, const Context& context) {
 
 /// Sets a key that was left open, unless its plain value is as good.
 void settle(Resolved& resolved, const std::string& key, double plain, Measured found, double tolerance) {
-  if (std::abs(found.value - plain) <= std::max(3 * found.deviation, tolerance)) return;
+  if (std::abs(found.value - plain) <= std::max(4 * found.deviation, tolerance)) return;
   resolved.findings.push_back(
       {Finding::Kind::measured, "geometry." + key, fmt::format("{:g}", plain), describe_measured(found)});
   GeometryFindings measured;
@@ -176,7 +176,9 @@ void inspect_angles(Resolved& resolved, const Context& context) {
             "the angles step by {:.5g} degrees, but opposite views agree only with a step of {:.5g}, which "
             "makes an arc of {:.4g} from these {} images. If some have yet to be copied, wait for them",
             std::abs(*g.angle_step_deg), std::abs(step), std::abs(step) * views, views),
-        fmt::format("geometry.angle_step_deg={}", step));
+        g.direction == io::Turning::automatic && !io::seems_closed(resolved.open.views)
+            ? fmt::format("geometry.arc_deg={:.6g}", std::abs(step) * views)
+            : fmt::format("geometry.angle_step_deg={}", step));
   } else if (g.direction == io::Turning::automatic && screen.direction != Direction::undecided) {
     io::GeometrySettings turned = g;
     const bool reversed = screen.direction == Direction::reversed;

@@ -17,10 +17,12 @@ constexpr Index kCoarseViews = 120;
 constexpr Index kCoarsePixels = 200;
 
 void make_up_geometry(io::GeometrySettings& g) {
-  g = {};
+  // Angles that are known may decide how the files are grouped.
+  const std::optional<double> step = std::exchange(g, {}).angle_step_deg;
   g.source_to_axis_mm = g.source_to_detector_mm = 1e6;
   g.pixel_mm = {1, 1};
-  g.angle_step_deg = 1;
+  g.angle_step_deg = step;
+  if (!step) g.arc_deg = 360;
 }
 
 Scan coarsened(const Scan& scan) {

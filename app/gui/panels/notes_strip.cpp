@@ -59,6 +59,7 @@ void NotesStrip::show_inspection() {
                                             workspace_->runs.changes_since(volume).empty()));
   QStringList lines;
   if (applies) {
+    for (const std::string& note : live->scan().notes) lines << to_qt(app::with_labels(note));
     for (const Finding& finding : live->resolved().findings) lines << to_qt(app::describe_finding(finding));
   }
   findings_->setText(lines.join("  "));

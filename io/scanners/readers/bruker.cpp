@@ -122,7 +122,8 @@ void take_bruker_shifts(ScanSettings& scan, const KeyValueFile& file, const std:
     scan.notes.push_back(
         {"geometry.shifts_px",
          fmt::format("{} is left out, since the log says that the images have been moved by it already",
-                     name)});
+                     name),
+         Note::remark});
     return;
   }
   require_at_most(scan.file, images, kMostPages, "images");
@@ -136,7 +137,8 @@ void take_bruker_shifts(ScanSettings& scan, const KeyValueFile& file, const std:
   g.shift_binning = bruker_binning(file);
   scan.notes.push_back(
       {"geometry.shift_scale",
-       fmt::format("the signs and the size of the shifts in {} are held against the projections", name)});
+       fmt::format("the signs and the size of the shifts in {} are held against the projections", name),
+       Note::remark});
 }
 
 void note_bruker_parts(ScanSettings& scan, const KeyValueFile& file, const std::string& prefix) {

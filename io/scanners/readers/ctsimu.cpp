@@ -101,7 +101,8 @@ void read_ctsimu_files(ScanSettings& scan) {
   if (scene.has_unknown_deviations())
     scan.notes.push_back({"geometry.vectors",
                           "the scenario has deviations or drifts that it keeps from the reconstruction, and "
-                          "they are left out"});
+                          "they are left out",
+                          Note::remark});
 }
 
 void read_ctsimu(ScanSettings& scan) {

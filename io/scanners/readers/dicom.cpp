@@ -92,7 +92,7 @@ std::string take_dicom_series(ScanSettings& scan, const DicomHeader& own) {
          .text = fmt::format(
              "the instance numbers span {:g} images, but there are only {}. Copy what is missing{}", span,
              names.size(), has_angles ? "" : ", or give each image's angle in geometry.angles_deg"),
-         .refuses = !has_angles});
+         .weight = has_angles ? Note::doubt : Note::refusal});
   }
   scan.projections.files = file_set(names, scan.folder);
   if (has_angles) {
@@ -119,7 +119,7 @@ void take_dicom_values(ScanSettings& scan, const DicomHeader& header) {
              "the pixels are marked as {}{}, so they are neither intensities nor line integrals. Export the "
              "raw projections. If the mark is wrong, save a scan file with recon info -o, and open that",
              relationship, inverted ? " and inverted" : ""),
-         .refuses = true});
+         .weight = Note::refusal});
   } else if (header.text(kPhotometric) == "MONOCHROME1" && !header.number({kIntensitySign})) {
     scan.notes.push_back({"projections.values",
                           "the pixels are MONOCHROME1, and are taken for intensities. If air has the least "

@@ -40,7 +40,8 @@ void take_nikon_angles(ScanSettings& scan, const std::string& name) {
     scan.notes.push_back(
         {"geometry.angles_deg",
          fmt::format("the angles of {} are used, and span {:.4g} degrees, though AngularStep gives {:.4g}",
-                     file.filename().string(), std::abs(turned), std::abs(nominal))});
+                     file.filename().string(), std::abs(turned), std::abs(nominal)),
+         Note::remark});
   g.first_angle_deg = g.angle_step_deg = std::nullopt;
 }
 
@@ -78,7 +79,8 @@ void take_nikon_hardening(ScanSettings& scan, const KeyValueFile& file) {
       {"corrections.beam_hardening",
        fmt::format("the file's beam-hardening correction is applied, as corrections.beam_hardening = [{}]. "
                    "Set that to [0, 1] to do without",
-                   fmt::join(terms, ", "))});
+                   fmt::join(terms, ", ")),
+       Note::remark});
   scan.corrections["beam_hardening"] = OrAuto{std::move(terms)};
 }
 

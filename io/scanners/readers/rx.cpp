@@ -118,7 +118,8 @@ void read_rx(ScanSettings& scan) {
       g.detector_shift_px.automatic = true;
       scan.notes.push_back({"geometry.detector_shift_px",
                             "the meaning of the correction offsetX is not verified, so the axis is measured "
-                            "from the projections"});
+                            "from the projections",
+                            Note::remark});
     }
   }
   note_rx_corrections(scan, xml);

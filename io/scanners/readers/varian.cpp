@@ -59,12 +59,14 @@ double take_varian_air(ScanSettings& scan, const XmlFile& xml, pugi::xml_node ac
   if (names.empty()) return 0;
   scan.projections.flat = file_set(names, scan.folder);
   if (bowtie.empty())
-    scan.notes.push_back(
-        {"projections.flat", "Scan.xml names no bow-tie filter, so the air scan without one is used"});
+    scan.notes.push_back({"projections.flat",
+                          "Scan.xml names no bow-tie filter, so the air scan without one is used",
+                          Note::remark});
   if (names.size() > 1)
     scan.notes.push_back(
         {"projections.flat",
-         fmt::format("the {} air scans are averaged, and not matched to each view's angle", names.size())});
+         fmt::format("the {} air scans are averaged, and not matched to each view's angle", names.size()),
+         Note::remark});
   double sum = 0;
   for (const std::string& name : names)
     sum += XimHeader(scan.folder / name).property("KVNormChamber").value_or(0);
@@ -137,8 +139,10 @@ std::array<std::vector<double>, 2> take_varian_frames(ScanSettings& scan,
   if (kept.size() < names.size()) {
     order_by_names(Paths(names.begin(), names.end())).refuse_flaw();
     scan.projections.files = {"", kept};
-    scan.notes.push_back({"projections.files", fmt::format("{} of {} frames are empty, and are left out",
-                                                           names.size() - kept.size(), names.size())});
+    scan.notes.push_back(
+        {"projections.files",
+         fmt::format("{} of {} frames are empty, and are left out", names.size() - kept.size(), names.size()),
+         Note::remark});
   }
   for (std::vector<double>& offsets : offsets_cm) {
     if (offsets.size() < kept.size()) offsets.clear();

@@ -301,11 +301,6 @@ FineMatch match_both_ways(const Sinogram& sinogram, double start, double window,
   return {given.offset, other.offset, backed ? direction : Direction::undecided, std::move(gains)};
 }
 
-std::optional<Offset> match_one_way(const Sinogram& sinogram, bool reversed, double window,
-                                    const Context& context) {
-  return find_peak(sinogram, reversed, 0, window, context).offset;
-}
-
 OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offset, Index window) {
   const Matcher matcher(sinogram, reversed, kSearchSigma, true);
   // Near an edge of the detector so few rays are compared that they may agree by chance.

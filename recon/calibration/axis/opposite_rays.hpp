@@ -32,10 +32,6 @@ struct FineMatch {
 /// Searches within `window` columns of `start`. Deviations come from leaving out groups of views in turn.
 FineMatch match_both_ways(const Sinogram& sinogram, double start, double window, const Context& context);
 
-/// Does the same for one direction.
-std::optional<Offset> match_one_way(const Sinogram& sinogram, bool reversed, double window,
-                                    const Context& context);
-
 struct OppositeFit {
   double correlation = 0;
   Index views = 0;  ///< This many views have a ray whose opposite was measured, or nearly so.

@@ -93,7 +93,7 @@ class Trial:
         """Returns the counts for this share of the open beam."""
         if self.noise:
             share = self.rng.poisson(share / self.noise**2) * self.noise**2
-        return np.rint(OPEN_BEAM * share)
+        return np.rint(OPEN_BEAM * share, dtype=float)
 
     def counts(self, beam=1.0):
         return self.exposed(beam * np.exp(-self.integrals()))

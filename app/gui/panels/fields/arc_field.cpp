@@ -20,9 +20,6 @@ bool ends_on_a_view(double step_deg, Index views) {
          (whole(closed) && !whole(closed + step_deg));
 }
 
-/// A round number of steps has one more image if the last is at the end of the arc.
-bool seems_closed(Index views) { return views % 10 == 1; }
-
 }  // namespace
 
 ArcField::ArcField(ScanDocument& document) : document_(&document), problem_(paragraph("", "bad")) {
@@ -66,7 +63,10 @@ void ArcField::refresh() {
   setVisible(std::ranges::none_of(io::all_keys(), [&](const io::Key& key) {
     return key.form > io::Form::angle_steps && geometry.contains(key.name);
   }));
-  const io::Json given = geometry.value("angle_step_deg", io::Json());
+  const bool by_arc = geometry.contains("arc_deg");
+  const io::Json given =
+      by_arc ? io::Json(document_->live()->scan().settings.geometry.angle_step_deg.value_or(0))
+             : geometry.value("angle_step_deg", io::Json());
   const double step = given.is_number() ? given.get<double>() : 0;
 
   // The scan file holds only the step, so the tick is guessed anew unless this field chose that step.
@@ -75,7 +75,7 @@ void ArcField::refresh() {
   if (recounted && views != known_views_ && typed_ && step != 0 && step == own_step_) {
     // An arc that was typed is the whole scan's, however many of its images had been copied by then.
     known_views_ = views;
-    if (!closed_by_user_) closed_->setChecked(seems_closed(views));
+    if (!closed_by_user_) closed_->setChecked(io::seems_closed(views));
     commit();
     return;
   }
@@ -83,10 +83,11 @@ void ArcField::refresh() {
     known_views_ = views;
     own_step_ = step;
     typed_ = closed_by_user_ = false;
-    closed_->setChecked(step != 0 ? ends_on_a_view(step, views) : seems_closed(views));
+    closed_->setChecked(step != 0 ? ends_on_a_view(step, views) : io::seems_closed(views));
   }
   setEnabled(known_views_ > 0);
-  if (const io::Json direction = geometry.value("direction", io::Json()); direction == "auto") {
+  if (const io::Json direction = geometry.value("direction", by_arc ? io::Json("auto") : io::Json());
+      direction == "auto") {
     direction_->setCurrentIndex(kMeasured);
   } else if (step != 0) {
     direction_->setCurrentIndex((step > 0) != (direction == "reversed") ? kClockwise : kAnticlockwise);

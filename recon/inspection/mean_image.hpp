@@ -1,0 +1,27 @@
+#pragma once
+
+// Averaged over a full turn, any sample is round. So the mean of the views is mirrored by the axis, at all
+// heights and however wide the cone is.
+
+#include "recon/calibration/minimum.hpp"
+#include "recon/projections/scan.hpp"
+
+namespace recon {
+
+/// Both are to be added to the geometry's.
+struct MirrorLine {
+  Measured columns;
+  Measured tilt_deg;
+};
+
+/// Returns whether the views go all the way round, with the axis in one place on the detector.
+bool has_mirrored_mean(const Scan& scan);
+
+/// Starts from an axis that is `rough_columns` from the geometry's. Returns nothing if no line mirrors the
+/// mean well. Without `with_tilt`, the geometry's tilt is kept.
+std::optional<MirrorLine> find_mirror_line(const Scan& scan, double rough_columns, bool with_tilt,
+                                           const Context& context);
+
+Index mirror_line_bytes(const SourceInfo& images);
+
+}  // namespace recon

@@ -30,25 +30,11 @@ Sinogram thinned(const Sinogram& all) {
 }
 
 /// Tries both directions, and any axis within `window` columns of `offset`.
-OppositeFit fit_with(Sinogram changes, double factor, double offset, Index window) {
-  for (double& angle : changes.angles) angle *= factor;
+OppositeFit fit_with(Sinogram sinogram, double factor, double offset, Index window) {
+  for (double& angle : sinogram.angles) angle *= factor;
   return std::ranges::max(
-      {best_opposites(changes, false, offset, window), best_opposites(changes, true, offset, window)}, {},
+      {best_opposites(sinogram, false, offset, window), best_opposites(sinogram, true, offset, window)}, {},
       &OppositeFit::correlation);
-}
-
-/// Each column varies as much as its mirror image does, whatever the angles are.
-double mirror_offset(const Sinogram& changes) {
-  std::vector<double> spread(changes.columns);
-  for (std::size_t n = 0; n < changes.values.size(); ++n)
-    spread[n % spread.size()] += std::abs(changes.values[n]);
-  double moment = 0;
-  double sum = 0;
-  for (Index column = 0; column < changes.columns; ++column) {
-    moment += spread[column] * (static_cast<double>(column) - changes.axis.front());
-    sum += spread[column];
-  }
-  return moment / sum;
 }
 
 }  // namespace
@@ -65,19 +51,24 @@ bool changes_smoothly(const Sinogram& changes) {
   return products > 0.6 * squares && squares > 1e-8 * static_cast<double>(changes.values.size());
 }
 
-std::optional<double> find_angle_factor(const Sinogram& changes, const Context& context) {
-  const Sinogram few = thinned(changes);
-  const OppositeFit stated = fit_with(few, 1, 0, few.columns / 2);
-  if (stated.views == 0 || stated.correlation > 0.95) return std::nullopt;
+std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset, const Context& context) {
+  constexpr Index kWindow = 2;
+  const Sinogram few = thinned(sinogram);
+  const OppositeFit stated = fit_with(few, 1, offset, kWindow);
+  const auto is_worse = [&](double factor) {
+    return 1 - fit_with(few, factor, offset, kWindow).correlation > 1.5 * (1 - stated.correlation);
+  };
+  if (stated.views == 0 || stated.correlation > 0.999 ||
+      (stated.correlation > 0.9 && is_worse(0.93) && is_worse(1.07)))
+    return std::nullopt;
 
-  const double centre = mirror_offset(few);
   const auto factor_at = [](Index n) {
     return std::pow(kFactorRatio, static_cast<double>(n - kFactorsEachWay));
   };
   std::vector<OppositeFit> fits(2 * kFactorsEachWay + 1);
   Threads(context.threads).for_each(std::ssize(fits), [&](Index n) {
     throw_if_stopped(context.stop);
-    fits[n] = fit_with(few, factor_at(n), centre, 2);
+    fits[n] = fit_with(few, factor_at(n), offset, kWindow);
     // A few pairs of views may agree by chance.
     if (8 * fits[n].views < std::ssize(few.angles)) fits[n].correlation = 0;
   });
@@ -86,11 +77,13 @@ std::optional<double> find_angle_factor(const Sinogram& changes, const Context& 
   OppositeFit best = *top;
   for (double step = (kFactorRatio - 1) / 2; step > 2e-4; step /= 2) {
     for (const double trial : {factor * (1 - step), factor * (1 + step)}) {
-      const OppositeFit fit = fit_with(few, trial, centre, few.columns / 8);
+      const OppositeFit fit = fit_with(few, trial, offset, 2 * kWindow);
       if (fit.correlation > best.correlation) std::tie(best, factor) = std::pair(fit, trial);
     }
   }
-  const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 5 * (1 - best.correlation);
+  if (getenv("DBG"))
+    fmt::print(stderr, "DBG stated {} best {} at {}\n", stated.correlation, best.correlation, factor);  // DBG
+  const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 4 * (1 - best.correlation);
   return clear && std::abs(factor - 1) > 0.01 ? std::optional(factor) : std::nullopt;
 }
 

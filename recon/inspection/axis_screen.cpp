@@ -31,7 +31,8 @@ struct BandMatch {
   RoughMatch rough;
   FineMatch fine;
   double turning_score = 0;
-  Sinogram changes;  // This is binned, and its axis is the rough match's.
+  Sinogram coarse;
+  double coarse_offset = 0;
 
   [[nodiscard]] const std::optional<Offset>& offset(Direction direction) const {
     return direction == Direction::reversed || !fine.given ? fine.other : fine.given;
@@ -41,15 +42,16 @@ struct BandMatch {
 BandMatch match_band(const Scan& scan, Band band, const Context& context) {
   const Sinogram sinogram = read_sinogram(scan, band, context);
   const Index factor = ceil_div(sinogram.columns, kRoughColumns);
-  const Sinogram coarse = factor > 1 ? sinogram.binned(factor) : sinogram;
-  BandMatch match{band.height_px, {}, {}, 0, changing_part(coarse)};
-  match.rough =
-      std::ranges::max({search_opposites(coarse, false, context), search_opposites(coarse, true, context)},
-                       {}, &RoughMatch::score);
-  for (const bool reversed : {false, true})
-    match.turning_score = std::max(
-        match.turning_score, best_opposites(match.changes, reversed, match.rough.offset, 1).correlation);
+  BandMatch match{band.height_px, {}, {}, 0, factor > 1 ? sinogram.binned(factor) : sinogram};
+  match.rough = std::ranges::max(
+      {search_opposites(match.coarse, false, context), search_opposites(match.coarse, true, context)}, {},
+      &RoughMatch::score);
+  match.coarse_offset = match.rough.offset;
   match.rough.offset *= static_cast<double>(factor);
+  const Sinogram changes = changing_part(match.coarse);
+  for (const bool reversed : {false, true})
+    match.turning_score =
+        std::max(match.turning_score, best_opposites(changes, reversed, match.coarse_offset, 1).correlation);
   if (match.rough.score > kLeastRoughScore)
     match.fine = match_both_ways(sinogram, match.rough.offset, static_cast<double>(factor) + 1.5, context);
   return match;
@@ -139,9 +141,10 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   }
 
   // Opposite rays are the same lines only near the plane of the source, so that band comes first.
-  const auto lively =
-      std::ranges::find_if(bands, [](const BandMatch& band) { return changes_smoothly(band.changes); });
-  if (lively != bands.end()) screen.angle_factor = find_angle_factor(lively->changes, context);
+  const auto lively = std::ranges::find_if(
+      bands, [](const BandMatch& band) { return changes_smoothly(changing_part(band.coarse)); });
+  if (lively != bands.end())
+    screen.angle_factor = find_angle_factor(lively->coarse, lively->coarse_offset, context);
   return screen;
 }
 

@@ -20,6 +20,9 @@ constexpr Index kSpoiltMargin = 5;
 /// Neighbouring pixels share their errors, so about this many count as one.
 constexpr double kPixelsPerSample = 25;
 constexpr double kMostMismatch = 0.15;
+/// A tilt must leave at most this share of the mismatch. A sample that moved seems to lean too, but that
+/// explains little.
+constexpr double kTiltedMismatch = 0.6;
 constexpr int kTiltSearchDeg = 8;
 
 ImageSize mean_block(ImageSize size) {
@@ -169,8 +172,13 @@ std::optional<MirrorLine> find_mirror_line(const Scan& scan, double rough_column
     if (std::abs(change.columns - last.columns) > 0.005 + columns.deviation / 4 ||
         std::abs(change.tilt_deg - last.tilt_deg) > 0.005 + tilt.deviation / 4)
       continue;
-    if (mirror.mismatch(change) > kMostMismatch) break;
-    return MirrorLine{{columns.value * width, std::hypot(columns.deviation, 0.01) * width}, tilt};
+    const double mismatch = mirror.mismatch(change);
+    if (mismatch > kMostMismatch) break;
+    const MirrorLine upright = mirror.improved({change.columns, 0}, false);
+    const bool leans = with_tilt && mismatch < kTiltedMismatch * mirror.mismatch({upright.columns.value, 0});
+    const Measured place = leans ? columns : upright.columns;
+    return MirrorLine{{place.value * width, std::hypot(place.deviation, 0.01) * width},
+                      leans ? tilt : Measured{}};
   }
   return std::nullopt;
 }

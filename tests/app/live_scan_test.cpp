@@ -41,6 +41,7 @@ class LiveViews : public ::testing::Test {
 };
 
 TEST_F(LiveViews, APreviewAndASweepGiveTheVoxelsAndTheWarningsOfARun) {
+  set("projections.inspect", false);
   const auto [report, voxels] = batch();
   const std::vector<float> wanted(voxels.get(), voxels.get() + report.grid.voxels());
   ASSERT_THAT(report.warnings, Contains(HasSubstr("view_0007.tif")));
@@ -59,6 +60,16 @@ TEST_F(LiveViews, APreviewAndASweepGiveTheVoxelsAndTheWarningsOfARun) {
   EXPECT_EQ(sweeping.warnings(), report.warnings);
 }
 
+TEST_F(LiveViews, APreviewIsInspectedAndMendedAsARunIs) {
+  set("projections.flat", {});
+  const auto [report, voxels] = batch();
+  ASSERT_EQ(report.findings.size(), 2);
+  const app::LiveScan opened = live();
+  EXPECT_EQ(opened.resolved().findings, report.findings);
+  EXPECT_EQ(opened.slice(kPlanes[0], 0, false, app::host_context()).values,
+            std::vector<float>(voxels.get(), voxels.get() + report.grid.voxels()));
+}
+
 TEST_F(LiveViews, OnlyASliceOutsideTheFieldOfViewIsAir) {
   set("volume.size", {30, 28, 900});
   EXPECT_THAT(live().slice(kPlanes[0], 0, false, app::host_context()).values, ::testing::Each(0));
@@ -66,6 +77,7 @@ TEST_F(LiveViews, OnlyASliceOutsideTheFieldOfViewIsAir) {
       error_of([&] { std::ignore = live().slice(kPlanes[0], 450, false, app::host_context({0, 1000, {}})); }),
       HasSubstr("memory limit"));
   set("geometry.axis_column_px", -20);
+  set("projections.inspect", false);
   EXPECT_FALSE(live().can_preview());
   EXPECT_THAT(live().problem(), HasSubstr("runs off the detector"));
 }

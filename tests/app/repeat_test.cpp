@@ -101,6 +101,7 @@ TEST_P(Repeat, ReadsTheFilesAgainForEachRun) {
     }
   } meddler;
   meddler.scan = folder / "scan";
+  job.settings.projections.inspect = false;
   job.device = GetParam();
   job.runs = 2;
   EXPECT_EQ(app::run_job(job, meddler, {}).mismatches.size(), 1);

@@ -96,7 +96,9 @@ TEST_P(Resume, RefusesWhatHasChanged) {
 
   const fs::path image = scan / "view_0003.tif";
   const auto time = fs::last_write_time(image);
-  folder.write(image, read_file(scan / "view_0004.tif"));
+  std::string changed = read_file(image);
+  changed[changed.size() / 2] ^= 1;
+  folder.write(image, changed);
   fs::last_write_time(image, time);
   EXPECT_THAT(error_of([&] { run(); }), HasSubstr("input files"));
   EXPECT_EQ(read_file(folder / "out.nrrd.journal"), journal);

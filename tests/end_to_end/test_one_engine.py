@@ -44,14 +44,16 @@ def simulate(folder, *options):
 
 @pytest.fixture(scope="module")
 def flawed(tmp_path_factory):
-    """This short scan has a blank frame and a dead pixel. Its file asks for the axis and for corrections."""
+    """This short scan has two blank frames, a dead pixel and one that fails once. Its file asks for the axis and for corrections."""
     folder = tmp_path_factory.mktemp("flawed") / "scan"
     axis = f"geometry.axis_column_px={AXIS_COLUMN}"
     simulate(folder, "--rows", 32, "--views", 80, "--arc", 240, *sets(axis))
-    shutil.copy(folder / "dark.tif", folder / "view_0040.tif")
+    for view in 40, 41:
+        shutil.copy(folder / "dark.tif", folder / f"view_00{view}.tif")
     for path in [folder / "flat.tif", *folder.glob("view_*.tif")]:
         image = tifffile.imread(path)
         image[15, 20] = 0
+        image[12, 9] *= path.name != "view_0011.tif"
         tifffile.imwrite(path, image)
     settings = ["geometry.axis_column_px=auto", *(f"corrections.{each}" for each in CORRECTIONS)]
     settings += [f"volume.size={SIZE}", "volume.voxel_mm=[0.35,0.35,0.01]", "volume.center_mm=[0,0,0]"]
@@ -81,15 +83,18 @@ def assert_same(found, wanted):
     assert np.array_equal(found.voxels.view("u4"), wanted.voxels.view("u4"))
     assert found.report["hash"] == wanted.report["hash"]
     assert found.report["warnings"] == wanted.report["warnings"]
+    assert found.report["inspection"] == wanted.report["inspection"]
     assert found.shown == wanted.shown
 
 
-def test_batch_measures_the_axis_and_warns_of_each_flaw(wanted):
+def test_batch_measures_the_axis_and_mends_or_warns_of_each_flaw(wanted):
     assert list(wanted.voxels.shape) == SIZE[::-1]
     assert wanted.report["calibration"]["axis_column_px"]["value"] == pytest.approx(AXIS_COLUMN, abs=0.2)
     assert wanted.report["corrections"].keys() == {each.partition("=")[0] for each in CORRECTIONS}
     assert wanted.shown == wanted.report["warnings"]
-    for flaw in "1 dead detector pixel", "other views: view_0040.tif", "had no signal", "no clear air", "paganin":
+    mended = {finding["mended"]: finding["before"] for finding in wanted.report["inspection"]}
+    assert mended == {"views without beam": "view_0040.tif, view_0041.tif", "stuck or dead pixels": "1"}
+    for flaw in "had no signal", "the angles have a gap", "paganin":
         assert any(flaw in warning for warning in wanted.shown), flaw
 
 

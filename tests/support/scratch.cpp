@@ -41,6 +41,12 @@ fs::path Scratch::small_scan() const {
   return path_ / "scan";
 }
 
+void take_at_its_word(const fs::path& scan) {
+  const std::string_view on = "inspect = true";
+  std::string text = read_file(scan / "scan.toml");
+  std::ofstream(scan / "scan.toml") << text.replace(text.find(on), on.size(), "inspect = false");
+}
+
 std::string read_file(const fs::path& path) {
   std::ifstream stream(path, std::ios::binary);
   return {std::istreambuf_iterator<char>(stream), {}};

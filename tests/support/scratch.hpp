@@ -33,6 +33,9 @@ class Scratch {
   fs::path path_;
 };
 
+/// Switches off the inspection of a simulated scan, so that a test may put one view in the place of another.
+void take_at_its_word(const fs::path& scan);
+
 std::string read_file(const fs::path& path);
 io::Json read_json(const fs::path& path);
 std::vector<float> read_volume(const fs::path& path);

@@ -185,6 +185,7 @@ void inspect_angles(Resolved& resolved, const Context& context) {
     turned.direction = reversed ? io::Turning::reversed : io::Turning::given;
     resolved.findings.push_back(
         {Finding::Kind::measured, "geometry.direction", "auto", reversed ? "reversed" : "given"});
+    resolved.geometry = {{}, screen.direction, turned.direction, "opposite rays", {}};
     set_geometry(resolved, io::with_geometry(resolved.open, turned));
   }
 }

@@ -128,11 +128,30 @@ void resolve_corrections(Resolved& resolved, const Context& context) {
   });
 }
 
+/// If the run itself would need more, the refusal names that amount.
+void require_measuring_memory(const Resolved& resolved, const Context& context) {
+  const Index bytes = measuring_bytes(resolved);
+  if (bytes > context.memory.bytes && !context.workers.empty()) {
+    const Resolved plain = resolve_as_given(resolved.open, context.muted());
+    Context roomier = context.muted();
+    for (Worker& worker : roomier.workers) {
+      for (MemoryLimit* limit : {&worker.host, &worker.gpu})
+        limit->bytes = std::max(limit->bytes, round_up(bytes, kMiB) / limit->shared_by);
+    }
+    try {
+      std::ignore = plain.method->estimate(plain.scan, plain.grid, roomier);
+    } catch (const Error&) {
+      std::ignore = plain.method->estimate(plain.scan, plain.grid, context.muted());
+    }
+  }
+  require_memory(bytes, context.memory, "for what is to be measured");
+}
+
 Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& context) {
   Resolved resolved(std::move(scan));
   // Measuring may take minutes, so these checks come first.
   make_method(resolved.open.settings.method)->require_shareable(context);
-  require_memory(measuring_bytes(resolved), context.memory, "for what is to be measured");
+  require_measuring_memory(resolved, context);
   resolve_readings(resolved, context);
   resolve_geometry(resolved, context);
   if (resolved.contradiction && !for_tuning) throw Contradiction(*resolved.contradiction);
@@ -189,7 +208,11 @@ void resolve_geometry(Resolved& resolved, const Context& context) {
     const bool direction_was_open = AxisRequest::of(resolved.open.settings.geometry).direction;
     inspect_angles(resolved, own);
     AxisRequest request = AxisRequest::of(resolved.open.settings.geometry);
+    const bool reversed =
+        direction_was_open && resolved.open.settings.geometry.direction == io::Turning::reversed;
     if (request.any()) measure_requested(resolved, request, own);
+    // The report holds the direction against the angles as they were given.
+    if (reversed && resolved.geometry) resolved.geometry->direction = Direction::reversed;
     request.direction = direction_was_open;
     inspect_axis(resolved, request, own);
   });

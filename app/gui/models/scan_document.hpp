@@ -75,6 +75,7 @@ class ScanDocument : public QObject {
   void inputs_changed();
   void analysed();
   void warnings_changed();
+  void finding_axis_changed();
 
  private:
   class Change;

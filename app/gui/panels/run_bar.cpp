@@ -26,7 +26,8 @@ RunBar::RunBar(Workspace& workspace)
   connect(runs, &Runs::iterated, this, &RunBar::show_state);
   connect(keep_, &QPushButton::clicked, runs, &Runs::end_early);
   connect(runs, &Runs::progressed, this, &RunBar::show_progress);
-  for (const auto signal : {&ScanDocument::analysed, &ScanDocument::replaced})
+  for (const auto signal :
+       {&ScanDocument::analysed, &ScanDocument::replaced, &ScanDocument::finding_axis_changed})
     connect(&workspace.document, signal, this, &RunBar::show_state);
   for (const Background* work : {&workspace.viewer.loading(), &workspace.viewer.exporting()}) {
     connect(work, &Background::busy_changed, this, &RunBar::show_state);
@@ -78,10 +79,10 @@ void RunBar::show_state() {
   for (QWidget* widget : std::initializer_list<QWidget*>{words_, bar_, cancel_})
     widget->setVisible(!activity.isEmpty());
   keep_->setVisible(workspace_->runs.can_end_early());
-  // A run may start while the settings are still being read; it reports any fault itself.
+  // A run may start while the settings are still being read, or the axis found; it reports any fault itself.
   const ScanDocument& document = workspace_->document;
   reconstruct_->setEnabled(!running && document.is_open() &&
-                           (!document.live() || document.can_reconstruct()));
+                           (!document.live() || document.can_reconstruct() || document.finding_axis()));
   devices_->setVisible(!running);
 }
 

@@ -46,7 +46,7 @@ TEST_F(InStep, NothingOfOneScanStaysInTheFieldsOfTheNext) {
   drop(folder / "bare");
   EXPECT_EQ(words("Summary").find("voxels"), std::string::npos);
   wait_for_rest();
-  EXPECT_EQ(find<QComboBox>("Sample turns").currentText(), "clockwise");
+  EXPECT_EQ(find<QComboBox>("Sample turns").currentText(), "as measured");
   EXPECT_EQ(find<QAbstractSpinBox>("projections.image_size_px").text(), "");
   fill_in_geometry();
   press("Ctrl+2");
@@ -66,7 +66,7 @@ TEST_F(InStep, ImagesThatComeLaterAreCountedAndPreviewed) {
   wait_for("the whole scan's preview", [&] { return view("Preview").picture()->values == whole; });
   EXPECT_FALSE(window->isWindowModified());
 
-  fs::copy_file(scan / "view_0009.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
+  fs::copy_file(scan / "dark.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
   wait_for("the changed image", [&] { return view("Preview").picture()->values != whole; });
 }
 

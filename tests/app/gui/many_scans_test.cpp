@@ -246,7 +246,7 @@ TEST_F(ManyScans, TheQueueKeepsTheVolumeOfTheSampleThatWasInTheFolderBefore) {
   run_queue();
   EXPECT_THAT(statuses(), ElementsAre("skipped"));
 
-  fs::copy_file(scan / "view_0009.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
+  fs::copy_file(scan / "dark.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
   workspace().queue.add(scan);
   run_queue();
   EXPECT_THAT(statuses(), ElementsAre("done"));

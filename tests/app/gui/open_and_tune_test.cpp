@@ -149,7 +149,31 @@ TEST_F(App, ABoxChoosesTheRegionAndUndoBringsItBack) {
   EXPECT_EQ(view("Preview").frame().size, whole.size);
 }
 
+TEST_F(App, ListsWhatTheInspectionFoundWithoutAWarning) {
+  fs::copy_file(scan / "dark.tif", scan / "view_0001.tif", fs::copy_options::overwrite_existing);
+  open_scan();
+  type("projections.flat", "");
+  wait_for("the finding", [&] { return words("Inspection").find("White level") != std::string::npos; });
+  reconstruct();
+  EXPECT_THAT(words("Inspection"), HasSubstr("Mended views without beam: view_0001.tif → left out."));
+  EXPECT_THAT(words("Notes"), Not(HasSubstr("air")));
+}
+
+TEST_F(App, OneClickSetsWhatTheProjectionsShow) {
+  open_scan();
+  type("geometry.axis_column_px", "24");
+  wait_for_preview();
+  EXPECT_THAT(words("Contradiction"), HasSubstr("“Axis column” is 24, but the projections show 19.5"));
+  EXPECT_FALSE(find("Reconstruct").isEnabled());
+  click("Remedy");
+  wait_for_preview();
+  EXPECT_NEAR(workspace().document.settings()["geometry"]["axis_column_px"], 19.5, 0.1);
+  EXPECT_EQ(words("Contradiction"), "");
+  EXPECT_TRUE(find("Reconstruct").isEnabled());
+}
+
 TEST_F(App, ShowsTheScansWarningsAndThenTheRuns) {
+  take_at_its_word(scan);
   fs::copy_file(scan / "dark.tif", scan / "view_0001.tif", fs::copy_options::overwrite_existing);
   open_scan();
   type("projections.flat", "");

@@ -34,6 +34,7 @@ class AppRuns : public App {
 };
 
 TEST_F(AppRuns, AnAlarmStaysInTheList) {
+  take_at_its_word(scan);
   open_scan();
   reconstruct();
   fs::copy_file(scan / "view_0001.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
@@ -66,6 +67,8 @@ TEST_F(AppRuns, EachIsComparedWithTheOneBefore) {
   click("Check");
   wait_for_rest();
   EXPECT_EQ(words("Verdict"), "Identical");
+  EXPECT_THAT(words("Verdict details"), HasSubstr("not that their settings are right"));
+  EXPECT_EQ(find("Verdict").property("tone"), "");
   EXPECT_THAT(entry(0), AllOf(HasSubstr("Run 2 · cpu"), HasSubstr("2 repeats agree")));
 
   choose("reconstruction.filter", "shepp");
@@ -88,6 +91,7 @@ TEST_F(AppRuns, EachIsComparedWithTheOneBefore) {
 }
 
 TEST_F(AppRuns, ADifferenceWithTheSameSettingsIsAnAlarmThatCanBeTraced) {
+  take_at_its_word(scan);
   open_scan();
   reconstruct();
   fs::copy_file(scan / "view_0009.tif", scan / "view_0000.tif", fs::copy_options::overwrite_existing);
@@ -235,8 +239,7 @@ TEST_F(AppRuns, AVolumeThatCannotBeMadeAgainGoesOnlyIfTheUserSaysSo) {
   const fs::path intact = run_on_a_copy("intact");
   open_scan();
   fs::rename(folder / "moved", folder / "archive");
-  fs::copy_file(scan / "view_0001.tif", folder / "reused/view_0000.tif",
-                fs::copy_options::overwrite_existing);
+  fs::copy_file(scan / "dark.tif", folder / "reused/view_0000.tif", fs::copy_options::overwrite_existing);
 
   // There is room for two of the four, so the oldest is asked about once the intact one has gone.
   gui::preferences::kWorkCapGib.set(2.5 * static_cast<double>(fs::file_size(moved)) / (1 << 30));

@@ -58,9 +58,11 @@ def test_it_can_be_quiet_or_print_json_or_a_bar(batch):
     quiet = recon(*batch, "--quiet")
     assert quiet.stdout + quiet.stderr == ""
 
-    done = recon(*batch, "--force", "--progress", "json", *sets("projections.flat=[]"))
+    done = recon(
+        *batch, "--force", "--progress", "json", *sets("projections.view_stride=2", "projections.skip_views=[2, 4]")
+    )
     events = [json.loads(line)["event"] for line in done.stderr.splitlines()]
-    assert [event for event, _ in itertools.groupby(events)] == ["start", "warning", "progress", "done"]
+    assert [event for event, _ in itertools.groupby(events)] == ["measure", "warning", "start", "progress", "done"]
 
     # Reading the stream as text would turn the carriage return into a line feed.
     bar = run(PROGRAM, *batch, "--force", "--progress", "bar", errors=None)

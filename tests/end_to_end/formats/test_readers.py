@@ -96,15 +96,22 @@ def test_a_nikon_axis_may_lean_along_the_beam(folder, tmp_path):
     assert_holds_phantom(reconstruct(folder, tmp_path)[0], scan)
 
 
+def test_a_remark_is_a_note_and_no_warning(folder):
+    tiff.nikon_with_ang(folder)
+    found = info(folder)
+    assert any("though AngularStep" in note for note in found["notes"])
+    assert not any("AngularStep" in warning for warning in found["warnings"])
+
+
 def test_nikons_beam_hardening_terms_are_applied(folder, tmp_path):
     scan = tiff.nikon(folder, CoefX4=0, CoefX3=0, CoefX2=0.25, CoefX1=0.75, CoefX0=0, Scale=1.32)
     hardened = 2 * np.sqrt(0.75**2 + scan.line_integrals() / 1.32) - 1.5
     tiff.save_series(folder, "part_%04d.tif", np.rint(WHITE * np.exp(-hardened)).astype("u2")[:, :, ::-1], 1)
     volume, report = reconstruct(folder, tmp_path)
     assert_holds_phantom(volume, scan)
-    assert any("[0, 0.99, 0.33]" in warning for warning in report["warnings"])
+    assert any("[0, 0.99, 0.33]" in note for note in report["scan"]["notes"])
     plain = info(folder, "--set", "corrections.beam_hardening=[0, 1]")
-    assert not any("hardening" in warning for warning in plain["warnings"])
+    assert not any("hardening" in note for note in plain["notes"])
 
 
 def test_varians_panel_may_be_offset_and_sag(folder, tmp_path):
@@ -201,7 +208,6 @@ def add_dicom_tag(folder, **tags):
         (tiff.flexray, lambda f: (f / "scan_000120.tif").unlink(), "120 images are taken for all"),
         (tiff.walnut, lambda f: (f / "scan_000120.tif").unlink(), "wrongly paired"),
         (tiff.nikon_with_ang, lambda f: (f / "part.ang").write_text("Proj Angle\n"), "even steps"),
-        (tiff.nikon_with_ang, lambda f: None, "though AngularStep"),
         (tiff.rx_solutions, lambda f: edit(f / "unireconstruction.xml", b'X="0.2"', b'X="0.18"'), "cropped"),
         (
             binary.varian,

@@ -1,12 +1,14 @@
 """Some files can be read in more than one way. Each way is simulated, and the projections must show which it is."""
 
+import json
+
 import binary_scanners as binary
 import numpy as np
 import pytest
 import tiff_scanners as tiff
 import tifffile
 from phantom import WHITE, Scan, assert_holds_phantom
-from program import info, recon
+from program import info, recon, refusal
 from volumes import reconstruct
 
 SCAN = Scan(views=60, step=6)
@@ -28,6 +30,10 @@ def save_bare(folder, images, flat=None, dark=None, **tags):
     with open(folder / "scan.toml", "a") as file:
         file.write("[projections]\n" + keys)
     return folder
+
+
+def reading_of(key, report):
+    return next(finding["after"] for finding in report["inspection"] if finding.get("measured") == key)
 
 
 def noisy(counts):
@@ -72,7 +78,7 @@ def test_min_is_white_on_negatives_and_on_raw_counts(tmp_path, make):
     for use, stored in (("applied", [~stack for stack in stacks]), ("ignored", stacks)):
         report = reconstruct(save_bare(tmp_path / use, *stored, photometric="miniswhite"), tmp_path)[1]
         assert report["scan"]["projections"]["min_is_white"] == use
-        assert any(f'min_is_white is "{use}"' in warning for warning in report["warnings"])
+        assert reading_of("projections.min_is_white", report).startswith(use)
         assert report["hash"] == clean["hash"]
 
 
@@ -95,11 +101,10 @@ def test_the_choice_may_be_given_is_repeated_and_serves_calibration(tmp_path):
     folder = save_bare(tmp_path / "scan", ~SCAN.counts(), photometric="miniswhite")
     assert info(folder)["projections"]["min_is_white"] == "auto"
     chosen = reconstruct(folder, tmp_path, "--repeat", 2)[1]["hash"]
-    for use in ("applied", "ignored"):
-        report = reconstruct(folder, tmp_path, "--set", f"projections.min_is_white={use}")[1]
-        assert (report["hash"] == chosen) == (use == "applied")
-    done = recon("calibrate", folder, "--json")
-    assert 'min_is_white is \\"applied\\"' in done.stdout
+    assert reconstruct(folder, tmp_path, "--set", "projections.min_is_white=applied")[1]["hash"] == chosen
+    assert "inverted" in refusal(folder, tmp_path, "--force", "--set", "projections.min_is_white=ignored")
+    calibration = json.loads(recon("calibrate", folder, "--json").stdout)
+    assert reading_of("projections.min_is_white", calibration).startswith("applied")
 
 
 STEADY = np.full(120, 2.0)
@@ -116,7 +121,7 @@ def test_zeiss_counts_may_be_scaled_to_one_exposure_or_not(tmp_path, times, stre
     scan = binary.zeiss(tmp_path, lambda images: images * factors, streams)
     volume, report = reconstruct(tmp_path, tmp_path)
     assert_holds_phantom(volume, scan)
-    assert any(f'exposure_use is "{use}"' in warning for warning in report["warnings"])
+    assert reading_of("projections.exposure_use", report).startswith(use)
 
 
 def test_a_sample_that_fills_the_detector_is_not_taken_for_a_short_exposure(tmp_path):
@@ -139,7 +144,7 @@ def test_bruker_shifts_may_count_rows_either_way_and_unbinned(tmp_path, scan, pa
     volume, report = reconstruct(tmp_path, tmp_path)
     assert_holds_phantom(volume, scan)
     assert report["scan"]["geometry"]["shift_scale"] == [-1 / table_scale[0], 1 / table_scale[1]]
-    assert any("geometry.shift_scale is" in warning for warning in report["warnings"])
+    assert "fits clearly better" in reading_of("geometry.shift_scale", report)
 
 
 def test_shifts_too_small_to_tell_stay_as_listed(tmp_path):

@@ -109,7 +109,12 @@ def test_ranks_on_two_nodes(scan, tmp_path):
 def test_rank_0_alone_shows_progress(scan, tmp_path):
     done = run(*MPIRUN, "-n", 3, *batch(scan, tmp_path, *TALL, "--mpi", "--progress", "json"))
     events = [json.loads(line) for line in done.stderr.splitlines() if line.startswith("{")]
-    assert [event["event"] for event in events if event["event"] != "progress"] == ["start", "done"]
+    assert [event["event"] for event in events if event["event"] != "progress"] == [
+        "measure",
+        "measure",
+        "start",
+        "done",
+    ]
     fractions = [event["fraction"] for event in events if event["event"] == "progress"]
     assert fractions == sorted(fractions) and fractions[-1] == 1
 

@@ -158,7 +158,7 @@ def test_errors_and_warnings_are_the_engines(scan, arrays, tmp_path):
         with pytest.raises(error, match=message):
             action()
     with pytest.warns(recon.ReconWarning, match="white") as caught:
-        recon.reconstruct(recon.Scan.from_arrays(views, geometry), **ON)
+        recon.reconstruct(recon.Scan.from_arrays(views, geometry | {"projections.inspect": False}), **ON)
     assert caught[0].filename == __file__
 
 

@@ -82,7 +82,8 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
     }
   }
   if (getenv("DBG"))
-    fmt::print(stderr, "DBG stated {} best {} at {}\n", stated.correlation, best.correlation, factor);  // DBG
+    fmt::print(stderr, "DBG stated {} best {} at {} views {}\n", stated.correlation, best.correlation, factor,
+               best.views);  // DBG
   const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 4 * (1 - best.correlation);
   return clear && std::abs(factor - 1) > 0.01 ? std::optional(factor) : std::nullopt;
 }

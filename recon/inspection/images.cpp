@@ -51,7 +51,9 @@ std::vector<float> levels_to_even_out(const AirLevels& followed, const AirInSigh
     for (float& level : levels) level /= air.is_open_beam ? 1 : std::min(most, 1.0F);
     return levels;
   }
-  const bool certain = usual > 1 ? 2 * std::ssize(air.plateaus) > air.views : air.is_open_beam;
+  // A wide plate is a plateau too, but one that changes as it turns.
+  const bool steady = !levels.empty() || quantile(air.plateaus, 0.9) < 1.03F * quantile(air.plateaus, 0.1);
+  const bool certain = usual > 1 ? 2 * std::ssize(air.plateaus) > air.views : air.is_open_beam && steady;
   const bool offset = std::abs(std::log(usual)) > kPlainAir + 3 * (air.unevenness + followed.noise);
   return certain && offset ? std::vector(views, usual) : std::vector<float>{};
 }

@@ -237,7 +237,7 @@ void ScanDocument::reread() {
 }
 
 void ScanDocument::set_finding_axis(bool finding) {
-  if (std::exchange(finding_axis_, finding) != finding) Q_EMIT finding_axis_changed();
+  finding_axis_ = finding;
   // The check is deferred, since a search that has ended may yet fill in its result, or begin again.
   QMetaObject::invokeMethod(this, &ScanDocument::act_if_settled, Qt::QueuedConnection);
 }

@@ -75,7 +75,6 @@ class ScanDocument : public QObject {
   void inputs_changed();
   void analysed();
   void warnings_changed();
-  void finding_axis_changed();
 
  private:
   class Change;

@@ -26,8 +26,7 @@ RunBar::RunBar(Workspace& workspace)
   connect(runs, &Runs::iterated, this, &RunBar::show_state);
   connect(keep_, &QPushButton::clicked, runs, &Runs::end_early);
   connect(runs, &Runs::progressed, this, &RunBar::show_progress);
-  for (const auto signal :
-       {&ScanDocument::analysed, &ScanDocument::replaced, &ScanDocument::finding_axis_changed})
+  for (const auto signal : {&ScanDocument::analysed, &ScanDocument::replaced})
     connect(&workspace.document, signal, this, &RunBar::show_state);
   for (const Background* work : {&workspace.viewer.loading(), &workspace.viewer.exporting()}) {
     connect(work, &Background::busy_changed, this, &RunBar::show_state);
@@ -79,10 +78,10 @@ void RunBar::show_state() {
   for (QWidget* widget : std::initializer_list<QWidget*>{words_, bar_, cancel_})
     widget->setVisible(!activity.isEmpty());
   keep_->setVisible(workspace_->runs.can_end_early());
-  // A run may start while the settings are still being read, or the axis found; it reports any fault itself.
+  // A run may be asked for while the settings are being read, or are contradicted. It reports any fault
+  // itself.
   const ScanDocument& document = workspace_->document;
-  reconstruct_->setEnabled(!running && document.is_open() &&
-                           (!document.live() || document.can_reconstruct() || document.finding_axis()));
+  reconstruct_->setEnabled(!running && document.is_open() && (!document.live() || document.can_tune()));
   devices_->setVisible(!running);
 }
 

@@ -164,12 +164,15 @@ TEST_F(App, OneClickSetsWhatTheProjectionsShow) {
   type("geometry.axis_column_px", "24");
   wait_for_preview();
   EXPECT_THAT(words("Contradiction"), HasSubstr("“Axis column” is 24, but the projections show 19.5"));
-  EXPECT_FALSE(find("Reconstruct").isEnabled());
+  reconstruct();
+  EXPECT_THAT(words("Error"), HasSubstr("the projections show 19.5"));
+  EXPECT_TRUE(workspace().runs.records().empty());
   click("Remedy");
   wait_for_preview();
   EXPECT_NEAR(workspace().document.settings()["geometry"]["axis_column_px"], 19.5, 0.1);
   EXPECT_EQ(words("Contradiction"), "");
-  EXPECT_TRUE(find("Reconstruct").isEnabled());
+  reconstruct();
+  EXPECT_EQ(workspace().runs.records().size(), 1);
 }
 
 TEST_F(App, ShowsTheScansWarningsAndThenTheRuns) {

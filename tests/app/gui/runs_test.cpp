@@ -194,6 +194,7 @@ TEST_F(AppRuns, CancelWorksWithinASecondAndKeepsTheLastVolume) {
 }
 
 TEST_F(AppRuns, AFailureOrACrashIsAMessageThatTheSettingsAndTheVolumeSurvive) {
+  take_at_its_word(scan);
   wrap_program(fmt::format(R"([ -e '{}' ] && [ "$1" = --batch ] && kill -SEGV $$; exec "$recon" "$@")",
                            (folder / "crash").string()));
   open_scan();

@@ -238,6 +238,12 @@ def wrong_step(t):
 
 
 @flawed
+def half_turn_called_a_full_one(t):
+    t.angles, t.keys["geometry.angle_step_deg"] = t.angles * t.rng.uniform(0.5, 0.6), 3
+    return t.counts(), refused("step", "geometry.angle_step_deg=1.")
+
+
+@flawed
 def unfinished_folder(t):
     views = int(t.rng.integers(75, 105))
     t.keys["geometry.angle_step_deg"] = 360 / views

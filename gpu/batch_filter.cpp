@@ -46,7 +46,8 @@ BatchFilter::BatchFilter(const BackprojectorJob& work, const Stream& stream)
   spectrum_.upload(spec_->spectrum, stream);
   tallies_.fill(0, stream);
   rows_.fill(0, stream);
-  convolve(whole_chunk({0, 1}));  // This makes cuFFT load its kernels during start-up.
+  // This makes cuFFT load its kernels during start-up. All rows count as those of the first view.
+  convolve(whole_chunk({0, plan_rows(*spec_)}), {0, 1});
   stream.synchronize();
 }
 
@@ -68,7 +69,7 @@ void BatchFilter::run(const Slab& slab, Range views, const DeviceBatch& batch,
   for (RowChunk& chunk = job.chunk; chunk.first < rows; chunk.first += chunk.capacity) {
     chunk.count = std::min(chunk.capacity, rows - chunk.first);
     launch_prepare(launcher_, job);
-    convolve(chunk);
+    convolve(chunk, views);
     launch_store(launcher_, chunk, store);
   }
 }
@@ -89,10 +90,13 @@ void BatchFilter::correct(const Slab& slab, Range views, const DeviceBatch& batc
   launch_correct(launcher_, job, views.size());
 }
 
-void BatchFilter::convolve(const RowChunk& chunk) const {
+void BatchFilter::convolve(const RowChunk& chunk, Range views) const {
+  RampJob ramp{chunk, spectrum_.get(), {}};
+  for (Index n = 0; n < views.size(); ++n)
+    ramp.voxel_shadows[n] = spec_->upright.views()[views.begin + n].voxel_shadow;
   auto* transformed = reinterpret_cast<cufftComplex*>(chunk.buffer);
   RECON_CHECK(kFiltering, cufftExecR2C(forward_.get(), chunk.buffer, transformed));
-  launch_apply_ramp(launcher_, chunk, spectrum_.get());
+  launch_apply_ramp(launcher_, ramp);
   RECON_CHECK(kFiltering, cufftExecC2R(inverse_.get(), transformed, chunk.buffer));
 }
 

@@ -26,7 +26,7 @@ class BatchFilter {
 
  private:
   void correct(const Slab& slab, Range views, const DeviceBatch& batch) const;
-  void convolve(const RowChunk& chunk) const;
+  void convolve(const RowChunk& chunk, Range views) const;
   [[nodiscard]] RowChunk whole_chunk(Range band) const;
 
   const FbpSpec* spec_;

@@ -71,7 +71,7 @@ __global__ void __launch_bounds__(kThreads) prepare(const __grid_constant__ Prep
   const MeasuredColumns measured = measured_columns(view, v, chunk.columns);
   float peak = 0;
   for (int u = measured.first + thread; u <= measured.last; u += kThreads) {
-    const float value = resample(view, image, u, v);
+    const float value = view.strips > 0 ? average_rows(view, image, u, v) : resample(view, image, u, v);
     row.values[u] = value;
     peak = fmaxf(peak, value);
   }
@@ -86,16 +86,13 @@ __global__ void __launch_bounds__(kThreads) prepare(const __grid_constant__ Prep
   }
 }
 
-struct RampJob {
-  RowChunk chunk;
-  const float* spectrum;
-};
-
-__global__ void __launch_bounds__(kThreads) apply_ramp(const RampJob job) {
-  auto* values = reinterpret_cast<float2*>(OwnRow(job.chunk).values);
+__global__ void __launch_bounds__(kThreads) apply_ramp(const __grid_constant__ RampJob job) {
+  const OwnRow row(job.chunk);
+  auto* values = reinterpret_cast<float2*>(row.values);
   for (int n = static_cast<int>(threadIdx.x); n <= job.chunk.length / 2; n += kThreads) {
+    const float gain = job.spectrum[n] * shadow_gain(job.voxel_shadows[row.view], n, job.chunk.length);
     const float2 value = values[n];
-    values[n] = {value.x * job.spectrum[n], value.y * job.spectrum[n]};
+    values[n] = {value.x * gain, value.y * gain};
   }
 }
 
@@ -127,8 +124,8 @@ void launch_prepare(const Launcher& launcher, const PrepareJob& job) {
   launcher.run("weighting", prepare, {job.chunk.capacity, 1, 1}, kThreads, job);
 }
 
-void launch_apply_ramp(const Launcher& launcher, const RowChunk& chunk, const float* spectrum) {
-  launcher.run(kFiltering, apply_ramp, {chunk.count, 1, 1}, kThreads, RampJob{chunk, spectrum});
+void launch_apply_ramp(const Launcher& launcher, const RampJob& job) {
+  launcher.run(kFiltering, apply_ramp, {job.chunk.count, 1, 1}, kThreads, job);
 }
 
 void launch_store(const Launcher& launcher, const RowChunk& chunk, const FilteredViews& store) {

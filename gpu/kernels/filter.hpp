@@ -44,11 +44,17 @@ struct PrepareJob {
   std::array<UprightView, kMostViewsAtOnce> views;
 };
 
+/// This job multiplies the transformed rows by the filter's spectrum, and by the gain of each view's shadow.
+struct RampJob {
+  RowChunk chunk;
+  const float* spectrum;
+  std::array<std::array<float, 2>, kMostViewsAtOnce> voxel_shadows;
+};
+
 void preload_filter_kernels();
 void launch_correct(const Launcher& launcher, const CorrectJob& job, Index views);
 void launch_prepare(const Launcher& launcher, const PrepareJob& job);
-/// Multiplies the transformed rows by `spectrum`.
-void launch_apply_ramp(const Launcher& launcher, const RowChunk& chunk, const float* spectrum);
+void launch_apply_ramp(const Launcher& launcher, const RampJob& job);
 /// Copies the filtered rows to their places in `store`, which starts at the batch's first view.
 void launch_store(const Launcher& launcher, const RowChunk& chunk, const FilteredViews& store);
 

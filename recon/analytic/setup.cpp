@@ -17,7 +17,7 @@ namespace {
 
 }  // namespace
 
-FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options) {
+FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options, Index margin) {
   Warnings warnings;
   check_trajectory(geometry, orbit, warnings);
   if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
@@ -30,8 +30,10 @@ FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
   if (!mask.keeps_any_voxel())
     refuse_volume("the volume lies wholly outside the field of view", field, orbit);
 
-  UprightDetector upright(geometry, orbit, grid, weights->open_edge().has_value());
-  std::vector<float> spectrum = ramp_spectrum(options.filter, fft_length_for(upright.size().columns));
+  const VoxelSpan span = voxel_span(geometry, orbit, grid);
+  UprightDetector upright(geometry, orbit, grid, weights->open_edge().has_value(), margin, span);
+  std::vector<float> spectrum =
+      ramp_spectrum(options.filter, fft_length_for(upright.size().columns), span.averages_columns());
   const auto ray_weight = [weights](Index view, double fan_angle) {
     return weights->weight(view, fan_angle);
   };

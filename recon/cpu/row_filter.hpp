@@ -28,6 +28,8 @@ class RowFilter {
   void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
             float* row) const;
 
+  /// Returns the filter's spectrum with the mean over the view's voxel shadow in it.
+  const std::vector<float>& gains_for(const UprightView& view);
   void save(Index view, Range rows, const FilteredStore& store) const;
 
   struct Fft;
@@ -35,6 +37,8 @@ class RowFilter {
   const FbpSpec* spec_;
   std::unique_ptr<Fft> fft_;
   std::vector<float> rows_;
+  std::array<float, 2> shadow_{};  // The gains are for this shadow.
+  std::vector<float> gains_;
 };
 
 }  // namespace recon::cpu

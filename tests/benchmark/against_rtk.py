@@ -52,10 +52,12 @@ def with_rtk(folder: Path) -> np.ndarray:
 def with_recon(recon: str, folder: Path) -> np.ndarray:
     """In the order of RTK's voxels, as the header places them. It is 0 outside the field of view."""
     output = folder.parent / f"{folder.name}.mha"
-    grid = [f"--set=volume.{key}" for key in (f"size={[SIZE] * 3}", f"voxel_mm={VOXEL_MM}", "center_mm=[0, 0, 0]")]
+    # RTK samples points, where recon would average voxels this large. Every second of half the size lies on RTK's.
+    keys = (f"size={[2 * SIZE - 1] * 3}", f"voxel_mm={VOXEL_MM / 2}", "center_mm=[0, 0, 0]")
+    grid = [f"--set=volume.{key}" for key in keys]
     subprocess.run([recon, "--batch", folder, "-o", output, *grid], check=True, capture_output=True)
     image = itk.imread(output)
-    values = itk.array_from_image(image)
+    values = itk.array_from_image(image)[::2, ::2, ::2]
     places = np.moveaxis(np.indices(values.shape)[::-1], 0, -1) @ itk.array_from_matrix(image.GetDirection()).T
     indices = places + np.array(image.GetOrigin()) / VOXEL_MM + (SIZE - 1) / 2
     assert np.abs(indices - np.rint(indices)).max() < 1e-2

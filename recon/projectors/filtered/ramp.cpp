@@ -8,11 +8,13 @@
 namespace recon {
 namespace {
 
-/// `x` runs from 0 to pi at the Nyquist frequency.
+/// Returns the gain of a mean over one pixel. Here and below, `x` runs from 0 to pi at the Nyquist frequency.
+double pixel_gain(double x) { return x > 0 ? std::sin(x / 2) / (x / 2) : 1; }
+
 double window(Filter filter, double x) {
   switch (filter) {
     case Filter::shepp_logan:
-      return x > 0 ? std::sin(x / 2) / (x / 2) : 1;
+      return pixel_gain(x);
     case Filter::cosine:
       return std::cos(x / 2);
     case Filter::hamming:
@@ -37,7 +39,7 @@ Index fft_length_for(Index columns) {
   }
 }
 
-std::vector<float> ramp_spectrum(Filter filter, Index length) {
+std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_columns) {
   // Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space and
   // transformed.
   std::vector<double> kernel(length);
@@ -51,7 +53,8 @@ std::vector<float> ramp_spectrum(Filter filter, Index length) {
   std::vector<float> spectrum(length / 2 + 1);
   const auto count = static_cast<double>(length);
   for (std::size_t n = 0; n < spectrum.size(); ++n) {
-    const double gain = transformed[n].real() * window(filter, 2 * kPi * static_cast<double>(n) / count);
+    const double x = 2 * kPi * static_cast<double>(n) / count;
+    const double gain = transformed[n].real() * window(filter, x) / (averages_columns ? pixel_gain(x) : 1);
     spectrum[n] = static_cast<float>(gain / count);
   }
   return spectrum;

@@ -14,7 +14,8 @@ enum class Filter : std::uint8_t { ram_lak, shepp_logan, cosine, hamming, hann }
 Index fft_length_for(Index columns);
 
 /// Returns the filter's gain at frequencies 0 to length / 2, for samples one unit apart. It includes the 1 /
-/// length that an unscaled pair of transforms needs.
-std::vector<float> ramp_spectrum(Filter filter, Index length);
+/// length that an unscaled pair of transforms needs. If the columns are to be averaged over a voxel, it
+/// takes out the mean over one pixel, which is part of that already.
+std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_columns);
 
 }  // namespace recon

@@ -1,11 +1,12 @@
 #pragma once
 
 // These formulas make a row of line integrals ready for the ramp filter. They resample it onto the upright
-// detector, extend it past the edges, and weight it.
+// detector, extend it past the edges, and weight it. They also average it over a large voxel's shadow.
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "recon/core/host_device.hpp"
 #include "recon/core/index.hpp"
@@ -26,7 +27,13 @@ struct UprightView {
   float source_v;
   float inverse_focal_u;  ///< This is the tangent of the angle that a pixel subtends there.
   float inverse_focal_v;
-  bool aligned;  ///< The two detectors' pixels coincide, and are simply copied.
+  bool aligned;  ///< The two detectors' pixels coincide, and need no interpolation.
+  /// If above 0, a row is the mean over so many strips, which lie on top of one another. They are so short
+  /// that each may follow a real column.
+  int strips;
+  float strip_height;  ///< It is counted in upright rows.
+  /// A voxel's edges along x and y cover so many columns. Both are 0 if the columns are not averaged.
+  std::array<float, 2> voxel_shadow;
 };
 
 /// These are some rows of one view's line integrals.
@@ -36,10 +43,12 @@ struct CorrectedRows {
   int first_row;
   int detector_rows;
 
-  /// Repeats the edge pixels beyond the detector.
+  /// This and at() repeat the edge pixels beyond the detector.
+  [[nodiscard]] RECON_HOST_DEVICE const float* line(int row) const {
+    return values + Index{std::clamp(row, 0, detector_rows - 1) - first_row} * columns;
+  }
   [[nodiscard]] RECON_HOST_DEVICE float at(int column, int row) const {
-    const Index line = std::clamp(row, 0, detector_rows - 1) - first_row;
-    return values[line * columns + std::clamp(column, 0, columns - 1)];
+    return line(row)[std::clamp(column, 0, columns - 1)];
   }
 };
 
@@ -65,6 +74,87 @@ RECON_HOST_DEVICE inline std::array<float, kResampleTaps> spline_weights(float t
   return {far(t), -6 * far(t), near(t), near(1 - t), -6 * far(1 - t), far(1 - t)};
 }
 
+/// A strip is a stretch of a real column. It weights each row by the share that lies in that row.
+struct Strip {
+  float top;
+  float bottom;
+  float inverse_height;
+
+  /// A strip is at least one row high, and then interpolates linearly.
+  RECON_HOST_DEVICE Strip(float middle, float height)
+      : top(middle - std::max(std::fabs(height), 1.0F) / 2),
+        bottom(middle + std::max(std::fabs(height), 1.0F) / 2),
+        inverse_height(1 / (bottom - top)) {}
+
+  [[nodiscard]] RECON_HOST_DEVICE int first() const { return static_cast<int>(std::floor(top + 0.5F)); }
+  [[nodiscard]] RECON_HOST_DEVICE int last() const { return static_cast<int>(std::ceil(bottom - 0.5F)); }
+  [[nodiscard]] RECON_HOST_DEVICE float weight(int row) const {
+    const auto middle = static_cast<float>(row);
+    return (std::min(bottom, middle + 0.5F) - std::max(top, middle - 0.5F)) * inverse_height;
+  }
+};
+
+/// An aligned view has one strip, which is the same in all columns.
+RECON_HOST_DEVICE inline Strip aligned_strip(const UprightView& view, int v) {
+  const auto& m = view.to_pixel;
+  return {m[4] * static_cast<float>(v) + m[5], m[4] * view.strip_height};
+}
+
+/// Returns the mean over the strip that has its middle at (x, y) on the upright detector.
+RECON_HOST_DEVICE inline float strip_mean(const UprightView& view, const CorrectedRows& image, float x,
+                                          float y) {
+  const auto& m = view.to_pixel;
+  const float inverse_w = 1 / (m[6] * x + m[7] * y + m[8]);
+  const float column = (m[0] * x + m[1] * y + m[2]) * inverse_w;
+  const float row = (m[3] * x + m[4] * y + m[5]) * inverse_w;
+  const Strip strip(row, (m[4] - row * m[7]) * inverse_w * view.strip_height);
+  const auto across = spline_weights(column - std::floor(column));
+  const int left = static_cast<int>(std::floor(column)) - (kResampleRows - 1);
+  const int first = strip.first();
+  const int last = strip.last();
+
+  std::array<float, kResampleTaps> blend{};
+  if (left >= 0 && first >= 0 && left + kResampleTaps <= image.columns && first < last &&
+      last < image.detector_rows) {
+    // The rows between the two ends all have the same weight.
+    const float* top = image.line(first) + left;
+    const float* bottom = image.line(last) + left;
+    for (const float* line = top + image.columns; line < bottom; line += image.columns) {
+      for (int c = 0; c < kResampleTaps; ++c) blend[c] += line[c];
+    }
+    for (int c = 0; c < kResampleTaps; ++c)
+      blend[c] =
+          strip.inverse_height * blend[c] + strip.weight(first) * top[c] + strip.weight(last) * bottom[c];
+  } else {
+    for (int r = first; r <= last; ++r) {
+      for (int c = 0; c < kResampleTaps; ++c) blend[c] += strip.weight(r) * image.at(left + c, r);
+    }
+  }
+  float sum = 0;
+  for (int c = 0; c < kResampleTaps; ++c) sum += across[c] * blend[c];
+  return sum;
+}
+
+/// Returns the mean over a voxel's height, for a view that has strips.
+RECON_HOST_DEVICE inline float average_rows(const UprightView& view, const CorrectedRows& image, int u,
+                                            int v) {
+  float sum = 0;
+  if (view.aligned) {
+    const Strip strip = aligned_strip(view, v);
+    for (int row = strip.first(); row <= strip.last(); ++row)
+      sum += strip.weight(row) * image.at(u + static_cast<int>(view.to_pixel[2]), row);
+    return sum;
+  }
+  if (view.strips == 1) return strip_mean(view, image, static_cast<float>(u), static_cast<float>(v));
+  const auto strips = static_cast<float>(view.strips);
+  for (int n = 0; n < view.strips; ++n) {
+    const float rise = (static_cast<float>(n) - (strips - 1) / 2) * view.strip_height;
+    sum += strip_mean(view, image, static_cast<float>(u), static_cast<float>(v) + rise);
+  }
+  return sum / strips;
+}
+
+/// Returns the value at a pixel of the upright detector, for a view that has no strips.
 RECON_HOST_DEVICE inline float resample(const UprightView& view, const CorrectedRows& image, int u, int v) {
   const auto& m = view.to_pixel;
   if (view.aligned) return image.at(u + static_cast<int>(m[2]), static_cast<int>(m[5]) - v);
@@ -157,6 +247,18 @@ RECON_HOST_DEVICE inline float weighted(const UprightView& view, float value, fl
   const float across = (static_cast<float>(u) - view.axis_u) * view.inverse_focal_u;
   const float up = (static_cast<float>(v) - view.source_v) * view.inverse_focal_v;
   return value * column_weight / std::sqrt(1 + across * across + up * up);
+}
+
+/// Returns the gain at frequency `n` of a mean over so many columns.
+RECON_HOST_DEVICE inline float box_gain(float columns, int n, int fft_length) {
+  const float x =
+      std::numbers::pi_v<float> * columns * static_cast<float>(n) / static_cast<float>(fft_length);
+  return x > 0 ? std::sin(x) / x : 1;
+}
+
+/// Returns the gain of a mean over a voxel's shadow, which is a trapezoid. It is exactly 1 if there is none.
+RECON_HOST_DEVICE inline float shadow_gain(const std::array<float, 2>& shadow, int n, int fft_length) {
+  return box_gain(shadow[0], n, fft_length) * box_gain(shadow[1], n, fft_length);
 }
 
 /// Returns the value for `index` of the FFT buffer. The padding holds the right extension, then the left one.

@@ -107,7 +107,44 @@ UprightView make_view(const Camera& camera, const Geometry& geometry, const View
       .inverse_focal_u = static_cast<float>(1 / camera.focal.u),
       .inverse_focal_v = static_cast<float>(1 / camera.focal.v),
       .aligned = aligned,
+      .strips = 0,
+      .strip_height = 0,
+      .voxel_shadow = {},
   };
+}
+
+/// These are the rows that are filtered. Row v lies at `first + stride * v`, in rows of the real pitch.
+struct RowSpacing {
+  double first = 0;
+  double stride = 1;
+
+  /// A mean over an even number of rows lies between two of them. A thick slice gets four rows, which adds
+  /// little blur. Their number must be whole, or a thin feature would not count the same at every height.
+  explicit RowSpacing(const VoxelSpan& span)
+      : first(std::lround(span.rows) % 2 == 0 ? -0.5 : 0), stride(std::max(span.rows / 4, 1.0)) {}
+
+  void apply(Camera& camera) const {
+    camera.focal.v /= stride;
+    camera.principal.v = (camera.principal.v - first) / stride;
+  }
+
+  void apply(UprightView& view) const {
+    const auto respace = [&](float& constant, float& per_v) {
+      constant = static_cast<float>(constant + first * per_v);
+      per_v = static_cast<float>(stride * per_v);
+    };
+    for (const int n : {0, 3, 6}) respace(view.to_pixel[n + 2], view.to_pixel[n + 1]);
+    respace(view.left_edge[0], view.left_edge[1]);
+    respace(view.right_edge[0], view.right_edge[1]);
+    view.source_v = static_cast<float>((view.source_v - first) / stride);
+    view.inverse_focal_v = static_cast<float>(stride * view.inverse_focal_v);
+  }
+};
+
+/// Returns how many strips make up a voxel's height, if none is to stray a quarter of a column from upright.
+int count_strips(const Camera& camera, const View& view, const VoxelSpan& span) {
+  const double columns_a_row = std::abs(dot(view.row_step, camera.across)) / norm(view.column_step);
+  return static_cast<int>(std::clamp(std::ceil(2 * columns_a_row * span.rows), 1.0, std::ceil(span.rows)));
 }
 
 ViewMatrix make_matrix(const Camera& camera, const VolumeGrid& grid, ImageSize size) {
@@ -126,7 +163,7 @@ ViewMatrix make_matrix(const Camera& camera, const VolumeGrid& grid, ImageSize s
 }  // namespace
 
 UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid,
-                                 bool mirror_about_axis)
+                                 bool mirror_about_axis, Index margin, const VoxelSpan& span)
     : grid_(grid), real_rows_(geometry.size.rows) {
   std::vector<Camera> cameras;
   Bounds u;
@@ -140,13 +177,25 @@ UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, c
       if (mirror_about_axis) u.include(2 * camera.principal.u - at.u);
     }
   }
-  const Point first{-std::floor(u.low), -std::floor(v.low)};
-  size_ = {std::lround(std::ceil(u.high) + first.u) + 1, std::lround(std::ceil(v.high) + first.v) + 1};
+  const Point first{static_cast<double>(margin) - std::floor(u.low), -std::floor(v.low)};
+  const RowSpacing spacing(span);
+  size_ = {std::lround(std::ceil(u.high) + first.u) + margin + 1,
+           std::lround(std::ceil((std::ceil(v.high) + first.v - spacing.first) / spacing.stride)) + 1};
 
   for (std::size_t n = 0; n < cameras.size(); ++n) {
     Camera& camera = cameras[n];
     camera.principal = {camera.principal.u + first.u, camera.principal.v + first.v};
-    views_.push_back(make_view(camera, geometry, geometry.views[n], first));
+    UprightView& view = views_.emplace_back(make_view(camera, geometry, geometry.views[n], first));
+    if (span.averages_rows()) {
+      spacing.apply(view);
+      spacing.apply(camera);
+      view.strips = view.aligned ? 1 : count_strips(camera, geometry.views[n], span);
+      view.strip_height = static_cast<float>(span.rows / spacing.stride / view.strips);
+    }
+    if (span.averages_columns()) {
+      view.voxel_shadow = floats(span.columns[0] * std::abs(dot(grid.axes[0], camera.across)),
+                                 span.columns[1] * std::abs(dot(grid.axes[1], camera.across)));
+    }
     matrices_.push_back(make_matrix(camera, grid, size_));
     pitch_at_axis_mm_.push_back(camera.radius_mm / camera.focal.u);
   }
@@ -174,10 +223,11 @@ Range UprightDetector::real_rows_for(Range rows) const {
   Bounds real;
   for (const UprightView& view : views_) {
     const auto& m = view.to_pixel;
-    for (const Index row : {rows.begin, rows.end - 1}) {
-      const auto v = static_cast<double>(row);
+    const double reach = view.strips * static_cast<double>(view.strip_height) / 2;
+    for (const auto& [row, beyond] : {std::pair{rows.begin, -reach}, {rows.end - 1, reach}}) {
+      const double v = static_cast<double>(row) + beyond;
       for (const auto& edge : {view.left_edge, view.right_edge}) {
-        const double u = edge[0] + edge[1] * v;
+        const double u = edge[0] + edge[1] * static_cast<double>(row);
         real.include((m[3] * u + m[4] * v + m[5]) / (m[6] * u + m[7] * v + m[8]));
       }
     }

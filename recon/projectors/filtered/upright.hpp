@@ -6,18 +6,21 @@
 #include "recon/geometry/volume_grid.hpp"
 #include "recon/projectors/filtered/row_math.hpp"
 #include "recon/projectors/filtered/view_matrix.hpp"
+#include "recon/projectors/filtered/voxel_span.hpp"
 
 namespace recon {
 
 /// This gives each view a virtual detector that faces the axis and whose columns run along the volume's z.
 /// FDK needs that, and it gives every geometry the fast back-projection. It has the real detector's pitch,
 /// and covers it with a border of one pixel, so that interpolation holds out to the pixels' outer edges.
+/// Only for thick slices do its rows lie further apart.
 class UprightDetector {
  public:
   /// With `mirror_about_axis` it reaches equally far on both sides of the axis, which a half-fan scan needs:
-  /// the filter spreads a view beyond its short side.
+  /// the filter spreads a view beyond its short side. It has `margin` more columns on each side, and its
+  /// views are averaged over `span`.
   UprightDetector(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid,
-                  bool mirror_about_axis);
+                  bool mirror_about_axis, Index margin = 0, const VoxelSpan& span = {});
 
   [[nodiscard]] ImageSize size() const { return size_; }
   [[nodiscard]] const std::vector<UprightView>& views() const { return views_; }

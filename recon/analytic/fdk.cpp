@@ -14,7 +14,7 @@ FieldOfView field_of(const Scan& scan, bool allow_short_arc) {
   Warnings ignored;
   check_trajectory(geometry, orbit, ignored);
   if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
-  return {geometry, RayWeights(geometry, orbit, allow_short_arc, ignored).open_edge()};
+  return {geometry, RayWeights(geometry, orbit, allow_short_arc, ignored).open_edges()};
 }
 
 }  // namespace

@@ -7,75 +7,13 @@ namespace {
 /// opposite views cannot fill them.
 constexpr double kSmallGap = radians(5);
 constexpr double kBridgeableGap = radians(15);
-/// A scan counts as half-fan if one side of the fan is this many times wider than the other.
-constexpr double kHalfFanRatio = 1.1;
 constexpr double kLeastFadePixels = 16;
 constexpr double kLeastOverlapPixels = 4;
 
-/// This says how far the detector reaches to each side of the axis, as fan angles.
-struct Fan {
-  double left = 0;  // `left` and `right` are means over the views, at half height.
-  double right = 0;
-  double least = kPi;  // This is the least reach of any corner in any view.
-};
-
-Fan measure_fan(const Geometry& geometry, const Orbit& orbit) {
-  Fan fan;
-  const double share = 0.5 / static_cast<double>(geometry.view_count());
-  for (const View& view : geometry.views) {
-    const Vec3 beam = unit(flattened(orbit.center - view.source, orbit.axis));
-    const Vec3 across = cross(beam, orbit.axis);
-    const auto corners = geometry.corners(view);
-    for (std::size_t n = 0; n < 4; ++n) {
-      const Vec3 ray = corners[n] - view.source;
-      const bool on_right = n == 1 || n == 2;
-      const double reach = std::atan2(dot(ray, across), dot(ray, beam)) * (on_right ? 1 : -1);
-      (on_right ? fan.right : fan.left) += share * reach;
-      fan.least = std::min(fan.least, reach);
-    }
-  }
-  return fan;
-}
-
-}  // namespace
-
-RayWeights::RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings)
-    : angles_(source_angles(geometry, orbit)), coverage_(find_coverage(angles_, kSmallGap)) {
-  const Fan fan = measure_fan(geometry, orbit);
-  const double narrow = std::min(fan.left, fan.right);
-  const double wide = std::max(fan.left, fan.right);
-  if (narrow <= 0 || (fan.least <= 0 && wide > kHalfFanRatio * narrow)) {
-    throw InputError(
-        "the rotation axis runs off the detector, so the middle of the sample was never seen. Check "
-        "geometry.axis_column_px, geometry.axis_tilt_deg and projections.crop_px");
-  }
-
-  const bool offset = wide > kHalfFanRatio * narrow;
-  if (!coverage_.openings.empty() && (offset || coverage_.lost(2 * narrow) > 0)) {
-    coverage_ = find_coverage(angles_, kBridgeableGap);
-  }
-  check_arc(2 * narrow, allow_short_arc, warnings);
-
-  if (offset && coverage_.openings.empty()) {
-    const double pixel = (wide + narrow) / static_cast<double>(geometry.size.columns);
-    open_edge_ = fan.left < fan.right ? Edge::left : Edge::right;
-    overlap_ = fan.least;
-    fade_ = std::min(2 * overlap_, std::max(wide - narrow, kLeastFadePixels * pixel));
-    if (overlap_ < kLeastOverlapPixels * pixel) {
-      warnings.push_back(fmt::format(
-          "the detector reaches only {:.1f} pixels past the axis; expect a ring round it", overlap_ / pixel));
-    }
-  } else if (wide > 1.5 * narrow) {
-    warnings.emplace_back(
-        "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends "
-        "at the narrow side");
-  }
-}
-
-void RayWeights::check_arc(double fan, bool allow_short_arc, Warnings& warnings) const {
-  const double measured = coverage_.measured();
-  const double lost = coverage_.lost(0);
-  if (lost > coverage_.step / 2) {
+void check_arc(const Coverage& coverage, double fan, bool allow_short_arc, Warnings& warnings) {
+  const double measured = coverage.measured();
+  const double lost = coverage.lost(0);
+  if (lost > coverage.step / 2) {
     std::string problem = fmt::format(
         "the views cover only {:.4g} of the 180 degrees of directions that FDK needs", degrees(kPi - lost));
     if (measured < kRadiansSuspicion) problem += ". Are the angles in radians? They must be in degrees";
@@ -85,39 +23,155 @@ void RayWeights::check_arc(double fan, bool allow_short_arc, Warnings& warnings)
           "smeared volume, or better, reconstruction.method = \"tv\"",
           problem);
     }
-    warnings.push_back(problem + ". The volume will be smeared and its values too low");
-  } else if (coverage_.lost(fan) > coverage_.step / 2) {
+    warnings.push_back(problem +
+                       ". The volume will be smeared and its values too low. For a better one, set "
+                       "reconstruction.method = \"tv\"");
+  } else if (coverage.lost(fan) > coverage.step / 2) {
     warnings.push_back(
         fmt::format("the views cover {:.1f} degrees, but a complete scan needs 180 plus the fan ({:.1f}) in "
-                    "one piece, so the outer part of the volume lacks some directions",
+                    "one piece, so the outer part of the volume lacks some directions. If that part matters, "
+                    "set reconstruction.method = \"tv\"",
                     degrees(measured), degrees(fan)));
-  }
-  if (coverage_.widest_bridge > radians(2)) {
-    warnings.push_back(
-        fmt::format("the angles have a gap of {:.1f} degrees among steps of {:.3g}; expect streaks",
-                    degrees(coverage_.widest_bridge), degrees(coverage_.step)));
   }
 }
 
-double RayWeights::fan_window(double fan_angle) const {
-  if (!open_edge_) return 1;
-  const double from_edge = overlap_ + (open_edge_ == Edge::left ? fan_angle : -fan_angle);
-  const double part = std::clamp(from_edge / fade_, 0.0, 1.0);
-  return std::pow(std::sin(kPi / 2 * part), 2);
+void check_gaps(const Coverage& coverage, Warnings& warnings) {
+  if (coverage.widest_bridge <= radians(2)) return;
+  warnings.push_back(fmt::format(
+      "the angles have a gap of {:.1f} degrees among steps of {:.3g}, which leaves streaks. Look for "
+      "missing images, or set reconstruction.method = \"tv\"",
+      degrees(coverage.widest_bridge), degrees(coverage.step)));
+}
+
+[[noreturn]] void refuse_offsets(std::string_view reason) {
+  throw InputError(
+      "the detector is offset to both sides, but {}, so FDK cannot join the views. Check the geometry; if it "
+      "is right, set reconstruction.method = \"cgls\"",
+      reason);
+}
+
+}  // namespace
+
+void RayWeights::Pass::open(const Fan& fan, Index columns, Warnings& warnings) {
+  const double pixel = (fan.wide() + fan.narrow()) / static_cast<double>(columns);
+  open_edge = fan.near_edge();
+  overlap = fan.least;
+  fade = std::min(2 * overlap, std::max(fan.wide() - fan.narrow(), kLeastFadePixels * pixel));
+  if (overlap < kLeastOverlapPixels * pixel) {
+    warnings.push_back(fmt::format(
+        "the detector reaches only {:.1f} pixels past the axis, which leaves a ring round it. Check "
+        "geometry.axis_column_px and projections.crop_px, or scan with a smaller offset",
+        overlap / pixel));
+  }
+}
+
+double RayWeights::Pass::window(double angle, double fan_angle) const {
+  if (!open_edge) return coverage.window(angle);
+  const double from_edge = overlap + (open_edge == Edge::left ? fan_angle : -fan_angle);
+  const double part = std::clamp(from_edge / fade, 0.0, 1.0);
+  return coverage.window(angle) * std::pow(std::sin(kPi / 2 * part), 2);
+}
+
+RayWeights::RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc, Warnings& warnings)
+    : angles_(source_angles(geometry, orbit)), open_edges_(opposite_offsets(geometry, orbit)) {
+  if (open_edges_.empty()) {
+    weigh_one_pass(geometry, orbit, allow_short_arc, warnings);
+  } else {
+    weigh_opposite_offsets(geometry, orbit, allow_short_arc, warnings);
+  }
+}
+
+void RayWeights::weigh_one_pass(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc,
+                                Warnings& warnings) {
+  const Fan fan = measure_fan(geometry, orbit, geometry.views);
+  if (fan.narrow() <= 0 || (fan.least <= 0 && fan.is_offset())) {
+    throw InputError(
+        "the rotation axis runs off the detector, so the middle of the sample was never seen. Check "
+        "geometry.axis_column_px, geometry.axis_tilt_deg and projections.crop_px");
+  }
+
+  Pass& pass = passes_.emplace_back(Pass{find_coverage(angles_, kSmallGap)});
+  if (!pass.coverage.openings.empty() && (fan.is_offset() || pass.coverage.lost(2 * fan.narrow()) > 0))
+    pass.coverage = find_coverage(angles_, kBridgeableGap);
+  shares_ = pass.coverage.share;
+  check_arc(pass.coverage, 2 * fan.narrow(), allow_short_arc, warnings);
+  check_gaps(pass.coverage, warnings);
+
+  if (fan.is_offset() && pass.coverage.openings.empty()) {
+    pass.open(fan, geometry.size.columns, warnings);
+    open_edges_.assign(angles_.size(), fan.near_edge());
+  } else if (fan.wide() > 1.5 * fan.narrow()) {
+    warnings.emplace_back(
+        "the axis is far from the detector's middle, but the scan is no full turn, so the field of view ends "
+        "at the narrow side. Check geometry.axis_column_px and the angles; an offset detector needs a "
+        "full turn");
+  }
+}
+
+void RayWeights::weigh_opposite_offsets(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc,
+                                        Warnings& warnings) {
+  shares_.resize(angles_.size());
+  double half_fan = kPi;
+  for (const Edge edge : {Edge::left, Edge::right}) {
+    std::vector<Index> members;
+    std::vector<View> views;
+    std::vector<double> angles;
+    for (Index n = 0; n < geometry.view_count(); ++n) {
+      if (open_edges_[n] != edge) continue;
+      if (!measure_fan(geometry, orbit, {&geometry.views[n], 1}).is_offset())
+        refuse_offsets("it is centred in some views");
+      members.push_back(n);
+      views.push_back(geometry.views[n]);
+      angles.push_back(angles_[n]);
+    }
+    const Fan fan = measure_fan(geometry, orbit, views);
+    if (fan.least <= 0) refuse_offsets("some views do not see the axis");
+    half_fan = std::min(half_fan, fan.wide());
+
+    Pass& pass = passes_.emplace_back(Pass{find_coverage(angles, kBridgeableGap)});
+    for (std::size_t n = 0; n < members.size(); ++n) shares_[members[n]] = pass.coverage.share[n];
+    check_gaps(pass.coverage, warnings);
+    pass.open(fan, geometry.size.columns, warnings);
+  }
+  if (sees_every_line(half_fan)) return;
+  if (!allow_short_arc) refuse_offsets("the two arcs together lack some directions");
+  warnings.emplace_back(
+      "the two arcs together lack some directions, so the volume will be smeared. For a better one, set "
+      "reconstruction.method = \"tv\"");
+}
+
+double RayWeights::line_windows(double angle, double fan_angle) const {
+  double sum = 0;
+  for (const Pass& pass : passes_)
+    sum += pass.window(angle, fan_angle) + pass.window(angle + kPi - 2 * fan_angle, -fan_angle);
+  return sum;
+}
+
+bool RayWeights::sees_every_line(double half_fan) const {
+  constexpr int kAngles = 720;
+  constexpr int kFanAngles = 8;
+  for (int n = 0; n < kAngles; ++n) {
+    for (int m = 0; m <= kFanAngles; ++m) {
+      if (line_windows(2 * kPi * n / kAngles, half_fan * m / kFanAngles) <= 0) return false;
+    }
+  }
+  return true;
 }
 
 double RayWeights::weight(Index view, double fan_angle) const {
-  const double own = coverage_.window(angles_[view]) * fan_window(fan_angle);
-  const double opposite = coverage_.window(angles_[view] + kPi - 2 * fan_angle) * fan_window(-fan_angle);
-  return own > 0 ? coverage_.share[view] * own / (own + opposite) : 0;
+  const Pass& pass = passes_.size() > 1 && open_edges_[view] == Edge::right ? passes_[1] : passes_[0];
+  const double own = pass.window(angles_[view], fan_angle);
+  return own > 0 ? shares_[view] * own / line_windows(angles_[view], fan_angle) : 0;
 }
 
 std::string RayWeights::kind() const {
-  if (open_edge_) return "full turn with an offset detector (half fan)";
-  if (coverage_.openings.empty()) return "full turn";
-  const bool limited = coverage_.lost(0) > coverage_.step / 2;
+  if (passes_.size() > 1) return "two arcs with opposite detector offsets";
+  if (!open_edges_.empty()) return "full turn with an offset detector (half fan)";
+  const Coverage& coverage = passes_.front().coverage;
+  if (coverage.openings.empty()) return "full turn";
+  const bool limited = coverage.lost(0) > coverage.step / 2;
   return fmt::format("{} over {:.1f} degrees", limited ? "limited arc" : "short scan",
-                     degrees(coverage_.measured()));
+                     degrees(coverage.measured()));
 }
 
 }  // namespace recon

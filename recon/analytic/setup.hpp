@@ -19,6 +19,7 @@ struct FdkSetup : FbpSpec {
 /// The geometry must stand upright (Acquisition::stand_upright). Throws InputError if FDK cannot do the scan,
 /// and OutsideFieldOfView if the volume lies where nothing was measured. The estimate of a cut-off shadow is
 /// back-projected out to `margin` columns beside the detector.
-FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options, Index margin = 0);
+FdkSetup set_up_fdk(Geometry geometry, Orbit orbit, const VolumeRequest& volume, const FdkOptions& options,
+                    Index margin = 0);
 
 }  // namespace recon

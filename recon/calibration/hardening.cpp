@@ -158,7 +158,7 @@ HardeningFit fit_hardening(const Scan& scan, const Context& context) {
   const auto [near, far] = column_reach_px(reduced.scan);
   Warnings ignored;
   const bool half_fan =
-      RayWeights(reduced.scan.geometry, reduced.scan.orbit, true, ignored).open_edge().has_value();
+      !RayWeights(reduced.scan.geometry, reduced.scan.orbit, true, ignored).open_edges().empty();
   const Index side = std::max<Index>(std::lround(2 * (half_fan ? far : near)) - 4, 1);
   const Powers powers = slices_of_powers(reduced, thickness.height_px, side, context);
 

@@ -34,11 +34,12 @@ std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view
   return sides;
 }
 
-FieldOfView::FieldOfView(const Geometry& geometry, std::optional<Edge> open_edge) {
-  for (const View& view : geometry.views) {
-    const auto pyramid = view_pyramid(geometry, view);
+FieldOfView::FieldOfView(const Geometry& geometry, const OpenEdges& open_edges) {
+  for (Index n = 0; n < geometry.view_count(); ++n) {
+    const auto pyramid = view_pyramid(geometry, geometry.views[n]);
     for (const Edge edge : {Edge::top, Edge::right, Edge::bottom, Edge::left}) {
-      if (edge != open_edge) sides_.push_back(pyramid[static_cast<std::size_t>(edge)]);
+      if (open_edges.empty() || edge != open_edges[n])
+        sides_.push_back(pyramid[static_cast<std::size_t>(edge)]);
     }
   }
 }

@@ -21,14 +21,18 @@ struct HalfSpace {
 /// These are a detector's edges, in the order of the corners that they start from.
 enum class Edge : std::uint8_t { top, right, bottom, left };
 
+/// Beyond an open edge of the detector, other views take over. There is one for each view, or none at all.
+using OpenEdges = std::vector<Edge>;
+
+inline bool opens(const OpenEdges& edges, Edge edge) { return std::ranges::find(edges, edge) != edges.end(); }
+
 /// Returns the four sides of the pyramid that a view sees, indexed by Edge.
 std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view);
 
 /// The field of view is the convex solid that every view sees, out to the pixels' outer edges.
 class FieldOfView {
  public:
-  /// `open_edge` is the edge of a half-fan detector beyond which the opposite view takes over.
-  FieldOfView(const Geometry& geometry, std::optional<Edge> open_edge);
+  FieldOfView(const Geometry& geometry, const OpenEdges& open_edges);
   /// This is an endless column about the axis, as a helix sees it.
   FieldOfView(const Orbit& orbit, double radius_mm);
 

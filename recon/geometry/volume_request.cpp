@@ -11,11 +11,6 @@ double lean_tolerance_deg(const Geometry& geometry) { return geometry.size.rows 
 }  // namespace
 
 VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
-                        const FieldOfView& field) {
-  return resolve_grid(request, geometry, orbit, field.extent(orbit));
-}
-
-VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const std::optional<FieldOfView::Cylinder>& extent) {
   const auto seen = [&]() -> const FieldOfView::Cylinder& {
     if (!extent) {

@@ -28,8 +28,6 @@ class OutsideFieldOfView : public InputError {
 /// Throws InputError if the grid is absurdly large, or if the request has blanks and the field of view is
 /// empty.
 VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
-                        const FieldOfView& field);
-VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const std::optional<FieldOfView::Cylinder>& extent);
 
 /// This request gives the grid again.

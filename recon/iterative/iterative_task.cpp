@@ -162,10 +162,10 @@ void IterativeTask::plan_start(const Scan& scan, Worker worker) {
     // FDK's guess beside the field of view is better than a step to 0, which would stay as a ring.
     Geometry wider = setup_.geometry;
     const Index more = std::lround((*overhang_ - 1) * static_cast<double>(wider.size.columns) *
-                                   (setup_.open_edge ? 1 : 0.5));
+                                   (setup_.open_edges.empty() ? 0.5 : 1));
     wider.crop({-more, 0, -more, 0});
     if (wider.size.rows == 1) wider.crop({0, -1, 0, -1});
-    fdk.mask = VolumeMask(fdk.grid, FieldOfView(wider, setup_.open_edge));
+    fdk.mask = VolumeMask(fdk.grid, FieldOfView(wider, setup_.open_edges));
   }
   const Index later = (volumes_used_by(setup_.algorithm) - 1) * PaddedLayout::of(problem_.grid).bytes() +
                       2 * PaddedLayout::of(problem_.geometry).bytes();

@@ -59,8 +59,8 @@ Problem::Problem(const IterativeSetup& setup)
   geometry.crop({0, rows.real.begin, columns.real.size() % columns.merge,
                  geometry.size.rows - rows.real.end + rows.real.size() % rows.merge});
   geometry.rescale_pixels({columns.count(), rows.count()}, columns.scale(), rows.scale());
-  column_taper = taper_for(columns.count(), setup.leaning || setup.open_edge == Edge::left,
-                           setup.leaning || setup.open_edge == Edge::right);
+  column_taper = taper_for(columns.count(), setup.leaning || opens(setup.open_edges, Edge::left),
+                           setup.leaning || opens(setup.open_edges, Edge::right));
   row_taper = taper_for(rows.count(), setup.helical || setup.leaning, setup.helical || setup.leaning);
 }
 

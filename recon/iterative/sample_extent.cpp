@@ -30,7 +30,10 @@ class Shadows {
     std::ranges::sort(views);
     const std::vector<Index> picked = spread_indices(std::ssize(views), setup.helical ? 64 : 16);
     geometry = {setup.geometry.size, {}};
-    for (const Index n : picked) geometry.views.push_back(setup.geometry.views[views[n]]);
+    for (const Index n : picked) {
+      geometry.views.push_back(setup.geometry.views[views[n]]);
+      if (!setup.open_edges.empty()) open_edges_.push_back(setup.open_edges[views[n]]);
+    }
     geometry.crop({0, problem.rows.real.begin, 0, geometry.size.rows - problem.rows.real.end});
     means_.resize(picked.size() * size_.pixels());
     Threads(reading_threads(scan.images().info(), 3 * real.pixels() * kFloatBytes, context))
@@ -65,14 +68,17 @@ class Shadows {
 
   /// Returns nothing unless a shadow runs off a side. Otherwise it returns the radius, relative to the
   /// field's, of a disc whose shadow falls off as much towards the sides.
-  [[nodiscard]] std::optional<double> overhang(std::optional<Edge> open_edge) const {
+  [[nodiscard]] std::optional<double> overhang() const {
     bool cut_off = false;
     double sides = 0;
     double peaks = 0;
     for (Index first = 0; first < std::ssize(means_); first += size_.columns) {
       const auto line = std::span(means_).subspan(first, size_.columns);
-      const float left = open_edge == Edge::left ? line.back() : line.front();
-      const float right = open_edge == Edge::right ? line.front() : line.back();
+      const auto is_open = [&](Edge edge) {
+        return !open_edges_.empty() && open_edges_[first / size_.pixels()] == edge;
+      };
+      const float left = is_open(Edge::left) ? line.back() : line.front();
+      const float right = is_open(Edge::right) ? line.front() : line.back();
       cut_off = cut_off || std::max(left, right) > kCutOff * peak_;
       sides += (left + right) / 2;
       peaks += std::ranges::max(line);
@@ -100,6 +106,7 @@ class Shadows {
   }
 
   ImageSize size_;
+  OpenEdges open_edges_;
   std::vector<float> means_;
   float peak_ = 0;
   float threshold_ = 0;
@@ -196,7 +203,7 @@ SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, c
   const VolumeGrid& grid = problem.grid;
   const Orbit& orbit = setup.orbit;
   const Shadows shadows(scan, setup, problem, context);
-  const auto overhang = setup.leaning ? std::nullopt : shadows.overhang(setup.open_edge);
+  const auto overhang = setup.leaning ? std::nullopt : shadows.overhang();
   const double widening = overhang ? std::clamp(1.1 * *overhang, kLeastWidening, kMostWidening) : 1;
   const bool fan_beam = setup.is_fan_beam();
   const Space space = setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)

@@ -1,21 +1,26 @@
 #include "recon/iterative/setup.hpp"
 
 #include "recon/analytic/trajectory.hpp"
+#include "recon/geometry/default_field.hpp"
+#include "recon/iterative/helix.hpp"
 
 namespace recon {
 namespace {
 
-/// Takes the kind of scan and its open edge from FDK's weights, if the scan is near enough to a circle.
+/// Takes the kind of scan and its open edges from FDK's weights, if the scan is near enough to a circle.
 void describe_circle(IterativeSetup& setup, const Geometry& level, const Orbit& orbit) {
   try {
     Warnings for_fdk;
     const RayWeights weights(level, orbit, true, for_fdk);
-    setup.open_edge = weights.open_edge();
+    setup.open_edges = weights.open_edges();
     setup.kind = weights.kind();
   } catch (const InputError&) {
-    setup.kind = "the axis is off the detector";
-    setup.warnings.emplace_back(
-        "the rotation axis runs off the detector, so the middle of the sample was never seen");
+    setup.open_edges = opposite_offsets(level, orbit);
+    setup.kind = setup.open_edges.empty() ? "the axis is off the detector" : "a detector in several places";
+    if (setup.open_edges.empty())
+      setup.warnings.emplace_back(
+          "the rotation axis runs off the detector, so the middle of the sample was never seen. Check "
+          "geometry.axis_column_px, geometry.axis_tilt_deg and projections.crop_px");
   }
   if (find_coverage(source_angles(level, orbit), radians(5)).measured() < kRadiansSuspicion)
     setup.warnings.emplace_back(
@@ -36,15 +41,19 @@ void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
   if (setup.helical) setup.kind = fmt::format("helix over {:.4g} mm", travel);
   if (setup.leaning) setup.kind = fmt::format("laminography at {:.0f} degrees", degrees(std::abs(lean)));
 
-  auto extent = FieldOfView(level, setup.open_edge).extent(orbit);
+  if (const auto seen = FieldOfView(level, setup.open_edges).extent(orbit))
+    setup.field_radius_mm = seen->radius_mm;
+  auto extent = default_field(level, orbit, setup.open_edges);
   if (extent && setup.leaning) {
     // The cone's sides lean too, so the widest disc is found by the ray along the detector's middle row.
-    extent->radius_mm =
+    setup.field_radius_mm = extent->radius_mm =
         static_cast<double>(level.size.columns) * distances.pixel_mm[0] / 2 / setup.magnification;
   }
-  if (extent) {
+  if (extent && setup.helical && !setup.leaning) {
+    const bool half_fan = opens(setup.open_edges, Edge::left) != opens(setup.open_edges, Edge::right);
+    extent = complete_part_of_helix(setup.geometry, orbit, *extent, half_fan);
+  } else if (extent) {
     extent->height_mm += travel;
-    setup.field_radius_mm = extent->radius_mm;
   }
   if (!circular && !volume.voxel_mm) {
     const auto [across, down] = distances.pixel_mm;
@@ -135,8 +144,8 @@ IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequ
   if (setup.is_fan_beam() && setup.grid.size[2] == 1) move_fan_into_slice(setup);
   if (setup.leaning && volume.size)
     setup.warnings.emplace_back(
-        "in laminography, volume.size is taken to hold the sample's whole thickness. If it is thinner, the "
-        "values are too high");
+        "in laminography, the values are too high unless volume.size holds the sample's whole thickness. "
+        "Check that it does");
   fill_in_options(setup);
   return setup;
 }

@@ -16,10 +16,10 @@ struct IterativeSetup {
 
   std::string kind;
   bool helical = false;
-  bool leaning = false;           ///< The beam leans, as in laminography.
-  std::optional<Edge> open_edge;  ///< This edge of an offset detector is near the axis.
-  double field_radius_mm = 0;     ///< It is 0 if no point of the axis stays in view.
-  double magnification = 1;       ///< It holds where the middle of the beam passes the axis.
+  bool leaning = false;        ///< The beam leans, as in laminography.
+  OpenEdges open_edges;        ///< These edges of an offset detector are near the axis.
+  double field_radius_mm = 0;  ///< It is 0 if no point of the axis stays in view.
+  double magnification = 1;    ///< It holds where the middle of the beam passes the axis.
   Warnings warnings;
 
   [[nodiscard]] bool is_fan_beam() const { return geometry.size.rows == 1 && !helical && !leaning; }

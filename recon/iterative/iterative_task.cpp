@@ -3,12 +3,19 @@
 #include "recon/analytic/setup.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/iterative/measured_views.hpp"
-#include "recon/iterative/sample_extent.hpp"
 #include "recon/iterative/solvers.hpp"
 #include "recon/projections/flaws.hpp"
 #include "recon/projectors/slice_exchange.hpp"
 
 namespace recon {
+namespace {
+
+/// Returns the margin that widens the field so many times, as a share of the detector's width.
+double margin_share(double widening, const IterativeSetup& setup) {
+  return (widening - 1) * (setup.open_edges.empty() ? 0.5 : 1);
+}
+
+}  // namespace
 
 /// Holds the arrays while a task runs.
 class IterativeTask::Run {
@@ -136,6 +143,9 @@ IterativeTask::IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_
     problem_.widen(sample.voxels);
     overhang_ = sample.overhang;
   }
+  if (overhang_)
+    problem_.add_margins(margin_share(overhang_->followed, setup_), margin_share(overhang_->usual, setup_),
+                         setup_);
   fit_into_memory(scan, worker);
   if (setup_.options.start == Start::fdk) plan_start(scan, worker);
 }
@@ -157,12 +167,12 @@ void IterativeTask::fit_into_memory(const Scan& scan, const Worker& worker) {
 void IterativeTask::plan_start(const Scan& scan, Worker worker) {
   VolumeRequest request = request_for(problem_.grid);
   request.mask = true;
-  FdkSetup fdk = set_up_fdk(setup_.geometry, setup_.orbit, request, setup_.fdk);
+  const double share = overhang_ ? margin_share(overhang_->followed, setup_) : 0;
+  const Index more = std::lround(share * static_cast<double>(setup_.geometry.size.columns));
+  FdkSetup fdk = set_up_fdk(setup_.geometry, setup_.orbit, request, setup_.fdk, more);
   if (overhang_) {
     // FDK's guess beside the field of view is better than a step to 0, which would stay as a ring.
     Geometry wider = setup_.geometry;
-    const Index more = std::lround((*overhang_ - 1) * static_cast<double>(wider.size.columns) *
-                                   (setup_.open_edges.empty() ? 0.5 : 1));
     wider.crop({-more, 0, -more, 0});
     if (wider.size.rows == 1) wider.crop({0, -1, 0, -1});
     fdk.mask = VolumeMask(fdk.grid, FieldOfView(wider, setup_.open_edges));
@@ -186,9 +196,11 @@ PlanSummary IterativeTask::summary() const {
 }
 
 TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Context& context) const {
-  if (overhang_)
+  if (overhang_ && overhang_->usual > 3) {
     context.warn(
-        "the sample is wider than the field of view, so the values are estimates, and worst at the rim");
+        "the sample seems to be over three times as wide as the field of view, so the values are too high, "
+        "above all at the rim. If they matter, scan at a lower magnification or with an offset detector");
+  }
   const Stopwatch watch;
   Run run(*this, scan, chain, context);
   if (start_) run.start_from(*start_);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "recon/iterative/problem.hpp"
+#include "recon/iterative/sample_extent.hpp"
 #include "recon/pipeline/slab_task.hpp"
 #include "recon/projectors/projector.hpp"
 
@@ -24,7 +25,7 @@ class IterativeTask final : public Task {
 
   IterativeSetup setup_;
   Problem problem_;
-  std::optional<double> overhang_;  // SampleExtent explains it.
+  std::optional<Overhang> overhang_;
   ProjectorShape shape_;
   Index reading_bytes_ = 0;  // The threads that read images may take this much.
   MemoryUse memory_;

@@ -3,36 +3,14 @@
 #include <numeric>
 
 #include "recon/core/threads.hpp"
+#include "recon/iterative/margins.hpp"
 
 namespace recon {
 namespace {
 
-/// `image` holds `outer` blocks, each of the rebinning's pixels times `inner` values.
-std::vector<float> rebinned(std::vector<float> image, const Rebinning& how, Index outer, Index inner) {
-  if (!how.changes()) return image;
-  std::vector<float> result(outer * how.count() * inner);
-  for (Index line = 0; line < outer * how.count(); ++line) {
-    const Index n = line % how.count();
-    const auto add = [&](Index pixel, double weight) {
-      const float* from =
-          &image[(line / how.count() * how.real.size() + std::clamp<Index>(pixel, 0, how.real.size() - 1)) *
-                 inner];
-      for (Index k = 0; k < inner; ++k) result[line * inner + k] += static_cast<float>(weight) * from[k];
-    };
-    if (how.split == 1) {
-      for (Index part = 0; part < how.merge; ++part)
-        add(n * how.merge + part, 1 / static_cast<double>(how.merge));
-      continue;
-    }
-    const double at = (static_cast<double>(n) + 0.5) / static_cast<double>(how.split) - 0.5;
-    add(std::lround(std::floor(at)), 1 - (at - std::floor(at)));
-    add(std::lround(std::floor(at)) + 1, at - std::floor(at));
-  }
-  return result;
-}
-
-/// Fills a plane of the padded layout, border and all, and returns the sum of its squares.
-double lay_out(const std::vector<float>& image, const PaddedLayout& layout, std::span<float> plane) {
+/// Fills a plane of the padded layout, border and all, and returns the sum of the measured squares.
+double lay_out(const std::vector<float>& image, const PaddedLayout& layout, Range measured,
+               std::span<float> plane) {
   constexpr Index kRowsAtOnce = 8;  // More rows would evict one another if a row's length is a power of two.
   std::ranges::fill(plane, 0);
   double squares = 0;
@@ -44,7 +22,7 @@ double lay_out(const std::vector<float>& image, const PaddedLayout& layout, std:
         const float value = plane[layout.start(column, -1) + row] = image[row * layout.lines + column];
         some += value * value;
       }
-      squares += some;
+      if (measured.contains(column)) squares += some;
     }
   }
   return squares;
@@ -74,13 +52,14 @@ LoadedViews load_views(const Scan& scan, const Problem& problem, Projector& proj
       throw_if_stopped(context.stop);
       const Index view = problem.views[first + n];
       auto& [reader, image] = loaders[Threads::worker()];
-      reader.read(view, problem.rows.real, image, &loaded.tallies[view]);
-      image = rebinned(std::move(image), problem.rows, 1, problem.columns.real.size());
-      image = rebinned(std::move(image), problem.columns, problem.rows.count(), 1);
+      reader.read(view, problem.rows.read, image, &loaded.tallies[view]);
+      image = problem.rows.applied(std::move(image), first + n, 1, problem.columns.read.size());
+      image = problem.columns.applied(std::move(image), first + n, problem.rows.count(), 1);
+      image = with_margins(std::move(image), problem, first + n);
       const std::span<float> place = exchange.subspan(n * plane, plane);
       ray_cosines(problem.geometry, problem.geometry.views[first + n], place);
       std::ranges::transform(image, place, image.begin(), std::multiplies{});
-      squares[first + n] = lay_out(image, layout, place);
+      squares[first + n] = lay_out(image, layout, problem.measured_columns, place);
     });
     projector.upload(pixels + (first + 1) * plane, exchange.first(batch.size() * plane));
   }
@@ -91,7 +70,7 @@ LoadedViews load_views(const Scan& scan, const Problem& problem, Projector& proj
 }
 
 Index view_loading_bytes(const Problem& problem) {
-  const Index real = problem.columns.real.size() * problem.rows.real.widened(kRepairRows).size();
+  const Index real = problem.columns.real.size() * problem.rows.read.widened(kRepairRows).size();
   return 3 *
          std::max(
              {real, problem.geometry.size.pixels(), problem.columns.real.size() * problem.rows.count()}) *

@@ -7,7 +7,7 @@
 namespace recon {
 
 struct LoadedViews {
-  double squares = 0;              ///< This sums the squares of all values.
+  double squares = 0;              ///< This sums the squares of all measured values.
   std::vector<ViewTally> tallies;  ///< There is one for each view of the scan.
 };
 

@@ -5,12 +5,26 @@
 namespace recon {
 namespace {
 
-/// The two projectors match only while a pixel is about as large as a voxel.
-Rebinning rebinning_for(Range real, double pixels_a_voxel) {
-  constexpr double kMostSplit = 16;
-  if (real.size() == 1) return {real};
-  return {real, std::clamp<Index>(std::lround(std::min(pixels_a_voxel, 1e6) - 1e-3), 1, real.size()),
-          std::max(std::lround(std::min(1 / pixels_a_voxel, kMostSplit) - 1e-3), 1L)};
+/// Returns how many pixels a voxel covers in each view, along one of the detector's steps.
+std::vector<double> voxel_widths(const Problem& problem, double magnification, Vec3 View::* step) {
+  std::vector<double> widths;
+  widths.reserve(problem.views.size());
+  for (const View& view : problem.geometry.views) {
+    const Vec3 per_mm = magnification / dot(view.*step, view.*step) * view.*step;
+    const VolumeGrid& grid = problem.grid;
+    widths.push_back(
+        std::hypot(dot(grid.step(0), per_mm), dot(grid.step(1), per_mm), dot(grid.step(2), per_mm)));
+  }
+  return widths;
+}
+
+/// Merged rows that ran half-way between the slices in every view could not tell one slice from the next, and
+/// the iterations would ring along z. So every other view has its rows half a row lower.
+void stagger_rows(Problem& problem) {
+  for (std::size_t n = 0; n < problem.views.size(); ++n) {
+    const double shift = problem.rows.shifts.emplace_back(problem.views[n] % 2 == 0 ? -0.25 : 0.25);
+    problem.geometry.views[n].shift_image(0, -shift);
+  }
 }
 
 /// Each subset lies as far as it can from those just before it.
@@ -46,7 +60,8 @@ std::vector<float> taper_for(Index count, bool at_start, bool at_end) {
 Problem::Problem(const IterativeSetup& setup)
     : grid(setup.grid),
       wanted{Range{0, grid.size[0]}, Range{0, grid.size[1]}, grid.slices()},
-      geometry{setup.geometry.size, {}} {
+      geometry{setup.geometry.size, {}},
+      orbit(setup.orbit) {
   views = setup.geometry.views_for(grid);
   order_in_subsets(*this, setup.options.subsets.value_or(1));
   for (const Index view : views) geometry.views.push_back(setup.geometry.views[view]);
@@ -54,11 +69,16 @@ Problem::Problem(const IterativeSetup& setup)
   const auto [across, down] = mean_distances(geometry, setup.orbit).pixel_mm;
   const double level = setup.magnification * std::min(grid.voxel_mm[0], grid.voxel_mm[1]);
   const double tall = setup.magnification * grid.voxel_mm[2];
-  columns = rebinning_for({0, geometry.size.columns}, level / across);
-  rows = rebinning_for(geometry.rows_for(grid), (setup.leaning ? std::min(level, tall) : tall) / down);
+  columns = Rebinning({0, geometry.size.columns}, geometry.size.columns, level / across,
+                      voxel_widths(*this, setup.magnification, &View::column_step));
+  rows = Rebinning(geometry.rows_for(grid), geometry.size.rows,
+                   (setup.leaning ? std::min(level, tall) : tall) / down,
+                   voxel_widths(*this, setup.magnification, &View::row_step));
   geometry.crop({0, rows.real.begin, columns.real.size() % columns.merge,
                  geometry.size.rows - rows.real.end + rows.real.size() % rows.merge});
   geometry.rescale_pixels({columns.count(), rows.count()}, columns.scale(), rows.scale());
+  if (rows.merge > 1 && rows.count() > 1) stagger_rows(*this);
+  measured_columns = {0, columns.count()};
   column_taper = taper_for(columns.count(), setup.leaning || opens(setup.open_edges, Edge::left),
                            setup.leaning || opens(setup.open_edges, Edge::right));
   row_taper = taper_for(rows.count(), setup.helical || setup.leaning, setup.helical || setup.leaning);
@@ -76,6 +96,20 @@ void Problem::widen(const std::array<Range, 3>& voxels) {
           all[axis].size(), "xyz"[axis]);
   }
   grid = grid.part(all);
+}
+
+void Problem::add_margins(double width, double overhang, const IterativeSetup& setup) {
+  // The margins are estimates, so the measured rays outweigh them. Total variation can tell much of the
+  // outline by itself, and a firmer estimate would brighten the rim of a sample that has corners.
+  const float weight = setup.algorithm == Algorithm::tv ? 0.03F : 0.2F;
+  const Index count = std::lround(width * static_cast<double>(columns.count()));
+  const Index before = opens(setup.open_edges, Edge::left) ? 0 : count;
+  const Index after = opens(setup.open_edges, Edge::right) ? 0 : count;
+  measured_columns = {before, before + columns.count()};
+  usual_overhang = std::min(overhang, width) * static_cast<double>(columns.count());
+  geometry.crop({-before, 0, -after, 0});
+  column_taper.insert(column_taper.begin(), before, weight);
+  column_taper.insert(column_taper.end(), after, weight);
 }
 
 }  // namespace recon

@@ -1,19 +1,9 @@
 #pragma once
 
+#include "recon/iterative/rebinning.hpp"
 #include "recon/iterative/setup.hpp"
 
 namespace recon {
-
-/// This maps one axis of the real detector to the detector on which the iterations work.
-struct Rebinning {
-  Range real;
-  Index merge = 1;  ///< This many pixels are averaged into one. Those left over at the end are dropped.
-  Index split = 1;  ///< Alternatively, each pixel is interpolated into this many parts.
-
-  [[nodiscard]] Index count() const { return real.size() / merge * split; }
-  [[nodiscard]] double scale() const { return static_cast<double>(merge) / static_cast<double>(split); }
-  [[nodiscard]] bool changes() const { return merge > 1 || split > 1; }
-};
 
 /// The problem says what is solved for, and from which rays. A ray must be explained along its whole length,
 /// or what it met elsewhere would pile up at the volume's faces. So the grid may be larger than the one that
@@ -25,7 +15,11 @@ struct Problem {
   std::vector<Range> subsets;   ///< Each is a range of `views`.
   Rebinning columns;
   Rebinning rows;
-  Geometry geometry;  ///< It describes those views and the rebinned pixels.
+  /// The columns to both sides of these are margins, which continue a shadow that is cut off.
+  Range measured_columns;
+  double usual_overhang = 0;  ///< Most shadows reach about so many columns into a margin.
+  Geometry geometry;          ///< It describes those views, and the rebinned pixels with their margins.
+  Orbit orbit;
   std::vector<float> column_taper;
   std::vector<float> row_taper;
 
@@ -34,6 +28,8 @@ struct Problem {
 
   /// Takes in these voxels of the grid, which may lie outside it.
   void widen(const std::array<Range, 3>& voxels);
+  /// Adds a margin at each side that is not open. Both lengths are shares of the detector's width.
+  void add_margins(double width, double overhang, const IterativeSetup& setup);
 };
 
 }  // namespace recon

@@ -20,6 +20,9 @@ constexpr float kCutOff = 0.1F;
 constexpr double kLeastWidening = 1.4;
 constexpr double kMostWidening = 2.5;
 
+/// Returns the radius, in those of the field, of a disc whose shadow has this share of its peak at the sides.
+double disc_radius(double share) { return 1 / std::sqrt(std::max(1 - share * share, 1e-4)); }
+
 /// Records where some views show more than air.
 class Shadows {
  public:
@@ -66,25 +69,34 @@ class Shadows {
     return false;
   }
 
-  /// Returns nothing unless a shadow runs off a side. Otherwise it returns the radius, relative to the
-  /// field's, of a disc whose shadow falls off as much towards the sides.
-  [[nodiscard]] std::optional<double> overhang() const {
+  /// Returns nothing unless a shadow runs off a side.
+  [[nodiscard]] std::optional<Overhang> overhang() const {
     bool cut_off = false;
-    double sides = 0;
-    double peaks = 0;
-    for (Index first = 0; first < std::ssize(means_); first += size_.columns) {
-      const auto line = std::span(means_).subspan(first, size_.columns);
-      const auto is_open = [&](Edge edge) {
-        return !open_edges_.empty() && open_edges_[first / size_.pixels()] == edge;
-      };
-      const float left = is_open(Edge::left) ? line.back() : line.front();
-      const float right = is_open(Edge::right) ? line.front() : line.back();
-      cut_off = cut_off || std::max(left, right) > kCutOff * peak_;
-      sides += (left + right) / 2;
-      peaks += std::ranges::max(line);
+    double all_sides = 0;
+    double all_peaks = 0;
+    double fullest = 0;
+    for (Index view = 0; view < geometry.view_count(); ++view) {
+      for (const Edge edge : {Edge::left, Edge::right}) {
+        if (!open_edges_.empty() && open_edges_[view] == edge) continue;
+        double sides = 0;
+        double peaks = 0;
+        for (Index row = view * size_.rows; row < (view + 1) * size_.rows; ++row) {
+          const auto line = std::span(means_).subspan(row * size_.columns, size_.columns);
+          const float side = edge == Edge::left ? line.front() : line.back();
+          cut_off = cut_off || side > kCutOff * peak_;
+          sides += side;
+          peaks += std::ranges::max(line);
+        }
+        all_sides += sides;
+        all_peaks += peaks;
+        if (peaks > 0) fullest = std::max(fullest, sides / peaks);
+      }
     }
-    if (!cut_off || !(peaks > 0)) return std::nullopt;
-    return 1 / std::sqrt(std::max(1 - std::pow(sides / peaks, 2), 1 / (kMostWidening * kMostWidening)));
+    if (!cut_off || !(all_peaks > 0)) return std::nullopt;
+    // A sample that is off the axis reaches further in some views. A flat face only seems to.
+    const double usual = disc_radius(all_sides / all_peaks);
+    const double furthest = std::min(disc_radius(fullest), 1.25 * usual);
+    return Overhang{usual, std::clamp(1.1 * furthest, kLeastWidening, kMostWidening)};
   }
 
   Geometry geometry;
@@ -204,7 +216,7 @@ SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, c
   const Orbit& orbit = setup.orbit;
   const Shadows shadows(scan, setup, problem, context);
   const auto overhang = setup.leaning ? std::nullopt : shadows.overhang();
-  const double widening = overhang ? std::clamp(1.1 * *overhang, kLeastWidening, kMostWidening) : 1;
+  const double widening = overhang ? overhang->followed : 1;
   const bool fan_beam = setup.is_fan_beam();
   const Space space = setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)
                                     : along_the_axis(problem, orbit, setup.field_radius_mm * widening);

@@ -5,10 +5,15 @@
 
 namespace recon {
 
+/// This describes a sample that is wider than the field of view, in multiples of the field's radius.
+struct Overhang {
+  double usual;     ///< The sample reaches about this far in most views.
+  double followed;  ///< The iterations follow it out to here.
+};
+
 struct SampleExtent {
   std::array<Range, 3> voxels;
-  /// The sample is about this many times wider than the field of view. This is empty if the sample fits.
-  std::optional<double> overhang;
+  std::optional<Overhang> overhang;  ///< This is empty if the sample fits.
 };
 
 /// Finds the voxels, in the problem's grid and beyond it, in which its rays may meet the sample. Those are

@@ -15,7 +15,7 @@ class Weighted : public Solver {
         measured_(equations.measured),
         model_(projector_->allocate(views_.layout.floats())),
         correction_(new_volume()),
-        taper_{table(problem_->column_taper), table(problem_->row_taper)} {
+        taper_{table(problem_->column_taper), table(problem_->row_taper), problem_->measured_columns} {
     // A voxel's coverage is the most that any subset gives it, so that no subset's correction overshoots.
     constexpr double kFloorShare = 0.15;
     float* coverage = new_volume();
@@ -175,7 +175,8 @@ class TotalVariation final : public Weighted {
     flow_.weight = static_cast<float>(kUsualWeight * strength_ * attenuation * typical_coverage_ / width);
     // A ray's misfit is capped at three times the RMS, or at two voxels' worth of attenuation if that is
     // more. A flawed pixel would otherwise be drawn as a line through the volume.
-    const auto rays = static_cast<double>(problem_->geometry.size.pixels() * problem_->geometry.view_count());
+    const auto rays = static_cast<double>(problem_->columns.count() * problem_->rows.count() *
+                                          problem_->geometry.view_count());
     limit_ = static_cast<float>(
         std::max(3 * std::sqrt(squared_misfit / rays), 2 * attenuation * problem_->grid.voxel_mm[0]));
   }

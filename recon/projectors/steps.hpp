@@ -19,7 +19,11 @@ RECON_HOST_DEVICE inline double squared(float value) { return static_cast<double
 struct Taper {
   const float* columns;
   const float* rows;
+  Range measured;  ///< The other columns hold estimates, whose misfit says nothing about the volume.
 
+  [[nodiscard]] RECON_HOST_DEVICE double squared_if_measured(Spot pixel, float misfit) const {
+    return pixel.line >= measured.begin && pixel.line < measured.end ? squared(misfit) : 0;
+  }
   RECON_HOST_DEVICE float operator()(Spot pixel) const { return columns[pixel.line] * rows[pixel.along]; }
 };
 
@@ -59,7 +63,7 @@ struct SpreadMisfit {
     const float spread =
         ray.first < ray.end ? taper(p) * pull / larger(ray.length_mm(), kLeastSamples * ray.sample_mm) : 0;
     model[p.at] = spread;
-    return {squared(misfit), static_cast<double>(spread) * (2 * misfit - pull)};
+    return {taper.squared_if_measured(p, misfit), static_cast<double>(spread) * (2 * misfit - pull)};
   }
 };
 
@@ -85,7 +89,7 @@ struct ReduceMisfit {
   RECON_HOST_DEVICE Sums operator()(Spot p) const {
     const float left = misfit[p.at] -= step * change[p.at];
     change[p.at] = taper(p) * left;
-    return {squared(left), 0};
+    return {taper.squared_if_measured(p, left), 0};
   }
 };
 

@@ -76,7 +76,8 @@ TEST_P(Accuracy, MatchesTheReferenceAtEveryVoxelSize) {
 TEST_P(Accuracy, MatchesTheReferenceInSingleSlices) {
   Scene scene;
   scene.angles_deg = even_angles(30, 12);
-  for (const auto& [voxel, height] : {std::pair{0.2, 0.0}, {0.5, 8.0}, {1.3, -5.0}, {2.5, 3.0}}) {
+  for (const auto& [voxel, height] :
+       {std::pair{0.2, 0.0}, {0.5, 8.0}, {1.3, -5.0}, {2.5, 3.0}, {3.8, -2.0}}) {
     SCOPED_TRACE(voxel);
     const Index count = std::lround(29 / voxel);
     scene.volume = {{{count, count - 1, 1}}, {{voxel, voxel, voxel}}, {{0, 0, height}}};
@@ -101,6 +102,58 @@ TEST_P(Accuracy, HalfFanOnEitherSide) {
   for (const double axis : {7.3, 31.6}) {
     scene.circle.axis_column_px = axis;
     expect_phantom(scene);
+  }
+}
+
+TEST_P(Accuracy, TwoArcsOrTurnsWithOppositeOffsets) {
+  Scene scene = fine_scene();
+  scene.size.columns = 40;
+  scene.circle.axis_column_px = 19.5;
+  for (const int views : {70, 120}) {
+    scene.angles_deg = even_angles(views, 3, 40);
+    const Geometry geometry = scene.with_opposite_offsets(12.3);
+    EXPECT_EQ(set_up_fdk(geometry, scene.orbit(), {}, {}).grid.size[0], 64);
+    expect_phantom(scene, simulate_scan(scene.phantom(), geometry, scene.orbit(), std::nullopt, scene.rays));
+  }
+}
+
+TEST_P(Accuracy, ASmallBeadKeepsItsMassInLargeVoxelsOfAnyShape) {
+  Scene scene;
+  scene.rays = 4;
+  scene.angles_deg = even_angles(60, 6);
+  for (const auto& [tilt, center] :
+       {std::pair{0.0, Vec3{1, 1, 0}}, {0.0, Vec3{-4, 2.3, 2}}, {5.0, Vec3{3, -5, -1.1}}}) {
+    scene.circle.axis_tilt_deg = tilt;
+    const Acquisition scan = scene.scan_of(Phantom({Solid::ball(center, 0.45, 1)}));
+    for (const std::array<double, 3> voxel :
+         {std::array{1.0, 1.0, 1.0}, {2, 2, 2}, {1, 1, 3.7}, {2.6, 0.9, 1.3}}) {
+      scene.volume = {{{20, 20, 10}}, voxel, {{0, 0, 0}}, true};
+      EXPECT_NEAR(mass_near(run(device(), scan, scene.setup()), center) / (4 * kPi / 3 * std::pow(0.45, 3)),
+                  1, 0.1)
+          << "tilt " << tilt << ", voxel " << voxel[0] << " by " << voxel[2];
+    }
+  }
+}
+
+TEST_P(Accuracy, ALargeVoxelIsTheMeanOfTheSmallOnesInIt) {
+  Scene scene;
+  scene.detector = SimulatedDetector{.photons = 500};
+  for (const double tilt : {0.0, 3.0}) {
+    scene.circle.axis_tilt_deg = tilt;
+    const Acquisition scan = scene.scan();
+    scene.volume = {{{40, 40, 24}}, {{0.5, 0.5, 0.5}}, {{0, 0, 0}}, false};
+    const Volume fine = run(device(), scan, scene.setup());
+    for (const auto [x, y, z] : {std::array<Index, 3>{4, 4, 4}, {1, 1, 8}, {5, 2, 1}}) {
+      const auto edge = [](Index count) { return 0.5 * static_cast<double>(count); };
+      scene.volume.size = {40 / x, 40 / y, 24 / z};
+      scene.volume.voxel_mm = {edge(x), edge(y), edge(z)};
+      const Volume coarse = run(device(), scan, scene.setup());
+      std::vector<float> means(coarse.voxels.size());
+      for (Index n = 0; n < fine.grid.voxels(); ++n)
+        means[(n / 1600 / z * (40 / y) + n / 40 % 40 / y) * (40 / x) + n % 40 / x] +=
+            fine.voxels[n] / static_cast<float>(x * y * z);
+      EXPECT_LT(relative_l2(coarse.voxels, means), 0.03) << "tilt " << tilt << ", " << x << " by " << z;
+    }
   }
 }
 

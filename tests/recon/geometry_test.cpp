@@ -139,7 +139,26 @@ TEST(FieldOfView, TheDefaultVolumeCoversIt) {
   EXPECT_TRUE(near(grid.center_mm, {0, 0, -2}));
 
   scene.circle.axis_column_px = 7.5;  // This is a half fan with 56 pixels on the wide side.
-  EXPECT_EQ(scene.setup().grid.size[0], 108);
+  // Its field of 108 voxels is rounded up to the next of the sizes.
+  EXPECT_EQ(scene.setup().grid.size[0], 110);
+}
+
+TEST(FieldOfView, TheDefaultVolumeStaysWhenTheAxisMovesALittle) {
+  Scene scene;
+  scene.circle.central_row_px = 19.5;
+  for (const auto& [views, column, move] : {std::tuple{120, 31.5, 4.0}, {75, 31.5, 4.0}, {120, 8.5, 0.9}}) {
+    scene.angles_deg = even_angles(views, 3);
+    scene.circle.axis_column_px = column;
+    scene.circle.axis_tilt_deg = 0;
+    const VolumeGrid before = scene.setup().grid;
+    for (const double share : {-1.0, -0.1, 0.3, 1.0}) {
+      scene.circle.axis_column_px = column + share * move;
+      scene.circle.axis_tilt_deg = 2 * share;
+      const VolumeGrid after = scene.setup().grid;
+      EXPECT_EQ(after.size, before.size) << scene.circle.axis_column_px;
+      EXPECT_TRUE(near(after.center_mm, before.center_mm));
+    }
+  }
 }
 
 TEST(FieldOfView, AVolumeOutsideItIsRefused) {

@@ -140,12 +140,50 @@ TEST_P(Iterative, ALongSampleLeavesNoBrightEndsOrRim) {
   EXPECT_GT(worst_level(solve(scene, scan, Algorithm::sirt), 8, 0.05), 0.1);
 }
 
-TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRingButAWarning) {
+TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRim) {
   Scene scene = small_scene(40);
-  scene.volume.size = {38, 38, 4};
-  const Volume volume = solve(scene, scene.scan_of(plain_rod(19)), Algorithm::os_sart);
-  EXPECT_LT(worst_level(volume, 15, 0.05), 0.06);
-  EXPECT_THAT(volume.warnings, ElementsAre(HasSubstr("wider than the field")));
+  scene.volume.size = {38, 38, 2};
+  for (const auto& [radius, start] : {std::pair{19, Start::fdk}, {30, Start::fdk}, {23, Start::zero}}) {
+    options.start = start;
+    const Volume volume = solve(scene, scene.scan_of(plain_rod(radius)),
+                                start == Start::fdk ? Algorithm::os_sart : Algorithm::cgls);
+    EXPECT_LT(worst_level(volume, 15, 0.05), 0.04) << radius;
+    EXPECT_THAT(volume.warnings, IsEmpty());
+  }
+  const Solid bar{Shape::box, {}, {Vec3{19, 0, 0}, Vec3{0, 19, 0}, Vec3{0, 0, 200}}, 0.05};
+  options.start.reset();
+  EXPECT_THAT(solve(scene, scene.scan_of(Phantom({bar})), Algorithm::cgls).warnings, IsEmpty());
+  options.iterations = 1;
+  EXPECT_THAT(solve(scene, scene.scan_of(plain_rod(70)), Algorithm::os_sart).warnings,
+              ElementsAre(HasSubstr("three times as wide")));
+}
+
+TEST_P(Iterative, ASmallBeadKeepsItsMassInLargeVoxelsAndDoesNotRing) {
+  Scene scene = small_scene(40);
+  scene.rays = 4;
+  scene.volume = {{{11, 11, 8}}, {{2.4, 2.4, 3.2}}, {{0, 0, 0}}, true};
+  for (const Vec3 center : {Vec3{1.2, 3.6, 0}, Vec3{-4.8, 2.4, 1.6}}) {
+    const Acquisition scan = scene.scan_of(Phantom({Solid::ball(center, 0.7, 1)}));
+    for (const Algorithm method : kIterativeMethods) {
+      const Volume volume = solve(scene, scan, method);
+      EXPECT_NEAR(mass_near(volume, center) / (4 * kPi / 3 * std::pow(0.7, 3)), 1, 0.2)
+          << static_cast<int>(method);
+      EXPECT_GT(volume.result.statistics.min, -0.3 * volume.result.statistics.max);
+    }
+  }
+}
+
+TEST_P(Iterative, TwoArcsWithOppositeOffsetsSeeTheWholeSample) {
+  Scene scene = small_scene(1);
+  scene.size = {26, 8};
+  scene.circle.axis_column_px = 12.5;
+  scene.circle.central_row_px = 3.5;
+  scene.angles_deg = even_angles(44, 5);
+  const Geometry geometry = scene.with_opposite_offsets(7);
+  const Volume volume =
+      solve(scene, simulate_scan(plain_rod(13), geometry, scene.orbit(), {}, 2), Algorithm::cgls);
+  EXPECT_EQ(volume.grid.size[0], 40);
+  EXPECT_LT(worst_level(volume, 10.5, 0.05), 0.025);
 }
 
 TEST_P(Iterative, AFaintBodyRoundADenseBallCountsAsSample) {
@@ -168,7 +206,7 @@ TEST_P(Iterative, OneRowGivesItsSliceAnywhereInItAndAVolumeInAHelix) {
   EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::os_sart), 10, 0.05), 0.025);
   scene.circle.feed_per_turn_mm = 0.8;
   scene.angles_deg = even_angles(320, 9);
-  EXPECT_EQ(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::cgls).grid.size[2], 9);
+  EXPECT_EQ(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::cgls).grid.size[2], 8);
 }
 
 TEST_P(Iterative, AWrongGeometryIsNoticedByItsResidual) {
@@ -193,7 +231,7 @@ TEST_P(Iterative, AnOffsetDetectorLeavesNoRing) {
   }
 }
 
-TEST_P(Iterative, AHelixReachesAlongItsWholeFeed) {
+TEST_P(Iterative, AHelixReachesAsFarAsItsSlicesAreComplete) {
   Scene scene = small_scene(1);
   scene.size.rows = 12;
   scene.circle.central_row_px = 5.5;
@@ -201,8 +239,10 @@ TEST_P(Iterative, AHelixReachesAlongItsWholeFeed) {
   scene.angles_deg = even_angles(200, 7.3);
   EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr("cgls"));
   const Volume volume = solve(scene, Algorithm::cgls);
-  EXPECT_NEAR(static_cast<double>(volume.grid.size[2]) * volume.grid.voxel_mm[2], 8 * 199 * 7.3 / 360 + 9.6,
-              1);
+  // Each end loses the feed of 180 degrees plus the fan, and the cone is lower at the field's rim.
+  EXPECT_NEAR(static_cast<double>(volume.grid.size[2]) * volume.grid.voxel_mm[2],
+              8 * (199 * 7.3 - 2 * 198) / 360 + 0.84 * 9.6, 1);
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(13)), Algorithm::cgls), 10, 0.05), 0.025);
   EXPECT_TRUE(near(volume.grid.axes[2], {0, 0, 1}));
   EXPECT_LT(errors(volume, scene.phantom()).rms, 0.04);
 }

@@ -111,6 +111,16 @@ TEST_P(SameBits, WithCoarseVoxelsAndRepairedPixels) {
   EXPECT_THAT(expect_same_under_every_limit(Scan(scan), scene.setup()), Contains(1));
 }
 
+TEST_P(SameBits, WithThickSlices) {
+  Scene scene = noisy_tilted_scene();
+  scene.angles_deg = even_angles(20, 18);
+  scene.volume = {{{21, 19, 9}}, {{1.3, 0.5, 3.3}}, {}, false};
+  for (const double tilt : {0.0, 8.0}) {
+    scene.circle.axis_tilt_deg = tilt;
+    EXPECT_THAT(expect_same_under_every_limit(scene), Contains(1));
+  }
+}
+
 TEST_P(SameBits, InAThinVolumeFarFromTheMiddle) {
   Scene scene = noisy_tilted_scene();
   scene.volume = {{{43, 30, 7}}, {{0.5, 0.5, 0.8}}, {{0, 0, 8}}, false};

@@ -83,6 +83,18 @@ TEST(Weights, AHalfFanScanBridgesASmallGapAndSaysSo) {
   EXPECT_THAT(error_of([] { with_angles(even_angles(360, 1), -3); }), HasSubstr("axis_column_px"));
 }
 
+TEST(Weights, OppositeOffsetsThatCannotBeJoinedAreRefused) {
+  Scene scene;
+  scene.angles_deg = even_angles(70, 3);
+  EXPECT_THAT(refusal(scene.with_opposite_offsets(33)),
+              AllOf(HasSubstr("see the axis"), HasSubstr("reconstruction.method")));
+  Geometry three_places = scene.with_opposite_offsets(20);
+  std::ranges::copy(scene.geometry().views, back_inserter(three_places.views));
+  EXPECT_THAT(refusal(three_places), HasSubstr("centred in some views"));
+  scene.angles_deg = even_angles(55, 3);
+  EXPECT_THAT(refusal(scene.with_opposite_offsets(20)), HasSubstr("lack some directions"));
+}
+
 TEST(Trajectory, ThoseThatFdkCannotDoAreRefusedWithTheReason) {
   Scene scene;
   scene.angles_deg = even_angles(240, 3);

@@ -47,6 +47,15 @@ void Scene::resize(ImageSize pixels) {
   circle.central_row_px = static_cast<double>(size.rows - 1) / 2;
 }
 
+Geometry Scene::with_opposite_offsets(double columns) const {
+  Geometry both = geometry();
+  Geometry second = both;
+  both.shift_image(columns, 0);
+  second.shift_image(-columns, 0);
+  both.views.insert(both.views.end(), second.views.begin(), second.views.end());
+  return both;
+}
+
 Phantom Scene::phantom() const { return balls_phantom(phantom_radius_mm); }
 
 Acquisition Scene::scan_of(const Phantom& sample) const {
@@ -153,6 +162,20 @@ Errors errors(const Volume& volume, const Phantom& phantom, double radius_mm) {
     ++count;
   }
   return {std::abs(sums.bias / count), std::sqrt(sums.rms / count)};
+}
+
+double mass_near(const Volume& volume, Vec3 point) {
+  const VolumeGrid& grid = volume.grid;
+  double sum = 0;
+  for (Index n = 0; n < grid.voxels(); ++n) {
+    const Vec3 offset =
+        grid.position(n % grid.size[0], n / grid.size[0] % grid.size[1], n / grid.slice_voxels()) - point;
+    const auto is_near = [&](int axis) {
+      return std::abs(dot(offset, grid.axes[axis])) < 2.51 * grid.voxel_mm[axis];
+    };
+    if (is_near(0) && is_near(1) && is_near(2)) sum += volume.voxels[n];
+  }
+  return sum * grid.voxel_mm[0] * grid.voxel_mm[1] * grid.voxel_mm[2];
 }
 
 }  // namespace recon::test

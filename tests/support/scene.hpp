@@ -30,6 +30,8 @@ struct Scene {
   void resize(ImageSize pixels);
 
   [[nodiscard]] Geometry geometry() const { return circular_geometry(circle, size, angles_deg); }
+  /// Has each view twice: with the axis so many columns to the right of its place, and then to the left.
+  [[nodiscard]] Geometry with_opposite_offsets(double columns) const;
   [[nodiscard]] Orbit orbit() const { return orbit_of(circle); }
   [[nodiscard]] Phantom phantom() const;
   [[nodiscard]] Acquisition scan() const { return scan_of(phantom()); }
@@ -107,5 +109,8 @@ struct Errors {
 
 /// Only voxels within `radius_mm` of the axis and 5 mm of the mid-plane count.
 Errors errors(const Volume& volume, const Phantom& phantom, double radius_mm = 1e9);
+
+/// Returns the integral of the attenuation over the voxels within two and a half of a point, along each axis.
+double mass_near(const Volume& volume, Vec3 point);
 
 }  // namespace recon::test

@@ -81,10 +81,9 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
       if (fit.correlation > best.correlation) std::tie(best, factor) = std::pair(fit, trial);
     }
   }
-  if (getenv("DBG"))
-    fmt::print(stderr, "DBG stated {} best {} at {} views {}\n", stated.correlation, best.correlation, factor,
-               best.views);  // DBG
-  const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 4 * (1 - best.correlation);
+  // Wrong angles spoil all views. A thin plate spoils only those that see its edge.
+  const bool clear = best.correlation > 0.85 &&
+                     1 - std::max(stated.correlation, stated.in_good_parts) > 4 * (1 - best.correlation);
   return clear && std::abs(factor - 1) > 0.01 ? std::optional(factor) : std::nullopt;
 }
 

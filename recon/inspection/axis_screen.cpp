@@ -104,15 +104,6 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
           match_band(fewer, {(top + bottom) / 2 + place * static_cast<double>(rows), level.rows}, context));
   }
 
-  if (getenv("DBG"))
-    for (const BandMatch& b : bands)
-      fmt::print(stderr,
-                 "DBG h {:.0f} rough {:.1f} {:.2f} turn {:.3f} dir {} gain {:.3f} given {:.2f} {:.2f} other "
-                 "{:.2f}\n",
-                 b.height_px, b.rough.offset, b.rough.score, b.turning_score, int(b.fine.direction),
-                 std::accumulate(b.fine.gains.begin(), b.fine.gains.end(), 0.0) / 8,
-                 b.fine.given.value_or(Offset{NAN}).columns, b.fine.given.value_or(Offset{NAN}).deviation,
-                 b.fine.other.value_or(Offset{NAN}).columns);  // DBG
   AxisScreen screen;
   choose_direction(bands, screen);
   std::vector<Offset> offsets;

@@ -33,9 +33,6 @@ struct CellLevels {
 };
 
 void check_intensities(const Acquisition& scan, const PolaritySigns& signs, const CellLevels& levels) {
-  if (getenv("DBG"))
-    fmt::print(stderr, "DBG signs {} {} {} {} {}\n", signs.noise, signs.margin, signs.motion, levels.low,
-               levels.high);  // DBG
   if (signs.margin >= 0 || signs.motion > 0 || signs.flat > 0 || !levels.plateau_below) return;
   const bool counts = scan.projections->info().counts;
   const bool air_at_zero = std::abs(levels.low) < 0.1F * levels.high;

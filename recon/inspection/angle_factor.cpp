@@ -1,6 +1,7 @@
 #include "recon/inspection/angle_factor.hpp"
 
 #include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/calibration/smoothing.hpp"
 #include "recon/core/threads.hpp"
 
 namespace recon {
@@ -37,6 +38,23 @@ OppositeFit fit_with(Sinogram sinogram, double factor, double offset, Index wind
       &OppositeFit::correlation);
 }
 
+/// Returns how badly each view is predicted by the two beside it. Opposite rays are interpolated too, so with
+/// few views or a thin plate they differ this much under the right angles.
+double mismatch_of_interpolation(const Sinogram& sinogram) {
+  const Index columns = sinogram.columns;
+  const std::vector<float> values = smoothed_rows(sinogram.values, columns, 1.5);
+  const auto slope = [&](Index n) { return values[n + 1] - values[n - 1]; };
+  double differences = 0;
+  double squares = 0;
+  for (Index n = columns; n + columns < std::ssize(values); ++n) {
+    if (n % columns == 0 || n % columns == columns - 1) continue;
+    const double predicted = (slope(n - columns) + slope(n + columns)) / 2;
+    differences += std::pow(slope(n) - predicted, 2);
+    squares += std::pow(slope(n), 2) + predicted * predicted;
+  }
+  return differences / squares;
+}
+
 }  // namespace
 
 bool changes_smoothly(const Sinogram& changes) {
@@ -62,6 +80,8 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
       (stated.correlation > 0.9 && is_worse(0.93) && is_worse(1.07)))
     return std::nullopt;
 
+  if (1 - stated.correlation < mismatch_of_interpolation(few)) return std::nullopt;
+
   const auto factor_at = [](Index n) {
     return std::pow(kFactorRatio, static_cast<double>(n - kFactorsEachWay));
   };
@@ -70,7 +90,7 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
     throw_if_stopped(context.stop);
     fits[n] = fit_with(few, factor_at(n), offset, kWindow);
     // A few pairs of views may agree by chance.
-    if (8 * fits[n].views < std::ssize(few.angles)) fits[n].correlation = 0;
+    if (6 * fits[n].views < std::ssize(few.angles)) fits[n].correlation = 0;
   });
   const auto top = std::ranges::max_element(fits, {}, &OppositeFit::correlation);
   double factor = factor_at(top - fits.begin());
@@ -78,12 +98,11 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
   for (double step = (kFactorRatio - 1) / 2; step > 2e-4; step /= 2) {
     for (const double trial : {factor * (1 - step), factor * (1 + step)}) {
       const OppositeFit fit = fit_with(few, trial, offset, 2 * kWindow);
-      if (fit.correlation > best.correlation) std::tie(best, factor) = std::pair(fit, trial);
+      if (fit.correlation > best.correlation && 6 * fit.views >= std::ssize(few.angles))
+        std::tie(best, factor) = std::pair(fit, trial);
     }
   }
-  // Wrong angles spoil all views. A thin plate spoils only those that see its edge.
-  const bool clear = best.correlation > 0.85 &&
-                     1 - std::max(stated.correlation, stated.in_good_parts) > 4 * (1 - best.correlation);
+  const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 4 * (1 - best.correlation);
   return clear && std::abs(factor - 1) > 0.01 ? std::optional(factor) : std::nullopt;
 }
 

@@ -33,6 +33,7 @@ struct BandMatch {
   double turning_score = 0;
   Sinogram coarse;
   double coarse_offset = 0;
+  double change = 0;  // This is the sum of squares of what changes from view to view.
 
   [[nodiscard]] const std::optional<Offset>& offset(Direction direction) const {
     return direction == Direction::reversed || !fine.given ? fine.other : fine.given;
@@ -49,6 +50,7 @@ BandMatch match_band(const Scan& scan, Band band, const Context& context) {
   match.coarse_offset = match.rough.offset;
   match.rough.offset *= static_cast<double>(factor);
   const Sinogram changes = changing_part(match.coarse);
+  for (const double value : changes.values) match.change += value * value;
   for (const bool reversed : {false, true})
     match.turning_score =
         std::max(match.turning_score, best_opposites(changes, reversed, match.coarse_offset, 1).correlation);
@@ -131,11 +133,14 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
     }
   }
 
-  // Opposite rays are the same lines only near the plane of the source, so that band comes first.
-  const auto lively = std::ranges::find_if(
-      bands, [](const BandMatch& band) { return changes_smoothly(changing_part(band.coarse)); });
-  if (lively != bands.end())
-    screen.angle_factor = find_angle_factor(lively->coarse, lively->coarse_offset, context);
+  // Opposite rays are the same lines only near the plane of the source, so the nearest band that changes
+  // decides.
+  const double liveliest = std::ranges::max_element(bands, {}, &BandMatch::change)->change;
+  const BandMatch& nearest = *std::ranges::min_element(bands, {}, [&](const BandMatch& band) {
+    return std::pair(band.change < 0.1 * liveliest, std::abs(band.height_px));
+  });
+  if (changes_smoothly(changing_part(nearest.coarse)))
+    screen.angle_factor = find_angle_factor(nearest.coarse, nearest.coarse_offset, context);
   return screen;
 }
 

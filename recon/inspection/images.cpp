@@ -52,7 +52,7 @@ std::vector<float> levels_to_even_out(const AirLevels& followed, const AirInSigh
     return levels;
   }
   // A wide plate is a plateau too, but one that changes as it turns.
-  const bool steady = !levels.empty() || quantile(air.plateaus, 0.9) < 1.03F * quantile(air.plateaus, 0.1);
+  const bool steady = quantile(air.plateaus, 0.9) < 1.03F * quantile(air.plateaus, 0.1);
   const bool certain = usual > 1 ? 2 * std::ssize(air.plateaus) > air.views : air.is_open_beam && steady;
   const bool offset = std::abs(std::log(usual)) > kPlainAir + 3 * (air.unevenness + followed.noise);
   return certain && offset ? std::vector(views, usual) : std::vector<float>{};

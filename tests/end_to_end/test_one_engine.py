@@ -44,7 +44,7 @@ def simulate(folder, *options):
 
 @pytest.fixture(scope="module")
 def flawed(tmp_path_factory):
-    """This short scan has two blank frames, a dead pixel and one that fails once. Its file asks for the axis and for corrections."""
+    """This short scan has blank frames and failing pixels. Its file asks for the axis and for corrections."""
     folder = tmp_path_factory.mktemp("flawed") / "scan"
     axis = f"geometry.axis_column_px={AXIS_COLUMN}"
     simulate(folder, "--rows", 32, "--views", 80, "--arc", 240, *sets(axis))

@@ -5,7 +5,6 @@
 #include "recon/analytic/coverage.hpp"
 #include "recon/calibration/minimum.hpp"
 #include "recon/calibration/smoothing.hpp"
-#include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/projectors/filtered/row_math.hpp"
 
@@ -313,13 +312,12 @@ OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offse
   std::vector<double> trials;
   for (Index n = -window; n <= window; ++n) trials.push_back(at(offset + static_cast<double>(n)));
   const auto top = std::ranges::max_element(trials);
-  double best = offset + static_cast<double>(top - trials.begin() - window);
-  if (top != trials.begin() && top + 1 != trials.end()) best += parabola_peak(top[-1], *top, top[1]);
-  if (matcher.reach(best) < least_reach) return {0, 0, matcher.paired_views()};
-  const Match match = matcher.at(best, matcher.reach(best));
-  std::vector<double> parts;
-  for (const Sums& group : match.slopes) parts.push_back(group.correlation());
-  return {std::max(*top, match.slope_sums().correlation()), quantile(parts, 0.7), matcher.paired_views()};
+  double best = *top;
+  if (top != trials.begin() && top + 1 != trials.end()) {
+    const auto place = static_cast<double>(top - trials.begin() - window);
+    best = std::max(best, at(offset + place + parabola_peak(top[-1], *top, top[1])));
+  }
+  return {best, matcher.paired_views()};
 }
 
 std::array<double, 3> opposite_mismatch(const Sinogram& sinogram, bool reversed, double reach, double step) {

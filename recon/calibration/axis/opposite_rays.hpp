@@ -34,8 +34,7 @@ FineMatch match_both_ways(const Sinogram& sinogram, double start, double window,
 
 struct OppositeFit {
   double correlation = 0;
-  double in_good_parts = 0;  ///< A third of the groups of views have this correlation, or a better one.
-  Index views = 0;           ///< This many views have a ray whose opposite was measured, or nearly so.
+  Index views = 0;  ///< This many views have a ray whose opposite was measured, or nearly so.
 };
 
 /// Gives the best correlation of opposite rays for any axis within `window` columns of `offset`.

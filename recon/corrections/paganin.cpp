@@ -171,6 +171,8 @@ class Paganin final : public Correction {
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-use-internal-linkage): the catalogue calls it, and this file is compiled apart from
+// that
 const Correction& paganin_correction() {
   static const Paganin correction;
   return correction;

@@ -95,7 +95,8 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
   const auto top = std::ranges::max_element(fits, {}, &OppositeFit::correlation);
   double factor = factor_at(top - fits.begin());
   OppositeFit best = *top;
-  for (double step = (kFactorRatio - 1) / 2; step > 2e-4; step /= 2) {
+  for (int halvings = 1; halvings <= 6; ++halvings) {
+    const double step = std::ldexp(kFactorRatio - 1, -halvings);
     for (const double trial : {factor * (1 - step), factor * (1 + step)}) {
       const OppositeFit fit = fit_with(few, trial, offset, 2 * kWindow);
       if (fit.correlation > best.correlation && 6 * fit.views >= std::ssize(few.angles))

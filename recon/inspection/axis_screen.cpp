@@ -85,6 +85,17 @@ void choose_direction(const std::vector<BandMatch>& bands, AxisScreen& screen) {
       direction_from(gains, kCertainGain) != Direction::undecided && std::ranges::none_of(bands, disagrees);
 }
 
+/// Opposite rays are the same lines only near the plane of the source, so the nearest band that changes
+/// decides.
+std::optional<double> check_angles(const std::vector<BandMatch>& bands, const Context& context) {
+  const double liveliest = std::ranges::max_element(bands, {}, &BandMatch::change)->change;
+  const BandMatch& nearest = *std::ranges::min_element(bands, {}, [&](const BandMatch& band) {
+    return std::pair(band.change < 0.1 * liveliest, std::abs(band.height_px));
+  });
+  if (!changes_smoothly(changing_part(nearest.coarse))) return std::nullopt;
+  return find_angle_factor(nearest.coarse, nearest.coarse_offset, context);
+}
+
 }  // namespace
 
 AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
@@ -133,14 +144,7 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
     }
   }
 
-  // Opposite rays are the same lines only near the plane of the source, so the nearest band that changes
-  // decides.
-  const double liveliest = std::ranges::max_element(bands, {}, &BandMatch::change)->change;
-  const BandMatch& nearest = *std::ranges::min_element(bands, {}, [&](const BandMatch& band) {
-    return std::pair(band.change < 0.1 * liveliest, std::abs(band.height_px));
-  });
-  if (changes_smoothly(changing_part(nearest.coarse)))
-    screen.angle_factor = find_angle_factor(nearest.coarse, nearest.coarse_offset, context);
+  screen.angle_factor = check_angles(bands, context);
   return screen;
 }
 

@@ -19,26 +19,28 @@ struct Gap {
   }
 };
 
+std::vector<Gap> gaps_along(const std::vector<bool>& marked, Index lines, Index length, Index line_step,
+                            Index step) {
+  std::vector<Gap> gaps;
+  for (Index line = 0; line < lines; ++line) {
+    for (Index n = 0; n < length; ++n) {
+      const Index first = n;
+      while (n < length && marked[line * line_step + n * step]) ++n;
+      if (n > first && n - first < length)
+        gaps.push_back({line, {first, n}, first > 0 ? first - 1 : n, n < length ? n : first - 1});
+    }
+  }
+  return gaps;
+}
+
 /// Each defect is filled along the direction in which its gap is shorter. A lone one gets the mean of both.
 class Bridges {
  public:
   Bridges(std::span<const Range> defects, ImageSize size) : size_(size) {
     std::vector<bool> marked(size.pixels());
     for (const Range run : defects) std::fill(marked.begin() + run.begin, marked.begin() + run.end, true);
-    const auto gaps_along = [&](Index lines, Index length, Index line_step, Index step) {
-      std::vector<Gap> gaps;
-      for (Index line = 0; line < lines; ++line) {
-        for (Index n = 0; n < length; ++n) {
-          const Index first = n;
-          while (n < length && marked[line * line_step + n * step]) ++n;
-          if (n > first && n - first < length)
-            gaps.push_back({line, {first, n}, first > 0 ? first - 1 : n, n < length ? n : first - 1});
-        }
-      }
-      return gaps;
-    };
-    across_ = gaps_along(size.rows, size.columns, size.columns, 1);
-    for (const Gap& gap : gaps_along(size.columns, size.rows, 1, size.columns)) keep_if_shorter(gap);
+    across_ = gaps_along(marked, size.rows, size.columns, size.columns, 1);
+    for (const Gap& gap : gaps_along(marked, size.columns, size.rows, 1, size.columns)) keep_if_shorter(gap);
   }
 
   /// Returns the rows that must be read to fill these.

@@ -21,7 +21,15 @@ Scene small_scene(int views) {
   return scene;
 }
 
-class Iterative : public OnEachDevice, protected Observer {
+struct IterationWatcher final : Observer {
+  void iterated(const Iteration& iteration) override {
+    if (on_iteration) on_iteration(iteration);
+  }
+
+  std::function<void(const Iteration&)> on_iteration;
+};
+
+class Iterative : public OnEachDevice {
  protected:
   [[nodiscard]] Volume solve(const Scene& scene, Algorithm method) {
     return solve(scene, scene.scan(), method);
@@ -31,17 +39,13 @@ class Iterative : public OnEachDevice, protected Observer {
                              const Corrections& corrections = {}) {
     recorded.orbit = fit_orbit(recorded.geometry);
     const Scan scan(recorded, corrections);
-    Context context = context_for(worker_on(device(), budget), this);
+    Context context = context_for(worker_on(device(), budget), &watcher);
     context.finish_early = finish_early;
     const Layout layout =
         recon::Iterative({algorithm, scene.options, options}).lay_out(scan, scene.volume, context);
     MemorySink sink(layout.grid);
     const RunResult result = reconstruct(scan, recon::Iterative(layout.options), layout.grid, sink, context);
     return {layout.grid, sink.take(), {}, result, context.warnings()};
-  }
-
-  void iterated(const Iteration& iteration) override {
-    if (on_iteration) on_iteration(iteration);
   }
 
   /// Returns the worst mean of any slice or any ring in a plain rod, as a share of its attenuation.
@@ -69,7 +73,7 @@ class Iterative : public OnEachDevice, protected Observer {
   IterativeOptions options;
   Worker budget = budget_of(kPlentyOfMemory);
   std::stop_token finish_early;
-  std::function<void(const Iteration&)> on_iteration;
+  IterationWatcher watcher;
 };
 
 TEST_P(Iterative, EachMethodFindsThePhantomFromEitherStart) {
@@ -295,12 +299,12 @@ TEST_P(Iterative, EndingEarlyGivesTheVolumeOfFewerIterations) {
   for (const Algorithm method : kIterativeMethods) {
     options.iterations = 4;
     finish_early = {};
-    on_iteration = nullptr;
+    watcher.on_iteration = nullptr;
     const Volume short_run = solve(scene, method);
     std::stop_source enough;
     std::vector<float> slice;
     finish_early = enough.get_token();
-    on_iteration = [&](const Iteration& iteration) {
+    watcher.on_iteration = [&](const Iteration& iteration) {
       slice = iteration.middle_slice();
       if (iteration.done == 4) enough.request_stop();
     };

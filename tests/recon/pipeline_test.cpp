@@ -21,7 +21,7 @@ class Pipeline : public OnEachDevice {
     return reconstruct(Scan(scan), Fdk(scene.options), scene.setup().grid, sink, context);
   }
 
-  Plan plan_for(const Acquisition& scan, const FdkSetup& setup, const Worker& budget) const {
+  [[nodiscard]] Plan plan_for(const Acquisition& scan, const FdkSetup& setup, const Worker& budget) const {
     return make_plan(Scan(scan), setup, worker_on(device(), budget));
   }
 

@@ -16,7 +16,7 @@ class Plateau {
     if (!(top_ > 0)) return;
     measure_noise();
     const auto [columns, rows] = view_.size;
-    const float tolerance = 2 * kSteepestShading / static_cast<float>(std::max(columns, rows)) + 4 * noise_;
+    const float tolerance = kSteepestShading / static_cast<float>(std::max(columns, rows)) + 3.5F * noise_;
     for (Index row = 0; row < rows; ++row) {
       for (Index column = 0; column < columns; ++column) {
         const float share = view_(column, row) / top_;
@@ -34,7 +34,7 @@ class Plateau {
   [[nodiscard]] bool exists() const { return !shares_.empty(); }
   [[nodiscard]] float level() const { return top_ * median(shares_); }
   [[nodiscard]] float noise() const { return noise_; }
-  [[nodiscard]] bool is_wide() const { return 40 * shares_.size() > view_.values.size(); }
+  [[nodiscard]] bool is_wide() const { return 200 * shares_.size() > view_.values.size(); }
   /// Returns the line integral of the sample's dense parts, counted from the plateau.
   [[nodiscard]] float contrast() const {
     return -std::log(std::max(quantile(view_.values, 0.01) / level(), 1e-6F));
@@ -59,20 +59,28 @@ class Plateau {
   }
 
  private:
+  /// The sample's shape bends the rows too, so only the smoothest quarter of the bright cells counts.
   void measure_noise() {
+    constexpr float kLowerQuartileOfNormal = 0.32F;
     std::vector<float> bends;
     for (Index row = 0; row < view_.size.rows; ++row) {
       for (Index column = 1; column + 1 < view_.size.columns; ++column) {
-        if (view_(column, row) > top_ / 2)
-          bends.push_back(view_(column - 1, row) - 2 * view_(column, row) + view_(column + 1, row));
+        const std::array cells{view_(column - 1, row), view_(column, row), view_(column + 1, row)};
+        if (std::ranges::min(cells) > 0.75F * top_)
+          bends.push_back(std::abs(cells[0] - 2 * cells[1] + cells[2]));
       }
     }
-    noise_ = robust_deviation(std::move(bends)) / std::sqrt(6.0F) / top_;
+    noise_ = quantile(std::move(bends), 0.25) / kLowerQuartileOfNormal / std::sqrt(6.0F) / top_;
+  }
+
+  /// Gives a cell and the next one towards the middle.
+  static Range pair_at(Index place, Index count) {
+    return (2 * place < count ? Range{place, place + 2} : Range{place - 1, place + 1}).clamped(count);
   }
 
   [[nodiscard]] float range_round(Index column, Index row) const {
-    const Range across = Range{column, column + 1}.widened(1).clamped(view_.size.columns);
-    const Range down = Range{row, row + 1}.widened(1).clamped(view_.size.rows);
+    const Range across = pair_at(column, view_.size.columns);
+    const Range down = pair_at(row, view_.size.rows);
     float low = FLT_MAX;
     float high = -FLT_MAX;
     for (Index r = down.begin; r < down.end; ++r) {
@@ -117,7 +125,11 @@ AirInSight look_for_air(const Thumbnails& small) {
   const float rise = median(rises);
   for (float& each : rises) each -= rise;
   const float chance = 3 * robust_deviation(rises) / std::sqrt(static_cast<float>(rises.size()));
-  air.is_open_beam = depth < 0.01F || (median(contrasts) > depth && rise < 0.002F * depth + chance);
+  const bool level = rise < 0.002F * depth + chance &&
+                     rise > -0.02F * depth - chance - (small.flat.empty() ? kPlateauDepth : 0);
+  // If the plateau would take more of the beam than the sample does, there must be no room for any rise.
+  air.is_open_beam =
+      depth < 0.01F || (level && (median(contrasts) > depth || std::abs(rise) + chance < 0.004F * depth));
   return air;
 }
 

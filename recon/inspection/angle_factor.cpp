@@ -80,7 +80,8 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
       (stated.correlation > 0.9 && is_worse(0.93) && is_worse(1.07)))
     return std::nullopt;
 
-  if (1 - stated.correlation < mismatch_of_interpolation(few)) return std::nullopt;
+  const double least_mismatch = mismatch_of_interpolation(few);
+  if (1 - stated.correlation < least_mismatch) return std::nullopt;
 
   const auto factor_at = [](Index n) {
     return std::pow(kFactorRatio, static_cast<double>(n - kFactorsEachWay));
@@ -103,7 +104,9 @@ std::optional<double> find_angle_factor(const Sinogram& sinogram, double offset,
         std::tie(best, factor) = std::pair(fit, trial);
     }
   }
-  const bool clear = best.correlation > 0.85 && 1 - stated.correlation > 4 * (1 - best.correlation);
+  // Some wrong step may fit a sample that jumped better than the right one does, but never as well as it can.
+  const bool clear = best.correlation > 0.85 && 1 - best.correlation < least_mismatch + 0.001 &&
+                     1 - stated.correlation > 4 * (1 - best.correlation);
   return clear && std::abs(factor - 1) > 0.01 ? std::optional(factor) : std::nullopt;
 }
 

@@ -144,6 +144,8 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
     }
   }
 
+  screen.sample_moves =
+      changes_smoothly(changing_part(std::ranges::max_element(bands, {}, &BandMatch::change)->coarse));
   screen.angle_factor = check_angles(bands, context);
   return screen;
 }

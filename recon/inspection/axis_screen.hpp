@@ -13,6 +13,7 @@ struct AxisScreen {
   /// This is near 1 if what changes from view to view is mirrored in the opposite views, and near 0 if
   /// nothing changes or the axis lies.
   double turning_score = 0;
+  bool sample_moves = false;  ///< More than noise changes from view to view.
   /// Both are to be added to the geometry's column. The rough one is good to a hundredth of the width.
   std::optional<double> rough_columns;
   std::optional<Measured> columns;

@@ -14,20 +14,21 @@ constexpr float kMostUnevenness = 0.02F;
 constexpr Index kLeastLines = 12;
 
 /// `line(n)` gives the pixels of the line that lies n in from the edge.
-Index border_width(Index lines, float open_beam, const std::function<std::vector<float>(Index)>& line) {
+Index border_width(Index lines, Index widest, float open_beam,
+                   const std::function<std::vector<float>(Index)>& line) {
   if (lines < kLeastLines) return 0;
   const auto bright_part = [&](Index n) { return quantile(line(n), 0.95); };
   const float floor = bright_part(0);
   if (!(floor < kDarkest * open_beam) || floor - quantile(line(0), 0.05) > kMostUnevenness * open_beam)
     return 0;
   Index width = 1;
-  while (3 * width < lines && bright_part(width) < floor + kMostUnevenness * open_beam) ++width;
+  while (width < widest && bright_part(width) < floor + kMostUnevenness * open_beam) ++width;
 
   const Index half_shadow = std::max<Index>(lines / 50, 2);
   const float beside = bright_part(width + half_shadow);
   const bool straight =
       quantile(line(width + half_shadow), 0.35) > std::max(floor, 0.0F) + kMostUnevenness * open_beam;
-  if (3 * width >= lines || !straight || beside < 0.6F * open_beam) return 0;
+  if (width >= widest || !straight || beside < 0.6F * open_beam) return 0;
   const Index last = width + half_shadow;
   while (width < last && bright_part(width) < 0.97F * beside) ++width;
   return width;
@@ -41,7 +42,9 @@ Crop find_dark_border(const Extremes& pixels) {
   if (!(open_beam > 0)) return {};
   const auto width = [&](bool of_columns, bool from_the_end) {
     const auto [lines, length] = Orientation{!of_columns}.applied_to(image.size);
-    return border_width(lines, open_beam, [&](Index n) {
+    // A deep, dark band of rows may be the sample's stage. It spoils no slices but its own, so it stays.
+    const Index widest = of_columns || !pixels.open_beam.empty() ? lines / 3 : lines / 8 + 1;
+    return border_width(lines, widest, open_beam, [&](Index n) {
       const Index place = from_the_end ? lines - 1 - n : n;
       std::vector<float> line(length);
       for (Index k = 0; k < length; ++k) line[k] = of_columns ? image(place, k) : image(k, place);

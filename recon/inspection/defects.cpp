@@ -21,7 +21,7 @@ constexpr float kHot = 1.1F;
 /// Below so many counts, a pixel that reads nothing may be starved.
 constexpr float kLeastCounts = 30;
 
-enum Mark : std::uint8_t { kDefect = 1, kWideInRow = 2, kWideInColumn = 4 };
+enum Mark : std::uint8_t { kDefect = 1, kCandidateInRow = 2, kCandidateInColumn = 4 };
 
 /// A line is one row or one column of the image.
 struct Line {
@@ -38,6 +38,44 @@ struct Side {
   Index far;
 };
 
+/// Returns the columns in which the axis may lie. The sample's envelope is nearly mirrored by it.
+Range columns_round_the_axis(const Extremes& pixels) {
+  constexpr Index kMedianReach = 5;
+  const auto [columns, rows] = pixels.most.size;
+  std::vector<float> profile(columns);
+  for (const Index row : spread_indices(rows, 32)) {
+    for (Index column = 0; column < columns; ++column) {
+      const float gain = pixels.open_beam.empty() ? 1 : pixels.open_beam(column, row);
+      if (gain > 0) profile[column] += (pixels.least(column, row) + pixels.most(column, row)) / gain;
+    }
+  }
+  // The median takes out the very lines that are in question.
+  std::vector<float> envelope(columns);
+  for (Index column = 0; column < columns; ++column) {
+    const Range near = Range{column, column + 1}.widened(kMedianReach).clamped(columns);
+    envelope[column] = median(std::vector(profile.begin() + near.begin, profile.begin() + near.end));
+  }
+  const auto [low, high] = std::ranges::minmax(envelope);
+  const Range anywhere{columns / 3, columns - columns / 3};
+  if (high - low < 0.05F * high) return anywhere;
+
+  Index best = 0;
+  double least_mismatch = 0.1;
+  for (Index axis = columns / 8; axis < columns - columns / 8; ++axis) {
+    const Index reach = std::min(axis, columns - 1 - axis);
+    double differences = 0;
+    double variation = 1e-3 * (high - low) * (high - low);
+    for (Index k = 1; k <= reach; k += ceil_div(columns, 256)) {
+      differences += std::pow(envelope[axis + k] - envelope[axis - k], 2);
+      variation +=
+          std::pow(envelope[axis + k] - envelope[axis], 2) + std::pow(envelope[axis - k] - envelope[axis], 2);
+    }
+    const double mismatch = (differences + 1e-3 * (high - low) * (high - low)) / variation;
+    if (mismatch < least_mismatch) std::tie(best, least_mismatch) = std::pair(axis, mismatch);
+  }
+  return best > 0 ? Range{best, best + 1}.widened(2 + columns / 100) : anywhere;
+}
+
 class DefectFinder {
  public:
   explicit DefectFinder(Extremes pixels)
@@ -45,7 +83,8 @@ class DefectFinder {
         size_(pixels_.most.size),
         least_(pixels_.least.values),
         most_(pixels_.most.values),
-        marks_(size_.pixels()) {}
+        marks_(size_.pixels()),
+        axis_(columns_round_the_axis(pixels_)) {}
 
   std::vector<Range> run() {
     const float well_lit = quantile(thumbnail(pixels_.open_beam).values, 0.9);
@@ -77,7 +116,7 @@ class DefectFinder {
  private:
   [[nodiscard]] bool is_frozen(Index n) const { return least_[n] == most_[n]; }
   [[nodiscard]] bool is_marked(Index n) const {
-    return (marks_[n] & kDefect) != 0 || marks_[n] == (kWideInRow | kWideInColumn);
+    return (marks_[n] & kDefect) != 0 || marks_[n] == (kCandidateInRow | kCandidateInColumn);
   }
 
   template <class Visit>
@@ -120,11 +159,31 @@ class DefectFinder {
         while (run.end < line.length && belongs(line[run.end], line[run.begin])) ++run.end;
         if (run.empty() || run.size() > kWidestRun || 4 * run.size() > line.length || !is_flaw(line, run))
           continue;
-        const Mark wide = is_row ? kWideInRow : kWideInColumn;
-        for (Index n = run.begin; n < run.end; ++n)
-          marks_[line[n]] |= run.size() <= kNarrowRun ? kDefect : wide;
+        mark(line, run, is_row);
       }
     });
+  }
+
+  /// A run that a sample could cast is only a candidate, until the rest of its line or patch bears it out.
+  void mark(Line line, Range run, bool is_row) {
+    const Index first = line[run.begin];
+    const bool narrow = run.size() <= kNarrowRun;
+    if (!narrow && (run.begin == 0 || run.end == line.length)) return;
+    const bool dark = most_[first] < air_ / 2;
+    const bool like_a_pin = dark && may_be_on_the_axis(line, run);
+    const bool like_a_disc = dark && !is_row && least_[first] > 0;
+    if (like_a_pin && !is_row) return;
+    const Mark candidate = is_row ? kCandidateInRow : kCandidateInColumn;
+    for (Index n = run.begin; n < run.end; ++n)
+      marks_[line[n]] |= narrow && !like_a_pin && !like_a_disc ? kDefect : candidate;
+  }
+
+  [[nodiscard]] bool may_be_on_the_axis(Line line, Range run) const {
+    const Range columns{line[run.begin] % size_.columns, line[run.end - 1] % size_.columns + 1};
+    const bool is_lone = size_.rows > 1 && run.size() == 1 && all_round(line[run.begin], [&](Index other) {
+                           return most_[line[run.begin]] < most_[other] / 2;
+                         });
+    return !is_lone && !intersection(columns, axis_).empty();
   }
 
   /// A side that lies beyond the image's edge is not asked.
@@ -155,6 +214,8 @@ class DefectFinder {
       const float low = least_[side.near];
       const float high = most_[side.near];
       if (high - low <= std::max(8 * pixels_.quantum, 1e-4F * air_)) return false;
+      // Amid noise, only a pixel that is clipped or starved can be the same in all views.
+      if (!air_is_frozen_ && value > kNoSignal * low) return true;
       if (value > std::lerp(low, high, 0.2F) && value < std::lerp(low, high, 0.8F)) return true;
       const float jump = std::max(value - high, low - value);
       return jump > 0.1F * high && jump > 8 * std::abs(high - most_[side.far]) &&
@@ -170,8 +231,7 @@ class DefectFinder {
       brightest = std::max(brightest, most_[line[n]]);
       passes_beam = passes_beam && least_[line[n]] > 0 && !is_frozen(line[n]);
     }
-    const bool central = 3 * run.end > line.length && 3 * run.begin < 2 * line.length;
-    if (passes_beam && central && !is_lone(line[run.begin])) return false;
+    if (passes_beam && may_be_on_the_axis(line, run)) return false;
     return on_each_side(line, run, [&](Side side) {
       const float high = most_[side.near];
       return brightest < kNoSignal * high && high > 0.9F * most_[side.far] && high > 1e-3F * air_ &&
@@ -187,10 +247,6 @@ class DefectFinder {
            (n + size_.columns >= size_.pixels() || holds(n + size_.columns));
   }
 
-  [[nodiscard]] bool is_lone(Index n) const {
-    return size_.rows > 1 && all_round(n, [&](Index other) { return most_[n] < kNoSignal * most_[other]; });
-  }
-
   /// In one row alone, a bore along the axis would look the same.
   void mark_lone_bright_pixels() {
     for (Index n = 1; n < size_.pixels() && size_.rows > 1; ++n) {
@@ -199,16 +255,24 @@ class DefectFinder {
     }
   }
 
-  /// Where most of a line is flawed, so is the rest of it, unless that responds.
+  /// Where much of a line is flawed, and hardly any of it responds, all of that is a defect.
   void complete_lines() {
     for_each_line([&](Line line, bool is_row) {
-      const int crossing = kDefect | (is_row ? kWideInColumn : kWideInRow);
-      Index flawed = 0;
-      for (Index n = 0; n < line.length; ++n) flawed += (marks_[line[n]] & crossing) != 0 ? 1 : 0;
-      if (line.length < 8 || 2 * flawed < line.length) return;
-      for (Index place = 0; place < line.length; ++place) {
-        const Index n = line[place];
-        if ((marks_[n] & crossing) != 0 || is_frozen(n) || most_[n] < kNoSignal * air_) marks_[n] |= kDefect;
+      const int crossing = kDefect | (is_row ? kCandidateInColumn : kCandidateInRow);
+      const auto is_flawed = [&](Index n) { return (marks_[n] & crossing) != 0; };
+      const auto is_inert = [&](Index n) {
+        return is_flawed(n) || most_[n] < kNoSignal * air_ ||
+               (is_frozen(n) && !(air_is_frozen_ && std::abs(most_[n] - air_) < 0.1F * air_));
+      };
+      const auto share = [&](const auto& holds) {
+        double count = 0;
+        for (Index n = 0; n < line.length; ++n) count += holds(line[n]) ? 1 : 0;
+        return count / static_cast<double>(line.length);
+      };
+      const bool on_the_axis = !is_row && axis_.contains(line.first);
+      if (line.length < 8 || share(is_flawed) < (on_the_axis ? 0.7 : 0.3) || share(is_inert) < 0.9) return;
+      for (Index n = 0; n < line.length; ++n) {
+        if (is_inert(line[n])) marks_[line[n]] |= kDefect;
       }
     });
   }
@@ -218,6 +282,7 @@ class DefectFinder {
   std::span<float> least_;
   std::span<float> most_;
   std::vector<std::uint8_t> marks_;
+  Range axis_;
   float air_ = 0;
   bool air_is_frozen_ = false;
 };

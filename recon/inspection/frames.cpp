@@ -61,6 +61,7 @@ std::vector<Index> find_stray_views(const std::vector<Blocks>& views) {
   if (count < kLeastViewsToCompare) return {};
   std::vector<float> steps(count - 1);
   for (Index n = 0; n + 1 < count; ++n) steps[n] = distance_between(views[n], views[n + 1]);
+  if (std::ranges::any_of(steps, [](float step) { return std::isnan(step); })) return {};
   const float usual = std::max(quantile(steps, 0.75), 1e-3F);
   const auto step_at = [&](Index n, float beyond) {
     return Range{0, count - 1}.contains(n) ? steps[n] : beyond;

@@ -33,16 +33,24 @@ struct CellLevels {
 };
 
 void check_intensities(const Acquisition& scan, const PolaritySigns& signs, const CellLevels& levels) {
-  if (signs.margin >= 0 || signs.motion > 0 || signs.flat > 0 || !levels.plateau_below) return;
+  if (signs.margin > 0 || signs.motion > 0 || signs.flat > 0) return;
   const bool counts = scan.projections->info().counts;
-  const bool air_at_zero = std::abs(levels.low) < 0.1F * levels.high;
-  // The air in a transmission would be a plateau at 1.
-  if (!counts && air_at_zero && levels.high < kGreatestIntegral &&
-      (signs.motion < 0 || !levels.plateau_above || std::abs(levels.high - 1) > 0.03F)) {
-    throw Contradiction("the air is near 0 and the sample is bright, so the images are logarithms already",
-                        scan.flats || scan.darks ? "" : "projections.values=line_integral");
+  // In a half-fan scan, only one margin is air.
+  const bool dark_air =
+      levels.plateau_below && (signs.margin < 0 || (signs.motion < 0 && !levels.plateau_above));
+  const bool air_at_zero = dark_air && std::abs(levels.low) < 0.1F * levels.high;
+  // The air in a transmission would be a plateau at 1, and nothing would be brighter.
+  const bool no_transmission = signs.motion < 0 || !levels.plateau_above || std::abs(levels.high - 1) > 0.03F;
+  if (!counts && levels.high < kGreatestIntegral && !scan.flats &&
+      ((air_at_zero && no_transmission) || (signs.margin < 0 && levels.high > 1.2F && !scan.white_level))) {
+    throw Contradiction(
+        "the values are small, and the sample is brighter than its surroundings, so the images are "
+        "logarithms already",
+        scan.darks ? "" : "projections.values=line_integral");
   }
-  if (signs.motion == 0 && signs.noise >= 0) return;
+  const int against =
+      int{signs.noise < 0} + int{signs.motion < 0} + int{dark_air || (signs.margin < 0 && signs.noise < 0)};
+  if (against < 2) return;
   constexpr float kFourteenBits = 16383;
   throw Contradiction(
       "the air is dark and the sample is bright, so the images are inverted, or are scaled logarithms. "
@@ -54,10 +62,12 @@ void check_intensities(const Acquisition& scan, const PolaritySigns& signs, cons
 }
 
 void check_line_integrals(const PolaritySigns& signs, const CellLevels& levels) {
-  if (signs.margin <= 0 || signs.motion < 0 || !levels.plateau_above) return;
-  if (levels.high > kGreatestIntegral || (signs.motion > 0 && std::abs(levels.high - 1) < 0.1F)) {
+  if (signs.margin < 0 || signs.motion < 0) return;
+  const bool bright_air = levels.plateau_above && (signs.margin > 0 || signs.motion > 0);
+  const bool like_counts = levels.low > kGreatestIntegral || (bright_air && levels.high > kGreatestIntegral);
+  if (like_counts || (bright_air && signs.motion > 0 && std::abs(levels.high - 1) < 0.1F)) {
     throw Contradiction(
-        fmt::format("the air is at {:.5g} and the sample is darker, so the images are intensities, "
+        fmt::format("the images reach {:.5g} and the sample is darker, so the images are intensities, "
                     "though projections.values is \"line_integral\"",
                     levels.high),
         "projections.values=intensity");
@@ -83,16 +93,35 @@ void check_dark(const Thumbnails& small, const CellLevels& levels) {
   }
 }
 
-/// Returns the full scale if whole cells are clipped at it, or else 0. Noise clips only single pixels.
+/// Returns the value at which whole cells are level with one another, or else 0. Noise clips only single
+/// pixels.
 float clipping_level(const std::vector<float>& cells) {
   const float top = quantile(cells, 0.98);
-  const bool full_scale = top >= 255 && top < 1e7F && top == std::floor(top) &&
-                          std::has_single_bit(static_cast<unsigned int>(top) + 1);
-  return full_scale && top == quantile(cells, 1) ? top : 0;
+  return top > 0 && top == quantile(cells, 1) ? top : 0;
 }
 
-void check_saturation(const Thumbnails& small, const std::vector<float>& cells) {
-  if (const float level = clipping_level(small.flat.values); level > 0) {
+bool is_full_scale(float level) {
+  return level >= 255 && level < 1e7F && level == std::floor(level) &&
+         std::has_single_bit(static_cast<unsigned int>(level) + 1);
+}
+
+/// Returns whether even the smoother parts of the sample's shadow are rough. Then air cannot be level by
+/// nature.
+bool is_noisy_below(float level, const ProjectionSource& images) {
+  const Index columns = images.info().size.columns;
+  const std::vector<float> image = read_floats(images, images.info().views / 2, {0, images.info().size.rows});
+  std::vector<float> roughness;
+  for (const Index n : spread_indices(std::ssize(image), 20011)) {
+    if (n % columns + 5 > columns || std::ranges::max(std::span(image).subspan(n, 5)) > 0.97F * level)
+      continue;
+    roughness.push_back(
+        std::abs(image[n] - 4 * image[n + 1] + 6 * image[n + 2] - 4 * image[n + 3] + image[n + 4]));
+  }
+  return quantile(std::move(roughness), 0.25) > std::max(0.002F * level, images.info().counts ? 3.0F : 0.0F);
+}
+
+void check_saturation(const Acquisition& scan, const Thumbnails& small, const std::vector<float>& cells) {
+  if (const float level = clipping_level(small.flat.values); is_full_scale(level)) {
     throw Contradiction(
         fmt::format("projections.flat is saturated at {:g}, so the open beam is not known. Scan again with a "
                     "shorter exposure; "
@@ -100,20 +129,16 @@ void check_saturation(const Thumbnails& small, const std::vector<float>& cells) 
                     level));
   }
   const float level = clipping_level(cells);
-  if (level > 0 && small.flat.empty() && small.white_level.value_or(0) < level) {
+  if (level == 0 || small.white_level.value_or(0) > level) return;
+  // Simulated air is level too, so only noise, or full scale with no word of the open beam, makes it certain.
+  const bool stated = small.white_level == level ||
+                      (!small.flat.empty() && (quantile(small.flat.values, 0.98) > 0.97F * level ||
+                                               std::ranges::max(small.exposures) > 1));
+  if ((is_full_scale(level) && !stated) || is_noisy_below(level, *scan.projections)) {
     throw Contradiction(
-        fmt::format(
-            "the air is saturated at {:g}, so the open beam is not known. Give its true level as "
-            "projections.white_level. If the scanner has scaled the air to full scale, that is the level",
-            level),
-        fmt::format("projections.white_level={:g}", level));
-  }
-  if (level > 0 && !small.flat.empty() && quantile(small.flat.values, 0.98) < 0.97F * level &&
-      std::ranges::max(small.exposures) <= 1) {
-    throw Contradiction(
-        fmt::format("the air is saturated at {:g}, though projections.flat is not, so the open beam is not "
-                    "known. Scan again "
-                    "with the flat's exposure",
+        fmt::format("the air is saturated at {:g}, so the open beam is not known. Scan again with a shorter "
+                    "exposure; or give the "
+                    "open beam's true level as projections.white_level, with no flat",
                     level));
   }
 }
@@ -124,12 +149,15 @@ void check_pixel_values(const Acquisition& scan, const Thumbnails& small, const 
   const std::vector<float> cells = all_cells(small);
   const CellLevels levels(cells);
   if (scan.values == Values::line_integral) {
-    if (levels.plateau_above) check_line_integrals(signs_of_intensities(scan, context.stop), levels);
+    if (levels.plateau_above || levels.low > kGreatestIntegral)
+      check_line_integrals(signs_of_intensities(scan, context.stop), levels);
     return;
   }
-  if (levels.plateau_below) check_intensities(scan, signs_of_intensities(scan, context.stop), levels);
-  if (!small.dark.empty()) check_dark(small, levels);
-  check_saturation(small, cells);
+  check_intensities(scan, signs_of_intensities(scan, context.stop), levels);
+  // The flat field names a flat and a dark that are swapped.
+  if (!small.dark.empty() && (small.flat.empty() || median(small.flat.values) > median(small.dark.values)))
+    check_dark(small, levels);
+  check_saturation(scan, small, cells);
 }
 
 }  // namespace recon

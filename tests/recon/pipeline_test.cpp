@@ -179,7 +179,8 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
   }
 
   const Worker scarce{nullptr, 1, {1000, false}, {1000, false}, {}};
-  EXPECT_THAT(error_of<ResourceError>([&] { plan_for(scan, setup, scarce); }), HasSubstr("at least"));
+  EXPECT_THAT(error_of<ResourceError>([&] { std::ignore = plan_for(scan, setup, scarce); }),
+              HasSubstr("at least"));
 }
 
 TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {

@@ -203,7 +203,7 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
   const ImageSize size = resolved.scan.geometry().size;
   std::optional<Measured> column;
   if (screen.columns) column = centred.column_at(*screen.columns);
-  bool doubtful = false;
+  bool doubtful = !column && open.axis_column && screen.sample_moves;
   if (!column && screen.rough_columns && !measured.column) {
     const double miss = std::abs(centred.column_at({*screen.rough_columns, 0}).value - stated) / bin;
     doubtful = open.axis_column || miss > kWrongAxisPx + static_cast<double>(size.columns) / 100;
@@ -218,6 +218,12 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
   if (tilt) {
     settle(resolved, "axis_tilt_deg", 0, {rounded(tilt->value, 3), tilt->deviation},
            degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
+  }
+  if (!column && open.axis_column && screen.sample_moves) {
+    context.warn(
+        fmt::format("the axis could not be measured, and is taken to be at column {:g}. If edges come out "
+                    "doubled, find geometry.axis_column_px with a sweep",
+                    stated));
   }
   if (!column || measured.column) return;
   if (open.axis_column) {

@@ -28,6 +28,11 @@ std::vector<Index> skipping(const io::OpenScan& scan, const std::vector<Index>& 
 
 std::optional<Contradiction> misplaced_views(const io::OpenScan& scan, const ImageInspection& found) {
   const auto remedy = [&](const std::vector<Index>& views) {
+    // If the others make a turn by themselves, these are surplus, and skipping them would shift all later
+    // angles.
+    const double others_deg = scan.settings.geometry.angle_step_deg.value_or(0) *
+                              static_cast<double>(scan.views - std::ssize(views));
+    if (others_deg != 0 && std::abs(std::remainder(others_deg, 180)) < 1e-3) return std::string();
     return fmt::format("projections.skip_views=[{}]", fmt::join(skipping(scan, views), ","));
   };
   if (!found.stray_views.empty()) {

@@ -105,6 +105,22 @@ def sample_that_moved(t):
 
 
 @sound
+def sample_that_jumped(t):
+    before = t.counts()
+    jump = t.rng.uniform(1, 2) * np.array([1, 0, 0])
+    for solid in t.solids:
+        solid.center = solid.center + jump
+    t.keys |= {"geometry.axis_column_px": t.axis, "geometry.axis_tilt_deg": 0}
+    return np.concatenate([before[:60], t.counts()[60:]]), untouched()
+
+
+@sound
+def dense_stage_and_discs(t):
+    t.solids += [Solid((0, 0, -19), (200, 200, 5), 0.1), Solid((0, 0, 0), (t.rng.uniform(8, 16),) * 2 + (0.4,), 0.2)]
+    return t.counts(), untouched()
+
+
+@sound
 def opaque_part(t):
     t.solids.append(Solid(t.rng.uniform(-1, 1, 3) * t.rng.integers(2), t.rng.uniform(2, 5, 3), 3))
     return t.counts(), untouched()
@@ -169,6 +185,13 @@ def dead_pixels_and_a_column(t):
 
 
 @flawed
+def dead_column_that_reads_noise(t):
+    marked = np.broadcast_to(np.arange(t.columns) == t.rng.choice([35, 40, 56, 70]), (t.rows, t.columns))
+    images = t.counts()
+    return np.where(marked, t.rng.normal(400, 10, images.shape), images), defects(marked)
+
+
+@flawed
 def stuck_pixels_with_a_flat(t):
     marked = scattered(t)
     t.give("flat", np.where(marked, 52000, t.open_beam()))
@@ -221,6 +244,12 @@ def flat_at_another_exposure(t):
 
 
 @flawed
+def exposure_with_air_in_the_corners_alone(t):
+    t.solids[0] = Solid((0, 0, 0), [t.rng.uniform(22, 24)] * 3, 0.03)
+    return t.counts(t.rng.choice([0.8, 1.2])), mended("level of the air")
+
+
+@flawed
 def drift(t):
     return t.counts(np.linspace(1, t.rng.uniform(0.8, 0.92), 120)[:, None, None]), mended("drift of the source")
 
@@ -267,6 +296,13 @@ def offset_for_a_column(t):
 def negatives(t):
     t.keys["projections.white_level"] = None
     return 65535 - t.counts(), refused("inverted")
+
+
+@flawed
+def negatives_of_a_half_fan(t):
+    images, _ = half_fan(t)
+    t.keys["projections.white_level"] = None
+    return 65535 - images, refused("inverted")
 
 
 @flawed

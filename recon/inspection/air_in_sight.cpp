@@ -59,18 +59,19 @@ class Plateau {
   }
 
  private:
-  /// The sample's shape bends the rows too, so only the smoothest quarter of the bright cells counts.
+  /// Smooth shapes have no fourth difference, and only the smoothest quarter of the cells counts.
   void measure_noise() {
     constexpr float kLowerQuartileOfNormal = 0.32F;
-    std::vector<float> bends;
+    std::vector<float> roughness;
     for (Index row = 0; row < view_.size.rows; ++row) {
-      for (Index column = 1; column + 1 < view_.size.columns; ++column) {
-        const std::array cells{view_(column - 1, row), view_(column, row), view_(column + 1, row)};
-        if (std::ranges::min(cells) > 0.75F * top_)
-          bends.push_back(std::abs(cells[0] - 2 * cells[1] + cells[2]));
+      for (Index column = 0; column + 5 <= view_.size.columns; ++column) {
+        const auto run = std::span(view_.values).subspan(row * view_.size.columns + column, 5);
+        if (std::ranges::min(run) > 0.3F * top_)
+          roughness.push_back(std::abs(run[0] - 4 * run[1] + 6 * run[2] - 4 * run[3] + run[4]) /
+                              std::sqrt(run[2] / top_));
       }
     }
-    noise_ = quantile(std::move(bends), 0.25) / kLowerQuartileOfNormal / std::sqrt(6.0F) / top_;
+    noise_ = quantile(std::move(roughness), 0.25) / kLowerQuartileOfNormal / std::sqrt(70.0F) / top_;
   }
 
   /// Gives a cell and the next one towards the middle.

@@ -171,7 +171,7 @@ class DefectFinder {
     if (!narrow && (run.begin == 0 || run.end == line.length)) return;
     const bool dark = most_[first] < air_ / 2;
     const bool like_a_pin = dark && may_be_on_the_axis(line, run);
-    const bool like_a_disc = dark && !is_row && least_[first] > 0;
+    const bool like_a_disc = dark && !is_row && least_[first] > 0 && !is_lone(first);
     if (like_a_pin && !is_row) return;
     const Mark candidate = is_row ? kCandidateInRow : kCandidateInColumn;
     for (Index n = run.begin; n < run.end; ++n)
@@ -180,10 +180,11 @@ class DefectFinder {
 
   [[nodiscard]] bool may_be_on_the_axis(Line line, Range run) const {
     const Range columns{line[run.begin] % size_.columns, line[run.end - 1] % size_.columns + 1};
-    const bool is_lone = size_.rows > 1 && run.size() == 1 && all_round(line[run.begin], [&](Index other) {
-                           return most_[line[run.begin]] < most_[other] / 2;
-                         });
-    return !is_lone && !intersection(columns, axis_).empty();
+    return !is_lone(line[run.begin]) && !intersection(columns, axis_).empty();
+  }
+
+  [[nodiscard]] bool is_lone(Index n) const {
+    return size_.rows > 1 && all_round(n, [&](Index other) { return most_[n] < most_[other] / 2; });
   }
 
   /// A side that lies beyond the image's edge is not asked.

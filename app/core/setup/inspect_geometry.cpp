@@ -17,6 +17,8 @@ constexpr double kDoubtfulAxisPx = 1;
 constexpr double kWrongAxisPx = 2.5;
 /// A tilt that was left open stays 0 unless it moves the ends of the axis by this much.
 constexpr double kPlainTiltPx = 0.15;
+/// A tilt that is less sure than this counts only if it is large.
+constexpr double kSureTiltDeg = 0.12;
 
 bool can_be_screened(const Resolved& resolved) {
   const Geometry& geometry = resolved.scan.geometry();
@@ -215,7 +217,7 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
     if (found.items.front().found) column = found.items.front().found;
     if (with_tilt) tilt = found.items.back().found;
   }
-  if (tilt) {
+  if (tilt && (tilt->deviation < kSureTiltDeg || std::abs(tilt->value) > 8 * tilt->deviation)) {
     settle(resolved, "axis_tilt_deg", 0, {rounded(tilt->value, 3), tilt->deviation},
            degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
   }

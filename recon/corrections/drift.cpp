@@ -14,7 +14,7 @@ constexpr float kFarthestAir = 1.25F;
 
 /// Gives what each view is to be divided by, or nothing if no air is seen.
 std::vector<float> measure_air_levels(const Scan& scan, const Context& context) {
-  const std::array band{band_with_most_air(scan, context)};
+  const std::array band{band_with_air(scan, 1, context)};
   auto [levels, hidden, noise] = follow_air(read_bands(scan, band, context));
   const float usual = median(levels);
   if (!(usual < kFarthestAir && usual > 1 / kFarthestAir)) {

@@ -115,7 +115,7 @@ int band_threads(const Scan& scan, Index bands, const Context& context) {
 
 }  // namespace
 
-Range band_with_most_air(const Scan& scan, const Context& context) {
+Range band_with_air(const Scan& scan, double share, const Context& context) {
   const std::vector<Range> bands = candidate_bands(scan.geometry().size.rows);
   const std::vector<Index> views = spread_indices(scan.geometry().view_count(), kSampledViews);
   std::vector<Blocks> samples(views.size());
@@ -129,8 +129,7 @@ Range band_with_most_air(const Scan& scan, const Context& context) {
   std::ranges::transform(samples, plateaus.begin(),
                          [](const Blocks& blocks) { return quantile(blocks, 0.98); });
 
-  Range best = bands.front();
-  Index most = 0;
+  std::vector<Index> scores;
   const std::size_t each = samples.front().size() / bands.size();
   for (std::size_t band = 0; band < bands.size(); ++band) {
     std::vector<Index> counts(samples.size());
@@ -140,11 +139,13 @@ Range band_with_most_air(const Scan& scan, const Context& context) {
         counts[n] += (block > kShaded * plateaus[n] ? 1 : 0) + (block > 0.98F * plateaus[n] ? 4 : 0);
       }
     }
-    const Index score =
-        std::ranges::min(counts) + std::accumulate(counts.begin(), counts.end(), Index{0}) / kSampledViews;
-    if (score > most) std::tie(best, most) = std::pair(bands[band], score);
+    scores.push_back(std::ranges::min(counts) +
+                     std::accumulate(counts.begin(), counts.end(), Index{0}) / kSampledViews);
   }
-  return best;
+  const double enough = share * static_cast<double>(std::ranges::max(scores));
+  return bands[std::ranges::find_if(scores,
+                                    [&](Index score) { return static_cast<double>(score) >= enough; }) -
+               scores.begin()];
 }
 
 Range middle_band(Index rows) { return candidate_bands(rows).front(); }

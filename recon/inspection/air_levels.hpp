@@ -10,8 +10,9 @@ namespace recon {
 /// This holds the mean transmission of each block of columns in some rows of one view.
 using Blocks = std::vector<float>;
 
-/// Returns the band with the most air, judged mainly by the sampled view that has the least.
-Range band_with_most_air(const Scan& scan, const Context& context);
+/// Returns the band nearest to the middle that has this share of the most air in any. That is judged mainly
+/// by the sampled view that has the least.
+Range band_with_air(const Scan& scan, double share, const Context& context);
 /// Returns the band of the same height in the middle of the detector.
 Range middle_band(Index rows);
 

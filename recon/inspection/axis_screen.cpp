@@ -2,6 +2,7 @@
 
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/reduced_scan.hpp"
+#include "recon/core/threads.hpp"
 #include "recon/inspection/angle_factor.hpp"
 #include "recon/inspection/mean_image.hpp"
 
@@ -10,6 +11,7 @@ namespace {
 
 constexpr Index kScreenedViews = 240;
 constexpr Index kRoughColumns = 96;
+constexpr Index kMatchedColumns = 384;
 constexpr double kLeastRoughScore = 0.3;
 /// The bands lie this far from the detector's middle, as a share of its height.
 constexpr std::array kBandPlaces{-0.33, -0.17, 0.17, 0.33};
@@ -40,7 +42,20 @@ struct BandMatch {
   }
 };
 
-BandMatch match_band(const Scan& scan, Band band, const Context& context) {
+/// Matches on a binned copy, and gives the offsets in the sinogram's own columns.
+FineMatch match_binned(const Sinogram& sinogram, double start, double window, const Context& context) {
+  const Index factor = ceil_div(sinogram.columns, kMatchedColumns);
+  const auto width = static_cast<double>(factor);
+  FineMatch match = match_both_ways(factor > 1 ? sinogram.binned(factor) : sinogram, start / width,
+                                    window / width + 1.5, context);
+  for (std::optional<Offset>* offset : {&match.given, &match.other}) {
+    if (*offset) *offset = Offset{(*offset)->columns * width, (*offset)->deviation * width};
+  }
+  return match;
+}
+
+/// With `closely`, the match ends at full resolution.
+BandMatch match_band(const Scan& scan, Band band, bool closely, const Context& context) {
   const Sinogram sinogram = read_sinogram(scan, band, context);
   const Index factor = ceil_div(sinogram.columns, kRoughColumns);
   BandMatch match{band.height_px, {}, {}, 0, factor > 1 ? sinogram.binned(factor) : sinogram};
@@ -54,8 +69,14 @@ BandMatch match_band(const Scan& scan, Band band, const Context& context) {
   for (const bool reversed : {false, true})
     match.turning_score =
         std::max(match.turning_score, best_opposites(changes, reversed, match.coarse_offset, 1).correlation);
-  if (match.rough.score > kLeastRoughScore)
-    match.fine = match_both_ways(sinogram, match.rough.offset, static_cast<double>(factor) + 1.5, context);
+  if (match.rough.score <= kLeastRoughScore) return match;
+  match.fine = match_binned(sinogram, match.rough.offset, static_cast<double>(factor), context);
+  if (const auto& near = match.offset(match.fine.direction);
+      near && closely && sinogram.columns > kMatchedColumns) {
+    const double window = 2 + static_cast<double>(sinogram.columns) / 1000;
+    FineMatch close = match_both_ways(sinogram, near->columns, window, context);
+    if (close.given || close.other) match.fine = std::move(close);
+  }
   return match;
 }
 
@@ -110,12 +131,18 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   const auto [top, bottom] = row_heights_px(fewer.acquisition());
   Band level = level_band(fewer.acquisition());
   level.rows = std::min<Index>(level.rows, 12);
-  std::vector<BandMatch> bands{match_band(fewer, level, context)};
+  std::vector<Band> places{level};
   for (const double place : kBandPlaces) {
     if (rows >= 6 * level.rows)
-      bands.push_back(
-          match_band(fewer, {(top + bottom) / 2 + place * static_cast<double>(rows), level.rows}, context));
+      places.push_back({(top + bottom) / 2 + place * static_cast<double>(rows), level.rows});
   }
+  std::vector<BandMatch> bands(places.size());
+  const int at_once = std::min(reading_threads(fewer.images().info(), screen_axis_bytes(scan), context),
+                               static_cast<int>(places.size()));
+  Context each = context.with_spare(context.spare_bytes() / at_once);
+  each.threads = static_cast<int>(ceil_div(context.threads, at_once));
+  Threads(at_once).for_each(std::ssize(places),
+                            [&](Index n) { bands[n] = match_band(fewer, places[n], n == 0, each); });
 
   AxisScreen screen;
   choose_direction(bands, screen);

@@ -98,8 +98,10 @@ ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const C
 
   const Scan flat_fielded = Scan(sound).flat_fielded(context.muted());
   const Context spare = context.reserving(flat_fielded.outline().kept_bytes);
-  const std::array bands{band_with_most_air(flat_fielded, spare),
-                         middle_band(sound.projections->info().size.rows)};
+  // The middle band shows the sample. If it shows enough air too, one visit to each view will do.
+  std::vector<Range> bands{band_with_air(flat_fielded, 0.15, spare)};
+  if (const Range middle = middle_band(sound.projections->info().size.rows); middle != bands.front())
+    bands.push_back(middle);
   std::vector<Blocks> views = read_bands(flat_fielded, bands, spare);
   if (scan.values == Values::intensity)
     found.without_beam = find_views_without_beam(*sound.projections, views);

@@ -153,7 +153,8 @@ void check_pixel_values(const Acquisition& scan, const Thumbnails& small, const 
       check_line_integrals(signs_of_intensities(scan, context.stop), levels);
     return;
   }
-  check_intensities(scan, signs_of_intensities(scan, context.stop), levels);
+  if (levels.plateau_below || !levels.plateau_above)
+    check_intensities(scan, signs_of_intensities(scan, context.stop), levels);
   // The flat field names a flat and a dark that are swapped.
   if (!small.dark.empty() && (small.flat.empty() || median(small.flat.values) > median(small.dark.values)))
     check_dark(small, levels);

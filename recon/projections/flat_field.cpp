@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "recon/core/quantile.hpp"
+#include "recon/core/threads.hpp"
+#include "recon/projections/scan.hpp"
 
 namespace recon {
 namespace {
@@ -91,16 +93,20 @@ void silence_stuck_pixels(std::vector<float>& flat, const ProjectionSource& sour
 }
 
 /// Gives the median over a few views.
-float sampled_air_level(const Acquisition& scan, const FlatField& known, const std::stop_token& stop) {
+float sampled_air_level(const Acquisition& scan, const FlatField& known, const Context& context) {
   const DetectorResponse detector{.inverse_white = known.inverse_white,
                                   .maps = known.maps.transformed([](const std::vector<float>& map) {
                                     return map.empty() ? nullptr : map.data();
                                   })};
-  std::vector<float> levels;
-  for (const Index view : spread_indices(scan.projections->info().views, kSampledViews)) {
-    throw_if_stopped(stop);
-    levels.push_back(air_transmission(*scan.projections, detector, factors_of(scan, view), view));
-  }
+  const SourceInfo& info = scan.projections->info();
+  const std::vector<Index> views = spread_indices(info.views, kSampledViews);
+  std::vector<float> levels(views.size());
+  const Index image_bytes = info.size.pixels() * kFloatBytes;
+  Threads(reading_threads(info, 2 * image_bytes, context.reserving(4 * image_bytes)))
+      .for_each(std::ssize(views), [&](Index n) {
+        throw_if_stopped(context.stop);
+        levels[n] = air_transmission(*scan.projections, detector, factors_of(scan, views[n]), views[n]);
+      });
   return quantile(std::move(levels), 0.5);
 }
 
@@ -116,8 +122,8 @@ float set_gains(FlatField& result, std::vector<float> open_beam) {
   return well_lit;
 }
 
-double measure_white_level(const Acquisition& scan, FlatField& result, const std::stop_token& stop) {
-  const float air = sampled_air_level(scan, result, stop);
+double measure_white_level(const Acquisition& scan, FlatField& result, const Context& context) {
+  const float air = sampled_air_level(scan, result, context);
   if (!(air > 0)) {
     throw InputError(
         "the projections hold no signal above the dark level. Check projections.files; if the images are "
@@ -132,8 +138,8 @@ double measure_white_level(const Acquisition& scan, FlatField& result, const std
   return level;
 }
 
-void check_air(const Acquisition& scan, FlatField& result, const std::stop_token& stop) {
-  const float transmission = sampled_air_level(scan, result, stop);
+void check_air(const Acquisition& scan, FlatField& result, const Context& context) {
+  const float transmission = sampled_air_level(scan, result, context);
   if (transmission > 0.25F && transmission < 1.25F) return;
   result.warnings.push_back(
       fmt::format("the brightest part of the projections is {:.3g} times the {}, where air would give 1. "
@@ -175,8 +181,9 @@ void mark_bad_pixels(const ProjectionSource& marks, FlatField& result, const std
   }
 }
 
-void measure_intensities(const Acquisition& scan, FlatField& result, const std::stop_token& stop) {
+void measure_intensities(const Acquisition& scan, FlatField& result, const Context& context) {
   const SourceInfo& info = scan.projections->info();
+  const std::stop_token& stop = context.stop;
   if (scan.darks) result.maps.dark = mean_image(*scan.darks, stop);
 
   float gain = 0;
@@ -187,7 +194,7 @@ void measure_intensities(const Acquisition& scan, FlatField& result, const std::
     std::ranges::transform(flat, result.maps.dark, flat.begin(), std::minus{});
     gain = set_gains(result, std::move(flat));
   } else {
-    result.white_level = scan.white_level ? *scan.white_level : measure_white_level(scan, result, stop);
+    result.white_level = scan.white_level ? *scan.white_level : measure_white_level(scan, result, context);
     // All pixels get the same gain, since the dark's pattern consists of offsets.
     gain = static_cast<float>(*result.white_level) - quantile(result.maps.dark, 0.5);
     if (scan.darks) set_gains(result, std::vector<float>(info.size.pixels(), gain));
@@ -201,7 +208,7 @@ void measure_intensities(const Acquisition& scan, FlatField& result, const std::
   result.least_signal = info.counts ? 0.5F : 1e-6F * gain;
 
   if (scan.flats && scan.late_flats) set_gain_changes(scan, result, stop);
-  if (scan.flats || scan.white_level) check_air(scan, result, stop);
+  if (scan.flats || scan.white_level) check_air(scan, result, context);
   if (result.dead_pixels > 0) {
     result.warnings.push_back(
         fmt::format("{} dead detector pixels (no response to the open beam) are filled from their neighbours",
@@ -226,7 +233,7 @@ PixelCalibration calibrate_flat_field(const Acquisition& scan, MeasurementCache&
                                       const Context& context) {
   const auto measured = cache.get("flat field", "", context, [&](const Context& own) {
     FlatField field;
-    if (scan.values == Values::intensity) measure_intensities(scan, field, own.stop);
+    if (scan.values == Values::intensity) measure_intensities(scan, field, own);
     if (scan.bad_pixels) mark_bad_pixels(*scan.bad_pixels, field, own.stop);
     own.warn(field.warnings);
     Measurement result{{}, {field.inverse_white, field.least_signal, static_cast<double>(field.dead_pixels)}};

@@ -70,9 +70,11 @@ void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache
     inspect(turned, cache, context);
     return turned;
   };
+  const double upright = fit_upright(resolved, context).score;
+  if (upright > 0.8) return;
   Resolved turned = turned_by(90);
   const UprightFit fit = fit_upright(turned, context);
-  if (!(fit.score > 0.2 && 1 - fit.score < 0.8 * (1 - fit_upright(resolved, context).score))) return;
+  if (!(fit.score > 0.2 && 1 - fit.score < 0.8 * (1 - upright))) return;
   if (fit.direction == Direction::reversed &&
       as_read.open.settings.geometry.direction != io::Turning::automatic)
     turned = turned_by(270);

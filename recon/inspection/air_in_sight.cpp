@@ -23,6 +23,7 @@ class Plateau {
         if (share < 1 - kPlateauDepth - 5 * noise_ || !(range_round(column, row) < tolerance * top_))
           continue;
         shares_.push_back(share);
+        ranges_.push_back(range_round(column, row) / top_);
         const auto outward = [](Index place, Index count) {
           return std::abs(static_cast<float>(2 * place + 1 - count)) / static_cast<float>(count);
         };
@@ -34,7 +35,11 @@ class Plateau {
   [[nodiscard]] bool exists() const { return !shares_.empty(); }
   [[nodiscard]] float level() const { return top_ * median(shares_); }
   [[nodiscard]] float noise() const { return noise_; }
-  [[nodiscard]] bool is_wide() const { return 200 * shares_.size() > view_.values.size(); }
+  /// Noise hides a slope, so the rougher the plateau is, the wider it must be.
+  [[nodiscard]] bool is_wide() const {
+    return static_cast<float>(shares_.size()) >
+           std::max(0.005F, 4 * (median(ranges_) - 0.005F)) * static_cast<float>(view_.values.size());
+  }
   /// Returns the line integral of the sample's dense parts, counted from the plateau.
   [[nodiscard]] float contrast() const {
     return -std::log(std::max(quantile(view_.values, 0.01) / level(), 1e-6F));
@@ -97,13 +102,14 @@ class Plateau {
   float top_;
   float noise_ = 0;
   std::vector<float> shares_;  // These are relative to `top_`.
+  std::vector<float> ranges_;  // So are these, the ranges of the four cells at each.
   std::vector<float> places_;  // These are distances from the detector's middle.
 };
 
 }  // namespace
 
 AirInSight look_for_air(const Thumbnails& small) {
-  AirInSight air{.plateaus = {}, .views = std::ssize(small.views)};
+  AirInSight air{.plateaus = {}, .plateau_views = {}, .views = std::ssize(small.views)};
   std::vector<float> unevenness;
   std::vector<float> contrasts;
   std::vector<float> rises;
@@ -111,6 +117,7 @@ AirInSight look_for_air(const Thumbnails& small) {
     const Plateau plateau(small.transmission(view));
     if (!plateau.exists()) continue;
     air.plateaus.push_back(plateau.level());
+    air.plateau_views.push_back(small.indices[view]);
     unevenness.push_back(plateau.unevenness());
     if (!plateau.is_wide() || plateau.contrast() < 0.01F + 5 * (plateau.noise() + plateau.unevenness()))
       continue;

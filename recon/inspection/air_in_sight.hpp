@@ -9,10 +9,11 @@ namespace recon {
 
 struct AirInSight {
   std::vector<float> plateaus;  ///< Each sampled view whose brightest part is level gives its transmission.
-  Index views = 0;              ///< This many were sampled.
-  float unevenness = 0;         ///< The plateau varies by this share from place to place, noise aside.
-  bool round_a_sample = false;  ///< In nearly all views, a sample stands out against the plateau.
-  bool is_open_beam = false;    ///< The plateau is certainly not the shadow of something wide and thin.
+  std::vector<Index> plateau_views;  ///< These are those views' places in the scan.
+  Index views = 0;                   ///< This many were sampled.
+  float unevenness = 0;              ///< The plateau varies by this share from place to place, noise aside.
+  bool round_a_sample = false;       ///< In nearly all views, a sample stands out against the plateau.
+  bool is_open_beam = false;         ///< The plateau is certainly not the shadow of something wide and thin.
 };
 
 AirInSight look_for_air(const Thumbnails& small);

@@ -38,23 +38,32 @@ double white_level_of(const Scan& scan, const Thumbnails& small, const AirInSigh
   return median(air.plateaus) + median(small.dark.values);
 }
 
-/// Returns what each view must be divided by, or nothing if the air is where it should be or is not certain.
-std::vector<float> levels_to_even_out(const AirLevels& followed, const AirInSight& air, bool with_drift,
-                                      Index views) {
-  std::vector<float> levels = followed.levels;
-  const float usual = median(levels.empty() ? air.plateaus : levels);
-  const auto [least, most] =
-      levels.empty() ? std::ranges::minmax_result{usual, usual} : std::ranges::minmax(levels);
-  const bool drifts = with_drift && air.round_a_sample && 10 * followed.hidden < views &&
-                      most - least > usual * (kPlainAir + 10 * followed.noise);
-  if (drifts) {
-    for (float& level : levels) level /= air.is_open_beam ? 1 : std::min(most, 1.0F);
-    return levels;
-  }
+/// Returns the band's levels if they drift, and if the whole views bear that out. A band may hold no air at
+/// all.
+std::vector<float> drifting_levels(AirLevels followed, const AirInSight& air) {
+  std::vector<float>& levels = followed.levels;
+  if (levels.empty() || !air.round_a_sample || 10 * followed.hidden >= std::ssize(levels)) return {};
+  const auto [least, most] = std::ranges::minmax(levels);
+  const float range = (most - least) / median(levels);
+  std::vector<float> ratios;
+  for (std::size_t n = 0; n < air.plateaus.size(); ++n)
+    ratios.push_back(air.plateaus[n] / levels[air.plateau_views[n]]);
+  const float ratio = median(ratios);
+  const float disagreement = (quantile(ratios, 0.93) - quantile(ratios, 0.07)) / ratio;
+  if (range < kPlainAir + 10 * followed.noise ||
+      disagreement > std::min(range / 3, 0.02F) + 4 * followed.noise)
+    return {};
+  for (float& level : levels) level *= ratio / (air.is_open_beam ? 1 : std::min(ratio * most, 1.0F));
+  return levels;
+}
+
+/// Returns the air's level for each view, or nothing if it is where it should be or is not certain.
+std::vector<float> steady_levels(const AirInSight& air, Index views) {
+  const float usual = median(air.plateaus);
   // A wide plate is a plateau too, but one that changes as it turns.
   const bool steady = quantile(air.plateaus, 0.9) < 1.03F * quantile(air.plateaus, 0.1);
   const bool certain = usual > 1 ? 2 * std::ssize(air.plateaus) > air.views : air.is_open_beam && steady;
-  const bool offset = std::abs(std::log(usual)) > kPlainAir + 3 * (air.unevenness + followed.noise);
+  const bool offset = std::abs(std::log(usual)) > kPlainAir + 3 * air.unevenness;
   return certain && offset ? std::vector(views, usual) : std::vector<float>{};
 }
 
@@ -111,8 +120,14 @@ ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const C
 
   if (scan.values == Values::line_integral) return found;
   for (Blocks& view : views) view.resize(view.size() / bands.size());
-  mends.air_levels =
-      levels_to_even_out(follow_air(views), look_for_air(small), with_drift, std::ssize(views));
+  const AirInSight air = look_for_air(small);
+  if (with_drift) mends.air_levels = drifting_levels(follow_air(views), air);
+  if (with_drift && mends.air_levels.empty() && air.round_a_sample &&
+      std::ranges::max(air.plateaus) > (1 + kPlainAir) * std::ranges::min(air.plateaus)) {
+    const std::array clearest{band_with_air(flat_fielded, 1, spare)};
+    mends.air_levels = drifting_levels(follow_air(read_bands(flat_fielded, clearest, spare)), air);
+  }
+  if (mends.air_levels.empty()) mends.air_levels = steady_levels(air, std::ssize(views));
   if (!mends.air_levels.empty())
     found.findings.push_back(describe_levels(mends.air_levels, scan.flats ? "flat" : "white level"));
   return found;

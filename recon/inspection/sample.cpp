@@ -137,6 +137,7 @@ Raster Thumbnails::transmission(std::size_t view) const {
 Thumbnails read_thumbnails(const Acquisition& scan, const Context& context) {
   const std::vector<Index> views = spread_indices(scan.projections->info().views, kWholeViews);
   Thumbnails small{thumbnails_of(*scan.projections, views, context),
+                   views,
                    {},
                    thumbnail(mean_reference(scan.flats, context.stop)),
                    thumbnail(mean_reference(scan.darks, context.stop)),

@@ -38,6 +38,7 @@ Extremes read_extremes(const Acquisition& scan, const Context& context);
 /// These are the sampled views and the references in small, with their values as stored.
 struct Thumbnails {
   std::vector<Raster> views;
+  std::vector<Index> indices;  ///< These are the views' places in the scan.
   std::vector<double> exposures;
   Raster flat;  ///< This and the dark are empty if the scan has none.
   Raster dark;

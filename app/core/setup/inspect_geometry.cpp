@@ -140,7 +140,7 @@ void check_column(Resolved& resolved, Measured found, const Context& context) {
   const double offset = found.value - static_cast<double>(scan.size.columns - 1) / 2;
   const bool is_offset = !per_view && std::abs(std::abs(offset) - std::abs(stated)) < kWrongAxisPx;
   if (miss < kWrongAxisPx) {
-    context.warn(fmt::format("{}. If the volume is blurred, set {}", cause, remedy));
+    context.warn(cause + ". If the volume is blurred, change it to that");
   } else {
     contradict(resolved,
                cause + (is_offset ? ". The key counts from the left edge, not from the middle" : ""), remedy);

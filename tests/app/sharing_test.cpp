@@ -76,8 +76,10 @@ TEST_P(Sharing, ReadsOneCompressedStream) {
 TEST_P(Sharing, NamesTheLeastMemoryThatDoesForAll) {
   const std::string hash = run_on(1).result.hash;
   job.resources.memory_limit = 1000;
+  job.settings.projections.inspect = false;
+  EXPECT_THAT(error_of([&] { run_on(3); }), HasSubstr("for 3 workers is "));
+  job.settings.projections.inspect = true;
   const std::string message = error_of([&] { run_on(3); });
-  ASSERT_THAT(message, HasSubstr("for 3 workers is "));
   job.resources.memory_limit = std::stol(message.substr(message.rfind(' '))) * kMiB;
   const app::Report report = run_on(3);
   EXPECT_EQ(report.result.hash, hash);

@@ -117,9 +117,8 @@ std::optional<double> check_angles(const std::vector<BandMatch>& bands, const Co
   return find_angle_factor(nearest.coarse, nearest.coarse_offset, context);
 }
 
-}  // namespace
-
-AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
+/// The first band is the one nearest to the plane of the source.
+std::vector<BandMatch> match_bands(const Scan& scan, const Context& context) {
   const Index count = scan.geometry().view_count();
   // A whole-numbered stride keeps evenly spaced views evenly spaced.
   const std::vector<Index> views = spread_indices(count, ceil_div(count, ceil_div(count, kScreenedViews)));
@@ -143,7 +142,13 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   each.threads = static_cast<int>(ceil_div(context.threads, at_once));
   Threads(at_once).for_each(std::ssize(places),
                             [&](Index n) { bands[n] = match_band(fewer, places[n], n == 0, each); });
+  return bands;
+}
 
+}  // namespace
+
+AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
+  const std::vector<BandMatch> bands = match_bands(scan, context);
   AxisScreen screen;
   choose_direction(bands, screen);
   std::vector<Offset> offsets;
@@ -161,7 +166,7 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;
 
   if (!has_mirrored_mean(scan)) {
-    screen.seems_tilted = with_tilt && lean_shows_in(offsets, rows);
+    screen.seems_tilted = with_tilt && lean_shows_in(offsets, scan.geometry().size.rows);
   } else if (screen.rough_columns && (with_tilt || !screen.columns)) {
     const double start = screen.columns ? screen.columns->value : *screen.rough_columns;
     if (const auto line = find_mirror_line(scan, start, with_tilt, context)) {

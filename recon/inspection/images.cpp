@@ -45,9 +45,9 @@ std::vector<float> drifting_levels(AirLevels followed, const AirInSight& air) {
   if (levels.empty() || !air.round_a_sample || 10 * followed.hidden >= std::ssize(levels)) return {};
   const auto [least, most] = std::ranges::minmax(levels);
   const float range = (most - least) / median(levels);
-  std::vector<float> ratios;
+  std::vector<float> ratios(air.plateaus.size());
   for (std::size_t n = 0; n < air.plateaus.size(); ++n)
-    ratios.push_back(air.plateaus[n] / levels[air.plateau_views[n]]);
+    ratios[n] = air.plateaus[n] / levels[air.plateau_views[n]];
   const float ratio = median(ratios);
   const float disagreement = (quantile(ratios, 0.93) - quantile(ratios, 0.07)) / ratio;
   if (range < kPlainAir + 10 * followed.noise ||

@@ -117,7 +117,9 @@ bool is_noisy_below(float level, const ProjectionSource& images) {
     roughness.push_back(
         std::abs(image[n] - 4 * image[n + 1] + 6 * image[n + 2] - 4 * image[n + 3] + image[n + 4]));
   }
-  return quantile(std::move(roughness), 0.25) > std::max(0.002F * level, images.info().counts ? 3.0F : 0.0F);
+  // A shadow of few pixels is all edges, and those are rough too.
+  if (roughness.size() < 1000) return false;
+  return quantile(std::move(roughness), 0.1) > std::max(0.002F * level, images.info().counts ? 3.0F : 0.0F);
 }
 
 void check_saturation(const Acquisition& scan, const Thumbnails& small, const std::vector<float>& cells) {

@@ -157,6 +157,13 @@ void settle(Resolved& resolved, const std::string& key, double plain, Measured f
   set_geometry(resolved, with_findings(resolved.open, measured));
 }
 
+void settle_tilt(Resolved& resolved, Measured tilt) {
+  if (tilt.deviation > kSureTiltDeg && std::abs(tilt.value) < 8 * tilt.deviation) return;
+  const auto rows = static_cast<double>(resolved.scan.geometry().size.rows);
+  settle(resolved, "axis_tilt_deg", 0, {rounded(tilt.value, 3), tilt.deviation},
+         degrees(2 * kPlainTiltPx / rows));
+}
+
 }  // namespace
 
 UprightFit fit_upright(const Resolved& resolved, const Context& context) {
@@ -217,10 +224,7 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
     if (found.items.front().found) column = found.items.front().found;
     if (with_tilt) tilt = found.items.back().found;
   }
-  if (tilt && (tilt->deviation < kSureTiltDeg || std::abs(tilt->value) > 8 * tilt->deviation)) {
-    settle(resolved, "axis_tilt_deg", 0, {rounded(tilt->value, 3), tilt->deviation},
-           degrees(2 * kPlainTiltPx / static_cast<double>(size.rows)));
-  }
+  if (tilt) settle_tilt(resolved, *tilt);
   if (!column && open.axis_column && screen.sample_moves) {
     context.warn(
         fmt::format("the axis could not be measured, and is taken to be at column {:g}. If edges come out "

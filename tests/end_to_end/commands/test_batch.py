@@ -58,9 +58,7 @@ def test_it_can_be_quiet_or_print_json_or_a_bar(batch):
     quiet = recon(*batch, "--quiet")
     assert quiet.stdout + quiet.stderr == ""
 
-    done = recon(
-        *batch, "--force", "--progress", "json", *sets("projections.view_stride=2", "projections.skip_views=[2, 4]")
-    )
+    done = recon(*batch, "--force", "--progress", "json", *sets("reconstruction.iterations=3"))
     events = [json.loads(line)["event"] for line in done.stderr.splitlines()]
     assert [event for event, _ in itertools.groupby(events)] == ["measure", "warning", "start", "progress", "done"]
 

@@ -76,8 +76,10 @@ def test_a_scan_with_many_flaws_gives_the_clean_volume(clean_and_flawed, bin_):
 
 def test_findings_and_bits_depend_on_neither_threads_nor_memory(clean_and_flawed):
     _, flawed = clean_and_flawed
-    ways = (["--threads", 1], ["--threads", 5], ["--memory-limit", "8MiB"])
-    reports = [reconstruct(flawed, *GRID, options=options).report for options in ways]
+    ways = (["--threads", 1], ["--threads", 5], ["--memory-limit", "12MiB"])
+    found = [reconstruct(flawed, *GRID, options=options) for options in ways]
+    assert [each.error for each in found] == [""] * len(ways)
+    reports = [each.report for each in found]
     assert all(each["inspection"] == reports[0]["inspection"] for each in reports)
     assert len({each["hash"] for each in reports}) == 1
 

@@ -70,8 +70,10 @@ TEST_F(App, ASweepShowsTheSharpestValueAndCanAdoptIt) {
   open_scan();
   type("geometry.axis_column_px", "18");
   press("Ctrl+3");
-  type("Sweep from", "18.5");
-  type("Sweep to", "20.5");
+  // With only 40 columns, an axis that is a whole pixel off draws arcs as sharp as the true edges.
+  type("Sweep from", "19");
+  type("Sweep to", "20");
+  type("Sweep step", "0.25");
   click("Sweep");
   wait_for("the sweep", [&] { return view("Swept slice").badge() == "Sharpest"; });
   EXPECT_EQ(find<gui::Plot>("Sharpness").series().values.size(), 5);

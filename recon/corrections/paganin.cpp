@@ -171,8 +171,7 @@ class Paganin final : public Correction {
 
 }  // namespace
 
-// NOLINTNEXTLINE(misc-use-internal-linkage): the catalogue calls it, and this file is compiled apart from
-// that
+// NOLINTNEXTLINE(misc-use-internal-linkage): the catalogue calls it, and is compiled apart
 const Correction& paganin_correction() {
   static const Paganin correction;
   return correction;

@@ -31,8 +31,8 @@ struct Sizes {
 
   Sizes(const FbpSpec& spec, const BufferShape& shape)
       : device_slots(slots_for_reading_ahead(spec, shape)),
-        pitch(filtered_pitch(spec.upright.size().columns)),
-        view_cells(shape.filtered_rows * pitch),
+        pitch(filtered_pitch(spec.stored.size().columns)),
+        view_cells(shape.stored_rows * pitch),
         download_slices(std::clamp<Index>(kDownloadBytes / (spec.grid.slice_voxels() * kFloatBytes), 1,
                                           ceil_div(shape.slab_depth, kDownloadBuffers))),
         common(spec, shape) {}
@@ -90,7 +90,7 @@ class CudaBackprojector final : public Backprojector {
     for (Index buffer = 0; buffer < kDownloadBuffers; ++buffer) {
       downloads_.push_back({PinnedBuffer<float>(sizes_.download_slices * grid().slice_voxels()), {}});
     }
-    preload_backproject_kernel(work.spec->upright.frame());
+    preload_backproject_kernel(work.spec->stored.frame());
     preload_finish_kernel();
     updates_.fill(0, compute_);
     compute_.synchronize();
@@ -121,7 +121,7 @@ class CudaBackprojector final : public Backprojector {
     buffer.counts.fill(0, compute_);
     if (!work_.poison) return;
     buffer.voxels.fill(*work_.poison, compute_);
-    if (slab.loads) {
+    if (slab.starts_afresh()) {
       store_.fill(*work_.poison, compute_);
       filter_.poison(*work_.poison);
     }
@@ -137,8 +137,10 @@ class CudaBackprojector final : public Backprojector {
       target.batch.pixels.fill(*work_.poison, upload_);
       target.batch.column_weights.fill(*work_.poison, upload_);
     }
-    upload_clock_.time(
-        [&] { upload(pinned, target.batch, work_.shape.staged_rows(slab.band.raw).size(), views.size()); });
+    upload_clock_.time([&] {
+      upload(pinned, target.batch, work_.shape.staged_rows(slab.band.raw).size(),
+             work_.spec->with_neighbours(views).size());
+    });
     pinned.uploaded.record(upload_);
     target.uploaded.record(upload_);
     unfiltered_.emplace_back(views, &target);
@@ -146,21 +148,23 @@ class CudaBackprojector final : public Backprojector {
 
   void backproject(const Slab& slab, Range views, const std::function<void(double)>& /*advance*/) override {
     filter_uploaded(slab);
-    const UprightDetector& upright = work_.spec->upright;
+    const StoredDetector& stored = work_.spec->stored;
     const auto [nx, ny, nz] = grid().size;
     BackprojectJob job{.filtered = filtered(slab, views),
-                       .frame = upright.frame(),
+                       .frame = stored.frame(),
                        .size = {static_cast<int>(nx), static_cast<int>(ny), static_cast<int>(nz)},
                        .first_slice = static_cast<int>(slab.slices.begin),
                        .end_slice = static_cast<int>(slab.slices.end),
                        .slab = buffer_of(slab).voxels.get(),
                        .mask = buffer_of(slab).mask.get(),
-                       .starts_sums = views.begin == 0,
+                       .starts_sums = views.begin == slab.views.begin,
                        .views = static_cast<int>(views.size()),
                        .updates = updates_.get(),
                        .first_tile = 0,
-                       .matrices = {}};
-    std::copy_n(upright.matrices().begin() + views.begin, views.size(), job.matrices.begin());
+                       .matrices = {},
+                       .slice_steps = {}};
+    std::copy_n(stored.matrices().begin() + views.begin, views.size(), job.matrices.begin());
+    std::copy_n(stored.slice_steps().begin() + views.begin, views.size(), job.slice_steps.begin());
     backproject_clock_.time([&] { launch_backproject(launcher_, job); });
     // One group in the queue keeps the device busy; more would only make progress and cancelling lag.
     backproject_clock_.wait_until_at_most(1);
@@ -231,8 +235,8 @@ class CudaBackprojector final : public Backprojector {
 
   [[nodiscard]] FilteredViews filtered(const Slab& slab, Range views) const {
     return {store_.get() + views.begin % work_.shape.stored_views * sizes_.view_cells, sizes_.view_cells,
-            static_cast<int>(sizes_.pitch), static_cast<int>(slab.band.filtered.begin),
-            static_cast<int>(slab.band.filtered.size())};
+            static_cast<int>(sizes_.pitch), static_cast<int>(slab.band.stored.begin),
+            static_cast<int>(slab.band.stored.size())};
   }
 
   void filter_uploaded(const Slab& slab) {

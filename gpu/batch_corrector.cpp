@@ -17,7 +17,7 @@ BatchCorrector::BatchCorrector(const PixelCalibration& calibration, PixelType ty
 }
 
 void BatchCorrector::run(Range views, const void* raw, Range raw_rows, float* out, Range rows,
-                         Range counted_rows) const {
+                         Range counted_rows, Range counted_views) const {
   CorrectJob job{.detector = calibration_->response,
                  .raw = raw,
                  .raw_is_float = type_ == PixelType::float32,
@@ -25,6 +25,7 @@ void BatchCorrector::run(Range views, const void* raw, Range raw_rows, float* ou
                  .corrected = out,
                  .rows = rows,
                  .counted_rows = counted_rows,
+                 .counted_views = {counted_views.begin - views.begin, counted_views.end - views.begin},
                  .tallies = tallies_.get() + views.begin,
                  .factors = {}};
   job.detector.maps =

@@ -14,8 +14,10 @@ class BatchCorrector {
 
   [[nodiscard]] PixelType type() const { return type_; }
 
-  /// `raw` has `raw_rows` of each view, and `out` gets its `rows`. Flaws are counted in `counted_rows`.
-  void run(Range views, const void* raw, Range raw_rows, float* out, Range rows, Range counted_rows) const;
+  /// `raw` has `raw_rows` of each view, and `out` gets its `rows`. Flaws are counted in
+  /// `counted_rows` of `counted_views`.
+  void run(Range views, const void* raw, Range raw_rows, float* out, Range rows, Range counted_rows,
+           Range counted_views) const;
   /// This waits for the stream.
   [[nodiscard]] std::vector<ViewTally> tallies() const { return tallies_.downloaded(*stream_); }
 

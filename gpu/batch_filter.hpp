@@ -27,7 +27,9 @@ class BatchFilter {
   [[nodiscard]] Checksums checksums() const { return {checksums_.downloaded(*stream_), {}}; }
 
  private:
-  void add_checksums(const RowBand& band, Range views, const void* raw, const FilteredViews& store) const;
+  void store_mapped(Range views, const FilteredViews& lines, const FilteredViews& store) const;
+  void add_checksums(const RowBand& band, Range views, Range counted, const void* raw,
+                     const FilteredViews& lines) const;
 
   const FbpSpec* spec_;
   const Stream* stream_;
@@ -36,6 +38,11 @@ class BatchFilter {
   BatchCorrector corrector_;
   DeviceBuffer<float> spectrum_;
   DeviceBuffer<float> corrected_;
+  DeviceBuffer<float> upright_;
+  DeviceBuffer<float> lines_;
+  DeviceBuffer<KappaLine> kappa_lines_;
+  DeviceBuffer<WindowPixel> window_;
+  DeviceBuffer<float> per_radian_;
   DeviceBuffer<float> long_rows_;
   DeviceBuffer<RowChecksum> checksums_;
   DeviceFft fft_;

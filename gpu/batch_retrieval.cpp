@@ -38,7 +38,7 @@ Index BatchRetrieval::device_bytes(const PhaseShape& phase, Index batch_views, I
 const float* BatchRetrieval::run(Range views, const void* raw, Range rows) const {
   const PhaseShape& shape = tables_->shape;
   const Range all{0, shape.size.rows};
-  corrector_.run(views, raw, all, integrals_.get(), all, all);
+  corrector_.run(views, raw, all, integrals_.get(), all, all, views);
   launch_phase(launcher_,
                {integrals_.get(), spectra_.get(), static_cast<int>(shape.size.columns),
                 static_cast<int>(shape.size.rows), rows, fft_.tables(), mirrored_columns_.get(),

@@ -18,6 +18,7 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch scan.toml -o clean.nrrd --set geometry.axis_column_px=auto --set corrections.rings=true
   recon --batch few-views -o smooth.nrrd --set reconstruction.method=tv
   recon --batch nikon-folder -o slices/s_%04d.tif --set output.type=uint16
+  recon --batch low middle high --join -o tall.nrrd
   recon --batch monday/* -o volumes --settings study.toml --skip-done
   mpirun -n 8 --bind-to none recon --batch scan.toml -o large.nrrd --mpi --resume
   recon info nikon-folder -o scan.toml
@@ -122,6 +123,7 @@ void add_batch(CLI::App& program, Arguments& a) {
   add_value(program, "--preview", "FILE.png", a.job.preview, "Writes a picture of three slices");
   add_value(program, "--snapshot", "FILE.nrrd", a.job.snapshot,
             "Keeps the middle slice there while an iterative method runs");
+  program.add_flag("--join", a.join, "Makes one volume of stacked scans");
   program.add_flag("--force", a.job.replace, "Replaces files that exist");
   program.add_flag("--skip-done", a.skip_done,
                    "Skips a scan whose report records the same inputs and settings");
@@ -276,14 +278,18 @@ void settle_batch(Arguments& a) {
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;
   const bool names_volume = io::VolumeName::is_known(output);
-  if (a.scans.size() == 1 && (names_volume || (output.has_extension() && !is_directory(output, ignored)))) {
+  if (a.join && a.scans.size() < 2) throw InputError("--join needs two or more scans");
+  if (a.join ||
+      (a.scans.size() == 1 && (names_volume || (output.has_extension() && !is_directory(output, ignored))))) {
     if (a.skip_done && a.job.report.empty())
       a.job.report = output.parent_path() / (io::VolumeName(output, false).title() + ".json");
     return;
   }
   if (names_volume)
-    throw InputError("{} scans need a folder after -o, and {} names one volume", a.scans.size(),
-                     output.string());
+    throw InputError(
+        "{} scans need a folder after -o, and {} names one volume. If they are stacked scans of one sample, "
+        "give --join",
+        a.scans.size(), output.string());
   if (a.sweep || !a.job.snapshot.empty())
     throw InputError("--{} takes one scan, and -o FILE.nrrd", a.sweep ? "sweep" : "snapshot");
   if (!a.job.report.empty() || !a.job.preview.empty())

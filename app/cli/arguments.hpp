@@ -35,6 +35,7 @@ struct Arguments {
   std::filesystem::path simulation_folder;
   ProgressStyle progress = ProgressStyle::automatic;
   double mpi_timeout = 60;
+  bool join = false;
   bool mpi = false;
   bool skip_done = false;
   bool quiet = false;

@@ -57,10 +57,10 @@ void Console::measuring(std::string_view what) {
 }
 
 void Console::started(const app::Report& report) {
-  std::string text = describe_inspection(report.findings) +
-                     (report.geometry ? describe_findings(*report.geometry) : "") +
-                     describe_scan(report.scan, report.kind) + describe_grid(report.grid) +
-                     describe_method(report.scan.settings.method) + labelled("Device", report.device);
+  std::string text =
+      describe_inspection(report.findings) + (report.geometry ? describe_findings(*report.geometry) : "") +
+      describe_scan(report.scan, report.kind) + describe_grid(report.grid, length_unit(report.scan)) +
+      describe_method(report.scan.settings.method) + labelled("Device", report.device);
   if (report.plan.slabs > 0) text += describe_plan(report.plan);
   if (report.resumed_slices > 0) {
     text += labelled("Resumed", fmt::format("{} of {} slices were kept, and are sound", report.resumed_slices,

@@ -27,17 +27,22 @@ std::string describe_scan(const io::OpenScan& scan, std::string_view kind) {
   return origin + labelled("Scan", text);
 }
 
-std::string describe_grid(const VolumeGrid& grid) {
+const char* length_unit(const io::OpenScan& scan) {
+  return scan.settings.geometry.is_in_pixels() ? "pixel" : "mm";
+}
+
+std::string describe_grid(const VolumeGrid& grid, const char* unit) {
   const bool cubes =
       std::ranges::max(grid.voxel_mm) - std::ranges::min(grid.voxel_mm) < 1e-6 * grid.voxel_mm[0];
   const auto edges = std::span(grid.voxel_mm).first(cubes ? 1 : 3);
-  return labelled("Volume", fmt::format("{} voxels of {:.4g} mm, {}", fmt::join(grid.size, " x "),
-                                        fmt::join(edges, " x "), format_bytes(grid.voxels() * kFloatBytes)));
+  return labelled("Volume",
+                  fmt::format("{} voxels of {:.4g} {}, {}", fmt::join(grid.size, " x "),
+                              fmt::join(edges, " x "), unit, format_bytes(grid.voxels() * kFloatBytes)));
 }
 
 std::string describe_method(const MethodOptions& method) {
   const IterativeOptions& options = method.iterative;
-  if (method.algorithm == Algorithm::fdk) return "";
+  if (method.is_analytic()) return "";
   return labelled("Iterate",
                   fmt::format("{} times by {}{}, from {}", options.iterations.value_or(0), method.name(),
                               options.subsets ? fmt::format(" in {} subsets", *options.subsets) : "",

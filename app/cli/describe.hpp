@@ -12,7 +12,8 @@ namespace recon::cli {
 std::string labelled(std::string_view label, std::string_view text);
 
 std::string describe_scan(const io::OpenScan& scan, std::string_view kind);
-std::string describe_grid(const VolumeGrid& grid);
+const char* length_unit(const io::OpenScan& scan);
+std::string describe_grid(const VolumeGrid& grid, const char* unit);
 /// Returns an empty string for FDK.
 std::string describe_method(const MethodOptions& method);
 std::string describe_plan(const PlanSummary& plan);

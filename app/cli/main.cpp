@@ -12,9 +12,17 @@
 #include "io/system/input_file.hpp"
 #include "io/system/interrupts.hpp"
 #include "io/system/pending_file.hpp"
+#include "io/text/text_file.hpp"
 
 namespace recon::cli {
 namespace {
+
+/// Returns the override that stacks these scans onto another.
+std::string joining(std::span<const std::filesystem::path> others) {
+  io::Json names = io::Json::array();
+  for (const std::filesystem::path& scan : others) names.push_back(io::utf8_name(absolute(scan).string()));
+  return "stack.scans=" + io::toml_value(names);
+}
 
 int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   io::refuse_overwriting(
@@ -28,6 +36,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       io::check_overrides(a.overrides);
       return run_study({a.scans, a.overrides, a.job, a.skip_done}, console, stop);
     case Command::batch:
+      if (a.join) a.overrides.push_back(joining(std::span(a.scans).subspan(1)));
       a.job.settings = io::load_settings(a.scan, a.overrides);
       if (a.skip_done && skip_if_done(a.job, console)) return kDone;
       return a.sweep ? run_sweep(a.job, *a.sweep, console, stop) : run_batch(a.job, console, stop);
@@ -79,6 +88,7 @@ int take_part(Arguments& a, std::optional<mpi::Link>& link, Console& console,
 std::string cancelled_message(const std::optional<Arguments>& a) {
   std::string_view outcome = "nothing was written";
   if (a && a->job.resume) outcome = "the same command goes on from here";
+  if (a && a->job.settings.frames.is_series()) outcome = "finished frames are kept";
   if (a && a->command == Command::study)
     outcome = "finished scans are kept, and --skip-done goes on from there";
   return fmt::format("cancelled{}; {}", a && a->job.link != nullptr ? ", or another rank has died" : "",

@@ -101,7 +101,7 @@ __global__ void __launch_bounds__(kTileThreads, Shape::kBlocks)
   for (int view = 0; view < job.views; ++view) {
     const Reach reach = patches.footprints[view].reach;
     const PatchLine<Shape::kPitch> in_patch(patch, patches.views[view], line,
-                                            tile.corner.z - job.frame.middle_slice());
+                                            tile.corner.z - job.frame.middle_slice(), job.frame.falloff);
     const auto next =
         std::bit_cast<Footprint>(*reinterpret_cast<const uint4*>(&patches.footprints[view + 1]));
     constexpr unsigned kPatchBytes = sizeof(patches.cells[0]);
@@ -131,7 +131,9 @@ __global__ void __launch_bounds__(kTileThreads) backproject_flat(const __grid_co
     float sum = job.starts_sums ? 0 : voxel;
 #pragma unroll 4
     for (int view = 0; view < job.views; ++view) {
-      const VoxelLine line(job.frame, hit_of(job, job.matrices[view], tile.i, tile.j), tile.corner.z);
+      const ViewMatrix m =
+          matrix_for_slice(job.frame, job.matrices[view], job.slice_steps[view], tile.corner.z);
+      const VoxelLine line(job.frame, hit_of(job, m, tile.i, tile.j), tile.corner.z);
       if (line.meets(job.frame)) sum = line.add_to(sum, 0, GlobalSampler(job, view, line.left_column()));
     }
     voxel = stored_sum(sum);

@@ -27,6 +27,7 @@ struct BackprojectJob {
   unsigned long long* updates;  ///< This counts the pairs of a voxel and a view that were computed.
   Index first_tile;             ///< It is set for each launch.
   std::array<ViewMatrix, kMostViewsAtOnce> matrices;
+  std::array<SliceStep, kMostViewsAtOnce> slice_steps;
 };
 
 /// This must be called before the first launch on a device.

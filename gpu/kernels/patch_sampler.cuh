@@ -21,9 +21,9 @@ class PatchLine {
 
   /// `patch` is a shared_address(). The tile starts `slices` above the middle slice. The rows are those of
   /// LineRows, of which 32 bits are enough within a patch.
-  __device__ PatchLine(unsigned patch, const PatchView& view, float2 line, int slices) {
+  __device__ PatchLine(unsigned patch, const PatchView& view, float2 line, int slices, Falloff falloff) {
     const LineHit<float> hit = line_hit(view.matrix, line.x, line.y);
-    columns_ = column_pair(hit);
+    columns_ = column_pair(hit, falloff);
     step_ = static_cast<unsigned>(hit.v_step * kOneRow);
     first_ = static_cast<unsigned>(fixed_point(hit.v)) + view.row_shift + slices * step_;
     address_ = patch + (__float_as_uint(columns_.rounded) + view.column_shift) * kCellBytes;

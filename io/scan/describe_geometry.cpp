@@ -19,6 +19,7 @@ void turn_arc_into_step(ScanSettings& settings, Index views) {
 }
 
 void magnify_pixel_at_axis(GeometrySettings& g) {
+  if (g.is_parallel() && g.pixel_at_axis_mm) g.pixel_mm = std::exchange(g.pixel_at_axis_mm, std::nullopt);
   if (!g.pixel_at_axis_mm || !g.source_to_axis_mm || !g.source_to_detector_mm) return;
   const double magnification = *g.source_to_detector_mm / *g.source_to_axis_mm;
   g.pixel_mm = {(*g.pixel_at_axis_mm)[0] * magnification, (*g.pixel_at_axis_mm)[1] * magnification};
@@ -37,6 +38,18 @@ Index stored_rows(const ProjectionSettings& p, ImageSize size) {
   return p.orientation().applied_to(size).rows;
 }
 
+void check_curve(const CircularScan& scan, ImageSize size) {
+  constexpr double kWidestHalfFanDeg = 70;
+  const double columns =
+      std::max(scan.axis_column_px + 1, static_cast<double>(size.columns) - scan.axis_column_px);
+  const double half_fan_deg = degrees(columns * scan.pixel_mm[0] / scan.source_to_detector_mm);
+  if (scan.shape == DetectorShape::flat || half_fan_deg <= kWidestHalfFanDeg) return;
+  throw InputError(
+      "the curved detector would reach {:.0f} degrees from the axis, and the most is {}. Check that "
+      "geometry.pixel_mm and source_to_detector_mm are in millimetres",
+      half_fan_deg, kWidestHalfFanDeg);
+}
+
 DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional<Index> images,
                            ImageFiles files, ViewTables& tables) {
   GeometrySettings& g = settings.geometry;
@@ -47,12 +60,15 @@ DescribedGeometry circular(ScanSettings& settings, ImageSize size, std::optional
   with_default(g.axis_tilt_deg, 0);
   g.central_row_px = g.central_row_px.value_or(static_cast<double>(size.rows - 1) / 2);
   magnify_pixel_at_axis(g);
-  const CircularScan scan = circle_of(g);
+  const CircularScan scan = circle_of(g, size);
+  check_curve(scan, size);
   const ProjectionSettings& p = settings.projections;
   std::vector<double> angles = stated_angles(settings, images.value_or(0), files, tables);
   unwrap_within_views(angles, items_per_view(std::ssize(angles), images.value_or(0), p));
   const std::string what = fmt::format("angles in {}", g.angles_file.value_or("geometry.angles_deg"));
   const bool whole = !images || fit_to_images(angles, what, *images, p, stored_rows(p, size));
+  // The other direction then gives the mirror image, which fits the projections just as well.
+  if (g.direction == Turning::automatic && g.is_parallel() && !g.axis_lean_deg) g.direction = Turning::given;
   if (g.direction == Turning::reversed) std::ranges::transform(angles, angles.begin(), std::negate{});
   return {circular_geometry(scan, size, angles), orbit_of(scan), !whole};
 }
@@ -170,18 +186,21 @@ void fold_piercing_into_slant(GeometrySettings& g) {
   g.detector_slant_deg = g.detector_slant_deg.value_or(0) + degrees(angle);
 }
 
-CircularScan circle_of(GeometrySettings g) {
+CircularScan circle_of(GeometrySettings g, ImageSize size) {
   fold_piercing_into_slant(g);
-  return {.source_to_axis_mm = g.source_to_axis_mm.value_or(0),
-          .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
-          .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{}),
-          .axis_column_px = g.axis_column_px.value_or(OrAuto<double>{}).value,
-          .central_row_px = g.central_row_px.value_or(0),
-          .axis_tilt_deg = g.axis_tilt_deg.value_or(OrAuto<double>{}).value,
-          .detector_slant_deg = g.detector_slant_deg.value_or(0),
-          .detector_lean_deg = g.detector_lean_deg.value_or(0),
-          .axis_lean_deg = g.axis_lean_deg.value_or(0),
-          .feed_per_turn_mm = g.feed_per_turn_mm.value_or(0)};
+  CircularScan scan{.source_to_axis_mm = g.source_to_axis_mm.value_or(0),
+                    .source_to_detector_mm = g.source_to_detector_mm.value_or(0),
+                    .pixel_mm = g.pixel_mm.value_or(std::array<double, 2>{1, 1}),
+                    .axis_column_px = g.axis_column_px.value_or(OrAuto<double>{}).value,
+                    .central_row_px = g.central_row_px.value_or(0),
+                    .axis_tilt_deg = g.axis_tilt_deg.value_or(OrAuto<double>{}).value,
+                    .detector_slant_deg = g.detector_slant_deg.value_or(0),
+                    .detector_lean_deg = g.detector_lean_deg.value_or(0),
+                    .axis_lean_deg = g.axis_lean_deg.value_or(OrAuto<double>{}).value,
+                    .feed_per_turn_mm = g.feed_per_turn_mm.value_or(OrAuto<double>{}).value,
+                    .shape = g.detector.value_or(DetectorShape::flat)};
+  if (g.is_parallel()) scan.move_source_far_away(size, g.axis_to_detector_mm.value_or(0));
+  return scan;
 }
 
 DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std::optional<Index> images,
@@ -192,6 +211,10 @@ DescribedGeometry describe_geometry(ScanSettings& settings, ImageSize size, std:
   const GeometrySettings& g = settings.geometry;
   DescribedGeometry described = g.per_view() ? per_view(settings, size, images, placement, files, *tables)
                                              : circular(settings, size, images, files, *tables);
+  if (const Vec3 rise = g.source_height_mm.value_or(0) * described.orbit.axis; rise != Vec3{}) {
+    described.geometry.translate(rise);
+    described.orbit.center = described.orbit.center + rise;
+  }
   const auto [columns, rows] = g.detector_shift_px.value;
   described.geometry.shift_image(columns, rows);
   if (images && (g.shifts_file || g.shifts_px)) {

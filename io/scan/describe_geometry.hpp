@@ -41,7 +41,7 @@ std::vector<double> stated_angles(ScanSettings& settings, Index views, ImageFile
 void fold_piercing_into_slant(GeometrySettings& g);
 
 /// The settings' defaults must have been filled in.
-CircularScan circle_of(GeometrySettings g);
+CircularScan circle_of(GeometrySettings g, ImageSize size);
 
 /// Returns a sentence to follow a message, if a key would make the `expected` number of views of the images
 /// that were `found`. `rows` is the height of a stored image.

@@ -8,6 +8,7 @@
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/open_views.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/scan/stacked_scans.hpp"
 
 namespace recon::io {
 namespace {
@@ -141,9 +142,20 @@ Files text_files(const ScanSettings& settings) {
   return files;
 }
 
-}  // namespace
+void note_parallel_beam(OpenScan& scan) {
+  const GeometrySettings& g = scan.settings.geometry;
+  if (g.is_in_pixels())
+    scan.notes.emplace_back(
+        "the size of a pixel is not known, so lengths are in pixels and attenuation is per pixel, wherever "
+        "it says mm. "
+        "Give geometry.pixel_mm for true units");
+  if (g.is_parallel() && g.arc_deg && !g.direction && !g.axis_lean_deg)
+    scan.notes.emplace_back(
+        "a parallel beam cannot show which way the sample turned. If the volume is mirrored, set "
+        "geometry.direction = \"reversed\"");
+}
 
-OpenScan open_scan(const ScanSettings& settings, Absent absent) {
+OpenScan open_one_scan(const ScanSettings& settings, Absent absent) {
   check_settings(settings);
   OpenScan scan;
   scan.settings = settings;
@@ -155,6 +167,7 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
     if (note.weight == Note::refusal && absent == Absent::refuse) throw InputError("{}", note.text);
     (note.weight == Note::remark ? scan.notes : scan.warnings).push_back(note.text);
   }
+  note_parallel_beam(scan);
   const ProjectionSettings& p = settings.projections;
   const std::vector<References> references = find_references(scan);
   const Files views = projection_files(scan, references);
@@ -173,6 +186,47 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   std::ranges::copy(scan.view_files, back_inserter(scan.files));
   for (const References& each : references) std::ranges::copy(each.files, back_inserter(scan.files));
   return scan;
+}
+
+}  // namespace
+
+OpenScan open_scan(const ScanSettings& settings, Absent absent) {
+  if (settings.stack.scans.empty()) return open_one_scan(settings, absent);
+  const std::vector<ScanSettings> all = settings_of_stack(settings);
+  OpenScan scan = open_one_scan(all.front(), absent);
+  if (!scan.has_images()) return scan;
+  std::vector<OpenScan> others;
+  for (const ScanSettings& other : std::span(all).subspan(1)) {
+    try {
+      std::ranges::copy(others.emplace_back(open_one_scan(other, Absent::refuse)).files,
+                        back_inserter(scan.files));
+    } catch (const InputError& error) {
+      throw InputError("{}, of stack.scans: {}", other.file.string(), error.what());
+    }
+  }
+  scan.stacked = std::make_shared<const std::vector<OpenScan>>(std::move(others));
+  return scan;
+}
+
+Index frame_count(const OpenScan& scan) {
+  const auto [views, step, index] = scan.settings.frames;
+  if (!views) return 1;
+  if (*views > scan.views)
+    throw InputError("frames.views is {}, but the scan has only {}", *views, scan.views);
+  return (scan.views - *views) / step.value_or(*views) + 1;
+}
+
+Range frame_views(const OpenScan& scan, Index frame) {
+  if (const Index count = frame_count(scan); frame >= count)
+    throw InputError("frames.index is {}, but the frames are numbered from 0 to {}", frame, count - 1);
+  const Index views = scan.settings.frames.views.value_or(scan.views);
+  const Index first = frame * scan.settings.frames.step.value_or(views);
+  const auto kept_before = [&](Index view) {
+    return std::ranges::lower_bound(scan.kept_views, view) - scan.kept_views.begin();
+  };
+  const Range kept{kept_before(first), kept_before(first + views)};
+  if (kept.empty()) throw InputError("all views of frame {} are skipped", frame);
+  return kept;
 }
 
 OpenScan with_settings(OpenScan scan, ScanSettings settings) {
@@ -197,6 +251,8 @@ Json scan_json(const OpenScan& scan) {
   json["views"] = if_known(scan.views);
   json["columns"] = if_known(scan.size.columns);
   json["rows"] = if_known(scan.size.rows);
+  if (scan.settings.frames.views && scan.views >= scan.settings.frames.views)
+    json["frame_count"] = frame_count(scan);
   json["notes"] = scan.notes;
   json["warnings"] = scan.warnings;
   return json;

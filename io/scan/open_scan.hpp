@@ -34,6 +34,8 @@ struct OpenScan {
   std::vector<std::filesystem::path> view_files;  ///< These are the ones that hold the projections.
   std::vector<std::string> notes;                 ///< These are the reader's remarks.
   Warnings warnings;
+  std::shared_ptr<const std::vector<OpenScan>>
+      stacked;  ///< These are the other scans of a stack, if there are any.
 
   /// Only a scan opened with Absent::warn can lack images; its acquisition is then empty.
   [[nodiscard]] bool has_images() const { return acquisition.projections != nullptr; }
@@ -50,6 +52,11 @@ OpenScan open_scan(const ScanSettings& settings, Absent absent = Absent::refuse)
 /// Applies other settings, which must name the same files, to a scan that has its images. It touches no disk.
 OpenScan with_settings(OpenScan scan, ScanSettings settings);
 OpenScan with_geometry(const OpenScan& scan, const GeometrySettings& geometry);
+
+/// This is 1 unless the scan is a time series.
+Index frame_count(const OpenScan& scan);
+/// Gives a frame's views, counted as in the acquisition. Throws InputError if there is no such frame.
+Range frame_views(const OpenScan& scan, Index frame);
 
 /// Returns the scan as `recon info` and reports show it: the settings, and its size.
 Json scan_json(const OpenScan& scan);

@@ -28,7 +28,7 @@ void refuse_unstated_sinograms(const NamedSeries& series, const SourceInfo& imag
   const double step = std::abs(g.angle_step_deg.value_or(0));
   const double of_images = step * static_cast<double>(images.views);
   const double of_rows = step * static_cast<double>(images.size.rows);
-  const bool too_short = of_images < 180 - step && settings.method.algorithm == Algorithm::fdk &&
+  const bool too_short = of_images < 180 - step && settings.method.is_analytic() &&
                          !settings.method.fdk.allow_short_arc && std::abs(of_rows - step / 2 - 360) < step;
   const std::string shape = '_' + ParsedName(series.files.front()).shape;
   const bool named = std::regex_search(shape, std::regex("[^a-z]sino(gram|s?[^a-z])"));

@@ -43,8 +43,9 @@ DescribedGeometry stored_geometry(const OpenScan& scan) {
   const auto is_open = [](const std::optional<OrAuto<double>>& setting) {
     return setting && setting->automatic;
   };
-  if (is_open(g.axis_column_px) || is_open(g.axis_tilt_deg) || g.detector_shift_px.automatic ||
-      g.direction == Turning::automatic || g.shift_scale_is_open())
+  if (is_open(g.axis_column_px) || is_open(g.axis_tilt_deg) || is_open(g.axis_lean_deg) ||
+      is_open(g.feed_per_turn_mm) || g.detector_shift_px.automatic || g.direction == Turning::automatic ||
+      g.shift_scale_is_open())
     throw InputError(
         "some of the geometry is \"auto\", and only a scan file can hold that. Use recon calibrate -o, which "
         "measures it");
@@ -90,6 +91,9 @@ std::string saved_settings_text(ScanSettings settings, const fs::path& target) {
 std::string saved_scan_text(const OpenScan& scan, const fs::path& target) {
   if (extension_of(target) == ".toml") return saved_settings_text(without_fitted(scan), target);
   const DescribedGeometry stored = stored_geometry(scan);
+  if (stored.geometry.beam == Beam::parallel || stored.geometry.is_curved())
+    throw InputError("cannot write {}: only a .toml file can hold a parallel beam or a curved detector",
+                     target.string());
   return extension_of(target) == ".xml" ? rtk_xml_text(stored.geometry, stored.orbit, scan.placement)
                                         : vectors_text(stored.geometry);
 }

@@ -28,9 +28,39 @@ void check_projections(const ProjectionSettings& p) {
   }
 }
 
+void check_beam(const GeometrySettings& g) {
+  if (g.is_parallel() && (g.source_to_axis_mm || g.source_to_detector_mm))
+    throw InputError(
+        "geometry.beam is \"parallel\", which has no distances of the source. Remove them, or that key");
+  if (!g.is_parallel() && g.axis_to_detector_mm)
+    throw InputError(
+        "geometry.axis_to_detector_mm is for a parallel beam. Give a cone's source_to_detector_mm instead");
+  if (g.detector != DetectorShape::curved) return;
+  if (g.is_parallel())
+    throw InputError(
+        "geometry.detector is \"curved\", which needs a source to curve about, but the beam is parallel");
+  if (g.detector_slant_deg.value_or(0) != 0 || g.detector_lean_deg.value_or(0) != 0 || g.piercing_column_px ||
+      g.axis_lean_deg.value_or(OrAuto<double>{}) != OrAuto<double>{}) {
+    throw InputError(
+        "a curved detector stands upright about the source, so it cannot have geometry.detector_slant_deg, "
+        "detector_lean_deg, piercing_column_px or axis_lean_deg");
+  }
+}
+
+void check_frames_and_stack(const ScanSettings& settings) {
+  const FrameSettings& frames = settings.frames;
+  if (!frames.views && (frames.step || frames.index))
+    throw InputError("frames.views is missing: it says how many views each frame of the time series has");
+  if (const auto& heights = settings.stack.heights_mm; heights && settings.stack.scans.empty())
+    throw InputError("stack.heights_mm needs the other scans, in stack.scans or after --join");
+  if (frames.views && !settings.stack.scans.empty())
+    throw InputError("stacked scans cannot also be a time series");
+}
+
 void check_circle(const GeometrySettings& g) {
+  check_beam(g);
   if (g.angle_step_deg == 0.0) throw InputError("geometry.angle_step_deg must not be 0");
-  if (std::abs(g.axis_lean_deg.value_or(0)) >= 85)
+  if (std::abs(g.axis_lean_deg.value_or(OrAuto<double>{}).value) >= 85)
     throw InputError(
         "geometry.axis_lean_deg must lie between -85 and 85. It is 0 if the axis is at right angles to the "
         "beam");
@@ -65,9 +95,9 @@ std::vector<std::string> missing_keys(const ScanSettings& settings) {
   need("projections.image_size_px", p.image_size_px || !p.raw_type);
   need("projections.raw_type", p.raw_type || (!p.raw_header_bytes && !p.raw_byte_order));
   if (g.per_view()) return missing;
-  need("geometry.source_to_axis_mm", g.source_to_axis_mm.has_value());
-  need("geometry.source_to_detector_mm", g.source_to_detector_mm.has_value());
-  need("geometry.pixel_mm", g.pixel_mm || g.pixel_at_axis_mm);
+  need("geometry.source_to_axis_mm", g.source_to_axis_mm || g.is_parallel());
+  need("geometry.source_to_detector_mm", g.source_to_detector_mm || g.is_parallel());
+  need("geometry.pixel_mm", g.pixel_mm || g.pixel_at_axis_mm || g.is_parallel());
   need("geometry.angle_step_deg", g.has_angles() || names_hold_angles(settings));
   return missing;
 }
@@ -79,6 +109,8 @@ void check_settings(const ScanSettings& settings) {
     if (std::ranges::count(missing, note.key) > 0) causes += note.text + ". ";
   }
   std::string other_ways;
+  if (std::ranges::count(missing, "geometry.source_to_axis_mm") > 0)
+    other_ways += ". A parallel beam needs no distances, but geometry.beam = \"parallel\"";
   if (std::ranges::count(missing, "geometry.pixel_mm") > 0)
     other_ways += ". The voxel size may stand for the pitch, as geometry.pixel_at_axis_mm";
   if (std::ranges::count(missing, "geometry.angle_step_deg") > 0)
@@ -91,6 +123,7 @@ void check_settings(const ScanSettings& settings) {
   }
   settings.output.check();
   check_projections(settings.projections);
+  check_frames_and_stack(settings);
   for (const Correction* correction : settings.corrections.all()) correction->check(settings.corrections);
   if (!settings.geometry.per_view()) check_circle(settings.geometry);
 }

@@ -76,8 +76,11 @@ struct ProjectionSettings {
 };
 
 struct GeometrySettings {
+  std::optional<Beam> beam;
+  std::optional<DetectorShape> detector;
   std::optional<double> source_to_axis_mm;
   std::optional<double> source_to_detector_mm;
+  std::optional<double> axis_to_detector_mm;
   std::optional<std::array<double, 2>> pixel_mm;
   std::optional<std::array<double, 2>> pixel_at_axis_mm;
   std::optional<double> first_angle_deg;
@@ -93,8 +96,9 @@ struct GeometrySettings {
   std::optional<OrAuto<double>> axis_tilt_deg;
   std::optional<double> detector_slant_deg;
   std::optional<double> detector_lean_deg;
-  std::optional<double> axis_lean_deg;
-  std::optional<double> feed_per_turn_mm;
+  std::optional<OrAuto<double>> axis_lean_deg;
+  std::optional<OrAuto<double>> feed_per_turn_mm;
+  std::optional<double> source_height_mm;
   std::optional<std::string> vectors_file;
   std::optional<std::string> matrices_file;
   std::optional<std::string> rtk_file;
@@ -106,6 +110,9 @@ struct GeometrySettings {
   std::optional<Index> shift_binning;
 
   [[nodiscard]] bool per_view() const { return vectors_file || matrices_file || rtk_file || vectors; }
+  [[nodiscard]] bool is_parallel() const { return beam == Beam::parallel; }
+  /// Says whether lengths are counted in pixels, for want of their size.
+  [[nodiscard]] bool is_in_pixels() const { return is_parallel() && !pixel_mm && !pixel_at_axis_mm; }
   [[nodiscard]] bool has_angles() const { return angle_step_deg || arc_deg || angles_deg || angles_file; }
   [[nodiscard]] bool shift_scale_is_open() const {
     return shift_scale && shift_scale->automatic && (shifts_px || shifts_file);
@@ -122,6 +129,21 @@ struct Note {
   Weight weight = doubt;
 };
 
+struct StackSettings {
+  FileSet scans;
+  std::optional<std::vector<double>> heights_mm;
+  std::optional<Use> refinement;
+};
+
+struct FrameSettings {
+  std::optional<Index> views;
+  std::optional<Index> step;
+  std::optional<Index> index;
+
+  /// Says whether all frames are to be made.
+  [[nodiscard]] bool is_series() const { return views && !index; }
+};
+
 struct ScanSettings {
   std::filesystem::path file;    ///< Messages name this as the origin of the settings.
   std::filesystem::path folder;  ///< The settings' paths are relative to this.
@@ -131,6 +153,8 @@ struct ScanSettings {
   ProjectionSettings projections;
   GeometrySettings geometry;
   VolumeRequest volume;
+  StackSettings stack;
+  FrameSettings frames;
   Corrections corrections = all_corrections();
   MethodOptions method;
   OutputSettings output;
@@ -211,10 +235,17 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 
   in = "geometry";
   auto& g = settings.geometry;
+  visit(Key{in, "beam", "a parallel beam has no distances of the source", any, Form::circle}, g.beam);
+  visit(Key{in, "detector", "a curved detector is part of an upright cylinder about the source", any,
+            Form::circle},
+        g.detector);
   visit(Key{in, "source_to_axis_mm", "from the source to the rotation axis", positive, Form::circle},
         g.source_to_axis_mm);
   visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Form::circle},
         g.source_to_detector_mm);
+  visit(Key{in, "axis_to_detector_mm", "in a parallel beam: the distance that phase retrieval needs",
+            not_negative, Form::circle},
+        g.axis_to_detector_mm);
   visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,
             Form::pitch, true},
         g.pixel_mm);
@@ -260,6 +291,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "feed_per_turn_mm", "for a helix: how far the source rises along the axis in each turn", any,
             Form::circle},
         g.feed_per_turn_mm);
+  visit(Key{in, "source_height_mm", "raises source and detector; it places each of several stacked scans"},
+        g.source_height_mm);
   visit(Key{in, "vectors_file", "a line a view: source, detector centre, column step, row step", any,
             Form::vectors},
         g.vectors_file);
@@ -285,7 +318,24 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   visit(Key{in, "voxel_mm", "the edge of a voxel, or [x, y, z]", positive, Form::any, true},
         settings.volume.voxel_mm);
   visit(Key{in, "center_mm", "the middle of the volume"}, settings.volume.center_mm);
+  visit(
+      Key{in, "turn_deg", "turns the volume about x, then y, then z; \"auto\" follows the sample's own axes"},
+      settings.volume.turn_deg);
   visit(Key{in, "mask", "sets what lies outside the field of view to air"}, settings.volume.mask);
+
+  in = "stack";
+  visit(Key{in, "scans", "the other scans of a tall sample, which are joined with this one"},
+        settings.stack.scans);
+  visit(Key{in, "heights_mm", "in place of their source_height_mm: this scan's, then the others'"},
+        settings.stack.heights_mm);
+  visit(Key{in, "refinement", "whether their places and grey values are matched where they overlap"},
+        settings.stack.refinement);
+
+  in = "frames";
+  visit(Key{in, "views", "makes a time series, with so many views in each frame", positive},
+        settings.frames.views);
+  visit(Key{in, "step", "the views from one frame's first to the next's", positive}, settings.frames.step);
+  visit(Key{in, "index", "makes only this frame, counted from 0", not_negative}, settings.frames.index);
 
   in = "corrections";
   for (const Correction* correction : settings.corrections.all()) {
@@ -320,6 +370,8 @@ void for_each_setting(Settings& settings, const Visit& visit) {
 
 // These give the words for each choice, in the order of its values.
 constexpr auto words_for(Values /*type*/) { return std::array{"intensity", "line_integral"}; }
+constexpr auto words_for(Beam /*type*/) { return std::array{"cone", "parallel"}; }
+constexpr auto words_for(DetectorShape /*type*/) { return std::array{"flat", "curved"}; }
 constexpr auto words_for(ByteOrder /*type*/) { return std::array{"little", "big"}; }
 constexpr auto words_for(ImageContent /*type*/) { return std::array{"views", "sinograms"}; }
 constexpr auto words_for(Turning /*type*/) { return std::array{"given", "reversed", "auto"}; }

@@ -248,6 +248,15 @@ void override_setting(Json& document, std::string_view path, Json value) {
   for (const Key& other : all_keys()) {
     if (contradict(key, other)) section.erase(other.name);
   }
+  // A source's distance replaces a parallel beam, and the other way round.
+  const auto is_parallel = [](const Json& beam) {
+    return beam.is_string() && lower_case(beam.get<std::string>()) == "parallel";
+  };
+  if (key.name == "beam" && is_parallel(value)) {
+    for (const char* distance : {"source_to_axis_mm", "source_to_detector_mm"}) section.erase(distance);
+  } else if (key.name.starts_with("source_to_") && is_parallel(section.value("beam", Json()))) {
+    for (const char* parallel : {"beam", "axis_to_detector_mm"}) section.erase(parallel);
+  }
   section[key.name] = std::move(value);
 }
 

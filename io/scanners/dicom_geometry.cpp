@@ -124,7 +124,7 @@ void take_secondary_angle(ScanSettings& scan, const DicomHeader& header) {
              "the positioner's secondary angle changes, so the source's path is no "
              "circle. Give each view's place in geometry.vectors_file");
   } else if (angles.front() != 0) {
-    scan.geometry.axis_lean_deg = angles.front();
+    scan.geometry.axis_lean_deg = OrAuto{angles.front()};
   }
 }
 

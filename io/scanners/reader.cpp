@@ -152,6 +152,13 @@ void measure_axis_and_direction(ScanSettings& scan, std::optional<double> column
            scan.file.filename().string());
 }
 
+void measure_feed(ScanSettings& scan) {
+  scan.geometry.feed_per_turn_mm = OrAuto<double>{.automatic = true};
+  add_note(scan, Note::doubt, "geometry.feed_per_turn_mm",
+           "this is a helical scan, and its feed is measured from the projections. Check that, and the "
+           "number of turns, against the scanner's settings");
+}
+
 void note_handedness(ScanSettings& scan, std::string_view basis) {
   add_note(scan, Note::doubt, "projections.flip_columns",
            "the volume may be mirrored: {}, which is not verified on a sample of known handedness", basis);

@@ -83,6 +83,9 @@ std::array<double, 2> oriented_pixel(Orientation turn, ImageSize stored, std::ar
 /// Leaves axis and direction to the projections. `column` is what the metadata suggest.
 void measure_axis_and_direction(ScanSettings& scan, std::optional<double> column);
 
+/// Leaves a helix's feed to the projections, since no scanner's own way to state it is published.
+void measure_feed(ScanSettings& scan);
+
 /// Notes that the volume may be a mirror image, and on what the reader's choice rests.
 void note_handedness(ScanSettings& scan, std::string_view basis);
 

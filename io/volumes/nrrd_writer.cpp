@@ -15,6 +15,7 @@ constexpr Index kAlignment = 4096;
 std::string vector_text(Vec3 v) { return fmt::format("({},{},{})", v.x + 0.0, v.y + 0.0, v.z + 0.0); }
 
 std::string header_lines(const VolumeGrid& grid, const Json& fields, const NrrdData& data) {
+  const std::string length = fields.value("recon_length_unit", "mm");
   std::string text = fmt::format(
       "NRRD0004\n"
       "type: {}\n"
@@ -23,14 +24,15 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields, const NrrdD
       "sizes: {} {} {}\n"
       "space directions: {} {} {}\n"
       "space origin: {}\n"
-      "space units: \"mm\" \"mm\" \"mm\"\n"
+      "space units: {}\n"
       "sample units: {}\n"
       "kinds: domain domain domain\n"
       "endian: little\n"
       "encoding: {}\n",
       std::array{"float", "uint16", "uint8"}[static_cast<std::size_t>(data.type)], grid.size[0], grid.size[1],
       grid.size[2], vector_text(grid.step(0)), vector_text(grid.step(1)), vector_text(grid.step(2)),
-      vector_text(grid.origin()), fields.contains("recon_unit") ? field_text(fields["recon_unit"]) : "1/mm",
+      vector_text(grid.origin()), fmt::format(R"("{0}" "{0}" "{0}")", length),
+      fields.contains("recon_unit") ? field_text(fields["recon_unit"]) : "1/" + length,
       data.gzip ? "gzip" : "raw");
   if (data.type != VoxelType::float32 && fields.contains("recon_window")) {
     const Json& window = fields["recon_window"];

@@ -11,13 +11,17 @@
 namespace recon::io {
 namespace {
 
-/// Returns where "%d" or "%04d" stands.
-Range number_place(std::string_view name) {
-  const std::size_t percent = name.rfind('%');
+/// Returns where "%d" or "%04d" stands, if the last percent sign up to `last` begins one.
+Range number_place(std::string_view name, std::size_t last = std::string_view::npos) {
+  const std::size_t percent = name.rfind('%', last);
   if (percent == std::string_view::npos) return {};
   const std::size_t letter = name.find_first_not_of("0123456789", percent + 1);
   if (letter > percent + 4 || letter >= name.size() || name[letter] != 'd') return {};
   return {static_cast<Index>(percent), static_cast<Index>(letter + 1)};
+}
+
+int number_digits(const std::string& name, Range number) {
+  return std::max(std::stoi('0' + name.substr(number.begin + 1, number.size() - 2)), 1);
 }
 
 bool has_ending(const std::filesystem::path& path, const VolumeFormat& format) {
@@ -56,7 +60,7 @@ VolumeName::VolumeName(const std::filesystem::path& path, bool compress)
   const Range number = number_place(name);
   before_number_ = name.substr(0, number.begin);
   after_number_ = name.substr(number.end);
-  digits_ = std::max(std::stoi('0' + name.substr(number.begin + 1, number.size() - 2)), 1);
+  digits_ = number_digits(name, number);
 }
 
 std::filesystem::path VolumeName::within(const std::filesystem::path& folder, std::string name,
@@ -70,6 +74,20 @@ std::filesystem::path VolumeName::within(const std::filesystem::path& folder, st
 }
 
 bool VolumeName::is_known(const std::filesystem::path& path) { return format_of(path).has_value(); }
+
+std::filesystem::path VolumeName::of_frame(const std::filesystem::path& pattern, Index frame) {
+  std::string name = pattern.string();
+  for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
+    if (const Range number = number_place(name, at); !number.empty())
+      return name.replace(number.begin, number.size(),
+                          fmt::format("{:0{}}", frame, number_digits(name, number)));
+  }
+  throw InputError(
+      "a time series needs a place for the frame's number in its name, as in frame_%03d.nrrd, and {} has "
+      "none. For "
+      "one frame alone, set frames.index",
+      name);
+}
 
 std::string VolumeName::title() const {
   if (is_series()) return before_number_.substr(0, before_number_.find_last_not_of("_- ") + 1);

@@ -19,6 +19,9 @@ class VolumeName {
   static std::filesystem::path within(const std::filesystem::path& folder, std::string name,
                                       const OutputSettings& output);
   static bool is_known(const std::filesystem::path& path);
+  /// Puts the number of a time series' frame in the place of a path's first "%d" or "%04d". Throws InputError
+  /// if it has none.
+  static std::filesystem::path of_frame(const std::filesystem::path& pattern, Index frame);
 
   /// For a series it holds the place of the number, as in "slice_%04d.tif".
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

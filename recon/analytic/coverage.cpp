@@ -63,6 +63,14 @@ double overlap(Arc a, Arc b) {
 
 }  // namespace
 
+void check_gaps(const Coverage& coverage, Warnings& warnings) {
+  if (coverage.widest_bridge <= radians(2)) return;
+  warnings.push_back(fmt::format(
+      "the angles have a gap of {:.1f} degrees among steps of {:.3g}, which leaves streaks. Look for "
+      "missing images, or set reconstruction.method = \"tv\"",
+      degrees(coverage.widest_bridge), degrees(coverage.step)));
+}
+
 double Coverage::measured() const { return std::accumulate(share.begin(), share.end(), 0.0); }
 
 double Coverage::lost(double slack) const {

@@ -3,12 +3,16 @@
 #include <span>
 #include <vector>
 
+#include "recon/core/error.hpp"
 #include "recon/core/vec3.hpp"
 
 namespace recon {
 
 /// Angles that cover less were probably given in radians.
 inline constexpr double kRadiansSuspicion = radians(7);
+
+/// Gaps up to this are bridged by the views beside them, if no opposite views fill them.
+inline constexpr double kBridgeableGap = radians(15);
 
 /// An arc is a stretch of the circle that runs anticlockwise from `start`. All angles here are in radians.
 struct Arc {
@@ -35,5 +39,8 @@ struct Coverage {
 
 /// A gap is an opening if it is wider than both `bridge_limit` and a few typical steps.
 Coverage find_coverage(std::span<const double> angles, double bridge_limit);
+
+/// Warns of a bridged gap that is wide enough to leave streaks.
+void check_gaps(const Coverage& coverage, Warnings& warnings);
 
 }  // namespace recon

@@ -1,5 +1,6 @@
 #include "recon/analytic/fan.hpp"
 
+#include "recon/core/error.hpp"
 #include "recon/core/math.hpp"
 
 namespace recon {
@@ -10,7 +11,7 @@ Fan measure_fan(const Geometry& geometry, const Orbit& orbit, std::span<const Vi
   for (const View& view : views) {
     const Vec3 beam = unit(flattened(orbit.center - view.source, orbit.axis));
     const Vec3 across = cross(beam, orbit.axis);
-    const auto corners = geometry.corners(view);
+    const auto corners = geometry.outline(view);
     for (std::size_t n = 0; n < 4; ++n) {
       const Vec3 ray = corners[n] - view.source;
       const bool on_right = n == 1 || n == 2;
@@ -20,6 +21,13 @@ Fan measure_fan(const Geometry& geometry, const Orbit& orbit, std::span<const Vi
     }
   }
   return fan;
+}
+
+void require_axis_in_sight(const Fan& fan) {
+  if (fan.narrow() > 0 && (fan.least > 0 || !fan.is_offset())) return;
+  throw InputError(
+      "the rotation axis runs off the detector, so the middle of the sample was never seen. Check "
+      "geometry.axis_column_px, geometry.axis_tilt_deg and projections.crop_px");
 }
 
 OpenEdges opposite_offsets(const Geometry& geometry, const Orbit& orbit) {

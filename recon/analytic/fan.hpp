@@ -19,6 +19,9 @@ struct Fan {
 
 Fan measure_fan(const Geometry& geometry, const Orbit& orbit, std::span<const View> views);
 
+/// Throws InputError unless the detector reaches to both sides of the axis.
+void require_axis_in_sight(const Fan& fan);
+
 /// Returns each view's edge that is nearer to the axis, if the detector is offset to the left in some views
 /// and to the right in others. Returns none if it only wobbles, or keeps to one side.
 OpenEdges opposite_offsets(const Geometry& geometry, const Orbit& orbit);

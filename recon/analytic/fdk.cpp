@@ -1,7 +1,6 @@
 #include "recon/analytic/fdk.hpp"
 
 #include "recon/analytic/setup.hpp"
-#include "recon/analytic/trajectory.hpp"
 #include "recon/pipeline/slab_task.hpp"
 
 namespace recon {
@@ -12,9 +11,7 @@ FieldOfView field_of(const Scan& scan, bool allow_short_arc) {
   Geometry geometry = scan.geometry();
   Orbit orbit = scan.orbit();
   Warnings ignored;
-  check_trajectory(geometry, orbit, ignored);
-  if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
-  return {geometry, RayWeights(geometry, orbit, allow_short_arc, ignored).open_edges()};
+  return set_up_path(geometry, orbit, allow_short_arc, ignored).field;
 }
 
 }  // namespace
@@ -33,7 +30,7 @@ Layout Fdk::lay_out(const Scan& scan, const VolumeRequest& request, const Contex
   context.warn(setup.warnings);
   if (options().iterative.iterations || options().iterative.strength)
     context.warn(R"(the settings of the iterations have no effect while reconstruction.method is "fdk")");
-  return {setup.grid, options(), setup.weights->kind()};
+  return {setup.grid, options(), setup.kind};
 }
 
 VolumeMask Fdk::field_of_view(const Scan& scan, const VolumeGrid& grid) const {

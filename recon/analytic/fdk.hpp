@@ -4,7 +4,8 @@
 
 namespace recon {
 
-/// This is the filtered back-projection of Feldkamp, Davis and Kress, for a source that goes round a circle.
+/// This is the filtered back-projection that suits the scan's path. The scan file calls it FDK, after the one
+/// for a circle.
 class Fdk final : public Method {
  public:
   explicit Fdk(const MethodOptions& options) : Method(options) {}

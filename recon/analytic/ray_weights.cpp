@@ -5,10 +5,8 @@
 namespace recon {
 namespace {
 
-/// Gaps up to kSmallGap are always bridged by their neighbours. Gaps up to kBridgeableGap are bridged if the
-/// opposite views cannot fill them.
+/// Gaps up to this are always bridged by their neighbours.
 constexpr double kSmallGap = radians(5);
-constexpr double kBridgeableGap = radians(15);
 constexpr double kLeastFadePixels = 16;
 constexpr double kLeastOverlapPixels = 4;
 
@@ -35,14 +33,6 @@ void check_arc(const Coverage& coverage, double fan, bool allow_short_arc, Warni
                     "set reconstruction.method = \"tv\"",
                     degrees(measured), degrees(fan)));
   }
-}
-
-void check_gaps(const Coverage& coverage, Warnings& warnings) {
-  if (coverage.widest_bridge <= radians(2)) return;
-  warnings.push_back(fmt::format(
-      "the angles have a gap of {:.1f} degrees among steps of {:.3g}, which leaves streaks. Look for "
-      "missing images, or set reconstruction.method = \"tv\"",
-      degrees(coverage.widest_bridge), degrees(coverage.step)));
 }
 
 [[noreturn]] void refuse_offsets(std::string_view reason) {
@@ -86,11 +76,7 @@ RayWeights::RayWeights(const Geometry& geometry, const Orbit& orbit, bool allow_
 void RayWeights::weigh_one_pass(const Geometry& geometry, const Orbit& orbit, bool allow_short_arc,
                                 Warnings& warnings) {
   const Fan fan = measure_fan(geometry, orbit, geometry.views);
-  if (fan.narrow() <= 0 || (fan.least <= 0 && fan.is_offset())) {
-    throw InputError(
-        "the rotation axis runs off the detector, so the middle of the sample was never seen. Check "
-        "geometry.axis_column_px, geometry.axis_tilt_deg and projections.crop_px");
-  }
+  require_axis_in_sight(fan);
 
   Pass& pass = passes_.emplace_back(Pass{find_coverage(angles_, kSmallGap)});
   if (!pass.coverage.openings.empty() && (fan.is_offset() || pass.coverage.lost(2 * fan.narrow()) > 0))

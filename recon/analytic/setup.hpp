@@ -2,17 +2,19 @@
 
 #include <memory>
 
-#include "recon/analytic/ray_weights.hpp"
-#include "recon/geometry/volume_request.hpp"
+#include "recon/analytic/path.hpp"
 #include "recon/pipeline/options.hpp"
 #include "recon/projectors/filtered/spec.hpp"
 
 namespace recon {
 
-/// This is all of an FDK reconstruction that follows from the geometry. It has seen no pixel and knows no
-/// device.
+/// Chooses the method for the scan's path. A circle of one row is laid into one plane.
+PathSetup set_up_path(Geometry& geometry, Orbit& orbit, bool allow_short_arc, Warnings& warnings);
+
+/// This is all of an analytic reconstruction that follows from the geometry. It has seen no pixel and knows
+/// no device.
 struct FdkSetup : FbpSpec {
-  std::shared_ptr<const RayWeights> weights;
+  std::string kind;
   Warnings warnings;
 };
 

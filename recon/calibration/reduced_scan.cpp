@@ -1,8 +1,10 @@
 #include "recon/calibration/reduced_scan.hpp"
 
 #include "recon/analytic/fdk.hpp"
+#include "recon/analytic/trajectory.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/cpu/cpu_device.hpp"
+#include "recon/geometry/helix.hpp"
 #include "recon/pipeline/reconstruct.hpp"
 #include "recon/projections/memory_source.hpp"
 
@@ -17,15 +19,6 @@ ImageSize block_for(ImageSize size, ImageSize most) {
   return {ceil_div(size.columns, most.columns), ceil_div(size.rows, most.rows)};
 }
 
-Scan thinned_and_binned(const Scan& scan, ReductionLimits limits) {
-  // A whole-numbered stride keeps evenly spaced views evenly spaced.
-  const Index count = scan.geometry().view_count();
-  const Scan fewer = scan.with(scan.corrections().only({Changes::levels}))
-                         .with_views(spread_indices(count, ceil_div(count, ceil_div(count, limits.views))));
-  const ImageSize block = block_for(scan.geometry().size, limits.size);
-  return block.pixels() > 1 ? fewer.binned(block) : fewer;
-}
-
 Index image_bytes(const Scan& small) { return small.geometry().size.pixels() * kFloatBytes; }
 
 Index held_bytes(const Scan& small) {
@@ -35,6 +28,23 @@ Index held_bytes(const Scan& small) {
 }
 
 }  // namespace
+
+std::vector<Index> sparse_views(const Scan& scan, Index most) {
+  if (path_of(scan.geometry(), scan.orbit()) == Path::helix) {
+    const double turns = find_helix(scan.geometry(), scan.orbit()).value_or(Helix{}).turns();
+    most = std::lround(static_cast<double>(most) * std::max(turns, 1.0));
+  }
+  // A whole-numbered stride keeps evenly spaced views evenly spaced.
+  const Index count = scan.geometry().view_count();
+  return spread_indices(count, ceil_div(count, ceil_div(count, most)));
+}
+
+Scan thinned_and_binned(const Scan& scan, ReductionLimits limits) {
+  const Scan fewer =
+      scan.with(scan.corrections().only({Changes::levels})).with_views(sparse_views(scan, limits.views));
+  const ImageSize block = block_for(scan.geometry().size, limits.size);
+  return block.pixels() > 1 ? fewer.binned(block) : fewer;
+}
 
 ReducedScan reduce_scan(const Scan& scan, ReductionLimits limits, const Context& context) {
   const Scan raw = thinned_and_binned(scan, limits);
@@ -62,17 +72,22 @@ Index reduced_scan_bytes(const Scan& scan, ReductionLimits limits, bool with_sli
                                        with_slice ? kSliceBytes : 0});
 }
 
+Context for_small_reconstruction(const Context& context) {
+  Context own = context.muted();
+  own.threads = static_cast<int>(
+      std::clamp<Index>(1 + (context.spare_bytes() - kSliceBytes) / kSliceThreadBytes, 1, context.threads));
+  return on_cpu(own);
+}
+
 std::vector<float> reduced_slice(const Scan& scan, double height_px, Index side, const Context& context) {
   const ScanDistances distances = mean_distances(scan.geometry(), scan.orbit());
   const double row_mm = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;
   const Vec3 center = scan.orbit().center + height_px * row_mm * scan.orbit().axis;
-  Context own = context.muted();
-  own.threads = static_cast<int>(
-      std::clamp<Index>(1 + (context.spare_bytes() - kSliceBytes) / kSliceThreadBytes, 1, context.threads));
+  const Context own = for_small_reconstruction(context);
   const Fdk smooth(FdkOptions{Filter::hann, true});
   const VolumeGrid slice =
       smooth.lay_out(scan, {{{side, side, 1}}, {}, {{center.x, center.y, center.z}}, false}, own).grid;
-  return reconstruct_part(scan, smooth, slice, slice, on_cpu(own));
+  return reconstruct_part(scan, smooth, slice, slice, own);
 }
 
 std::array<double, 2> row_heights_px(const Acquisition& scan) {

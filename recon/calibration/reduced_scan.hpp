@@ -17,11 +17,20 @@ struct ReducedScan {
   ImageSize block;  ///< Each of its pixels stands for a block of this size.
 };
 
-/// Picks evenly spread views and bins them. Only the corrections that change levels are applied.
+/// Gives at most so many evenly spread views, or in a helix so many in each turn.
+std::vector<Index> sparse_views(const Scan& scan, Index most);
+
+/// Picks such views and bins them, without reading any. It keeps only the corrections that change levels.
+Scan thinned_and_binned(const Scan& scan, ReductionLimits limits);
+
+/// Reads that scan into memory.
 ReducedScan reduce_scan(const Scan& scan, ReductionLimits limits, const Context& context);
 
 /// Returns the least memory needed to read and hold the reduced scan, and perhaps to make a slice of it.
 Index reduced_scan_bytes(const Scan& scan, ReductionLimits limits, bool with_slice = true);
+
+/// Gives a context that reports nothing, and works on the CPU with as many threads as its memory allows.
+Context for_small_reconstruction(const Context& context);
 
 /// Reconstructs one slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of
 /// the pixels' size at the axis, and lies `height_px` rows above the source.

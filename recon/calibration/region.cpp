@@ -1,6 +1,7 @@
 #include "recon/calibration/region.hpp"
 
 #include "recon/analytic/fdk.hpp"
+#include "recon/analytic/trajectory.hpp"
 #include "recon/cpu/cpu_device.hpp"
 #include "recon/pipeline/reconstruct.hpp"
 
@@ -24,7 +25,10 @@ std::optional<double> mean_in_ball(const Scan& scan, const Method& method, const
   constexpr Index kAnalyticSide = 40;
   constexpr Index kIterativeSide = 8;
   const Fdk fdk(method.options().fdk);
-  const bool analytic = fdk.can_reconstruct(scan);
+  // In laminography, the two kinds of method give different grey values.
+  const bool analytic =
+      method.options().is_analytic() ||
+      (path_of(scan.geometry(), scan.orbit()) != Path::laminography && fdk.can_reconstruct(scan));
   const Method& used = analytic ? fdk : method;
   const Index side =
       analytic ? kAnalyticSide

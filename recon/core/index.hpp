@@ -28,6 +28,16 @@ struct Range {
   [[nodiscard]] constexpr Range piece(Index first, Index length) const {
     return {first, std::min(first + length, end)};
   }
+  /// Returns the indices from `first` up to the next multiple of `length`.
+  [[nodiscard]] constexpr Range aligned_piece(Index first, Index length) const {
+    return piece(first, length - first % length);
+  }
+  /// Returns what is left without `other`, which must not lie in the middle.
+  [[nodiscard]] constexpr Range without(Range other) const {
+    if (other.empty()) return *this;
+    return other.begin <= begin ? Range{std::clamp(other.end, begin, end), end}
+                                : Range{begin, std::min(other.begin, end)};
+  }
   /// Returns the part inside [0, count), or the nearest single index if there is none.
   [[nodiscard]] constexpr Range clamped(Index count) const {
     const Index first = std::clamp<Index>(begin, 0, count - 1);

@@ -114,6 +114,13 @@ RECON_FORMULA float sinc(float x) {
   return (half_turns % 2 == 0 ? sine : -sine) / (std::numbers::pi_v<float> * x);
 }
 
+/// Returns the arctangent of an x from -4 to 4.
+RECON_FORMULA float arctangent(float x) {
+  const auto halved = [](float tangent) { return tangent / (1 + std::sqrt(1 + tangent * tangent)); };
+  const float t = halved(halved(x));
+  return 4 * (t - t * t * t * detail::series<detail::tangent_term, 6>(-t * t));
+}
+
 /// The result is exact wherever a double can hold it.
 constexpr double pow(double base, std::integral auto exponent) {
   double product = 1;

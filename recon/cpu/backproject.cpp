@@ -53,11 +53,13 @@ Index backproject(SimdLevel level, const FbpSpec& spec, const FilteredStore& sto
         Range{0, grid.size[0]}.piece(index % across * shape.size[0], shape.size[0]),
         Range{0, grid.size[1]}.piece(index / across % down * shape.size[1], shape.size[1]),
         slab.slices.piece(slab.slices.begin + index / (across * down) * shape.size[2], shape.size[2])};
-    if (keeps_any(slab, tile, grid.size[1])) {
+    const Range seeing = intersection(views, spec.views_for(tile.z));
+    const bool starts = views.begin == slab.first_view;
+    if ((starts || !seeing.empty()) && keeps_any(slab, tile, grid.size[1])) {
       alignas(64) std::array<float, kTileSums> sums{};
-      if (views.begin > 0)
+      if (!starts)
         pair_up(grid, slab, tile, shape, sums.data(), [](float voxel, float& sum) { sum = voxel; });
-      updates += add_views(spec, store, views, tile, sums.data());
+      updates += add_views(spec, store, seeing, tile, sums.data());
       pair_up(grid, slab, tile, shape, sums.data(), [](float& voxel, float sum) { voxel = stored_sum(sum); });
     }
     if (const Index count = ++done; count % 64 == 0)

@@ -14,6 +14,7 @@ namespace recon::cpu {
 /// This holds a slab's voxels, x fastest, and the mask that says which are kept.
 struct SlabVoxels {
   Range slices;
+  Index first_view;  ///< This one starts the sums.
   std::span<float> values;
   std::span<const VoxelRun> mask;
 };
@@ -21,7 +22,7 @@ struct SlabVoxels {
 /// Returns the memory that one worker holds while it back-projects.
 Index backproject_worker_bytes();
 
-/// Adds views to the slab, tile by tile; view 0 starts the sums. Tiles that the mask drops whole are left as
+/// Adds views to the slab, tile by tile. Tiles that the mask drops whole are left as
 /// they are. Returns the number of updates.
 Index backproject(SimdLevel level, const FbpSpec& spec, const FilteredStore& store, Range views,
                   const SlabVoxels& slab, const Threads& threads, const std::stop_token& stop,

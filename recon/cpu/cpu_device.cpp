@@ -1,18 +1,10 @@
 #include "recon/cpu/cpu_device.hpp"
 
-#include <hwy/aligned_allocator.h>
-
-#include <atomic>
-#include <cstring>
-#include <mutex>
-
-#include "recon/core/memory.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/cpu/backproject.hpp"
+#include "recon/cpu/batch_filter.hpp"
 #include "recon/cpu/projectors.hpp"
-#include "recon/cpu/row_filter.hpp"
 #include "recon/cpu/tile_kernels.hpp"
-#include "recon/projections/row_correction.hpp"
 #include "recon/volume/chain.hpp"
 
 namespace recon::cpu {
@@ -21,32 +13,9 @@ namespace {
 constexpr std::array kLevelNames{"SSE2", "AVX2", "AVX-512"};
 
 Index store_floats(const FbpSpec& spec, const BufferShape& shape) {
-  return shape.stored_views *
-             FilteredStore::cells_per_view(spec.upright.size().columns, shape.filtered_rows) +
+  return shape.stored_views * FilteredStore::cells_per_view(spec.stored.size().columns, shape.stored_rows) +
          2 * FilteredStore::kOverrun;
 }
-
-/// This memory is not cleared, so its pages are first touched by the workers that fill them.
-template <class Value>
-class Buffer {
- public:
-  explicit Buffer(Index count) : values_(hwy::AllocateAligned<Value>(count)), count_(count) {
-    if (!values_) {
-      throw ResourceError("could not allocate {} of memory. Give a lower --memory-limit",
-                          format_bytes(count * Index{sizeof(Value)}));
-    }
-    prefer_huge_pages(std::as_writable_bytes(all()));
-  }
-
-  [[nodiscard]] std::span<Value> all() const { return {values_.get(), count_}; }
-  void poison(std::optional<std::uint8_t> byte) const {
-    if (byte) std::memset(values_.get(), *byte, count_ * sizeof(Value));
-  }
-
- private:
-  hwy::AlignedFreeUniquePtr<Value[]> values_;  // NOLINT(modernize-avoid-c-arrays): Highway's type
-  std::size_t count_;
-};
 
 class CpuBackprojector final : public Backprojector {
  public:
@@ -56,7 +25,7 @@ class CpuBackprojector final : public Backprojector {
         sizes_(*work.spec, work.shape),
         threads_(work.threads),
         writer_threads_(work.threads),
-        corrected_(sizes_.batch_corrected),
+        filter_(work_, level, threads_),
         store_(store_floats(*work.spec, work.shape)),
         masks_(work.shape.slab_buffers) {
     for (Index slot = 0; slot < slots_for_reading_ahead(*work.spec, work.shape); ++slot) {
@@ -64,9 +33,6 @@ class CpuBackprojector final : public Backprojector {
       staged_weights_.emplace_back(sizes_.batch_weights);
     }
     for (Index n = 0; n < work.shape.slab_buffers; ++n) slabs_.emplace_back(sizes_.slab_voxels);
-    for (int worker = 0; worker < work.threads; ++worker) filters_.emplace_back(*work.spec, level);
-    if (work.poison) totals_.checksums.rows.resize(work.spec->checksum_count());
-    totals_.tallies.resize(work.spec->views());
   }
 
   [[nodiscard]] Index staging_slots() const override { return std::ssize(staged_pixels_); }
@@ -80,34 +46,15 @@ class CpuBackprojector final : public Backprojector {
   void begin_slab(const Slab& slab, std::span<const VoxelRun> mask) override {
     masks_[buffer(slab)].assign(mask.begin(), mask.end());
     slabs_[buffer(slab)].poison(work_.poison);
-    if (slab.loads) {
-      corrected_.poison(work_.poison);
+    if (slab.starts_afresh()) {
+      filter_.poison();
       store_.poison(work_.poison);
     }
   }
 
   void filter(const Slab& slab, Range views, Index slot) override {
     const Stopwatch watch;
-    const FbpSpec& spec = *work_.spec;
-    const RowBand& band = slab.band;
-    for_each_piece(views, band.corrected, [&](Index n, Range rows) {
-      with_pixel_type(work_.shape.pixel_type, [&]<class Pixel>(Pixel) {
-        const Pixel* raw = bytes_as<Pixel>(staged_pixels_[slot].all()).data();
-        correct(raw + n * band.raw.size() * spec.detector.columns, slab, views.begin + n, rows,
-                corrected_view(band, n));
-      });
-    });
-    const FilteredStore filtered = store(slab);
-    for_each_piece(views, band.filtered, [&](Index n, Range rows) {
-      if (rows.begin == band.filtered.begin) filtered.clear_border(views.begin + n);
-      const CorrectedRows image{corrected_view(band, n), static_cast<int>(spec.detector.columns),
-                                static_cast<int>(band.corrected.begin), static_cast<int>(spec.detector.rows)};
-      const float* weights = &staged_weights_[slot].all()[n * filtered.columns];
-      RowFilter& filter = filters_[Threads::worker()];
-      filter.run(views.begin + n, rows, image, weights, filtered);
-      for (Index row = rows.begin; row < rows.end; ++row)
-        add_checksum(RowStage::filtered, views.begin + n, row, filter.row(row - rows.begin));
-    });
+    filter_.run(slab, views, {staged_pixels_[slot].all(), staged_weights_[slot].all()}, store(slab));
     totals_.seconds.filter += watch.seconds();
   }
 
@@ -140,60 +87,20 @@ class CpuBackprojector final : public Backprojector {
     return total;
   }
 
-  BackprojectorTotals finish() override { return totals_; }
+  BackprojectorTotals finish() override {
+    return {totals_.seconds, filter_.tallies(), totals_.updates, filter_.checksums()};
+  }
 
  private:
   [[nodiscard]] Index buffer(const Slab& slab) const { return slab.index % work_.shape.slab_buffers; }
 
   [[nodiscard]] SlabVoxels voxels(const Slab& slab) const {
-    return {slab.slices, slabs_[buffer(slab)].all(), masks_[buffer(slab)]};
+    return {slab.slices, slab.views.begin, slabs_[buffer(slab)].all(), masks_[buffer(slab)]};
   }
 
   [[nodiscard]] FilteredStore store(const Slab& slab) const {
     return {&store_.all()[FilteredStore::kOverrun], work_.shape.stored_views,
-            work_.spec->upright.size().columns, slab.band.filtered, work_.spec->upright.frame().is_flat()};
-  }
-
-  [[nodiscard]] float* corrected_view(const RowBand& band, Index n) const {
-    return &corrected_.all()[n * band.corrected.size() * work_.spec->detector.columns];
-  }
-
-  /// Shares out a batch: `task` gets a view's place in the batch, and some of its rows.
-  void for_each_piece(Range views, Range rows, const std::function<void(Index, Range)>& task) const {
-    const Index pieces = ceil_div(rows.size(), RowFilter::kRows);
-    threads_.for_each(views.size() * pieces, [&](Index item) {
-      throw_if_stopped(work_.stop);
-      task(item / pieces, rows.piece(rows.begin + item % pieces * RowFilter::kRows, RowFilter::kRows));
-    });
-  }
-
-  template <class Pixel>
-  void correct(const Pixel* pixels, const Slab& slab, Index view, Range rows, float* image) {
-    const PixelCalibration& calibration = *work_.calibration;
-    const DetectorResponse detector = calibration.host_response();
-    const RawRows<Pixel> raw{pixels, static_cast<int>(slab.band.raw.begin), calibration.factors[view]};
-    ViewTally found;
-    for (Index row = rows.begin; row < rows.end; ++row) {
-      float* out = image + (row - slab.band.corrected.begin) * detector.columns;
-      const ViewTally in_row = correct_row(detector, raw, static_cast<int>(row), out, level_);
-      if (slab.new_rows.contains(row)) found = found + in_row;
-      const auto columns = static_cast<std::size_t>(detector.columns);
-      add_checksum(RowStage::read, view, row, std::span(pixels + (row - raw.first_row) * columns, columns));
-      add_checksum(RowStage::corrected, view, row, std::span(out, columns));
-    }
-    const std::scoped_lock lock(tally_mutex_);
-    totals_.tallies[view] = totals_.tallies[view] + found;
-  }
-
-  template <class Value>
-  void add_checksum(RowStage stage, Index view, Index row, std::span<Value> values) {
-    if (totals_.checksums.rows.empty()) return;
-    unsigned long long sum = 0;
-    for (unsigned column = 0; column < values.size(); ++column)
-      sum += checksum_term(values[column], column, static_cast<unsigned>(view));
-    RowChecksum& checksum = totals_.checksums.rows[checksum_index(row, stage)];
-    std::atomic_ref(checksum.sum) += sum;
-    ++std::atomic_ref(checksum.visits);
+            work_.spec->stored.size().columns, slab.band.stored, work_.spec->stored.frame().is_flat()};
   }
 
   BackprojectorJob work_;
@@ -203,12 +110,10 @@ class CpuBackprojector final : public Backprojector {
   Threads writer_threads_;
   std::vector<Buffer<std::byte>> staged_pixels_;
   std::vector<Buffer<float>> staged_weights_;
-  Buffer<float> corrected_;
+  BatchFilter filter_;
   Buffer<float> store_;
   std::vector<Buffer<float>> slabs_;
   std::vector<std::vector<VoxelRun>> masks_;
-  std::vector<RowFilter> filters_;
-  std::mutex tally_mutex_;
   BackprojectorTotals totals_;
 };
 
@@ -232,7 +137,7 @@ class CpuDevice final : public Device {
     const Index slabs = shape.slab_buffers * sizes.slab_bytes();
     const Index worker =
         RowFilter::bytes(spec) + backproject_worker_bytes() + kHistogramBins * Index{sizeof(Index)};
-    return {.host = staging + (sizes.batch_corrected + store_floats(spec, shape)) * kFloatBytes + slabs +
+    return {.host = staging + (sizes.filtering_floats() + store_floats(spec, shape)) * kFloatBytes + slabs +
                     threads * worker};
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 #include "recon/core/index.hpp"
 
 namespace recon::cpu {
@@ -10,6 +12,8 @@ struct FilteredStore {
   /// never used.
   static constexpr Index kOverrun = 128;
   static constexpr Index kBorderRows = 2;
+  /// Rows are saved this many at a time, so that whole cache lines of a column are written at once.
+  static constexpr Index kRowsAtOnce = 16;
 
   float* cells = nullptr;
   Index views = 0;
@@ -36,6 +40,23 @@ struct FilteredStore {
   }
   [[nodiscard]] Index row_pitch() const { return columns + 2; }
 
+  /// Stores some rows of a view, which lie `pitch` floats apart.
+  void save(Index view, Range some, const float* values, Index pitch) const {
+    if (some.begin == rows.begin) clear_border(view);
+    if (flat) {
+      for (Index n = 0; n < some.size(); ++n)
+        std::copy_n(values + n * pitch, columns, row(view, some.begin + n));
+      return;
+    }
+    std::array<Index, kRowsAtOnce> places{};
+    for (Index n = 0; n < some.size(); ++n) places[n] = place_in_column(some.begin + n);
+    float* to = column(view, 0);
+    for (Index u = 0; u < columns; ++u, to += 2 * pairs()) {
+      for (Index n = 0; n < some.size(); ++n) to[places[n]] = values[n * pitch + u];
+    }
+  }
+
+ private:
   void clear_border(Index view) const {
     if (!flat) {
       for (const Index index : {Index{-1}, columns}) std::fill_n(column(view, index), 2 * pairs(), 0.0F);
@@ -47,7 +68,6 @@ struct FilteredStore {
       row(view, index)[-1] = row(view, index)[columns] = 0;
   }
 
- private:
   [[nodiscard]] float* start(Index view) const {
     return cells + view % views * cells_per_view(columns, rows.size());
   }

@@ -93,11 +93,12 @@ HWY_INLINE std::array<Floats, 2> read_rows(const float* cells, Index pitch, int 
 
 HWY_FLATTEN Index add_to_flat_tile(const FbpSpec& spec, const FilteredStore& filtered, Range views,
                                    const Tile& tile, float* sums) {
-  const BackprojectionFrame frame = spec.upright.frame();
+  const BackprojectionFrame frame = spec.stored.frame();
   const Range band = filtered.rows;
   FlatHits hits{};
   for (Index index = views.begin; index < views.end; ++index) {
-    const ViewMatrix m = spec.upright.matrices()[index];
+    const ViewMatrix m = matrix_for_slice(frame, spec.stored.matrices()[index],
+                                          spec.stored.slice_steps()[index], static_cast<int>(tile.z.begin));
     const float* cells = filtered.row(index, band.begin);
     for (Index j = tile.y.begin; j < tile.y.end; ++j) {
       // Two short loops keep more voxels in flight than one long chain from the division to the sum.

@@ -22,12 +22,12 @@ struct LineHits {
 
   HWY_INLINE LineHits(const FbpSpec& spec, const ViewMatrix& m, Index i, Index j)
       : hit(line_hit<Floats>(m, hn::Iota(kF, along(spec, 0, i)), along(spec, 1, j))),
-        columns(column_pair(hit)),
+        columns(column_pair(hit, spec.stored.frame().falloff)),
         left(hn::BitCast(kI, columns.rounded.lanes) +
-             ints(spec.upright.frame().middle_column() - kRounderBits)),
+             ints(spec.stored.frame().middle_column() - kRounderBits)),
         // A u beyond kFurthestColumn cannot leave a column of the detector in the low bits.
         meets(hn::And(hn::And(hit.depth.lanes >= hn::Set(kF, kLeastDepth),
-                              is_below(left + ints(1), spec.upright.frame().columns + 1)),
+                              is_below(left + ints(1), spec.stored.frame().columns + 1)),
                       hn::And(hn::Abs(hit.v.lanes) < hn::Set(kF, kFurthestRow),
                               hit.v_step.lanes < hn::Set(kF, kLongestStep)))) {}
 

@@ -36,17 +36,19 @@ float read_upright_row(const UprightView& view, int v, const CorrectedRows& imag
   return peak;
 }
 
+Index longest_row(const FbpSpec& spec) { return std::max(spec.fft_length(), spec.stored.size().columns); }
+
 }  // namespace
 
 RowFilter::RowFilter(const FbpSpec& spec, SimdLevel level)
     : spec_(&spec),
       convolve_(convolve_kernel(level)),
       scratch_(kMostLanes * spec.fft_length()),
-      rows_(kRows * spec.fft_length()),
+      rows_(kRows * longest_row(spec)),
       gains_(spec.spectrum) {}
 
 Index RowFilter::bytes(const FbpSpec& spec) {
-  return (kRows + kMostLanes + 1) * spec.fft_length() * kFloatBytes;
+  return (kRows * longest_row(spec) + (kMostLanes + 1) * spec.fft_length()) * kFloatBytes;
 }
 
 void RowFilter::fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
@@ -75,37 +77,55 @@ void RowFilter::fill(const UprightView& view, int v, const CorrectedRows& image,
     row[u] = weighted(local, row[u], column_weights[u], u, v);
 }
 
-const std::vector<float>& RowFilter::gains_for(const UprightView& view) {
+void RowFilter::convolve(const UprightView& view, Index rows, Index columns) {
   if (view.voxel_shadow != shadow_) {
     shadow_ = view.voxel_shadow;
     const auto length = static_cast<int>(spec_->fft_length());
     for (int n = 0; n <= length / 2; ++n) gains_[n] = spec_->spectrum[n] * shadow_gain(shadow_, n, length);
   }
-  return gains_;
+  convolve_(spec_->fft.tables(), gains_.data(), rows_.data(), rows, columns, scratch_.data());
 }
 
-void RowFilter::run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
-                    const FilteredStore& store) {
+void RowFilter::filter_rows(Index view, Range rows, const CorrectedRows& image, const float* column_weights) {
   const UprightView& upright = spec_->upright.views()[view];
   for (Index n = 0; n < rows.size(); ++n)
     fill(upright, static_cast<int>(rows.begin + n), image, column_weights, &rows_[n * spec_->fft_length()]);
-  convolve_(spec_->fft.tables(), gains_for(upright).data(), rows_.data(), rows.size(), store.columns,
-            scratch_.data());
-  save(view, rows, store);
+  convolve(upright, rows.size(), spec_->upright.size().columns);
 }
 
-void RowFilter::save(Index view, Range rows, const FilteredStore& store) const {
-  if (store.flat) {
-    for (Index n = 0; n < rows.size(); ++n) std::ranges::copy(row(n), store.row(view, rows.begin + n));
-    return;
+void RowFilter::filter_kappa_lines(Index view, Range lines, const HelixViews& images,
+                                   const float* column_weights) {
+  const UprightView upright = spec_->upright.views()[view];
+  const int columns = images.own.columns;
+  const auto length = static_cast<int>(spec_->fft_length());
+  for (Index n = 0; n < lines.size(); ++n) {
+    float* row = &rows_[n * length];
+    const KappaLine line = spec_->helix->lines[lines.begin + n];
+    const MeasuredColumns measured = measured_on_line(upright, line, columns);
+    float peak = 0;
+    for (int u = measured.first; u <= measured.last; ++u) {
+      row[u] = line_sample(images.own, line, u);
+      peak = std::max(peak, row[u]);
+    }
+    const OpenRow open = open_row(upright, row, measured, peak);
+    for (int index = 0; index < length; ++index)
+      row[index] = kappa_input(upright, open, images, line, index, length);
   }
-  const Index length = spec_->fft_length();
-  std::array<Index, kRows> places{};
-  for (Index n = 0; n < rows.size(); ++n) places[n] = store.place_in_column(rows.begin + n);
-  float* column = store.column(view, 0);
-  for (Index u = 0; u < store.columns; ++u, column += 2 * store.pairs()) {
-    for (Index n = 0; n < rows.size(); ++n) column[places[n]] = rows_[n * length + u];
+  convolve(upright, lines.size(), columns + 1);
+  for (Index n = 0; n < lines.size(); ++n) {
+    float* row = &rows_[n * length];
+    for (int u = 0; u < columns; ++u) row[u] = kappa_output(row, column_weights, u);
   }
+}
+
+void RowFilter::save_mapped(Index view, Range rows, const CorrectedRows& lines, const FilteredStore& store) {
+  const LineMap map = spec_->line_map(spec_->helix ? spec_->helix->pixels.data() : nullptr);
+  const Warp warp = map.warps ? spec_->stored.warps()[view] : Warp{};
+  for (Index n = 0; n < rows.size(); ++n) {
+    for (int u = 0; u < store.columns; ++u)
+      rows_[n * store.columns + u] = stored_value(map, warp, lines, u, static_cast<int>(rows.begin + n));
+  }
+  store.save(view, rows, rows_.data(), store.columns);
 }
 
 }  // namespace recon::cpu

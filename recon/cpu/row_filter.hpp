@@ -8,31 +8,34 @@
 
 namespace recon::cpu {
 
-/// Turns line integrals into filtered upright rows. Each worker has its own.
+/// Turns line integrals into filtered lines, at most kRows at a time. Each worker has its own.
 class RowFilter {
  public:
-  /// Rows are filtered this many at a time, so that whole cache lines of a column are stored at once.
-  static constexpr Index kRows = 16;
+  static constexpr Index kRows = FilteredStore::kRowsAtOnce;
 
   RowFilter(const FbpSpec& spec, SimdLevel level);
 
   static Index bytes(const FbpSpec& spec);
 
-  /// Filters at most kRows rows of a view into the store.
-  void run(Index view, Range rows, const CorrectedRows& image, const float* column_weights,
-           const FilteredStore& store);
-  /// Returns one of the rows that were filtered last.
-  [[nodiscard]] std::span<const float> row(Index n) const {
+  void filter_rows(Index view, Range rows, const CorrectedRows& image, const float* column_weights);
+  void filter_kappa_lines(Index view, Range lines, const HelixViews& images, const float* column_weights);
+  /// Returns one of the lines that were filtered last.
+  [[nodiscard]] std::span<const float> line(Index n) const {
     return std::span(rows_).subspan(n * spec_->fft_length(), spec_->upright.size().columns);
   }
+
+  /// This stores those lines as they are.
+  void save(Index view, Range rows, const FilteredStore& store) const {
+    store.save(view, rows, rows_.data(), spec_->fft_length());
+  }
+  /// This makes rows of the store from a view's filtered lines.
+  void save_mapped(Index view, Range rows, const CorrectedRows& lines, const FilteredStore& store);
 
  private:
   void fill(const UprightView& view, int v, const CorrectedRows& image, const float* column_weights,
             float* row) const;
-
-  /// Returns the filter's spectrum with the mean over the view's voxel shadow in it.
-  const std::vector<float>& gains_for(const UprightView& view);
-  void save(Index view, Range rows, const FilteredStore& store) const;
+  /// Filters the rows, and leaves the first `columns` of each.
+  void convolve(const UprightView& view, Index rows, Index columns);
 
   const FbpSpec* spec_;
   Convolve convolve_;

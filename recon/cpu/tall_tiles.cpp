@@ -136,7 +136,7 @@ HWY_INLINE bool add_by_tables(const TallView& view, const TallHits& hits, int n,
 class Lookahead {
  public:
   Lookahead(const FbpSpec& spec, const FilteredStore& store, Index index, const Tile& tile) {
-    const BackprojectionFrame& frame = spec.upright.frame();
+    const BackprojectionFrame& frame = spec.stored.frame();
     const auto ends = [&](int axis, Range range) HWY_ATTR {
       return std::array{hn::Set(kF, LineHits::along(spec, axis, range.begin)),
                         hn::Set(kF, LineHits::along(spec, axis, range.end - 1))};
@@ -144,7 +144,7 @@ class Lookahead {
     const auto [x, y] = std::array{ends(0, tile.x), ends(1, tile.y)};
     // The lanes take the tile's four corners in turn.
     const LineHit<Floats> hit =
-        line_hit<Floats>(spec.upright.matrices()[index], hn::OddEven(x[0], x[1]),
+        line_hit<Floats>(spec.stored.matrices()[index], hn::OddEven(x[0], x[1]),
                          hn::InterleaveLower(kF, hn::OddEven(y[0], y[1]), hn::OddEven(y[0], y[1])));
     const auto reach = [](Floats low, Floats high, Index middle, Index count) HWY_ATTR {
       const auto clamped = [&](float at) {
@@ -183,13 +183,13 @@ class Lookahead {
 
 HWY_FLATTEN Index add_to_tall_tile(const FbpSpec& spec, const FilteredStore& filtered, Range views,
                                    const Tile& tile, float* sums) {
-  const BackprojectionFrame frame = spec.upright.frame();
+  const BackprojectionFrame frame = spec.stored.frame();
   const auto slice = static_cast<int>(tile.z.begin);
   const Ints slices = hn::Iota(kI, slice);
   TallHits hits{};
   Index lines = 0;
   for (Index index = views.begin; index < views.end; ++index) {
-    const ViewMatrix m = spec.upright.matrices()[index];
+    const ViewMatrix m = spec.stored.matrices()[index];
     const TallView view{filtered.column(index, -1), filtered.pairs(), static_cast<int>(filtered.rows.begin),
                         static_cast<int>(filtered.rows.size()),
                         static_cast<int>(ceil_div(tile.z.size(), kLanes))};

@@ -24,12 +24,13 @@ bool hidden(const Line& steep, const Line& middle, const Line& flat) {
 }  // namespace
 
 std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view) {
-  const auto corners = geometry.corners(view);
+  const auto corners = geometry.outline(view);
   std::array<HalfSpace, 4> sides;
   for (std::size_t n = 0; n < 4; ++n) {
     Vec3 normal = unit(cross(corners[n] - view.source, corners[(n + 1) % 4] - corners[n]));
     if (dot(normal, view.center - view.source) < 0) normal = -normal;
-    sides[n] = {normal, -dot(normal, view.source)};
+    // A source that is far away would cost digits.
+    sides[n] = {normal, -dot(normal, geometry.beam == Beam::parallel ? corners[n] : view.source)};
   }
   return sides;
 }
@@ -50,6 +51,12 @@ FieldOfView::FieldOfView(const Orbit& orbit, double radius_mm) {
     const Vec3 inwards = rotated(volume_axes(orbit, 0)[0], orbit.axis, 2 * kPi * side / kSides);
     sides_.push_back({inwards, radius_mm - dot(inwards, orbit.center)});
   }
+}
+
+FieldOfView::FieldOfView(const Orbit& orbit, const Cylinder& cylinder)
+    : FieldOfView(orbit, cylinder.radius_mm) {
+  for (const Vec3 inwards : {orbit.axis, -orbit.axis})
+    sides_.push_back({inwards, cylinder.height_mm / 2 - dot(inwards, cylinder.center)});
 }
 
 std::optional<FieldOfView::Cylinder> FieldOfView::extent(const Orbit& orbit) const {

@@ -32,15 +32,17 @@ std::array<HalfSpace, 4> view_pyramid(const Geometry& geometry, const View& view
 /// The field of view is the convex solid that every view sees, out to the pixels' outer edges.
 class FieldOfView {
  public:
-  FieldOfView(const Geometry& geometry, const OpenEdges& open_edges);
-  /// This is an endless column about the axis, as a helix sees it.
-  FieldOfView(const Orbit& orbit, double radius_mm);
-
   struct Cylinder {
     Vec3 center;
     double radius_mm = 0;
     double height_mm = 0;
   };
+
+  FieldOfView(const Geometry& geometry, const OpenEdges& open_edges);
+  /// This is an endless column about the axis, as a helix sees it.
+  FieldOfView(const Orbit& orbit, double radius_mm);
+  FieldOfView(const Orbit& orbit, const Cylinder& cylinder);
+
   /// Returns the height and the radius half-way up, or nothing if no point of the axis is always seen.
   [[nodiscard]] std::optional<Cylinder> extent(const Orbit& orbit) const;
 

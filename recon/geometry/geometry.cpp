@@ -33,6 +33,21 @@ void feed_along_axis(Geometry& geometry, double feed_per_turn_mm, std::span<cons
   }
 }
 
+/// This is the frame of a curved detector. `beam` leads to the line along which it touches its plane.
+struct Cylinder {
+  Vec3 beam;
+  Vec3 across;
+  double radius_mm;
+
+  explicit Cylinder(const View& view)
+      : beam(unit(cross(view.column_step, view.row_step))),
+        across(cross(beam, {0, 0, 1})),
+        radius_mm(dot(view.center - view.source, beam)) {}
+
+  /// Gives the fan angle of the pixel that lies at the end of this ray when the detector is unrolled.
+  [[nodiscard]] double angle_of(Vec3 unrolled) const { return dot(unrolled, across) / radius_mm; }
+};
+
 }  // namespace
 
 std::array<Vec3, 4> Geometry::corners(const View& view) const {
@@ -49,9 +64,38 @@ std::array<double, 2> Geometry::locate(const View& view, Vec3 point) const {
   return {dot(cross(view.row_step, first), ray) / w, dot(cross(first, view.column_step), ray) / w};
 }
 
+std::array<Vec3, 4> Geometry::outline(const View& view) const {
+  std::array<Vec3, 4> points = corners(view);
+  if (!is_curved()) return points;
+  const Cylinder cylinder(view);
+  for (Vec3& point : points) {
+    const double angle = cylinder.angle_of(point - view.source);
+    point = point + cylinder.radius_mm * (math::tan(angle) - angle) * cylinder.across;
+  }
+  return points;
+}
+
+Ray Geometry::ray(const View& view, double column, double row) const {
+  const Vec3 unrolled = pixel(view, column, row) - view.source;
+  if (!is_curved()) return {view.source, unrolled};
+  const Cylinder cylinder(view);
+  const double angle = cylinder.angle_of(unrolled);
+  return {view.source,
+          cylinder.radius_mm * (math::cos(angle) * cylinder.beam + math::sin(angle) * cylinder.across) +
+              Vec3{0, 0, unrolled.z}};
+}
+
+std::array<double, 2> Geometry::pixel_hit_by(const View& view, Vec3 direction) const {
+  if (!is_curved()) return locate(view, view.source + direction);
+  const auto [beam_direction, across, radius_mm] = Cylinder(view);
+  const double angle = math::atan(dot(direction, across) / dot(direction, beam_direction));
+  const Vec3 rise{0, 0, std::abs(radius_mm) * direction.z / math::hypot(direction.x, direction.y)};
+  return locate(view, view.source + radius_mm * (beam_direction + angle * across) + rise);
+}
+
 std::array<Ray, 4> Geometry::corner_rays(const View& view) const {
   std::array<Ray, 4> rays;
-  std::ranges::transform(corners(view), rays.begin(),
+  std::ranges::transform(outline(view), rays.begin(),
                          [&](Vec3 corner) { return Ray{view.source, corner - view.source}; });
   return rays;
 }
@@ -116,12 +160,23 @@ void Geometry::shift_image(double columns, double rows) {
   for (View& view : views) view.shift_image(columns, rows);
 }
 
+void CircularScan::move_source_far_away(ImageSize size, double axis_to_detector_mm) {
+  // The rays then spread by a millionth, and a double still holds the source's place to a millionth of a
+  // pixel.
+  constexpr double kWidthsAway = 1 << 20;
+  beam = Beam::parallel;
+  source_to_axis_mm = kWidthsAway * std::max(static_cast<double>(size.columns) * pixel_mm[0],
+                                             static_cast<double>(size.rows) * pixel_mm[1]);
+  source_to_detector_mm = source_to_axis_mm + axis_to_detector_mm;
+  for (double& pitch : pixel_mm) pitch *= source_to_detector_mm / source_to_axis_mm;
+}
+
 Geometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg) {
   constexpr Vec3 kUp{0, 0, 1};
   const double tilt = radians(scan.axis_tilt_deg);
   const double slant = radians(scan.detector_slant_deg);
   const double lean = radians(scan.detector_lean_deg);
-  Geometry geometry{size, {}};
+  Geometry geometry{size, {}, scan.beam, scan.shape};
   for (const double angle_deg : angles_deg) {
     const double angle = radians(std::fmod(angle_deg, 360));
     const Vec3 across{math::cos(angle), math::sin(angle), 0};

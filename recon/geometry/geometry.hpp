@@ -29,29 +29,40 @@ struct Ray {
   Vec3 direction;
 };
 
+/// A parallel beam is held as a cone whose source is so far away that no float can tell the two apart.
+enum class Beam : std::uint8_t { cone, parallel };
+/// A curved detector is part of a cylinder along z, about the source. Its views describe it unrolled, in the
+/// plane that touches it, so that shifting, cropping and binning are as for a flat one.
+enum class DetectorShape : std::uint8_t { flat, curved };
+
 struct Geometry {
   ImageSize size;
   std::vector<View> views;
+  Beam beam = Beam::cone;
+  DetectorShape shape = DetectorShape::flat;
 
   [[nodiscard]] Index view_count() const { return std::ssize(views); }
+  [[nodiscard]] bool is_curved() const { return shape == DetectorShape::curved; }
 
-  /// Returns the point of the detector at these pixel coordinates. Pixel centres lie at integers.
+  /// Returns the point of the detector's plane at these pixel coordinates. Pixel centres lie at integers.
   [[nodiscard]] Vec3 pixel(const View& view, double column, double row) const {
     return view.center + (column - static_cast<double>(size.columns - 1) / 2) * view.column_step +
            (row - static_cast<double>(size.rows - 1) / 2) * view.row_step;
   }
 
-  /// Returns the column and the row at which a point appears.
+  /// Returns the column and the row at which the ray through a point meets that plane.
   [[nodiscard]] std::array<double, 2> locate(const View& view, Vec3 point) const;
 
-  /// Returns the detector's outer corners: top left, top right, bottom right, bottom left.
+  /// Returns the outer corners in that plane: top left, top right, bottom right, bottom left.
   [[nodiscard]] std::array<Vec3, 4> corners(const View& view) const;
-
-  [[nodiscard]] Ray ray(const View& view, double column, double row) const {
-    return {view.source, pixel(view, column, row) - view.source};
-  }
-  /// Gives the rays to the corners, in their order.
+  /// Returns the corners of the flat detector that has the same fan.
+  [[nodiscard]] std::array<Vec3, 4> outline(const View& view) const;
+  /// Gives the rays to those corners, in their order.
   [[nodiscard]] std::array<Ray, 4> corner_rays(const View& view) const;
+
+  /// This and pixel_hit_by() are each other's inverse, and follow a detector's curve.
+  [[nodiscard]] Ray ray(const View& view, double column, double row) const;
+  [[nodiscard]] std::array<double, 2> pixel_hit_by(const View& view, Vec3 direction) const;
 
   /// Lists the views that see any part of a box.
   [[nodiscard]] std::vector<Index> views_for(const VolumeGrid& box) const;
@@ -79,6 +90,12 @@ struct CircularScan {
   double detector_lean_deg = 0;
   double axis_lean_deg = 0;
   double feed_per_turn_mm = 0;
+  Beam beam = Beam::cone;
+  DetectorShape shape = DetectorShape::flat;
+
+  /// Makes the beam parallel. `pixel_mm` must be the size at the sample, and the detector have so many
+  /// pixels.
+  void move_source_far_away(ImageSize size, double axis_to_detector_mm);
 };
 
 Geometry circular_geometry(const CircularScan& scan, ImageSize size, std::span<const double> angles_deg);

@@ -150,6 +150,13 @@ double mean_lean_rad(const Geometry& geometry, const Orbit& orbit) {
   return sum / static_cast<double>(geometry.view_count());
 }
 
+double level_magnification(const Geometry& geometry, const Orbit& orbit) {
+  double sum = 0;
+  for (const View& view : geometry.views)
+    sum += dot(view.center - view.source, unit(flattened(orbit.center - view.source, orbit.axis)));
+  return sum / static_cast<double>(geometry.view_count()) / orbit.radius_mm;
+}
+
 std::array<double, 2> mirrored_in_axis(const Geometry& geometry, const Orbit& orbit, const View& view,
                                        double column, double row) {
   const Vec3 across = unit(cross(orbit.center - view.source, orbit.axis));

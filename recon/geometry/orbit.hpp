@@ -34,8 +34,14 @@ Orientation upright_turn(const Geometry& geometry, const Orbit& orbit);
 /// Takes the movement along the axis out of the views, and returns its extent.
 double level_out(Geometry& geometry, Orbit& orbit);
 
+/// A beam that leans further is that of laminography.
+inline constexpr double kLeastLaminographyLean = radians(20);
+
 /// Gives the mean angle by which the beam rises out of the plane of the orbit.
 double mean_lean_rad(const Geometry& geometry, const Orbit& orbit);
+
+/// Gives the magnification where the middle of the beam passes the axis, however far the beam leans.
+double level_magnification(const Geometry& geometry, const Orbit& orbit);
 
 /// Gives the column and the row whose ray passes the axis as this pixel's does, but on the other side.
 std::array<double, 2> mirrored_in_axis(const Geometry& geometry, const Orbit& orbit, const View& view,

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "recon/core/error.hpp"
+#include "recon/core/setting.hpp"
 #include "recon/geometry/field_of_view.hpp"
 
 namespace recon {
@@ -17,7 +18,9 @@ struct VolumeRequest {
   std::optional<std::array<double, 3>> voxel_mm;
   std::optional<std::array<double, 3>> center_mm;
   bool mask = true;
-  std::optional<std::array<Vec3, 3>> axes = std::nullopt;
+  std::optional<std::array<Vec3, 3>> axes = std::nullopt;  ///< If these are given, the turn is part of them.
+  /// The grid is turned about x, then about y, then about z. "auto" counts as no turn until it is measured.
+  std::optional<OrAuto<std::array<double, 3>>> turn_deg = std::nullopt;
 };
 
 /// No ray meets the volume, or the mask leaves nothing of it.
@@ -29,6 +32,9 @@ class OutsideFieldOfView : public InputError {
 /// empty.
 VolumeGrid resolve_grid(const VolumeRequest& request, const Geometry& geometry, const Orbit& orbit,
                         const std::optional<FieldOfView::Cylinder>& extent);
+
+/// Says whether the grid's z is too far from the axis for its slices to count as level.
+bool is_turned(const VolumeGrid& grid, const Orbit& orbit);
 
 /// This request gives the grid again.
 inline VolumeRequest request_for(const VolumeGrid& grid) {

@@ -1,12 +1,13 @@
 #include "recon/inspection/axis_screen.hpp"
 
+#include "recon/analytic/trajectory.hpp"
 #include "recon/calibration/axis/axis.hpp"
+#include "recon/calibration/axis/mean_image.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/inspection/angle_factor.hpp"
-#include "recon/inspection/mean_image.hpp"
 
 namespace recon {
 namespace {
@@ -123,13 +124,7 @@ std::optional<double> check_angles(const std::vector<BandMatch>& bands, const Co
 
 /// The first band is the one nearest to the plane of the source.
 std::vector<BandMatch> match_bands(const Scan& scan, const Context& context) {
-  const Index count = scan.geometry().view_count();
-  // A whole-numbered stride keeps evenly spaced views evenly spaced.
-  const std::vector<Index> views = spread_indices(count, ceil_div(count, ceil_div(count, kScreenedViews)));
-  PixelCalibration calibration = scan.flat_fielded(context.muted()).calibration();
-  for (Index n = 0; n < std::ssize(views); ++n) calibration.factors[n] = calibration.factors[views[n]];
-  calibration.factors.resize(views.size());
-  const Scan fewer = scan.with_views(views).with(std::move(calibration));
+  const Scan fewer = scan.flat_fielded(context.muted()).keeping_views(sparse_views(scan, kScreenedViews));
   const Index rows = scan.geometry().size.rows;
   const auto [top, bottom] = row_heights_px(fewer.acquisition());
   Band level = level_band(fewer.acquisition());
@@ -176,8 +171,18 @@ void refine_axis(const Scan& scan, const std::vector<Offset>& offsets, bool with
 }  // namespace
 
 AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
-  const std::vector<BandMatch> bands = match_bands(scan, context);
   AxisScreen screen;
+  if (!is_nearly_circular(scan.geometry(), scan.orbit())) {
+    // The searches on other paths are quick enough as they are.
+    const AxisEstimate found = find_axis(scan, {.tilt = with_tilt}, context);
+    screen.sample_moves = screen.direction_is_certain = true;
+    screen.columns = found.columns;
+    screen.tilt_deg = found.tilt_deg;
+    screen.direction = found.direction;
+    screen.feed_mm = found.feed_mm;
+    return screen;
+  }
+  const std::vector<BandMatch> bands = match_bands(scan, context);
   choose_direction(bands, screen);
   std::vector<Offset> offsets;
   for (const BandMatch& band : bands) {
@@ -202,6 +207,9 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
 }
 
 Index screen_axis_bytes(const Scan& scan) {
+  if (const Path path = path_of(scan.geometry(), scan.orbit());
+      path == Path::helix || path == Path::laminography)
+    return find_axis_bytes(Scan(scan.acquisition()));
   // This is a sinogram, its smoothed copy, its table of pairs and a trial, and each band's binned copy.
   const SourceInfo& info = scan.acquisition().projections->info();
   const ScanOutline outline = Scan(scan.acquisition()).outline();

@@ -26,9 +26,10 @@ struct AxisScreen {
   bool direction_is_certain = false;
   /// This is set if the angles do not fit, but do so once they are multiplied by it.
   std::optional<double> angle_factor;
+  std::optional<Measured> feed_mm;  ///< This is set if a helix's feed does not fit, and this one does.
 };
 
-/// The scan must be nearly circular. The result depends on the scan alone.
+/// The scan's path must have an analytic method. The result depends on the scan alone.
 AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context);
 
 Index screen_axis_bytes(const Scan& scan);

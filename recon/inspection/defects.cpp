@@ -134,11 +134,13 @@ class DefectFinder {
       if (!is_marked(n)) levels.push_back(most_[n]);
     }
     air_ = quantile(levels, 0.97);
+    // In a helix the sample passes over most pixels, but without noise they all come back to one value.
+    const bool one_value = 5 * std::ranges::count(levels, air_) > std::ssize(levels);
     Index lead = 0;
     for (const Index n : spread_indices(size_.pixels(), 20011)) {
       if (std::abs(most_[n] - air_) < 0.03F * air_) lead += is_frozen(n) ? 1 : -1;
     }
-    air_is_frozen_ = lead > 0;
+    air_is_frozen_ = lead > 0 || one_value;
   }
 
   void divide_by_flat(float well_lit) {

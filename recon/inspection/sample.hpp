@@ -4,18 +4,9 @@
 
 #include "recon/core/context.hpp"
 #include "recon/projections/acquisition.hpp"
+#include "recon/projections/raster.hpp"
 
 namespace recon {
-
-struct Raster {
-  ImageSize size;
-  std::vector<float> values;
-
-  [[nodiscard]] bool empty() const { return values.empty(); }
-  [[nodiscard]] float operator()(Index column, Index row) const {
-    return values[row * size.columns + column];
-  }
-};
 
 /// Returns the means of square cells of pixels. There are at most about a hundred along the longer side.
 Raster thumbnail(const Raster& image);

@@ -1,6 +1,7 @@
 #include "recon/iterative/iterative.hpp"
 
 #include "recon/analytic/fdk.hpp"
+#include "recon/analytic/trajectory.hpp"
 #include "recon/iterative/iterative_task.hpp"
 
 namespace recon {
@@ -13,7 +14,8 @@ Layout Iterative::lay_out(const Scan& scan, const VolumeRequest& request, const 
 
 VolumeMask Iterative::field_of_view(const Scan& scan, const VolumeGrid& grid) const {
   const Fdk circle(FdkOptions{.allow_short_arc = true});
-  if (circle.can_reconstruct(scan)) return circle.field_of_view(scan, grid);
+  if (is_nearly_circular(scan.geometry(), scan.orbit()) && circle.can_reconstruct(scan))
+    return circle.field_of_view(scan, grid);
   const IterativeSetup setup = set_up_iterative(scan.geometry(), scan.orbit(), request_for(grid), options());
   return setup.field_radius_mm > 0 ? VolumeMask(grid, FieldOfView(setup.orbit, setup.field_radius_mm))
                                    : VolumeMask(grid);

@@ -7,6 +7,7 @@
 #include "recon/iterative/solvers.hpp"
 #include "recon/pipeline/cluster.hpp"
 #include "recon/projections/flaws.hpp"
+#include "recon/projectors/flat_detector.hpp"
 #include "recon/projectors/slice_exchange.hpp"
 
 namespace recon {
@@ -58,7 +59,7 @@ class IterativeTask::Run {
     result_.checksums = fdk.run(*scan_, attenuation, alone).checksums;
     std::ignore = attenuation.summary();  // This throws if the device has lost a slice.
     slices_.flush();
-    if (grid.size[2] > task_->setup_.grid.size[2])
+    if (grid.size[2] > task_->setup_.grid.size[2] && !is_turned(grid, task_->setup_.orbit))
       projector_.run_in_place(steps::Prolong{voxels_, geometry_.volume.length}, {geometry_.volume, {0, 1}});
     note_stage("back-projection");
   }
@@ -179,14 +180,15 @@ IterativeTask::IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_
   const Worker worker = pooled_worker(context);
   if (finds_extent) {
     const Context half = context.muted().with_spare(worker.host.bytes / 2);
-    const SampleExtent sample = find_sample_extent(scan.flat_fielded(half), setup_, problem_, half);
+    const SampleExtent sample =
+        find_sample_extent(on_flat_detector(scan.flat_fielded(half)), setup_, problem_, half);
     problem_.widen(sample.voxels);
     overhang_ = sample.overhang;
   }
   if (overhang_)
     problem_.add_margins(margin_share(overhang_->followed, setup_), margin_share(overhang_->usual, setup_),
                          setup_);
-  fit_into_memory(scan, context);
+  fit_into_memory(on_flat_detector(scan), context);
 }
 
 Index IterativeTask::least_reading_bytes(const ScanOutline& outline) const {
@@ -236,7 +238,7 @@ void IterativeTask::plan_start(const Scan& scan, Worker worker) {
   const double share = overhang_ ? margin_share(overhang_->followed, setup_) : 0;
   const Index more = std::lround(share * static_cast<double>(setup_.geometry.size.columns));
   FdkSetup fdk = set_up_fdk(setup_.geometry, setup_.orbit, request, setup_.fdk, more);
-  if (overhang_) {
+  if (overhang_ && !setup_.helical) {
     // FDK's guess beside the field of view is better than a step to 0, which would stay as a ring.
     Geometry wider = setup_.geometry;
     wider.crop({-more, 0, -more, 0});
@@ -271,7 +273,8 @@ TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Contex
         "the same, but more memory or larger voxels would make it several times sooner");
   }
   const Stopwatch watch;
-  Run run(*this, scan, chain, context);
+  const Scan flat = on_flat_detector(scan);
+  Run run(*this, flat, chain, context);
   if (start_) run.start_from(*start_);
   const double started = watch.seconds();
   run.load();

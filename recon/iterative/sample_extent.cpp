@@ -222,6 +222,8 @@ SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, c
   const Space space = setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)
                                     : along_the_axis(problem, orbit, setup.field_radius_mm * widening);
   VolumeGrid cells = grid;
+  const bool turned = is_turned(grid, orbit);
+  if (turned) cells.axes = volume_axes(orbit, 0);
   cells.size = {kCells, kCells, fan_beam ? 1 : kCells};
   cells.voxel_mm = {2 * space.radius / kCells, 2 * space.radius / kCells,
                     (space.top - space.bottom) / kCells};
@@ -232,15 +234,26 @@ SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, c
 
   const std::array<Range, 3> found = carve(shadows, cells, context.threads);
   std::array<Range, 3> voxels = problem.wanted;
-  for (int axis = 0; !found[0].empty() && axis < (fan_beam || setup.leaning ? 2 : 3); ++axis) {
-    const auto voxel_at = [&](Index edge) {
-      const double from_cells = (static_cast<double>(edge) - 0.5 - cells.middle(axis)) * cells.voxel_mm[axis];
-      return (dot(cells.center_mm - grid.center_mm, grid.axes[axis]) + from_cells) / grid.voxel_mm[axis] +
-             grid.middle(axis) + 0.5;
+  const bool only_level = !turned && (fan_beam || setup.leaning);
+  for (int axis = 0; !found[0].empty() && axis < (only_level ? 2 : 3); ++axis) {
+    std::array<double, 2> ends{};
+    for (int along = 0; along < 3; ++along) {
+      const double share =
+          turned ? dot(cells.axes[along], grid.axes[axis]) : static_cast<double>(along == axis);
+      const auto from_cells = [&](Index edge) {
+        return (static_cast<double>(edge) - 0.5 - cells.middle(along)) * cells.voxel_mm[along] * share;
+      };
+      const Range part = found[along].widened(1).clamped(kCells);
+      ends = {ends[0] + std::min(from_cells(part.begin), from_cells(part.end)),
+              ends[1] + std::max(from_cells(part.begin), from_cells(part.end))};
+    }
+    const auto voxel_at = [&](double from_cells) {
+      return std::lround((dot(cells.center_mm - grid.center_mm, grid.axes[axis]) + from_cells) /
+                             grid.voxel_mm[axis] +
+                         grid.middle(axis) + 0.5);
     };
-    const Range part = found[axis].widened(1).clamped(kCells);
     // A ray takes in the voxels to both sides of it.
-    voxels[axis] = Range{std::lround(voxel_at(part.begin)), std::lround(voxel_at(part.end))}.widened(1);
+    voxels[axis] = Range{voxel_at(ends[0]), voxel_at(ends[1])}.widened(1);
   }
   return {voxels, overhang};
 }

@@ -4,6 +4,7 @@
 #include "recon/core/math.hpp"
 #include "recon/geometry/default_field.hpp"
 #include "recon/iterative/helix.hpp"
+#include "recon/projectors/flat_detector.hpp"
 
 namespace recon {
 namespace {
@@ -78,12 +79,14 @@ void move_fan_into_slice(IterativeSetup& setup) {
 }
 
 /// With too few views FDK leaves streaks. No measurement contradicts them, so the iterations would keep them.
+/// The same goes for the edges of its field of view in a helix or in laminography, which the rays cross.
 Start choose_start(const IterativeSetup& setup) {
   if (setup.options.start == Start::zero) return Start::zero;
   const VolumeGrid& grid = setup.grid;
   const double width = std::min(2 * setup.field_radius_mm / grid.voxel_mm[0],
                                 static_cast<double>(setup.geometry.size.columns));
-  if (!setup.options.start && 2 * static_cast<double>(setup.geometry.view_count()) < width)
+  if (!setup.options.start && (2 * static_cast<double>(setup.geometry.view_count()) < width ||
+                               !is_nearly_circular(setup.geometry, setup.orbit)))
     return Start::zero;
   try {
     VolumeRequest masked = request_for(grid);
@@ -132,6 +135,7 @@ void fill_in_options(IterativeSetup& setup) {
 
 IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
                                 const MethodOptions& options) {
+  geometry = flat_within(std::move(geometry));
   const bool circular = is_nearly_circular(geometry, orbit);
   if (circular && geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
   IterativeSetup setup;

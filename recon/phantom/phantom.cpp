@@ -109,10 +109,14 @@ void Phantom::project_row(const Geometry& geometry, Index view, Index row, int r
     const Vec3 fan_normal = unit(cross(first_ray, at.column_step));
     near.clear();
     for (const Part& part : parts_) {
-      if (std::abs(dot(part.solid.center - at.source, fan_normal)) < part.reach) near.push_back(&part);
+      if (geometry.is_curved() || std::abs(dot(part.solid.center - at.source, fan_normal)) < part.reach)
+        near.push_back(&part);
     }
     for (Index n = 0; n < std::ssize(out) * rays; ++n) {
-      const Vec3 ray = first_ray + offset(static_cast<int>(n)) * at.column_step;
+      const double column = offset(static_cast<int>(n));
+      const Vec3 ray = geometry.is_curved()
+                           ? geometry.ray(at, column, static_cast<double>(row) + offset(down)).direction
+                           : first_ray + column * at.column_step;
       chords.clear();
       for (const Part* part : near) {
         const Vec3 start = part->local(at.source - part->solid.center);

@@ -35,6 +35,8 @@ struct MethodOptions {
   FdkOptions fdk{};
   IterativeOptions iterative{};
 
+  /// An analytic method makes its volume slab by slab, and the others all at once.
+  [[nodiscard]] bool is_analytic() const { return algorithm == Algorithm::fdk; }
   [[nodiscard]] const char* name() const { return words_for(algorithm)[static_cast<std::size_t>(algorithm)]; }
 };
 

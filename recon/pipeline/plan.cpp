@@ -14,7 +14,7 @@ constexpr Index kSlabsForOverlap = 8;
 struct Candidate {
   Index depth;
   Index group_views;
-  bool keep;  // If set, every view is filtered once and kept for all slabs.
+  bool keep;  // If set, each view is filtered once, and kept for as long as slabs need it.
 };
 
 /// The scope is the slices that a plan covers.
@@ -25,8 +25,13 @@ struct Scope {
 };
 
 /// Lists the ways to cut the work, from the fastest to the smallest.
-std::vector<Candidate> candidates(Scope scope, Index granule) {
-  const Index slices = scope.slices.end;
+std::vector<Candidate> candidates(const FbpSpec& spec, Scope scope, Index granule) {
+  Index slices = scope.slices.end;
+  // A helix's slabs do not grow with its length.
+  if (spec.helix) {
+    const Index in_reach = std::lround(2 * spec.helix->reach_mm / spec.grid.voxel_mm[2]);
+    slices = std::min(slices, std::max(in_reach, kSlabsForOverlap * granule));
+  }
   const auto thinner = [&](Index depth) {
     return depth > granule ? std::max(granule, depth * 7 / 8 / granule * granule) : depth / 2;
   };
@@ -56,10 +61,13 @@ std::vector<Slab> cut_slabs(const FbpSpec& spec, Scope scope, Candidate candidat
     const Index within = first % scope.portion_depth;
     slab.slices =
         all.piece(first, std::min(candidate.depth - within % candidate.depth, scope.portion_depth - within));
-    slab.loads = !candidate.keep || first == all.begin;
-    slab.band = slab.loads ? spec.band_for(candidate.keep ? all : slab.slices) : slabs.front().band;
+    slab.band = candidate.keep && first > all.begin ? slabs.front().band
+                                                    : spec.band_for(candidate.keep ? all : slab.slices);
+    slab.views = slab.loaded = slab.new_views = spec.views_for(slab.slices);
+    // A helix's slabs all have the same rows, and any other's the same views.
     slab.new_rows = intersection(slab.band.corrected, {0, lowest_row});
-    lowest_row = std::min(lowest_row, slab.band.corrected.begin);
+    if (!spec.helix) lowest_row = std::min(lowest_row, slab.band.corrected.begin);
+    if (spec.helix && first > all.begin) slab.new_views = slab.views.without(slabs.back().views);
     slabs.push_back(slab);
   }
   return slabs;
@@ -70,9 +78,13 @@ BufferShape shape_for(const SourceInfo& source, const FbpSpec& spec, const std::
   BufferShape shape{.pixel_type = source.type,
                     .retrieval = retrieval,
                     .slab_buffers = std::min<Index>(std::ssize(slabs), 2)};
+  Index most_views = 1;
   for (const Slab& slab : slabs) {
+    most_views = std::max(most_views, slab.views.size());
     shape.slab_depth = std::max(shape.slab_depth, slab.slices.size());
-    shape.filtered_rows = std::max(shape.filtered_rows, slab.band.filtered.size());
+    shape.stored_rows = std::max(shape.stored_rows, slab.band.stored.size());
+    shape.lines = std::max(shape.lines, slab.band.lines.size());
+    shape.upright_rows = std::max(shape.upright_rows, slab.band.upright.size());
     shape.corrected_rows = std::max(shape.corrected_rows, slab.band.corrected.size());
     shape.raw_rows = std::max(shape.raw_rows, slab.band.raw.size());
   }
@@ -81,9 +93,13 @@ BufferShape shape_for(const SourceInfo& source, const FbpSpec& spec, const std::
   shape.group_views = candidate.group_views;
   shape.batch_views = candidate.group_views;
   const bool grows = source.slow && !source.sequential && candidate.group_views == kMostViewsAtOnce;
-  const Index most = grows ? std::clamp(threads * view_bytes, kBatchBytes, kSlowBatchBytes) : kBatchBytes;
-  while (shape.batch_views > 1 && shape.batch_views * view_bytes > most) shape.batch_views /= 2;
-  shape.stored_views = candidate.keep ? spec.views() : std::min(shape.group_views, spec.views());
+  // A helix reads each batch's two neighbours again, so its batches are larger.
+  const Index least = kBatchBytes * (1 + spec.neighbours());
+  const Index most = grows ? std::clamp(threads * view_bytes, least, kSlowBatchBytes) : least;
+  while (shape.batch_views > 1 && (shape.batch_views * view_bytes > most ||
+                                   shape.batch_views + 2 * spec.neighbours() > kMostViewsAtOnce))
+    shape.batch_views /= 2;
+  shape.stored_views = std::min(round_up(candidate.keep ? most_views : 1, shape.group_views), spec.views());
   return shape;
 }
 
@@ -96,14 +112,17 @@ Index reads_per_view(const SourceInfo& source, const BufferShape& shape, int thr
 Index common_host_bytes(const SourceInfo& source, const FbpSpec& spec, const Plan& plan, int threads) {
   const BufferShape& shape = plan.shape;
   const Index readers =
-      source.sequential ? 1 : std::min<Index>(threads, shape.batch_views * plan.reads_per_view);
+      source.sequential
+          ? 1
+          : std::min<Index>(threads, CommonSizes(spec, shape).staged_views * plan.reads_per_view);
   const Index mask = CommonSizes(spec, shape).mask_bytes();
-  return source.resident_bytes + readers * source.scratch_bytes + mask;
+  const Index tables = spec.helix ? spec.helix->table_bytes() : 0;
+  return source.resident_bytes + readers * source.scratch_bytes + mask + tables;
 }
 
 /// Keeps as many raw views as `spare` bytes hold, if they would otherwise be decoded for each slab.
 void keep_raw_views(Plan& plan, const SourceInfo& source, Range rows, Index spare) {
-  if (!source.slow || plan.slabs.size() == 1 || plan.keeps_filtered_views()) return;
+  if (!source.slow || plan.slabs.size() == 1 || plan.keeps_filtered_views) return;
   const Index each = rows.size() * source.row_bytes();
   plan.kept_rows = rows;
   plan.kept_views = std::clamp<Index>(spare / each, 0, source.views);
@@ -121,6 +140,7 @@ Plan best_plan(const Scan& scan, const FbpSpec& spec, const Worker& worker, Scop
                             std::optional<PhaseShape> retrieval = {}) {
     Plan plan;
     plan.slabs = cut_slabs(spec, scope, candidate);
+    plan.keeps_filtered_views = candidate.keep && plan.slabs.size() > 1;
     plan.shape = shape_for(source, spec, plan.slabs, candidate, worker.threads, retrieval);
     plan.shape.map_bytes = outline.map_bytes;
     plan.reads_per_view = reads_per_view(source, plan.shape, worker.threads);
@@ -139,13 +159,13 @@ Plan best_plan(const Scan& scan, const FbpSpec& spec, const Worker& worker, Scop
   };
 
   const DeviceTraits traits = worker.device->traits();
-  const std::vector<Candidate> ways = candidates(scope, traits.slab_granule);
+  const std::vector<Candidate> ways = candidates(spec, scope, traits.slab_granule);
   // A GPU retrieves the phase itself if it need do so only once for each view.
   if (const auto& retrieval = outline.retrieval;
-      retrieval && !scope.shared && retrieval->second.length <= traits.longest_retrieved_row) {
+      retrieval && !scope.shared && !spec.helix && retrieval->second.length <= traits.longest_retrieved_row) {
     Plan plan = plan_for(ways.front(), retrieval->first, retrieval->second);
     plan.memory.host += retrieval->second.table_bytes();
-    if (fits(plan) && (plan.keeps_filtered_views() || plan.slabs.size() == 1)) return plan;
+    if (fits(plan) && (plan.keeps_filtered_views || plan.slabs.size() == 1)) return plan;
   }
 
   const SourceInfo& source = outline.images;

@@ -9,14 +9,13 @@ namespace recon {
 struct Plan {
   BufferShape shape;
   std::vector<Slab> slabs;
+  bool keeps_filtered_views = false;
   Index reads_per_view = 1;  ///< Threads share a view if a batch has too few for all of them.
   /// These raw rows of the first views stay on the host from slab to slab.
   Range kept_rows;
   Index kept_views = 0;
   Index correction_bytes = 0;  ///< The corrections' passes are over before a run's buffers are made.
   MemoryUse memory;
-
-  [[nodiscard]] bool keeps_filtered_views() const { return !slabs.back().loads; }
 };
 
 /// Gives the fastest plan that fits. If none does, it throws an error that names the least memory that works.

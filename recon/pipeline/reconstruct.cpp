@@ -42,7 +42,7 @@ std::string Method::fingerprint(const VolumeGrid& volume) const {
       fmt::format("{} {} {} {} {} {} {} {} {}", options_.name(), fmt::underlying(options_.fdk.filter),
                   options_.fdk.allow_short_arc, iterations.value_or(0), start == Start::zero,
                   subsets.value_or(0), strength.value_or(0), nonnegative, extend);
-  if (options_.algorithm == Algorithm::fdk) return text;
+  if (options_.is_analytic()) return text;
   const Vec3 origin = volume.origin();
   return fmt::format("{} {} {} {} {} {}", text, origin.x, origin.y, origin.z, volume.voxels(),
                      volume.voxel_mm[0]);

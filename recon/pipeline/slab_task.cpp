@@ -15,7 +15,7 @@ PlanSummary summarize(const std::vector<Plan>& plans, const Context& context) {
   PlanSummary summary{std::ssize(first.slabs),
                       first.shape.slab_depth,
                       first.shape.batch_views,
-                      first.keeps_filtered_views(),
+                      first.keeps_filtered_views,
                       first.kept_views,
                       first.correction_bytes,
                       {}};

@@ -75,7 +75,11 @@ class Stream {
   }
 
  private:
-  [[nodiscard]] Range all_views() const { return {0, spec_->views()}; }
+  /// Calls `visit` with each piece of the views. The pieces end at multiples of `length`, as the store needs.
+  static void for_each_piece(Range views, Index length, const std::function<void(Range)>& visit) {
+    for (Index first = views.begin; first < views.end; first = views.aligned_piece(first, length).end)
+      visit(views.aligned_piece(first, length));
+  }
 
   /// Waits until the reader has reached this slab. Returns false after the last one.
   bool has_slab(Index index) {
@@ -92,17 +96,17 @@ class Stream {
         slab.slices = intersection(slab.slices, *portion);
         if (slab.slices.empty()) continue;
         slab.index = count;
-        if (plan_->keeps_filtered_views()) slab.loads = count == 0;
+        if (plan_->keeps_filtered_views && count > 0)
+          slab.loaded = slab.views.without(slabs_[count - 1].views);
         slabs_.at(count++) = slab;
         slabs_known_.increment();
-        for (Index first = 0; slab.loads && first < spec_->views();
-             first += plan_->shape.batch_views, ++batch) {
+        for_each_piece(slab.loaded, plan_->shape.batch_views, [&](Range views) {
           batches_taken_.wait_for(batch + 1 - backprojector.staging_slots(), stop());
-          const Staging staging = backprojector.staging(batch % backprojector.staging_slots());
-          read_batch(plan_->shape.staged_rows(slab.band.raw),
-                     all_views().piece(first, plan_->shape.batch_views), staging, threads);
+          const Staging staging = backprojector.staging(batch++ % backprojector.staging_slots());
+          read_batch(plan_->shape.staged_rows(slab.band.raw), spec_->with_neighbours(views), staging,
+                     threads);
           batches_read_.increment();
-        }
+        });
       }
       // Asking any sooner would take work from others that come free first.
       batches_taken_.wait_for(batch, stop());
@@ -140,19 +144,17 @@ class Stream {
       spec_->mask.fill(slab.slices, mask);
       slabs_written_.wait_for(index + 1 - shape.slab_buffers, stop());
       backprojector.begin_slab(slab, mask);
-      for (Index start = 0; start < spec_->views(); start += shape.group_views) {
-        const Range group = all_views().piece(start, shape.group_views);
-        for (Index first = start; slab.loads && first < group.end; first += shape.batch_views, ++batch) {
+      for_each_piece(slab.views, shape.group_views, [&](Range group) {
+        for_each_piece(intersection(group, slab.loaded), shape.batch_views, [&](Range views) {
           batches_read_.wait_for(batch + 1, stop());
-          backprojector.filter(slab, group.piece(first, shape.batch_views),
-                               batch % backprojector.staging_slots());
+          backprojector.filter(slab, views, batch++ % backprojector.staging_slots());
           batches_taken_.increment();
-        }
+        });
         throw_if_stopped(stop());
         const auto note = [&](double share) { note_computed(slices_before, slab, group, share); };
         backprojector.backproject(slab, group, note);
         note(1);
-      }
+      });
       backprojector.end_slab(slab);
       slices_before += slab.slices.size();
       slabs_computed_.increment();
@@ -171,10 +173,11 @@ class Stream {
   }
 
   void note_computed(Index slices_before, const Slab& slab, Range group, double share) {
-    const double views = static_cast<double>(group.begin) + share * static_cast<double>(group.size());
-    advance(computed_slices_, static_cast<double>(slices_before) + static_cast<double>(slab.slices.size()) *
-                                                                       views /
-                                                                       static_cast<double>(spec_->views()));
+    const double views =
+        static_cast<double>(group.begin - slab.views.begin) + share * static_cast<double>(group.size());
+    const double slices =
+        static_cast<double>(slab.slices.size()) * views / static_cast<double>(slab.views.size());
+    advance(computed_slices_, static_cast<double>(slices_before) + slices);
   }
 
   void advance(double& slices, double to) {

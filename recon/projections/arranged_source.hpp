@@ -17,6 +17,12 @@ class ArrangedSource final : public ProjectionSource {
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override { return stored_->name(stored_view(view)); }
+  [[nodiscard]] std::vector<ViewTally> tallies() const override {
+    const std::vector<ViewTally> all = stored_->tallies();
+    std::vector<ViewTally> own(all.empty() ? 0 : info_.views);
+    for (Index view = 0; view < std::ssize(own); ++view) own[view] = all[stored_view(view)];
+    return own;
+  }
 
  private:
   [[nodiscard]] Index stored_view(Index view) const { return views_.empty() ? view : views_[view]; }

@@ -40,6 +40,27 @@ std::shared_ptr<const ProjectionSource> RowCache::of_whole_views(
   return cache;
 }
 
+std::shared_ptr<RowCache> RowCache::of_chosen_views(std::shared_ptr<const ProjectionSource> slow,
+                                                    Index most) {
+  auto cache = std::make_shared<RowCache>(std::move(slow), nullptr);
+  cache->info_.resident_bytes += most * cache->info_.view_bytes();
+  cache->info_.slow = false;
+  cache->keep_only({});
+  return cache;
+}
+
+void RowCache::keep_only(std::array<Range, 2> views) {
+  const auto is_kept = [views](Index view) { return views[0].contains(view) || views[1].contains(view); };
+  rule_ = [is_kept, all = Range{0, info_.size.rows}](Index view, Range /*rows*/) {
+    return is_kept(view) ? all : Range{};
+  };
+  for (Index view = 0; view < info_.views; ++view) {
+    if (is_kept(view)) continue;
+    bands_[view].rows = {};
+    bands_[view].bytes = std::vector<std::byte>();
+  }
+}
+
 std::unique_lock<std::mutex> RowCache::load(Index view, Range rows) const {
   Band& band = bands_[view];
   std::unique_lock lock(band.mutex);

@@ -27,6 +27,12 @@ class RowCache final : public ProjectionSource {
   /// Decodes each view once, whichever rows are asked for. The result counts all of them as resident.
   static std::shared_ptr<const ProjectionSource> of_whole_views(std::shared_ptr<const ProjectionSource> slow);
 
+  /// Keeps no view until keep_only() is called, and then at most so many.
+  static std::shared_ptr<RowCache> of_chosen_views(std::shared_ptr<const ProjectionSource> slow, Index most);
+  /// From now on these views are kept whole, and the others are dropped. No thread may be reading.
+  void keep_only(std::array<Range, 2> views);
+
+  [[nodiscard]] std::vector<ViewTally> tallies() const override { return slow_->tallies(); }
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override { return slow_->name(view); }

@@ -1,5 +1,8 @@
 #include "recon/projections/scan.hpp"
 
+#include <numeric>
+
+#include "recon/projections/arranged_source.hpp"
 #include "recon/projections/flat_field.hpp"
 #include "recon/projections/row_cache.hpp"
 #include "recon/projections/row_correction.hpp"
@@ -17,7 +20,14 @@ std::string Scan::fingerprint() const {
   return hex_text(digest_of(std::as_bytes(std::span(geometry().views)))) + corrections_.fingerprint();
 }
 
+// NOLINTBEGIN(misc-no-recursion): a frame asks its whole, which is no frame.
 ScanOutline Scan::outline(int threads) const {
+  if (whole_) {
+    ScanOutline outline = whole_->outline(threads);
+    outline.images.views = frame_.size();
+    outline.retrieval.reset();
+    return outline;
+  }
   const Acquisition& raw = acquisition();
   ScanOutline outline{.images = raw.projections->info(), .retrieval = {}, .scale = {}};
   const Index image = outline.images.size.pixels() * kFloatBytes;
@@ -34,13 +44,23 @@ ScanOutline Scan::outline(int threads) const {
 }
 
 Scan Scan::with(Geometry geometry, const Orbit& orbit) const {
+  if (whole_) return whole_->with(std::move(geometry), orbit).frame(frame_);
   Acquisition moved = acquisition();
   moved.geometry = std::move(geometry);
   moved.orbit = orbit;
   return Scan(std::move(moved), corrections_, cache_);
 }
 
-Scan Scan::with(Corrections corrections) const { return Scan(acquisition(), std::move(corrections), cache_); }
+Scan Scan::with(Corrections corrections) const {
+  if (whole_) return whole_->with(std::move(corrections)).frame(frame_);
+  return Scan(acquisition(), std::move(corrections), cache_);
+}
+
+Scan Scan::translated(Vec3 step) const {
+  Geometry moved = whole().geometry();
+  moved.translate(step);
+  return with(std::move(moved), {orbit().center + step, orbit().axis, orbit().radius_mm});
+}
 
 Scan Scan::with_images(std::shared_ptr<const ProjectionSource> same_pixels) const {
   Acquisition same = acquisition();
@@ -49,12 +69,14 @@ Scan Scan::with_images(std::shared_ptr<const ProjectionSource> same_pixels) cons
 }
 
 Scan Scan::keeping_rows(Index bytes) const {
+  if (whole_) return whole_->keeping_rows(bytes).frame(frame_);
   return with_images(*cache_->get("rows", "", {}, [&](const Context& /*context*/) {
     return RowCache::of_recent_rows(acquisition().projections, bytes);
   }));
 }
 
 Scan Scan::reopened() const {
+  if (whole_) return whole_->reopened().frame(frame_);
   return with_images(acquisition().reopen ? acquisition().reopen() : acquisition().projections);
 }
 
@@ -70,18 +92,47 @@ Scan Scan::with_views(const std::vector<Index>& views) const {
   return Scan(std::move(fewer), corrections_);
 }
 
-Scan Scan::flat_fielded(const Context& context) const {
-  Scan scan = with(calibrate_flat_field(acquisition(), *cache_, context));
-  scan.images_ = acquisition().projections;
+Scan Scan::keeping_views(const std::vector<Index>& views) const {
+  Scan fewer = with_views(views);
+  if (!calibration_) return fewer;
+  PixelCalibration calibration = *calibration_;
+  calibration.factors.resize(views.size());
+  std::ranges::transform(views, calibration.factors.begin(),
+                         [&](Index view) { return calibration_->factors[view]; });
+  return fewer.with(std::move(calibration))
+      .reading_from(std::make_shared<ArrangedSource>(images_, Orientation{}, Crop{}, views));
+}
+
+Scan Scan::reading_from(std::shared_ptr<const ProjectionSource> same_images) const {
+  Scan scan = *this;
+  scan.images_ = std::move(same_images);
   return scan;
+}
+
+Scan Scan::frame(Range views) const {
+  std::vector<Index> indices(views.size());
+  std::iota(indices.begin(), indices.end(), views.begin);
+  Scan part = whole().keeping_views(indices);
+  part.cache_ = cache_;
+  part.whole_ = whole_ ? whole_ : std::make_shared<const Scan>(*this);
+  part.frame_ = views;
+  return part;
+}
+
+Scan Scan::flat_fielded(const Context& context) const {
+  if (whole_) return whole_->flat_fielded(context).frame(frame_);
+  return with(calibrate_flat_field(acquisition(), *cache_, context)).reading_from(acquisition().projections);
 }
 
 Scan Scan::corrected(const Context& context) const {
   if (calibration_) return *this;
+  if (whole_) return whole_->corrected(context).frame(frame_);
   Scan scan = flat_fielded(context);
   for (const Correction* correction : corrections_.in_use()) scan = correction->apply(scan, context);
   return scan;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 std::vector<float> Scan::line_integrals(Index view, Range rows, ViewTally* tally) const {
   std::vector<float> values;
@@ -99,9 +150,7 @@ Scan Scan::with_line_integrals(std::shared_ptr<const ProjectionSource> images) c
   PixelCalibration identity = PixelCalibration::identity(images->info());
   identity.white_level = calibration_->white_level;
   identity.dead_pixels = calibration_->dead_pixels;
-  Scan scan = with(std::move(identity));
-  scan.images_ = std::move(images);
-  return scan;
+  return with(std::move(identity)).reading_from(std::move(images));
 }
 
 Scan Scan::noting(const Correction& correction, const Figures& figures) const {

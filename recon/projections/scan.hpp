@@ -25,15 +25,21 @@ class Scan {
   [[nodiscard]] std::string fingerprint() const;
   [[nodiscard]] ScanOutline outline(int threads = 1) const;
 
-  // Each of these copies is yet to be corrected. The first four share what has been measured.
+  // Each of these copies is yet to be corrected. All but the last two share what has been measured.
   [[nodiscard]] Scan with(Geometry geometry, const Orbit& orbit) const;
   [[nodiscard]] Scan with(Corrections corrections) const;
+  [[nodiscard]] Scan translated(Vec3 step) const;
   /// The copy keeps up to so many bytes of the rows that were last read.
   [[nodiscard]] Scan keeping_rows(Index bytes) const;
   /// The copy has a reader of its own, if the images are one compressed stream.
   [[nodiscard]] Scan reopened() const;
   [[nodiscard]] Scan binned(ImageSize block) const;
   [[nodiscard]] Scan with_views(const std::vector<Index>& views) const;
+
+  /// Gives some views of a time series. They are corrected as part of the whole, and are so already if it is.
+  /// A geometry that such a scan is given must be the whole's.
+  [[nodiscard]] Scan frame(Range views) const;
+  [[nodiscard]] const Scan& whole() const { return whole_ ? *whole_ : *this; }
 
   /// This is the one way to corrected pixels. It applies the flat field and then each correction that is on,
   /// and gives their warnings. A scan that is corrected already comes back as it is.
@@ -48,6 +54,9 @@ class Scan {
   /// Reads whole rows of one view, and adds what it repairs to `tally`.
   [[nodiscard]] std::vector<float> line_integrals(Index view, Range rows, ViewTally* tally = nullptr) const;
 
+  [[nodiscard]] Scan keeping_views(const std::vector<Index>& views) const;
+  [[nodiscard]] Scan reading_from(std::shared_ptr<const ProjectionSource> same_images) const;
+
   // A correction makes its result with these.
   [[nodiscard]] Scan with(PixelCalibration calibration) const;
   [[nodiscard]] Scan with_line_integrals(std::shared_ptr<const ProjectionSource> images) const;
@@ -61,6 +70,8 @@ class Scan {
   std::shared_ptr<MeasurementCache> cache_;
   std::shared_ptr<const ProjectionSource> images_;
   std::shared_ptr<const PixelCalibration> calibration_;  // It is null until the scan is corrected.
+  std::shared_ptr<const Scan> whole_;                    // It is null unless this is a frame.
+  Range frame_;
 };
 
 struct PhaseRetrieval {

@@ -1,5 +1,6 @@
 #include "recon/projectors/forward_projection.hpp"
 
+#include "recon/projectors/flat_detector.hpp"
 #include "recon/projectors/slice_exchange.hpp"
 
 namespace recon {
@@ -18,7 +19,8 @@ Projector projector_for(const ProjectorGeometry& projection, const Worker& worke
 ForwardProjection::ForwardProjection(const Geometry& geometry, const VolumeGrid& grid, const Worker& worker,
                                      const std::stop_token& stop)
     : geometry_(&geometry),
-      projection_(geometry, grid),
+      flat_(flat_around(geometry)),
+      projection_(flat_, grid),
       projector_(projector_for(projection_, worker, stop)),
       pixels_(projector_.allocate(projection_.views.floats(), Use::projected)) {}
 
@@ -45,10 +47,24 @@ void ForwardProjection::project(const std::function<void(Index, std::span<float>
 }
 
 void ForwardProjection::read(Index view, std::span<float> pixels) {
+  if (!geometry_->is_curved()) {
+    read_flat(view, pixels);
+    return;
+  }
+  const auto flat_rows = [&](Range rows) {
+    std::vector<float> image(flat_.size.pixels());
+    read_flat(view, image);
+    image.erase(image.begin(), image.begin() + rows.begin * flat_.size.columns);
+    return image;
+  };
+  resample_view(flat_, *geometry_, view, {0, geometry_->size.rows}, flat_rows, pixels);
+}
+
+void ForwardProjection::read_flat(Index view, std::span<float> pixels) {
   const PaddedLayout& views = projection_.views;
   const std::span<float> plane = projector_.exchange().first(views.plane_floats());
   projector_.download(pixels_ + (view + 1) * views.plane_floats(), plane);
-  ray_cosines(*geometry_, geometry_->views[view], pixels);
+  ray_cosines(flat_, flat_.views[view], pixels);
   for (Index row = 0; row < views.length; ++row) {
     for (Index column = 0; column < views.lines; ++column) {
       float& pixel = pixels[row * views.lines + column];

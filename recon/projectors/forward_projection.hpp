@@ -21,7 +21,10 @@ class ForwardProjection {
   double seconds() { return projector_.seconds().project; }
 
  private:
+  void read_flat(Index view, std::span<float> pixels);
+
   const Geometry* geometry_;
+  Geometry flat_;
   ProjectorGeometry projection_;
   Projector projector_;
   float* pixels_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 namespace recon {
 
@@ -16,11 +17,16 @@ struct StageSeconds {
   double write = 0;
   double project = 0;  ///< Only the iterative methods project forwards.
 
-  void keep_longer(const StageSeconds& other) {
+  static constexpr auto stages() {
     using S = StageSeconds;
-    for (const auto stage : {&S::startup, &S::read, &S::upload, &S::filter, &S::project, &S::backproject,
-                             &S::download, &S::write})
-      this->*stage = std::max(this->*stage, other.*stage);
+    return std::array{&S::startup, &S::survey,      &S::read,     &S::upload, &S::filter,
+                      &S::project, &S::backproject, &S::download, &S::write};
+  }
+  void keep_longer(const StageSeconds& other) {
+    for (const auto stage : stages()) this->*stage = std::max(this->*stage, other.*stage);
+  }
+  void add(const StageSeconds& other) {
+    for (const auto stage : stages()) this->*stage += other.*stage;
   }
 };
 

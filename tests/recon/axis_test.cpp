@@ -27,7 +27,7 @@ class Axis : public ::testing::Test {
   }
 
   static AxisEstimate find_axis(const Acquisition& scan, bool with_tilt, const Context& limits) {
-    return recon::find_axis(Scan(scan), with_tilt, limits);
+    return recon::find_axis(Scan(scan), {with_tilt}, limits);
   }
 
   static void expect_near(const std::optional<Measured>& found, double truth, double limit) {

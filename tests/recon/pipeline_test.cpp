@@ -165,7 +165,7 @@ TEST_P(Pipeline, ThePlanKeepsToItsLimitAndNamesTheLeast) {
   const Acquisition scan = scene.scan();
   const FdkSetup setup = scene.setup();
   const auto plan_under = [&](Index bytes) { return plan_for(scan, setup, budget_of(bytes)); };
-  EXPECT_TRUE(plan_under(kPlentyOfMemory).keeps_filtered_views());
+  EXPECT_TRUE(plan_under(kPlentyOfMemory).keeps_filtered_views);
 
   const std::string message = error_of([&] { plan_under(1000); });
   const Index least = std::stol(message.substr(message.rfind(' '))) * kMiB;
@@ -198,7 +198,7 @@ TEST_P(Pipeline, CompressedViewsAreDecodedOnceIfTheyCanBeKept) {
   std::atomic<int> reads = 0;
   images.before_read = [&](Index view) { reads += view == 399 ? 1 : 0; };
   Worker budget = budget_of(kPlentyOfMemory);
-  for (Plan plan = roomy.plan; plan.keeps_filtered_views(); plan = plan_for(scan, setup, budget)) {
+  for (Plan plan = roomy.plan; plan.keeps_filtered_views; plan = plan_for(scan, setup, budget)) {
     const MemoryUse use = plan.memory;
     (use.device > 0 ? budget.gpu : budget.host).bytes = (use.device > 0 ? use.device : use.host) - 1;
   }

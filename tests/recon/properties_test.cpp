@@ -152,9 +152,9 @@ void expect_sound(const Plan& plan, const FdkSetup& setup, Index first_slice, In
     EXPECT_EQ(slab.slices.begin / portion, (slab.slices.end - 1) / portion);
     const RowBand needed = setup.band_for(slab.slices);
     EXPECT_EQ(intersection(slab.band.raw, needed.raw), needed.raw);
-    EXPECT_EQ(intersection(slab.band.filtered, needed.filtered), needed.filtered);
+    EXPECT_EQ(intersection(slab.band.stored, needed.stored), needed.stored);
     EXPECT_TRUE(slab.slices.size() <= plan.shape.slab_depth && slab.band.raw.size() <= plan.shape.raw_rows &&
-                slab.band.filtered.size() <= plan.shape.filtered_rows);
+                slab.band.stored.size() <= plan.shape.stored_rows);
     if (slab.new_rows.empty()) continue;
     EXPECT_LE(slab.new_rows.end, std::exchange(counted_from, slab.new_rows.begin));
   }

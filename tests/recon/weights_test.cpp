@@ -20,13 +20,12 @@ std::string refusal(const Geometry& geometry) {
 }
 
 TEST(Weights, NameTheKindOfScan) {
-  EXPECT_EQ(with_angles(even_angles(15, 24)).weights->kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(1000, -1.5)).weights->kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(200, 137.507764)).weights->kind(), "full turn");
-  EXPECT_EQ(with_angles(even_angles(120, 2, 250)).weights->kind(), "short scan over 240.0 degrees");
-  EXPECT_EQ(with_angles(even_angles(120, 3), 10).weights->kind(),
-            "full turn with an offset detector (half fan)");
-  EXPECT_EQ(with_angles(even_angles(120, 1), 31.5, true).weights->kind(), "limited arc over 120.0 degrees");
+  EXPECT_EQ(with_angles(even_angles(15, 24)).kind, "full turn");
+  EXPECT_EQ(with_angles(even_angles(1000, -1.5)).kind, "full turn");
+  EXPECT_EQ(with_angles(even_angles(200, 137.507764)).kind, "full turn");
+  EXPECT_EQ(with_angles(even_angles(120, 2, 250)).kind, "short scan over 240.0 degrees");
+  EXPECT_EQ(with_angles(even_angles(120, 3), 10).kind, "full turn with an offset detector (half fan)");
+  EXPECT_EQ(with_angles(even_angles(120, 1), 31.5, true).kind, "limited arc over 120.0 degrees");
 }
 
 TEST(Weights, OfALineAndItsOppositeAddUpToOneStep) {
@@ -36,8 +35,8 @@ TEST(Weights, OfALineAndItsOppositeAddUpToOneStep) {
     for (int view = 0; view < views; view += 7) {
       for (const int fan_deg : {-8, -2, 0, 1, 5}) {
         const int opposite = (view + 180 - 2 * fan_deg) % 360;
-        const double total = setup.weights->weight(view, radians(fan_deg)) +
-                             (opposite < views ? setup.weights->weight(opposite, radians(-fan_deg)) : 0);
+        const double total = setup.ray_weight(view, radians(fan_deg)) +
+                             (opposite < views ? setup.ray_weight(opposite, radians(-fan_deg)) : 0);
         EXPECT_NEAR(degrees(total), 1, 1e-9) << views << " views, view " << view << ", fan " << fan_deg;
       }
     }
@@ -46,8 +45,8 @@ TEST(Weights, OfALineAndItsOppositeAddUpToOneStep) {
 
 TEST(Weights, AreSharedEquallyAmongRepeats) {
   const FdkSetup setup = with_angles(even_angles(3 * 36 + 1, 10));
-  EXPECT_NEAR(degrees(setup.weights->weight(36, 0)), 10.0 / 4 / 2, 1e-9);
-  EXPECT_NEAR(degrees(setup.weights->weight(37, 0)), 10.0 / 3 / 2, 1e-9);
+  EXPECT_NEAR(degrees(setup.ray_weight(36, 0)), 10.0 / 4 / 2, 1e-9);
+  EXPECT_NEAR(degrees(setup.ray_weight(37, 0)), 10.0 / 3 / 2, 1e-9);
 }
 
 TEST(Weights, RandomAnglesAreNeverRefused) {
@@ -77,7 +76,7 @@ TEST(Weights, OppositeGapsAreMissingDirections) {
 
 TEST(Weights, AHalfFanScanBridgesASmallGapAndSaysSo) {
   const FdkSetup setup = with_angles(even_angles(350, 1), 10);
-  EXPECT_THAT(setup.weights->kind(), HasSubstr("half fan"));
+  EXPECT_THAT(setup.kind, HasSubstr("half fan"));
   EXPECT_THAT(setup.warnings, ElementsAre(HasSubstr("gap of 11.0 degrees")));
   EXPECT_THAT(with_angles(even_angles(250, 1), 10).warnings, ElementsAre(HasSubstr("narrow side")));
   EXPECT_THAT(error_of([] { with_angles(even_angles(360, 1), -3); }), HasSubstr("axis_column_px"));

@@ -16,7 +16,7 @@ class GivenSetup final : public Method {
 
   [[nodiscard]] Layout lay_out(const Scan& /*scan*/, const VolumeRequest& /*request*/,
                                const Context& /*context*/) const override {
-    return {setup_->grid, options(), setup_->weights->kind()};
+    return {setup_->grid, options(), setup_->kind};
   }
   [[nodiscard]] VolumeMask field_of_view(const Scan& /*scan*/, const VolumeGrid& /*grid*/) const override {
     return setup_->mask;

@@ -9,15 +9,21 @@ namespace {
 
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
+  const auto& frames = report.frames;
   std::string text =
-      describe_corrections(report) + labelled("Wrote", io::VolumeName(job.output, false).path().string());
+      describe_corrections(report) +
+      labelled("Wrote", frames.empty() ? io::VolumeName(job.output, false).path().string()
+                                       : fmt::format("{} frames, {} to {}", frames.size(),
+                                                     frames.front().output, frames.back().output));
   if (const io::Storage& stored = report.storage; stored.whole_numbers()) {
     text += labelled("Window", fmt::format("{:g} to {:g} as 0 to {:g}; {} voxels lie below and {} above",
                                            stored.window[0], stored.window[1], stored.greatest(),
                                            stored.clipped_below, stored.clipped_above));
   }
-  text += labelled("Values", fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
-                                         report.scale.converts() ? "HU" : "per mm"));
+  text +=
+      labelled("Values",
+               fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
+                           report.scale.converts() ? "HU" : fmt::format("per {}", length_unit(report.scan))));
   text += labelled("Hash", result.hash);
   if (report.runs > 1)
     text += labelled("Check", "the same bits from " + app::describe_check(app::repeat_json(report)));
@@ -55,7 +61,9 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
   console.end_progress();
   if (!report.mismatches.empty()) {
     fmt::print("{}", describe_mismatches(report));
-    console.error(app::describe_mismatch(report, job.output), kDiffers);
+    console.error(app::describe_mismatch(
+                      report, report.frames.empty() ? job.output.string() : report.frames.back().output),
+                  kDiffers);
     return kDiffers;
   }
   console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});

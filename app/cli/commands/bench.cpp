@@ -33,7 +33,8 @@ io::Json bench_json(const app::BenchResult& result) {
 
 std::string describe_bench(const app::BenchResult& result, const io::Json& json) {
   const app::Report& first = result.runs.front();
-  std::string text = describe_scan(first.scan, first.kind) + describe_grid(first.grid) +
+  std::string text = describe_scan(first.scan, first.kind) +
+                     describe_grid(first.grid, length_unit(first.scan)) +
                      describe_method(first.scan.settings.method) +
                      labelled("Device", fmt::format("{}, {} threads", first.device, first.threads)) +
                      describe_plan(first.plan);

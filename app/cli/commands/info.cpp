@@ -31,10 +31,14 @@ std::string describe_geometry(const io::GeometrySettings& g) {
   const double to_axis = g.source_to_axis_mm.value_or(0);
   const double to_detector = g.source_to_detector_mm.value_or(0);
   const auto pixel = g.pixel_mm.value_or(std::array<double, 2>{});
+  const std::string beam =
+      g.is_parallel() ? "parallel beam"
+                      : fmt::format("source to axis {:.6g} mm, to {}detector {:.6g} mm", to_axis,
+                                    g.detector == DetectorShape::curved ? "the curved " : "", to_detector);
+  const std::string pixels =
+      g.is_in_pixels() ? "no pixel size" : fmt::format("pixels of {:.6g} mm", fmt::join(pixel, " x "));
   std::string text = labelled(
-      "Geometry",
-      fmt::format("source to axis {:.6g} mm, to detector {:.6g} mm; pixels of {:.6g} mm{}", to_axis,
-                  to_detector, fmt::join(pixel, " x "), g.per_view() ? " (fitted to the views)" : ""));
+      "Geometry", fmt::format("{}; {}{}", beam, pixels, g.per_view() ? " (fitted to the views)" : ""));
   if (g.axis_column_px && g.central_row_px && g.axis_tilt_deg) {
     const auto shown = [](OrAuto<double> setting) {
       return setting.automatic ? "auto" : fmt::format("{:g}", setting.value);
@@ -64,7 +68,7 @@ int run_info(const app::Job& job, bool json, Console& console) {
       const app::Resolved resolved = app::resolve_as_given(scan, context);
       scan = resolved.open;
       extras["scan_kind"] = kind = resolved.scan_kind;
-      work = describe_grid(resolved.grid) + describe_method(scan.settings.method);
+      work = describe_grid(resolved.grid, length_unit(scan)) + describe_method(scan.settings.method);
       const std::string device = app::describe_devices(app::add_workers(context, job.device, job.resources));
       scan.warnings = context.warnings();
       context.map_on_disk = std::bind_front(io::map_scratch_file, "volume.nrrd");  // A plan never calls it.

@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/jobs/time_series.hpp"
 #include "app/core/output/preview.hpp"
 #include "app/core/output/record.hpp"
 #include "app/core/output/repeat.hpp"
@@ -51,13 +52,15 @@ Devices choose_job_devices(const Job& job, Warnings& warnings) {
 
 class JobRunner {
  public:
-  JobRunner(const Job& job, JobObserver& observer, const std::stop_token& stop, const DeviceChooser& choose)
+  JobRunner(const Job& job, const Resolved* given, JobObserver& observer, const std::stop_token& stop,
+            const DeviceChooser& choose)
       : job_(&job),
+        given_(given),
         outputs_(job),
         observer_(report_, observer, job.link),
         devices_(stop),
         context_(host_context(job.resources, devices_.stop(), &observer_)) {
-    report_.scan = io::open_scan(job.settings);
+    report_.scan = given != nullptr ? given->open : io::open_scan(job.settings);
     io::refuse_overwriting(existing_outputs(job), report_.scan.files);
     devices_.start(choose ? choose : std::bind_front(choose_job_devices, std::cref(job)));
     context_.map_on_disk = std::bind_front(io::map_scratch_file, job.output);
@@ -103,6 +106,10 @@ class JobRunner {
 
  private:
   Resolved resolve_while_devices_start() {
+    if (given_ != nullptr) {
+      with_workers();
+      return *given_;
+    }
     try {
       return resolve(report_.scan, Context(context_),
                      {[this] { return with_workers(); },
@@ -174,7 +181,7 @@ class JobRunner {
     outputs_.volume.require_room(is_read_back() ? voxels * kFloatBytes : bytes, io::describe_size(*size));
   }
 
-  [[nodiscard]] bool makes_slabs() const { return job_->settings.method.algorithm == Algorithm::fdk; }
+  [[nodiscard]] bool makes_slabs() const { return job_->settings.method.is_analytic(); }
   /// Says whether each rank writes its own slices.
   [[nodiscard]] bool is_shared() const { return job_->link != nullptr && makes_slabs(); }
 
@@ -246,7 +253,7 @@ class JobRunner {
       throw InputError("the scan's files changed between the runs");
     MethodOptions options = resolved.method->options();
     options.iterative.iterations = report_.scan.settings.method.iterative.iterations;
-    resolved.method = make_method(options);
+    resolved.method = resolved.make_method(options);
     KeptSlices unchecked;
     if (const auto& slices = report_.repeat_slices) {
       unchecked.digests = report_.result.digests;
@@ -296,6 +303,7 @@ class JobRunner {
   }
 
   const Job* job_;
+  const Resolved* given_;
   Stopwatch watch_;
   double runs_begun_ = 0;
   Outputs outputs_;
@@ -312,14 +320,14 @@ class JobRunner {
 };
 
 /// A broken link stops the job wherever it is, and is then the cause of whatever else went wrong.
-Report run_while_linked(const Job& job, JobObserver& observer, const std::stop_token& stop,
-                        const DeviceChooser& choose) {
-  if (job.link == nullptr) return JobRunner(job, observer, stop, choose).run();
+Report run_while_linked(const Job& job, const Resolved* given, JobObserver& observer,
+                        const std::stop_token& stop, const DeviceChooser& choose) {
+  if (job.link == nullptr) return JobRunner(job, given, observer, stop, choose).run();
   std::stop_source either;
   const std::stop_callback on_stop(stop, [&] { either.request_stop(); });
   const std::stop_callback on_break(job.link->broken(), [&] { either.request_stop(); });
   try {
-    return JobRunner(job, observer, either.get_token(), choose).run();
+    return JobRunner(job, given, observer, either.get_token(), choose).run();
   } catch (...) {
     throw_if_stopped(stop);
     job.link->throw_if_broken();
@@ -331,11 +339,17 @@ Report run_while_linked(const Job& job, JobObserver& observer, const std::stop_t
 
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const DeviceChooser& choose) {
-  if (job.repeat_slices > 0 && job.settings.method.algorithm != Algorithm::fdk)
+  return job.settings.frames.is_series() ? run_time_series(job, observer, stop, choose)
+                                         : run_volume_job(job, nullptr, observer, stop, choose);
+}
+
+Report run_volume_job(const Job& job, const Resolved* resolved, JobObserver& observer,
+                      const std::stop_token& stop, const DeviceChooser& choose) {
+  if (job.repeat_slices > 0 && !job.settings.method.is_analytic())
     throw InputError("only FDK can repeat a few slices: an iterative method needs the whole volume for each");
   // Kept slices are of no more use once the volume is complete, or has turned out wrong.
   try {
-    Report report = run_while_linked(job, observer, stop, choose);
+    Report report = run_while_linked(job, resolved, observer, stop, choose);
     if (job.resume || report.mismatches.empty()) discard_kept(job.output);
     return report;
   } catch (const ResultError&) {

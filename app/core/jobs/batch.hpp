@@ -10,4 +10,8 @@ namespace recon::app {
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const DeviceChooser& choose = {});
 
+/// Does the same for one volume. `resolved` spares it the measuring, if it is given.
+Report run_volume_job(const Job& job, const Resolved* resolved, JobObserver& observer,
+                      const std::stop_token& stop, const DeviceChooser& choose);
+
 }  // namespace recon::app

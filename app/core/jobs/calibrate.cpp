@@ -23,8 +23,14 @@ constexpr double kMostBeadErrorPx = 1;
 AxisRequest axis_request_for(const io::GeometrySettings& given) {
   const AxisRequest marked = AxisRequest::of(given);
   if (given.per_view()) return {true, false};
-  if (!marked.column && !marked.tilt) return {true, true};
-  return {marked.column || !given.axis_column_px, marked.tilt || !given.axis_tilt_deg};
+  const bool leans =
+      std::abs(radians(given.axis_lean_deg.value_or(OrAuto<double>{}).value)) > kLeastLaminographyLean;
+  if (!marked.column && !marked.tilt && !marked.lean && !marked.feed)
+    return {.column = true, .tilt = true, .lean = leans};
+  return {.column = marked.column || !given.axis_column_px,
+          .tilt = marked.tilt || !given.axis_tilt_deg,
+          .lean = marked.lean,
+          .feed = marked.feed};
 }
 
 /// Scales the beads and the source's circle, which leaves every image as it is.
@@ -59,9 +65,11 @@ void calibrate_with_beads(Calibration& result, const CalibrationRequest& request
         "--beads fits a circular scan whose axis runs up the images. Give distances and angles in the place "
         "of per-view geometry, and turn the images with projections.rotate_deg");
   }
+  if (scan.settings.geometry.is_parallel() || scan.acquisition.geometry.is_curved())
+    throw InputError("--beads fits a cone beam with a flat detector. Calibrate this scan without it");
   context.begin_measuring("the beads", fit_beads_bytes(scan.acquisition));
-  BeadFit& fit =
-      result.beads.emplace(fit_beads(scan.acquisition, io::circle_of(scan.settings.geometry), context));
+  BeadFit& fit = result.beads.emplace(
+      fit_beads(scan.acquisition, io::circle_of(scan.settings.geometry, scan.size), context));
   GeometryFindings& findings = result.findings;
   findings.method = "beads";
   findings.direction = fit.reversed ? Direction::reversed : Direction::confirmed;

@@ -17,6 +17,9 @@ Floats allocate_floats(Index count, std::string_view what) {
 }
 
 HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::stop_token& stop) {
+  if (job.settings.frames.is_series())
+    throw InputError(
+        "a time series has several volumes. Choose one with frames.index, or write them all to files");
   const Stopwatch watch;
   Report report;
   ReportKeeper keeper(report, observer);

@@ -80,11 +80,12 @@ Sweep Sweep::around(const io::OpenScan& scan, std::string_view key) {
   const double middle = given_number(scan, key);
   const auto digit = [](double size) { return math::pow(10, std::round(math::log10(std::abs(size)))); };
   double step = 0.5 * static_cast<double>(scan.settings.projections.bin);
-  if (key.ends_with("_mm")) step = digit(middle / 50);
+  const bool is_feed = key == "feed_per_turn_mm";
+  if (key.ends_with("_mm") && middle != 0) step = digit(middle / (is_feed ? 300 : 50));
   if (key == "central_row_px") step = std::ceil(static_cast<double>(scan.size.rows) / 100);
   if (key == "axis_tilt_deg") step = 0.2;
   if (key == "angle_step_deg") step = digit(middle / 300);
-  const double lowest = key.ends_with("_mm") ? step : -HUGE_VAL;
+  const double lowest = key.ends_with("_mm") && !is_feed ? step : -HUGE_VAL;
   return {std::string(key), std::max((std::round(middle / step) - kEachSide) * step, lowest), step,
           2 * kEachSide + 1};
 }
@@ -98,7 +99,10 @@ double Sweep::value(Index n) const {
 std::vector<const io::Key*> sweepable_keys(const io::GeometrySettings& geometry) {
   std::vector<const io::Key*> keys;
   for (const io::Key& key : io::all_keys()) {
-    if (key.name == "direction" || key.name == "axis_fallback_px" ||
+    const bool of_cone = key.name.starts_with("source_to_");
+    if (key.name == "direction" || key.name == "axis_fallback_px" || key.name == "beam" ||
+        key.name == "detector" || (of_cone && geometry.is_parallel()) ||
+        (key.name == "axis_to_detector_mm" && !geometry.is_parallel()) ||
         (key.name == "piercing_column_px" && !geometry.piercing_column_px))
       continue;
     const bool applies =
@@ -122,7 +126,7 @@ void run_sweep(const Sweep& sweep, const Resolved& resolved, Index slice, const 
   // The scan itself has passed, and a trial's smaller step between views may leave its arc a little short.
   MethodOptions options = resolved.method->options();
   options.fdk.allow_short_arc = true;
-  const std::shared_ptr<const Method> lenient = make_method(options);
+  const std::shared_ptr<const Method> lenient = resolved.make_method(options);
   const Method& method = *lenient;
   const VolumeGrid& whole = resolved.grid;
   const ImageSize size{whole.size[0], whole.size[1]};

@@ -18,7 +18,7 @@ Context keep_rows(Scan& scan, const Context& context) {
   require_memory(2 * (outline.kept_bytes + outline.least_bytes), context.memory, "for a sweep");
   const Index half = context.spare_bytes() / 2;
   std::ignore = scan.corrected(context.with_spare(half - outline.kept_bytes));
-  const SourceInfo& images = scan.acquisition().projections->info();
+  const SourceInfo& images = scan.whole().acquisition().projections->info();
   const Index bytes = std::min(half / std::ssize(context.workers), images.views * images.view_bytes());
   scan = scan.keeping_rows(bytes);
   return context.reserving(bytes);

@@ -17,8 +17,8 @@ bool is_same_name(const std::filesystem::path& a, const std::filesystem::path& b
 Outputs::Outputs(const Job& job)
     : converted(job.output, job.settings.output, job.replace),
       volume(job.output, job.replace || converts(),
-             job.resume && job.settings.method.algorithm == Algorithm::fdk ? io::Unfinished::stays
-                                                                           : io::Unfinished::vanishes) {
+             job.resume && job.settings.method.is_analytic() ? io::Unfinished::stays
+                                                             : io::Unfinished::vanishes) {
   io::require_extension(job.preview, ".png");
   const auto is_report = [&](const std::filesystem::path& path) { return is_same_name(path, job.report); };
   if (std::ranges::any_of(std::array{job.output, converted.name().data_file(), job.preview, job.snapshot,
@@ -32,9 +32,28 @@ Outputs::Outputs(const Job& job)
   if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
 }
 
+Job job_of_frame(Job series, Index frame) {
+  series.settings.frames.index = frame;
+  series.output = io::VolumeName::of_frame(series.output, frame);
+  series.report.clear();
+  series.snapshot.clear();
+  if (frame > 0) series.preview.clear();
+  return series;
+}
+
+std::vector<std::filesystem::path> existing_volume_files(const Job& job) {
+  const bool compress = job.settings.output.compress;
+  if (!job.settings.frames.is_series()) return io::VolumeName(job.output, compress).existing_files();
+  std::vector<std::filesystem::path> files;
+  for (Index frame = 0;; ++frame) {
+    const auto own = io::VolumeName(io::VolumeName::of_frame(job.output, frame), compress).existing_files();
+    if (own.empty()) return files;
+    std::ranges::copy(own, back_inserter(files));
+  }
+}
+
 std::vector<std::filesystem::path> existing_outputs(const Job& job) {
-  std::vector<std::filesystem::path> files =
-      io::VolumeName(job.output, job.settings.output.compress).existing_files();
+  std::vector<std::filesystem::path> files = existing_volume_files(job);
   for (const auto& file : {job.report, job.preview, job.snapshot}) {
     if (std::error_code ignored; exists(file, ignored)) files.push_back(file);
   }

@@ -18,6 +18,13 @@ struct Outputs {
   [[nodiscard]] bool converts() const { return !converted.is_plain_nrrd(); }
 };
 
+/// Gives the job that makes one frame of a time series. Only the first has the preview, and none the report.
+Job job_of_frame(Job series, Index frame);
+
+/// Returns the files of a job's volume that exist on disk now. A time series has those of its unbroken run of
+/// frames.
+std::vector<std::filesystem::path> existing_volume_files(const Job& job);
+
 /// Returns those of a job's outputs that exist on disk now.
 std::vector<std::filesystem::path> existing_outputs(const Job& job);
 

@@ -7,7 +7,6 @@
 #include "io/system/file_status.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
-#include "io/volumes/volume_name.hpp"
 
 namespace recon::app {
 namespace {
@@ -105,8 +104,7 @@ Record begin_record(const Job& job, const io::OpenScan& scan) {
 
 std::string output_digest(const Job& job) {
   std::string stamps;
-  for (const auto& file : io::VolumeName(job.output, job.settings.output.compress).existing_files())
-    stamps += io::file_stamp(file, false);
+  for (const auto& file : existing_volume_files(job)) stamps += io::file_stamp(file, false);
   return stamps.empty() ? "" : text_digest(stamps);
 }
 

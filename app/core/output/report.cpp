@@ -74,6 +74,24 @@ void Report::note_workers(std::vector<WorkerInfo> all) {
   for (const WorkerInfo& worker : workers) threads += share_of(worker, workers).threads;
 }
 
+void Report::note_frame(const std::filesystem::path& output, Range views, Report frame) {
+  RunResult& own = frame.result;
+  frames.push_back(
+      {output.string(), views, own.hash, {own.statistics.min, own.statistics.max}, frame.total_seconds});
+  std::string hashes;
+  for (const FrameReport& each : frames) hashes += each.hash;
+  own.hash = hex_text(digest_of(std::as_bytes(std::span(hashes))));
+  own.statistics.merge(result.statistics);
+  own.seconds.add(result.seconds);
+  own.updates += result.updates;
+  frame.storage.clipped_below += storage.clipped_below;
+  frame.storage.clipped_above += storage.clipped_above;
+  frame.scan.settings.frames.index.reset();
+  frame.frames = std::move(frames);
+  frame.warnings = std::move(warnings);
+  *this = std::move(frame);
+}
+
 void Report::note_resolved(const Resolved& resolved) {
   scan = resolved.open;
   geometry = resolved.geometry;
@@ -204,6 +222,14 @@ Json report_json(const Report& report) {
                           {"residual", found->residual},
                           {"residuals", found->residuals},
                           {"working_size", found->size}};
+  for (const auto& [output, views, hash, extremes, seconds] : report.frames) {
+    json["frames"].push_back({{"output", output},
+                              {"views", {views.begin, views.end - 1}},
+                              {"hash", hash},
+                              {"min", extremes[0]},
+                              {"max", extremes[1]},
+                              {"seconds", rounded(seconds, 6)}});
+  }
   if (report.workers.size() > 1) json["workers"] = workers_json(report);
   if (const auto& found = report.result.convergence; found && found->resumed > 0)
     json["resumed_iterations"] = found->resumed;
@@ -234,6 +260,7 @@ Json volume_fields(const Report& report) {
               {"recon_device_kind", report.device_kind},
               {"recon_hash", report.result.hash.empty() ? hex_text({}) : report.result.hash},
               {"recon_settings", voxel_settings(report.scan.settings)}};
+  if (report.scan.settings.geometry.is_in_pixels()) fields["recon_length_unit"] = "pixel";
   if (report.scale.converts()) fields["recon_unit"] = report.scale.unit();
   return fields;
 }

@@ -27,6 +27,14 @@ struct Record {
   std::string output;
 };
 
+struct FrameReport {
+  std::string output;
+  Range views;  ///< These are counted without those that are skipped.
+  std::string hash;
+  std::array<float, 2> extremes{};
+  double seconds = 0;
+};
+
 /// Describes what a job did. The plan, the result and the stage times are those of the first run.
 struct Report {
   io::OpenScan scan;  ///< The defaults and the measured values are filled in.
@@ -53,7 +61,11 @@ struct Report {
   std::optional<Range> repeat_slices;  ///< This is set if the later runs made only some slices.
   std::vector<Mismatch> mismatches;
   Warnings warnings;
+  std::vector<FrameReport>
+      frames;  ///< Only a time series has these. Its hash and its statistics cover them all.
 
+  /// Takes over the description of a time series from its latest frame, and adds up the figures.
+  void note_frame(const std::filesystem::path& output, Range views, Report frame);
   void note_workers(std::vector<WorkerInfo> all);
   void note_resolved(const Resolved& resolved);
   /// Also puts what the run has measured into the settings.

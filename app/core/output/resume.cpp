@@ -61,7 +61,7 @@ void count_seen_voxels(const VolumeMask& mask, const VolumeGrid& grid, Index sli
 }  // namespace
 
 Resumption::Resumption(const fs::path& output, const Report& report, bool replace)
-    : lock_(report.scan.settings.method.algorithm == Algorithm::fdk
+    : lock_(report.scan.settings.method.is_analytic()
                 ? nullptr
                 : std::make_unique<io::PendingFile>(output, true, io::Unfinished::stays)),
       checkpoint_path_(io::CheckpointFile::path_for(output)),

@@ -56,6 +56,8 @@ std::string label_of(const io::Key& key) {
   const auto* const unit =
       std::ranges::find_if(kUnits, [&](const auto& known) { return key.name.ends_with(known.first); });
   std::string label(key.name.substr(0, key.name.size() - (unit == kUnits.end() ? 0 : unit->first.size())));
+  if (key.section == "frames") label = "frame " + label;
+  if (key.section == "stack") label = "stack " + label;
   std::ranges::replace(label, '_', ' ');
   capitalize(label);
   return label;

@@ -20,9 +20,10 @@ constexpr double kPlainTiltPx = 0.15;
 
 bool can_be_screened(const Resolved& resolved) {
   const Geometry& geometry = resolved.scan.geometry();
-  return resolved.open.settings.projections.inspect && geometry.view_count() >= kLeastScreenedViews &&
-         geometry.size.columns >= kLeastScreenedColumns &&
-         is_nearly_circular(geometry, resolved.scan.orbit()) &&
+  const AxisRequest open = AxisRequest::of(resolved.open.settings.geometry);
+  return !open.lean && !open.feed && resolved.open.settings.projections.inspect &&
+         geometry.view_count() >= kLeastScreenedViews && geometry.size.columns >= kLeastScreenedColumns &&
+         path_of(geometry, resolved.scan.orbit()) != Path::other &&
          (resolved.open.settings.geometry.per_view() || !resolved.open.upright_turn.transpose);
 }
 
@@ -56,7 +57,7 @@ class CentredScan {
   }
 
   [[nodiscard]] GeometryFindings search(bool with_tilt, const Context& context) const {
-    return measure_axis(open_, scan_, {true, with_tilt}, context);
+    return measure_axis(open_, scan_, {.column = true, .tilt = with_tilt, .quick = true}, context);
   }
 
   /// Turns a change of the axis on the detector into the value of the key that places it.
@@ -114,10 +115,28 @@ void check_direction(Resolved& resolved, const AxisScreen& screen, const Context
                     remedy));
     return;
   }
-  contradict(resolved,
-             "the sample turns in the other direction than the geometry says. Mirrored images would look the "
-             "same; if they are, change projections.flip_columns instead, or the volume is mirrored too",
-             remedy);
+  contradict(
+      resolved,
+      fmt::format(
+          "the sample turns in the other direction than the geometry says. Mirrored images would look the "
+          "same; if they are, change projections.flip_columns instead, or the volume is mirrored too{}",
+          path_of(resolved.scan.geometry(), resolved.scan.orbit()) == Path::laminography
+              ? ". So would the wrong sign of geometry.axis_lean_deg"
+              : ""),
+      remedy);
+}
+
+void check_feed(Resolved& resolved, Measured found) {
+  const auto& stated = resolved.open.settings.geometry.feed_per_turn_mm;
+  // A wrong sign is much likelier than a wrong size.
+  const bool mirrored = stated && std::abs(found.value + stated->value) <
+                                      std::max(4 * found.deviation, 0.01 * std::abs(found.value));
+  contradict(
+      resolved,
+      fmt::format("the projections do not fit the helix's feed, but one of {} mm a turn. It is positive if "
+                  "the sample sinks",
+                  describe_measured(found)),
+      stated ? fmt::format("geometry.feed_per_turn_mm={:.5g}", mirrored ? -stated->value : found.value) : "");
 }
 
 void check_column(Resolved& resolved, Measured found, const Context& context) {
@@ -201,6 +220,7 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
   const CentredScan centred(resolved);
   const AxisScreen screen = centred.screen(context);
   if (screen.angle_factor && resolved.contradiction) return;
+  if (screen.feed_mm && !measured.feed) check_feed(resolved, *screen.feed_mm);
   if (!measured.direction) check_direction(resolved, screen, context);
 
   const io::LeftOpen open = resolved.open.left_open;

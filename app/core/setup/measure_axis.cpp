@@ -10,6 +10,7 @@ constexpr std::string_view kShiftKey = "detector_shift_px";
 /// Above the first uncertainty of each pair a value comes with a warning. Above the second it is rejected.
 constexpr std::array kColumnDoubtPx{0.5, 3.0};
 constexpr std::array kTiltDoubtDeg{0.15, HUGE_VAL};
+constexpr std::array kLeanDoubtDeg{1.0, 3.0};
 
 bool is_auto(const std::optional<OrAuto<double>>& setting) { return setting && setting->automatic; }
 
@@ -34,12 +35,14 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
   const io::GeometrySettings& g = scan.settings.geometry;
   const Scan levelled = images.with(scan.acquisition.geometry, scan.acquisition.orbit)
                             .with(images.corrections().only({Changes::levels}));
-  const bool circular = is_nearly_circular(levelled.geometry(), levelled.orbit());
+  const bool analytic =
+      request.feed || request.lean || path_of(levelled.geometry(), levelled.orbit()) != Path::other;
   const std::string inputs = levelled.fingerprint();
   AxisEstimate estimate = *images.cache().get(
-      request.tilt ? pass + ", with tilt" : pass, inputs, context, [&](const Context& own) {
-        own.begin_measuring("the axis", find_axis_bytes(images));
-        return circular ? find_axis(levelled, request.tilt, own) : AxisEstimate{};
+      fmt::format("{} {} {} {} {}", pass, request.tilt, request.lean, request.feed, request.quick), inputs,
+      context, [&](const Context& own) {
+        own.begin_measuring("the axis", find_axis_bytes(images, request.question()));
+        return find_axis(levelled, request.question(), own);
       });
   GeometryFindings findings{{}, estimate.direction, {}, estimate.method, {}};
   const auto bin = static_cast<double>(scan.settings.projections.bin);
@@ -50,10 +53,10 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
         as_shift ? g.detector_shift_px.value[scan.across_the_axis()]
                  : g.axis_column_px.value_or(OrAuto<double>{}).value,
         {kColumnDoubtPx[0] * bin, kColumnDoubtPx[1] * bin},
-        circular
+        analytic
             ? "no column gives matching opposite rays or a clearly sharpest slice. Check the angles and "
               "projections.rotate_deg, or find it with a sweep"
-            : "that needs a nearly circular scan, and this is none. Check the geometry, or give the value");
+            : "that needs a circle or a helix, and this is neither. Check the geometry, or give the value");
   }
   if (request.tilt) {
     const double given = g.axis_tilt_deg.value_or(OrAuto<double>{}).value;
@@ -62,6 +65,15 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
         fmt::format(
             "it needs detail at several heights, and a value that is within some degrees. It stays at {:g}",
             given));
+  }
+  if (request.lean) {
+    note_finding(findings, "axis_lean_deg", estimate.lean_deg,
+                 g.axis_lean_deg.value_or(OrAuto<double>{}).value, kLeanDoubtDeg,
+                 "no lean gives clearly the most detail. Check the angles, or give the value");
+  }
+  if (request.feed) {
+    note_finding(findings, "feed_per_turn_mm", estimate.feed_mm, 0, {HUGE_VAL, HUGE_VAL},
+                 "no feed gives matching opposite rays. Check the angles, or give the value");
   }
   note_direction(findings, request.direction);
   return findings;
@@ -86,7 +98,8 @@ Measured in_stated_columns(const io::OpenScan& scan, Measured change) {
 
 AxisRequest AxisRequest::of(const io::GeometrySettings& geometry) {
   return {is_auto(geometry.axis_column_px) || geometry.detector_shift_px.automatic,
-          is_auto(geometry.axis_tilt_deg), geometry.direction == io::Turning::automatic};
+          is_auto(geometry.axis_tilt_deg), geometry.direction == io::Turning::automatic,
+          is_auto(geometry.axis_lean_deg), is_auto(geometry.feed_per_turn_mm)};
 }
 
 GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRequest request,
@@ -99,16 +112,17 @@ GeometryFindings measure_axis(const io::OpenScan& open, const Scan& scan, AxisRe
   GeometryFindings findings = measure_axis_once(open, scan, request, as_shift, "axis", context);
   if (!slants_the_detector(g, findings)) return findings;
   GeometryFindings closer =
-      measure_axis_once(with_findings(open, findings), scan, {request.column, request.tilt}, as_shift,
+      measure_axis_once(with_findings(open, findings), scan,
+                        {.column = request.column, .tilt = request.tilt, .quick = request.quick}, as_shift,
                         "axis, more closely", context.without_progress());
-  if (closer.items.front().found) findings.items = std::move(closer.items);
+  if (closer.items.front().found) std::ranges::move(closer.items, findings.items.begin());
   return findings;
 }
 
 io::OpenScan with_findings(const io::OpenScan& scan, const GeometryFindings& findings) {
   io::ScanSettings settings = scan.settings;
   io::GeometrySettings& g = settings.geometry;
-  for (auto* setting : {&g.axis_column_px, &g.axis_tilt_deg}) {
+  for (auto* setting : {&g.axis_column_px, &g.axis_tilt_deg, &g.axis_lean_deg, &g.feed_per_turn_mm}) {
     if (*setting) (*setting)->automatic = false;
   }
   g.detector_shift_px.automatic = false;

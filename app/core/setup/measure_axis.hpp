@@ -2,7 +2,7 @@
 
 #include "app/core/setup/findings.hpp"
 #include "io/scan/open_scan.hpp"
-#include "recon/projections/scan.hpp"
+#include "recon/calibration/axis/axis.hpp"
 
 namespace recon::app {
 
@@ -11,8 +11,12 @@ struct AxisRequest {
   bool column = false;
   bool tilt = false;
   bool direction = false;  ///< The direction is to be set, and not only checked.
+  bool lean = false;
+  bool feed = false;
+  bool quick = false;
 
-  [[nodiscard]] bool any() const { return column || tilt || direction; }
+  [[nodiscard]] bool any() const { return column || tilt || direction || lean || feed; }
+  [[nodiscard]] AxisQuestion question() const { return {tilt, lean, feed, quick}; }
   /// Asks for the settings that are "auto".
   static AxisRequest of(const io::GeometrySettings& geometry);
 };

@@ -4,10 +4,13 @@
 
 #include "app/core/setup/inspect_geometry.hpp"
 #include "app/core/setup/inspect_images.hpp"
+#include "app/core/setup/join.hpp"
 #include "app/core/setup/readings.hpp"
 #include "io/scan/arrange.hpp"
 #include "recon/analytic/fdk.hpp"
-#include "recon/calibration/axis/axis.hpp"
+#include "recon/analytic/trajectory.hpp"
+#include "recon/calibration/overlap.hpp"
+#include "recon/calibration/sample_axes.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/inspection/axis_screen.hpp"
 #include "recon/inspection/images.hpp"
@@ -28,13 +31,20 @@ void take_step(Resolved& resolved, const Context& context, const std::function<v
   resolved.seconds += watch.seconds();
 }
 
+bool turn_is_open(const Resolved& resolved) {
+  const auto& turn = resolved.open.settings.volume.turn_deg;
+  return turn && turn->automatic;
+}
+
 /// Returns the most memory that any step needs, so that one refusal names a limit that suits all steps.
 Index measuring_bytes(const Resolved& resolved) {
   Index bytes = readings_bytes(resolved.open);
   if (resolved.open.settings.projections.inspect)
     bytes = std::max({bytes, inspect_images_bytes(resolved.open.unmended), screen_axis_bytes(resolved.scan)});
-  if (AxisRequest::of(resolved.open.settings.geometry).any())
-    bytes = std::max(bytes, find_axis_bytes(resolved.scan));
+  if (const AxisRequest request = AxisRequest::of(resolved.open.settings.geometry); request.any())
+    bytes = std::max(bytes, find_axis_bytes(resolved.scan, request.question()));
+  if (turn_is_open(resolved)) bytes = std::max(bytes, find_sample_turn_bytes(resolved.scan));
+  if (resolved.open.stacked) bytes = std::max(bytes, match_overlap_bytes(resolved.scan));
   for (const Correction* each : resolved.scan.corrections().all())
     bytes = std::max(bytes, each->resolving_bytes(resolved.scan));
   return bytes;
@@ -63,6 +73,9 @@ bool inspect(Resolved& resolved, MeasurementCache& cache, const Context& context
 /// seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
 void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache& cache,
                    const Context& context) {
+  // On other paths the sample does move up and down.
+  const AxisRequest open = AxisRequest::of(resolved.open.settings.geometry);
+  if (open.lean || open.feed || !is_nearly_circular(resolved.scan.geometry(), resolved.scan.orbit())) return;
   const io::ProjectionSettings& given = as_read.open.settings.projections;
   const auto turned_by = [&](Index angle_deg) {
     Resolved turned = as_read;
@@ -93,6 +106,14 @@ void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache
 /// Measures the keys of [geometry] that are "auto".
 void measure_requested(Resolved& resolved, AxisRequest request, const Context& context) {
   const GeometryFindings found = measure_axis(resolved.open, resolved.scan, request, context);
+  for (const char* key : {"axis_lean_deg", "feed_per_turn_mm"}) {
+    if (const auto* item = found.item(key); item != nullptr && !item->found) {
+      const auto is_about_it = [&](const std::string& warning) {
+        return warning.find(key) != std::string::npos;
+      };
+      throw InputError("{}", *std::ranges::find_if(found.warnings, is_about_it));
+    }
+  }
   if (request.column && !found.items.front().found) {
     const std::optional<double> fallback = resolved.open.settings.geometry.axis_fallback_px;
     if (!fallback && resolved.contradiction) throw Contradiction(*resolved.contradiction);
@@ -105,14 +126,34 @@ void measure_requested(Resolved& resolved, AxisRequest request, const Context& c
   resolved.geometry = found;
 }
 
+void measure_turn(Resolved& resolved, const Context& context) {
+  if (!turn_is_open(resolved)) return;
+  take_step(resolved, context, [&](const Context& own) {
+    const Scan& scan = resolved.scan;
+    const auto turn_deg = *scan.cache().get("turn", scan.fingerprint(), own, [&](const Context& inner) {
+      inner.begin_measuring("the sample's axes", find_sample_turn_bytes(scan));
+      try {
+        return find_sample_turn_deg(scan, inner);
+      } catch (const InputError& error) {
+        throw InputError("volume.turn_deg cannot be measured, so give its angles: {}", error.what());
+      }
+    });
+    resolved.open.settings.volume.turn_deg = OrAuto{turn_deg};
+    resolved.findings.push_back(
+        {Finding::Kind::measured, "volume.turn_deg", "auto", fmt::to_string(turn_deg)});
+  });
+}
+
 /// Has the method fill in the defaults of [volume] and [reconstruction].
 void resolve_volume(Resolved& resolved, const Context& context) {
   take_step(resolved, context, [&](const Context& own) {
     io::ScanSettings& settings = resolved.open.settings;
-    const Layout layout = make_method(settings.method)->lay_out(resolved.scan, settings.volume, own);
+    const Layout layout = resolved.make_method(settings.method)->lay_out(resolved.scan, settings.volume, own);
+    const auto turn_deg = settings.volume.turn_deg;
     settings.volume = request_for(layout.grid);
+    settings.volume.turn_deg = turn_deg;
     settings.method = layout.options;
-    resolved.method = make_method(layout.options);
+    resolved.method = resolved.make_method(layout.options);
     resolved.grid = layout.grid;
     resolved.scan_kind = layout.scan_kind;
   });
@@ -128,6 +169,30 @@ void resolve_corrections(Resolved& resolved, const Context& context) {
     }
     resolved.open.settings.corrections = scan.corrections();
   });
+}
+
+void select_frame(Resolved& resolved, Index index) {
+  if (resolved.open.settings.frames.views)
+    resolved.scan = resolved.scan.frame(io::frame_views(resolved.open, index));
+}
+
+/// A time series' first frame settles these for all frames. `with_workers` gives the context for the
+/// corrections.
+void resolve_volume_and_corrections(Resolved& resolved, const Context& context,
+                                    const std::function<Context()>& with_workers) {
+  select_frame(resolved, 0);
+  measure_turn(resolved, context);
+  if (resolved.open.stacked) {
+    // The corrections are measured on this scan alone, wherever in the stack the volume lies.
+    const VolumeRequest asked = std::exchange(resolved.open.settings.volume, {});
+    resolve_volume(resolved, context);
+    resolve_corrections(resolved, with_workers());
+    resolved.open.settings.volume = asked;
+    take_step(resolved, context, [&](const Context& own) { join_scans(resolved, true, own); });
+  }
+  resolve_volume(resolved, context);
+  if (!resolved.open.stacked) resolve_corrections(resolved, with_workers());
+  select_frame(resolved, resolved.open.settings.frames.index.value_or(0));
 }
 
 /// If the run itself would need more, the refusal names that amount.
@@ -158,17 +223,24 @@ Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& conte
   resolve_readings(resolved, context);
   resolve_geometry(resolved, context);
   if (resolved.contradiction && !for_tuning) throw Contradiction(*resolved.contradiction);
-  resolve_volume(resolved, context);
-  resolve_corrections(resolved, run.with_workers());
+  resolve_volume_and_corrections(resolved, context, run.with_workers);
   context.warn(resolved.open.warnings);
   return resolved;
 }
 
 }  // namespace
 
-std::shared_ptr<const Method> make_method(const MethodOptions& options) {
-  if (options.algorithm == Algorithm::fdk) return std::make_shared<Fdk>(options);
-  return std::make_shared<Iterative>(options);
+std::shared_ptr<const Method> Resolved::make_method(const MethodOptions& options) const {
+  std::shared_ptr<const Method> each = std::make_shared<Iterative>(options);
+  if (options.is_analytic()) each = std::make_shared<Fdk>(options);
+  return stack.empty() ? each : std::make_shared<Stack>(each, stack, place_in_stack);
+}
+
+Resolved Resolved::frame(Index index) const {
+  Resolved one = *this;
+  one.open.settings.frames.index = index;
+  select_frame(one, index);
+  return one;
 }
 
 Resolved::Resolved(io::OpenScan opened)
@@ -188,7 +260,10 @@ Resolved resolve_for_tuning(io::OpenScan scan, const Context& context) {
 
 Resolved resolve_as_given(io::OpenScan scan, const Context& context) {
   Resolved resolved(std::move(scan));
+  select_frame(resolved, 0);
+  if (resolved.open.stacked) join_scans(resolved, false, context);
   resolve_volume(resolved, context);
+  select_frame(resolved, resolved.open.settings.frames.index.value_or(0));
   context.warn(resolved.open.warnings);
   return resolved;
 }
@@ -227,8 +302,7 @@ void resolve_geometry(Resolved& resolved, const Context& context) {
 
 void resolve_after_readings(Resolved& resolved, const Context& context) {
   resolve_geometry(resolved, context);
-  resolve_volume(resolved, context);
-  resolve_corrections(resolved, context);
+  resolve_volume_and_corrections(resolved, context, [&] { return context; });
 }
 
 void set_geometry(Resolved& resolved, io::OpenScan moved) {

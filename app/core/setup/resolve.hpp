@@ -6,10 +6,9 @@
 #include "app/core/setup/measure_axis.hpp"
 #include "recon/inspection/finding.hpp"
 #include "recon/pipeline/reconstruct.hpp"
+#include "recon/pipeline/stack.hpp"
 
 namespace recon::app {
-
-std::shared_ptr<const Method> make_method(const MethodOptions& options);
 
 struct Resolved {
   /// No step has been taken yet.
@@ -17,7 +16,10 @@ struct Resolved {
 
   /// Its settings have the defaults and the measured values filled in, and it lists each step's warnings.
   io::OpenScan open;
-  Scan scan;
+  Scan scan;  ///< In a time series, this is one frame once the volume is settled.
+  std::vector<StackedScan>
+      stack;  ///< If scans are joined, these are all of them, and `scan` is number `place_in_stack`.
+  Index place_in_stack = 0;
   std::shared_ptr<const Method> method;
   VolumeGrid grid;
   std::string scan_kind;
@@ -26,6 +28,11 @@ struct Resolved {
   /// If this is set, the scan can be previewed and tuned, but must not be reconstructed.
   std::optional<Contradiction> contradiction;
   double seconds = 0;
+
+  /// Gives the method for this scan or stack, with these options.
+  [[nodiscard]] std::shared_ptr<const Method> make_method(const MethodOptions& options) const;
+  /// Gives a time series' frame, on the same grid and with the same corrections.
+  [[nodiscard]] Resolved frame(Index index) const;
 };
 
 /// Settles the readings, the geometry, the volume and the corrections in turn, and gives their warnings. The

@@ -45,7 +45,14 @@ io::ScanSettings settings_for(const Simulation& simulation) {
       throw InputError("--set {}: a simulation makes its own files, and reads none", assignment);
     }
   }
-  return io::with_overrides(settings, simulation.overrides);
+  // A parallel beam keeps the pixels' size at the sample.
+  const auto is_pitch = [](const std::string& assignment) {
+    return assignment.starts_with("geometry.pixel_");
+  };
+  settings = io::with_overrides(settings, simulation.overrides);
+  if (g.is_parallel() && std::ranges::none_of(simulation.overrides, is_pitch))
+    g.pixel_mm = {kPixelMm / 2, kPixelMm / 2};
+  return settings;
 }
 
 Phantom phantom_for(PhantomName name, const Geometry& geometry, const Orbit& orbit) {

@@ -7,6 +7,7 @@
 #include "io/scan/settings_json.hpp"
 #include "io/system/machine.hpp"
 #include "recon/analytic/fdk.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 #include "recon/cpu/cpu_device.hpp"
 
 namespace recon::app {
@@ -26,14 +27,12 @@ void make_up_geometry(io::GeometrySettings& g) {
 }
 
 Scan coarsened(const Scan& scan) {
-  const auto cache = scan.cache().get("coarse images", "", {}, [](const Context& /*context*/) {
-    return std::make_shared<MeasurementCache>();
-  });
+  const auto cache = scan.cache().get(
+      "coarse images", fmt::format("{} {}", scan.images().name(0), sparse_views(scan, kCoarseViews).size()),
+      {}, [](const Context& /*context*/) { return std::make_shared<MeasurementCache>(); });
   const ImageSize size = scan.geometry().size;
   const Index factor = ceil_div(size.columns, kCoarsePixels);
-  const Index count = std::min(scan.geometry().view_count(), kCoarseViews);
-  std::vector<Index> views(count);
-  for (Index n = 0; n < count; ++n) views[n] = n * scan.geometry().view_count() / count;
+  const std::vector<Index> views = sparse_views(scan, kCoarseViews);
   return Scan(scan.binned({factor, size.rows >= 8 * factor ? factor : 1}).with_views(views).acquisition(),
               scan.corrections().only({Changes::levels, Changes::contrast, Changes::unit}), *cache);
 }
@@ -89,8 +88,8 @@ LiveScan::LiveScan(const io::ScanSource& source, const io::Json& document, const
     if (!missing_.empty()) return;
     resolve_after_readings(resolved_, context);
     // The scan's own method has accepted its arc, and the fewer views of a coarse slice may just fall short.
-    const auto fdk = std::make_shared<Fdk>(FdkOptions{scan().settings.method.fdk.filter, true});
-    if (fdk->can_reconstruct(resolved_.scan)) preview_method_ = fdk;
+    const Fdk fdk(FdkOptions{scan().settings.method.fdk.filter, true});
+    if (fdk.can_reconstruct(resolved_.scan)) preview_method_ = resolved_.make_method(fdk.options());
   } catch (const Cancelled&) {
     throw;
   } catch (const Contradiction& contradiction) {
@@ -130,14 +129,14 @@ bool LiveScan::inputs_changed() const {
 }
 
 Picture LiveScan::projection(Index view, bool corrected, const Context& context) const {
-  const Scan& own = resolved_.scan;
+  const Scan& own = resolved_.scan.whole();
   const ImageSize size = own.geometry().size;
   return {size, corrected ? own.corrected(context).line_integrals(view, {0, size.rows})
                           : read_floats(own.images(), view, {0, size.rows})};
 }
 
 Picture LiveScan::sinogram(Index row, bool corrected, const Context& context) const {
-  const Scan own = corrected ? resolved_.scan.corrected(context) : resolved_.scan;
+  const Scan own = corrected ? resolved_.scan.whole().corrected(context) : resolved_.scan.whole();
   const ImageSize size{own.geometry().size.columns, own.geometry().view_count()};
   Picture picture{size, std::vector<float>(size.pixels())};
   Threads(reading_threads(own.images().info(), 0, context)).for_each(size.rows, [&](Index view) {

@@ -158,6 +158,7 @@ void Runs::start(const std::string& given, const std::string& device, const Word
     ending_early_ = false;
     io::Json settings = io::Json::parse(given);
     settings.erase("output");  // A run is kept as floats, and [output] is for its export.
+    if (settings.contains("frames")) settings["frames"].emplace("index", 0);  // A run is one volume.
     run_.start(command("--batch", document_->source(), settings, options),
                [=, this](const EngineProcess::Ending& ending) { conclude(ending, number, given, against); });
   } catch (const std::exception& error) {

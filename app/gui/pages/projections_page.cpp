@@ -138,9 +138,9 @@ void ProjectionsPage::load_sinogram() {
 void ProjectionsPage::draw_over_projection(QPainter& painter) const {
   if (!live_) return;
   const auto axis_at = [&](double row) {
-    return projection_->to_widget(
-        {axis_column(live_->resolved().scan.geometry(), live_->resolved().scan.orbit(), view_->value(), row),
-         row});
+    return projection_->to_widget({axis_column(live_->resolved().scan.whole().geometry(),
+                                               live_->resolved().scan.orbit(), view_->value(), row),
+                                   row});
   };
   draw_marked_row(painter, *projection_, static_cast<double>(row_));
   painter.setPen(QPen(kMarker, 1.2, Qt::DashLine));
@@ -153,7 +153,7 @@ void ProjectionsPage::draw_over_sinogram(QPainter& painter) const {
   QPolygonF axis;
   for (Index view = 0; view < views; view += ceil_div(views, sinogram_->height())) {
     axis << sinogram_->to_widget(
-        {axis_column(live_->resolved().scan.geometry(), live_->resolved().scan.orbit(), view,
+        {axis_column(live_->resolved().scan.whole().geometry(), live_->resolved().scan.orbit(), view,
                      static_cast<double>(row_)),
          static_cast<double>(view)});
   }

@@ -3,6 +3,7 @@
 #include <QPainter>
 
 #include "app/gui/theme.hpp"
+#include "recon/geometry/axis_change.hpp"
 
 namespace recon::gui {
 namespace {
@@ -69,10 +70,16 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
   const Acquisition& scan = scan_->scan().acquisition;
   const Geometry& geometry = scan.geometry;
   const std::vector<Vec3> box = scan_->can_tune() ? corners_of(scan_->grid()) : std::vector<Vec3>{};
+  // A parallel beam is drawn from a little way before the sample.
+  const auto start_of = [&](const recon::View& at, Vec3 end) {
+    const auto corners = geometry.corners(at);
+    return geometry.beam == Beam::cone ? at.source
+                                       : end + 1.5 * norm(corners[2] - corners[0]) * unit(at.source - end);
+  };
   std::vector<Vec3> sources;
   std::vector<Vec3> everything = box;
   for (Index n = 0; n < geometry.view_count(); n += ceil_div(geometry.view_count(), kMostOrbitPoints)) {
-    sources.push_back(geometry.views[n].source);
+    sources.push_back(start_of(geometry.views[n], geometry.views[n].center));
     everything.push_back(sources.back());
     std::ranges::copy(geometry.corners(geometry.views[n]), std::back_inserter(everything));
   }
@@ -82,11 +89,12 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
   painter.drawPoints(lens(sources));
   const recon::View& view = geometry.views[view_];
   const auto detector = geometry.corners(view);
+  const Vec3 on_axis = axis_point_in_beam(view, scan.orbit);
   const Vec3 half_axis = norm(detector[0] - detector[3]) * 0.7 * scan.orbit.axis;
   painter.setPen(QPen(kCanvasText.darker(130), 1, Qt::DashLine));
-  painter.drawLine(lens(scan.orbit.center - half_axis), lens(scan.orbit.center + half_axis));
+  painter.drawLine(lens(on_axis - half_axis), lens(on_axis + half_axis));
   painter.setPen(QColor(kMarker.red(), kMarker.green(), kMarker.blue(), 110));
-  for (const Vec3 corner : detector) painter.drawLine(lens(view.source), lens(corner));
+  for (const Vec3 corner : detector) painter.drawLine(lens(start_of(view, corner)), lens(corner));
   painter.setPen(QPen(kAxisColours[2], 1.5));
   painter.setBrush(QColor(96, 164, 255, 70));
   painter.drawPolygon(lens(detector));
@@ -96,7 +104,7 @@ void GeometrySketch::paintEvent(QPaintEvent* /*event*/) {
   }
   painter.setPen(Qt::NoPen);
   painter.setBrush(kMarker);
-  painter.drawEllipse(lens(view.source), 4, 4);
+  painter.drawEllipse(lens(start_of(view, view.center)), 4, 4);
   draw_caption(painter, area, Qt::AlignLeft | Qt::AlignBottom, "Source", kMarker);
   draw_caption(painter, area, Qt::AlignHCenter | Qt::AlignBottom, "Volume", kAxisColours[1]);
   draw_caption(painter, area, Qt::AlignRight | Qt::AlignBottom, "Detector", kAxisColours[2]);

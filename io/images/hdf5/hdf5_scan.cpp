@@ -15,6 +15,7 @@ Hdf5Scan::Hdf5Scan(const Hdf5File& file) : file_(&file) {
     consider('/' + entry);
     for (const std::string& part : file.children('/' + entry)) consider(fmt::format("/{}/{}", entry, part));
   }
+  if (entries_.empty() && !file.has("/exchange/data")) find_unmarked_entry();
   if (!entries_.empty()) {
     read_keys();
   } else if (!file.has("/exchange/data")) {
@@ -25,9 +26,32 @@ Hdf5Scan::Hdf5Scan(const Hdf5File& file) : file_(&file) {
   count_whole_frames();
 }
 
+/// Diamond's files are laid out much as NXtomo, but name each group after its device.
+void Hdf5Scan::find_unmarked_entry() {
+  const auto is_angle = [](const std::string& name) {
+    return std::ranges::any_of(std::array{"theta", "angle", "rot"}, [&](const char* word) {
+      return lower_case(name).find(word) != std::string::npos;
+    });
+  };
+  for (const std::string& entry : file_->children("/")) {
+    for (const std::string& device : file_->children(fmt::format("/{}/instrument", entry))) {
+      const std::string detector = fmt::format("/instrument/{}/", device);
+      const std::vector<std::string> plotted = file_->children(fmt::format("/{}/{}", entry, device));
+      if (!file_->has(fmt::format("/{}{}image_key", entry, detector)) ||
+          !file_->has(fmt::format("/{}{}data", entry, detector)) ||
+          std::ranges::count_if(plotted, is_angle) != 1)
+        continue;
+      entries_ = {'/' + entry};
+      detector_ = detector;
+      angles_ = fmt::format("/{}/{}", device, *std::ranges::find_if(plotted, is_angle));
+      return;
+    }
+  }
+}
+
 /// ESRF's second list marks with -1 the frames for alignment, which the first has among the projections.
 void Hdf5Scan::read_keys() {
-  const std::string detector = entries_.front() + "/instrument/detector/";
+  const std::string detector = entries_.front() + detector_;
   keys_ = file_->numbers(detector + "image_key");
   const std::vector<double> control = file_->numbers(detector + "image_key_control");
   if (!control.empty()) keys_.resize(control.size());
@@ -46,12 +70,12 @@ void Hdf5Scan::count_whole_frames() {
 }
 
 std::string Hdf5Scan::angles_dataset() const {
-  return entries_.empty() ? "/exchange/theta" : entries_.front() + "/sample/rotation_angle";
+  return entries_.empty() ? "/exchange/theta" : entries_.front() + angles_;
 }
 
 std::string Hdf5Scan::dataset(Role role) const {
   if (!entries_.empty()) {
-    const std::string own = entries_.front() + "/instrument/detector/data";
+    const std::string own = entries_.front() + detector_ + "data";
     return file_->has(own) ? own : entries_.front() + "/data/data";
   }
   if (role == Role::projections) return "/exchange/data";

@@ -23,11 +23,14 @@ class Hdf5Scan {
   [[nodiscard]] std::optional<Index> whole_frames() const { return whole_frames_; }
 
  private:
+  void find_unmarked_entry();
   void read_keys();
   void count_whole_frames();
 
   const Hdf5File* file_;
   std::vector<std::string> entries_;
+  std::string detector_ = "/instrument/detector/";  // This and the angles lie in the entry.
+  std::string angles_ = "/sample/rotation_angle";
   std::vector<double> keys_;
   std::optional<Index> whole_frames_;
 };

@@ -184,7 +184,7 @@ FrameReading reading_by_angles(const Repeats& repeats, std::span<const double> a
 FrameReading choose_reading(const Repeats& repeats, const NamedSeries& series, Index images,
                             const ScanSettings& settings) {
   const GeometrySettings& g = settings.geometry;
-  const bool helix = g.feed_per_turn_mm.value_or(0) != 0;
+  const bool helix = g.feed_per_turn_mm.value_or(OrAuto<double>{}) != OrAuto<double>{};
   // Passes with no word to say otherwise may be the scans of several samples.
   const bool may_be_frames = repeats.evidence != Repeats::Evidence::passes || repeats.labelled;
   const ListedViews listed(series, settings);

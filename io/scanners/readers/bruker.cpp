@@ -135,7 +135,8 @@ void take_bruker_shifts(ScanSettings& scan, const KeyValueFile& file, const std:
            "the signs and the size of the shifts in {} are held against the projections", name);
 }
 
-void note_bruker_parts(ScanSettings& scan, const KeyValueFile& file, const std::string& prefix) {
+/// The first part stands for all. A later part lies higher in the sample.
+void take_bruker_parts(ScanSettings& scan, const KeyValueFile& file, const std::string& prefix) {
   const Index parts = std::min(std::lround(file.find("Number of connected scans").value_or(1)), 100L);
   if (parts < 2) return;
   const bool numbered =
@@ -143,18 +144,33 @@ void note_bruker_parts(ScanSettings& scan, const KeyValueFile& file, const std::
   const std::string own = numbered ? prefix : prefix + "~00";
   std::vector<std::string> logs(parts);
   for (Index n = 0; n < parts; ++n) logs[n] = fmt::format("{}{:02}.log", own.substr(0, own.size() - 2), n);
-  add_note(scan, Note::doubt, "",
-           "this is only {} of a connected scan, whose parts are reconstructed one by one: {}", own,
-           fmt::join(logs, ", "));
+  const auto position = [](const KeyValueFile& log) {
+    const std::string text = log.text("Scanning position");
+    return text.empty() ? log.find("Vertical Object Position (mm)")
+                        : parse_number(text.substr(0, text.find(' ')));
+  };
+  std::vector<double> heights;
+  for (const std::string& name : logs) {
+    const auto log = name == logs.front() ? scan.file : first_existing(scan.folder, {name});
+    if (const auto at = log.empty() ? std::nullopt : position(KeyValueFile(log))) heights.push_back(*at);
+  }
+  if (std::ssize(heights) < parts || !own.ends_with("00")) {
+    add_note(scan, Note::doubt, "stack.scans",
+             "this is only {} of a connected scan. To join its parts, open the first of {}, all of which "
+             "must be there",
+             own, fmt::join(logs, ", "));
+    return;
+  }
+  const double middle = heights[(parts - 1) / 2];
+  for (double& height : heights) height = round_to_digits(height - middle, 7);
+  scan.stack = {{"", {logs.begin() + 1, logs.end()}}, std::move(heights), Use::automatic};
 }
 
 void read_bruker(ScanSettings& scan) {
   const KeyValueFile file(scan.file);
   if (const std::string path = lower_case(file.text("Scanning Trajectory"));
       path.starts_with("spiral") || path.starts_with("heli"))
-    throw InputError(
-        "{} describes a helical scan, and how the log gives its path is not known. Write a scan file",
-        scan.file.string());
+    measure_feed(scan);
   const ImageNaming naming = bruker_naming(scan.file, file);
   const ImageSize size{file.need_count("Number of Columns"), file.need_count("Number of Rows")};
   const Index images = file.need_count("Number of Files");
@@ -162,7 +178,7 @@ void read_bruker(ScanSettings& scan) {
   take_numbered_images(scan, naming, 0);
   p.image_size_px = {size.columns, size.rows};
   p.white_level = file.find("Reference Intensity");
-  note_bruker_parts(scan, file, naming.prefix);
+  take_bruker_parts(scan, file, naming.prefix);
 
   GeometrySettings& g = scan.geometry;
   g.source_to_axis_mm = file.need("Object to Source (mm)");
@@ -188,13 +204,19 @@ void select_bruker_scans(Paths& logs) {
     return stem.substr(0, stem.find_last_not_of("0123456789_") + 1).ends_with("_rec");
   };
   if (!std::ranges::all_of(logs, of_result)) std::erase_if(logs, of_result);
-  // A log is dropped if the same images have one that is named after them.
+  // A log is dropped if the same images have one that is named after them, or if it belongs to a later part
+  // of a connected scan.
   const std::set<std::filesystem::path> all(logs.begin(), logs.end());
   std::erase_if(logs, [&](const std::filesystem::path& log) {
     try {
       const auto own =
           first_existing(log.parent_path(), {bruker_naming(log, KeyValueFile(log)).prefix + ".log"});
-      return own != log && all.contains(own);
+      const std::string stem = log.stem().string();
+      const bool is_later_part =
+          stem.size() > 2 && !stem.ends_with("00") &&
+          KeyValueFile(log).find("Number of connected scans") > 1 &&
+          all.contains(first_existing(log.parent_path(), {stem.substr(0, stem.size() - 2) + "00.log"}));
+      return is_later_part || (own != log && all.contains(own));
     } catch (const InputError&) {
       return false;  // Opening it says what is wrong.
     }

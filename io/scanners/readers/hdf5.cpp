@@ -1,4 +1,5 @@
-// NXtomo and Data Exchange both come from synchrotrons, and may well lack what a cone beam needs.
+// NXtomo and Data Exchange both come from synchrotrons, and are parallel beams unless they give the distance
+// of a source.
 
 #include <fmt/ranges.h>
 
@@ -20,12 +21,12 @@ void take_hdf5_distances(const Hdf5Entry& entry, GeometrySettings& g,
   const auto to_detector = entry.length_mm("geometry.source_to_detector_mm", behind);
   if (g.source_to_axis_mm && to_detector) g.source_to_detector_mm = *g.source_to_axis_mm + *to_detector;
   if (g.source_to_axis_mm) return;
-  const bool synchrotron = lower_case(entry.text("instrument/source/type")).starts_with("synchrotron");
-  entry.note("geometry.source_to_axis_mm",
-             fmt::format(
-                 "it has no distance of the source, {}, so as it stands it is no cone-beam scan. If it "
-                 "is one, give its distances",
-                 synchrotron ? "and that is a synchrotron with a parallel beam" : "as with a parallel beam"));
+  g.beam = Beam::parallel;
+  g.axis_to_detector_mm = to_detector;
+  entry.note("geometry.beam",
+             "it has no distance of the source, so its beam is taken for parallel. If it is a cone, give its "
+             "distances",
+             Note::remark);
 }
 
 /// This is what a file says of a pixel's size in one direction.
@@ -42,6 +43,7 @@ std::optional<double> hdf5_pitch_mm(const Hdf5Entry& entry, const GeometrySettin
   const std::optional<double> binned =
       element ? std::optional(round_to_digits(*element * binning)) : std::nullopt;
   if (!at_sample) return binned;
+  if (g.is_parallel()) return at_sample;
   if (!g.source_to_axis_mm || !g.source_to_detector_mm) {
     entry.note("geometry.pixel_mm",
                fmt::format("a pixel is {:.6g} mm at the sample. Its pitch at the detector is "
@@ -66,8 +68,10 @@ void take_hdf5_pitch(const Hdf5Entry& entry, ScanSettings& scan,
   GeometrySettings& g = scan.geometry;
   const auto across = hdf5_pitch_mm(entry, g, sizes_along("x"));
   if (!across) return;
+  // A size at the sample stays right if the user gives distances after all.
   auto& pitch =
-      g.pixel_mm.emplace(std::array{*across, hdf5_pitch_mm(entry, g, sizes_along("y")).value_or(*across)});
+      (g.is_parallel() && sizes_along("x").at_sample_mm ? g.pixel_at_axis_mm : g.pixel_mm)
+          .emplace(std::array{*across, hdf5_pitch_mm(entry, g, sizes_along("y")).value_or(*across)});
   if (scan.projections.orientation().transpose) std::ranges::reverse(pitch);
 }
 
@@ -100,7 +104,7 @@ std::optional<std::array<double, 2>> extremes_in_projections(const Hdf5Entry& en
 }
 
 void check_nxtomo_travel(const Hdf5Entry& entry, const Hdf5Scan& layout, const GeometrySettings& g) {
-  double voxel_mm = g.pixel_mm ? g.pixel_mm->front() : 0;
+  double voxel_mm = g.pixel_mm.value_or(g.pixel_at_axis_mm.value_or(std::array<double, 2>{})).front();
   if (g.source_to_axis_mm && g.source_to_detector_mm)
     voxel_mm *= *g.source_to_axis_mm / *g.source_to_detector_mm;
   for (const char* name : {"sample/x_translation", "sample/y_translation", "sample/z_translation"}) {

@@ -120,10 +120,11 @@ void read_nikon(ScanSettings& scan) {
   g.axis_tilt_deg = OrAuto{roll};
   g.axis_fallback_px = *g.piercing_column_px - offset / across;
   if (or_zero("ObjectTilt") != 0) {
-    g.axis_lean_deg = or_zero("ObjectTilt");
+    g.axis_lean_deg = OrAuto{or_zero("ObjectTilt")};
     add_note(scan, Note::doubt, "geometry.axis_lean_deg", "the sign of ObjectTilt is not verified");
   }
   measure_axis_and_direction(scan, g.axis_fallback_px);
+  if (extension_of(scan.file) == ".xtekhelixct") measure_feed(scan);
   if (roll != 0)
     add_note(scan, Note::doubt, "geometry.axis_tilt_deg",
              "the sign of the axis's tilt is not verified. Set geometry.axis_tilt_deg to "
@@ -137,10 +138,9 @@ void read_nikon(ScanSettings& scan) {
 
 extern const Reader kNikonReader{
     .format = "Nikon",
-    .extensions = {".xtekct"},
+    .extensions = {".xtekct", ".xtekhelixct"},
     .read = read_nikon,
-    .other_files = {{".xtekhelixct", "describes a helical scan of Nikon's, which recon cannot read"},
-                    {".ang", "holds only the angles of a Nikon scan"},
+    .other_files = {{".ang", "holds only the angles of a Nikon scan"},
                     {"_ctdata.txt", "holds only the angles of a Nikon scan"},
                     {".ctinfo.xml", "holds only the description of a Nikon scan"},
                     {".ctprofile.xml", "holds only the acquisition's profile of a Nikon scan"}}};

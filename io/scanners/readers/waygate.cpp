@@ -9,11 +9,13 @@ namespace {
 
 void note_waygate_options(ScanSettings& scan, const KeyValueFile& file) {
   const auto is_set = [&](std::string_view key) { return file.find(key).value_or(0) != 0; };
-  if (is_set("Helixscan/Active") || is_set("Trajectory/Active"))
+  if (is_set("Helixscan/Active")) {
+    measure_feed(scan);
+  } else if (is_set("Trajectory/Active")) {
     throw InputError(
-        "{} describes a helix or a free trajectory, and how Waygate gives those is not known. Write a scan "
-        "file",
+        "{} describes a free trajectory, and how Waygate gives that is not known. Write a scan file",
         scan.file.string());
+  }
   for (const char* key :
        {"Geometry/DetectorRot", "Geometry/Tilt", "Image/Rotation", "Image/MirrorX", "Image/MirrorY"}) {
     if (is_set(key))
@@ -26,7 +28,8 @@ void note_waygate_options(ScanSettings& scan, const KeyValueFile& file) {
              "which is not verified");
   if (is_set("Multiscan/Active"))
     add_note(scan, Note::doubt, "",
-             "this is one part of a multiscan, whose parts are reconstructed one by one");
+             "this is one part of a multiscan, whose parts --join makes into one volume, with their heights "
+             "in stack.heights_mm");
 }
 
 void read_waygate(ScanSettings& scan) {

@@ -8,11 +8,9 @@
 namespace recon::io {
 namespace {
 
-void require_zeiss_cone(const OleFile& file, const std::string& name) {
+void require_zeiss_series(const OleFile& file, const std::string& name) {
   if (const auto images = file.first<std::uint32_t>("ImageInfo/NoOfImages"); images == 1U)
     throw InputError("{} holds a single image, so it is no cone-beam scan", name);
-  if (file.first<std::int32_t>("ImageInfo/XrayGeometry").value_or(1) != 1)
-    throw InputError("{} was taken with a parallel beam, so it is no cone-beam scan", name);
   if (const auto mode = file.first<std::int32_t>("ImageInfo/AcquisitionMode").value_or(0); mode != 0)
     throw InputError(
         "{} has AcquisitionMode {}, which is no series of projections, so it is no cone-beam scan", name,
@@ -54,7 +52,7 @@ void take_zeiss_exposures(ScanSettings& scan, const OleFile& file, Index views) 
 
 void read_zeiss(ScanSettings& scan) {
   const OleFile file(scan.file);
-  require_zeiss_cone(file, scan.file.string());
+  require_zeiss_series(file, scan.file.string());
   const ImageLayout layout = open_image_file(scan.file)->layout();
   const auto need = [&](const char* stream, Index count) {
     std::vector<float> values = file.numbers<float>(std::string("ImageInfo/") + stream);
@@ -85,10 +83,15 @@ void read_zeiss(ScanSettings& scan) {
     }
     return round_to_digits(std::abs(values.front()), 7);
   };
-  const double to_axis = g.source_to_axis_mm.emplace(distance("StoRADistance"));
-  g.source_to_detector_mm = to_axis + distance("DtoRADistance");
-  const double pitch =
-      round_to_digits(need("PixelSize", 1).front() / 1000.0 * *g.source_to_detector_mm / to_axis, 7);
+  double pitch = need("PixelSize", 1).front() / 1000.0;
+  if (file.first<std::int32_t>("ImageInfo/XrayGeometry").value_or(1) == 1) {
+    const double to_axis = g.source_to_axis_mm.emplace(distance("StoRADistance"));
+    g.source_to_detector_mm = to_axis + distance("DtoRADistance");
+    pitch = pitch * *g.source_to_detector_mm / to_axis;
+  } else {
+    g.beam = Beam::parallel;
+  }
+  pitch = round_to_digits(pitch, 7);
   g.pixel_mm = {pitch, pitch};
   std::vector<double>& angles = g.angles_deg.emplace();
   for (const float angle : need("Angles", layout.pages)) angles.push_back(round_to_digits(-angle, 7));

@@ -1,7 +1,9 @@
 #include "recon/calibration/axis/axis.hpp"
 
+#include "recon/analytic/trajectory.hpp"
 #include "recon/calibration/axis/focus.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/calibration/axis/paths.hpp"
 #include "recon/core/math.hpp"
 #include "recon/geometry/axis_change.hpp"
 
@@ -263,14 +265,32 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
   estimate.direction = best;
 }
 
+/// The work grows with the overview's columns squared, times its views.
+ReductionLimits quick_overview(ImageSize size) {
+  const Index columns = std::clamp<Index>(size.columns / 4, kGlimpse.size.columns, kOverview.size.columns);
+  return {std::max<Index>(kOverview.views * columns / kOverview.size.columns, 120),
+          {columns, std::max(columns / 4, kGlimpse.size.rows)}};
+}
+
+Path path_asked_about(const Scan& scan, AxisQuestion question) {
+  if (question.feed || question.lean) return question.feed ? Path::helix : Path::laminography;
+  return path_of(scan.geometry(), scan.orbit());
+}
+
 }  // namespace
 
-AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context) {
+AxisEstimate find_axis(const Scan& scan, AxisQuestion question, const Context& context) {
+  const bool with_tilt = question.tilt = question.tilt && scan.geometry().size.rows >= kLeastRowsForTilt;
+  const Path path = path_asked_about(scan, question);
+  if (path == Path::helix) return find_helix_axis(scan, question, context);
+  if (path == Path::laminography) return find_laminography_axis(scan, question, context);
   AxisEstimate estimate;
-  with_tilt = with_tilt && scan.geometry().size.rows >= kLeastRowsForTilt;
+  if (path == Path::other) return estimate;
   if (!with_tilt) match_level_band(scan.acquisition(), estimate, context);
   if (estimate.columns) return estimate;
-  estimate = Overview(scan, kOverview, with_tilt, context).run();
+  estimate =
+      Overview(scan, question.quick ? quick_overview(scan.geometry().size) : kOverview, with_tilt, context)
+          .run();
   if (estimate.columns) match_level_band(scan.acquisition(), estimate, context);
   return estimate;
 }
@@ -284,7 +304,10 @@ std::optional<Measured> glimpse_tilt(const Scan& scan, double columns, bool reve
 
 Index glimpse_tilt_bytes(const Scan& scan) { return reduced_scan_bytes(scan, kGlimpse, false) + kMiB; }
 
-Index find_axis_bytes(const Scan& scan) {
+Index find_axis_bytes(const Scan& scan, AxisQuestion question) {
+  const Path path = path_asked_about(scan, question);
+  if (path == Path::helix) return find_helix_axis_bytes(scan);
+  if (path == Path::laminography) return find_laminography_axis_bytes(scan, question);
   // The search holds a sinogram, its smoothed copy, its table of pairs, and a trial or two.
   constexpr Index kCopies = 7;
   const SourceInfo& info = scan.acquisition().projections->info();

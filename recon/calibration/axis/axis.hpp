@@ -8,21 +8,32 @@
 
 namespace recon {
 
-/// The values are to be added to the geometry's. Each is absent if the data cannot decide it.
+/// This says what is to be measured besides the axis's column. The geometry's other values are trusted.
+struct AxisQuestion {
+  bool tilt = false;
+  bool lean = false;   ///< The scan is then taken for laminography.
+  bool feed = false;   ///< The scan is then taken for a helix.
+  bool quick = false;  ///< The search then works on a copy that is small beside the scan.
+};
+
+/// The first three values are to be added to the geometry's. Each is absent if the data cannot decide it.
 struct AxisEstimate {
   std::optional<Measured> columns;
   std::optional<Measured> tilt_deg;
+  std::optional<Measured> lean_deg;
+  /// This is how far the source rises in a turn. It comes unasked if the geometry's is clearly wrong.
+  std::optional<Measured> feed_mm;
   Direction direction = Direction::undecided;
   std::string method;
 };
 
-/// Measures the axis from the projections, wherever on the detector it is. Without `with_tilt` the geometry's
-/// tilt is trusted, and one band of rows usually suffices. The result depends on the scan alone.
-AxisEstimate find_axis(const Scan& scan, bool with_tilt, const Context& context);
+/// Measures the axis from the projections, wherever on the detector it is. The result depends on the scan
+/// alone, and is empty for a path that has no analytic method.
+AxisEstimate find_axis(const Scan& scan, AxisQuestion question, const Context& context);
 
-Index find_axis_bytes(const Scan& scan);
+Index find_axis_bytes(const Scan& scan, AxisQuestion question = {});
 
-/// Gives a quick, coarse measure of the tilt. The axis lies `columns` from the geometry's.
+/// Gives a quick, coarse measure of a circle's tilt. The axis lies `columns` from the geometry's.
 std::optional<Measured> glimpse_tilt(const Scan& scan, double columns, bool reversed, const Context& context);
 
 Index glimpse_tilt_bytes(const Scan& scan);

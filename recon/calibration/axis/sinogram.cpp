@@ -17,9 +17,7 @@ UprightDetector upright_for(const Acquisition& scan) {
   Warnings ignored;
   check_trajectory(geometry, orbit, ignored);
   if (geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
-  VolumeGrid grid;
-  grid.axes = volume_axes(orbit, 0);
-  return {geometry, orbit, grid, false};
+  return {geometry, orbit, {.axes = volume_axes(orbit, 0)}};
 }
 
 }  // namespace

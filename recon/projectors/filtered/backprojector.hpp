@@ -15,13 +15,18 @@
 
 namespace recon {
 
-/// A slab is some whole slices, and the detector rows that they are made from.
+/// A slab is some whole slices, and the views and detector rows that they are made from.
 struct Slab {
   Index index = 0;
   Range slices;
   RowBand band;
-  bool loads = true;  ///< It is false if an earlier slab has left the filtered band in place.
-  Range new_rows;     ///< No earlier slab had these corrected rows, so flaws are counted in them.
+  Range views;
+  Range loaded;  ///< These of its views are read and filtered. An earlier slab has left the others in place.
+  /// No earlier slab had these corrected rows of these views, so flaws are counted in them.
+  Range new_rows;
+  Range new_views;
+
+  [[nodiscard]] bool starts_afresh() const { return loaded == views; }
 };
 
 /// A device sizes its buffers by these numbers.
@@ -32,10 +37,12 @@ struct BufferShape {
   Index map_bytes = 0;
   Index batch_views = 1;   ///< This many are read, uploaded and filtered at once.
   Index group_views = 1;   ///< This many are back-projected at once. It is a multiple of batch_views.
-  Index stored_views = 1;  ///< One group or all views stay filtered, view n in place n % stored_views.
+  Index stored_views = 1;  ///< One group or a slab's views stay filtered, view n in place n % stored_views.
   Index slab_depth = 1;
-  Index slab_buffers = 1;   ///< Slab n is in buffer n % slab_buffers.
-  Index filtered_rows = 1;  ///< These three are the most that any slab has.
+  Index slab_buffers = 1;  ///< Slab n is in buffer n % slab_buffers.
+  Index stored_rows = 1;   ///< These are the most that any slab's band has.
+  Index lines = 1;
+  Index upright_rows = 1;
   Index corrected_rows = 1;
   Index raw_rows = 1;
 
@@ -58,7 +65,7 @@ struct BackprojectorJob {
   const PhaseRetrieval* retrieval = nullptr;  ///< This is set if the shape has one.
 };
 
-/// The reader puts a batch here, one view after another without gaps.
+/// The reader puts a batch and its neighbours here, one view after another without gaps.
 struct Staging {
   std::span<std::byte> pixels;
   std::span<float> column_weights;
@@ -66,21 +73,28 @@ struct Staging {
 
 /// This gives the number of elements in the buffers that every device has.
 struct CommonSizes {
+  Index staged_views;
   Index batch_pixel_bytes;
   Index batch_weights;
   Index batch_corrected;
+  Index batch_upright;  ///< Only a helix holds its upright views.
+  Index batch_lines;    ///< Filtered lines are held only if they are not stored as they are.
   Index slab_voxels;
   Index slab_lines;
 
   CommonSizes(const FbpSpec& spec, const BufferShape& shape)
-      : batch_pixel_bytes(shape.batch_views * shape.staged_rows({0, shape.raw_rows}).size() *
+      : staged_views(shape.batch_views + 2 * spec.neighbours()),
+        batch_pixel_bytes(staged_views * shape.staged_rows({0, shape.raw_rows}).size() *
                           spec.detector.columns * pixel_bytes(shape.pixel_type)),
-        batch_weights(shape.batch_views * spec.upright.size().columns),
-        batch_corrected(shape.batch_views * shape.corrected_rows * spec.detector.columns),
+        batch_weights(staged_views * spec.upright.size().columns),
+        batch_corrected(staged_views * shape.corrected_rows * spec.detector.columns),
+        batch_upright(spec.helix ? staged_views * shape.upright_rows * spec.upright.size().columns : 0),
+        batch_lines(spec.stores_lines() ? 0 : shape.batch_views * shape.lines * spec.upright.size().columns),
         slab_voxels(shape.slab_depth * spec.grid.slice_voxels()),
         slab_lines(shape.slab_depth * spec.grid.size[1]) {}
 
   [[nodiscard]] Index batch_bytes() const { return batch_pixel_bytes + batch_weights * kFloatBytes; }
+  [[nodiscard]] Index filtering_floats() const { return batch_corrected + batch_upright + batch_lines; }
   [[nodiscard]] Index mask_bytes() const { return slab_lines * Index{sizeof(VoxelRun)}; }
   [[nodiscard]] Index slab_bytes() const { return slab_voxels * kFloatBytes + mask_bytes(); }
 };
@@ -112,8 +126,8 @@ class Backprojector {
   /// Corrects, weights and filters a staged batch into the store, at the latest when its group is
   /// back-projected.
   virtual void filter(const Slab& slab, Range views, Index slot) = 0;
-  /// Continues each voxel's sum, view by view; view 0 starts it from zero. `advance` may be told, from any
-  /// thread, which share of this call is done.
+  /// Continues each voxel's sum, view by view; the slab's first view starts it from zero. `advance` may be
+  /// told, from any thread, which share of this call is done.
   virtual void backproject(const Slab& slab, Range views, const std::function<void(double)>& advance) = 0;
   virtual void end_slab(const Slab& slab) = 0;
 

@@ -26,21 +26,16 @@ double window(Filter filter, double x) {
   return 1;
 }
 
-}  // namespace
-
-Index fft_length_for(Index columns) {
-  // Twice the columns keeps the convolution from wrapping round. The two border columns hold no measurement.
-  return fft::length_for(2 * (columns - 2));
+/// Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space.
+double ramp_kernel(Index n) {
+  if (n == 0) return 0.25;
+  return n % 2 == 0 ? 0 : -1 / math::pow(kPi * static_cast<double>(n), 2);
 }
 
-std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_columns) {
-  // Sampling |f| itself would lose the mean value, so the band-limited ramp is built in space and
-  // transformed.
-  std::vector<double> kernel(length);
-  kernel[0] = 0.25;
-  for (Index n = 1; n <= length / 2; n += 2) {
-    kernel[n] = kernel[length - n] = -1 / math::pow(kPi * static_cast<double>(n), 2);
-  }
+/// `kernel` gives the first half of a symmetric one.
+std::vector<float> spectrum_of(std::vector<double> kernel, Filter filter, bool averages_columns) {
+  const Index length = 2 * (std::ssize(kernel) - 1);
+  for (Index n = length / 2 + 1; n < length; ++n) kernel.push_back(kernel[length - n]);
   std::vector<fft::Complex<double>> transformed(length / 2 + 1);
   fft::Plan<double>(length).forward(kernel, transformed.data());
 
@@ -52,6 +47,31 @@ std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_colu
     spectrum[n] = static_cast<float>(gain / count);
   }
   return spectrum;
+}
+
+}  // namespace
+
+Index fft_length_for(Index columns) {
+  // Twice the columns keeps the convolution from wrapping round. The two border columns hold no measurement.
+  return fft::length_for(2 * (columns - 2));
+}
+
+std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_columns) {
+  std::vector<double> kernel(length / 2 + 1);
+  for (Index n = 0; n <= length / 2; ++n) kernel[n] = ramp_kernel(n);
+  return spectrum_of(std::move(kernel), filter, averages_columns);
+}
+
+std::vector<float> hilbert_spectrum(Filter filter, Index length, bool averages_columns) {
+  // The kernel's second differences are the ramp's. It ends at 0, which keeps the filtered values small.
+  std::vector<double> kernel(length / 2 + 1);
+  double difference = -ramp_kernel(0) / 2;
+  for (Index n = 0; n < length / 2; ++n) {
+    difference += ramp_kernel(n);
+    kernel[n + 1] = kernel[n] + difference;
+  }
+  for (const double last = kernel.back(); double& value : kernel) value -= last;
+  return spectrum_of(std::move(kernel), filter, averages_columns);
 }
 
 }  // namespace recon

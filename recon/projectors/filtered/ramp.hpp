@@ -18,4 +18,8 @@ Index fft_length_for(Index columns);
 /// takes out the mean over one pixel, which is part of that already.
 std::vector<float> ramp_spectrum(Filter filter, Index length, bool averages_columns);
 
+/// Between a backward difference before it and a forward difference after it, this filter is that ramp. With
+/// the second alone it is the Hilbert filter, and unlike that, it has real gains.
+std::vector<float> hilbert_spectrum(Filter filter, Index length, bool averages_columns);
+
 }  // namespace recon

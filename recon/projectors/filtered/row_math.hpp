@@ -28,6 +28,7 @@ struct UprightView {
   float inverse_focal_u;  ///< This is the tangent of the angle that a pixel subtends there.
   float inverse_focal_v;
   bool aligned;  ///< The two detectors' pixels coincide, and need no interpolation.
+  bool curved;   ///< The matrix and its (u, v) are then those of the unrolled detector.
   /// If above 0, a row is the mean over so many strips, which lie on top of one another. They are so short
   /// that each may follow a real column.
   int strips;
@@ -36,7 +37,28 @@ struct UprightView {
   std::array<float, 2> voxel_shadow;
 };
 
-/// These are some rows of one view's line integrals.
+/// This says where a point of the upright detector lies on the real one.
+struct RealPixel {
+  float column;
+  float row;
+  float rows_per_v;
+};
+
+RECON_HOST_DEVICE inline RealPixel real_pixel(const UprightView& view, float u, float v) {
+  float shrink = 1;
+  if (view.curved) {
+    const float across = (u - view.axis_u) * view.inverse_focal_u;
+    shrink = 1 / std::sqrt(1 + across * across);
+    u = view.axis_u + math::arctangent(across) / view.inverse_focal_u;
+    v = view.source_v + (v - view.source_v) * shrink;
+  }
+  const auto& m = view.to_pixel;
+  const float inverse_w = 1 / (m[6] * u + m[7] * v + m[8]);
+  const float row = (m[3] * u + m[4] * v + m[5]) * inverse_w;
+  return {(m[0] * u + m[1] * v + m[2]) * inverse_w, row, (m[4] - row * m[7]) * inverse_w * shrink};
+}
+
+/// These are some rows of an image, such as a view's line integrals.
 struct CorrectedRows {
   const float* values;
   int columns;
@@ -103,11 +125,8 @@ RECON_HOST_DEVICE inline Strip aligned_strip(const UprightView& view, int v) {
 /// Returns the mean over the strip that has its middle at (x, y) on the upright detector.
 RECON_HOST_DEVICE inline float strip_mean(const UprightView& view, const CorrectedRows& image, float x,
                                           float y) {
-  const auto& m = view.to_pixel;
-  const float inverse_w = 1 / (m[6] * x + m[7] * y + m[8]);
-  const float column = (m[0] * x + m[1] * y + m[2]) * inverse_w;
-  const float row = (m[3] * x + m[4] * y + m[5]) * inverse_w;
-  const Strip strip(row, (m[4] - row * m[7]) * inverse_w * view.strip_height);
+  const auto [column, row, rows_per_v] = real_pixel(view, x, y);
+  const Strip strip(row, rows_per_v * view.strip_height);
   const auto across = spline_weights(column - std::floor(column));
   const int left = static_cast<int>(std::floor(column)) - (kResampleRows - 1);
   const int first = strip.first();
@@ -154,16 +173,8 @@ RECON_HOST_DEVICE inline float average_rows(const UprightView& view, const Corre
   return sum / strips;
 }
 
-/// Returns the value at a pixel of the upright detector, for a view that has no strips.
-RECON_HOST_DEVICE inline float resample(const UprightView& view, const CorrectedRows& image, int u, int v) {
-  const auto& m = view.to_pixel;
-  if (view.aligned) return image.at(u + static_cast<int>(m[2]), static_cast<int>(m[5]) - v);
-
-  const auto x = static_cast<float>(u);
-  const auto y = static_cast<float>(v);
-  const float inverse_w = 1 / (m[6] * x + m[7] * y + m[8]);
-  const float column = (m[0] * x + m[1] * y + m[2]) * inverse_w;
-  const float row = (m[3] * x + m[4] * y + m[5]) * inverse_w;
+/// Returns the value between an image's pixels.
+RECON_HOST_DEVICE inline float spline_at(const CorrectedRows& image, float column, float row) {
   const auto down = spline_weights(row - std::floor(row));
   const auto across = spline_weights(column - std::floor(column));
   const int top = static_cast<int>(std::floor(row)) - (kResampleRows - 1);
@@ -184,6 +195,20 @@ RECON_HOST_DEVICE inline float resample(const UprightView& view, const Corrected
   float sum = 0;
   for (int c = 0; c < kResampleTaps; ++c) sum += across[c] * blend[c];
   return sum;
+}
+
+/// Returns the value at a pixel of the upright detector, for a view that has no strips.
+RECON_HOST_DEVICE inline float resample(const UprightView& view, const CorrectedRows& image, int u, int v) {
+  const auto& m = view.to_pixel;
+  if (view.aligned) return image.at(u + static_cast<int>(m[2]), static_cast<int>(m[5]) - v);
+  const RealPixel at = real_pixel(view, static_cast<float>(u), static_cast<float>(v));
+  return spline_at(image, at.column, at.row);
+}
+
+/// Does the same for any view.
+RECON_HOST_DEVICE inline float upright_value(const UprightView& view, const CorrectedRows& image, int u,
+                                             int v) {
+  return view.strips > 0 ? average_rows(view, image, u, v) : resample(view, image, u, v);
 }
 
 /// Continues a row past one edge as the shadow of a disc on the axis that has the edge's value and slope.

@@ -6,9 +6,32 @@
 namespace recon {
 
 RowBand FbpSpec::band_for(Range slices) const {
-  const Range filtered = upright.rows_for_slices(slices);
-  const Range corrected = upright.real_rows_for(filtered);
-  return {filtered, corrected, corrected.widened(kRepairRows).clamped(detector.rows)};
+  // Each slice of a helix passes through all of the window.
+  const Range rows = helix ? Range{0, stored.size().rows} : stored.rows_for_slices(slices);
+  const Range lines = helix ? Range{0, line_count()} : stored.unwarped_rows_for(rows);
+  const Range resampled = helix ? helix->upright_rows : lines;
+  const Range corrected = upright.real_rows_for(resampled);
+  return {rows, lines, resampled, corrected, corrected.widened(kRepairRows).clamped(detector.rows)};
+}
+
+Range FbpSpec::views_for(Range slices) const {
+  if (!helix) return {0, views()};
+  Bounds along;
+  for (const Index i : {Index{0}, grid.size[0] - 1}) {
+    for (const Index j : {Index{0}, grid.size[1] - 1}) {
+      for (const Index k : {slices.begin, slices.end - 1})
+        along.include(dot(grid.position(i, j, k), helix->axis));
+    }
+  }
+  const std::vector<double>& heights = helix->heights_mm;
+  const auto passing = [&](double height) {
+    const bool rises = heights.front() < heights.back();
+    return std::ranges::partition_point(heights, [&](double at) { return (at < height) == rises; }) -
+           heights.begin();
+  };
+  const auto [first, end] =
+      std::minmax({passing(along.low - helix->reach_mm), passing(along.high + helix->reach_mm)});
+  return Range{first, end}.clamped(views());
 }
 
 void FbpSpec::column_weights(Index view, std::span<float> out) const {

@@ -1,7 +1,5 @@
 #include "recon/projectors/filtered/upright.hpp"
 
-#include <limits>
-
 #include "recon/core/math.hpp"
 
 namespace recon {
@@ -10,98 +8,64 @@ namespace {
 /// Two detectors count as the same if they differ by less than this many pixels.
 constexpr double kAlignment = 1e-3;
 
-struct Point {
-  double u;
-  double v;
-};
+using Point = Camera::Point;
 
-struct Bounds {
-  double low = std::numeric_limits<double>::infinity();
-  double high = -std::numeric_limits<double>::infinity();
+/// The real detector's centre gets the coordinates that it has there.
+Camera upright_camera(const View& view, ImageSize real, const Orbit& orbit, const UprightOptions& options) {
+  Camera camera(view.source, orbit.center - view.source, options.axes[2]);
+  const double distance = dot(view.center - view.source, camera.beam);
+  camera.focal = {distance / norm(view.column_step),
+                  distance / norm(view.row_step) * math::cos(options.lean)};
+  const Point center = camera.project(view.center);
+  camera.principal = {static_cast<double>(real.columns - 1) / 2 - center.u,
+                      static_cast<double>(real.rows - 1) / 2 - center.v};
+  return camera;
+}
 
-  void include(double value) {
-    low = std::min(low, value);
-    high = std::max(high, value);
-  }
-
-  /// Returns the rows within `reach` of any of the numbers, among `count`.
-  [[nodiscard]] Range rows(Index reach, Index count) const {
-    const auto row = [&](double value) {
-      return static_cast<Index>(std::floor(std::clamp(value, -1e9, 1e9)));
-    };
-    return Range{row(low) + 1, row(high) + 1}.widened(reach).clamped(count);
-  }
-};
-
-/// This is one view's upright detector, in double precision.
-struct Camera {
-  Vec3 source;
-  Vec3 beam;
-  Vec3 across;
-  Vec3 up;
-  double radius_mm;
-  Point focal{};
-  Point principal{};
-
-  /// The real detector's centre gets the coordinates that it has there.
-  Camera(const View& view, ImageSize real, const Orbit& orbit, Vec3 up_direction)
-      : source(view.source),
-        beam(unit(flattened(orbit.center - source, up_direction))),
-        across(cross(beam, up_direction)),
-        up(up_direction),
-        radius_mm(dot(orbit.center - source, beam)) {
-    const double distance = dot(view.center - source, beam);
-    focal = {distance / norm(view.column_step), distance / norm(view.row_step)};
-    const Point center = project(view.center);
-    principal = {static_cast<double>(real.columns - 1) / 2 - center.u,
-                 static_cast<double>(real.rows - 1) / 2 - center.v};
-  }
-
-  [[nodiscard]] Point project(Vec3 point) const {
-    const Vec3 ray = point - source;
-    const double depth = dot(ray, beam);
-    return {principal.u + focal.u * dot(ray, across) / depth, principal.v + focal.v * dot(ray, up) / depth};
-  }
-};
-
-template <class... Numbers>
-std::array<float, sizeof...(Numbers)> floats(Numbers... numbers) {
-  return {static_cast<float>(numbers)...};
+/// Gives the real detector's corners. Those of a curved one lie higher and lower than the middle of its
+/// edges.
+std::array<Point, 4> corners_on(const Camera& camera, const Geometry& geometry, const View& view) {
+  std::array<Point, 4> corners{};
+  std::ranges::transform(geometry.corners(view), corners.begin(), [&](Vec3 corner) {
+    const Point at = camera.project(corner);
+    if (!geometry.is_curved()) return at;
+    const double angle = (at.u - camera.principal.u) / camera.focal.u;
+    return Point{camera.principal.u + camera.focal.u * math::tan(angle),
+                 camera.principal.v + (at.v - camera.principal.v) / math::cos(angle)};
+  });
+  return corners;
 }
 
 std::array<float, 2> line_through(Point a, Point b) {
   const double slope = (b.u - a.u) / (b.v - a.v);
-  return floats(a.u - slope * a.v, slope);
+  return as_floats(a.u - slope * a.v, slope);
 }
 
 std::array<float, 9> homography(const Camera& camera, const Geometry& geometry, const View& view) {
-  // The ray through (u, v) is u per_u + v per_v + base. The three normals give its pixel, up to a factor.
-  const Vec3 per_u = 1 / camera.focal.u * camera.across;
-  const Vec3 per_v = 1 / camera.focal.v * camera.up;
-  const Vec3 base = camera.beam - camera.principal.u * per_u - camera.principal.v * per_v;
+  // The three normals give a ray's pixel, up to a factor.
+  const auto [per_u, per_v, base] = camera.ray_terms();
   const Vec3 first = geometry.pixel(view, 0, 0) - view.source;
   const double scale = 1 / dot(cross(view.column_step, view.row_step), camera.beam);
   const Vec3 c = scale * cross(view.row_step, first);
   const Vec3 r = scale * cross(first, view.column_step);
   const Vec3 w = scale * cross(view.column_step, view.row_step);
-  return floats(dot(c, per_u), dot(c, per_v), dot(c, base), dot(r, per_u), dot(r, per_v), dot(r, base),
-                dot(w, per_u), dot(w, per_v), dot(w, base));
+  return as_floats(dot(c, per_u), dot(c, per_v), dot(c, base), dot(r, per_u), dot(r, per_v), dot(r, base),
+                   dot(w, per_u), dot(w, per_v), dot(w, base));
 }
 
 /// `first` is where the real detector's bottom left pixel would lie if it were aligned.
 UprightView make_view(const Camera& camera, const Geometry& geometry, const View& view, Point first) {
-  std::array<Point, 4> corners{};
-  std::ranges::transform(geometry.corners(view), corners.begin(),
-                         [&](Vec3 at) { return camera.project(at); });
+  const std::array<Point, 4> corners = corners_on(camera, geometry, view);
   const Point low{first.u - 0.5, first.v - 0.5};
   const Point high{low.u + static_cast<double>(geometry.size.columns),
                    low.v + static_cast<double>(geometry.size.rows)};
   const std::array<Point, 4> ideal{{{low.u, high.v}, high, {high.u, low.v}, low}};
-  const bool aligned = std::ranges::equal(
-      corners, ideal, [](Point a, Point b) { return math::hypot(a.u - b.u, a.v - b.v) < kAlignment; });
+  const bool aligned = !geometry.is_curved() && std::ranges::equal(corners, ideal, [](Point a, Point b) {
+    return math::hypot(a.u - b.u, a.v - b.v) < kAlignment;
+  });
   return {
-      .to_pixel =
-          aligned ? floats(1, 0, -first.u, 0, -1, high.v - 0.5, 0, 0, 1) : homography(camera, geometry, view),
+      .to_pixel = aligned ? as_floats(1, 0, -first.u, 0, -1, high.v - 0.5, 0, 0, 1)
+                          : homography(camera, geometry, view),
       .left_edge = line_through(corners[3], corners[0]),
       .right_edge = line_through(corners[2], corners[1]),
       .axis_u = static_cast<float>(camera.principal.u),
@@ -109,6 +73,7 @@ UprightView make_view(const Camera& camera, const Geometry& geometry, const View
       .inverse_focal_u = static_cast<float>(1 / camera.focal.u),
       .inverse_focal_v = static_cast<float>(1 / camera.focal.v),
       .aligned = aligned,
+      .curved = geometry.is_curved(),
       .strips = 0,
       .strip_height = 0,
       .voxel_shadow = {},
@@ -149,52 +114,31 @@ int count_strips(const Camera& camera, const View& view, const VoxelSpan& span) 
   return static_cast<int>(std::clamp(std::ceil(2 * columns_a_row * span.rows), 1.0, std::ceil(span.rows)));
 }
 
-ViewMatrix make_matrix(const Camera& camera, const VolumeGrid& grid, const BackprojectionFrame& frame) {
-  const Vec3 w = 1 / camera.radius_mm * camera.beam;
-  const Vec3 u = camera.focal.u / camera.radius_mm * camera.across +
-                 (camera.principal.u - frame.middle_column() - 0.5) * w;
-  const Vec3 v =
-      camera.focal.v / camera.radius_mm * camera.up + (camera.principal.v - frame.middle_row()) * w;
-  const auto of = [](Vec3 row, Vec3 vector) { return static_cast<float>(dot(row, vector)); };
-  const Vec3 center = grid.center_mm + (frame.middle_slice() - grid.middle(2)) * grid.step(2) - camera.source;
-  return {of(u, grid.step(0)), of(u, grid.step(1)), of(u, center), of(v, grid.step(0)),
-          of(v, grid.step(1)), of(v, grid.step(2)), of(v, center), of(w, grid.step(0)),
-          of(w, grid.step(1)), of(w, center)};
-}
-
-/// Larger voxels share few rows, and many of their footprints would overflow a GPU's narrow patch.
-bool has_small_voxels(std::span<const ViewMatrix> matrices) {
-  constexpr double kLargestPx = 1.3;
-  double pixels = 0;
-  for (const ViewMatrix& m : matrices) pixels += std::max<double>(math::hypot(m.ux, m.uy), m.vz) / m.w0;
-  return pixels <= kLargestPx * static_cast<double>(matrices.size());
-}
-
 }  // namespace
 
-UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid,
-                                 bool mirror_about_axis, Index margin, const VoxelSpan& span)
-    : grid_(grid), real_rows_(geometry.size.rows) {
-  std::vector<Camera> cameras;
+UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, const UprightOptions& options)
+    : real_rows_(geometry.size.rows) {
   Bounds u;
   Bounds v;
   for (const View& view : geometry.views) {
-    const Camera& camera = cameras.emplace_back(view, geometry.size, orbit, grid.axes[2]);
-    for (const Vec3 corner : geometry.corners(view)) {
-      const Point at = camera.project(corner);
+    Camera& camera = cameras_.emplace_back(upright_camera(view, geometry.size, orbit, options));
+    if (options.alike)
+      std::tie(camera.focal, camera.principal) = std::pair(cameras_[0].focal, cameras_[0].principal);
+    for (const Point at : corners_on(camera, geometry, view)) {
       u.include(at.u);
       v.include(at.v);
-      if (mirror_about_axis) u.include(2 * camera.principal.u - at.u);
+      if (options.mirror_about_axis) u.include(2 * camera.principal.u - at.u);
     }
+    for (const Vec3 corner : geometry.corners(view)) v.include(camera.project(corner).v);
   }
-  const Point first{static_cast<double>(margin) - std::floor(u.low), -std::floor(v.low)};
+  const Point first{static_cast<double>(options.margin) - std::floor(u.low), -std::floor(v.low)};
+  const VoxelSpan& span = options.span;
   const RowSpacing spacing(span);
-  size_ = {std::lround(std::ceil(u.high) + first.u) + margin + 1,
+  size_ = {std::lround(std::ceil(u.high) + first.u) + options.margin + 1,
            std::lround(std::ceil((std::ceil(v.high) + first.v - spacing.first) / spacing.stride)) + 1};
-  frame_ = {static_cast<int>(size_.columns), static_cast<int>(size_.rows), static_cast<int>(grid.size[2])};
 
-  for (std::size_t n = 0; n < cameras.size(); ++n) {
-    Camera& camera = cameras[n];
+  for (std::size_t n = 0; n < cameras_.size(); ++n) {
+    Camera& camera = cameras_[n];
     camera.principal = {camera.principal.u + first.u, camera.principal.v + first.v};
     UprightView& view = views_.emplace_back(make_view(camera, geometry, geometry.views[n], first));
     if (span.averages_rows()) {
@@ -204,42 +148,29 @@ UprightDetector::UprightDetector(const Geometry& geometry, const Orbit& orbit, c
       view.strip_height = static_cast<float>(span.rows / spacing.stride / view.strips);
     }
     if (span.averages_columns()) {
-      view.voxel_shadow = floats(span.columns[0] * std::abs(dot(grid.axes[0], camera.across)),
-                                 span.columns[1] * std::abs(dot(grid.axes[1], camera.across)));
-    }
-    matrices_.push_back(make_matrix(camera, grid, frame_));
-    pitch_at_axis_mm_.push_back(camera.radius_mm / camera.focal.u);
-  }
-  frame_.has_runs = !frame_.is_flat() && has_small_voxels(matrices_);
-}
-
-Range UprightDetector::rows_for_slices(Range slices) const {
-  Bounds v;
-  for (const ViewMatrix& m : matrices_) {
-    for (const double x : {-grid_.middle(0), grid_.middle(0)}) {
-      for (const double y : {-grid_.middle(1), grid_.middle(1)}) {
-        const double w = m.wx * x + m.wy * y + m.w0;
-        if (w < 0.05) return {0, size_.rows};  // Near the source, rounding alone spans many rows.
-        for (const Index k : {slices.begin, slices.end - 1}) {
-          const auto z = static_cast<double>(k - frame_.middle_slice());
-          v.include((m.vx * x + m.vy * y + m.vz * z + m.v0) / w + frame_.middle_row());
-        }
-      }
+      view.voxel_shadow = as_floats(span.columns[0] * std::abs(dot(options.axes[0], camera.across)),
+                                    span.columns[1] * std::abs(dot(options.axes[1], camera.across)));
     }
   }
-  return v.rows(kBackprojectRows, size_.rows);
 }
 
 Range UprightDetector::real_rows_for(Range rows) const {
   Bounds real;
   for (const UprightView& view : views_) {
     const auto& m = view.to_pixel;
+    const auto include = [&](double u, double v) {
+      real.include((m[3] * u + m[4] * v + m[5]) / (m[6] * u + m[7] * v + m[8]));
+    };
     const double reach = view.strips * static_cast<double>(view.strip_height) / 2;
     for (const auto& [row, beyond] : {std::pair{rows.begin, -reach}, {rows.end - 1, reach}}) {
       const double v = static_cast<double>(row) + beyond;
-      for (const auto& edge : {view.left_edge, view.right_edge}) {
-        const double u = edge[0] + edge[1] * static_cast<double>(row);
-        real.include((m[3] * u + m[4] * v + m[5]) / (m[6] * u + m[7] * v + m[8]));
+      const std::array ends{view.left_edge[0] + view.left_edge[1] * static_cast<double>(row),
+                            view.right_edge[0] + view.right_edge[1] * static_cast<double>(row)};
+      // On a curved detector, a row bends towards the source's plane at its ends.
+      const double widest = std::max(view.axis_u - ends[0], ends[1] - view.axis_u) * view.inverse_focal_u;
+      for (const double u : ends) {
+        include(u, v);
+        if (view.curved) include(u, view.source_v + (v - view.source_v) / math::hypot(1, widest));
       }
     }
   }

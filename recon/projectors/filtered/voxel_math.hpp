@@ -10,18 +10,27 @@
 
 namespace recon {
 
-/// Takes a voxel to the upright detector. With x and y counted from the middle of the grid, and z from its
+/// Takes a voxel to the stored detector. With x and y counted from the middle of the grid, and z from its
 /// middle slice:
 ///
 ///   w = wx x + wy y + w0                   its depth, in units of the source's distance from the axis
 ///   u = (ux x + uy y + u0) / w             its column, counted from half-way after the middle column
 ///   v = (vx x + vy y + vz z + v0) / w      its row, counted from the middle row
 ///
-/// The voxel receives the filtered value there, times 1 / w^2. Along z only v changes, and it rises.
+/// The voxel receives the filtered value there, times its falloff. Along z only v changes, and it rises.
 struct ViewMatrix {
   float ux, uy, u0;
   float vx, vy, vz, v0;
   float wx, wy, w0;
+};
+
+/// FDK weights a view by 1 / w^2, and Katsevich's method by 1 / w.
+enum class Falloff : std::uint8_t { inverse_square, inverse };
+
+/// On an oblique grid, the two other numerators change along z too.
+struct SliceStep {
+  float uz = 0;
+  float wz = 0;
 };
 
 /// A voxel nearer to the plane of the source than this, or behind it, receives nothing from the view.
@@ -41,19 +50,31 @@ inline constexpr float kRowsPerUnit = 0x1p-24F;
 inline constexpr int kRunVoxels = 4;
 inline constexpr int kLongestRunStep = (kRunVoxels * kOneRow - 1) / (kRunVoxels - 1);
 
-/// This is what the formulas need of the whole grid and the whole upright detector, whatever the slab.
+/// This is what the formulas need of the whole grid and the whole stored detector, whatever the slab.
 struct BackprojectionFrame {
   int columns = 0;
   int rows = 0;
   int slices = 0;
   bool has_runs = false;  ///< It is false if the voxels are too large, or too few, to share rows.
+  bool oblique = false;   ///< The grid's z does not run along the columns.
+  Falloff falloff = Falloff::inverse_square;
 
-  /// Such a thin volume is back-projected slice by slice, and any other in lines along z.
-  [[nodiscard]] RECON_FORMULA bool is_flat() const { return slices < 8; }
+  /// Such a volume is back-projected slice by slice, and any other in lines along z.
+  [[nodiscard]] RECON_FORMULA bool is_flat() const { return slices < 8 || oblique; }
   [[nodiscard]] RECON_FORMULA int middle_column() const { return columns / 2; }
   [[nodiscard]] RECON_FORMULA int middle_row() const { return rows / 2; }
   [[nodiscard]] RECON_FORMULA int middle_slice() const { return slices / 2; }
 };
+
+/// Returns the matrix for one slice of a flat volume. If that is oblique, the result holds for no other
+/// slice.
+RECON_FORMULA ViewMatrix matrix_for_slice(const BackprojectionFrame& frame, ViewMatrix m, SliceStep step,
+                                          int slice) {
+  if (!frame.oblique) return m;
+  const auto z = static_cast<float>(slice - frame.middle_slice());
+  return {m.ux, m.uy, fused(step.uz, z, m.u0), m.vx, m.vy, 0, fused(m.vz, z, m.v0),
+          m.wx, m.wy, fused(step.wz, z, m.w0)};
+}
 
 /// Returns a voxel's x or y, as a ViewMatrix takes it.
 RECON_FORMULA float from_middle(int index, int count) {
@@ -96,12 +117,12 @@ struct ColumnPair {
 };
 
 template <class Real>
-RECON_FORMULA ColumnPair<Real> column_pair(const LineHit<Real>& hit) {
+RECON_FORMULA ColumnPair<Real> column_pair(const LineHit<Real>& hit, Falloff falloff) {
   const Real rounded = hit.u + kRounder;
   const Real off_centre = hit.u - (rounded - kRounder);
   const Real left_share = larger(0.5F - off_centre, 0x1p-25F);
-  return {rounded, hit.inverse_depth * hit.inverse_depth * left_share,
-          (0.5F + off_centre) * reciprocal(left_share)};
+  const Real further = falloff == Falloff::inverse ? Real(1) : hit.inverse_depth;
+  return {rounded, hit.inverse_depth * further * left_share, (0.5F + off_centre) * reciprocal(left_share)};
 }
 
 template <class Real>
@@ -138,7 +159,7 @@ class VoxelLine {
   RECON_FORMULA VoxelLine(const BackprojectionFrame& frame, const LineHit<float>& hit, int slice)
       : in_reach_(hit.depth >= kLeastDepth && std::fabs(hit.u) < kFurthestColumn &&
                   std::fabs(hit.v) < kFurthestRow && hit.v_step < kLongestStep),
-        columns_(column_pair(hit)),
+        columns_(column_pair(hit, frame.falloff)),
         left_(in_reach_ ? std::bit_cast<int>(columns_.rounded) - kRounderBits + frame.middle_column() : -2),
         rows_(frame, in_reach_ ? hit.v : 0, in_reach_ ? hit.v_step : 0, slice),
         slice_(slice) {}

@@ -19,6 +19,8 @@ struct VoxelSpan {
   [[nodiscard]] bool averages_rows() const { return rows > 1; }
 };
 
-VoxelSpan voxel_span(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid);
+/// In laminography the beam leans by `lean`. There and on a turned grid, the span is that of an upright voxel
+/// whose shadow is as widely spread.
+VoxelSpan voxel_span(const Geometry& geometry, const Orbit& orbit, const VolumeGrid& grid, double lean = 0);
 
 }  // namespace recon

@@ -75,8 +75,8 @@ void AxisFinder::find() {
     const app::AxisRequest wanted{true,
                                   !live->scan().settings.geometry.per_view() && live->scan().size.rows > 1};
     post([=, this,
-          findings =
-              app::measure_axis(live->scan(), live->resolved().scan, wanted, app::host_context({}, stop))] {
+          findings = app::measure_axis(live->scan(), live->resolved().scan.whole(), wanted,
+                                       app::host_context({}, stop))] {
       this->stop();
       adopt(*live, findings);
       show_findings(findings, true);

@@ -17,10 +17,11 @@ struct MirrorLine {
 /// Returns whether the views go all the way round, with the axis in one place on the detector.
 bool has_mirrored_mean(const Scan& scan);
 
-/// Starts from an axis that is `rough_columns` from the geometry's. Returns nothing if no line mirrors the
-/// mean well. Without `with_tilt`, the geometry's tilt is kept.
-std::optional<MirrorLine> find_mirror_line(const Scan& scan, double rough_columns, bool with_tilt,
-                                           const Context& context);
+/// Starts from an axis that is `rough_columns` from the geometry's, or else tries the middle half of the
+/// detector. Returns nothing if no line mirrors the mean well. Without `with_tilt`, the geometry's tilt is
+/// kept.
+std::optional<MirrorLine> find_mirror_line(const Scan& scan, std::optional<double> rough_columns,
+                                           bool with_tilt, const Context& context);
 
 Index mirror_line_bytes(const SourceInfo& images);
 

@@ -1,11 +1,11 @@
-#include "recon/inspection/mean_image.hpp"
+#include "recon/calibration/axis/mean_image.hpp"
 
 #include "recon/analytic/coverage.hpp"
 #include "recon/calibration/smoothing.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/geometry/axis_change.hpp"
-#include "recon/inspection/sample.hpp"
+#include "recon/projections/raster.hpp"
 
 namespace recon {
 namespace {
@@ -149,8 +149,8 @@ bool has_mirrored_mean(const Scan& scan) {
          find_coverage(source_angles(geometry, scan.orbit()), radians(10)).openings.empty();
 }
 
-std::optional<MirrorLine> find_mirror_line(const Scan& scan, double rough_columns, bool with_tilt,
-                                           const Context& context) {
+std::optional<MirrorLine> find_mirror_line(const Scan& scan, std::optional<double> rough_columns,
+                                           bool with_tilt, const Context& context) {
   const Index count = scan.geometry().view_count();
   const ImageSize block = mean_block(scan.geometry().size);
   const Scan fewer = scan.with_views(spread_indices(count, kAveragedViews));
@@ -158,8 +158,14 @@ std::optional<MirrorLine> find_mirror_line(const Scan& scan, double rough_column
                       context);
   const auto width = static_cast<double>(block.columns);
 
-  AxisChange change{rough_columns / width, 0};
+  AxisChange change{rough_columns.value_or(0) / width, 0};
   double least = mirror.mismatch(change);
+  const Index reach = rough_columns ? 0 : scan.geometry().size.columns / block.columns / 4;
+  for (Index columns = -reach; reach > 0 && columns <= reach; ++columns) {
+    const AxisChange trial{static_cast<double>(columns), 0};
+    if (const double mismatch = mirror.mismatch(trial); mismatch < least)
+      std::tie(change, least) = std::pair(trial, mismatch);
+  }
   for (int tilt_deg = -kTiltSearchDeg; with_tilt && tilt_deg <= kTiltSearchDeg; tilt_deg += 2) {
     const AxisChange trial{change.columns, static_cast<double>(tilt_deg)};
     if (const double mismatch = mirror.mismatch(trial); mismatch < 0.8 * least)

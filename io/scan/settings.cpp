@@ -52,7 +52,9 @@ void check_frames_and_stack(const ScanSettings& settings) {
   if (!frames.views && (frames.step || frames.index))
     throw InputError("frames.views is missing: it says how many views each frame of the time series has");
   if (const auto& heights = settings.stack.heights_mm; heights && settings.stack.scans.empty())
-    throw InputError("stack.heights_mm needs the other scans, in stack.scans or after --join");
+    throw InputError(
+        "stack.heights_mm needs the other scans, in stack.scans or after --join. For this scan alone, unset "
+        "it too");
   if (frames.views && !settings.stack.scans.empty())
     throw InputError("stacked scans cannot also be a time series");
 }

@@ -79,6 +79,14 @@ Context for_small_reconstruction(const Context& context) {
   return on_cpu(own);
 }
 
+void for_small_trials(Index count, const Context& context,
+                      const std::function<void(Index, const Context&)>& trial) {
+  const int at_once = reading_threads({}, kSliceBytes, context);
+  Context each = context.with_spare(context.spare_bytes() / at_once);
+  each.threads = context.threads / at_once;
+  Threads(at_once).for_each(count, [&](Index n) { trial(n, each); });
+}
+
 std::vector<float> reduced_slice(const Scan& scan, double height_px, Index side, const Context& context) {
   const ScanDistances distances = mean_distances(scan.geometry(), scan.orbit());
   const double row_mm = distances.pixel_mm[1] * distances.source_to_axis_mm / distances.source_to_detector_mm;

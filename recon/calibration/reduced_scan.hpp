@@ -32,6 +32,11 @@ Index reduced_scan_bytes(const Scan& scan, ReductionLimits limits, bool with_sli
 /// Gives a context that reports nothing, and works on the CPU with as many threads as its memory allows.
 Context for_small_reconstruction(const Context& context);
 
+/// Runs trials on a reduced scan side by side, as far as the memory allows. That is quicker than sharing out
+/// each one.
+void for_small_trials(Index count, const Context& context,
+                      const std::function<void(Index, const Context&)>& trial);
+
 /// Reconstructs one slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of
 /// the pixels' size at the axis, and lies `height_px` rows above the source.
 std::vector<float> reduced_slice(const Scan& scan, double height_px, Index side, const Context& context);

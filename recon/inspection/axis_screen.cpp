@@ -4,6 +4,7 @@
 #include "recon/calibration/axis/axis.hpp"
 #include "recon/calibration/axis/mean_image.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/calibration/axis/seam.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/threads.hpp"
@@ -153,7 +154,7 @@ void refine_axis(const Scan& scan, const std::vector<Offset>& offsets, bool with
   };
   const bool full_turn = has_mirrored_mean(scan);
   if (full_turn && (with_tilt || !screen.columns)) {
-    if (const auto line = find_mirror_line(scan, best_columns(), with_tilt, context)) {
+    if (const auto line = find_mirror_line(scan, {best_columns(), with_tilt}, context)) {
       if (with_tilt) screen.tilt_deg = line->tilt_deg;
       if (!screen.columns || line->columns.deviation < 2 * screen.columns->deviation)
         screen.columns = line->columns;
@@ -198,7 +199,12 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
       *std::ranges::max_element(bands, {}, [](const BandMatch& band) { return band.rough.score; });
   if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;
 
-  if (screen.rough_columns) refine_axis(scan, offsets, with_tilt, screen, context);
+  if (const AxisEstimate seam = match_seam(scan, with_tilt, context); seam.columns) {
+    screen.columns = seam.columns;
+    screen.tilt_deg = seam.tilt_deg;
+  } else if (screen.rough_columns) {
+    refine_axis(scan, offsets, with_tilt, screen, context);
+  }
 
   screen.sample_moves =
       changes_smoothly(changing_part(std::ranges::max_element(bands, {}, &BandMatch::change)->coarse));

@@ -29,8 +29,8 @@ void describe_circle(IterativeSetup& setup, const Geometry& level, const Orbit& 
         "the views cover less than 7 degrees. Are the angles in radians? They must be in degrees");
 }
 
-void place_grid(IterativeSetup& setup, VolumeRequest volume, bool circular) {
-  Geometry level = setup.geometry;
+/// The grid follows the detector as it really is, which may be curved.
+void place_grid(IterativeSetup& setup, Geometry level, VolumeRequest volume, bool circular) {
   Orbit orbit = setup.orbit;
   const double travel = circular ? 0 : level_out(level, orbit);
   const double lean = mean_lean_rad(level, orbit);
@@ -135,17 +135,20 @@ void fill_in_options(IterativeSetup& setup) {
 
 IterativeSetup set_up_iterative(Geometry geometry, Orbit orbit, const VolumeRequest& volume,
                                 const MethodOptions& options) {
-  geometry = flat_within(std::move(geometry));
-  const bool circular = is_nearly_circular(geometry, orbit);
-  if (circular && geometry.size.rows == 1) flatten_fan_beam(geometry, orbit);
+  Geometry flat = flat_within(geometry);
+  const bool circular = is_nearly_circular(flat, orbit);
+  if (circular && flat.size.rows == 1) {
+    flatten_fan_beam(flat, orbit);
+    geometry = flat;
+  }
   IterativeSetup setup;
   setup.algorithm = options.algorithm;
   setup.options = options.iterative;
   setup.fdk = options.fdk;
-  setup.geometry = std::move(geometry);
+  setup.geometry = std::move(flat);
   setup.orbit = orbit;
 
-  place_grid(setup, volume, circular);
+  place_grid(setup, std::move(geometry), volume, circular);
   if (setup.is_fan_beam() && setup.grid.size[2] == 1) move_fan_into_slice(setup);
   if (setup.leaning && volume.size)
     setup.warnings.emplace_back(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import comparisons
 import frame
+import paths
 import screenshots
 from PIL import Image
 from scans import Scanner
@@ -20,6 +21,13 @@ PICTURES: dict[str, Callable[[Scanner], Image.Image]] = {
     "filters": comparisons.filters,
     "coverage": comparisons.coverage,
     "few-views": comparisons.few_views,
+    "helix": paths.helix,
+    "parallel-beam": paths.parallel_beam,
+    "curved-detector": paths.curved_detector,
+    "laminography": paths.laminography,
+    "turned-grid": paths.turned_grid,
+    "stack": paths.stack,
+    "time-series": paths.time_series,
     "rings": comparisons.rings,
     "drift": comparisons.drift,
     "outliers": comparisons.outliers,

@@ -48,9 +48,10 @@ def main():
     parser.add_argument("folder", type=Path, help="for the scan and the volume: 48 GiB at the default size")
     parser.add_argument("--device", default="cuda")
     parser.add_argument("--size", type=int, default=2048, help="views, pixels and voxels along each edge")
+    parser.add_argument("--parallel", action="store_true", help="a parallel beam over half a turn, in place of a cone")
     options = parser.parse_args()
 
-    scan = simulated_scan(options.recon, options.folder, options.size)
+    scan = simulated_scan(options.recon, options.folder, options.size, parallel=options.parallel)
     roomy_hash, roomy_seconds, _ = reconstruct(options, scan, [])
     tight_hash, tight_seconds, output = reconstruct(options, scan, ["--device-memory-limit", "8GiB"])
     if tight_hash != roomy_hash:

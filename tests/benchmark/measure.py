@@ -20,11 +20,12 @@ def run(command, **environment):
     return subprocess.run(words, env=os.environ | environment, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def simulated_scan(recon, folder, size, tilt_deg=0):
+def simulated_scan(recon, folder, size, tilt_deg=0, parallel=False):
     """A noisy scan of `size` views of `size` x `size` pixels. One that is there already is used again."""
-    scan = folder / f"scan-{size}-{tilt_deg}"
+    scan = folder / f"{'parallel' if parallel else 'scan'}-{size}-{tilt_deg}"
     if not scan.exists():
         shape = ["--views", size, "--columns", size, "--rows", size, "--set", f"geometry.axis_tilt_deg={tilt_deg}"]
+        shape += ["--arc", 180, "--set", "geometry.beam=parallel"] if parallel else []
         run([recon, "simulate", "-o", scan, *shape, "--phantom", "rod", "--rays", 1, "--photons", 55000, "--quiet"])
     return Scan(scan)
 

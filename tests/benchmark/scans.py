@@ -10,7 +10,7 @@ import tifffile
 
 
 class Scan:
-    """A centred, untilted circular scan, and the volume that has one voxel for each pixel."""
+    """A centred, untilted scan with a cone or a parallel beam, and the volume that has one voxel for each pixel."""
 
     def __init__(self, folder):
         self.folder = Path(folder)
@@ -18,8 +18,10 @@ class Scan:
         self.files = sorted(self.folder.glob("view_*.tif"))
         self.flat, self.dark = (tifffile.imread(self.folder / n).astype(np.float32) for n in ("flat.tif", "dark.tif"))
         self.rows, self.columns = self.flat.shape
-        self.to_axis = geometry["source_to_axis_mm"]
-        self.to_detector = geometry["source_to_detector_mm"]
+        self.parallel = geometry.get("beam") == "parallel"
+        far_away = 1e9
+        self.to_axis = far_away if self.parallel else geometry["source_to_axis_mm"]
+        self.to_detector = far_away if self.parallel else geometry["source_to_detector_mm"]
         self.pixel = geometry["pixel_mm"][0]
         self.voxel = self.pixel * self.to_axis / self.to_detector
         self.degrees = geometry["angle_step_deg"] * np.arange(len(self.files))

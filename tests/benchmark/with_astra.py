@@ -17,8 +17,9 @@ class Astra:
         window = [side * count * scan.voxel / 2 for count in (nx, ny, nz) for side in (-1, 1)]
         self.grid = astra.create_vol_geom(ny, nx, nz, *window)
         detector = (scan.pixel, scan.pixel, scan.rows, scan.columns)
-        distances = (scan.to_axis, scan.to_detector - scan.to_axis)
-        self.geometry = astra.create_proj_geom("cone", *detector, np.radians(scan.degrees), *distances)
+        self.parallel = scan.parallel
+        kind, *distances = ["parallel3d"] if scan.parallel else ["cone", scan.to_axis, scan.to_detector - scan.to_axis]
+        self.geometry = astra.create_proj_geom(kind, *detector, np.radians(scan.degrees), *distances)
         # ASTRA's order is row, view, column, with the rows counted upwards.
         self.views = np.empty((scan.rows, len(scan.files), scan.columns), np.float32)
         scan.line_integrals(self.views[::-1].transpose(1, 0, 2))
@@ -28,7 +29,26 @@ class Astra:
         return astra.data3d.link("-sino", self.geometry, views), astra.data3d.link("-vol", self.grid, volume)
 
     def fdk(self):
-        self.solve("FDK_CUDA", 1)
+        if self.parallel:
+            self.slice_by_slice()
+        else:
+            self.solve("FDK_CUDA", 1)
+
+    def slice_by_slice(self):
+        """ASTRA filters a parallel beam only in two dimensions, where it counts y downwards."""
+        _, views, columns = self.views.shape
+        geometry = astra.create_proj_geom("parallel", 1, columns, self.geometry["ProjectionAngles"])
+        sinogram, image = np.zeros((views, columns), np.float32), np.zeros(self.volume.shape[1:], np.float32)
+        source = astra.data2d.link("-sino", geometry, sinogram)
+        target = astra.data2d.link("-vol", astra.create_vol_geom(*image.shape), image)
+        task = astra.algorithm.create({"type": "FBP_CUDA", "ProjectionDataId": source, "ReconstructionDataId": target})
+        for row, level in zip(self.views, self.volume, strict=True):
+            sinogram[:] = row
+            image.fill(0)
+            astra.algorithm.run(task)
+            level[:] = image[::-1]
+        astra.algorithm.delete(task)
+        astra.data2d.delete([source, target])
 
     def solve(self, method, iterations):
         views, volume = self.link(self.views, self.volume)

@@ -241,7 +241,6 @@ TEST_P(Iterative, AHelixReachesAsFarAsItsSlicesAreComplete) {
   scene.circle.central_row_px = 5.5;
   scene.circle.feed_per_turn_mm = 8;
   scene.angles_deg = even_angles(200, 7.3);
-  EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr("cgls"));
   const Volume volume = solve(scene, Algorithm::cgls);
   // Each end loses the feed of 180 degrees plus the fan, and the cone is lower at the field's rim.
   EXPECT_NEAR(static_cast<double>(volume.grid.size[2]) * volume.grid.voxel_mm[2],
@@ -257,7 +256,6 @@ TEST_P(Iterative, LaminographyPutsEachDetailOfAWidePlateInItsLayer) {
   scene.volume = {{{30, 30, 10}}, {}, {{0, 0, 0}}, true};
   const Solid plate{Shape::box, {}, {Vec3{200, 0, 0}, Vec3{0, 200, 0}, Vec3{0, 0, 4}}, 0.02};
   const Phantom board({plate, Solid::ball({4.4, 2, 2}, 1.8, 0.1), Solid::ball({-3.6, -5.2, -2}, 1.8, 0.1)});
-  EXPECT_THAT(error_of([&] { std::ignore = scene.setup(); }), HasSubstr(R"("tv")"));
   const Volume volume = solve(scene, scene.scan_of(board), Algorithm::tv);
   EXPECT_LT(relative_l2(volume.voxels, board.sample(volume.grid)), 0.15);
 }

@@ -103,11 +103,10 @@ TEST(Trajectory, ThoseThatFdkCannotDoAreRefusedWithTheReason) {
     return geometry;
   };
   EXPECT_THAT(refusal(changed([](View& view, double angle) {
-                view.source.z += angle / 30;
-                view.center.z += angle / 30;
+                view.source.z += 12 * std::sin(radians(2 * angle));
+                view.center.z += 12 * std::sin(radians(2 * angle));
               })),
-              HasSubstr("helical"));
-  EXPECT_THAT(refusal(changed([](View& view, double) { view.center.z += 120; })), HasSubstr("laminography"));
+              HasSubstr("cgls"));
   EXPECT_THAT(refusal(changed([](View& view, double) { view.source.x *= 1.5; })), HasSubstr("from a circle"));
   EXPECT_THAT(refusal(changed([](View& view, double) { view.column_step = 200 * view.column_step; })),
               HasSubstr("millimetres"));

@@ -32,6 +32,9 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   io::require_extension(job.output, ".nrrd");
   Job plain = job;
   plain.settings.output = {};
+  // A sweep shows one slice of one scan.
+  plain.settings.stack = {};
+  if (plain.settings.frames.is_series()) plain.settings.frames.index = 0;
   Outputs outputs(plain);
   io::OpenScan opened = io::open_scan(plain.settings);
   io::refuse_overwriting(existing_outputs(plain), opened.files);

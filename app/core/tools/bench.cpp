@@ -3,6 +3,7 @@
 #include <random>
 
 #include "io/system/machine.hpp"
+#include "recon/analytic/trajectory.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/projections/memory_source.hpp"
 #include "recon/volume/memory_sink.hpp"
@@ -115,7 +116,9 @@ BenchResult run_bench(const Bench& bench, const std::stop_token& stop, Observer&
     if (report.result.hash != earlier) throw ResultError("the runs differ. Do not trust {}", report.device);
     result.runs.push_back(report);
   }
-  if (!simulated) return result;
+  // Laminography sees too little of a rod to show it.
+  if (!simulated || path_of(resolved.scan.geometry(), resolved.scan.orbit()) == Path::laminography)
+    return result;
 
   const double distance = distance_from(simulated->phantom, volume.take(), grid,
                                         resolved.method->field_of_view(resolved.scan, grid));

@@ -1,6 +1,5 @@
 #include "app/core/tools/golden_scans.hpp"
 
-#include "app/core/setup/resolve.hpp"
 #include "io/scan/scan_file.hpp"
 #include "recon/volume/memory_sink.hpp"
 
@@ -62,6 +61,20 @@ Simulation exact(Simulation simulation) {
   return simulation;
 }
 
+Simulation rod(Simulation simulation) {
+  simulation.phantom = PhantomName::rod;
+  return simulation;
+}
+
+io::OpenScan opened(const GoldenScan& golden, const Simulation& simulation) {
+  io::OpenScan open = simulate(simulation).scan;
+  if (golden.flaw != nullptr)
+    open.stored.projections = std::make_shared<FlawedSource>(open.stored.projections, golden.flaw);
+  const io::ScanSettings asked = io::with_overrides(open.settings, golden.settings);
+  open.left_open = {!asked.geometry.axis_column_px, !asked.geometry.axis_tilt_deg};
+  return io::with_settings(open, asked);
+}
+
 }  // namespace
 
 // A release that changes one of these hashes must say so in CHANGELOG.md.
@@ -116,6 +129,41 @@ const std::vector<GoldenScan>& golden_scans() {
        exact(scan(60, {48, 40}, 360)),
        {"projections.inspect=false"},
        faint},
+      // These are for the paths.
+      {"parallel beam", "f21155a57688af63113e1c6cbfa1bc88",
+       scan(60, {48, 24}, 180, {"geometry.beam=parallel", "geometry.axis_column_px=24.8"})},
+      {"curved detector", "26e11156051e76617f0d6d67f623b8bc",
+       scan(60, {48, 24}, 360, {"geometry.detector=curved", "geometry.axis_tilt_deg=1"})},
+      {"exact helix", "6525d2c6028a8e34fa114fe6bcf67f86",
+       rod(scan(240, {48, 24}, 1440, {"geometry.feed_per_turn_mm=7"}))},
+      {"curved helix",
+       "03f5ac8f02dd7908a2022466baeef8e0",
+       rod(scan(180, {48, 24}, -1080,
+                {"geometry.feed_per_turn_mm=5", "geometry.detector=curved", "geometry.axis_column_px=24.8"})),
+       {"geometry.axis_column_px=auto", "volume.voxel_mm=0.5"}},
+      {"helix with long rows",
+       "95dcf632e0d3f73917bb35d9a6d36cc4",
+       rod(scan(24, {5200, 8}, 1080, {"geometry.feed_per_turn_mm=1"})),
+       {"projections.inspect=false", "volume.size=[24,24,4]"}},
+      {"leaning axis", "816f8417eb920ff23787f207e0c77e3e",
+       scan(60, {48, 40}, 360, {"geometry.axis_lean_deg=50"})},
+      {"turned grid",
+       "bfb30f4282fd8d29ebdce77dc3ab06d6",
+       scan(60, {48, 40}, 360),
+       {"volume.turn_deg=[20,-30,10]"}},
+      {"grid on its side",
+       "ddd7ff84c02c971db52dcb08cbb3d90d",
+       scan(60, {48, 40}, 360),
+       {"volume.turn_deg=[90,0,0]"}},
+      {"turned helix",
+       "f5096ac56f50a04c302299038d24e177",
+       rod(scan(180, {48, 24}, 1080, {"geometry.feed_per_turn_mm=7"})),
+       {"volume.turn_deg=[15,0,0]"}},
+      {"stack", "03b073ac8d6a2d31ef4e46367fa1984c", rod(scan(60, {48, 32}, 360)), {}, nullptr, 4.3},
+      {"frame",
+       "b6edb09f565b9fbe3ec4e29f868f6376",
+       scan(120, {48, 24}, 720),
+       {"frames.views=60", "frames.step=30", "frames.index=1"}},
       // These are for the corrections, and for what is measured.
       {"rings",
        "cfcf2b705055e93820256112d0c8c783",
@@ -175,6 +223,14 @@ const std::vector<GoldenScan>& golden_scans() {
        "83819c63677351b874d7dee47b85c81d",
        scan(20, {32, 24}, 360, {"geometry.axis_lean_deg=50"}),
        {"reconstruction.method=sirt", "reconstruction.iterations=2", "volume.size=[24,24,10]"}},
+      {"parallel iterations",
+       "d88b469bd3a7a542ec99a30d19bd34ea",
+       scan(20, {32, 24}, 180, {"geometry.beam=parallel"}),
+       {"reconstruction.method=cgls", "reconstruction.iterations=2"}},
+      {"curved, turned iterations",
+       "39083d9c550b75ba8223a49f8d3f0dee",
+       scan(20, {32, 24}, 360, {"geometry.detector=curved"}),
+       {"reconstruction.method=sirt", "reconstruction.iterations=2", "volume.turn_deg=[20,0,10]"}},
       {"iterations round the source",
        "8a9228effa00c79dc3bf9d44cbcd4b2d",
        scan(20, {32, 24}, 360),
@@ -189,13 +245,18 @@ const std::vector<GoldenScan>& golden_scans() {
   return scans;
 }
 
+Resolved resolve_golden_scan(const GoldenScan& golden, const Context& context) {
+  io::OpenScan open = opened(golden, golden.simulation);
+  if (golden.stacked_at_mm) {
+    Simulation higher = golden.simulation;
+    higher.overrides.push_back(fmt::format("geometry.source_height_mm={}", *golden.stacked_at_mm));
+    open.stacked = std::make_shared<std::vector<io::OpenScan>>(1, opened(golden, higher));
+  }
+  return resolve(std::move(open), context);
+}
+
 std::string reconstruct_golden_scan(const GoldenScan& golden, const Context& context) {
-  io::OpenScan open = simulate(golden.simulation).scan;
-  if (golden.flaw != nullptr)
-    open.stored.projections = std::make_shared<FlawedSource>(open.stored.projections, golden.flaw);
-  const io::ScanSettings asked = io::with_overrides(open.settings, golden.settings);
-  open.left_open = {!asked.geometry.axis_column_px, !asked.geometry.axis_tilt_deg};
-  const Resolved resolved = resolve(io::with_settings(open, asked), context);
+  const Resolved resolved = resolve_golden_scan(golden, context);
   MemorySink volume(resolved.grid, context.threads);
   const RunResult result = reconstruct(resolved.scan, *resolved.method, resolved.grid, volume, context);
   result.require_plausible();

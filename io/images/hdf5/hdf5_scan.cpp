@@ -19,32 +19,41 @@ Hdf5Scan::Hdf5Scan(const Hdf5File& file) : file_(&file) {
   if (!entries_.empty()) {
     read_keys();
   } else if (!file.has("/exchange/data")) {
-    throw InputError(
-        "{} is no cone-beam scan that recon knows: it has neither an NXtomo entry nor /exchange/data",
-        file.path().string());
+    throw InputError("{} is no scan that recon knows: it has neither an NXtomo entry nor /exchange/data",
+                     file.path().string());
   }
   count_whole_frames();
 }
 
-/// Diamond's files are laid out much as NXtomo, but name each group after its device.
+/// Diamond's files are laid out much as NXtomo, but name each group after its device. The camera is the
+/// device with the largest frames.
 void Hdf5Scan::find_unmarked_entry() {
   const auto is_angle = [](const std::string& name) {
     return std::ranges::any_of(std::array{"theta", "angle", "rot"}, [&](const char* word) {
       return lower_case(name).find(word) != std::string::npos;
     });
   };
+  const auto pixels_in = [&](const std::string& dataset) -> Index {
+    try {
+      return file_->layout(dataset).size.pixels();
+    } catch (const InputError&) {
+      return 0;
+    }
+  };
+  Index most_pixels = -1;
   for (const std::string& entry : file_->children("/")) {
     for (const std::string& device : file_->children(fmt::format("/{}/instrument", entry))) {
       const std::string detector = fmt::format("/instrument/{}/", device);
       const std::vector<std::string> plotted = file_->children(fmt::format("/{}/{}", entry, device));
       if (!file_->has(fmt::format("/{}{}image_key", entry, detector)) ||
-          !file_->has(fmt::format("/{}{}data", entry, detector)) ||
-          std::ranges::count_if(plotted, is_angle) != 1)
+          !file_->has(fmt::format("/{}{}data", entry, detector)) || std::ranges::none_of(plotted, is_angle))
         continue;
+      const Index pixels = pixels_in(fmt::format("/{}{}data", entry, detector));
+      if (pixels <= most_pixels) continue;
+      most_pixels = pixels;
       entries_ = {'/' + entry};
       detector_ = detector;
       angles_ = fmt::format("/{}/{}", device, *std::ranges::find_if(plotted, is_angle));
-      return;
     }
   }
 }

@@ -4,6 +4,7 @@
 #include "recon/calibration/axis/focus.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/axis/paths.hpp"
+#include "recon/calibration/axis/seam.hpp"
 #include "recon/core/math.hpp"
 #include "recon/geometry/axis_change.hpp"
 
@@ -15,7 +16,6 @@ constexpr ReductionLimits kGlimpse{90, {128, 64}};
 constexpr Index kMostFineViews = 720;
 constexpr Index kMatchedBands = 11;
 constexpr Index kFocusedBands = 7;
-constexpr Index kLeastRowsForTilt = 8;
 constexpr double kLeastScore = 0.1;
 constexpr double kTiltReachDeg = 8;
 constexpr double kMostTiltDoubtDeg = 0.5;
@@ -23,20 +23,6 @@ constexpr double kMostTiltDoubtDeg = 0.5;
 constexpr double kTolerance = 3;
 /// The bands share some of their error, so the deviation is never taken to be less than this.
 constexpr double kLeastDeviation = 0.02;
-
-/// Returns bands that divide up the middle part of the detector's height. A tilt may cut into the rest.
-std::vector<Band> spread_bands(const Acquisition& scan, Index most, double covered) {
-  const auto [top, bottom] = row_heights_px(scan);
-  const Index count = std::clamp<Index>(scan.geometry.size.rows / 2, 1, most);
-  const double each = covered * static_cast<double>(scan.geometry.size.rows) / static_cast<double>(count);
-  std::vector<Band> bands;
-  bands.reserve(count);
-  for (Index n = 0; n < count; ++n) {
-    bands.push_back({(top + bottom) / 2 + each * (static_cast<double>(2 * n + 1 - count) / 2),
-                     std::max<Index>(std::lround(each), 1)});
-  }
-  return bands;
-}
 
 /// Averages two measurements. They share their data, so the mean is no surer than the surer one.
 Measured combined(Measured a, Measured b) {
@@ -170,23 +156,24 @@ class Overview {
     const Index side = focus_side(changed(change_));
     const std::vector<Band> bands = spread_bands(trial.scan, kFocusedBands, 0.75);
     std::vector<std::array<double, 3>> errors(bands.size());
-    for (int n = 0; n < 3; ++n) {
+    for_small_trials(3 * std::ssize(bands), context_, [&](Index item, const Context& own) {
+      const Index band = item / 3;
       ReducedScan moved = trial;
-      change_axis(moved.scan.geometry, moved.scan.orbit, {.columns = 0.4 * (n - 1)});
-      for (std::size_t band = 0; band < bands.size(); ++band)
-        errors[band][n] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, context_), 1.0);
-    }
+      change_axis(moved.scan.geometry, moved.scan.orbit,
+                  {.columns = 0.4 * static_cast<double>(item % 3 - 1)});
+      errors[band][item % 3] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, own), 1.0);
+    });
     return least_log_errors(errors);
   }
 
   /// Does the same as blur() for the mismatch of the opposite rays in each band.
   [[nodiscard]] std::vector<double> mismatch(const ReducedScan& trial) const {
     const double reach = 0.97 * column_reach_px(changed(change_).scan)[0];
-    std::vector<std::array<double, 3>> errors;
-    for (const Band& band : spread_bands(trial.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(Scan(trial.scan), band, context_);
-      errors.push_back(opposite_mismatch(sinogram, reversed_, reach, 0.15));
-    }
+    const std::vector<Band> bands = spread_bands(trial.scan, kMatchedBands, 0.9);
+    std::vector<std::array<double, 3>> errors(bands.size());
+    for_small_trials(std::ssize(bands), context_, [&](Index n, const Context& own) {
+      errors[n] = opposite_mismatch(read_sinogram(Scan(trial.scan), bands[n], own), reversed_, reach, 0.15);
+    });
     return least_log_errors(errors);
   }
 
@@ -268,7 +255,7 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
 /// The work grows with the overview's columns squared, times its views.
 ReductionLimits quick_overview(ImageSize size) {
   const Index columns = std::clamp<Index>(size.columns / 4, kGlimpse.size.columns, kOverview.size.columns);
-  return {std::max<Index>(kOverview.views * columns / kOverview.size.columns, 120),
+  return {std::max(kOverview.views * columns / kOverview.size.columns, kGlimpse.views),
           {columns, std::max(columns / 4, kGlimpse.size.rows)}};
 }
 
@@ -284,8 +271,9 @@ AxisEstimate find_axis(const Scan& scan, AxisQuestion question, const Context& c
   const Path path = path_asked_about(scan, question);
   if (path == Path::helix) return find_helix_axis(scan, question, context);
   if (path == Path::laminography) return find_laminography_axis(scan, question, context);
-  AxisEstimate estimate;
-  if (path == Path::other) return estimate;
+  if (path == Path::other) return {};
+  AxisEstimate estimate = match_seam(scan, with_tilt, context);
+  if (estimate.columns) return estimate;
   if (!with_tilt) match_level_band(scan.acquisition(), estimate, context);
   if (estimate.columns) return estimate;
   estimate =

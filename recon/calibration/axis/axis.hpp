@@ -8,6 +8,8 @@
 
 namespace recon {
 
+inline constexpr Index kLeastRowsForTilt = 8;
+
 /// This says what is to be measured besides the axis's column. The geometry's other values are trusted.
 struct AxisQuestion {
   bool tilt = false;

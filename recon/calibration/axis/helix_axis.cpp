@@ -1,10 +1,11 @@
 // A ray that meets the helix twice is measured from both ends: once on the upper edge of the Tam-Danielsson
 // window, and once on the lower. Those edges therefore make a sinogram with opposite rays, as a circle has.
 
+#include <numeric>
+
 #include "recon/calibration/axis/opposite_rays.hpp"
 #include "recon/calibration/axis/paths.hpp"
 #include "recon/calibration/reduced_scan.hpp"
-#include "recon/core/quantile.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/geometry/axis_change.hpp"
 #include "recon/geometry/helix.hpp"
@@ -22,7 +23,7 @@ constexpr Index kFineTurnViews = 240;
 constexpr double kTellingMatch = 0.4;
 constexpr double kGoodMatch = 0.9;
 /// Another feed must leave this much less mismatch, as a mean of logarithms, to contradict the stated one.
-constexpr double kClearFeedGain = 0.6;
+constexpr double kClearFeedGain = 0.25;
 
 /// Gives two arcs of views half a turn apart. Each is so short that its rays' opposites all lie in the other.
 std::vector<Index> opposed_arcs(const Scan& scan, Index turn, Index most) {
@@ -103,6 +104,10 @@ Sinogram window_edges(const Scan& arcs, Motion motion, int rows, const Context& 
   return sinogram;
 }
 
+double mean_of(const std::vector<double>& values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+}
+
 class HelixSearch {
  public:
   HelixSearch(const Scan& scan, const Context& context) : scan_(&scan), context_(context.muted()) {
@@ -153,10 +158,8 @@ class HelixSearch {
   template <class Measure, class Value = std::invoke_result_t<Measure, const Sinogram&, const Context&>>
   std::vector<Value> for_turns(Motion motion, const Measure& measure) const {
     std::vector<Value> values(turns_.size());
-    Context alone = context_;
-    alone.threads = 1;
-    Threads(reading_threads({}, 2 * kMiB, context_)).for_each(std::ssize(turns_), [&](Index n) {
-      values[n] = measure(window_edges(turns_[n].arcs, motion, 2, alone), alone);
+    for_small_trials(std::ssize(turns_), context_, [&](Index n, const Context& own) {
+      values[n] = measure(window_edges(turns_[n].arcs, motion, 2, own), own);
     });
     return values;
   }
@@ -169,12 +172,11 @@ class HelixSearch {
 
   /// Gives, for each turn that shows the sample, how much worse another motion fits than the present one.
   [[nodiscard]] std::vector<double> gains_over(Motion other) const {
-    const std::vector<double> own = matches_of(motion_);
-    const std::vector<double> others = matches_of(other);
+    const std::vector<double> own = log_mismatches(motion_);
+    const std::vector<double> others = log_mismatches(other);
     std::vector<double> gains;
     for (std::size_t n = 0; n < own.size(); ++n) {
-      if (std::max(own[n], others[n]) > kTellingMatch)
-        gains.push_back(math::log((1.001 - others[n]) / (1.001 - own[n])));
+      if (std::min(own[n], others[n]) < math::log(1 - kTellingMatch)) gains.push_back(others[n] - own[n]);
     }
     return gains.size() > 1 ? gains : std::vector<double>{0};
   }
@@ -203,9 +205,11 @@ class HelixSearch {
   void place_roughly() { motion_ = rough_match(motion_.feed_mm, 1).first; }
 
   [[nodiscard]] bool feed_is_in_doubt() const {
+    const auto fits_better = [&](double factor) {
+      return mean_of(gains_over({factor * motion_.feed_mm, motion_.reversed, motion_.axis})) < 0;
+    };
     return std::ranges::max(matches_of(motion_)) < kGoodMatch ||
-           direction_from(gains_over({-motion_.feed_mm, motion_.reversed, motion_.axis})) ==
-               Direction::reversed;
+           std::ranges::any_of(std::array{-1.0, 0.9, 1.1}, fits_better);
   }
 
   /// Tries every feed that keeps the window on the detector. Unless one is `wanted`, it must clearly beat the
@@ -226,8 +230,9 @@ class HelixSearch {
         [&](double more) { return log_mismatches({motion_.feed_mm + more, motion_.reversed, motion_.axis}); },
         row_mm / 2, 8 * row_mm);
     if (change) motion_.feed_mm += change->value;
+    const bool differs = std::abs(motion_.feed_mm - stated.feed_mm) > row_mm;
     if (change && std::ranges::max(matches_of(motion_)) > kTellingMatch && change->deviation < row_mm &&
-        (wanted || direction_from(gains_over(stated), kClearFeedGain) == Direction::confirmed))
+        (wanted || (differs && direction_from(gains_over(stated), kClearFeedGain) == Direction::confirmed)))
       return Measured{motion_.feed_mm, change->deviation};
     motion_ = stated;
     return std::nullopt;
@@ -243,13 +248,19 @@ class HelixSearch {
   std::optional<Measured> search_tilt() {
     constexpr double kReachDeg = 8;
     const double step_deg = degrees(2 / static_cast<double>(turns_.front().arcs.geometry().size.columns));
-    const auto tilt = find_minimum(
+    auto tilt = find_minimum(
         [&](double tilt_deg) {
           return log_mismatches({motion_.feed_mm, motion_.reversed, {motion_.axis.columns, tilt_deg}});
         },
         step_deg, kReachDeg);
-    if (!tilt || tilt->deviation > step_deg / 2) return std::nullopt;
-    motion_.axis.tilt_deg = tilt->value;
+    if (!tilt) return std::nullopt;
+    // What stays unmatched, such as the aliasing of flat faces, shifts the minimum in all turns alike.
+    const double left = math::exp(
+        mean_of(log_mismatches({motion_.feed_mm, motion_.reversed, {motion_.axis.columns, tilt->value}})) /
+        2);
+    tilt->deviation = math::hypot(tilt->deviation, 0.3 * step_deg * left);
+    if (tilt->deviation > step_deg / 2) return std::nullopt;
+    if (std::abs(tilt->value) > 4 * tilt->deviation) motion_.axis.tilt_deg = tilt->value;
     return tilt;
   }
 

@@ -94,20 +94,29 @@ std::optional<Measured> refine_lean(const Acquisition& scan, double start_deg, c
   const double step_deg = degrees(2 / static_cast<double>(scan.geometry.size.columns));
   const auto found = find_minimum(costs, step_deg, 10);
   if (!found) return std::nullopt;
-  // What the volume leaves out of the sample shifts the peak by up to a quarter of a step.
-  return Measured{start_deg + found->value, math::hypot(found->deviation, step_deg / 4)};
+  // What the volume leaves out of the sample shifts the peak by up to a step. A stated lean within that is
+  // kept.
+  const Measured change{start_deg + found->value, math::hypot(found->deviation, 0.75 * step_deg)};
+  return std::abs(change.value) < 2 * change.deviation ? Measured{0, change.deviation} : change;
+}
+
+/// The mean of a round sample is made of rings, which show the axis's column and not its tilt.
+void place_by_mean(const Scan& scan, bool with_tilt, AxisEstimate& estimate, const Context& context) {
+  constexpr double kTiltedMismatch = 0.85;
+  auto line =
+      with_tilt ? find_mirror_line(scan, {std::nullopt, true, kTiltedMismatch}, context) : std::nullopt;
+  if (line) estimate.tilt_deg = line->tilt_deg;
+  if (!line) line = find_mirror_line(scan, {std::nullopt, false}, context);
+  if (!line) return;
+  estimate.columns = line->columns;
+  estimate.method = "the mirrored mean of the views";
 }
 
 }  // namespace
 
 AxisEstimate find_laminography_axis(const Scan& scan, AxisQuestion question, const Context& context) {
   AxisEstimate estimate;
-  if (const auto line = has_mirrored_mean(scan) ? find_mirror_line(scan, std::nullopt, question.tilt, context)
-                                                : std::nullopt) {
-    estimate.columns = line->columns;
-    if (question.tilt) estimate.tilt_deg = line->tilt_deg;
-    estimate.method = "the mirrored mean of the views";
-  }
+  if (has_mirrored_mean(scan)) place_by_mean(scan, question.tilt, estimate, context);
   Geometry placed = scan.geometry();
   change_axis(placed, scan.orbit(),
               {estimate.columns.value_or(Measured{}).value, estimate.tilt_deg.value_or(Measured{}).value});

@@ -21,9 +21,6 @@ constexpr Index kSpoiltMargin = 5;
 /// Neighbouring pixels share their errors, so about this many count as one.
 constexpr double kPixelsPerSample = 25;
 constexpr double kMostMismatch = 0.15;
-/// A tilt must leave at most this share of the mismatch. A sample that moved seems to lean too, but that
-/// explains little.
-constexpr double kTiltedMismatch = 0.6;
 constexpr int kTiltSearchDeg = 8;
 
 ImageSize mean_block(ImageSize size) {
@@ -149,8 +146,9 @@ bool has_mirrored_mean(const Scan& scan) {
          find_coverage(source_angles(geometry, scan.orbit()), radians(10)).openings.empty();
 }
 
-std::optional<MirrorLine> find_mirror_line(const Scan& scan, std::optional<double> rough_columns,
-                                           bool with_tilt, const Context& context) {
+std::optional<MirrorLine> find_mirror_line(const Scan& scan, MirrorQuestion question,
+                                           const Context& context) {
+  const auto [rough_columns, with_tilt, tilted_mismatch] = question;
   const Index count = scan.geometry().view_count();
   const ImageSize block = mean_block(scan.geometry().size);
   const Scan fewer = scan.with_views(spread_indices(count, kAveragedViews));
@@ -182,10 +180,10 @@ std::optional<MirrorLine> find_mirror_line(const Scan& scan, std::optional<doubl
     const double mismatch = mirror.mismatch(change);
     if (mismatch > kMostMismatch) break;
     const MirrorLine upright = mirror.improved({change.columns, 0}, false);
-    const bool leans = with_tilt && mismatch < kTiltedMismatch * mirror.mismatch({upright.columns.value, 0});
+    const bool leans = with_tilt && mismatch < tilted_mismatch * mirror.mismatch({upright.columns.value, 0});
     const Measured place = leans ? columns : upright.columns;
     return MirrorLine{{place.value * width, math::hypot(place.deviation, 0.01) * width},
-                      leans ? tilt : Measured{}};
+                      leans ? tilt : Measured{0, tilt.deviation}};
   }
   return std::nullopt;
 }

@@ -17,11 +17,17 @@ struct MirrorLine {
 /// Returns whether the views go all the way round, with the axis in one place on the detector.
 bool has_mirrored_mean(const Scan& scan);
 
-/// Starts from an axis that is `rough_columns` from the geometry's, or else tries the middle half of the
-/// detector. Returns nothing if no line mirrors the mean well. Without `with_tilt`, the geometry's tilt is
-/// kept.
-std::optional<MirrorLine> find_mirror_line(const Scan& scan, std::optional<double> rough_columns,
-                                           bool with_tilt, const Context& context);
+struct MirrorQuestion {
+  /// The search starts this far from the geometry's axis, or else tries the middle half of the detector.
+  std::optional<double> rough_columns;
+  bool with_tilt = true;  ///< Without this, the geometry's tilt is kept.
+  /// A tilt must leave at most this share of the mismatch. A sample that moved seems to lean too, but that
+  /// explains little.
+  double tilted_mismatch = 0.6;
+};
+
+/// Returns nothing if no line mirrors the mean well.
+std::optional<MirrorLine> find_mirror_line(const Scan& scan, MirrorQuestion question, const Context& context);
 
 Index mirror_line_bytes(const SourceInfo& images);
 

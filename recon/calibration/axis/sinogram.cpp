@@ -54,6 +54,19 @@ Band level_band(const Acquisition& scan) {
   return {std::max(std::min(0.0, top - half), bottom + half), rows};
 }
 
+std::vector<Band> spread_bands(const Acquisition& scan, Index most, double covered) {
+  const auto [top, bottom] = row_heights_px(scan);
+  const Index count = std::clamp<Index>(scan.geometry.size.rows / 2, 1, most);
+  const double each = covered * static_cast<double>(scan.geometry.size.rows) / static_cast<double>(count);
+  std::vector<Band> bands;
+  bands.reserve(count);
+  for (Index n = 0; n < count; ++n) {
+    bands.push_back({(top + bottom) / 2 + each * (static_cast<double>(2 * n + 1 - count) / 2),
+                     std::max<Index>(std::lround(each), 1)});
+  }
+  return bands;
+}
+
 Sinogram read_sinogram(const Scan& images, Band band, const Context& context) {
   const Acquisition& scan = images.acquisition();
   const Scan flat_fielded = images.corrected(context.muted());

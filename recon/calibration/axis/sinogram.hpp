@@ -31,6 +31,9 @@ Sinogram changing_part(Sinogram sinogram, std::optional<Index> stripe_radius = {
 /// Returns the band nearest to the plane of the source, since only there are opposite rays the same line.
 Band level_band(const Acquisition& scan);
 
+/// Returns bands that divide up the middle part of the detector's height. A tilt may cut into the rest.
+std::vector<Band> spread_bands(const Acquisition& scan, Index most, double covered);
+
 /// Reads only the band's rows, and removes the stripes that single detector columns draw.
 Sinogram read_sinogram(const Scan& images, Band band, const Context& context);
 

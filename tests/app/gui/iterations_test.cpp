@@ -1,5 +1,3 @@
-#include <regex>
-
 #include "app/gui/widgets/plot.hpp"
 #include "tests/app/gui/driver.hpp"
 
@@ -28,14 +26,14 @@ TEST_F(App, IterationsCanBeWatchedStoppedAndKept) {
   EXPECT_EQ(runs[0].provenance.hash, runs[1].provenance.hash);
 }
 
-TEST_F(App, AHelixHasNoPreviewButAVolume) {
-  folder.write("scan/scan.toml",
-               std::regex_replace(read_file(scan / "scan.toml"), std::regex(R"(\[geometry\])"),
-                                  "$&\nfeed_per_turn_mm = 6"));
-  drop(scan);
-  wait_for("the scan", [&] { return workspace().document.live() != nullptr; });
-  EXPECT_THAT(words("Summary"), HasSubstr("cgls"));
-  choose("reconstruction.method", "cgls");
+TEST_F(App, AHelixHasAPreviewAndAVolume) {
+  const fs::path helix = folder / "helix";
+  ASSERT_EQ(recon({"simulate", "-o", helix, "--phantom", "rod", "--views", "180", "--arc", "1080",
+                   "--columns", "48", "--rows", "24", "--set", "geometry.feed_per_turn_mm=7"})
+                .status,
+            0);
+  drop(helix);
+  wait_for_preview();
   EXPECT_THAT(words("Summary"), HasSubstr("helix"));
   reconstruct();
   EXPECT_NE(workspace().viewer.volume(), nullptr);

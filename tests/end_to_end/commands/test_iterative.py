@@ -112,12 +112,8 @@ def test_arrays_that_fit_in_no_memory_lie_on_the_disk_and_give_the_same_bits(met
 
 
 def test_it_says_what_cannot_be(batch, tmp_path):
-    helix = "geometry.feed_per_turn_mm=12"
-    for options, words in [
-        (sets(helix, "reconstruction.start=fdk"), "helical"),
-        (sets(helix, "geometry.axis_column_px=auto"), "nearly circular"),
-    ]:
-        assert words in recon(*batch("a"), *options, status=2).stderr
+    part_of_a_turn = sets("geometry.angle_step_deg=1", "projections.inspect=false")
+    assert "only 36" in recon(*batch("a"), *part_of_a_turn, *sets("reconstruction.start=fdk"), status=2).stderr
     assert names_in(tmp_path) == ["scan"]
     assert "no effect" in recon(*batch("a"), *sets("reconstruction.strength=2")).stderr
 

@@ -279,10 +279,19 @@ def test_odd_bytes_a_path_on_the_scanner_and_a_preset_beside_it_do_no_harm(folde
     assert info(folder) == clean
 
 
-def test_a_format_without_a_reader_is_named(folder, tmp_path):
-    tiff.nikon(folder)
+def helical_vectors(scan, feed_mm):
+    vectors = scan.vectors()
+    vectors[:, :2, 2] += feed_mm * (scan.angles - scan.angles.mean())[:, None] / 360
+    return vectors
+
+
+def test_a_helical_file_opens_with_its_feed_measured(folder, tmp_path):
+    scan = Scan(views=480)
+    tiff.nikon(folder, scan, vectors=helical_vectors(scan, -7))
     (folder / "part.xtekct").rename(folder / "part.xtekhelixct")
-    assert "helical scan of Nikon's" in refusal(folder, tmp_path)
+    volume, report = reconstruct(folder, tmp_path)
+    assert report["scan"]["geometry"]["feed_per_turn_mm"] == pytest.approx(-7, abs=0.03)
+    assert_holds_phantom(volume, scan)
 
 
 def test_several_scans_are_listed(folder, tmp_path):
@@ -299,11 +308,43 @@ def test_a_connected_scan_names_its_parts(folder):
     assert any("leg~00.log, leg~01.log, leg~02.log" in warning for warning in info(folder)["warnings"])
 
 
-def test_a_parallel_beam_is_explained(folder, tmp_path):
-    binary.nxtomo(folder)
-    with h5py.File(folder / "sample.nx", "a") as file:
-        del file["entry0000/instrument/source"]
-    assert "no cone-beam scan" in refusal(folder, tmp_path)
+@pytest.mark.parametrize("direction", [1, -1])
+def test_connected_scans_are_joined_whichever_way_their_positions_count(direction, folder, tmp_path):
+    whole = Scan(rows=40)
+    for number, height in enumerate((-3, 0, 3)):
+        part = whole.but(balls=tuple(((x, y, z - height / whole.radius), *rest) for (x, y, z), *rest in whole.balls))
+        keys = {"Number of connected scans": 3, "Scanning position": f"{20 + direction * height} mm"}
+        tiff.bruker(folder, f"leg~{number:02}", part, np.zeros((whole.views, 2)), **keys)
+    volume, _ = reconstruct(folder, tmp_path)
+    assert len(volume.values) > 60
+    assert_holds_phantom(volume, whole)
+
+
+@pytest.mark.parametrize("with_pixel_size", [True, False])
+@pytest.mark.parametrize("views", [90, 180])
+def test_a_file_with_no_source_is_a_parallel_beam(views, with_pixel_size, folder, tmp_path):
+    scan = Scan(views=views, step=2, sod=1e6, sdd=1e6 + 1, pitch=0.2 if with_pixel_size else 1)
+    with h5py.File(folder / "sample.h5", "w") as file:
+        file["exchange/data"] = scan.counts()
+        file["exchange/data_white"] = np.full((1, scan.rows, scan.columns), WHITE, np.uint16)
+        file["exchange/theta"] = scan.angles
+        if with_pixel_size:
+            binary.save_quantity(file, "measurement/instrument/detector/actual_pixel_size_x", 200, "um")
+    volume, report = reconstruct(folder, tmp_path)
+    assert report["scan"]["geometry"]["beam"] == "parallel"
+    assert (b'"pixel"' in (tmp_path / "out.nrrd").read_bytes()[:1000]) != with_pixel_size
+    assert_holds_phantom(volume, scan)
+
+
+def test_the_camera_is_found_among_diamonds_devices(folder, tmp_path):
+    scan = Scan(views=90, step=2, sod=1e6, sdd=1e6 + 1, pitch=1)
+    frames = np.concatenate([np.full((1, scan.rows, scan.columns), WHITE, np.uint16), scan.counts()])
+    with h5py.File(folder / "k11.nxs", "w") as file:
+        for device, data in {"EtherCAT": h5py.ExternalLink("absent.h5", "/data"), "imaging": frames}.items():
+            file[f"entry/instrument/{device}/data"] = data
+            file[f"entry/instrument/{device}/image_key"] = [1, *[0] * scan.views]
+            file[f"entry/{device}/theta_value"] = [0, *scan.angles]
+    assert_holds_phantom(reconstruct(folder, tmp_path)[0], scan)
 
 
 def test_a_file_that_is_no_scan_points_to_the_one_that_is(folder, tmp_path):

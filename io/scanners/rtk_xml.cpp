@@ -122,7 +122,8 @@ std::vector<View> read_rtk_xml(const std::filesystem::path& path) {
     for (const pugi::xml_node tag : node) take_tag(xml, tag, view);
     if (view.to_detector == 0)
       throw InputError(
-          "{} has no SourceToDetectorDistance, which means a parallel beam: it is no cone-beam scan",
+          "{} has no SourceToDetectorDistance, which means a parallel beam. Describe that in a scan file, "
+          "with geometry.beam",
           path.string());
     frames.push_back(view.frame());
   }

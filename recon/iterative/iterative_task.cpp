@@ -59,7 +59,7 @@ class IterativeTask::Run {
     result_.checksums = fdk.run(*scan_, attenuation, alone).checksums;
     std::ignore = attenuation.summary();  // This throws if the device has lost a slice.
     slices_.flush();
-    if (grid.size[2] > task_->setup_.grid.size[2] && !is_turned(grid, task_->setup_.orbit))
+    if (grid.size[2] > task_->setup_.grid.size[2] || is_turned(grid, task_->setup_.orbit))
       projector_.run_in_place(steps::Prolong{voxels_, geometry_.volume.length}, {geometry_.volume, {0, 1}});
     note_stage("back-projection");
   }

@@ -80,13 +80,15 @@ void move_fan_into_slice(IterativeSetup& setup) {
 
 /// With too few views FDK leaves streaks. No measurement contradicts them, so the iterations would keep them.
 /// The same goes for the edges of its field of view in a helix or in laminography, which the rays cross.
+/// A circle's are smoothed over along the grid's z, if that runs roughly along the axis.
 Start choose_start(const IterativeSetup& setup) {
   if (setup.options.start == Start::zero) return Start::zero;
   const VolumeGrid& grid = setup.grid;
   const double width = std::min(2 * setup.field_radius_mm / grid.voxel_mm[0],
                                 static_cast<double>(setup.geometry.size.columns));
   if (!setup.options.start && (2 * static_cast<double>(setup.geometry.view_count()) < width ||
-                               !is_nearly_circular(setup.geometry, setup.orbit)))
+                               !is_nearly_circular(setup.geometry, setup.orbit) ||
+                               std::abs(dot(grid.axes[2], setup.orbit.axis)) < 0.7))
     return Start::zero;
   try {
     VolumeRequest masked = request_for(grid);

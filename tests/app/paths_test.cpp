@@ -126,6 +126,8 @@ TEST_P(Paths, IterationsTakeEach) {
     }
     scan.settings.insert(scan.settings.end(), {"reconstruction.method=cgls", "reconstruction.iterations=2",
                                                "reconstruction.start=fdk"});
+    if (scan.name == "on its side")
+      scan.settings.insert(scan.settings.end(), {"reconstruction.start=", "reconstruction.iterations=15"});
     Volume iterated = volume(scan);
     // The iterative methods also keep voxels that only some views saw.
     ASSERT_EQ(iterated.grid.size, analytic.grid.size);

@@ -228,7 +228,7 @@ const std::vector<GoldenScan>& golden_scans() {
        scan(20, {32, 24}, 180, {"geometry.beam=parallel"}),
        {"reconstruction.method=cgls", "reconstruction.iterations=2"}},
       {"curved, turned iterations",
-       "39083d9c550b75ba8223a49f8d3f0dee",
+       "8058712847777d0b4caf926298bf416e",
        scan(20, {32, 24}, 360, {"geometry.detector=curved"}),
        {"reconstruction.method=sirt", "reconstruction.iterations=2", "volume.turn_deg=[20,0,10]"}},
       {"iterations round the source",

@@ -76,7 +76,7 @@ void read_ctsimu_files(ScanSettings& scan) {
   }
   if (scenario.is_null()) throw InputError("it names no scenario, and so has no geometry");
   if (json_at(scenario, "/geometry/source/type") == "parallel")
-    throw InputError("its beam is parallel, so it is no cone-beam scan");
+    throw InputError("its beam is parallel. Describe that in a scan file, with geometry.beam");
 
   CtsimuScene scene(scenario, scenario_file.parent_path());
   ProjectionSettings& p = scan.projections;

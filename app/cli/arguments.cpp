@@ -279,6 +279,8 @@ void settle_batch(Arguments& a) {
   std::error_code ignored;
   const bool names_volume = io::VolumeName::is_known(output);
   if (a.join && a.scans.size() < 2) throw InputError("--join needs two or more scans");
+  if (a.join && !names_volume)
+    throw InputError("--join makes one volume, so -o must name one, such as tall.nrrd");
   if (a.join ||
       (a.scans.size() == 1 && (names_volume || (output.has_extension() && !is_directory(output, ignored))))) {
     if (a.skip_done && a.job.report.empty())

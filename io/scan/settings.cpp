@@ -55,6 +55,9 @@ void check_frames_and_stack(const ScanSettings& settings) {
     throw InputError(
         "stack.heights_mm needs the other scans, in stack.scans or after --join. For this scan alone, unset "
         "it too");
+  if (frames.views && settings.geometry.feed_per_turn_mm.value_or(OrAuto<double>{}) != OrAuto<double>{})
+    throw InputError(
+        "a helix cannot be a time series, since each frame would see another part of the sample");
   if (frames.views && !settings.stack.scans.empty())
     throw InputError("stacked scans cannot also be a time series");
 }
@@ -99,7 +102,9 @@ std::vector<std::string> missing_keys(const ScanSettings& settings) {
   if (g.per_view()) return missing;
   need("geometry.source_to_axis_mm", g.source_to_axis_mm || g.is_parallel());
   need("geometry.source_to_detector_mm", g.source_to_detector_mm || g.is_parallel());
-  need("geometry.pixel_mm", g.pixel_mm || g.pixel_at_axis_mm || g.is_parallel());
+  const bool retrieves_phase = settings.corrections.at<double>("paganin") > 0;
+  need("geometry.axis_to_detector_mm", g.axis_to_detector_mm || !g.is_parallel() || !retrieves_phase);
+  need("geometry.pixel_mm", g.pixel_mm || g.pixel_at_axis_mm || (g.is_parallel() && !retrieves_phase));
   need("geometry.angle_step_deg", g.has_angles() || names_hold_angles(settings));
   return missing;
 }

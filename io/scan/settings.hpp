@@ -243,7 +243,7 @@ void for_each_setting(Settings& settings, const Visit& visit) {
         g.source_to_axis_mm);
   visit(Key{in, "source_to_detector_mm", "from the source to the detector", positive, Form::circle},
         g.source_to_detector_mm);
-  visit(Key{in, "axis_to_detector_mm", "in a parallel beam: the distance that phase retrieval needs",
+  visit(Key{in, "axis_to_detector_mm", "the distance that phase retrieval needs in a parallel beam",
             not_negative, Form::circle},
         g.axis_to_detector_mm);
   visit(Key{in, "pixel_mm", "the pitch at the detector, or [between columns, between rows]", positive,

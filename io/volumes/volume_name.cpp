@@ -20,6 +20,13 @@ Range number_place(std::string_view name, std::size_t last = std::string_view::n
   return {static_cast<Index>(percent), static_cast<Index>(letter + 1)};
 }
 
+Range first_number_place(const std::string& name) {
+  for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
+    if (const Range number = number_place(name, at); !number.empty()) return number;
+  }
+  return {};
+}
+
 int number_digits(const std::string& name, Range number) {
   return std::max(std::stoi('0' + name.substr(number.begin + 1, number.size() - 2)), 1);
 }
@@ -75,17 +82,18 @@ std::filesystem::path VolumeName::within(const std::filesystem::path& folder, st
 
 bool VolumeName::is_known(const std::filesystem::path& path) { return format_of(path).has_value(); }
 
+bool VolumeName::has_number(const std::filesystem::path& pattern) {
+  return !first_number_place(pattern.string()).empty();
+}
+
 std::filesystem::path VolumeName::of_frame(const std::filesystem::path& pattern, Index frame) {
   std::string name = pattern.string();
-  for (std::size_t at = name.find('%'); at != std::string::npos; at = name.find('%', at + 1)) {
-    if (const Range number = number_place(name, at); !number.empty())
-      return name.replace(number.begin, number.size(),
-                          fmt::format("{:0{}}", frame, number_digits(name, number)));
-  }
+  if (const Range number = first_number_place(name); !number.empty())
+    return name.replace(number.begin, number.size(),
+                        fmt::format("{:0{}}", frame, number_digits(name, number)));
   throw InputError(
       "a time series needs a place for the frame's number in its name, as in frame_%03d.nrrd, and {} has "
-      "none. For "
-      "one frame alone, set frames.index",
+      "none. For one frame alone, set frames.index",
       name);
 }
 

@@ -22,6 +22,7 @@ class VolumeName {
   /// Puts the number of a time series' frame in the place of a path's first "%d" or "%04d". Throws InputError
   /// if it has none.
   static std::filesystem::path of_frame(const std::filesystem::path& pattern, Index frame);
+  static bool has_number(const std::filesystem::path& pattern);
 
   /// For a series it holds the place of the number, as in "slice_%04d.tif".
   [[nodiscard]] const std::filesystem::path& path() const { return path_; }

@@ -50,7 +50,7 @@ bool check_source_path(const Geometry& geometry, const Orbit& orbit) {
   if (!find_helix(geometry, orbit)) {
     refuse(
         fmt::format("the source moves {:.4g} mm along the axis, but not evenly and in small steps of the "
-                    "angle, as in a helical scan",
+                    "angle, as in a helical scan without gaps",
                     high - low));
   }
   return true;

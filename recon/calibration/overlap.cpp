@@ -15,6 +15,8 @@ constexpr Index kOverlapViews = 360;
 /// The changes along the axis must agree this well, and by this much better than at half of all shifts.
 constexpr double kLeastAgreement = 0.4;
 constexpr double kLeastLead = 0.25;
+/// Two volumes of the same part of a sample have at least this correlation, and so differ by at most a fifth.
+constexpr double kLeastLikeness = 0.98;
 /// Neighbouring voxels share their errors, so about this many count as one.
 constexpr double kVoxelsPerSample = 60;
 
@@ -94,9 +96,8 @@ Vec3 remaining_shift(const TrialVolume& fixed, const TrialVolume& moved) {
   return shift;
 }
 
-}  // namespace
-
-OverlapMatch match_overlap(const Scan& fixed, const Scan& moved, const Context& context) {
+/// Searches so far, as a share of a scan's height.
+OverlapMatch match_within(const Scan& fixed, const Scan& moved, double reach, const Context& context) {
   const Fdk fdk(FdkOptions{.allow_short_arc = true});
   VolumeGrid grid = fdk.lay_out(fixed, {}, context.muted()).grid;
   const VolumeGrid other = fdk.lay_out(moved, {}, context.muted()).grid;
@@ -106,7 +107,7 @@ OverlapMatch match_overlap(const Scan& fixed, const Scan& moved, const Context& 
   const double top = std::min(half_height(grid), apart + half_height(other));
   if (top <= bottom) return {};
 
-  const double reach_mm = std::max(half_height(grid) / 5, 4 * grid.voxel_mm[2]);
+  const double reach_mm = std::max(2 * reach * half_height(grid), 4 * grid.voxel_mm[2]);
   const double height = top - bottom + 2 * reach_mm;
   const Index rows = std::lround(std::ceil(height / grid.voxel_mm[2] / kMostOverlapSlices));
   const double edge = grid.voxel_mm[0] * std::max(static_cast<double>(grid.size[0]) / kOverlapSide, 1.0);
@@ -125,18 +126,33 @@ OverlapMatch match_overlap(const Scan& fixed, const Scan& moved, const Context& 
   const TrialVolume target = volume_of(fixed, {});
   TrialVolume trial = volume_of(moved, {});
   OverlapMatch match{.overlaps = true, .shift = {}};
+  const Products as_stated = compare(target, trial, 0, false);
+  const double stated_agreement = compare(target, trial, 0, true).correlation();
   if (const auto slices = best_rise(target, trial, std::lround(reach_mm / grid.voxel_mm[2]))) {
     Vec3 shift = static_cast<double>(*slices) * grid.step(2);
     for (int step = 0; step < 2; ++step) {
       if (shift != Vec3{}) trial = volume_of(moved, shift);
       shift = shift + remaining_shift(target, trial);
     }
-    match.shift = shift;
+    // A few slices may agree by chance. So a large shift must fit better in the values, and far better in
+    // their changes.
+    const bool better = compare(target, trial, 0, false).correlation() > as_stated.correlation() &&
+                        1 - compare(target, trial, 0, true).correlation() < 0.75 * (1 - stated_agreement);
+    if (*slices == 0 || better) match.shift = shift;
   }
-  const Products sums = compare(target, trial, 0, false);
-  match.likeness = sums.count > 0 ? sums.correlation() : 1;
-  if (sums.correlation() > 0.8) match.gain = gain_between(sums);
+  const Products sums = match.shift ? compare(target, trial, 0, false) : as_stated;
+  match.agrees = sums.count == 0 || sums.correlation() > kLeastLikeness;
+  if (sums.correlation() > kLeastLikeness) match.gain = gain_between(sums);
   return match;
+}
+
+}  // namespace
+
+OverlapMatch match_overlap(const Scan& fixed, const Scan& moved, const Context& context) {
+  const OverlapMatch near = match_within(fixed, moved, 0.1, context);
+  if (!near.overlaps || near.shift) return near;
+  const OverlapMatch far = match_within(fixed, moved, 0.45, context);
+  return far.shift && far.agrees ? far : near;
 }
 
 Index match_overlap_bytes(const Scan& scan) {

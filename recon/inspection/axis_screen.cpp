@@ -4,10 +4,12 @@
 #include "recon/calibration/axis/axis.hpp"
 #include "recon/calibration/axis/mean_image.hpp"
 #include "recon/calibration/axis/opposite_rays.hpp"
+#include "recon/calibration/axis/paths.hpp"
 #include "recon/calibration/axis/seam.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/threads.hpp"
+#include "recon/geometry/helix.hpp"
 #include "recon/inspection/angle_factor.hpp"
 
 namespace recon {
@@ -169,6 +171,12 @@ void refine_axis(const Scan& scan, const std::vector<Offset>& offsets, bool with
                         lean_shows_by_trial(scan, best_columns(), screen.direction, context);
 }
 
+/// A circle of several turns may be a helix whose feed was left out.
+bool may_be_helix(const Scan& scan) {
+  const std::vector<double> angles = unwrapped_angles(scan.geometry(), scan.orbit());
+  return std::abs(angles.back() - angles.front()) > 3 * kPi && scan.geometry().size.rows >= kLeastRowsForTilt;
+}
+
 }  // namespace
 
 AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context) {
@@ -209,6 +217,7 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   screen.sample_moves =
       changes_smoothly(changing_part(std::ranges::max_element(bands, {}, &BandMatch::change)->coarse));
   screen.angle_factor = check_angles(bands, context);
+  if (!screen.angle_factor && may_be_helix(scan)) screen.feed_mm = find_helix_axis(scan, {}, context).feed_mm;
   return screen;
 }
 
@@ -223,7 +232,8 @@ Index screen_axis_bytes(const Scan& scan) {
                       mirror_line_bytes(info) +
                       std::min(kScreenedViews, info.views) * 7 *
                           (info.size.columns + std::min(kRoughColumns, info.size.columns)) * kFloatBytes;
-  return std::max(bands, glimpse_tilt_bytes(Scan(scan.acquisition())));
+  return std::max({bands, glimpse_tilt_bytes(Scan(scan.acquisition())),
+                   may_be_helix(scan) ? find_helix_axis_bytes(Scan(scan.acquisition())) : 0});
 }
 
 }  // namespace recon

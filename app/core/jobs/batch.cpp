@@ -339,8 +339,8 @@ Report run_while_linked(const Job& job, const Resolved* given, JobObserver& obse
 
 Report run_job(const Job& job, JobObserver& observer, const std::stop_token& stop,
                const DeviceChooser& choose) {
-  return job.settings.frames.is_series() ? run_time_series(job, observer, stop, choose)
-                                         : run_volume_job(job, nullptr, observer, stop, choose);
+  return makes_series(job) ? run_time_series(job, observer, stop, choose)
+                           : run_volume_job(job, nullptr, observer, stop, choose);
 }
 
 Report run_volume_job(const Job& job, const Resolved* resolved, JobObserver& observer,

@@ -68,8 +68,8 @@ Job job_within(Job job, const std::filesystem::path& folder, const std::string& 
   // Each frame of a time series has a folder of its own, within one for the scan.
   std::string place = name;
   std::ranges::replace(place, '%', '_');
-  job.output = io::VolumeName::within(job.settings.frames.is_series() ? folder / place / "%04d" : folder,
-                                      name, job.settings.output);
+  job.output = io::VolumeName::within(job.settings.frames.views ? folder / place / "%04d" : folder, name,
+                                      job.settings.output);
   job.report = folder / (name + ".json");
   job.preview = folder / (name + ".png");
   return job;

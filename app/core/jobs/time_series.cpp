@@ -40,7 +40,7 @@ class TimeSeries {
     if (job.resume)
       throw InputError("--resume cannot go on with a time series. Make the missing frames with frames.index");
     // A bad name should cost no time.
-    output_ = Outputs(job_with_folder(0)).converted.output();
+    output_ = Outputs(job_with_folder(job.settings.frames.index.value_or(0))).converted.output();
     if (!job.report.empty()) report_file_.emplace(job.report, job.replace);
     report_.scan = io::open_scan(job.settings);
     count_ = io::frame_count(report_.scan);
@@ -48,31 +48,35 @@ class TimeSeries {
     io::refuse_overwriting(taken, report_.scan.files);
     if (!taken.empty() && !job.replace)
       throw InputError("{} exists. Give --force to replace it", taken.front().string());
-    if (exists(io::VolumeName::of_frame(job.output, count_)))
-      context_.warn(fmt::format("{} and any later frames are left from a longer series",
-                                io::VolumeName::of_frame(job.output, count_).string()));
+    made_ = {0, count_};
+    if (const auto chosen = job.settings.frames.index) {
+      std::ignore = io::frame_views(report_.scan, *chosen);
+      made_ = {*chosen, *chosen + 1};
+    } else if (const auto left = existing_volume_files(job, count_); !left.empty()) {
+      context_.warn(
+          fmt::format("{} and any later frames are left from a longer series", left.front().string()));
+    }
   }
 
   Report run(const DeviceChooser& choose) {
     const Record record = report_file_ ? begin_record(*job_, report_.scan) : Record{};
     series_ = resolve(report_.scan, context_);
-    for (Index frame = 1; frame < count_; ++frame) {
-      const Resolved one = series_.frame(frame);
-      std::ignore = one.method->lay_out(one.scan, request_for(one.grid), context_);
-    }
+    for (Index frame = made_.begin; frame < made_.end; ++frame) check_frame(frame);
     correct_once();
     const bool needs_window = output_.type != io::VoxelType::float32 && output_.window.automatic;
     const double begun = needs_window ? 0.4 : 0;
     if (needs_window) output_.window = {common_window(context_.step(0, begun))};
 
-    for (Index frame = 0; frame < count_ && report_.mismatches.empty(); ++frame) {
+    for (Index frame = made_.begin; frame < made_.end && report_.mismatches.empty(); ++frame) {
       Job job = job_with_folder(frame);
       job.settings.output = output_;
       const Resolved resolved = next_frame(frame);
-      FrameObserver observer(step_for(frame, context_.step(begun, 1)), frame == 0 ? observer_ : nullptr);
+      FrameObserver observer(step_for(frame, made_, context_.step(begun, 1)),
+                             frame == made_.begin ? observer_ : nullptr);
       report_.note_frame(job.output, io::frame_views(series_.open, frame),
                          run_volume_job(job, &resolved, observer, context_.stop, choose));
     }
+    report_.scan.settings.frames = job_->settings.frames;
     report_.total_seconds = watch_.seconds();
     if (!report_file_) return std::move(report_);
     report_.record = record;
@@ -90,9 +94,20 @@ class TimeSeries {
     return job;
   }
 
-  [[nodiscard]] Context step_for(Index frame, const Context& all) const {
-    return all.step(static_cast<double>(frame) / static_cast<double>(count_),
-                    static_cast<double>(frame + 1) / static_cast<double>(count_));
+  void check_frame(Index frame) const {
+    const Resolved one = series_.frame(frame);
+    try {
+      std::ignore = one.method->lay_out(one.scan, request_for(one.grid), context_);
+    } catch (const InputError& error) {
+      throw InputError("frame {}: {}", frame, error.what());
+    }
+  }
+
+  static Context step_for(Index frame, Range frames, const Context& all) {
+    const auto share = [&](Index done) {
+      return static_cast<double>(done - frames.begin) / static_cast<double>(frames.size());
+    };
+    return all.step(share(frame), share(frame + 1));
   }
 
   /// The views that two frames share are kept, if they take no more than a third of the memory.
@@ -129,7 +144,8 @@ class TimeSeries {
     for (Index frame = 0; frame < count_; ++frame) {
       const Resolved one = next_frame(frame);
       NoSink sink;
-      values.merge(reconstruct(one.scan, *one.method, one.grid, sink, step_for(frame, context)).statistics);
+      values.merge(reconstruct(one.scan, *one.method, one.grid, sink, step_for(frame, {0, count_}, context))
+                       .statistics);
     }
     Report described;
     described.note_resolved(series_);
@@ -159,6 +175,7 @@ class TimeSeries {
   io::OutputSettings output_;
   std::optional<io::PendingFile> report_file_;
   Index count_ = 0;
+  Range made_;
   Resolved series_;
   std::shared_ptr<RowCache> shared_views_;
 };

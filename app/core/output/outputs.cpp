@@ -32,24 +32,36 @@ Outputs::Outputs(const Job& job)
   if (!job.preview.empty()) preview.emplace(job.preview, job.replace);
 }
 
+bool makes_series(const Job& job) {
+  const io::FrameSettings& frames = job.settings.frames;
+  return frames.views && !job.is_frame && (!frames.index || io::VolumeName::has_number(job.output));
+}
+
 Job job_of_frame(Job series, Index frame) {
+  if (frame != series.settings.frames.index.value_or(0)) series.preview.clear();
   series.settings.frames.index = frame;
+  series.is_frame = true;
   series.output = io::VolumeName::of_frame(series.output, frame);
   series.report.clear();
   series.snapshot.clear();
-  if (frame > 0) series.preview.clear();
   return series;
 }
 
-std::vector<std::filesystem::path> existing_volume_files(const Job& job) {
+std::vector<std::filesystem::path> existing_volume_files(const Job& job, Index first_frame) {
   const bool compress = job.settings.output.compress;
-  if (!job.settings.frames.is_series()) return io::VolumeName(job.output, compress).existing_files();
+  if (!makes_series(job)) return io::VolumeName(job.output, compress).existing_files();
+  const auto files_of = [&](Index frame) {
+    return io::VolumeName(io::VolumeName::of_frame(job.output, frame), compress).existing_files();
+  };
+  if (const auto chosen = job.settings.frames.index) return files_of(*chosen);
+  constexpr Index kLongestGap = 100;
   std::vector<std::filesystem::path> files;
-  for (Index frame = 0;; ++frame) {
-    const auto own = io::VolumeName(io::VolumeName::of_frame(job.output, frame), compress).existing_files();
-    if (own.empty()) return files;
+  for (Index frame = first_frame, last = frame; frame < last + kLongestGap; ++frame) {
+    const auto own = files_of(frame);
+    if (!own.empty()) last = frame;
     std::ranges::copy(own, back_inserter(files));
   }
+  return files;
 }
 
 std::vector<std::filesystem::path> existing_outputs(const Job& job) {

@@ -18,12 +18,16 @@ struct Outputs {
   [[nodiscard]] bool converts() const { return !converted.is_plain_nrrd(); }
 };
 
-/// Gives the job that makes one frame of a time series. Only the first has the preview, and none the report.
+/// Says whether the job makes volumes that are named by their frames' numbers: all frames, or the chosen one.
+bool makes_series(const Job& job);
+
+/// Gives the job that makes one frame of a time series. Only the first that is made has the preview, and none
+/// the report.
 Job job_of_frame(Job series, Index frame);
 
-/// Returns the files of a job's volume that exist on disk now. A time series has those of its unbroken run of
-/// frames.
-std::vector<std::filesystem::path> existing_volume_files(const Job& job);
+/// Returns the files of a job's volume that exist on disk now. A time series has those of its frames from
+/// `first_frame` on.
+std::vector<std::filesystem::path> existing_volume_files(const Job& job, Index first_frame = 0);
 
 /// Returns those of a job's outputs that exist on disk now.
 std::vector<std::filesystem::path> existing_outputs(const Job& job);

@@ -86,7 +86,6 @@ void Report::note_frame(const std::filesystem::path& output, Range views, Report
   own.updates += result.updates;
   frame.storage.clipped_below += storage.clipped_below;
   frame.storage.clipped_above += storage.clipped_above;
-  frame.scan.settings.frames.index.reset();
   frame.frames = std::move(frames);
   frame.warnings = std::move(warnings);
   *this = std::move(frame);

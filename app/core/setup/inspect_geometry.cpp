@@ -2,7 +2,9 @@
 
 #include <fmt/ranges.h>
 
+#include "recon/analytic/fdk.hpp"
 #include "recon/analytic/trajectory.hpp"
+#include "recon/calibration/axis/seam.hpp"
 #include "recon/inspection/axis_screen.hpp"
 
 namespace recon::app {
@@ -99,6 +101,18 @@ double likeliest_step(double step, Index views) {
   return likeliest;
 }
 
+/// Half a turn of a parallel beam has no opposite rays to show its step, but its ends meet.
+bool is_half_turn(const Resolved& resolved, const AxisScreen& screen, const Context& context) {
+  io::GeometrySettings g = resolved.open.settings.geometry;
+  if (!g.is_parallel() || !g.angle_step_deg || !screen.sample_moves || screen.turning_score > 0.5)
+    return false;
+  *g.angle_step_deg /= 2;
+  const Acquisition halved = io::with_geometry(resolved.open, g).acquisition;
+  const auto axis = match_seam(resolved.scan.with(halved.geometry, halved.orbit), false, context).columns;
+  return axis &&
+         axis->deviation < 0.1 * std::max(static_cast<double>(halved.geometry.size.columns) / 500, 1.0);
+}
+
 void check_direction(Resolved& resolved, const AxisScreen& screen, const Context& context) {
   if (screen.direction != Direction::reversed) return;
   const io::ScanSettings& settings = resolved.open.settings;
@@ -131,12 +145,14 @@ void check_feed(Resolved& resolved, Measured found) {
   // A wrong sign is much likelier than a wrong size.
   const bool mirrored = stated && std::abs(found.value + stated->value) <
                                       std::max(4 * found.deviation, 0.01 * std::abs(found.value));
-  contradict(
-      resolved,
-      fmt::format("the projections do not fit the helix's feed, but one of {} mm a turn. It is positive if "
-                  "the sample sinks",
-                  describe_measured(found)),
-      stated ? fmt::format("geometry.feed_per_turn_mm={:.5g}", mirrored ? -stated->value : found.value) : "");
+  contradict(resolved,
+             fmt::format("the projections fit a helix with another feed than the geometry's: {} mm a turn. "
+                         "It is positive if "
+                         "the sample sinks",
+                         describe_measured(found)),
+             resolved.open.settings.geometry.per_view()
+                 ? ""
+                 : fmt::format("geometry.feed_per_turn_mm={:.5g}", mirrored ? -stated->value : found.value));
 }
 
 void check_column(Resolved& resolved, Measured found, const Context& context) {
@@ -190,8 +206,9 @@ UprightFit fit_upright(const Resolved& resolved, const Context& context) {
 
 void inspect_angles(Resolved& resolved, const Context& context) {
   if (!can_be_screened(resolved)) return;
-  const AxisScreen screen = CentredScan(resolved).screen(context);
+  AxisScreen screen = CentredScan(resolved).screen(context);
   const io::GeometrySettings& g = resolved.open.settings.geometry;
+  if (!screen.angle_factor && is_half_turn(resolved, screen, context)) screen.angle_factor = 0.5;
   if (screen.angle_factor && g.angle_step_deg) {
     const auto views = static_cast<double>(resolved.open.views);
     const double step = likeliest_step(*g.angle_step_deg * *screen.angle_factor, resolved.open.views);
@@ -220,7 +237,11 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
   const CentredScan centred(resolved);
   const AxisScreen screen = centred.screen(context);
   if (screen.angle_factor && resolved.contradiction) return;
-  if (screen.feed_mm && !measured.feed) check_feed(resolved, *screen.feed_mm);
+  if (screen.feed_mm && !measured.feed && !resolved.open.settings.frames.views) {
+    // The search sees nothing of a feed that is too fast for the detector.
+    if (Fdk(FdkOptions{}).can_reconstruct(resolved.scan)) check_feed(resolved, *screen.feed_mm);
+    return;
+  }
   if (!measured.direction) check_direction(resolved, screen, context);
 
   const io::LeftOpen open = resolved.open.left_open;

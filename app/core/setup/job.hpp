@@ -13,7 +13,8 @@ struct Job {
   std::filesystem::path report;  ///< This and the preview may be empty.
   std::filesystem::path preview;
   bool replace = false;
-  bool resume = false;  ///< The job keeps what an interrupted run has done, and goes on from there.
+  bool resume = false;    ///< The job keeps what an interrupted run has done, and goes on from there.
+  bool is_frame = false;  ///< It is one step of a time series, and its output has the frame's number already.
   std::string device = "auto";
   Resources resources;
   mpi::Link* link = nullptr;  ///< This is set in rank 0 of an MPI launch.

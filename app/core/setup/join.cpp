@@ -7,9 +7,6 @@
 namespace recon::app {
 namespace {
 
-/// Two volumes of the same part of a sample are at least this alike.
-constexpr double kLeastLikeness = 0.6;
-
 struct Part {
   std::string name;
   StackedScan placed;
@@ -38,6 +35,9 @@ Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context&
     resolve_readings(other, context.muted(), *cache);
     resolve_geometry(other, context.muted());
     if (other.contradiction) throw Contradiction(*other.contradiction);
+  } catch (const Contradiction& error) {
+    throw InputError("{}: {}. Set {} in that scan's own file", name, error.cause(),
+                     error.remedy().empty() ? "what is right" : error.remedy());
   } catch (const InputError& error) {
     throw InputError("{}: {}", name, error.what());
   }
@@ -69,7 +69,7 @@ void sort_by_height(std::vector<Part>& parts) {
 std::vector<OverlapMatch> match_neighbours(const std::vector<Part>& parts, MeasurementCache& cache,
                                            const Context& context) {
   const Index middle = (std::ssize(parts) - 1) / 2;
-  std::vector<OverlapMatch> matches(parts.size(), {true, 1, {}});
+  std::vector<OverlapMatch> matches(parts.size(), {true, true, {}});
   for (Index n = 0; n < std::ssize(parts); ++n) {
     if (n == middle) continue;
     const Part& inner = parts[n < middle ? n + 1 : n - 1];
@@ -128,7 +128,7 @@ void refine(std::vector<Part>& parts, Resolved& resolved, const Context& context
       const std::string pair = fmt::format("{} and {}", parts[n - outwards].name, part.name);
       if (!match.overlaps)
         context.warn(pair + " do not overlap, so slices between them may be missing. Check their heights");
-      if (match.overlaps && match.likeness < kLeastLikeness)
+      if (match.overlaps && !match.agrees)
         context.warn(
             pair +
             " disagree where they overlap, so a seam may show. Check their heights and their first angles");
@@ -162,9 +162,13 @@ void join_scans(Resolved& resolved, bool measures, const Context& context) {
       std::ranges::all_of(parts, is_analytic))
     refine(parts, resolved, context);
 
-  resolved.stack.clear();
-  for (const Part& part : parts) resolved.stack.push_back(part.placed);
   resolved.place_in_stack = std::ranges::find_if(parts, &Part::is_own) - parts.begin();
+  // Hounsfield units are defined by the values of the scan's own volume.
+  const double unit =
+      resolved.scan.outline().scale.converts() ? parts[resolved.place_in_stack].placed.gain : 1;
+  resolved.stack.clear();
+  for (const Part& part : parts)
+    resolved.stack.push_back({part.placed.scan, part.placed.shift, part.placed.gain / unit});
 }
 
 }  // namespace recon::app

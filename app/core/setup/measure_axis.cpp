@@ -74,6 +74,10 @@ GeometryFindings measure_axis_once(const io::OpenScan& scan, const Scan& images,
   if (request.feed) {
     note_finding(findings, "feed_per_turn_mm", estimate.feed_mm, 0, {HUGE_VAL, HUGE_VAL},
                  "no feed gives matching opposite rays. Check the angles, or give the value");
+  } else if (estimate.feed_mm) {
+    findings.warnings.push_back(
+        fmt::format("the projections fit a feed of {} mm a turn better. Check geometry.feed_per_turn_mm",
+                    describe_measured(*estimate.feed_mm)));
   }
   note_direction(findings, request.direction);
   return findings;

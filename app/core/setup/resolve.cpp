@@ -186,7 +186,12 @@ void resolve_volume_and_corrections(Resolved& resolved, const Context& context,
     // The corrections are measured on this scan alone, wherever in the stack the volume lies.
     const VolumeRequest asked = std::exchange(resolved.open.settings.volume, {});
     resolve_volume(resolved, context);
-    resolve_corrections(resolved, with_workers());
+    try {
+      resolve_corrections(resolved, with_workers());
+    } catch (const InputError& error) {
+      throw InputError("{}. In a stack, the corrections are measured in the first scan that is named",
+                       error.what());
+    }
     resolved.open.settings.volume = asked;
     take_step(resolved, context, [&](const Context& own) { join_scans(resolved, true, own); });
   }

@@ -205,20 +205,26 @@ class HelixSearch {
   void place_roughly() { motion_ = rough_match(motion_.feed_mm, 1).first; }
 
   [[nodiscard]] bool feed_is_in_doubt() const {
-    const auto fits_better = [&](double factor) {
-      return mean_of(gains_over({factor * motion_.feed_mm, motion_.reversed, motion_.axis})) < 0;
+    const auto fits_better = [&](double feed_mm) {
+      return mean_of(gains_over({feed_mm, motion_.reversed, motion_.axis})) < 0;
     };
+    const double feed_mm = motion_.feed_mm;
+    const double change_mm = feed_mm == 0 ? 4 * row_height_mm() : 0.1 * feed_mm;
     return std::ranges::max(matches_of(motion_)) < kGoodMatch ||
-           std::ranges::any_of(std::array{-1.0, 0.9, 1.1}, fits_better);
+           std::ranges::any_of(std::array{-feed_mm, feed_mm - change_mm, feed_mm + change_mm}, fits_better);
+  }
+
+  [[nodiscard]] double row_height_mm() const {
+    const Scan& first = turns_.front().arcs;
+    return mean_distances(first.geometry(), first.orbit()).pixel_mm[1] /
+           level_magnification(first.geometry(), first.orbit());
   }
 
   /// Tries every feed that keeps the window on the detector. Unless one is `wanted`, it must clearly beat the
   /// stated one.
   std::optional<Measured> search_feed(bool wanted) {
-    const Scan& first = turns_.front().arcs;
-    const ImageSize size = first.geometry().size;
-    const double row_mm = mean_distances(first.geometry(), first.orbit()).pixel_mm[1] /
-                          level_magnification(first.geometry(), first.orbit());
+    const ImageSize size = turns_.front().arcs.geometry().size;
+    const double row_mm = row_height_mm();
     const Motion stated = motion_;
     double best = 0;
     for (Index rows = -2 * size.rows; rows <= 2 * size.rows; rows += 4) {

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from program import DEVICE, info, names_in, recon, refusal, sets
-from volumes import reconstruct, relative_l2
+from volumes import read_nrrd, reconstruct, relative_l2
 
 HELIX = {"arc": 1080, "views": 450, "rows": 32}
 
@@ -46,6 +46,10 @@ def test_a_helix_has_its_axis_and_feed_measured(helix):
 def test_a_feed_with_the_wrong_sign_is_refused_with_the_right_one(helix, tmp_path):
     message = refusal(helix, tmp_path, *sets("geometry.feed_per_turn_mm=-9"))
     assert float(message.split("--set geometry.feed_per_turn_mm=")[1].split()[0].rstrip(".")) == pytest.approx(9, 0.01)
+
+
+def test_a_forgotten_feed_is_refused_with_the_right_one(helix, tmp_path):
+    assert "--set geometry.feed_per_turn_mm=" in refusal(helix, tmp_path, *sets("geometry.feed_per_turn_mm="))
 
 
 def test_a_helix_has_a_preview_and_a_sweep(helix, tmp_path):
@@ -92,6 +96,11 @@ def test_half_a_turn_of_a_parallel_beam_has_its_axis_measured(phantom, views, ar
     assert report["scan"]["geometry"]["axis_tilt_deg"] == pytest.approx(2, abs=0.3)
 
 
+def test_half_a_turn_that_is_stated_as_a_whole_one_is_refused(tmp_path):
+    scan = simulated(tmp_path / "scan", "beam=parallel", phantom="balls", arc=180)
+    assert "angle_step_deg=1.2" in refusal(scan, tmp_path, *sets("geometry.angle_step_deg=2.4"))
+
+
 @pytest.mark.parametrize("path", ["beam=parallel", "detector=curved"])
 def test_projecting_a_volume_gives_the_images_of_its_path(path, tmp_path):
     scan = simulated(tmp_path / "scan", path, phantom="balls", rows=88)
@@ -115,6 +124,13 @@ def test_a_stack_has_its_heights_refined_in_any_order(stack, tmp_path):
     assert distance() < 0.25 * distance("stack.refinement=ignored")
 
 
+def test_a_height_that_is_far_off_is_found_and_another_sample_is_noticed(stack, tmp_path):
+    _, report = reconstruct(stack[1], tmp_path, stack[2], "--join", *sets("stack.heights_mm=[0,3.7]"))
+    assert float(report["inspection"][-1]["after"].split()[0]) == pytest.approx(6.7, abs=0.05)
+    other = simulated(tmp_path / "other", "source_height_mm=4", phantom="bearing")
+    assert "disagree" in " ".join(reconstruct(stack[1], tmp_path, other, "--join")[1]["warnings"])
+
+
 def test_a_stack_that_is_upside_down_or_has_no_heights_is_refused(stack, tmp_path):
     for heights, words in (("[7,0,-7]", "opposite order"), ("[0,0,0]", "same height"), ("[0,1]", "3 scans")):
         assert words in refusal(stack[0], tmp_path, *stack[1:], "--join", *sets(f"stack.heights_mm={heights}"))
@@ -136,3 +152,17 @@ def test_a_series_has_one_grey_scale_and_needs_a_numbered_name(series, tmp_path)
     recon("--batch", series, "-o", tmp_path / "t%d.nrrd", *frames)
     windows = [(tmp_path / f"t{n}.nrrd").read_bytes().split(b"recon_window")[1].splitlines()[0] for n in (0, 1)]
     assert windows[0] == windows[1]
+
+
+@pytest.mark.parametrize("name", ["t_%03d.tif", "t_%03d.nrrd", "t%d/s_%03d.tif"])
+def test_a_chosen_frame_takes_its_place_in_the_series(name, series, tmp_path):
+    def voxels():
+        files = sorted(path for path in tmp_path.rglob("*") if path.is_file())
+        return {path: (tifffile.imread(path) if ".tif" in name else read_nrrd(path).values).tobytes() for path in files}
+
+    command = ["--batch", series, "-o", tmp_path / name, *sets("frames.views=120", "output.type=uint16")]
+    recon(*command)
+    whole = voxels()
+    max(whole).unlink()
+    recon(*command, *sets("frames.index=1"), "--force")
+    assert voxels() == whole

@@ -104,13 +104,10 @@ double likeliest_step(double step, Index views) {
 /// Half a turn of a parallel beam has no opposite rays to show its step, but its ends meet.
 bool is_half_turn(const Resolved& resolved, const AxisScreen& screen, const Context& context) {
   io::GeometrySettings g = resolved.open.settings.geometry;
-  if (!g.is_parallel() || !g.angle_step_deg || !screen.sample_moves || screen.turning_score > 0.5)
-    return false;
+  if (!g.is_parallel() || !g.angle_step_deg || screen.turning_score > 0.95) return false;
   *g.angle_step_deg /= 2;
   const Acquisition halved = io::with_geometry(resolved.open, g).acquisition;
-  const auto axis = match_seam(resolved.scan.with(halved.geometry, halved.orbit), false, context).columns;
-  return axis &&
-         axis->deviation < 0.1 * std::max(static_cast<double>(halved.geometry.size.columns) / 500, 1.0);
+  return ends_are_mirrored(resolved.scan.with(halved.geometry, halved.orbit), context);
 }
 
 void check_direction(Resolved& resolved, const AxisScreen& screen, const Context& context) {

@@ -83,6 +83,20 @@ class SeamBand {
     return {1 - at(-1).correlation(), 1 - at(0).correlation(), 1 - at(1).correlation()};
   }
 
+  /// Gives the least mismatch of the two ends, one of them mirrored and then not, wherever that one is moved.
+  [[nodiscard]] std::array<double, 2> least_mismatches() const {
+    const Index width = std::ssize(slopes_[0]);
+    std::array<double, 2> least{1, 1};
+    for (Index shift = -width / 4; shift <= width / 4; ++shift) {
+      Sums plain;
+      for (Index n = std::max<Index>(shift, 0); n < width + std::min<Index>(shift, 0); ++n)
+        plain.add(slopes_[0][n], slopes_[1][n - shift]);
+      least = {std::min(least[0], 1 - at(2 * first_ + width + shift).correlation()),
+               std::min(least[1], 1 - plain.correlation())};
+    }
+    return least;
+  }
+
   /// Searches the whole detector.
   [[nodiscard]] std::optional<Offset> best_offset() const {
     const Index width = std::ssize(slopes_[0]);
@@ -112,6 +126,7 @@ class SeamBand {
     double squares = 1e-12;
     Index count = 0;
 
+    void add(double a, double b) { *this = {products + a * b, squares + a * a + b * b, count + 1}; }
     [[nodiscard]] double correlation() const { return 2 * products / squares; }
   };
 
@@ -120,11 +135,8 @@ class SeamBand {
     const Index sum = halves - 2 * first_;
     const Index width = std::ssize(slopes_[0]);
     Sums sums;
-    for (Index n = std::max<Index>(sum - width + 1, 0); n < std::min(sum + 1, width); ++n) {
-      const double own = slopes_[0][n];
-      const double mirrored = -slopes_[1][sum - n];
-      sums = {sums.products + own * mirrored, sums.squares + own * own + mirrored * mirrored, sums.count + 1};
-    }
+    for (Index n = std::max<Index>(sum - width + 1, 0); n < std::min(sum + 1, width); ++n)
+      sums.add(slopes_[0][n], -slopes_[1][sum - n]);
     return sums;
   }
 
@@ -133,14 +145,34 @@ class SeamBand {
   std::array<std::vector<double>, 2> slopes_;
 };
 
+ReducedScan read_ends(const Scan& scan, const Seam& seam, const Context& context) {
+  return reduce_scan(scan.with(Corrections()).with_views(seam.views), {std::ssize(seam.views), kSeamSize},
+                     context);
+}
+
 }  // namespace
+
+bool ends_are_mirrored(const Scan& scan, const Context& context) {
+  const std::optional<Seam> seam = find_seam(scan);
+  if (!seam) return false;
+  const Acquisition ends = read_ends(scan, *seam, context).scan;
+  // Ends that match this well are alike for all that whole columns can tell.
+  constexpr double kLeastMismatch = 0.03;
+  Index votes = 0;
+  const std::vector<Band> bands = spread_bands(ends, kSeamBands, 0.9);
+  for (const Band& band : bands) {
+    const auto [mirrored, plain] = SeamBand(ends, *seam, band, context).least_mismatches();
+    if (mirrored < 0.2 && plain > 3 * std::max(mirrored, kLeastMismatch)) ++votes;
+    if (plain < 0.2 && mirrored > 3 * std::max(plain, kLeastMismatch)) votes -= 3;
+  }
+  return 10 * votes >= std::ssize(bands);
+}
 
 AxisEstimate match_seam(const Scan& scan, bool with_tilt, const Context& context) {
   const std::optional<Seam> seam = find_seam(scan);
   if (!seam) return {};
   with_tilt = with_tilt && scan.geometry().size.rows >= kLeastRowsForTilt;
-  const ReducedScan ends = reduce_scan(scan.with(Corrections()).with_views(seam->views),
-                                       {std::ssize(seam->views), kSeamSize}, context);
+  const ReducedScan ends = read_ends(scan, *seam, context);
   const auto pitch = mean_distances(ends.scan.geometry, ends.scan.orbit).pixel_mm;
   const double row_in_columns = pitch[1] / pitch[0];
   const double height = row_in_columns * static_cast<double>(ends.scan.geometry.size.rows);

@@ -97,7 +97,7 @@ def test_half_a_turn_of_a_parallel_beam_has_its_axis_measured(phantom, views, ar
 
 
 def test_half_a_turn_that_is_stated_as_a_whole_one_is_refused(tmp_path):
-    scan = simulated(tmp_path / "scan", "beam=parallel", phantom="balls", arc=180)
+    scan = simulated(tmp_path / "scan", "beam=parallel", phantom="bearing", arc=180)
     assert "angle_step_deg=1.2" in refusal(scan, tmp_path, *sets("geometry.angle_step_deg=2.4"))
 
 

@@ -138,4 +138,4 @@ def test_a_pixel_at_the_sample_is_not_taken_for_the_pitch_without_distances(tmp_
         del file["measurement"]
         file["measurement/instrument/detector/actual_pixel_size_x"] = 0.2e-3
     distances = ["--set", "geometry.source_to_axis_mm=100", "--set", "geometry.source_to_detector_mm=250"]
-    assert "0.2 mm at the sample" in refusal(tmp_path, tmp_path, *distances)
+    assert info(tmp_path, *distances)["volume"]["voxel_mm"] == pytest.approx([0.2] * 3)

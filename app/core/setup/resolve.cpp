@@ -156,6 +156,8 @@ void resolve_volume(Resolved& resolved, const Context& context) {
     resolved.method = resolved.make_method(layout.options);
     resolved.grid = layout.grid;
     resolved.scan_kind = layout.scan_kind;
+    if (settings.frames.views)
+      resolved.scan_kind += fmt::format(", in each of {} frames", io::frame_count(resolved.open));
   });
 }
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from binary_scanners import data_exchange, nxtomo, save_quantity
 from phantom import assert_holds_phantom
-from program import info, refusal
+from program import info
 from volumes import reconstruct
 
 MCSTAS = {"NeXus_Coordinate_System": "McStas", "version": 2.1}

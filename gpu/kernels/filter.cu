@@ -126,8 +126,9 @@ __global__ void __launch_bounds__(kRowThreads, 8) filter(const __grid_constant__
                 Gains{job.spectrum, job.views[view].voxel_shadow, length}, Block{});
     float* out = job.store.cells + view * job.store.view_stride + Index{band_row} * job.store.pitch;
     const float* weights = job.column_weights + Index{view} * job.columns;
+    const auto result = [&](int u) { return Helix ? kappa_output(values, weights, u) : values[u]; };
     for (int u = Block::member(); u < job.store.pitch; u += kRowThreads)
-      out[u] = u >= job.columns ? 0 : (Helix ? kappa_output(values, weights, u) : values[u]);
+      out[u] = u < job.columns ? result(u) : 0;
     __syncthreads();
   }
 }

@@ -54,8 +54,10 @@ class Katsevich {
     half_fan_ = std::min(fan_.least, kWidestHalfFan);
     if (largest_feed_mm(half_fan_) >= helix_.feed_mm()) return;
     double covered = 0;
-    for (double step = half_fan_ / 2; step > 1e-6 * half_fan_; step /= 2)
+    for (int halvings = 1; halvings < 20; ++halvings) {
+      const double step = std::ldexp(half_fan_, -halvings);
       covered += largest_feed_mm(covered + step) >= helix_.feed_mm() ? step : 0;
+    }
     half_fan_ = covered;
   }
 

@@ -24,7 +24,7 @@ class BatchFilter {
  private:
   /// This is one image for each of some views, with the same rows of each.
   struct Images {
-    float* values;
+    float* values = nullptr;
     Range views;
     Range rows;
     ImageSize size;

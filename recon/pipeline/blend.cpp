@@ -11,26 +11,27 @@ constexpr float kNoLayer = -FLT_MAX;
 
 BlendWeights::BlendWeights(const VolumeGrid& grid, Range slices, const VolumeMask& field)
     : ends_(grid.slice_voxels()), unseen_(grid.masked ? 0 : 1e-6F) {
+  find_ends(grid, slices, field, true);
+  find_ends(grid, slices, field, false);
+}
+
+void BlendWeights::find_ends(const VolumeGrid& grid, Range slices, const VolumeMask& field, bool upwards) {
+  std::int32_t Ends::* const which = upwards ? &Ends::begin : &Ends::end;
   std::vector<VoxelRun> runs(grid.size[1]);
-  for (const bool upwards : {true, false}) {
-    // The field is convex, so what a line along x has met so far is one run.
-    std::vector<Range> met(runs.size());
-    for (Index n = 0; n < slices.size(); ++n) {
-      const Index k = upwards ? n : slices.size() - 1 - n;
-      field.fill({k, k + 1}, runs);
-      for (Index j = 0; j < std::ssize(runs); ++j) {
-        const Range run{runs[j].begin, runs[j].end};
-        if (run.empty()) continue;
-        if (met[j].empty()) met[j] = {run.begin, run.begin};
-        for (const Range more : {Range{run.begin, met[j].begin}, Range{met[j].end, run.end}}) {
-          for (Index i = more.begin; i < more.end; ++i) {
-            Ends& ends = ends_[j * grid.size[0] + i];
-            (upwards ? ends.begin : ends.end) =
-                static_cast<std::int32_t>(slices.begin + k + (upwards ? 0 : 1));
-          }
-        }
-        met[j] = {std::min(met[j].begin, run.begin), std::max(met[j].end, run.end)};
+  // The field is convex, so what a line along x has met so far is one run.
+  std::vector<Range> met(runs.size());
+  for (Index n = 0; n < slices.size(); ++n) {
+    const Index k = upwards ? n : slices.size() - 1 - n;
+    const auto end = static_cast<std::int32_t>(slices.begin + k + (upwards ? 0 : 1));
+    field.fill({k, k + 1}, runs);
+    for (Index j = 0; j < std::ssize(runs); ++j) {
+      const Range run{runs[j].begin, runs[j].end};
+      if (run.empty()) continue;
+      if (met[j].empty()) met[j] = {run.begin, run.begin};
+      for (const Range more : {Range{run.begin, met[j].begin}, Range{met[j].end, run.end}}) {
+        for (Index i = more.begin; i < more.end; ++i) ends_[j * grid.size[0] + i].*which = end;
       }
+      met[j] = {std::min(met[j].begin, run.begin), std::max(met[j].end, run.end)};
     }
   }
 }

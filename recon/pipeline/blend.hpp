@@ -30,6 +30,9 @@ class BlendWeights {
     std::int32_t end = 0;
   };
 
+  /// Walks through the slices, and notes where each line along z is first seen.
+  void find_ends(const VolumeGrid& grid, Range slices, const VolumeMask& field, bool upwards);
+
   std::vector<Ends> ends_;  // Each line along z is seen from one slice up to another.
   float unseen_;
 };

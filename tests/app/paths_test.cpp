@@ -185,6 +185,7 @@ TEST_P(Paths, TooFastAFeedIsRefusedWithOneThatWorks) {
 TEST_P(Paths, LaminographyPutsSmallBallsInTheirPlaces) {
   const std::array<Vec3, 3> places{{{3.125, 1.125, 0.625}, {-2.125, 3.125, -0.875}, {0.125, -3.875, 0.125}}};
   std::vector<Solid> balls;
+  balls.reserve(places.size());
   for (const Vec3 place : places) balls.push_back(Solid::ball(place, 0.4, 1));
   for (const double lean_deg : {-30, 55}) {
     GoldenScan scan =

@@ -137,7 +137,7 @@ class TimeSeries {
   }
 
   /// One grey scale must clip nothing in any frame, so all are made once beforehand.
-  std::array<double, 2> common_window(Context context) const {
+  [[nodiscard]] std::array<double, 2> common_window(Context context) const {
     add_workers(context, job_->device, job_->resources);
     Statistics values;
     values.add(series_.scan.outline().scale.air, 1);

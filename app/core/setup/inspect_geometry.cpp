@@ -193,6 +193,42 @@ void settle_tilt(Resolved& resolved, Measured tilt) {
          degrees(2 * kPlainTiltPx / rows));
 }
 
+/// Measures the column and the tilt if they were left open, and checks a column that was stated.
+void settle_axis(Resolved& resolved, const CentredScan& centred, const AxisScreen& screen,
+                 AxisRequest measured, const Context& context) {
+  const io::LeftOpen open = resolved.open.left_open;
+  const double stated = CentredScan::stated_column(resolved.open);
+  const auto bin = static_cast<double>(resolved.open.settings.projections.bin);
+  const ImageSize size = resolved.scan.geometry().size;
+  std::optional<Measured> column;
+  if (screen.columns) column = centred.column_at(*screen.columns);
+  bool doubtful = !column && open.axis_column && screen.sample_moves;
+  if (!column && screen.rough_columns && !measured.column) {
+    const double miss = std::abs(centred.column_at({*screen.rough_columns, 0}).value - stated) / bin;
+    doubtful = open.axis_column || miss > kWrongAxisPx + static_cast<double>(size.columns) / 100;
+  }
+  const bool with_tilt = open.axis_tilt && (screen.seems_tilted || doubtful);
+  std::optional<Measured> tilt = screen.tilt_deg;
+  if (doubtful || with_tilt) {
+    const GeometryFindings found = centred.search(with_tilt, context);
+    if (found.items.front().found) column = found.items.front().found;
+    if (with_tilt && found.items.back().found) tilt = found.items.back().found;
+  }
+  if (tilt) settle_tilt(resolved, *tilt);
+  if (!column && open.axis_column && screen.sample_moves) {
+    context.warn(
+        fmt::format("the axis could not be measured, and is taken to be at column {:g}. If edges come out "
+                    "doubled, find geometry.axis_column_px with a sweep",
+                    stated));
+  }
+  if (!column || measured.column) return;
+  if (open.axis_column) {
+    settle(resolved, "axis_column_px", stated, *column, kPlainAxisPx * bin);
+  } else {
+    check_column(resolved, *column, context);
+  }
+}
+
 }  // namespace
 
 UprightFit fit_upright(const Resolved& resolved, const Context& context) {
@@ -241,37 +277,7 @@ void inspect_axis(Resolved& resolved, AxisRequest measured, const Context& conte
   }
   if (!measured.direction) check_direction(resolved, screen, context);
 
-  const io::LeftOpen open = resolved.open.left_open;
-  const double stated = CentredScan::stated_column(resolved.open);
-  const auto bin = static_cast<double>(resolved.open.settings.projections.bin);
-  const ImageSize size = resolved.scan.geometry().size;
-  std::optional<Measured> column;
-  if (screen.columns) column = centred.column_at(*screen.columns);
-  bool doubtful = !column && open.axis_column && screen.sample_moves;
-  if (!column && screen.rough_columns && !measured.column) {
-    const double miss = std::abs(centred.column_at({*screen.rough_columns, 0}).value - stated) / bin;
-    doubtful = open.axis_column || miss > kWrongAxisPx + static_cast<double>(size.columns) / 100;
-  }
-  const bool with_tilt = open.axis_tilt && (screen.seems_tilted || doubtful);
-  std::optional<Measured> tilt = screen.tilt_deg;
-  if (doubtful || with_tilt) {
-    const GeometryFindings found = centred.search(with_tilt, context);
-    if (found.items.front().found) column = found.items.front().found;
-    if (with_tilt && found.items.back().found) tilt = found.items.back().found;
-  }
-  if (tilt) settle_tilt(resolved, *tilt);
-  if (!column && open.axis_column && screen.sample_moves) {
-    context.warn(
-        fmt::format("the axis could not be measured, and is taken to be at column {:g}. If edges come out "
-                    "doubled, find geometry.axis_column_px with a sweep",
-                    stated));
-  }
-  if (!column || measured.column) return;
-  if (open.axis_column) {
-    settle(resolved, "axis_column_px", stated, *column, kPlainAxisPx * bin);
-  } else {
-    check_column(resolved, *column, context);
-  }
+  settle_axis(resolved, centred, screen, measured, context);
 }
 
 }  // namespace recon::app

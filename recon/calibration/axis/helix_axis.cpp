@@ -156,7 +156,7 @@ class HelixSearch {
 
   /// Gives a value for each turn.
   template <class Measure, class Value = std::invoke_result_t<Measure, const Sinogram&, const Context&>>
-  std::vector<Value> for_turns(Motion motion, const Measure& measure) const {
+  [[nodiscard]] std::vector<Value> for_turns(Motion motion, const Measure& measure) const {
     std::vector<Value> values(turns_.size());
     for_small_trials(std::ssize(turns_), context_, [&](Index n, const Context& own) {
       values[n] = measure(window_edges(turns_[n].arcs, motion, 2, own), own);

@@ -42,7 +42,8 @@ RECON_HOST_DEVICE inline float column_spline(const CorrectedRows& image, int u, 
 
 /// Returns a line's value at a column, to the nearest row. That is enough to extend the line.
 RECON_HOST_DEVICE inline float line_sample(const CorrectedRows& image, KappaLine line, int u) {
-  return image.line(static_cast<int>(line.at(static_cast<float>(u)) + 0.5F))[u];
+  const float half_above = line.at(static_cast<float>(u)) + 0.5F;
+  return image.line(static_cast<int>(half_above))[u];
 }
 
 /// Returns a column of an upright row, and beyond the detector's edge that edge's value.

@@ -255,8 +255,12 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
 /// The work grows with the overview's columns squared, times its views.
 ReductionLimits quick_overview(ImageSize size) {
   const Index columns = std::clamp<Index>(size.columns / 4, kGlimpse.size.columns, kOverview.size.columns);
-  return {std::max(kOverview.views * columns / kOverview.size.columns, kGlimpse.views),
-          {columns, std::max(columns / 4, kGlimpse.size.rows)}};
+  const Index narrow = std::min(size.columns, kGlimpse.size.columns);
+  const Index least_views =
+      kGlimpse.views * kGlimpse.size.columns * kGlimpse.size.columns / (narrow * narrow);
+  return {
+      std::max(kOverview.views * columns / kOverview.size.columns, std::min(least_views, kOverview.views)),
+      {columns, std::max(columns / 4, kGlimpse.size.rows)}};
 }
 
 Path path_asked_about(const Scan& scan, AxisQuestion question) {

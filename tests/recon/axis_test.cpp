@@ -103,15 +103,18 @@ TEST_F(Axis, OfASampleThatLiesAboveTheSource) {
   expect_near(find_axis(scan_with({-3.3, 0}, high), false, context).columns, -3.3, 0.08);
 }
 
-TEST_F(Axis, WithNoOppositeRaysIsTheSharpest) {
-  scene.circle.source_to_axis_mm = 1e4;
-  scene.circle.source_to_detector_mm = 2e4;
+TEST_F(Axis, WithNoOppositeRaysIsWhereTheEndsMeetOrElseTheSharpest) {
   scene.angles_deg = even_angles(120, 1.5);
-  for (const double columns : {4.3, -14.6}) {
-    const AxisEstimate found = find_axis(scan_with({columns, 0}, rod_phantom(9)), false, context);
-    EXPECT_EQ(found.method, "sharpness");
-    expect_near(found.columns, columns, 0.25);
-    EXPECT_EQ(found.direction, Direction::undecided);
+  for (const auto& [source_mm, method] :
+       {std::pair{500.0, "sharpness"}, {1e4, "the ends of the half turn"}}) {
+    scene.circle.source_to_axis_mm = source_mm;
+    scene.circle.source_to_detector_mm = 2 * source_mm;
+    for (const double columns : {4.3, -14.6}) {
+      const AxisEstimate found = find_axis(scan_with({columns, 0}, rod_phantom(9)), false, context);
+      EXPECT_EQ(found.method, method);
+      expect_near(found.columns, columns, 0.25);
+      EXPECT_EQ(found.direction, Direction::undecided);
+    }
   }
   scene.angles_deg.resize(60);
   EXPECT_FALSE(find_axis(scan_with({4.3, 0}), false, context).columns);

@@ -63,6 +63,17 @@ double overlap(Arc a, Arc b) {
 
 }  // namespace
 
+void report_short_arc(const std::string& problem, const char* outcome, bool allowed, Warnings& warnings) {
+  if (!allowed) {
+    throw InputError(
+        "{}. Check the angles. If they are right, set reconstruction.allow_short_arc = true to accept a "
+        "smeared volume, or better, reconstruction.method = \"tv\"",
+        problem);
+  }
+  warnings.push_back(fmt::format(
+      "{}. The volume will be {}. For a better one, set reconstruction.method = \"tv\"", problem, outcome));
+}
+
 void check_gaps(const Coverage& coverage, Warnings& warnings) {
   if (coverage.widest_bridge <= radians(2)) return;
   warnings.push_back(fmt::format(

@@ -40,6 +40,9 @@ struct Coverage {
 /// A gap is an opening if it is wider than both `bridge_limit` and a few typical steps.
 Coverage find_coverage(std::span<const double> angles, double bridge_limit);
 
+/// Refuses too short an arc, or if that is allowed, warns that the volume will be as `outcome` says.
+void report_short_arc(const std::string& problem, const char* outcome, bool allowed, Warnings& warnings);
+
 /// Warns of a bridged gap that is wide enough to leave streaks.
 void check_gaps(const Coverage& coverage, Warnings& warnings);
 

@@ -41,14 +41,7 @@ PathSetup set_up_laminography(const Geometry& geometry, const Orbit& orbit, bool
     const std::string problem =
         fmt::format("the views cover only {:.4g} degrees, and laminography needs a full turn",
                     degrees(coverage.measured()));
-    if (!allow_short_arc) {
-      throw InputError(
-          "{}. Check the angles. If they are right, set reconstruction.allow_short_arc = true to accept a "
-          "smeared volume, or better, reconstruction.method = \"tv\"",
-          problem);
-    }
-    warnings.push_back(problem +
-                       ". The volume will be smeared. For a better one, set reconstruction.method = \"tv\"");
+    report_short_arc(problem, "smeared", allow_short_arc, warnings);
   }
   const double lean = mean_lean_rad(geometry, orbit);
   return {.kind = fmt::format("laminography at {:.0f} degrees", degrees(std::abs(lean))),

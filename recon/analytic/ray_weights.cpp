@@ -17,15 +17,7 @@ void check_arc(const Coverage& coverage, double fan, bool allow_short_arc, Warni
     std::string problem = fmt::format(
         "the views cover only {:.4g} of the 180 degrees of directions that FDK needs", degrees(kPi - lost));
     if (measured < kRadiansSuspicion) problem += ". Are the angles in radians? They must be in degrees";
-    if (!allow_short_arc) {
-      throw InputError(
-          "{}. Check the angles. If they are right, set reconstruction.allow_short_arc = true to accept a "
-          "smeared volume, or better, reconstruction.method = \"tv\"",
-          problem);
-    }
-    warnings.push_back(problem +
-                       ". The volume will be smeared and its values too low. For a better one, set "
-                       "reconstruction.method = \"tv\"");
+    report_short_arc(problem, "smeared and its values too low", allow_short_arc, warnings);
   } else if (coverage.lost(fan) > coverage.step / 2) {
     warnings.push_back(
         fmt::format("the views cover {:.1f} degrees, but a complete scan needs 180 plus the fan ({:.1f}) in "

@@ -6,7 +6,7 @@ find_library(XXHASH_LIBRARY xxhash REQUIRED)
 # Highway includes each of the CPU's kernels once for each instruction set, so they cannot share a batch.
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
 add_library(recon_engine STATIC ${cpu_sources})
-add_folders(recon_engine analytic calibration core corrections geometry inspection iterative phantom pipeline projections projectors volume)
+add_folders(recon_engine analytic artefacts calibration core corrections geometry inspection iterative phantom pipeline projections projectors volume)
 set_source_files_properties(projections/row_correction.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 precompile(recon_engine)
 target_include_directories(recon_engine PUBLIC ${PROJECT_SOURCE_DIR})

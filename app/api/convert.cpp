@@ -65,6 +65,7 @@ app::Job job_for(const Scan& scan, const Options& options) {
   app::Job job;
   job.settings = scan.state().settings;
   job.device = options.device;
+  job.quality = options.quality;
   job.resources = {options.threads, options.memory_limit, options.device_memory_limit};
   return job;
 }

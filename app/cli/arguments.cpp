@@ -119,6 +119,7 @@ void add_batch(CLI::App& program, Arguments& a) {
             "Makes the later runs on this device, such as cpu");
   add_number(program, "--repeat-slices", "N", a.job.repeat_slices, Index{1}, kLongestEdge,
              "Repeats only the N middle slices, for a quick answer");
+  program.add_flag("--quality", a.job.quality, "Measures the noise and the resolution, from two half scans");
   add_value(program, "--report", "FILE.json", a.job.report, "Writes the settings, hash, device and times");
   add_value(program, "--preview", "FILE.png", a.job.preview, "Writes a picture of three slices");
   add_value(program, "--snapshot", "FILE.nrrd", a.job.snapshot,
@@ -140,7 +141,7 @@ void add_batch(CLI::App& program, Arguments& a) {
           "Writes a stack: the volume's middle slice at each value of a setting")
       ->type_name("geometry.KEY=FIRST:LAST:STEP")
       ->excludes("--repeat", "--repeat-device", "--repeat-slices", "--preview", "--resume", "--skip-done",
-                 "--snapshot", "--mpi");
+                 "--snapshot", "--mpi", "--quality");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -233,7 +234,10 @@ void add_simulate(CLI::App& program, Arguments& a) {
   add_choice(command, "--phantom", s.phantom,
              {{"bearing", app::PhantomName::bearing},
               {"balls", app::PhantomName::balls},
-              {"rod", app::PhantomName::rod}},
+              {"rod", app::PhantomName::rod},
+              {"pins", app::PhantomName::pins},
+              {"inserts", app::PhantomName::inserts},
+              {"discs", app::PhantomName::discs}},
              "The object; bearing is the slowest");
   add_amount("--views", s.views, 1, io::kMostPages, "The number of projections");
   add_amount("--columns", s.size.columns, 1, kLongestEdge, "The detector's width in pixels");
@@ -242,6 +246,9 @@ void add_simulate(CLI::App& program, Arguments& a) {
   add_amount("--photons", s.detector.photons, 1, SimulatedDetector::kMostPhotons,
              "The count in a pixel of the open beam");
   add_amount("--rays", s.rays, 1, 16, "Rays along each edge of a pixel");
+  command.add_flag("--spectrum", s.flaws.spectrum, "Gives the beam a tube's spectrum, so that it hardens");
+  add_amount("--scatter", s.flaws.scatter, 0, 1, "Adds a halo of scatter; 0.2 is strong");
+  add_amount("--motion", s.flaws.motion_px, 0, 100, "The pixels by which the sample creeps during the scan");
   command.add_option("--seed", s.detector.seed, "Chooses the noise")->capture_default_str();
   command.add_flag("--no-noise", [&s](std::int64_t) { s.detector.noisy = false; }, "Leaves the noise out");
   command.add_flag("--line-integrals", s.line_integrals,

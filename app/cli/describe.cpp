@@ -81,8 +81,11 @@ std::string describe_corrections(const app::Report& report) {
   std::string text;
   const io::Json corrections = app::corrections_json(report);
   for (const auto& [name, figures] : corrections.items()) {
+    // A verdict has been told with the findings.
+    if (figures.contains("reason")) continue;
     std::vector<std::string> parts;
     for (const auto& [figure, value] : figures.items()) {
+      if (figure == "flaw" || figure == "before" || figure == "after") continue;
       std::string words = figure;
       std::ranges::replace(words, '_', ' ');
       if (value != true)

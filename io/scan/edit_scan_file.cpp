@@ -77,7 +77,7 @@ class TomlEditor {
 
 bool holds_just(const std::string& text, const std::filesystem::path& file, const Json& wanted) {
   try {
-    return to_json(settings_from_json(parse_scan_text(text, file))) == wanted;
+    return saved_keys(settings_from_json(parse_scan_text(text, file))) == wanted;
   } catch (const InputError&) {
     return false;
   }
@@ -87,8 +87,8 @@ bool holds_just(const std::string& text, const std::filesystem::path& file, cons
 
 std::string edited_scan_file(const std::filesystem::path& file, const ScanSettings& settings) {
   const std::string old_text = read_text(file);
-  const Json before = to_json(settings_from_json(parse_scan_text(old_text, file)));
-  const Json wanted = to_json(settings);
+  const Json before = saved_keys(settings_from_json(parse_scan_text(old_text, file)));
+  const Json wanted = saved_keys(settings);
   TomlEditor editor(old_text);
   for (const Key& key : all_keys()) {
     if (const Json value = setting_in(wanted, key); value != setting_in(before, key)) editor.set(key, value);

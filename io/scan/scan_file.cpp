@@ -170,7 +170,7 @@ void move_to_folder(ScanSettings& settings, const fs::path& folder) {
 }
 
 ScanSettings with_overrides(const ScanSettings& settings, std::span<const std::string> overrides) {
-  ScanSettings changed = settings_from(to_json(settings), overrides, ScanSource::of(settings));
+  ScanSettings changed = settings_from(saved_keys(settings), overrides, ScanSource::of(settings));
   changed.arrays = settings.arrays;
   return changed;
 }
@@ -184,7 +184,7 @@ std::string scan_file_text(const ScanSettings& settings) {
     const std::string quoted = toml_value(note.text);  // This keeps any file's name on one line.
     comments += fmt::format("# Note: {}\n", quoted.substr(1, quoted.size() - 2));
   }
-  return comments + scan_file_text(to_json(settings));
+  return comments + scan_file_text(saved_keys(settings));
 }
 
 std::string scan_file_text(const Json& document) {

@@ -186,6 +186,7 @@ struct Key {
   Form form = Form::any;
   bool one_for_all = false;  ///< A single number may stand for all of an array's.
   double usual = 0;          ///< If set, the key is an amount for which `true` means this, and `false` 0.
+  bool is_record = false;    ///< It only keeps what a run has measured.
 
   [[nodiscard]] std::string path() const { return std::string(section) + '.' + std::string(name); }
 };
@@ -340,8 +341,12 @@ void for_each_setting(Settings& settings, const Visit& visit) {
   in = "corrections";
   for (const Correction* correction : settings.corrections.all()) {
     for (const CorrectionKey& own : correction->description().keys) {
-      const Key key{
-          .section = in, .name = own.name, .help = own.help, .bound = own.bound, .usual = own.usual};
+      const Key key{.section = in,
+                    .name = own.name,
+                    .help = own.help,
+                    .bound = own.bound,
+                    .usual = own.usual,
+                    .is_record = own.is_record};
       std::visit([&](auto& field) { visit(key, field); }, settings.corrections[own.name]);
     }
   }

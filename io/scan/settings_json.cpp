@@ -80,7 +80,8 @@ Value decode(const Key& key, const Json& json) {
   if constexpr (kIs<Value, std::optional>) {
     return decode<typename Value::value_type>(key, json);
   } else if constexpr (kIs<Value, OrAuto>) {
-    return json == "auto" ? Value{.automatic = true} : Value{decode<decltype(Value::value)>(key, json)};
+    const bool automatic = json == "auto" || (key.usual == kTrueIsAuto && json == true);
+    return automatic ? Value{.automatic = true} : Value{decode<decltype(Value::value)>(key, json)};
   } else if constexpr (std::is_same_v<Value, bool>) {
     if (!json.is_boolean()) reject(key, json, "true or false");
     return json.get<bool>();
@@ -162,6 +163,10 @@ bool contradict(const Key& first, const Key& second) {
   return a >= Form::angle_steps;
 }
 
+bool is_open(const ScanSettings& settings, const Key& key) {
+  return key.section == "corrections" && settings.corrections.is_open(key.name);
+}
+
 void check_format_version(const Json& version) {
   if (version == kFormatVersion) return;
   const bool later = version.is_number() && version > kFormatVersion;
@@ -195,15 +200,28 @@ Json to_json(const ScanSettings& settings) {
     Json value = encode(field);
     // A strength of 1 is written as `true`, but any other usual amount is clearer as a number.
     if (key.usual > 0 && (value == 0 || (value == 1 && key.usual == 1))) value = value == 1;
-    if (!value.is_null()) document[key.section][key.name] = std::move(value);
+    if (key.usual == kTrueIsAuto && value == "auto") value = true;
+    const bool is_undecided = settings.corrections.at<bool>("auto") && is_open(settings, key);
+    if (!value.is_null() && !is_undecided) document[key.section][key.name] = std::move(value);
   });
+  return document;
+}
+
+Json saved_keys(const ScanSettings& settings) {
+  Json document = to_json(settings);
+  for (const Key& key : all_keys()) {
+    if (is_open(settings, key)) document[key.section].erase(key.name);
+  }
   return document;
 }
 
 void read_settings(const Json& document, ScanSettings& settings) {
   check_keys(document);
   for_each_setting(settings, [&]<class Value>(const Key& key, Value& field) {
-    if (const Json value = setting_in(document, key); !value.is_null()) field = decode<Value>(key, value);
+    const Json value = setting_in(document, key);
+    if (value.is_null()) return;
+    field = decode<Value>(key, value);
+    if (key.section == "corrections") settings.corrections.state(key.name);
   });
 }
 
@@ -212,7 +230,10 @@ Json given_keys(const ScanSettings& settings) {
   const Json defaults = to_json(ScanSettings{});
   Json document = Json::object();
   for (const Key& key : all_keys()) {
-    if (Json value = setting_in(all, key); value != setting_in(defaults, key))
+    const bool bars_auto = key.section == "corrections" && settings.corrections.at<bool>("auto") &&
+                           settings.corrections.is_barred(key.name);
+    if (Json value = setting_in(all, key);
+        !value.is_null() && (bars_auto || value != setting_in(defaults, key)))
       document[key.section][key.name] = std::move(value);
   }
   return document;

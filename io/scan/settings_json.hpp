@@ -13,6 +13,9 @@ inline constexpr int kFormatVersion = 1;
 /// Leaves out what is not set.
 Json to_json(const ScanSettings& settings);
 
+/// This is the same without the corrections that nobody has set, so that corrections.auto may yet try them.
+Json saved_keys(const ScanSettings& settings);
+
 /// Leaves out the defaults too.
 Json given_keys(const ScanSettings& settings);
 

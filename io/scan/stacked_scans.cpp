@@ -11,8 +11,8 @@ namespace {
 
 std::vector<std::string> changes_for_all(const ScanSettings& settings) {
   Json own = Json::object();
-  if (settings.arrays.empty()) own = to_json(settings_from_json(ScanSource::locate(settings.file).read()));
-  std::vector<std::string> changes = overrides_between(own, to_json(settings));
+  if (settings.arrays.empty()) own = saved_keys(settings_from_json(ScanSource::locate(settings.file).read()));
+  std::vector<std::string> changes = overrides_between(own, saved_keys(settings));
   std::erase_if(changes, [&](const std::string& change) {
     const bool names_array = !settings.arrays.empty() && change.starts_with("projections.");
     return names_array || change.starts_with("stack.") || change.starts_with("projections.skip_views=") ||

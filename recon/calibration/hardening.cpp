@@ -7,6 +7,7 @@
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/sharpness.hpp"
 #include "recon/calibration/smoothing.hpp"
+#include "recon/calibration/threshold.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/quantile.hpp"
 
@@ -22,22 +23,6 @@ constexpr float kPure = 0.97F;
 constexpr double kMostSpread = 0.12;
 
 using Powers = std::array<std::vector<float>, kPowers>;
-
-/// Returns the threshold that lies midway between the means of the two classes that it makes.
-float dividing_level(std::span<const float> values) {
-  float level = quantile(std::vector(values.begin(), values.end()), 0.999) / 4;
-  for (int round = 0; round < 20; ++round) {
-    std::array<double, 2> sums{};
-    std::array<double, 2> counts{};
-    for (const float value : values) {
-      sums[value > level ? 1 : 0] += value;
-      ++counts[value > level ? 1 : 0];
-    }
-    if (counts[0] == 0 || counts[1] == 0) break;
-    level = static_cast<float>((sums[0] / counts[0] + sums[1] / counts[1]) / 2);
-  }
-  return level;
-}
 
 /// This holds the powers' values at the voxels that lie well inside the sample, and well outside it.
 struct Samples {
@@ -105,11 +90,18 @@ Powers slices_of_powers(const ReducedScan& reduced, double height_px, Index side
   return powers;
 }
 
-struct Thickness {
-  double height_px = 0;  // This is the height nearest to the source's plane that has much of the sample.
-  double most = 0;       // This is the largest line integral, noise aside.
-  bool cut_off = false;
-};
+/// Hardening only ever lessens the attenuation with depth.
+bool bends_up(const Eigen::Vector3d& weights, double thickest) {
+  return weights[1] > 0 && weights[1] + 3 * weights[2] * thickest > 0;
+}
+
+HardeningFit left_out(std::string_view reason, const Context& context) {
+  context.warn(
+      fmt::format("corrections.beam_hardening was left out, since {}. Give a polynomial instead", reason));
+  return {};
+}
+
+}  // namespace
 
 Thickness measure_thickness(const Acquisition& scan) {
   const auto [columns, rows] = scan.geometry.size;
@@ -137,19 +129,6 @@ Thickness measure_thickness(const Acquisition& scan) {
   found.cut_off = median(edges[best]) > 0.2 * found.most;
   return found;
 }
-
-/// Hardening only ever lessens the attenuation with depth.
-bool bends_up(const Eigen::Vector3d& weights, double thickest) {
-  return weights[1] > 0 && weights[1] + 3 * weights[2] * thickest > 0;
-}
-
-HardeningFit left_out(std::string_view reason, const Context& context) {
-  context.warn(
-      fmt::format("corrections.beam_hardening was left out, since {}. Give a polynomial instead", reason));
-  return {};
-}
-
-}  // namespace
 
 HardeningFit fit_hardening(const Scan& scan, const Context& context) {
   const ReducedScan reduced = reduce_scan(scan, kLimits, context);

@@ -4,6 +4,15 @@
 
 namespace recon {
 
+struct Thickness {
+  double height_px = 0;  ///< This is the height nearest to the source's plane that has much of the sample.
+  double most = 0;       ///< This is the largest line integral, noise aside.
+  bool cut_off = false;
+};
+
+/// The scan must hold line integrals.
+Thickness measure_thickness(const Acquisition& scan);
+
 struct HardeningFit {
   std::vector<double> polynomial{0, 1};  ///< The constant term comes first. Thin parts keep their values.
   /// These give the spread of the values inside the sample, as a share of their mean.

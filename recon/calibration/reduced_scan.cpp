@@ -6,6 +6,7 @@
 #include "recon/cpu/cpu_device.hpp"
 #include "recon/geometry/helix.hpp"
 #include "recon/pipeline/reconstruct.hpp"
+#include "recon/projections/blocks.hpp"
 #include "recon/projections/memory_source.hpp"
 
 namespace recon {
@@ -14,10 +15,6 @@ namespace {
 /// Making a slice takes at least kSliceBytes, and each thread after the first adds kSliceThreadBytes.
 constexpr Index kSliceBytes = 5 * kMiB;
 constexpr Index kSliceThreadBytes = kMiB / 2;
-
-ImageSize block_for(ImageSize size, ImageSize most) {
-  return {ceil_div(size.columns, most.columns), ceil_div(size.rows, most.rows)};
-}
 
 Index image_bytes(const Scan& small) { return small.geometry().size.pixels() * kFloatBytes; }
 

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <limits>
 
 namespace recon {
 
@@ -15,6 +16,9 @@ struct OrAuto {
 
   bool operator==(const OrAuto&) const = default;
 };
+
+/// If this is a key's usual amount, `true` leaves its value to be measured.
+inline constexpr double kTrueIsAuto = std::numeric_limits<double>::infinity();
 
 /// A bound says what a setting's numbers must be, besides finite.
 enum class Bound : std::uint8_t { any, positive, not_negative };

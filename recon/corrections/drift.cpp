@@ -42,7 +42,9 @@ class Drift final : public Correction {
       : Correction({"drift",
                     "Drift",
                     Changes::levels,
-                    {{"drift", "evens out the source's output, from the air in each view", false}}}) {}
+                    {{"drift", "evens out the source's output, from the air in each view", false}},
+                    true,
+                    0.1}) {}
 
   void outline(const Scan& scan, int threads, ScanOutline& outline) const override {
     const SourceInfo& info = scan.acquisition().projections->info();

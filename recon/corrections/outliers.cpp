@@ -12,7 +12,9 @@ class Outliers final : public Correction {
              "Outliers",
              Changes::single_pixels,
              {CorrectionKey::amount(
-                 "outliers", "replaces single pixels whose line integral stands out by this much", 0.05)}}) {}
+                 "outliers", "replaces single pixels whose line integral stands out by this much", 0.05)},
+             0.05,
+             0.02}) {}
 
   [[nodiscard]] Scan apply(const Scan& scan, const Context& /*context*/) const override {
     const double excess = scan.corrections().at<double>("outliers");

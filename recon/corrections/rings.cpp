@@ -100,7 +100,9 @@ class Rings final : public Correction {
             {"rings",
              "Rings",
              Changes::single_pixels,
-             {CorrectionKey::amount("rings", "removes rings; a higher strength removes wider ones", 1)}}) {}
+             {CorrectionKey::amount("rings", "removes rings; a higher strength removes wider ones", 1)},
+             1.0,
+             0.02}) {}
 
   void check(const Corrections& settings) const override {
     constexpr double kStrongest = 10;

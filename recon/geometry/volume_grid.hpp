@@ -47,6 +47,13 @@ struct VolumeGrid {
     return result;
   }
 
+  /// Gives the indices, which may lie outside this grid, that a parallel grid covers along an axis.
+  [[nodiscard]] Range extent_of(const VolumeGrid& other, int axis) const {
+    const double at = dot(other.center_mm - center_mm, axes[axis]) / voxel_mm[axis] + middle(axis);
+    const double half = (other.middle(axis) + 0.5) * other.voxel_mm[axis] / voxel_mm[axis];
+    return {std::lround(at + 0.5 - half), std::lround(at + 0.5 + half)};
+  }
+
   /// Gives the one slice at this index along an axis.
   [[nodiscard]] VolumeGrid slice(Index index, int axis = 2) const {
     std::array<Range, 3> indices = all();

@@ -28,11 +28,8 @@ std::array<Range, 3> Iterative::support(const Scan& scan, const VolumeGrid& volu
       set_up_iterative(scan.geometry(), scan.orbit(), request_for(volume), options()).leaning;
   std::array<Range, 3> voxels = part.all();
   for (int axis = 0; axis < 3; ++axis) {
-    const double middle =
-        dot(volume.center_mm - part.center_mm, part.axes[axis]) / part.voxel_mm[axis] + part.middle(axis);
-    const double half = (volume.middle(axis) + 0.5) * volume.voxel_mm[axis] / part.voxel_mm[axis];
-    voxels[axis] = {std::min<Index>(std::lround(middle + 0.5 - half), 0),
-                    std::max<Index>(std::lround(middle + 0.5 + half), part.size[axis])};
+    const Range all = part.extent_of(volume, axis);
+    voxels[axis] = {std::min<Index>(all.begin, 0), std::max(all.end, part.size[axis])};
     if (!options().iterative.extend || (leaning && axis == 2)) continue;
     // Slices hold each other in place. One alone ends 4% from the volume's, and one among five 0.5%.
     constexpr Index kLeastSlices = 5;
@@ -54,6 +51,11 @@ PlanSummary Iterative::estimate(const Scan& scan, const VolumeGrid& grid, const 
   return IterativeTask(scan, set_up_iterative(scan.geometry(), scan.orbit(), request_for(grid), options()),
                        false, context)
       .summary();
+}
+
+std::shared_ptr<const Method> method_for(const MethodOptions& options) {
+  if (options.is_analytic()) return std::make_shared<Fdk>(options);
+  return std::make_shared<Iterative>(options);
 }
 
 }  // namespace recon

@@ -23,4 +23,7 @@ class Iterative final : public Method {
                                      const Context& context) const override;
 };
 
+/// Gives FDK or an iterative method, as the options say.
+std::shared_ptr<const Method> method_for(const MethodOptions& options);
+
 }  // namespace recon

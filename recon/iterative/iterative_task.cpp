@@ -105,14 +105,22 @@ class IterativeTask::Run {
     }
   }
 
-  TaskResult deliver() {
+  TaskResult deliver(const VolumeFilters& filters) {
     const Threads threads(threads_);
     double write_seconds = 0;
-    slices_.read(task_->problem_.wanted, task_->setup_.grid.masked ? solver_->coverage() : nullptr,
+    static_assert(steps::GiveSlices::kUnseen == kUnseenVoxel);
+    const auto finish = [&](Range slices, std::span<float> values) {
+      chain_->add(chain_->finish(slices, values, kUnseenVoxel, threads));
+    };
+    const VolumeGrid& grid = task_->setup_.grid;
+    const auto filtering = filters.empty()
+                               ? nullptr
+                               : std::make_unique<FilterRun>(filters, grid, grid.slices(), threads_, finish);
+    slices_.read(task_->problem_.wanted, grid.masked ? solver_->coverage() : nullptr,
                  [&](Range slices, std::span<float> values) {
                    throw_if_stopped(context_->stop);
                    const Stopwatch watch;
-                   chain_->finish(slices, values, steps::GiveSlices::kUnseen, threads);
+                   filtering ? filtering->write(slices, values) : finish(slices, values);
                    write_seconds += watch.seconds();
                  });
     result_.seconds = projector_.seconds();
@@ -188,7 +196,8 @@ IterativeTask::IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_
   if (overhang_)
     problem_.add_margins(margin_share(overhang_->followed, setup_), margin_share(overhang_->usual, setup_),
                          setup_);
-  fit_into_memory(on_flat_detector(scan), context);
+  const Index filter_bytes = scan.outline(worker.threads).filter_bytes(setup_.grid);
+  fit_into_memory(on_flat_detector(scan), context.reserving(filter_bytes));
 }
 
 Index IterativeTask::least_reading_bytes(const ScanOutline& outline) const {
@@ -273,7 +282,7 @@ TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Contex
         "the same, but more memory or larger voxels would make it several times sooner");
   }
   const Stopwatch watch;
-  const Scan flat = on_flat_detector(scan);
+  const Scan flat = on_flat_detector(scan.without_filters());
   Run run(*this, flat, chain, context);
   if (start_) run.start_from(*start_);
   const double started = watch.seconds();
@@ -283,7 +292,7 @@ TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Contex
     context.cluster->finish();
     if (!context.cluster->is_root()) return {};
   }
-  TaskResult result = run.deliver();
+  TaskResult result = run.deliver(scan.filters());
   result.seconds.startup = started;
   return result;
 }

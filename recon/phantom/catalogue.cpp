@@ -27,12 +27,37 @@ Phantom placed(std::vector<Solid> solids, double radius_mm, double lean_deg) {
   for (Solid& solid : solids) {
     solid.center = place(solid.center);
     for (Vec3& axis : solid.half_axes) axis = place(axis);
+    // Denser materials have heavier atoms: this gives a fifth for the plastic, and nearly all for steel.
+    solid.photoelectric = 1 / (1 + 2.6 / (solid.attenuation * solid.attenuation + 1e-9));
     solid.attenuation /= radius_mm;
   }
   return Phantom(solids);
 }
 
+/// This is a plastic rod with three dense parts. Between two of them lies a pore, a crack begins at the
+/// third, and a ball in the middle is a little lighter than the plastic.
+Phantom rod_with_parts(double radius_mm, double part_radius, double attenuation) {
+  std::vector<Solid> solids{disc({}, 0.9, 4, 0.8), Solid::ball({}, 0.11, 0.72),
+                            Solid::ball(0.27 * toward(150), 0.045, 0),
+                            radial(Shape::box, 330, 0.62 + part_radius, {0.12, 0.011, 0.15}, 0)};
+  for (const double angle_deg : {90, 210, 330})
+    solids.push_back(disc(0.5 * toward(angle_deg), part_radius, 0.25, attenuation));
+  return placed(std::move(solids), radius_mm, 0);
+}
+
 }  // namespace
+
+Phantom pins_phantom(double radius_mm) { return rod_with_parts(radius_mm, 0.06, 30); }
+
+Phantom inserts_phantom(double radius_mm) { return rod_with_parts(radius_mm, 0.18, 2.6); }
+
+Phantom discs_phantom(double radius_mm) {
+  std::vector<Solid> solids;
+  for (int number = -3; number <= 3; ++number) solids.push_back(disc(0.22 * number * kUp, 0.7, 0.065, 0.8));
+  solids.push_back(Solid::ball({0.3, 0, 0.44}, 0.04, 0));
+  solids.push_back({Shape::box, {-0.3, 0, 0.44}, {Vec3{0.011, 0, 0}, Vec3{0, 0.15, 0}, 0.07 * kUp}, 0});
+  return placed(std::move(solids), radius_mm, 0);
+}
 
 Phantom bearing_phantom(double radius_mm) {
   constexpr double kCasting = 0.7;

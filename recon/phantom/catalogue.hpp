@@ -16,4 +16,12 @@ Phantom balls_phantom(double radius_mm);
 /// This is a rod along z, longer than a square detector sees, with balls in it at every height.
 Phantom rod_phantom(double radius_mm);
 
+/// These two are a plastic rod with a pore, a crack and a faint ball. One holds three steel pins, and the
+/// other three thicker parts of aluminium.
+Phantom pins_phantom(double radius_mm);
+Phantom inserts_phantom(double radius_mm);
+
+/// This is a stack of flat discs, one of which has a pore and a crack.
+Phantom discs_phantom(double radius_mm);
+
 }  // namespace recon

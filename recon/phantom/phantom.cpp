@@ -10,7 +10,7 @@ namespace {
 struct Chord {
   double enter = 0;
   double leave = std::numeric_limits<double>::infinity();
-  double attenuation = 0;
+  const Solid* solid = nullptr;
 
   /// Keeps the part where |start + t direction| <= 1.
   void clip(Vec3 start, Vec3 direction) {
@@ -44,20 +44,43 @@ void for_each_bound(Shape shape, Visit visit) {
   visit([](Vec3 v) { return Vec3{0, v.y, 0}; });
 }
 
-/// Each stretch between two surfaces has the attenuation of the last chord that covers it.
-double integrate(const std::vector<Chord>& chords, std::vector<double>& surfaces) {
-  if (chords.size() == 1) return chords[0].attenuation * (chords[0].leave - chords[0].enter);
+/// Gives the line integral, and its photoelectric part. Each stretch between two surfaces belongs to the last
+/// chord that covers it.
+std::array<double, 2> integrate(const std::vector<Chord>& chords, std::vector<double>& surfaces) {
+  std::array<double, 2> sums{};
+  const auto add = [&](const Chord& chord, double length) {
+    sums[0] += chord.solid->attenuation * length;
+    sums[1] += chord.solid->attenuation * length * chord.solid->photoelectric;
+  };
+  if (chords.size() == 1) {
+    add(chords[0], chords[0].leave - chords[0].enter);
+    return sums;
+  }
   surfaces.clear();
   for (const Chord& chord : chords) surfaces.insert(surfaces.end(), {chord.enter, chord.leave});
   std::ranges::sort(surfaces);
-  double sum = 0;
   for (std::size_t n = 1; n < surfaces.size(); ++n) {
     const auto top = std::ranges::find_if(chords.rbegin(), chords.rend(), [&](const Chord& chord) {
       return chord.enter <= surfaces[n - 1] && surfaces[n] <= chord.leave;
     });
-    if (top != chords.rend()) sum += top->attenuation * (surfaces[n] - surfaces[n - 1]);
+    if (top != chords.rend()) add(*top, surfaces[n] - surfaces[n - 1]);
   }
-  return sum;
+  return sums;
+}
+
+/// Gives the share of a tube's beam that passes. The integrals are those at the beam's middle energy.
+double transmission(double integral, double photoelectric) {
+  struct Band {
+    double energy;  // This is counted in units of the middle one.
+    double share;
+  };
+  constexpr std::array<Band, 5> kBands{{{0.6, 0.15}, {0.8, 0.22}, {1, 0.26}, {1.3, 0.23}, {1.7, 0.14}}};
+  double passed = 0;
+  for (const auto [energy, share] : kBands) {
+    passed += share * math::exp(-(integral - photoelectric) / std::sqrt(std::sqrt(energy)) -
+                                photoelectric / math::pow(energy, 3));
+  }
+  return passed;
 }
 
 }  // namespace
@@ -96,8 +119,8 @@ std::vector<float> Phantom::sample(const VolumeGrid& grid) const {
   return voxels;
 }
 
-void Phantom::project_row(const Geometry& geometry, Index view, Index row, int rays,
-                          std::span<float> out) const {
+void Phantom::project_row(const Geometry& geometry, Index view, Index row, int rays, std::span<float> out,
+                          bool spectrum) const {
   const View& at = geometry.views[view];
   const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };
   std::vector<const Part*> near;
@@ -121,13 +144,18 @@ void Phantom::project_row(const Geometry& geometry, Index view, Index row, int r
       for (const Part* part : near) {
         const Vec3 start = part->local(at.source - part->solid.center);
         const Vec3 direction = part->local(ray);
-        Chord chord{.attenuation = part->solid.attenuation};
+        Chord chord{.solid = &part->solid};
         for_each_bound(part->solid.shape, [&](auto keep) { chord.clip(keep(start), keep(direction)); });
         if (chord.enter < chord.leave) chords.push_back(chord);
       }
-      out[n / rays] += static_cast<float>(integrate(chords, surfaces) * norm(ray) / (rays * rays));
+      const auto [all, photoelectric] = integrate(chords, surfaces);
+      const double value =
+          spectrum ? transmission(all * norm(ray), photoelectric * norm(ray)) : all * norm(ray);
+      out[n / rays] += static_cast<float>(value / (rays * rays));
     }
   }
+  if (spectrum)
+    std::ranges::transform(out, out.begin(), [](float passed) { return -math::log(passed + 1e-30F); });
 }
 
 }  // namespace recon

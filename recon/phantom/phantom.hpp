@@ -18,6 +18,8 @@ struct Solid {
   Vec3 center;
   std::array<Vec3, 3> half_axes;  ///< They are at right angles to one another.
   double attenuation = 0;         ///< It is in 1/mm.
+  /// This share of it is photoelectric, and falls steeply with the energy. Only a spectrum shows that.
+  double photoelectric = 0;
 
   static Solid ball(Vec3 center, double radius, double attenuation) {
     return {
@@ -37,7 +39,9 @@ class Phantom {
   [[nodiscard]] std::vector<float> sample(const VolumeGrid& grid) const;
 
   /// Computes one detector row's line integrals, each the mean of `rays` x `rays` rays through its pixel.
-  void project_row(const Geometry& geometry, Index view, Index row, int rays, std::span<float> out) const;
+  /// With a tube's spectrum, the beam hardens, and it is the rays' transmissions that are averaged.
+  void project_row(const Geometry& geometry, Index view, Index row, int rays, std::span<float> out,
+                   bool spectrum = false) const;
 
  private:
   struct Part {

@@ -72,12 +72,12 @@ void Blender::add(Index layer, Index slice, std::span<const float> voxels) {
   });
   if (!is_last) return;
   if (!is_first) spare_.push_back(std::move(waiting_.extract(slice).mapped()));
-  chain_->finish({slice, slice + 1}, finished_, kNoLayer, threads_);
+  chain_->add(chain_->finish({slice, slice + 1}, finished_, kNoLayer, threads_));
 }
 
 void Blender::add_air(Index slice) {
   std::ranges::fill(finished_, kNoLayer);
-  chain_->finish({slice, slice + 1}, finished_, kNoLayer, threads_);
+  chain_->add(chain_->finish({slice, slice + 1}, finished_, kNoLayer, threads_));
 }
 
 }  // namespace recon

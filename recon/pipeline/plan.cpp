@@ -146,7 +146,8 @@ Plan best_plan(const Scan& scan, const FbpSpec& spec, const Worker& worker, Scop
     plan.reads_per_view = reads_per_view(source, plan.shape, worker.threads);
     plan.memory = worker.device->memory_needed(spec, plan.shape, worker.threads);
     plan.memory.device += worker.reserved.device;
-    plan.memory.host += held + common_host_bytes(source, spec, plan, worker.threads);
+    plan.memory.host +=
+        held + outline.filter_bytes(spec.grid) + common_host_bytes(source, spec, plan, worker.threads);
     if (may_keep_rows) keep_raw_views(plan, source, raw_rows, worker.host.bytes - plan.memory.host);
     const Index before_run = held + scan.acquisition().projections->info().resident_bytes;
     plan.correction_bytes =
@@ -188,6 +189,7 @@ Plan best_plan(const Scan& scan, const FbpSpec& spec, const Worker& worker, Scop
 }  // namespace
 
 Plan make_plan(const Scan& scan, const FbpSpec& spec, const Worker& worker, Range slices) {
+  slices = intersection(slices.widened(slices.empty() ? 0 : scan.outline().halo), spec.grid.slices());
   return best_plan(scan, spec, worker, {slices, spec.grid.size[2], false});
 }
 

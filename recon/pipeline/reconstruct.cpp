@@ -34,6 +34,17 @@ class CroppingSink final : public VolumeSink {
   std::vector<float> voxels_;
 };
 
+/// Widens some voxels of a part by the filters' halo, as far as the volume reaches.
+std::array<Range, 3> with_halo(std::array<Range, 3> voxels, Index halo, const VolumeGrid& volume,
+                               const VolumeGrid& part) {
+  for (int axis = 0; axis < 3; ++axis) {
+    const Range all = part.extent_of(volume, axis);
+    Range& own = voxels[axis];
+    own = {std::clamp(all.begin, own.begin - halo, own.begin), std::clamp(all.end, own.end, own.end + halo)};
+  }
+  return voxels;
+}
+
 }  // namespace
 
 std::string Method::fingerprint(const VolumeGrid& volume) const {
@@ -82,7 +93,8 @@ RunResult reconstruct(const Scan& scan, const Method& method, const VolumeGrid& 
 
 std::vector<float> reconstruct_part(const Scan& scan, const Method& method, const VolumeGrid& volume,
                                     const VolumeGrid& part, const Context& context) {
-  const std::array<Range, 3> support = method.support(scan, volume, part);
+  const std::array<Range, 3> support =
+      with_halo(method.support(scan, volume, part), scan.outline().halo, volume, part);
   const VolumeGrid grid = part.part(support);
   std::array<Range, 3> kept;
   for (int axis = 0; axis < 3; ++axis)

@@ -28,19 +28,25 @@ PlanSummary summarize(const std::vector<Plan>& plans, const Context& context) {
   return summary;
 }
 
-/// Each stage's time is that of the busiest worker.
-TaskResult gather(std::span<const WorkerTotals> totals, const Scan& scan, VolumeChain& chain) {
-  const bool counts_whole_views = !scan.images().tallies().empty();
+/// Each stage's time is that of the busiest worker. The first `own` workers are those of this process.
+TaskResult gather(std::span<const WorkerTotals> totals, Index own, const Scan& scan, VolumeChain& chain) {
   TaskResult result;
+  result.tallies = scan.images().tallies();
+  const bool source_counts = !result.tallies.empty();
   result.tallies.resize(scan.geometry().view_count());
   for (const WorkerTotals& part : totals) {
+    // The workers of a process share a source's count, and any of them may have counted a view whole.
+    const bool shared = source_counts && &part < totals.data() + own;
+    const auto combined = [&](const ViewTally& a, const ViewTally& b) {
+      const ViewTally& fuller = a.pixels > b.pixels ? a : b;
+      return shared || std::cmp_greater_equal(fuller.pixels, scan.geometry().size.pixels()) ? fuller : a + b;
+    };
     chain.add(part.statistics);
     result.checksums.add(part.checksums);
     result.updates += part.updates;
     result.slices_by_worker.push_back(part.slices);
     result.seconds.keep_longer(part.seconds);
-    if (counts_whole_views && !part.tallies.empty()) std::ranges::fill(result.tallies, ViewTally{});
-    std::ranges::transform(part.tallies, result.tallies, result.tallies.begin(), std::plus{});
+    std::ranges::transform(part.tallies, result.tallies, result.tallies.begin(), combined);
   }
   return result;
 }
@@ -92,7 +98,7 @@ TaskResult SlabTask::run(const Scan& scan, VolumeChain& chain, const Context& co
   } else {
     work(schedule, context.stop);
   }
-  return gather(schedule.totals(), scan, chain);
+  return gather(schedule.totals(), std::ssize(plans_), scan, chain);
 }
 
 }  // namespace recon

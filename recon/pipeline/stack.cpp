@@ -146,7 +146,8 @@ class StackTask final : public Task {
 Scan Stack::placed(Index number, const Scan& own) const {
   const Scan& scan = number == own_ ? own : scans_[number].scan;
   return scan.translated(scans_[number].shift)
-      .with(own.corrections().only({Changes::single_pixels, Changes::levels, Changes::contrast}));
+      .with(own.corrections().only(
+          {Changes::single_pixels, Changes::levels, Changes::contrast, Changes::noise}));
 }
 
 Layout Stack::lay_out(const Scan& scan, const VolumeRequest& request, const Context& context) const {

@@ -13,21 +13,41 @@ namespace {
 /// This share of the progress stands for computing, and the rest for writing.
 constexpr double kComputeShare = 0.9;
 
-/// Passes a device's slabs into the chain, and times that.
+/// Passes a device's slabs into the chain, and times that. If the volume has filters, they come first, and
+/// the chain finishes the voxels in the device's place.
 class ChainSink final : public VolumeSink {
  public:
-  ChainSink(VolumeChain& chain, int threads) : chain_(&chain), threads_(threads) {}
+  ChainSink(VolumeChain& chain, VolumeFilters filters, const VolumeGrid& grid, int threads)
+      : chain_(&chain), filters_(std::move(filters)), grid_(grid), threads_(threads) {}
 
+  void begin(Range portion) {
+    if (filters_.empty() || std::exchange(portion_, portion) == portion) return;
+    run_.reset();
+    run_ = std::make_unique<FilterRun>(
+        filters_, grid_, portion, threads_.count(), [this](Range slices, std::span<float> voxels) {
+          statistics_.merge(chain_->finish(slices, voxels, kUnseenVoxel, threads_));
+        });
+  }
   void write(Range slices, std::span<const float> voxels) override {
     const Stopwatch watch;
-    chain_->deliver(slices, voxels, threads_);
+    run_ ? run_->write(slices, voxels) : chain_->deliver(slices, voxels, threads_);
     seconds_ += watch.seconds();
   }
+  /// Takes what the device has counted in a slab.
+  void count(const Statistics& statistics) {
+    if (!run_) statistics_.merge(statistics);
+  }
+  [[nodiscard]] const Statistics& statistics() const { return statistics_; }
   [[nodiscard]] double seconds() const { return seconds_; }
 
  private:
   VolumeChain* chain_;
+  VolumeFilters filters_;
+  VolumeGrid grid_;
   Threads threads_;
+  Range portion_;
+  std::unique_ptr<FilterRun> run_;
+  Statistics statistics_;
   double seconds_ = 0;
 };
 
@@ -47,18 +67,20 @@ class Stream {
       : source_(RowCache::of_band(
             (retrieval_of(job) != nullptr ? retrieval_of(job)->before : *job.scan).shared_images(),
             job.plan->kept_rows, job.plan->kept_views)),
+        filters_(job.scan->filters()),
         spec_(job.spec),
         plan_(job.plan),
         threads_(job.worker.threads),
         number_(job.number),
         schedule_(&schedule),
         stages_(stop),
-        slabs_(spec_->grid.size[2] + 1) {}
+        slabs_((2 * job.scan->outline().halo + 1) * spec_->grid.size[2] + 1),
+        portions_(slabs_.size()) {}
 
   [[nodiscard]] std::stop_token stop() const { return stages_.stop(); }
 
   WorkerTotals run(Range first_portion, Backprojector& backprojector, VolumeChain& chain) {
-    ChainSink sink(chain, threads_);
+    ChainSink sink(chain, filters_, spec_->grid, threads_);
     {
       std::jthread reader;
       std::jthread writer;
@@ -70,6 +92,7 @@ class Stream {
     }
     stages_.rethrow();
 
+    totals_.statistics = sink.statistics();
     totals_.seconds.write = sink.seconds();
     return std::move(totals_);
   }
@@ -93,8 +116,11 @@ class Stream {
     Index batch = 0;
     for (std::optional portion = first_portion; portion; portion = schedule_->next(number_, stop())) {
       for (Slab slab : plan_->slabs) {
-        slab.slices = intersection(slab.slices, *portion);
+        slab.slices = intersection(slab.slices, FilterRun::needed(filters_, spec_->grid, *portion));
         if (slab.slices.empty()) continue;
+        // Whoever makes the neighbouring portion counts the flaws in its rows.
+        if (intersection(slab.slices, *portion).empty() && !plan_->keeps_filtered_views) slab.new_rows = {};
+        portions_.at(count) = *portion;
         slab.index = count;
         if (plan_->keeps_filtered_views && count > 0)
           slab.loaded = slab.views.without(slabs_[count - 1].views);
@@ -156,27 +182,33 @@ class Stream {
         note(1);
       });
       backprojector.end_slab(slab);
-      slices_before += slab.slices.size();
+      slices_before += own_slices(slab);
       slabs_computed_.increment();
     }
   }
 
-  void write(Backprojector& backprojector, VolumeSink& sink) {
+  void write(Backprojector& backprojector, ChainSink& sink) {
     for (Index index = 0; has_slab(index); ++index) {
       const Slab& slab = slabs_[index];
       slabs_computed_.wait_for(index + 1, stop());
-      totals_.statistics.merge(backprojector.collect(slab, sink));
+      sink.begin(portions_[index]);
+      sink.count(backprojector.collect(slab, sink));
       slabs_written_.increment();
-      totals_.slices += slab.slices.size();
+      totals_.slices += own_slices(slab);
       advance(written_slices_, static_cast<double>(totals_.slices));
     }
+  }
+
+  /// The others are made only for the filters.
+  [[nodiscard]] Index own_slices(const Slab& slab) const {
+    return intersection(slab.slices, portions_[slab.index]).size();
   }
 
   void note_computed(Index slices_before, const Slab& slab, Range group, double share) {
     const double views =
         static_cast<double>(group.begin - slab.views.begin) + share * static_cast<double>(group.size());
     const double slices =
-        static_cast<double>(slab.slices.size()) * views / static_cast<double>(slab.views.size());
+        static_cast<double>(own_slices(slab)) * views / static_cast<double>(slab.views.size());
     advance(computed_slices_, static_cast<double>(slices_before) + slices);
   }
 
@@ -188,13 +220,15 @@ class Stream {
 
   WorkerTotals totals_;  // Each stage writes only its own fields.
   std::shared_ptr<const ProjectionSource> source_;
+  VolumeFilters filters_;
   const FbpSpec* spec_;
   const Plan* plan_;
   int threads_;
   Index number_;
   Schedule* schedule_;
   FirstFailure stages_;
-  std::vector<Slab> slabs_;  // They are in the order in which they are made, and an empty one ends them.
+  std::vector<Slab> slabs_;      // They are in the order in which they are made, and an empty one ends them.
+  std::vector<Range> portions_;  // Each slab is made for one of these.
   Counter slabs_known_;
   Counter batches_read_;
   Counter batches_taken_;
@@ -214,9 +248,10 @@ WorkerTotals stream_slabs(const StreamJob& job, Schedule& schedule, VolumeChain&
   if (!first_portion) return {};
   const Stopwatch watch;
   Stream stream(job, schedule, stop);
+  const ValueScale scale = job.scan->filters().empty() ? chain.scale() : ValueScale{.air = kUnseenVoxel};
   const auto backprojector =
       job.worker.device->open({job.spec, &job.scan->calibration(), job.plan->shape, job.worker.threads,
-                               job.poison, stream.stop(), chain.scale(), retrieval_of(job)});
+                               job.poison, stream.stop(), scale, retrieval_of(job)});
   const double startup = watch.seconds();
 
   WorkerTotals totals = stream.run(*first_portion, *backprojector, chain);

@@ -4,11 +4,12 @@
 // has a file for each, and CONTRIBUTING.md shows how to add one.
 
 #include <map>
+#include <set>
 #include <variant>
 
 #include "recon/core/context.hpp"
 #include "recon/core/setting.hpp"
-#include "recon/geometry/volume_grid.hpp"
+#include "recon/geometry/geometry.hpp"
 #include "recon/projections/phase_tables.hpp"
 #include "recon/projections/source.hpp"
 #include "recon/volume/value_scale.hpp"
@@ -19,8 +20,12 @@ class Corrections;
 class Method;
 class Scan;
 
+/// Each view has a pair: the columns and the rows by which its image has moved.
+using ViewShifts = std::vector<std::array<double, 2>>;
+
 using CorrectionValue =
-    std::variant<bool, double, std::optional<double>, std::optional<Region>, OrAuto<std::vector<double>>>;
+    std::variant<bool, double, OrAuto<double>, std::optional<double>, std::optional<Region>,
+                 OrAuto<std::vector<double>>, std::optional<std::vector<double>>, std::optional<ViewShifts>>;
 
 /// This is a key of [corrections]. The scan file, --set, JSON, the app and both libraries all get it from
 /// here.
@@ -29,10 +34,14 @@ struct CorrectionKey {
   std::string_view help;
   CorrectionValue initial;
   Bound bound = Bound::any;
-  double usual = 0;  ///< If this is set, `true` stands for this amount, and `false` for 0.
+  double usual = 0;        ///< If this is set, `true` stands for this amount, and `false` for 0.
+  bool is_record = false;  ///< It only keeps what was measured, and each run that measures replaces it.
 
   static CorrectionKey amount(std::string_view name, std::string_view help, double usual) {
     return {name, help, 0.0, Bound::not_negative, usual};
+  }
+  static CorrectionKey record(std::string_view name, std::string_view help, CorrectionValue initial) {
+    return {name, help, std::move(initial), Bound::any, 0, true};
   }
 };
 
@@ -42,6 +51,17 @@ struct Figure {
   std::variant<bool, Index, double, std::vector<double>> value;
 };
 using Figures = std::vector<Figure>;
+
+/// A verdict says by how much a correction lessens a flaw, or why it was left out.
+struct Verdict {
+  std::string_view flaw;  ///< An example is "unevenness".
+  double before = 0;
+  double after = 0;
+  std::string reason;  ///< This is empty if the correction is applied.
+
+  static Verdict left_out(std::string reason) { return {{}, 0, 0, std::move(reason)}; }
+  [[nodiscard]] double gain() const { return before > 0 ? 1 - after / before : 0; }
+};
 
 /// The outline is what is known of a corrected scan before any pixel is read.
 struct ScanOutline {
@@ -53,6 +73,13 @@ struct ScanOutline {
   Index kept_bytes = 0;   ///< The host holds this much during a run.
   Index least_bytes = 0;  ///< Measuring needs this much more, and is quicker with up to `most_bytes`.
   Index most_bytes = 0;
+  Index halo = 0;           ///< The volume's filters look so many voxels far.
+  Index filter_slices = 0;  ///< They hold so many slices of the volume, and so many of its lines besides.
+  Index filter_lines = 0;
+
+  [[nodiscard]] Index filter_bytes(const VolumeGrid& grid) const {
+    return (filter_slices * grid.slice_voxels() + filter_lines * (grid.size[0] + 2 * halo)) * kFloatBytes;
+  }
 
   void measures_within(Index least, Index most) {
     least_bytes = std::max(least_bytes, least);
@@ -62,9 +89,12 @@ struct ScanOutline {
 
 /// What a correction changes decides which previews and measurements need it.
 enum class Changes : std::uint8_t {
+  others,         ///< It only chooses among the other corrections.
+  geometry,       ///< This is settled before the volume is.
   single_pixels,  ///< Binning hides these, so coarse previews do without.
   levels,         ///< The axis and other measurements depend on these.
   contrast,
+  noise,  ///< This is fitted to the volume's voxels, so coarse previews do without.
   unit,
 };
 
@@ -76,6 +106,9 @@ class Correction {
     std::string_view label;  ///< The app shows this.
     Changes changes;
     std::vector<CorrectionKey> keys;
+    /// If this is set, corrections.auto tries this value of the first key.
+    std::optional<CorrectionValue> tried = std::nullopt;
+    double least_gain = 0;  ///< It keeps the value if the flaw falls by this share.
   };
 
   explicit Correction(Description description) : description_(std::move(description)) {}
@@ -96,9 +129,12 @@ class Correction {
 
   /// Gives the least memory that resolve() needs, or 0 if the settings leave nothing to be measured.
   [[nodiscard]] virtual Index resolving_bytes(const Scan& /*scan*/) const { return 0; }
-  /// Returns the scan's settings with numbers in the place of this correction's "auto".
+  /// Returns the scan's settings with numbers in the place of this correction's "auto", and with a verdict.
+  /// If there is nothing to correct, it is turned off.
   [[nodiscard]] virtual Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
                                             const Context& context) const;
+  /// Moves the views as the resolved settings say.
+  virtual void move(const Corrections& /*settings*/, Geometry& /*geometry*/) const {}
   /// Changes resolved settings so that a later run takes their measured values as given.
   virtual void pin(Corrections& /*settings*/) const {}
 
@@ -135,15 +171,41 @@ class Corrections {
 
   /// In the copy, every correction that changes something else is turned off.
   [[nodiscard]] Corrections only(std::initializer_list<Changes> changes) const;
+  /// In the copy, this correction and all later ones are turned off.
+  [[nodiscard]] Corrections before(const Correction& correction) const;
+  /// In the copy, this correction is turned off, and has that verdict.
+  [[nodiscard]] Corrections without(const Correction& correction, Verdict verdict) const;
+  /// Gives the geometry as the corrections in use have moved it.
+  [[nodiscard]] Geometry moved(Geometry geometry) const;
+
+  /// Records that the user has given a key, if only to turn it off.
+  void state(std::string_view key) { stated_.insert(key); }
+  /// Says whether a key turns on a correction that corrections.auto may try, and was not given.
+  [[nodiscard]] bool is_open(std::string_view key) const;
+  /// Says whether such a key is on only because it is being tried.
+  [[nodiscard]] bool is_tried(std::string_view key) const {
+    return at<bool>("auto") && !stated_.contains(key);
+  }
+  /// Says whether the user has turned off such a correction.
+  [[nodiscard]] bool is_barred(std::string_view key) const;
+
   /// This text differs whenever a value does.
   [[nodiscard]] std::string fingerprint() const;
 
   /// A figure replaces an earlier one of its name.
   void note(const Correction& correction, const Figures& figures);
   [[nodiscard]] Figures figures(const Correction& correction) const;
+  void judge(const Correction& correction, Verdict verdict);
+  /// This is null unless the correction has been judged.
+  [[nodiscard]] const Verdict* verdict(const Correction& correction) const;
 
  private:
+  [[nodiscard]] bool may_be_tried(std::string_view key) const;
+  void turn_off(const Correction& correction);
+
   std::vector<const Correction*> all_;
+  std::set<std::string_view> stated_;
+  std::map<std::string_view, Verdict> verdicts_;
   std::map<std::string_view, CorrectionValue> values_;
   std::map<std::string_view, Figures> figures_;
 };

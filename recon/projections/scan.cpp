@@ -95,6 +95,7 @@ Scan Scan::with_views(const std::vector<Index>& views) const {
 Scan Scan::keeping_views(const std::vector<Index>& views) const {
   Scan fewer = with_views(views);
   if (!calibration_) return fewer;
+  fewer.filters_ = filters_;
   PixelCalibration calibration = *calibration_;
   calibration.factors.resize(views.size());
   std::ranges::transform(views, calibration.factors.begin(),
@@ -134,6 +135,14 @@ Scan Scan::corrected(const Context& context) const {
 
 // NOLINTEND(misc-no-recursion)
 
+Scan Scan::corrected_before(const Correction& correction, const Context& context) const {
+  return with(corrections_.before(correction)).corrected(context.muted());
+}
+
+std::string Scan::fingerprint_before(const Correction& correction) const {
+  return with(corrections_.before(correction)).fingerprint();
+}
+
 std::vector<float> Scan::line_integrals(Index view, Range rows, ViewTally* tally) const {
   std::vector<float> values;
   LineIntegralReader(*this).read(view, rows, values, tally);
@@ -151,6 +160,18 @@ Scan Scan::with_line_integrals(std::shared_ptr<const ProjectionSource> images) c
   identity.white_level = calibration_->white_level;
   identity.dead_pixels = calibration_->dead_pixels;
   return with(std::move(identity)).reading_from(std::move(images));
+}
+
+Scan Scan::with_filter(std::shared_ptr<const VolumeFilter> filter) const {
+  Scan scan = *this;
+  scan.filters_.push_back(std::move(filter));
+  return scan;
+}
+
+Scan Scan::without_filters() const {
+  Scan scan = *this;
+  scan.filters_.clear();
+  return scan;
 }
 
 Scan Scan::noting(const Correction& correction, const Figures& figures) const {

@@ -4,6 +4,7 @@
 #include "recon/projections/correction.hpp"
 #include "recon/projections/measurement_cache.hpp"
 #include "recon/projections/pixel_calibration.hpp"
+#include "recon/volume/filter.hpp"
 
 namespace recon {
 
@@ -44,6 +45,10 @@ class Scan {
   /// This is the one way to corrected pixels. It applies the flat field and then each correction that is on,
   /// and gives their warnings. A scan that is corrected already comes back as it is.
   [[nodiscard]] Scan corrected(const Context& context) const;
+  /// Gives the scan as one of its corrections gets it, with the earlier ones applied.
+  [[nodiscard]] Scan corrected_before(const Correction& correction, const Context& context) const;
+  /// This text differs whenever that scan does.
+  [[nodiscard]] std::string fingerprint_before(const Correction& correction) const;
   /// Applies the flat field alone.
   [[nodiscard]] Scan flat_fielded(const Context& context) const;
 
@@ -51,6 +56,8 @@ class Scan {
   [[nodiscard]] const ProjectionSource& images() const { return *images_; }
   [[nodiscard]] const std::shared_ptr<const ProjectionSource>& shared_images() const { return images_; }
   [[nodiscard]] const PixelCalibration& calibration() const { return *calibration_; }
+  /// The volume is to pass through these.
+  [[nodiscard]] const VolumeFilters& filters() const { return filters_; }
   /// Reads whole rows of one view, and adds what it repairs to `tally`.
   [[nodiscard]] std::vector<float> line_integrals(Index view, Range rows, ViewTally* tally = nullptr) const;
 
@@ -60,6 +67,8 @@ class Scan {
   // A correction makes its result with these.
   [[nodiscard]] Scan with(PixelCalibration calibration) const;
   [[nodiscard]] Scan with_line_integrals(std::shared_ptr<const ProjectionSource> images) const;
+  [[nodiscard]] Scan with_filter(std::shared_ptr<const VolumeFilter> filter) const;
+  [[nodiscard]] Scan without_filters() const;
   [[nodiscard]] Scan noting(const Correction& correction, const Figures& figures) const;
 
  private:
@@ -72,6 +81,7 @@ class Scan {
   std::shared_ptr<const PixelCalibration> calibration_;  // It is null until the scan is corrected.
   std::shared_ptr<const Scan> whole_;                    // It is null unless this is a frame.
   Range frame_;
+  VolumeFilters filters_;
 };
 
 struct PhaseRetrieval {

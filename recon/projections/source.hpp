@@ -52,7 +52,7 @@ class ProjectionSource {
   /// Returns the name by which a message refers to the view.
   [[nodiscard]] virtual std::string name(Index view) const { return "view " + std::to_string(view); }
 
-  /// A source that corrects whole views itself gives what it has met in each. Any other gives nothing.
+  /// A source that corrects pixels itself gives what it has met in each. Any other gives nothing.
   [[nodiscard]] virtual std::vector<ViewTally> tallies() const { return {}; }
   /// If its images are those of phase retrieval, this lets a device make them by itself.
   [[nodiscard]] virtual const PhaseRetrieval* retrieval() const { return nullptr; }

@@ -35,7 +35,7 @@ bool VolumeChain::has(Index slice) const {
   return done_.digests[slice] != Digest{};
 }
 
-void VolumeChain::finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads) {
+Statistics VolumeChain::finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads) {
   const Index width = grid_.size[0];
   std::vector<Statistics> parts(threads.count());
   threads.for_each(std::ssize(voxels) / width, [&](Index number) {
@@ -47,8 +47,10 @@ void VolumeChain::finish(Range slices, std::span<float> voxels, float unseen, co
       if (first != line.end()) *first++ = scale_.air;
     }
   });
-  for (const Statistics& part : parts) add(part);
   deliver(slices, voxels, threads);
+  Statistics all;
+  for (const Statistics& part : parts) all.merge(part);
+  return all;
 }
 
 void VolumeChain::deliver(Range slices, std::span<const float> voxels, const Threads& threads) {

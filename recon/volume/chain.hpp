@@ -32,9 +32,11 @@ class VolumeChain {
   [[nodiscard]] ValueScale scale() const { return scale_; }
   [[nodiscard]] bool has(Index slice) const;
 
-  /// Takes attenuation, in which voxels that hold `unseen` are to be air, through the whole chain.
-  void finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads);
-  /// Hashes and writes voxels that a device has finished. Their statistics must be added separately.
+  /// Takes attenuation, in which voxels that hold `unseen` are to be air, through the whole chain. Returns
+  /// their statistics, which must be added separately.
+  [[nodiscard]] Statistics finish(Range slices, std::span<float> voxels, float unseen,
+                                  const Threads& threads);
+  /// Hashes and writes voxels that a device has finished.
   void deliver(Range slices, std::span<const float> voxels, const Threads& threads);
   void add(const Statistics& statistics);
   /// Records slices that have been written.

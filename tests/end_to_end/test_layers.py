@@ -5,7 +5,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 ENGINE = "core geometry volume projections projectors cpu phantom pipeline analytic iterative"
-ENGINE += " calibration inspection corrections"
+ENGINE += " calibration inspection artefacts corrections"
 APP = "setup output ranks jobs tools viewing runs"
 LAYERS = [
     *(f"recon/{name}/" for name in ENGINE.split()),

@@ -76,6 +76,7 @@ class JobRunner {
     report_.note_resolved(resolved);
     report_.runs = job_->all_runs();
     prepare_check(resolved);
+    if (job_->quality) report_.measure_quality(resolved, context_);
     const VolumeGrid& grid = report_.grid;
 
     const bool resumes = job_->resume && can_resume(job_->output);

@@ -28,6 +28,7 @@ HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::s
   report.note_workers(add_workers(context, job.device, job.resources));
   const Resolved resolved = resolve(std::move(opened), context);
   report.note_resolved(resolved);
+  if (job.quality) report.measure_quality(resolved, context);
 
   const VolumeGrid& grid = resolved.grid;
   Floats voxels = allocate_floats(grid.voxels(), "the volume");

@@ -86,6 +86,10 @@ void StudyEntry::read_report() {
   const io::Json& volume = report.at("scan").at("volume");
   size = fmt::format("{}", fmt::join(volume.at("size").get<std::vector<Index>>(), " x "));
   voxel_mm = fmt::format("{:.5g}", volume.at("voxel_mm").at(0).get<double>());
+  if (const auto quality = report.find("quality"); quality != report.end()) {
+    noise = fmt::format("{:.4g}", quality->at("noise").get<double>());
+    resolution_mm = fmt::format("{:.4g}", quality->at("resolution_mm").get<double>());
+  }
   hash = report.at("hash");
   seconds = report.at("seconds").at("total");
   warnings = report.at("warnings");

@@ -22,6 +22,8 @@ struct StudyEntry {
   std::string message;  ///< This explains a failure.
   std::string size;     ///< This and the members below are copied from the report.
   std::string voxel_mm;
+  std::string noise;
+  std::string resolution_mm;
   std::string hash;
   double seconds = 0;
   Warnings warnings;

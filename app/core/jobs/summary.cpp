@@ -12,8 +12,10 @@
 namespace recon::app {
 namespace {
 
-constexpr std::string_view kSummaryHeader =
-    "name,status,size,voxel_mm,seconds,hash,warnings,scan,output,message\n";
+/// Every summary begins with these columns.
+constexpr std::string_view kFirstColumns =
+    "name,status,size,voxel_mm,seconds,hash,warnings,scan,output,message";
+constexpr std::string_view kQualityColumns = ",noise,resolution_mm";
 
 /// Returns whether Excel would run the text as a formula, or show a number, a date or a truth value in its
 /// place.
@@ -50,15 +52,25 @@ std::string summary_row(const StudyEntry& entry) {
       ran ? std::to_string(entry.warnings.size()) : "",
       text_cell(entry.scan.native()),
       text_cell(written ? entry.job.output.native() : ""),
-      text_cell(written ? fmt::format("{}", fmt::join(entry.warnings, " | ")) : entry.message)};
+      text_cell(written ? fmt::format("{}", fmt::join(entry.warnings, " | ")) : entry.message),
+      entry.noise,
+      entry.resolution_mm};
   return fmt::format("{}\n", fmt::join(cells, ","));
 }
 
+struct Body {
+  std::string rows;
+  bool has_quality = true;
+};
+
 /// Returns the rows below the header, or nothing if the file is not a summary.
-std::optional<std::string> summary_body(const std::filesystem::path& file) {
+std::optional<Body> summary_body(const std::filesystem::path& file) {
   try {
     const std::string text = io::read_text(file);
-    if (text.starts_with(kSummaryHeader)) return text.substr(kSummaryHeader.size());
+    const std::size_t end = text.find('\n');
+    if (!text.starts_with(kFirstColumns) || end == std::string::npos) return std::nullopt;
+    const std::string_view more = std::string_view(text).substr(0, end).substr(kFirstColumns.size());
+    if (more.empty() || more == kQualityColumns) return Body{text.substr(end + 1), !more.empty()};
   } catch (const InputError&) {
     return std::nullopt;
   }
@@ -66,7 +78,7 @@ std::optional<std::string> summary_body(const std::filesystem::path& file) {
 }
 
 /// Returns the rows of earlier studies whose volumes this one leaves alone.
-std::string earlier_rows(std::string_view body, std::span<const StudyEntry> entries) {
+std::string earlier_rows(const Body& body, std::span<const StudyEntry> entries) {
   std::set<std::string, std::less<>> replaced;
   for (const StudyEntry& entry : entries) {
     if (entry.has_volume()) replaced.insert({text_cell(entry.name), entry.name});
@@ -80,12 +92,12 @@ std::string earlier_rows(std::string_view body, std::span<const StudyEntry> entr
   };
   std::string kept;
   std::string row;
-  for (const std::string_view line : io::split(body, '\n')) {
+  for (const std::string_view line : io::split(body.rows, '\n')) {
     row.append(line) += '\n';
     if (std::ranges::count(row, '"') % 2 == 1) continue;
     const bool has_volume =
         row.find(",done,") != std::string::npos || row.find(",skipped,") != std::string::npos;
-    if (has_volume && !is_replaced(row)) kept += row;
+    if (has_volume && !is_replaced(row)) kept += row.insert(row.size() - 1, body.has_quality ? "" : ",,");
     row.clear();
   }
   return kept;
@@ -101,7 +113,8 @@ void save_summary(const std::filesystem::path& folder, std::span<const StudyEntr
   const std::filesystem::path file = summary_in(folder);
   const io::FolderLock lock(file);  // Another study may be adding its rows.
   if (!replace) refuse_foreign_summary(file);
-  std::string text = std::string(kSummaryHeader) + earlier_rows(summary_body(file).value_or(""), entries);
+  std::string text = fmt::format("{}{}\n{}", kFirstColumns, kQualityColumns,
+                                 earlier_rows(summary_body(file).value_or(Body{}), entries));
   for (const StudyEntry& entry : entries) text += summary_row(entry);
   // Without this mark, Excel takes the file for the system's own encoding.
   if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) text.insert(0, "\xEF\xBB\xBF");

@@ -40,7 +40,7 @@ Scan scan_with(const Resolved& resolved, const std::string& key, double value) {
   io::ScanSettings settings = resolved.open.settings;
   io::read_settings({{"geometry", {{key, swept_value(resolved.open, key, value)}}}}, settings);
   const Acquisition moved = io::with_geometry(resolved.open, settings.geometry).acquisition;
-  return resolved.scan.with(moved.geometry, moved.orbit);
+  return resolved.scan.with(resolved.scan.corrections().moved(moved.geometry), moved.orbit);
 }
 
 }  // namespace

@@ -66,7 +66,7 @@ SweepReport run_sweep_job(const Job& job, const Sweep& sweep, JobObserver& obser
   const Threads one(1);
   observer.started(report);
   run_sweep(sweep, resolved, slice, context, [&](SweptSlice found) {
-    chain.finish({found.step, found.step + 1}, found.voxels, NAN, one);
+    chain.add(chain.finish({found.step, found.step + 1}, found.voxels, NAN, one));
     result.sharpness.push_back(found.sharpness);
   });
   static_cast<VolumeSummary&>(report.result) = chain.summary();

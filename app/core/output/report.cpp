@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "io/scan/settings_json.hpp"
+#include "recon/core/stopwatch.hpp"
+#include "recon/iterative/iterative.hpp"
 
 namespace recon::app {
 namespace {
@@ -76,8 +78,12 @@ void Report::note_workers(std::vector<WorkerInfo> all) {
 
 void Report::note_frame(const std::filesystem::path& output, Range views, Report frame) {
   RunResult& own = frame.result;
-  frames.push_back(
-      {output.string(), views, own.hash, {own.statistics.min, own.statistics.max}, frame.total_seconds});
+  frames.push_back({output.string(),
+                    views,
+                    own.hash,
+                    {own.statistics.min, own.statistics.max},
+                    frame.total_seconds,
+                    frame.quality});
   std::string hashes;
   for (const FrameReport& each : frames) hashes += each.hash;
   own.hash = hex_text(digest_of(std::as_bytes(std::span(hashes))));
@@ -99,6 +105,17 @@ void Report::note_resolved(const Resolved& resolved) {
   grid = resolved.grid;
   scale = resolved.scan.outline().scale;
   measure_seconds = resolved.seconds;
+}
+
+void Report::measure_quality(const Resolved& resolved, const Context& context) {
+  const Stopwatch watch;
+  // In a stack, the grid is not in the frame of the scan that was named first.
+  const VolumeGrid own =
+      resolved.stack.empty()
+          ? grid
+          : method_for(resolved.method->options())->lay_out(resolved.scan, {{}, grid.voxel_mm, {}}, {}).grid;
+  quality = recon::measure_quality(resolved.scan, resolved.method->options(), own, context);
+  measure_seconds += watch.seconds();
 }
 
 void Report::note_result(RunResult found) {
@@ -142,6 +159,18 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
                                                  report.device, report.repeat_device));
 }
 
+Json quality_json(const Quality& quality) {
+  return {{"noise", quality.noise},
+          {"resolution_mm", quality.resolution_mm},
+          {"limited_by_voxels", quality.limited_by_voxels},
+          {"center_mm", {quality.box.center_mm.x, quality.box.center_mm.y, quality.box.center_mm.z}},
+          {"size", quality.box.size},
+          {"fsc",
+           {{"cycles_per_mm", quality.cycles_per_mm},
+            {"correlation", quality.correlation},
+            {"half_bit", quality.half_bit}}}};
+}
+
 Json inspection_json(const Findings& findings) {
   Json json = Json::array();
   for (const auto& [kind, subject, before, after] : findings)
@@ -175,6 +204,16 @@ Json corrections_json(const Report& report) {
     for (const auto& [name, value] : result.corrections.figures(*correction))
       json[correction->description().name][name] =
           std::visit([](const auto& held) { return Json(held); }, value);
+    const Verdict* verdict = result.corrections.verdict(*correction);
+    if (verdict == nullptr) continue;
+    Json& entry = json[correction->description().name];
+    entry["applied"] = verdict->reason.empty();
+    if (!verdict->reason.empty()) entry["reason"] = verdict->reason;
+    if (verdict->before > 0) {
+      entry.update({{"flaw", verdict->flaw},
+                    {"before", with_digits(verdict->before, 4)},
+                    {"after", with_digits(verdict->after, 4)}});
+    }
   }
   return json;
 }
@@ -221,14 +260,16 @@ Json report_json(const Report& report) {
                           {"residual", found->residual},
                           {"residuals", found->residuals},
                           {"working_size", found->size}};
-  for (const auto& [output, views, hash, extremes, seconds] : report.frames) {
+  for (const auto& [output, views, hash, extremes, seconds, quality] : report.frames) {
     json["frames"].push_back({{"output", output},
                               {"views", {views.begin, views.end - 1}},
                               {"hash", hash},
                               {"min", extremes[0]},
                               {"max", extremes[1]},
                               {"seconds", rounded(seconds, 6)}});
+    if (quality) json["frames"].back()["quality"] = quality_json(*quality);
   }
+  if (report.quality) json["quality"] = quality_json(*report.quality);
   if (report.workers.size() > 1) json["workers"] = workers_json(report);
   if (const auto& found = report.result.convergence; found && found->resumed > 0)
     json["resumed_iterations"] = found->resumed;

@@ -3,6 +3,7 @@
 #include "app/core/setup/resolve.hpp"
 #include "app/core/setup/workers.hpp"
 #include "io/volumes/storage.hpp"
+#include "recon/artefacts/quality.hpp"
 #include "recon/volume/difference.hpp"
 
 namespace recon::app {
@@ -33,6 +34,7 @@ struct FrameReport {
   std::string hash;
   std::array<float, 2> extremes{};
   double seconds = 0;
+  std::optional<Quality> quality;
 };
 
 /// Describes what a job did. The plan, the result and the stage times are those of the first run.
@@ -49,6 +51,7 @@ struct Report {
   std::vector<WorkerInfo> workers;
   PlanSummary plan;
   RunResult result;
+  std::optional<Quality> quality;
   io::Storage storage;
   Record record;
   double measure_seconds = 0;
@@ -68,6 +71,7 @@ struct Report {
   void note_frame(const std::filesystem::path& output, Range views, Report frame);
   void note_workers(std::vector<WorkerInfo> all);
   void note_resolved(const Resolved& resolved);
+  void measure_quality(const Resolved& resolved, const Context& context);
   /// Also puts what the run has measured into the settings.
   void note_result(RunResult found);
 
@@ -106,6 +110,7 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
 io::Json report_json(const Report& report);
 /// Returns an entry for each correction that is on, with what it found.
 io::Json corrections_json(const Report& report);
+io::Json quality_json(const Quality& quality);
 io::Json inspection_json(const Findings& findings);
 io::Json plan_json(const PlanSummary& plan);
 io::Json difference_json(const Difference& difference);

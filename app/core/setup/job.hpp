@@ -15,6 +15,7 @@ struct Job {
   bool replace = false;
   bool resume = false;    ///< The job keeps what an interrupted run has done, and goes on from there.
   bool is_frame = false;  ///< It is one step of a time series, and its output has the frame's number already.
+  bool quality = false;   ///< The job also measures the noise and the resolution.
   std::string device = "auto";
   Resources resources;
   mpi::Link* link = nullptr;  ///< This is set in rank 0 of an MPI launch.

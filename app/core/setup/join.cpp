@@ -34,6 +34,7 @@ Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context&
   try {
     resolve_readings(other, context.muted(), *cache);
     resolve_geometry(other, context.muted());
+    resolve_motion(other, context.muted());
     if (other.contradiction) throw Contradiction(*other.contradiction);
   } catch (const Contradiction& error) {
     throw InputError("{}: {}. Set {} in that scan's own file", name, error.cause(),

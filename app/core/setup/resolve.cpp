@@ -7,11 +7,11 @@
 #include "app/core/setup/join.hpp"
 #include "app/core/setup/readings.hpp"
 #include "io/scan/arrange.hpp"
-#include "recon/analytic/fdk.hpp"
 #include "recon/analytic/trajectory.hpp"
 #include "recon/calibration/overlap.hpp"
 #include "recon/calibration/sample_axes.hpp"
 #include "recon/core/stopwatch.hpp"
+#include "recon/corrections/settle.hpp"
 #include "recon/inspection/axis_screen.hpp"
 #include "recon/inspection/images.hpp"
 #include "recon/iterative/iterative.hpp"
@@ -45,9 +45,7 @@ Index measuring_bytes(const Resolved& resolved) {
     bytes = std::max(bytes, find_axis_bytes(resolved.scan, request.question()));
   if (turn_is_open(resolved)) bytes = std::max(bytes, find_sample_turn_bytes(resolved.scan));
   if (resolved.open.stacked) bytes = std::max(bytes, match_overlap_bytes(resolved.scan));
-  for (const Correction* each : resolved.scan.corrections().all())
-    bytes = std::max(bytes, each->resolving_bytes(resolved.scan));
-  return bytes;
+  return std::max(bytes, settling_bytes(resolved.scan));
 }
 
 /// Makes the engine's scan. Mends that differ give images that differ, so each set has a cache of its own.
@@ -164,12 +162,9 @@ void resolve_volume(Resolved& resolved, const Context& context) {
 /// Has each correction measure what it leaves open.
 void resolve_corrections(Resolved& resolved, const Context& context) {
   take_step(resolved, context, [&](const Context& own) {
-    Scan& scan = resolved.scan;
-    for (const Correction* each : resolved.open.settings.corrections.all()) {
-      if (each->resolving_bytes(scan) > 0)
-        scan = scan.with(each->resolve(scan, *resolved.method, resolved.grid, own));
-    }
-    resolved.open.settings.corrections = scan.corrections();
+    resolved.scan = settle_corrections(resolved.scan, *resolved.method, resolved.grid, own);
+    resolved.open.settings.corrections = resolved.scan.corrections();
+    std::ranges::move(correction_findings(resolved.scan.corrections()), back_inserter(resolved.findings));
   });
 }
 
@@ -230,6 +225,7 @@ Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& conte
   resolve_readings(resolved, context);
   resolve_geometry(resolved, context);
   if (resolved.contradiction && !for_tuning) throw Contradiction(*resolved.contradiction);
+  resolve_motion(resolved, context);
   resolve_volume_and_corrections(resolved, context, run.with_workers);
   context.warn(resolved.open.warnings);
   return resolved;
@@ -238,8 +234,7 @@ Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& conte
 }  // namespace
 
 std::shared_ptr<const Method> Resolved::make_method(const MethodOptions& options) const {
-  std::shared_ptr<const Method> each = std::make_shared<Iterative>(options);
-  if (options.is_analytic()) each = std::make_shared<Fdk>(options);
+  const std::shared_ptr<const Method> each = method_for(options);
   return stack.empty() ? each : std::make_shared<Stack>(each, stack, place_in_stack);
 }
 
@@ -267,6 +262,8 @@ Resolved resolve_for_tuning(io::OpenScan scan, const Context& context) {
 
 Resolved resolve_as_given(io::OpenScan scan, const Context& context) {
   Resolved resolved(std::move(scan));
+  resolved.scan =
+      resolved.scan.with(resolved.scan.corrections().moved(resolved.scan.geometry()), resolved.scan.orbit());
   select_frame(resolved, 0);
   if (resolved.open.stacked) join_scans(resolved, false, context);
   resolve_volume(resolved, context);
@@ -307,8 +304,16 @@ void resolve_geometry(Resolved& resolved, const Context& context) {
   });
 }
 
+void resolve_motion(Resolved& resolved, const Context& context) {
+  take_step(resolved, context, [&](const Context& own) {
+    resolved.scan = settle_geometry(resolved.scan, own);
+    resolved.open.settings.corrections = resolved.scan.corrections();
+  });
+}
+
 void resolve_after_readings(Resolved& resolved, const Context& context) {
   resolve_geometry(resolved, context);
+  resolve_motion(resolved, context);
   resolve_volume_and_corrections(resolved, context, [&] { return context; });
 }
 

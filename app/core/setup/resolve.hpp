@@ -60,6 +60,8 @@ void resolve_readings(Resolved& resolved, const Context& context,
 /// Second, what the geometry leaves open is measured, and what it states is checked. Throws InputError if the
 /// axis is not found, and has no fallback.
 void resolve_geometry(Resolved& resolved, const Context& context);
+/// Third, the corrections that move the views are measured. Only `scan` gets the moved geometry.
+void resolve_motion(Resolved& resolved, const Context& context);
 /// Takes the second step and all later ones. The app calls it once the user has given the distances.
 void resolve_after_readings(Resolved& resolved, const Context& context);
 

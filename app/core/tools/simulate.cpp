@@ -60,8 +60,9 @@ Phantom phantom_for(PhantomName name, const Geometry& geometry, const Orbit& orb
   const double half_width = static_cast<double>(geometry.size.columns) * distances.pixel_mm[0] / 2;
   const double radius =
       kPhantomShare * orbit.radius_mm * half_width / math::hypot(half_width, distances.source_to_detector_mm);
-  if (name == PhantomName::rod) return rod_phantom(radius);
-  return name == PhantomName::bearing ? bearing_phantom(radius) : balls_phantom(radius);
+  constexpr std::array kPhantoms{bearing_phantom, balls_phantom,   rod_phantom,
+                                 pins_phantom,    inserts_phantom, discs_phantom};
+  return kPhantoms[static_cast<std::size_t>(name)](radius);
 }
 
 io::Json phantom_json(const Phantom& phantom) {
@@ -125,7 +126,7 @@ SimulatedScan simulate(const Simulation& simulation) {
   Phantom phantom = phantom_for(simulation.phantom, geometry, orbit);
   scan.acquisition = simulate_scan(
       phantom, geometry, orbit, simulation.line_integrals ? std::nullopt : std::optional(simulation.detector),
-      simulation.rays);
+      simulation.rays, simulation.flaws);
   scan.stored = scan.acquisition;
   return {std::move(phantom), std::move(scan)};
 }

@@ -9,7 +9,7 @@
 
 namespace recon::app {
 
-enum class PhantomName : std::uint8_t { bearing, balls, rod };
+enum class PhantomName : std::uint8_t { bearing, balls, rod, pins, inserts, discs };
 
 /// Describes a scan to simulate. The defaults give the demo.
 struct Simulation {
@@ -18,6 +18,7 @@ struct Simulation {
   ImageSize size{160, 60};
   double arc_deg = 360;
   SimulatedDetector detector{.photons = 6000};
+  SimulatedFlaws flaws{};
   bool line_integrals = false;  ///< The images are then exact floats, with no detector simulated.
   int rays = 2;                 ///< This many rays are cast along each edge of a pixel.
   bool compress = false;

@@ -102,6 +102,7 @@ struct Options {
   /// These two are called from one thread at a time, which may not be the caller's. They must not throw.
   std::function<void(double share)> progress = nullptr;
   std::function<void(const std::string& warning)> warn = nullptr;
+  bool quality = false;
 };
 
 /// A scan is a set of images with their settings. It never changes, and copies are cheap.

@@ -1,0 +1,32 @@
+#pragma once
+
+// The even and the odd views see the same sample with noise of their own. Two volumes from them tell the
+// noise from the detail, with nothing else to go by.
+
+#include "recon/artefacts/voxels.hpp"
+#include "recon/pipeline/method.hpp"
+
+namespace recon {
+
+struct HalfScans {
+  VolumeGrid box;  ///< This is the part of the volume that has the most detail.
+  Voxels mean;     ///< This stands for the whole scan's volume.
+  Voxels noise;    ///< This is half of the difference, and so another draw of the mean's noise.
+  /// Few views leave streaks in each half that the mean does not have. The noise times this is no more than
+  /// the mean can hold.
+  float true_share = 1;
+  std::vector<Index> inside;  ///< These voxels lie in the sample.
+
+  /// Gives the standard deviation of some values within the sample.
+  [[nodiscard]] double deviation(const Voxels& values) const;
+};
+
+/// The scan must be corrected, and its filters are left out. Gives nothing if it has too few views, or if
+/// half of them do not suit the method.
+std::optional<HalfScans> reconstruct_halves(const Scan& scan, const MethodOptions& options,
+                                            const VolumeGrid& grid, const Context& context);
+
+/// Gives the least memory that this needs with FDK.
+Index half_scans_bytes(const Scan& scan);
+
+}  // namespace recon

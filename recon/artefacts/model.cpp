@@ -1,0 +1,112 @@
+#include "recon/artefacts/model.hpp"
+
+#include "recon/cpu/projectors.hpp"
+#include "recon/projectors/flat_detector.hpp"
+#include "recon/projectors/host_steps.hpp"
+
+namespace recon {
+namespace {
+
+/// Rows are always projected in these bands, so that each is rounded in one way.
+constexpr Index kBandRows = 32;
+
+std::array<Range, 3> occupied_part(const VolumeGrid& grid, const Voxels& values) {
+  const auto [width, height, depth] = grid.size;
+  std::array<Range, 3> part{Range{width, 0}, Range{height, 0}, Range{depth, 0}};
+  const auto include = [&](int axis, Index first, Index end) {
+    part[axis] = {std::min(part[axis].begin, first), std::max(part[axis].end, end)};
+  };
+  const auto is_filled = [](float value) { return value != 0; };
+  for (Index number = 0; number < height * depth; ++number) {
+    const auto line = std::span(values).subspan(number * width, width);
+    const Index first = std::ranges::find_if(line, is_filled) - line.begin();
+    if (first == width) continue;
+    include(0, first, line.rend() - std::find_if(line.rbegin(), line.rend(), is_filled));
+    include(1, number % height, number % height + 1);
+    include(2, number / height, number / height + 1);
+  }
+  if (part[0].empty()) part.fill({0, 1});
+  return part;
+}
+
+std::shared_ptr<const Measurement> saved_alone(const VolumeGrid& grid, const Voxels& values) {
+  const auto measurement = std::make_shared<Measurement>();
+  Model::save(grid, values, *measurement);
+  return measurement;
+}
+
+}  // namespace
+
+void Model::save(const VolumeGrid& grid, const Voxels& values, Measurement& measurement) {
+  const std::array<Range, 3> part = occupied_part(grid, values);
+  for (const Range& range : part)
+    measurement.numbers.insert(measurement.numbers.end(),
+                               {static_cast<double>(range.begin), static_cast<double>(range.end)});
+  const PaddedLayout layout = PaddedLayout::of(grid.part(part));
+  std::vector<float>& padded = measurement.arrays.emplace_back(layout.floats() + kOverrunFloats);
+  for (Index j = 0; j < layout.planes; ++j) {
+    for (Index k = 0; k < layout.length; ++k) {
+      const float* line =
+          &values[((part[2].begin + k) * grid.size[1] + part[1].begin + j) * grid.size[0] + part[0].begin];
+      for (Index i = 0; i < layout.lines; ++i) padded[layout.start(i, j) + k] = line[i];
+    }
+  }
+}
+
+Model::Model(const VolumeGrid& grid, const Voxels& values) : Model(grid, saved_alone(grid, values), 0) {}
+
+Model::Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index) {
+  const auto range = [&](Index axis) {
+    const double* ends = &measurement->numbers[6 * index + 2 * axis];
+    return Range{std::lround(ends[0]), std::lround(ends[1])};
+  };
+  grid_ = grid.part({range(0), range(1), range(2)});
+  // A fan beam's rays may pass a little beside its one slice.
+  if (grid.size[2] == 1) grid_.voxel_mm[2] *= 1000;
+  const std::vector<float>* padded = &measurement->arrays[index];
+  padded_ = {std::move(measurement), padded};
+}
+
+Raster Model::project(const Geometry& geometry, Index view, Range rows, const Wanted& wanted) const {
+  const Geometry one{geometry.size, {geometry.views[view]}, geometry.beam, geometry.shape};
+  const ImageSize size{geometry.size.columns, rows.size()};
+  if (!one.is_curved()) return {size, project_flat(one, rows, wanted)};
+  const Geometry flat = flat_around(one);
+  Raster image{size, std::vector<float>(size.pixels())};
+  resample_view(flat, one, 0, rows, [&](Range some) { return project_flat(flat, some, {}); }, image.values);
+  return image;
+}
+
+std::vector<float> Model::project_flat(const Geometry& one_view, Range rows, const Wanted& wanted) const {
+  static const cpu::ProjectorKernels kernels = cpu::projector_kernels(fastest_simd_level());
+  const auto [columns, all_rows] = one_view.size;
+  std::vector<float> image(rows.size() * columns);
+  for (Index first = rows.begin / kBandRows * kBandRows; first < rows.end; first += kBandRows) {
+    const Range band = Range{0, all_rows}.piece(first, kBandRows);
+    const Range kept = intersection(band, rows);
+    Geometry cropped = one_view;
+    cropped.crop({0, band.begin, 0, all_rows - band.end});
+    const ProjectorGeometry projection(cropped, grid_);
+    std::vector<float> sums(projection.views.floats());
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a forward projection only reads the voxels
+    float* voxels = const_cast<float*>(padded_->data());
+    const ProjectorJob job{
+        projection.volume, projection.views,  {0, projection.volume.planes}, {0, 1}, voxels,
+        sums.data(),       projection.upright};
+    for (int column = 0; column < columns; column += cpu::kProjectedColumns) {
+      if (!wanted || wanted(Range{0, columns}.piece(column, cpu::kProjectedColumns), kept))
+        kernels.project_columns(job, projection.rays.front(), 0, column);
+    }
+    std::vector<float> cosines(cropped.size.pixels());
+    ray_cosines(cropped, cropped.views.front(), cosines);
+    for (Index row = kept.begin; row < kept.end; ++row) {
+      for (Index column = 0; column < columns; ++column) {
+        image[(row - rows.begin) * columns + column] =
+            sums[projection.views.start(column, 0) + row - first] / cosines[(row - first) * columns + column];
+      }
+    }
+  }
+  return image;
+}
+
+}  // namespace recon

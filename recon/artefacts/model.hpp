@@ -1,0 +1,39 @@
+#pragma once
+
+// A model is a scout's volume that can be projected into single views, by any number of threads.
+
+#include "recon/artefacts/voxels.hpp"
+#include "recon/geometry/geometry.hpp"
+#include "recon/projections/measurement_cache.hpp"
+#include "recon/projections/raster.hpp"
+
+namespace recon {
+
+class Model {
+ public:
+  /// Says whether any of these columns and rows is wanted. Those that are not may come out as 0.
+  using Wanted = std::function<bool(Range columns, Range rows)>;
+
+  Model(const VolumeGrid& grid, const Voxels& values);
+  /// This is the model that was saved in the measurement as number `index`, from the same grid.
+  Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index);
+
+  /// Appends a model to a measurement that holds only models, so that other ranks can have it.
+  static void save(const VolumeGrid& grid, const Voxels& values, Measurement& measurement);
+
+  /// Gives some rows of a view's line integrals. No value depends on which rows are asked for with it.
+  [[nodiscard]] Raster project(const Geometry& geometry, Index view, Range rows,
+                               const Wanted& wanted = {}) const;
+  [[nodiscard]] Raster project(const Geometry& geometry, Index view) const {
+    return project(geometry, view, {0, geometry.size.rows});
+  }
+
+ private:
+  [[nodiscard]] std::vector<float> project_flat(const Geometry& one_view, Range rows,
+                                                const Wanted& wanted) const;
+
+  VolumeGrid grid_;  // This is the least part of the scout's that holds all but zeros.
+  std::shared_ptr<const std::vector<float>> padded_;
+};
+
+}  // namespace recon

@@ -1,0 +1,51 @@
+#pragma once
+
+// These are the operations on the small volumes from which artefacts are estimated.
+
+#include <cstdint>
+#include <vector>
+
+#include "recon/core/threads.hpp"
+#include "recon/geometry/volume_grid.hpp"
+
+namespace recon {
+
+using Voxels = std::vector<float>;
+
+/// This is the grid of such volumes, with the threads that work on them.
+class VoxelSpace {
+ public:
+  VoxelSpace(const VolumeGrid& grid, int threads) : grid_(grid), threads_(threads) {}
+
+  [[nodiscard]] const VolumeGrid& grid() const { return grid_; }
+  [[nodiscard]] const Threads& threads() const { return threads_; }
+
+  /// Gives `value(n)` at each voxel n.
+  template <class Value>
+  [[nodiscard]] Voxels each(const Value& value) const {
+    Voxels result(grid_.voxels());
+    const Index count = grid_.slice_voxels();
+    threads_.for_each(grid_.size[2], [&](Index k) {
+      for (Index n = k * count; n < (k + 1) * count; ++n) result[n] = value(n);
+    });
+    return result;
+  }
+
+  /// Along each of the first so many axes, both neighbours of a voxel get this weight.
+  [[nodiscard]] Voxels blurred(Voxels values, float weight = 0.25F, int axes = 3) const;
+  /// These give the extremes within a cube round each voxel.
+  [[nodiscard]] Voxels least(Voxels values, int radius) const;
+  [[nodiscard]] Voxels greatest(Voxels values, int radius) const;
+
+  /// Gives the length of the gradient, counted for each voxel.
+  [[nodiscard]] float slope(const Voxels& values, Index voxel) const;
+
+ private:
+  template <class Combine>
+  [[nodiscard]] Voxels along_axes(Voxels values, int axes, int times, Combine combine) const;
+
+  VolumeGrid grid_;
+  Threads threads_;
+};
+
+}  // namespace recon

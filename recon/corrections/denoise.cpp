@@ -1,0 +1,136 @@
+// The filter's limits are those with the least expected error. Stein's estimate gives that error from the
+// volume and one more draw of its noise, and the two half scans supply both.
+
+#include <fmt/ranges.h>
+
+#include "recon/artefacts/edge_keeping_filter.hpp"
+#include "recon/artefacts/half_scans.hpp"
+#include "recon/core/rounding.hpp"
+
+namespace recon {
+namespace {
+
+using DenoiseLimits = std::optional<std::vector<double>>;
+
+struct Denoising {
+  std::array<double, 2> limits{};
+  double noise_share = 0;  ///< This is the noise over the sample's grey value.
+  Verdict verdict;
+};
+
+/// Gives the mean square of the difference from the volume without noise.
+double expected_error(const HalfScans& halves, std::array<double, 2> limits, int threads) {
+  constexpr float kProbe = 0.25F;
+  const VoxelSpace space(halves.box, threads);
+  const VolumeFilters filter{std::make_shared<EdgeKeepingFilter>(limits)};
+  const auto noise = [&](Index n) { return halves.true_share * halves.noise[n]; };
+  const Voxels plain = filtered(filter, halves.box, halves.mean, threads);
+  const Voxels probed = filtered(
+      filter, halves.box, space.each([&](Index n) { return halves.mean[n] + kProbe * noise(n); }), threads);
+  double sum = 0;
+  for (Index n = 0; n < halves.box.voxels(); ++n) {
+    const double removed = plain[n] - halves.mean[n];
+    sum += removed * removed + double{noise(n)} * (2 * (probed[n] - plain[n]) / kProbe - noise(n));
+  }
+  return sum / static_cast<double>(halves.box.voxels());
+}
+
+Denoising choose_limits(const HalfScans& halves, int threads) {
+  // These are in units of the noise. None is higher, so a detail that stands clear of the noise is kept even
+  // if the box has nothing like it.
+  constexpr std::array<std::array<double, 5>, 2> kChoices{{{1, 2, 3, 4.5, 6}, {0.2, 0.4, 0.7, 1.2, 1.8}}};
+  const double noise = halves.true_share * halves.deviation(halves.noise);
+  const double before = expected_error(halves, {}, threads);
+  Denoising found{{}, noise / halves.deviation(halves.mean), {}};
+  double least = before;
+  for (const int step : {0, 1}) {
+    for (const double choice : kChoices[step]) {
+      std::array<double, 2> limits = found.limits;
+      limits[step] = choice * noise;
+      const double error = expected_error(halves, limits, threads);
+      if (!(error < least)) break;
+      least = error;
+      found.limits = limits;
+    }
+  }
+  // The estimate is too rough to promise less than the part that the filter leaves untouched.
+  found.verdict = {"error from noise", std::sqrt(before), std::sqrt(std::max(least, before / 200)), {}};
+  if (!(found.verdict.gain() > 0.03))
+    found.verdict = Verdict::left_out("it would take as much detail as noise");
+  return found;
+}
+
+class Denoise final : public Correction {
+ public:
+  Denoise()
+      : Correction({"denoise",
+                    "Denoise",
+                    Changes::noise,
+                    {CorrectionKey::amount("denoise",
+                                           "removes noise and keeps edges; 1 is the measured strength", 1),
+                     CorrectionKey::record("denoise_per_mm",
+                                           "the steps that the two passes were found to smooth over",
+                                           DenoiseLimits{})},
+                    1.0,
+                    0.2}) {}
+
+  void check(const Corrections& settings) const override {
+    constexpr double kStrongest = 10;
+    if (const double strength = settings.at<double>("denoise"); strength > kStrongest)
+      throw InputError("corrections.denoise must be at most {}, not {}", kStrongest, strength);
+  }
+
+  void outline(const Scan& /*scan*/, int threads, ScanOutline& outline) const override {
+    outline.halo += EdgeKeepingFilter::kHalo;
+    outline.filter_slices += VolumeFilter::held_slices(EdgeKeepingFilter::kHalo);
+    outline.filter_lines += threads * EdgeKeepingFilter::kHeldLines;
+  }
+
+  [[nodiscard]] Index resolving_bytes(const Scan& scan) const override {
+    return is_on(scan.corrections()) ? half_scans_bytes(scan.with(scan.corrections().before(*this))) : 0;
+  }
+
+  [[nodiscard]] Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
+                                    const Context& context) const override {
+    // Less noise than this is hard to see, and no reason to touch a volume unasked.
+    constexpr double kFaintNoise = 0.03;
+    const Vec3 origin = grid.origin();
+    const std::string inputs =
+        fmt::format("{} {} {} {} {} {} {} {}", scan.fingerprint_before(*this), method.fingerprint(grid),
+                    grid.size, grid.voxel_mm, origin.x, origin.y, origin.z, grid.masked);
+    const auto found = scan.cache().get("denoise", inputs, context, [&](const Context& own) {
+      own.begin_measuring("the noise", resolving_bytes(scan));
+      const auto halves = reconstruct_halves(scan.corrected_before(*this, own), method.options(), grid, own);
+      return halves ? choose_limits(*halves, own.threads)
+                    : Denoising{.verdict = Verdict::left_out("every second view is too few to reconstruct")};
+    });
+    Corrections settings = scan.corrections();
+    if (!found->verdict.reason.empty()) return settings.without(*this, found->verdict);
+    if (settings.is_tried("denoise") && found->noise_share < kFaintNoise)
+      return settings.without(
+          *this, Verdict::left_out(fmt::format("the noise is only {:.1f}% of the sample's grey value",
+                                               100 * found->noise_share)));
+    const double strength = settings.at<double>("denoise");
+    settings["denoise_per_mm"] = DenoiseLimits(
+        {with_digits(strength * found->limits[0], 4), with_digits(strength * found->limits[1], 4)});
+    settings.note(*this, {{"strength", strength}});
+    settings.judge(*this, found->verdict);
+    return settings;
+  }
+
+  [[nodiscard]] Scan apply(const Scan& scan, const Context& /*context*/) const override {
+    std::vector<double> limits =
+        scan.corrections().at<DenoiseLimits>("denoise_per_mm").value_or(std::vector<double>{});
+    limits.resize(2);
+    return scan.with_filter(std::make_shared<EdgeKeepingFilter>(std::array{limits[0], limits[1]}));
+  }
+};
+
+}  // namespace
+
+const Correction& denoise_correction() {
+  static const Denoise correction;
+  return correction;
+}
+
+}  // namespace recon

@@ -1,0 +1,106 @@
+#include "recon/artefacts/inpainting.hpp"
+#include "recon/core/rounding.hpp"
+
+namespace recon {
+namespace {
+
+const OrAuto<double>& metal_level_of(const Corrections& settings) {
+  return settings.at<OrAuto<double>>("metal");
+}
+
+class MetalRetouch final : public BlockRetouch {
+ public:
+  MetalRetouch(const Scan& scan, const ScoutShape& shape, const std::shared_ptr<const Measurement>& models)
+      : BlockRetouch(scan, shape.block), inpainting_{{shape.grid, models, 0}, {shape.grid, models, 1}} {}
+
+ protected:
+  [[nodiscard]] GainAndOffset map(const Geometry& blocks, Index view, Range rows,
+                                  const Raster& measured) const override {
+    return inpainting_.mend(blocks, view, rows, measured);
+  }
+
+ private:
+  MetalInpainting inpainting_;
+};
+
+class Metal final : public Correction {
+ public:
+  Metal()
+      : Correction({"metal",
+                    "Metal",
+                    Changes::contrast,
+                    {{"metal", "removes the streaks of metal; true, or the attenuation at which metal begins",
+                      OrAuto<double>{}, Bound::not_negative, kTrueIsAuto}},
+                    OrAuto<double>{.automatic = true},
+                    0.15}) {}
+
+  [[nodiscard]] bool is_on(const Corrections& settings) const override {
+    return metal_level_of(settings).value > 0;
+  }
+
+  void outline(const Scan& scan, int /*threads*/, ScanOutline& outline) const override {
+    outline_model(scan, kMetalScout, 2, outline);
+    outline_retouch(outline);
+  }
+
+  [[nodiscard]] Index resolving_bytes(const Scan& scan) const override {
+    return metal_level_of(scan.corrections()) != OrAuto<double>{} ? measuring_bytes(scan, *this, kMetalScout)
+                                                                  : 0;
+  }
+
+  [[nodiscard]] Corrections resolve(const Scan& scan, const Method& /*method*/, const VolumeGrid& /*grid*/,
+                                    const Context& context) const override {
+    Corrections settings = scan.corrections();
+    if (!ScoutShape::of(scan, kMetalScout)) return settings.without(*this, Verdict::left_out(kNoScout));
+    // A time series has one model, which is made from all its views.
+    const Scan& whole = scan.whole();
+    double level = metal_level_of(settings).value;
+    if (metal_level_of(settings).automatic) {
+      level =
+          *scan.cache().get("metal level", whole.fingerprint_before(*this), context, [&](const Context& own) {
+            own.begin_measuring("metal", resolving_bytes(scan));
+            return with_digits(find_metal_level(Scout(whole.corrected_before(*this, own), kMetalScout, own)),
+                               3);
+          });
+      if (level == 0) return settings.without(*this, Verdict::left_out("no metal was found"));
+    }
+    const auto models = models_of(whole.corrected_before(*this, context), level, context);
+    if (models->arrays.empty())
+      return settings.without(*this, Verdict::left_out(fmt::format("no part reaches {:g} per mm", level)));
+    settings["metal"] = OrAuto{level};
+    settings.judge(*this, {"unevenness", models->numbers.end()[-2], models->numbers.back(), {}});
+    return settings;
+  }
+
+  [[nodiscard]] Scan apply(const Scan& scan, const Context& context) const override {
+    const double level = metal_level_of(scan.corrections()).value;
+    const auto models = models_of(scan, level, context);
+    // One of several stacked scans may have no metal. Its images must still be those of the outline.
+    const auto empty = std::make_shared<Measurement>();
+    const ScoutShape shape = ScoutShape::required(scan, kMetalScout);
+    for (int n = 0; n < 2 && models->arrays.empty(); ++n)
+      Model::save(shape.grid, Voxels(shape.grid.voxels()), *empty);
+    return retouched(scan,
+                     std::make_shared<MetalRetouch>(scan, shape, models->arrays.empty() ? empty : models))
+        .noting(*this, {{"level_per_mm", level}});
+  }
+
+ private:
+  [[nodiscard]] std::shared_ptr<const Measurement> models_of(const Scan& corrected, double level,
+                                                             const Context& context) const {
+    const std::string inputs = fmt::format("{} {}", corrected.fingerprint_before(*this), level);
+    return corrected.cache().get("metal", inputs, context, [&](const Context& own) {
+      own.begin_measuring("metal", 0);
+      return model_metal(Scout(corrected, kMetalScout, own), static_cast<float>(level));
+    });
+  }
+};
+
+}  // namespace
+
+const Correction& metal_correction() {
+  static const Metal correction;
+  return correction;
+}
+
+}  // namespace recon

@@ -1,0 +1,72 @@
+#include "recon/projections/blocks.hpp"
+
+#include <numeric>
+
+namespace recon {
+namespace {
+
+/// A pixel lies between the centres of two blocks, or beyond the outermost.
+struct BetweenBlocks {
+  Index low;
+  Index high;
+  float share;
+
+  BetweenBlocks(Index pixel, Index block, Index pixels) {
+    const Index last = pixels / block - 1;
+    const Index halves = std::clamp<Index>(2 * pixel + 1 - block, 0, 2 * block * last);
+    low = halves / (2 * block);
+    high = ceil_div(halves, 2 * block);
+    share = static_cast<float>(halves % (2 * block)) / static_cast<float>(2 * block);
+  }
+};
+
+}  // namespace
+
+Raster block_means(std::span<const float> image, Index columns, ImageSize block) {
+  Raster means{{columns / block.columns, std::ssize(image) / columns / block.rows}, {}};
+  means.values.reserve(means.size.pixels());
+  const float share = 1 / static_cast<float>(block.pixels());
+  std::vector<float> sums(columns);
+  for (Index row = 0; row < means.size.rows; ++row) {
+    std::ranges::fill(sums, 0.0F);
+    for (Index n = row * block.rows; n < (row + 1) * block.rows; ++n)
+      std::ranges::transform(sums, image.subspan(n * columns, columns), sums.begin(), std::plus{});
+    for (Index column = 0; column < means.size.columns; ++column) {
+      const float* first = &sums[column * block.columns];
+      means.values.push_back(std::accumulate(first, first + block.columns, 0.0F) * share);
+    }
+  }
+  return means;
+}
+
+Enlarged::Enlarged(const Raster& blocks, Index first_row, ImageSize block, ImageSize detector)
+    : first_row_(first_row),
+      block_(block),
+      detector_(detector),
+      widened_(blocks.size.rows * detector.columns),
+      row_(detector.columns) {
+  std::vector<BetweenBlocks> places;
+  places.reserve(detector.columns);
+  for (Index column = 0; column < detector.columns; ++column)
+    places.emplace_back(column, block.columns, detector.columns);
+  for (Index row = 0; row < blocks.size.rows; ++row) {
+    std::ranges::transform(places, &widened_[row * detector.columns], [&](const BetweenBlocks& at) {
+      return blocks(at.low, row) + at.share * (blocks(at.high, row) - blocks(at.low, row));
+    });
+  }
+}
+
+Range Enlarged::rows_for(Range rows, ImageSize block, ImageSize detector) {
+  return {BetweenBlocks(rows.begin, block.rows, detector.rows).low,
+          BetweenBlocks(rows.end - 1, block.rows, detector.rows).high + 1};
+}
+
+std::span<const float> Enlarged::row(Index row) {
+  const BetweenBlocks at(row, block_.rows, detector_.rows);
+  const float* low = &widened_[(at.low - first_row_) * detector_.columns];
+  const float* high = &widened_[(at.high - first_row_) * detector_.columns];
+  for (Index n = 0; n < detector_.columns; ++n) row_[n] = low[n] + at.share * (high[n] - low[n]);
+  return row_;
+}
+
+}  // namespace recon

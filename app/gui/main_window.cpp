@@ -10,6 +10,7 @@
 #include "app/gui/pages/iterations_page.hpp"
 #include "app/gui/pages/preview_page.hpp"
 #include "app/gui/pages/projections_page.hpp"
+#include "app/gui/pages/quality_page.hpp"
 #include "app/gui/pages/start_page.hpp"
 #include "app/gui/pages/sweep_page.hpp"
 #include "app/gui/pages/volume_page.hpp"
@@ -123,6 +124,7 @@ void MainWindow::arrange() {
   tabs_->addTab(new VolumePage(workspace_), "Volume");
   tabs_->addTab(new DifferencePage(workspace_), "Difference");
   tabs_->addTab(new IterationsPage(workspace_), "Iterations");
+  tabs_->addTab(new QualityPage(workspace_), "Quality");
   screens_->addWidget(start);
   screens_->addWidget(tabs_);
   screens_->setMinimumWidth(kLeastPageWidth);
@@ -249,7 +251,8 @@ void MainWindow::show_state() {
   settings_dock_->setVisible(has_scan);
   runs_dock_->setVisible(has_scan || has_volume);
   tools_->setVisible(has_scan || has_volume || workspace_.viewer.loading().busy());
-  for (const Tab tab : {kProjections, kPreview, kSweep, kIterations}) tabs_->setTabEnabled(tab, has_scan);
+  for (const Tab tab : {kProjections, kPreview, kSweep, kIterations, kQuality})
+    tabs_->setTabEnabled(tab, has_scan);
   tabs_->setTabEnabled(kVolume, has_volume);
   for (QAction* action : scan_actions_) action->setEnabled(has_scan);
   for (QAction* action : volume_actions_) action->setEnabled(has_volume);

@@ -32,7 +32,7 @@ class MainWindow : public QMainWindow {
   void resizeEvent(QResizeEvent* /*event*/) override { place_panels(); }
 
  private:
-  enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference, kIterations };
+  enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference, kIterations, kQuality };
 
   void arrange();
   void follow_workspace();

@@ -55,7 +55,7 @@ nb::ndarray<nb::numpy, float> numpy_of(const api::Stack& stack) {
 class Call {
  public:
   Call(std::string device, int threads, std::optional<std::int64_t> memory_limit,
-       std::optional<std::int64_t> device_memory_limit)
+       std::optional<std::int64_t> device_memory_limit, bool quality)
       : options_{std::move(device),
                  threads,
                  memory_limit,
@@ -65,7 +65,8 @@ class Call {
                  [this](const std::string& warning) {
                    const std::scoped_lock lock(mutex_);
                    warnings_.push_back(warning);
-                 }} {}
+                 },
+                 quality} {}
 
   [[nodiscard]] const api::Options& options() const { return options_; }
   [[nodiscard]] double share() const { return share_; }
@@ -136,8 +137,8 @@ void bind_calls(nb::module_& module) {
   using Path = std::filesystem::path;
   using Limit = std::optional<std::int64_t>;
   nb::class_<Call>(module, "Call")
-      .def(nb::init<std::string, int, Limit, Limit>(), nb::arg(), nb::arg(), nb::arg().none(),
-           nb::arg().none())
+      .def(nb::init<std::string, int, Limit, Limit, bool>(), nb::arg(), nb::arg(), nb::arg().none(),
+           nb::arg().none(), nb::arg())
       .def("share", &Call::share)
       .def("cancel", &Call::cancel, WithoutGil())
       .def("take_warnings", &Call::take_warnings)

@@ -216,10 +216,10 @@ TEST_P(Correction, ScatterIsTakenAway) {
   const Acquisition scan =
       edited(truth, [](Place, float value) { return 0.95F * value + 0.05F * kOpenBeam; });
   EXPECT_GT(error(scan, {}, truth), 0.05);
-  EXPECT_LT(error(scan, only("scatter", 0.05), truth), 1e-4);
+  EXPECT_LT(error(scan, only("scatter", OrAuto{0.05}), truth), 1e-4);
   // With no scatter in it, a scan gains a little contrast at the usual level, and stays finite at any.
-  EXPECT_LT(error(truth, only("scatter", 0.01), truth), 0.03);
-  const Volume swamped = volume(truth, only("scatter", 0.9));
+  EXPECT_LT(error(truth, only("scatter", OrAuto{0.01}), truth), 0.03);
+  const Volume swamped = volume(truth, only("scatter", OrAuto{0.9}));
   EXPECT_EQ(swamped.result.statistics.not_finite, 0);
   EXPECT_THAT(swamped.warnings, ElementsAre(HasSubstr("too high")));
 }

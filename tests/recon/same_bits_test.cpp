@@ -55,7 +55,7 @@ TEST_P(SameBits, WithEveryCorrectionUnderEveryLimit) {
     const Scan scan(recorded, corrections_with({{"drift", true},
                                                 {"outliers", 0.02},
                                                 {"rings", 1.0},
-                                                {"scatter", 0.01},
+                                                {"scatter", OrAuto{0.01}},
                                                 {"beam_hardening", OrAuto{std::vector{0.0, 1.0, 0.1}}},
                                                 {"paganin", paganin},
                                                 {"water_per_mm", std::optional(0.06)}}));

@@ -24,14 +24,8 @@ std::string summary(const app::Job& job, const app::Report& report) {
       labelled("Values",
                fmt::format("{:.4g} to {:.4g} {}", result.statistics.min, result.statistics.max,
                            report.scale.converts() ? "HU" : fmt::format("per {}", length_unit(report.scan))));
-  if (const auto& quality = report.quality) {
-    const char* unit = length_unit(report.scan);
-    text +=
-        labelled("Quality", fmt::format("noise of {:.3g} {}, and a resolution of {:.3g} {}{}", quality->noise,
-                                        report.scale.converts() ? "HU" : fmt::format("per {}", unit),
-                                        quality->resolution_mm, unit,
-                                        quality->limited_by_voxels ? ", which the voxels limit" : ""));
-  }
+  if (report.quality)
+    text += labelled("Quality", app::describe_quality(*report.quality, report.scan, report.scale));
   text += labelled("Hash", result.hash);
   if (report.runs > 1)
     text += labelled("Check", "the same bits from " + app::describe_check(app::repeat_json(report)));

@@ -63,8 +63,9 @@ OutputState state_of(const Job& job) {
                              (job.repeat_device.empty() || report["/repeat/device"].is_string()) &&
                              (job.repeat_slices > 0 || report["/repeat/slices"].is_null()));
   std::error_code ignored;
-  return {checked && (job.preview.empty() || exists(job.preview, ignored)) ? Progress::done
-                                                                           : Progress::incomplete,
+  const bool measured = !job.quality || report["/quality"].is_object();
+  return {checked && measured && (job.preview.empty() || exists(job.preview, ignored)) ? Progress::done
+                                                                                       : Progress::incomplete,
           ""};
 }
 

@@ -4,7 +4,6 @@
 
 #include "io/scan/settings_json.hpp"
 #include "recon/core/stopwatch.hpp"
-#include "recon/iterative/iterative.hpp"
 
 namespace recon::app {
 namespace {
@@ -109,12 +108,7 @@ void Report::note_resolved(const Resolved& resolved) {
 
 void Report::measure_quality(const Resolved& resolved, const Context& context) {
   const Stopwatch watch;
-  // In a stack, the grid is not in the frame of the scan that was named first.
-  const VolumeGrid own =
-      resolved.stack.empty()
-          ? grid
-          : method_for(resolved.method->options())->lay_out(resolved.scan, {{}, grid.voxel_mm, {}}, {}).grid;
-  quality = recon::measure_quality(resolved.scan, resolved.method->options(), own, context);
+  quality = quality_of(resolved, resolved.method->options(), context);
   measure_seconds += watch.seconds();
 }
 
@@ -157,18 +151,6 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
       report.repeat_device.empty() ? report.device
                                    : fmt::format("{} or {} before 'recon devices --test' has cleared it",
                                                  report.device, report.repeat_device));
-}
-
-Json quality_json(const Quality& quality) {
-  return {{"noise", quality.noise},
-          {"resolution_mm", quality.resolution_mm},
-          {"limited_by_voxels", quality.limited_by_voxels},
-          {"center_mm", {quality.box.center_mm.x, quality.box.center_mm.y, quality.box.center_mm.z}},
-          {"size", quality.box.size},
-          {"fsc",
-           {{"cycles_per_mm", quality.cycles_per_mm},
-            {"correlation", quality.correlation},
-            {"half_bit", quality.half_bit}}}};
 }
 
 Json inspection_json(const Findings& findings) {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "app/core/output/quality.hpp"
 #include "app/core/setup/resolve.hpp"
 #include "app/core/setup/workers.hpp"
 #include "io/volumes/storage.hpp"
-#include "recon/artefacts/quality.hpp"
 #include "recon/volume/difference.hpp"
 
 namespace recon::app {
@@ -110,7 +110,6 @@ std::string describe_mismatch(const Report& report, const std::filesystem::path&
 io::Json report_json(const Report& report);
 /// Returns an entry for each correction that is on, with what it found.
 io::Json corrections_json(const Report& report);
-io::Json quality_json(const Quality& quality);
 io::Json inspection_json(const Findings& findings);
 io::Json plan_json(const PlanSummary& plan);
 io::Json difference_json(const Difference& difference);

@@ -33,6 +33,12 @@ Simulation scan(Index views, ImageSize size, double arc_deg, std::vector<std::st
           .overrides = std::move(truth)};
 }
 
+Simulation flawed(PhantomName phantom, SimulatedFlaws flaws, Simulation simulation) {
+  simulation.phantom = phantom;
+  simulation.flaws = flaws;
+  return simulation;
+}
+
 class FlawedSource final : public ProjectionSource {
  public:
   FlawedSource(std::shared_ptr<const ProjectionSource> sound, GoldenScan::Flaw flaw)
@@ -184,6 +190,26 @@ const std::vector<GoldenScan>& golden_scans() {
        exact(scan(60, {48, 40}, 360)),
        {"corrections.beam_hardening=auto"},
        hardened},
+      {"two materials",
+       "968c61a003e3409f46afa8d52b9c578b",
+       flawed(PhantomName::inserts, {.spectrum = true}, scan(60, {56, 24}, 360)),
+       {"corrections.beam_hardening=auto"}},
+      {"measured scatter",
+       "3500ddaf956a7d86fa8cbd9e4f1eeff3",
+       flawed(PhantomName::balls, {.scatter = 0.3}, exact(scan(48, {40, 40}, 360))),
+       {"corrections.scatter=auto", "projections.inspect=false"}},
+      {"metal",
+       "e762f7162d7f4a912c782fda429b2927",
+       flawed(PhantomName::pins, {.spectrum = true}, scan(90, {64, 24}, 360)),
+       {"corrections.metal=true"}},
+      {"motion",
+       "a1a76dd8a873ca3fff289eaec7761f3d",
+       flawed(PhantomName::balls, {.motion_px = 2}, scan(48, {40, 40}, 360)),
+       {"corrections.motion=true"}},
+      {"cone and noise",
+       "e499375eb1836c70b5a0807cee52b621",
+       flawed(PhantomName::discs, {}, scan(60, {48, 48}, 360)),
+       {"corrections.cone=true", "corrections.denoise=true"}},
       {"Paganin", "195ead9f1f229a5e46dc2298f9694274", scan(60, {48, 40}, 360), {"corrections.paganin=1e6"}},
       {"Hounsfield units",
        "859aaa3939e9ce4fe2c5f531c359cdf6",

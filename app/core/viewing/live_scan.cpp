@@ -149,15 +149,17 @@ Picture LiveScan::sinogram(Index row, bool corrected, const Context& context) co
 }
 
 Picture LiveScan::slice(Plane plane, Index index, bool coarse, const Context& context) const {
-  const Scan own = coarse ? coarsened(resolved_.scan) : resolved_.scan;
+  const Context on_host = on_cpu(coarse ? context.muted() : context);
+  // A comparison shares the images' cache, where its models would take the place of these for every slice.
+  const Scan own = *corrected_->get(coarse ? "coarse" : "fine", "", on_host, [&](const Context& inner) {
+    return (coarse ? coarsened(resolved_.scan) : resolved_.scan).corrected(inner);
+  });
   const auto [shorter, longer] = std::minmax(grid().size[plane.across], grid().size[plane.up]);
   const Index reduction = coarse ? std::min(ceil_div(longer, kCoarsePixels), ceil_div(shorter, 8)) : 1;
   const VolumeGrid part = reduced_slice_of(grid(), plane, index, reduction);
   const ImageSize size{part.size[plane.across], part.size[plane.up]};
   try {
-    return {size,
-            reconstruct_part(own, *preview_method_, grid(), part, on_cpu(coarse ? context.muted() : context)),
-            reduction};
+    return {size, reconstruct_part(own, *preview_method_, grid(), part, on_host), reduction};
   } catch (const OutsideFieldOfView&) {
     return {size, std::vector(size.pixels(), own.outline().scale.air), reduction};
   }

@@ -61,6 +61,7 @@ class LiveScan {
   Resolved resolved_;
   std::shared_ptr<const Method> preview_method_;
   std::shared_ptr<const Images> images_;
+  std::shared_ptr<MeasurementCache> corrected_ = std::make_shared<MeasurementCache>();
 };
 
 }  // namespace recon::app

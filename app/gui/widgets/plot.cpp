@@ -6,6 +6,7 @@
 
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
+#include "recon/core/index.hpp"
 
 namespace recon::gui {
 
@@ -42,8 +43,10 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
   if (values.empty()) return;
 
   const QRectF box = area();
-  const double low = series_.bars ? 0 : std::ranges::min(values);
-  const double high = std::ranges::max(values);
+  const double low = series_.bars || !series_.limit.empty() ? std::min(std::ranges::min(values), 0.0)
+                                                            : std::ranges::min(values);
+  const double high =
+      std::ranges::max(series_.limit.empty() ? values : std::vector{std::ranges::max(values), 1.0});
   const auto y_of = [&](double value) {
     return box.bottom() - (high > low ? (value - low) / (high - low) : 0) * box.height();
   };
@@ -63,6 +66,10 @@ void Plot::paintEvent(QPaintEvent* /*event*/) {
   painter.setRenderHint(QPainter::Antialiasing);
   painter.setPen(QPen(kAxisColours[2], 1.5));
   if (!series_.bars) painter.drawPolyline(line);
+  line.resize(std::ssize(series_.limit));
+  for (Index n = 0; n < line.size(); ++n) line[n].setY(y_of(series_.limit[n]));
+  painter.setPen(QPen(kCanvasText, 1, Qt::DashLine));
+  painter.drawPolyline(line);
   if (band_) {
     const QRectF band(QPointF(x_of(band_->first), box.top()), QPointF(x_of(band_->second), box.bottom()));
     painter.fillRect(band, QColor(255, 255, 255, 30));

@@ -23,6 +23,7 @@ class Plot : public View {
     bool bars = false;
     bool shows_y = true;
     int x_digits = 4;
+    std::vector<double> limit = {};  ///< If there is one, it has as many values, and is drawn dashed.
   };
 
   void show_series(Series series);

@@ -20,6 +20,7 @@ class Options(TypedDict, total=False):
     threads: int
     memory_limit: int | None
     device_memory_limit: int | None
+    quality: bool
     progress: Callable[[float], object] | None
     """This is called in the calling thread with the share that is done. If it raises, the work stops."""
 
@@ -35,7 +36,7 @@ def _call_with(options: Options) -> _core.Call:
         return None if value is None else int(value)
 
     limits = whole("memory_limit"), whole("device_memory_limit")
-    return _core.Call(options.get("device", "auto"), whole("threads") or 0, *limits)
+    return _core.Call(options.get("device", "auto"), whole("threads") or 0, *limits, bool(options.get("quality")))
 
 
 def call_engine[Result](work: Callable[[_core.Call], Result], options: Options) -> Result:

@@ -20,7 +20,7 @@ HardeningSlider::HardeningSlider(ScanDocument& document)
     : document_(&document),
       slider_(slider("Beam hardening", "Move it until one material is as bright inside as at its rim")),
       terms_(named(label("", "muted"), "Hardening terms", "What becomes of each line integral p")) {
-  named(automatic_, "Automatic hardening", "Measures it; for a sample of one material");
+  named(automatic_, "Automatic hardening", "Measures it; for a sample of one or two materials");
   slider_->setRange(0, kPositions);
   automatic_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
   terms_->setAlignment(Qt::AlignRight);
@@ -44,9 +44,11 @@ void HardeningSlider::refresh() {
   io::Json terms = io::setting_in(document_->settings(), key);
   automatic_->setChecked(terms == "auto");
   const auto& live = document_->live();
-  if (terms == "auto" && (!live || document_->analysing())) return;
-  if (terms == "auto")
-    terms = live->scan().settings.corrections.at<OrAuto<std::vector<double>>>(key.name).value;
+  const bool is_measured =
+      terms == "auto" ||
+      (terms.is_null() && document_->settings().contains("/corrections/auto"_json_pointer));
+  if (is_measured && (!live || document_->analysing())) return;
+  if (is_measured) terms = live->scan().settings.corrections.at<OrAuto<std::vector<double>>>(key.name).value;
 
   QString words;
   double square = 0;
@@ -58,6 +60,9 @@ void HardeningSlider::refresh() {
     if (std::abs(weight) != 1 || power == 0) words += text("{:.3g}", std::abs(weight));
     if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
   }
+  if (is_measured &&
+      live->scan().settings.corrections.at<std::optional<std::vector<double>>>("dense_hardening"))
+    words += ", and terms for the dense parts";
   terms_->setText(words == "p" && !automatic_->isChecked() ? "" : words);
   const QSignalBlocker quiet(slider_);
   slider_->setValue(qRound(kPositions * std::sqrt(std::clamp(square / kLargestWeight, 0.0, 1.0))));

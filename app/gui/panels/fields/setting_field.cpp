@@ -45,29 +45,43 @@ class SwitchField final : public SettingField {
   QCheckBox* box_ = new QCheckBox;
 };
 
-/// Edits a setting that is off, or on with an amount that has a usual value.
+/// Edits a setting that is off, or on with an amount. Unless one is typed, that is measured or the usual one.
 class AmountField final : public SettingField {
  public:
-  AmountField(const io::Key& key, ScanDocument& document) : SettingField(key, document) {
+  AmountField(const io::Key& key, ScanDocument& document, bool is_measured)
+      : SettingField(key, document), is_measured_(is_measured) {
     box_->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
-    edit_->set_default(key.usual);
+    if (!is_measured) edit_->set_default(key.usual);
     set_editors({box_, edit_});
-    connect(box_, &QCheckBox::clicked, this, [this](bool on) { commit(on ? Json(true) : Json()); });
+    connect(box_, &QCheckBox::clicked, this, [this](bool on) { commit(on ? turned_on() : turned_off()); });
     connect(edit_, &NumberEdit::changed, this, [this] {
       const std::string words = edit_->text().trimmed().toStdString();
       if (const auto number = edit_->number()) {
         commit(*number);
       } else if (!words.empty() || box_->isChecked()) {
-        commit(words.empty() ? Json(true) : Json(words));
+        commit(words.empty() ? turned_on() : Json(words));
       }
     });
   }
-  void show_value(const Json& given, const Json& /*fallback*/) override {
-    box_->setChecked(!given.is_null() && given != false && given != 0);
+  void show_value(const Json& given, const Json& fallback) override {
+    const Json& shown = given.is_null() && is_chosen_for_user() ? fallback : given;
+    box_->setChecked(!shown.is_null() && shown != false && shown != 0);
     edit_->show_text(given.is_boolean() ? QString() : plain(given));
+    if (is_measured_)
+      edit_->set_default(fallback.is_number() ? std::optional(fallback.get<double>()) : std::nullopt);
   }
 
  private:
+  [[nodiscard]] bool is_chosen_for_user() const {
+    return io::setting_in(document().settings(), {.section = key().section, .name = "auto", .help = {}}) ==
+           true;
+  }
+  [[nodiscard]] Json turned_on() const {
+    return is_measured_ && key().usual != kTrueIsAuto ? Json("auto") : Json(true);
+  }
+  [[nodiscard]] Json turned_off() const { return is_chosen_for_user() ? Json(false) : Json(); }
+
+  bool is_measured_;
   QCheckBox* box_ = new QCheckBox;
   NumberEdit* edit_ = new NumberEdit(0);
 };
@@ -257,6 +271,7 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
   if constexpr (requires(Value value) { value.has_value(); }) {
     return field_for<typename Value::value_type>(key, document, true);
   } else if constexpr (requires(Value value) { value.automatic; }) {
+    if (key.usual > 0) return new AmountField(key, document, true);
     return field_for<decltype(Value::value)>(key, document);
   } else if constexpr (std::is_same_v<Value, bool>) {
     return new SwitchField(key, document);
@@ -266,7 +281,7 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
     if (optional) choices.insert(choices.begin(), Json());
     return new ChoiceField(key, document, std::move(choices));
   } else if constexpr (std::is_arithmetic_v<Value>) {
-    if (key.usual > 0) return new AmountField(key, document);
+    if (key.usual > 0) return new AmountField(key, document, false);
     if (key.name == "rotate_deg") return new ChoiceField(key, document, {0, 90, 180, 270});
     return new NumbersField(key, document, 1, std::is_integral_v<Value>);
   } else if constexpr (std::is_same_v<Value, io::FileSet> || std::is_same_v<Value, std::string>) {
@@ -309,7 +324,7 @@ std::vector<SettingField*> SettingField::make_all(ScanDocument& document) {
   std::vector<SettingField*> fields;
   const io::ScanSettings types;
   io::for_each_setting(types, [&]<class Value>(const io::Key& key, const Value&) {
-    fields.push_back(field_for<Value>(key, document));
+    if (!key.is_record) fields.push_back(field_for<Value>(key, document));
   });
   return fields;
 }

@@ -28,6 +28,7 @@ constexpr double kSmallestPositive = 1e-12;
 template <class Number>
 Number decode_number(const Key& key, const Json& json) {
   constexpr bool kWhole = std::is_integral_v<Number>;
+  if (key.usual == kTrueIsAuto && json == true) reject(key, json, "a number");
   if (key.usual > 0 && json.is_boolean()) return static_cast<Number>(json.get<bool>() ? key.usual : 0);
   if (key.usual > 0 && !json.is_number()) reject(key, json, "true, false or a number");
   const double value = json.is_number() ? json.get<double>() : NAN;
@@ -80,6 +81,10 @@ Value decode(const Key& key, const Json& json) {
   if constexpr (kIs<Value, std::optional>) {
     return decode<typename Value::value_type>(key, json);
   } else if constexpr (kIs<Value, OrAuto>) {
+    if constexpr (std::is_same_v<Value, OrAuto<std::vector<double>>>) {
+      // A polynomial that is off leaves its argument as it is.
+      if (key.usual > 0 && json == false) return {{0, 1}};
+    }
     const bool automatic = json == "auto" || (key.usual == kTrueIsAuto && json == true);
     return automatic ? Value{.automatic = true} : Value{decode<decltype(Value::value)>(key, json)};
   } else if constexpr (std::is_same_v<Value, bool>) {
@@ -200,7 +205,6 @@ Json to_json(const ScanSettings& settings) {
     Json value = encode(field);
     // A strength of 1 is written as `true`, but any other usual amount is clearer as a number.
     if (key.usual > 0 && (value == 0 || (value == 1 && key.usual == 1))) value = value == 1;
-    if (key.usual == kTrueIsAuto && value == "auto") value = true;
     const bool is_undecided = settings.corrections.at<bool>("auto") && is_open(settings, key);
     if (!value.is_null() && !is_undecided) document[key.section][key.name] = std::move(value);
   });

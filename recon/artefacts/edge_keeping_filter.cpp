@@ -16,7 +16,7 @@ class VoxelStrip {
   static constexpr Index kHalo = EdgeKeepingFilter::kHalo;
 
   VoxelStrip(Index width, Index slices)
-      : pitch_(width + 2 * kHalo), values_(pitch_ * kLines * (slices + 2 * kHalo)) {}
+      : pitch_(width + 2 * kHalo + kMostLanes), values_(pitch_ * kLines * (slices + 2 * kHalo)) {}
 
   /// Indices are counted from the first voxel that is not halo.
   [[nodiscard]] float* line(Index j, Index k) {
@@ -43,7 +43,7 @@ void EdgeKeepingFilter::apply(const VolumeGrid& grid, const Slices& in, Range sl
   const Index width = grid.size[0];
   const Index height = grid.size[1];
   // Narrow strips stay in the cache.
-  constexpr Index kStripWidth = 256;
+  constexpr Index kStripWidth = 252;
   const Index across = ceil_div(width, kStripWidth);
   std::vector<std::optional<std::array<VoxelStrip, 3>>> held(threads.count());
   threads.for_each(across * ceil_div(height, kStripLines), [&](Index item) {
@@ -83,15 +83,14 @@ void EdgeKeepingFilter::apply(const VolumeGrid& grid, const Slices& in, Range sl
     VoxelStrip& first = limits_[0] > 0 ? near : given;
     for_each_line(0, [&](Index j, Index k) {
       float* made = &out[(k * height + lines.begin + j) * width + columns.begin];
+      float* smooth = limits_[1] > 0 ? guide.line(0, 0) : first.line(j, k);
       if (limits_[1] > 0) {
         const cpu::NineLines wide = first.around(0, j, k, 2);
-        cpu::bilateral_line(wide, wide, 2, static_cast<float>(limits_[1]), count, made);
-      } else {
-        std::copy_n(first.line(j, k), count, made);
+        cpu::bilateral_line(wide, wide, 2, static_cast<float>(limits_[1]), count, smooth);
       }
       const float* was = source(j, k) + columns.begin;
       for (Index i = 0; i < count; ++i)
-        made[i] = was[i] == kUnseenVoxel ? kUnseenVoxel : made[i] + kUntouched * (was[i] - made[i]);
+        made[i] = was[i] == kUnseenVoxel ? kUnseenVoxel : smooth[i] + kUntouched * (was[i] - smooth[i]);
     });
   });
 }

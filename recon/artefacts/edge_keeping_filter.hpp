@@ -12,7 +12,7 @@ class EdgeKeepingFilter final : public VolumeFilter {
   static constexpr Index kHalo = 4;
   /// A thread takes so many lines of each slice at a time, and holds this many.
   static constexpr Index kStripLines = 24;
-  static constexpr Index kHeldLines = 3 * (kStripLines + 2 * kHalo) * (kSlicesAtOnce + 2 * kHalo);
+  static constexpr Index kHeldLines = 4 * (kStripLines + 2 * kHalo) * (kSlicesAtOnce + 2 * kHalo);
 
   /// A limit of 0 leaves out its step.
   explicit EdgeKeepingFilter(std::array<double, 2> limits) : limits_(limits) {}

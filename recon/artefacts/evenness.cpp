@@ -7,12 +7,12 @@ namespace recon {
 EvenRegions::EvenRegions(const Scout& scout, const Voxels& smooth, Materials materials) {
   constexpr double kLeastVoxels = 100;
   if (materials.light == 0) return;
-  const Voxels inside = scout.least(scout.seen(), 2);
+  const Voxels& inside = scout.well_seen();
   const Voxels least = scout.least(smooth, 2);
   const Voxels greatest = scout.greatest(smooth, 2);
   const float step = materials.dense > 0 ? materials.dense - materials.light : HUGE_VALF;
   std::array<double, 3> counts{};
-  for (const Index n : spread_indices(scout.grid().voxels(), 150'001)) {
+  for (const Index n : spread_indices(scout.grid().voxels(), 50'021)) {
     if (inside[n] > 0 && smooth[n] > materials.light / 2)
       materials_[smooth[n] > materials.light + step / 2 ? 1 : 0].push_back(n);
     const bool is_dense = least[n] > materials.light + step / 2;
@@ -75,7 +75,8 @@ double EvenRegions::evenest_sum(const Term& first, const Term& second) const {
   return best;
 }
 
-EvenRegions::Fit EvenRegions::fit(std::span<const Term> terms, const Term& kept, std::span<const Index> positive) const {
+EvenRegions::Fit EvenRegions::fit(std::span<const Term> terms, const Term& kept,
+                                  std::span<const Index> positive) const {
   std::vector<bool> dropped(terms.size());
   for (;;) {
     Fit fit = fit_without(terms, kept, dropped);
@@ -86,8 +87,8 @@ EvenRegions::Fit EvenRegions::fit(std::span<const Term> terms, const Term& kept,
 }
 
 /// The unknowns are the terms' weights, and then the two materials' levels.
-EvenRegions::Fit EvenRegions::fit_without(std::span<const Term> terms,
-                                          const Term& kept, const std::vector<bool>& dropped) const {
+EvenRegions::Fit EvenRegions::fit_without(std::span<const Term> terms, const Term& kept,
+                                          const std::vector<bool>& dropped) const {
   constexpr int kRounds = 4;
   const Index count = std::ssize(terms);
   const Index voxels = std::ssize(voxels_);

@@ -1,8 +1,11 @@
 #include "recon/artefacts/half_scans.hpp"
 
+#include <fmt/ranges.h>
+
 #include <numeric>
 
 #include "recon/analytic/fdk.hpp"
+#include "recon/artefacts/view_noise.hpp"
 #include "recon/calibration/reduced_scan.hpp"
 #include "recon/calibration/region.hpp"
 #include "recon/calibration/threshold.hpp"
@@ -28,7 +31,9 @@ Voxels attenuation_in(const Scan& scan, const Method& method, const VolumeGrid& 
                       const VolumeGrid& part, const Context& context) {
   Acquisition images = scan.acquisition();
   images.projections = scan.shared_images();
-  return reconstruct_part(Scan(std::move(images)).with(scan.calibration()), method, volume, part, context);
+  const std::vector<float> values =
+      reconstruct_part(Scan(std::move(images)).with(scan.calibration()), method, volume, part, context);
+  return {values.begin(), values.end()};
 }
 
 struct Overview {
@@ -53,8 +58,12 @@ Overview find_box(const Scan& scan, const VolumeGrid& grid, const Context& conte
   const Scan few = scan.keeping_views(sparse_views(scan, 90));
   const Voxels values = smooth.can_reconstruct(few)
                             ? attenuation_in(few, smooth, rough, rough, for_small_reconstruction(context))
-                            : Voxels(rough.voxels());
-  const float surface = dividing_level(values);
+                            : Voxels(rough.voxels(), 0);
+  // A little metal must not pass for the whole sample.
+  std::vector<float> capped(values.begin(), values.end());
+  const float most = quantile(capped, 0.96);
+  for (float& value : capped) value = std::min(value, most);
+  const float surface = dividing_level(capped);
   const VoxelSpace space(rough, 1);
   // The edge of the field of view is no detail.
   const Voxels seen = space.least(space.each([&](Index n) { return values[n] != 0 ? 1.0F : 0.0F; }), 1);
@@ -67,7 +76,7 @@ Overview find_box(const Scan& scan, const VolumeGrid& grid, const Context& conte
   const std::array places{rough.size[0] - span[0] + 1, rough.size[1] - span[1] + 1,
                           rough.size[2] - span[2] + 1};
   std::array best{places[0] / 2, places[1] / 2, places[2] / 2};
-  double most = 0;
+  double best_sum = 0;
   for (Index place = 0; place < places[0] * places[1] * places[2]; ++place) {
     const auto [i, j, k] = index_of(place, places);
     double sum = 0;
@@ -76,8 +85,8 @@ Overview find_box(const Scan& scan, const VolumeGrid& grid, const Context& conte
           &interest[((k + line / span[1]) * rough.size[1] + j + line % span[1]) * rough.size[0] + i];
       sum += std::accumulate(first, first + span[0], 0.0F);
     }
-    if (sum > most) best = {i, j, k};
-    most = std::max(most, sum);
+    if (sum > best_sum) best = {i, j, k};
+    best_sum = std::max(best_sum, sum);
   }
   std::array<Range, 3> part;
   for (int axis = 0; axis < 3; ++axis) {
@@ -97,14 +106,27 @@ double grain_of(const VoxelSpace& space, const Voxels& values, const std::vector
 
 }  // namespace
 
-double HalfScans::deviation(const Voxels& values) const {
+double HalfScans::deviation(std::span<const float> values) const {
   double squares = 0;
   for (const Index n : inside) squares += double{values[n]} * values[n];
   return std::sqrt(squares / static_cast<double>(inside.size()));
 }
 
-std::optional<HalfScans> reconstruct_halves(const Scan& scan, const MethodOptions& options,
-                                            const VolumeGrid& grid, const Context& context) {
+Voxels HalfScans::noise_after(const VolumeFilters& filters, int threads) const {
+  const VoxelSpace space(box, threads);
+  const auto with_noise = [&](float share) {
+    return filtered(filters, box,
+                    space.each([&](Index n) { return mean[n] + share * true_share * noise[n]; }), threads);
+  };
+  const std::vector<float> more = with_noise(0.5F);
+  const std::vector<float> less = with_noise(-0.5F);
+  return space.each([&](Index n) { return more[n] - less[n]; });
+}
+
+namespace {
+
+std::optional<HalfScans> measure_halves(const Scan& scan, const MethodOptions& options,
+                                        const VolumeGrid& grid, const Context& context) {
   const Index views = scan.geometry().view_count();
   if (views < 2 * kLeastHalfViews) return std::nullopt;
   Context own = context.muted().reserving(4 * kBoxVoxels * kFloatBytes + scan.outline().kept_bytes);
@@ -148,11 +170,37 @@ std::optional<HalfScans> reconstruct_halves(const Scan& scan, const MethodOption
   const double grain = grain_of(space, found.noise, found.inside);
   if (grain > 0)
     found.true_share = static_cast<float>(std::min(grain_of(space, found.mean, found.inside) / grain, 1.0));
+  if (const NoiseScan alone = noise_of(scan);
+      options.is_analytic() && Fdk(lenient).can_reconstruct(alone.scan)) {
+    const double real = alone.scale * found.deviation(reconstruct_part(alone.scan, *method, box, box, own));
+    found.true_share =
+        static_cast<float>(std::min<double>(found.true_share, real / (found.deviation(found.noise) + 1e-30)));
+  }
   return found;
 }
 
+}  // namespace
+
+std::shared_ptr<const std::optional<HalfScans>> reconstruct_halves(const Scan& scan,
+                                                                   const MethodOptions& options,
+                                                                   const VolumeGrid& grid,
+                                                                   const Context& context) {
+  const Scan images =
+      scan.with(scan.corrections().only({Changes::single_pixels, Changes::levels, Changes::contrast}));
+  const Vec3 first = grid.origin();
+  const Vec3 last = grid.position(grid.size[0], grid.size[1], grid.size[2]);
+  const std::string inputs =
+      fmt::format("{} {} {} {} {}", images.fingerprint(), method_for(options)->fingerprint(grid), grid.size,
+                  std::array{first.x, first.y, first.z, last.x, last.y, last.z}, grid.masked);
+  return scan.cache().get("half scans", inputs, context, [&](const Context& own) {
+    own.begin_measuring("the noise", half_scans_bytes(images));
+    return measure_halves(images.corrected(own.muted()), options, grid, own);
+  });
+}
+
 Index half_scans_bytes(const Scan& scan) {
-  return mean_in_ball_bytes(scan) + scan.outline().images.scratch_bytes + 12 * kBoxVoxels * kFloatBytes;
+  return mean_in_ball_bytes(scan) + scan.outline().images.scratch_bytes +
+         4 * scan.geometry().size.pixels() * kFloatBytes + 14 * kBoxVoxels * kFloatBytes;
 }
 
 }  // namespace recon

@@ -13,18 +13,22 @@ struct HalfScans {
   Voxels mean;     ///< This stands for the whole scan's volume.
   Voxels noise;    ///< This is half of the difference, and so another draw of the mean's noise.
   /// Few views leave streaks in each half that the mean does not have. The noise times this is no more than
-  /// the mean can hold.
+  /// the mean and the views can hold.
   float true_share = 1;
   std::vector<Index> inside;  ///< These voxels lie in the sample.
 
   /// Gives the standard deviation of some values within the sample.
-  [[nodiscard]] double deviation(const Voxels& values) const;
+  [[nodiscard]] double deviation(std::span<const float> values) const;
+  /// Gives the part of the noise that passes some filters.
+  [[nodiscard]] Voxels noise_after(const VolumeFilters& filters, int threads) const;
 };
 
-/// The scan must be corrected, and its filters are left out. Gives nothing if it has too few views, or if
-/// half of them do not suit the method.
-std::optional<HalfScans> reconstruct_halves(const Scan& scan, const MethodOptions& options,
-                                            const VolumeGrid& grid, const Context& context);
+/// The volume's filters are left out. Gives nothing if the scan has too few views, or if half of them do not
+/// suit the method.
+std::shared_ptr<const std::optional<HalfScans>> reconstruct_halves(const Scan& scan,
+                                                                   const MethodOptions& options,
+                                                                   const VolumeGrid& grid,
+                                                                   const Context& context);
 
 /// Gives the least memory that this needs with FDK.
 Index half_scans_bytes(const Scan& scan);

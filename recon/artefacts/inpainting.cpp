@@ -133,6 +133,14 @@ Voxels with_trusted_detail(const Scout& scout, const Model& metal, const Model& 
   });
 }
 
+/// Where most of the sample counts as metal, there is too little else to bridge it from.
+bool is_mostly_above(const Scout& scout, const Voxels& volume, float level) {
+  if (50 * std::ranges::count_if(volume, [&](float value) { return value > level; }) < std::ssize(volume))
+    return false;
+  const float light = find_materials(scout, scout.blurred(volume, 0.25F, 3, 2)).light;
+  return level < 1.2F * light;
+}
+
 }  // namespace
 
 float find_metal_level(const Scout& scout) {
@@ -153,47 +161,43 @@ float find_metal_level(const Scout& scout) {
 
 Measurement model_metal(const Scout& scout, float level) {
   const Geometry& geometry = scout.geometry();
-  const Range rows{0, geometry.size.rows};
   const Voxels first = scout.reconstruct(Filter::shepp_logan);
   if (std::ranges::max(first) < level) return {};
+  if (is_mostly_above(scout, first, level)) return {{}, {0}};
   const Voxels near = scout.greatest(first, 1);
   const auto metal_above = [&](const Voxels& prior) {
     return scout.each([&](Index n) {
       return near[n] >= level ? std::max(first[n] - (prior.empty() ? 0 : prior[n]), 0.0F) : 0;
     });
   };
-  Voxels prior = scout.reconstruct(
-      Filter::hann, [&, metal = Model(scout.grid(), metal_above({}))](Index view, Raster& image) {
+  Voxels prior =
+      scout.reconstruct(Filter::hann, [&, metal = Model(scout, metal_above({}))](Index view, Raster& image) {
         bridge(image, metal.project(geometry, view), {});
       });
   const Materials materials{find_materials(scout, scout.blurred(prior)).light, 0};
   prior = scout.each([&](Index n) { return materials.snapped(prior[n]); });
+  std::array<double, 2> unevenness{};
   {
-    const Voxels detailed =
-        with_trusted_detail(scout, {scout.grid(), metal_above(prior)}, {scout.grid(), prior});
+    const Voxels detailed = with_trusted_detail(scout, {scout, metal_above(prior)}, {scout, prior});
     prior = scout.each([&](Index n) { return near[n] >= level ? prior[n] : materials.snapped(detailed[n]); });
     // By now the streaks are so faint that what is left of broad, faint contrast is real.
     Voxels faint = scout.each([&](Index n) {
       return std::abs(detailed[n] - prior[n]) < materials.light / 6 && prior[n] > 0 ? detailed[n] - prior[n]
                                                                                     : 0;
     });
-    for (int pass = 0; pass < 3; ++pass) faint = scout.blurred(std::move(faint));
+    faint = scout.blurred(faint, 0.25F, 3, 3);
     prior = scout.each([&](Index n) { return prior[n] + 1.2F * faint[n]; });
+    // That volume is nearly the result, but for the metal itself.
+    faint = scout.blurred(scout.each([&](Index n) { return near[n] >= level ? first[n] : detailed[n]; }));
+    const EvenRegions regions(scout, faint, materials);
+    unevenness = {regions.unevenness(regions.sample(scout.blurred(first))),
+                  regions.unevenness(regions.sample(faint))};
   }
-  const auto models = std::make_shared<Measurement>();
-  Model::save(scout.grid(), metal_above(prior), *models);
-  Model::save(scout.grid(), std::exchange(prior, {}), *models);
-
-  const MetalInpainting inpainting{{scout.grid(), models, 0}, {scout.grid(), models, 1}};
-  const Voxels mended = scout.smooth([&](Index view, Raster& image) {
-    const auto [gain, offset] = inpainting.mend(geometry, view, rows, image);
-    for (std::size_t n = 0; n < image.values.size(); ++n)
-      image.values[n] = gain.values[n] * image.values[n] + offset.values[n];
-  });
-  const EvenRegions regions(scout, mended, materials);
-  const double before = regions.unevenness(regions.sample(scout.blurred(scout.blurred(first, 0.25F, 2))));
-  models->numbers.insert(models->numbers.end(), {before, regions.unevenness(regions.sample(mended))});
-  return std::move(*models);
+  Measurement models;
+  Model::save(scout, metal_above(prior), models);
+  Model::save(scout, prior, models);
+  models.numbers.insert(models.numbers.end(), unevenness.begin(), unevenness.end());
+  return models;
 }
 
 GainAndOffset MetalInpainting::mend(const Geometry& blocks, Index view, Range rows,
@@ -208,19 +212,26 @@ GainAndOffset MetalInpainting::mend(const Geometry& blocks, Index view, Range ro
   bridge(bridged, trace, projected_near(prior, trace, blocks, view, rows));
 
   const VoxelSpace plane = plane_of(measured);
-  const auto blurred = [&](Voxels values, float weight = 0.25F) {
-    return plane.blurred(std::move(values), weight, 2);
+  const auto blurred = [&](std::span<const float> values, float weight = 0.25F) {
+    return plane.blurred(values, weight, 2);
   };
   // The measured shadow is blurred as the model's is, and what it has beyond that is detail.
   const Voxels soft =
       blurred(plane.each([&](Index n) { return measured.values[n] - bridged.values[n]; }), 0.2F);
   const Voxels softer = blurred(soft);
-  const Voxels rims = blurred(
-      plane.each([&](Index n) { return (soft[n] - softer[n]) * (soft[n] - softer[n]) / (kRim * kRim); }));
+  const Voxels around = blurred(trace.values);
+  const auto bend = [&](Index n) { return (soft[n] - softer[n]) / kRim; };
+  const Voxels rims = blurred(plane.each([&](Index n) { return bend(n) * bend(n); }));
+  const Voxels shared =
+      blurred(plane.each([&](Index n) { return bend(n) * (trace.values[n] - around[n]) / kRim; }));
+  // With all of the edges' detail, the metal would draw thin streaks again. With none, it would be blurred.
+  constexpr float kSharp = 0.65F;
   for (Index n = 0; n < measured.size.pixels(); ++n) {
     if (rims[n] == 0) continue;
     const bool is_traced = trace.values[n] > kLeastMetal;
-    const float gain = (is_traced ? unstarved(measured.values[n]) : 1) / (1 + rims[n]);
+    // Hardening flattens the metal's edges, so their detail is scaled to match the model's.
+    const float scale = std::clamp((kSharp * shared[n] + 1) / (rims[n] + 1), 0.0F, 2.0F);
+    const float gain = (is_traced ? unstarved(measured.values[n]) : 1) * scale;
     maps.gain.values[n] = gain;
     maps.offset.values[n] =
         (1 - gain) * bridged.values[n] + (is_traced ? trace.values[n] : 0) - gain * soft[n];

@@ -9,13 +9,16 @@
 
 namespace recon {
 
-inline constexpr ReductionLimits kMetalScout{360, {256, 256}};
+inline constexpr ReductionLimits kMetalScout{256, {208, 208}};
+/// Finding the metal takes fewer views.
+inline constexpr ReductionLimits kMetalGlance{128, kMetalScout.size};
 
 /// Gives the attenuation at which a scout's metal begins, or 0 if nothing is far denser than the sample.
 float find_metal_level(const Scout& scout);
 
 /// Makes the two models: the metal above the prior, and the prior. The last two numbers are the unevenness
-/// before and after. If nothing reaches the level, the result is empty.
+/// before and after. If nothing reaches the level, the result is empty, and if most does, it has only a
+/// number.
 Measurement model_metal(const Scout& scout, float level);
 
 /// Mends the views of the scan that the scout was made from.

@@ -30,7 +30,7 @@ Index best_split(std::span<const float> sorted) {
 class MaterialFinder {
  public:
   MaterialFinder(const Scout& scout, const Voxels& smooth) : scout_(&scout), smooth_(&smooth) {
-    const Voxels inside = scout.least(scout.seen(), 2);
+    const Voxels& inside = scout.well_seen();
     for (const Index n : spread_indices(scout.grid().voxels(), 600'011)) {
       if (inside[n] > 0) sampled_.push_back(n);
     }
@@ -118,7 +118,7 @@ Materials find_materials(const Scout& scout, const Voxels& smooth) {
     // Cupping and edges put some of the light material among the dense.
     const float high = left[split + (std::ssize(left) - split) * 2 / 3];
     const bool are_apart = high > 1.2F * low;
-    if (are_apart && (low < high / 60 || !finder.stands_out(low))) {
+    if (are_apart && (25 * split < std::ssize(left) || low < high / 60 || !finder.stands_out(low))) {
       left = left.subspan(split);
     } else if (are_apart && finder.has_edge(low, high)) {
       return {low, high};

@@ -29,31 +29,33 @@ std::array<Range, 3> occupied_part(const VolumeGrid& grid, const Voxels& values)
   return part;
 }
 
-std::shared_ptr<const Measurement> saved_alone(const VolumeGrid& grid, const Voxels& values) {
+std::shared_ptr<const Measurement> saved_alone(const VoxelSpace& space, const Voxels& values) {
   const auto measurement = std::make_shared<Measurement>();
-  Model::save(grid, values, *measurement);
+  Model::save(space, values, *measurement);
   return measurement;
 }
 
 }  // namespace
 
-void Model::save(const VolumeGrid& grid, const Voxels& values, Measurement& measurement) {
+void Model::save(const VoxelSpace& space, const Voxels& values, Measurement& measurement) {
+  const VolumeGrid& grid = space.grid();
   const std::array<Range, 3> part = occupied_part(grid, values);
   for (const Range& range : part)
     measurement.numbers.insert(measurement.numbers.end(),
                                {static_cast<double>(range.begin), static_cast<double>(range.end)});
   const PaddedLayout layout = PaddedLayout::of(grid.part(part));
   std::vector<float>& padded = measurement.arrays.emplace_back(layout.floats() + kOverrunFloats);
-  for (Index j = 0; j < layout.planes; ++j) {
+  space.threads().for_each(layout.planes, [&](Index j) {
     for (Index k = 0; k < layout.length; ++k) {
       const float* line =
           &values[((part[2].begin + k) * grid.size[1] + part[1].begin + j) * grid.size[0] + part[0].begin];
       for (Index i = 0; i < layout.lines; ++i) padded[layout.start(i, j) + k] = line[i];
     }
-  }
+  });
 }
 
-Model::Model(const VolumeGrid& grid, const Voxels& values) : Model(grid, saved_alone(grid, values), 0) {}
+Model::Model(const VoxelSpace& space, const Voxels& values)
+    : Model(space.grid(), saved_alone(space, values), 0) {}
 
 Model::Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index) {
   const auto range = [&](Index axis) {

@@ -14,12 +14,12 @@ class Model {
   /// Says whether any of these columns and rows is wanted. Those that are not may come out as 0.
   using Wanted = std::function<bool(Range columns, Range rows)>;
 
-  Model(const VolumeGrid& grid, const Voxels& values);
+  Model(const VoxelSpace& space, const Voxels& values);
   /// This is the model that was saved in the measurement as number `index`, from the same grid.
   Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index);
 
   /// Appends a model to a measurement that holds only models, so that other ranks can have it.
-  static void save(const VolumeGrid& grid, const Voxels& values, Measurement& measurement);
+  static void save(const VoxelSpace& space, const Voxels& values, Measurement& measurement);
 
   /// Gives some rows of a view's line integrals. No value depends on which rows are asked for with it.
   [[nodiscard]] Raster project(const Geometry& geometry, Index view, Range rows,

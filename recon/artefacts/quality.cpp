@@ -115,9 +115,8 @@ void correlate_shells(const HalfScans& halves, Quality& quality) {
 
 std::optional<Quality> measure_quality(const Scan& scan, const MethodOptions& options, const VolumeGrid& grid,
                                        const Context& context) {
-  context.begin_measuring("the quality", half_scans_bytes(scan));
-  const Scan corrected = scan.corrected(context.without_progress());
-  const std::optional<HalfScans> halves = reconstruct_halves(corrected, options, grid, context);
+  const auto held = reconstruct_halves(scan, options, grid, context);
+  const std::optional<HalfScans>& halves = *held;
   if (!halves) {
     context.warn("the quality was not measured, since every second view is too few to reconstruct");
     return std::nullopt;
@@ -125,15 +124,11 @@ std::optional<Quality> measure_quality(const Scan& scan, const MethodOptions& op
   Quality quality;
   quality.box = halves->box;
   correlate_shells(*halves, quality);
-  const VoxelSpace space(halves->box, context.threads);
-  const auto with_noise = [&](float share) {
-    return filtered(corrected.filters(), halves->box, space.each([&](Index n) {
-      return halves->mean[n] + share * halves->true_share * halves->noise[n];
-    }),
-                    context.threads);
-  };
-  Voxels noise = with_noise(0.5F);
-  std::ranges::transform(noise, with_noise(-0.5F), noise.begin(), std::minus{});
+  if (quality.correlation.size() > 3 && std::ranges::max(quality.correlation) < 0.5) {
+    context.warn("the quality was not measured, since the two half scans show nothing but noise");
+    return std::nullopt;
+  }
+  const Voxels noise = halves->noise_after(scan.corrected(context.muted()).filters(), context.threads);
   quality.noise = with_digits(halves->deviation(noise) * scan.outline().scale.gain, 4);
   return quality;
 }

@@ -16,7 +16,8 @@ struct Quality {
 };
 
 /// The noise is what is left after denoising. The resolution is measured before it, since denoising makes
-/// the halves alike without adding detail. Gives nothing, and warns, if the views cannot be halved.
+/// the halves alike without adding detail. Gives nothing, and warns, if the views cannot be halved or show
+/// only noise.
 std::optional<Quality> measure_quality(const Scan& scan, const MethodOptions& options, const VolumeGrid& grid,
                                        const Context& context);
 

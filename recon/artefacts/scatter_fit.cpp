@@ -20,43 +20,57 @@ Scout::Edit removing(const ScatterFit& fit, const Geometry& geometry) {
 
 class ScatterSearch {
  public:
-  explicit ScatterSearch(const Shading& shading)
-      : shading_(&shading),
-        constant_(
-            shading.term([](Index /*view*/, Raster& image) { std::ranges::fill(image.values, 1.0F); })) {
-    start_from({});
-  }
+  explicit ScatterSearch(const Shading& shading) : shading_(&shading) { start_from({}); }
 
   void start_from(const ScatterFit& fit) {
     terms_ = shading_->hardening_terms(removing(fit, shading_->scout().geometry()));
-    terms_.push_back(constant_);
+    // A large offset would be taken for a sample that goes on beyond the detector.
+    ScatterFit brighter = fit;
+    brighter.offset += kOffsetProbe;
+    terms_.push_back(difference_to(brighter));
   }
 
   /// Gives how uneven the volume is with the start's scatter removed, and with hardening fitted as well.
   [[nodiscard]] double plain() const { return shading_->unevenness(terms_.front()); }
   [[nodiscard]] double best() const { return shading_->fit(terms_).unevenness; }
 
+  /// Gives what a little more scatter would change.
+  [[nodiscard]] EvenRegions::Term change_for(ScatterFit fit) const {
+    (fit.width_mm > 0 ? fit.share : fit.level) += probe_for(fit);
+    return difference_to(fit);
+  }
+
   /// Takes one step of Gauss and Newton from the start, and returns the unevenness that it predicts. A width
   /// of 0 stands for a constant level.
-  double step(ScatterFit& fit) const {
+  double step(ScatterFit& fit, const EvenRegions::Term& change, bool with_hardening) const {
     const bool is_halo = fit.width_mm > 0;
-    const double probe = is_halo ? 0.03 : 0.002;
-    ScatterFit more = fit;
-    (is_halo ? more.share : more.level) += probe;
+    const double probe = probe_for(fit);
     std::vector<EvenRegions::Term> terms = terms_;
-    EvenRegions::Term& change =
-        terms.emplace_back(shading_->term(removing(more, shading_->scout().geometry())));
-    std::ranges::transform(change, terms.front(), change.begin(), std::minus{});
+    for (std::size_t n = 1; n + 1 < terms.size() && !with_hardening; ++n) {
+      if (n != Shading::kDenseTerm) std::ranges::fill(terms[n], 0.0F);
+    }
+    terms.push_back(change);
     const auto [weights, unevenness] = shading_->fit(terms);
     double& amount = is_halo ? fit.share : fit.level;
-    amount = std::clamp(amount + probe * weights.back() / weights.front(), 0.0, is_halo ? 1.0 : 0.3);
-    if (is_halo) fit.offset += weights[weights.size() - 2] / weights.front();
-    return amount > 0 && weights.front() > 0 ? unevenness : HUGE_VAL;
+    // Nothing scatters more than this, so a fit that wants more explains something else.
+    const double most = is_halo ? 0.6 : 0.3;
+    amount = std::clamp(amount + probe * weights.back() / weights.front(), 0.0, most);
+    if (is_halo) fit.offset += kOffsetProbe * weights[weights.size() - 2] / weights.front();
+    return amount > 0 && amount < most && weights.front() > 0 ? unevenness : HUGE_VAL;
   }
 
  private:
+  static constexpr double kOffsetProbe = -0.005;
+
+  [[nodiscard]] EvenRegions::Term difference_to(const ScatterFit& fit) const {
+    EvenRegions::Term change = shading_->term(removing(fit, shading_->scout().geometry()));
+    std::ranges::transform(change, terms_.front(), change.begin(), std::minus{});
+    return change;
+  }
+
+  static double probe_for(const ScatterFit& fit) { return fit.width_mm > 0 ? 0.03 : 0.002; }
+
   const Shading* shading_;
-  EvenRegions::Term constant_;
   std::vector<EvenRegions::Term> terms_;
 };
 
@@ -72,7 +86,7 @@ void remove_scatter(const Raster& scatter, float offset, ImageSize detector, Ran
   }
 }
 
-ScatterFit fit_scatter(const Scan& scan, const Context& context) {
+ScatterFit fit_scatter(const Scan& scan, bool halo_only, const Context& context) {
   constexpr double kMostLeft = 0.8;
   const auto nothing = [](std::string reason) {
     return ScatterFit{.verdict = Verdict::left_out(std::move(reason))};
@@ -87,20 +101,28 @@ ScatterFit fit_scatter(const Scan& scan, const Context& context) {
   const Geometry& geometry = shading.scout().geometry();
   const double narrowest_mm =
       geometry.views.front().pixel_mm()[0] * static_cast<double>(geometry.size.columns) / 20;
-  std::array<ScatterFit, 5> fits;
-  std::array<double, 5> costs{};
-  for (std::size_t n = 0; n < fits.size(); ++n) {
-    fits[n].width_mm = n + 1 < fits.size() ? narrowest_mm * math::pow(2, n) : 0;
-    costs[n] = search.step(fits[n]);
+  // Each is fitted without hardening, and with it.
+  std::array<std::array<ScatterFit, 5>, 2> fits;
+  std::array<std::array<double, 5>, 2> costs{};
+  for (auto& each : costs) each.fill(HUGE_VAL);
+  for (std::size_t n = 0; n < (halo_only ? 4 : 5); ++n) {
+    fits[0][n].width_mm = fits[1][n].width_mm = n < 4 ? narrowest_mm * math::pow(2, n) : 0;
+    const EvenRegions::Term change = search.change_for(fits[0][n]);
+    shading.scout().threads().for_each(
+        2, [&](Index way) { costs[way][n] = search.step(fits[way][n], change, way == 1); });
   }
-  const Index best = std::ranges::min_element(costs) - costs.begin();
-  if (!(costs[best] < kMostLeft * without)) return nothing("no scatter was found");
-  ScatterFit fit = fits[best];
-  if (best > 0 && best < 3 && std::isfinite(costs[best - 1] + costs[best + 1]))
-    fit.width_mm *= math::exp2(parabola_peak(-costs[best - 1], -costs[best], -costs[best + 1]));
+  const double alone = std::ranges::min(costs[0]);
+  const double together = std::ranges::min(costs[1]);
+  const bool with_hardening = together < kMostLeft * alone || !(alone < 0.93 * without);
+  if (with_hardening && !(together < kMostLeft * without)) return nothing("no scatter was found");
+  const std::array<double, 5>& own = costs[with_hardening ? 1 : 0];
+  const Index best = std::ranges::min_element(own) - own.begin();
+  ScatterFit fit = fits[with_hardening ? 1 : 0][best];
+  if (best > 0 && best < 3 && std::isfinite(own[best - 1] + own[best + 1]))
+    fit.width_mm *= math::exp2(parabola_peak(-own[best - 1], -own[best], -own[best + 1]));
   for (int round = 0; round < 2; ++round) {
     search.start_from(fit);
-    search.step(fit);
+    search.step(fit, search.change_for(fit), with_hardening);
   }
   fit.verdict = {"unevenness", before, shading.unevenness(shading.term(removing(fit, geometry))), {}};
   return fit.verdict.gain() > 0.05 && fit.share + fit.level > 0 ? fit : nothing("no scatter was found");

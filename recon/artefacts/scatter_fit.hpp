@@ -20,7 +20,8 @@ void remove_scatter(const Raster& scatter, float offset, ImageSize detector, Ran
                     std::span<float> values);
 
 /// Finds the scatter that makes the sample and the air most even. Beam hardening is fitted with it, and what
-/// that can explain does not count. The scan must be corrected.
-ScatterFit fit_scatter(const Scan& scan, const Context& context);
+/// that can explain does not count. A constant level looks so much like hardening that it can be left out.
+/// The scan must be corrected.
+ScatterFit fit_scatter(const Scan& scan, bool halo_only, const Context& context);
 
 }  // namespace recon

@@ -4,6 +4,7 @@
 #include "recon/analytic/trajectory.hpp"
 #include "recon/pipeline/reconstruct.hpp"
 #include "recon/projections/memory_source.hpp"
+#include "recon/volume/memory_sink.hpp"
 
 namespace recon {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 constexpr Index kMostScoutPixels = Index{24} << 20;
 /// An estimate holds at most so many sets of views, and so many volumes, at once.
 constexpr Index kScoutCopies = 4;
-constexpr Index kScoutVolumes = 8;
+constexpr Index kScoutVolumes = 11;
 
 /// Gives the bytes that an estimate holds, and those that a quick reconstruction needs besides.
 std::array<Index, 2> bytes_for(const ScoutShape& shape) {
@@ -112,9 +113,10 @@ Scout::Scout(const Scan& scan, ScoutShape shape, const Context& context)
   Fdk(FdkOptions{.allow_short_arc = true})
       .field_of_view(Scan(acquisition_), grid())
       .fill(grid().slices(), runs);
-  seen_.assign(grid().voxels(), 1);
-  for (Index line = 0; line < std::ssize(runs); ++line)
-    runs[line].mask(std::span(seen_).subspan(line * width, width), 0);
+  seen_ = each([](Index /*voxel*/) { return 1.0F; });
+  threads().for_each(std::ssize(runs),
+                     [&](Index line) { runs[line].mask(std::span(seen_).subspan(line * width, width), 0); });
+  well_seen_ = least(seen_, 2);
 }
 
 Raster Scout::view(Index view) const {
@@ -150,8 +152,10 @@ Voxels Scout::reconstruct(Filter filter, const Geometry& moved) const {
 Voxels Scout::reconstruct(Filter filter, Acquisition scan) const {
   VolumeGrid whole = grid();
   whole.masked = false;
-  Voxels values = reconstruct_part(Scan(std::move(scan)), Fdk(FdkOptions{filter, true}), whole, whole,
-                                   for_small_reconstruction(context_));
+  Voxels values(whole.voxels());
+  MemorySink sink(whole, threads().count(), values.data());
+  recon::reconstruct(Scan(std::move(scan)), Fdk(FdkOptions{filter, true}), whole, sink,
+                     for_small_reconstruction(context_));
   const auto [width, height, depth] = grid().size;
   const Index step = width * height;
   threads().for_each(height, [&](Index j) {

@@ -55,6 +55,8 @@ class Scout : public VoxelSpace {
   [[nodiscard]] Raster view(Index view) const;
   /// This is 1 in the field of view, and else 0.
   [[nodiscard]] const Voxels& seen() const { return seen_; }
+  /// This is the same without the two outermost voxels.
+  [[nodiscard]] const Voxels& well_seen() const { return well_seen_; }
 
   /// Above and below the field of view, each voxel continues the last that was seen. Beside it, all are 0.
   [[nodiscard]] Voxels reconstruct(Filter filter, const Edit& edit = {}) const;
@@ -76,6 +78,7 @@ class Scout : public VoxelSpace {
   Context context_;
   Acquisition acquisition_;
   Voxels seen_;
+  Voxels well_seen_;
 };
 
 }  // namespace recon

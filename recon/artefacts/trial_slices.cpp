@@ -10,18 +10,20 @@
 namespace recon {
 namespace {
 
-constexpr Index kTrialSide = 384;
+constexpr Index kTrialSide = 320;
 /// A flaw below this share of the sample's grey value cannot be seen, so its fall counts for little.
 constexpr double kUnseenFlaw = 0.002;
 
 struct TrialSlice {
   VolumeGrid grid;
-  Voxels values;
+  std::vector<float> values;
 };
 
 /// With `whole`, the voxels grow until the slices take in the field of view. Otherwise they show its middle.
-std::vector<TrialSlice> trial_slices(const Scan& scan, bool whole, const Context& context) {
+std::vector<TrialSlice> trial_slices(const Scan& all_views, bool whole, const Context& context) {
   const Fdk smooth(FdkOptions{Filter::hann, true});
+  const Scan scan =
+      all_views.corrected(context.muted()).keeping_views(sparse_views(all_views, whole ? 128 : 400));
   VolumeGrid volume = smooth.lay_out(scan, {}, {}).grid;
   const Index factor = whole ? ceil_div(volume.size[0], kTrialSide / 3) : 1;
   for (const int axis : {0, 1}) {
@@ -29,18 +31,22 @@ std::vector<TrialSlice> trial_slices(const Scan& scan, bool whole, const Context
     volume.voxel_mm[axis] *= static_cast<double>(factor);
   }
   std::vector<TrialSlice> slices;
-  for (const Index k : spread_indices(volume.size[2], 3)) {
-    const VolumeGrid slice = volume.slice(k);
-    slices.push_back(
-        {slice, reconstruct_part(scan, smooth, slice, slice, for_small_reconstruction(context))});
-  }
+  for (const Index k : spread_indices(volume.size[2], 3)) slices.push_back({volume.slice(k), {}});
+  const Index each = mean_in_ball_bytes(scan) + 8 * kMiB;
+  const int at_once = std::min(reading_threads({}, each, context), 3);
+  Context shared = context.with_spare(context.spare_bytes() / at_once);
+  shared.threads = context.threads / at_once;
+  Threads(at_once).for_each(std::ssize(slices), [&](Index n) {
+    slices[n].values =
+        reconstruct_part(scan, smooth, slices[n].grid, slices[n].grid, for_small_reconstruction(shared));
+  });
   return slices;
 }
 
 }  // namespace
 
 Verdict try_on_slices(const Scan& scan, const Correction& correction, const Context& context) {
-  if (!Fdk(FdkOptions{.allow_short_arc = true}).can_reconstruct(scan))
+  if (!Fdk(FdkOptions{.allow_short_arc = true}).can_reconstruct(scan.with_views(sparse_views(scan, 128))))
     return Verdict::left_out("it can be tried only on a path that suits FDK");
   const bool levels = correction.description().changes == Changes::levels;
   const std::string_view name = correction.description().name;

@@ -21,7 +21,8 @@ Voxels DenseParts::in(const Scout& scout) const {
   const Voxels nearby = scout.greatest(scout.blurred(volume), 1);
   const float step = materials.dense - materials.light;
   return scout.each([&](Index n) {
-    return std::min(materials.dense_excess(volume[n]), std::clamp(nearby[n] - materials.light - step / 5, 0.0F, step) * 1.5F);
+    return std::min(materials.dense_excess(volume[n]),
+                    std::clamp(nearby[n] - materials.light - step / 5, 0.0F, step) * 1.5F);
   });
 }
 
@@ -40,7 +41,7 @@ Shading::Shading(const Scan& scan, const Context& context) : scout_(scan, kShadi
       regions_ = EvenRegions(scout_, smooth, clearer);
     }
   }
-  const Model model(scout_.grid(), parts_.in(scout_));
+  const Model model(scout_, parts_.in(scout_));
   dense_views_.resize(scout_.geometry().view_count());
   scout_.for_each_view([&](Index view) { dense_views_[view] = model.project(scout_.geometry(), view); });
   for (const int power : {1, 2, 3}) {
@@ -61,32 +62,35 @@ std::vector<Shading::Term> Shading::hardening_terms(const Scout::Edit& first) co
   const auto p_times = [&](const auto& factor) {
     return term([&](Index view, Raster& image) {
       if (first) first(view, image);
-      for (std::size_t n = 0; n < image.values.size(); ++n) image.values[n] *= factor(view, n, image.values[n]);
+      for (std::size_t n = 0; n < image.values.size(); ++n)
+        image.values[n] *= factor(view, n, image.values[n]);
     });
   };
   std::vector terms{term(first), p_times([](Index, std::size_t, float p) { return p; })};
   if (!has_two_materials()) return terms;
   terms.insert(terms.end(), dense_terms_.begin(), dense_terms_.end());
-  terms.insert(terms.begin() + 3, p_times([&](Index view, std::size_t n, float) { return dense_views_[view].values[n]; }));
+  terms.insert(terms.begin() + 3,
+               p_times([&](Index view, std::size_t n, float) { return dense_views_[view].values[n]; }));
   return terms;
 }
 
 EvenRegions::Fit Shading::fit(std::vector<Term> terms) const {
-  // A beam only ever hardens, so no square is taken away. Nor is more than this share of d, which would flatten
-  // the dense parts' own detail.
+  // A beam only ever hardens, so no square is taken away. Nor is more than this share of d, which would
+  // flatten the dense parts' own detail.
   constexpr float kMostTaken = 0.5F;
   constexpr std::array<Index, 4> kPositive{1, 2, 3, 4};
   const Term kept = terms.front();
   if (!has_two_materials()) return regions_.fit(terms, kept, std::span(kPositive).first(1));
-  std::ranges::transform(kept, terms[2], terms[0].begin(), [](float p, float d) { return p - kMostTaken * d; });
+  std::ranges::transform(kept, terms[kDenseTerm], terms[0].begin(),
+                         [](float p, float d) { return p - kMostTaken * d; });
   EvenRegions::Fit fit = regions_.fit(terms, kept, kPositive);
-  fit.weights[2] -= kMostTaken * fit.weights[0];
+  fit.weights[kDenseTerm] -= kMostTaken * fit.weights[0];
   return fit;
 }
 
 GainAndOffset sharpened(const Raster& dense, const Raster& measured) {
   const VoxelSpace plane = plane_of(measured);
-  const auto blurred = [&](Voxels values) { return plane.blurred(std::move(values), 0.25F, 2); };
+  const auto blurred = [&](std::span<const float> values) { return plane.blurred(values, 0.25F, 2); };
   const Voxels broad = blurred(measured.values);
   const Voxels broad_dense = blurred(dense.values);
   const auto bend = [&](Index n) { return measured.values[n] - broad[n]; };
@@ -96,8 +100,8 @@ GainAndOffset sharpened(const Raster& dense, const Raster& measured) {
   // The model bends about half as much as the sharp image.
   const Voxels gain =
       plane.each([&](Index n) { return std::clamp(2 * shared[n] / (all[n] + 1e-7F), 0.0F, 1.0F); });
-  return {{measured.size, gain},
-          {measured.size, plane.each([&](Index n) { return dense.values[n] - gain[n] * broad[n]; })}};
+  const Voxels offset = plane.each([&](Index n) { return dense.values[n] - gain[n] * broad[n]; });
+  return {{measured.size, {gain.begin(), gain.end()}}, {measured.size, {offset.begin(), offset.end()}}};
 }
 
 }  // namespace recon

@@ -28,6 +28,8 @@ struct DenseParts {
 class Shading {
  public:
   using Term = EvenRegions::Term;
+  /// This is the place of d among the terms of hardening.
+  static constexpr std::size_t kDenseTerm = 2;
 
   /// The scan must be corrected.
   Shading(const Scan& scan, const Context& context);

@@ -9,7 +9,7 @@
 namespace recon {
 namespace {
 
-constexpr ReductionLimits kRoughMotionScout{INT32_MAX, {72, 72}};
+constexpr ReductionLimits kRoughMotionScout{INT32_MAX, {64, 64}};
 
 /// Keeps the edges of an image, without its noise and its shading.
 Raster edges_of(const Raster& image) {
@@ -94,9 +94,11 @@ Round match_views(const Scout& scout, const ViewShifts& shifts) {
     moved.views[view].shift_image(shifts[view][0] / block[0], shifts[view][1] / block[1]);
   Voxels volume = scout.reconstruct(Filter::shepp_logan, moved);
   // The faint streaks round the sample are each view's own trace, and would hold it where it is.
-  const float faint = 0.05F * quantile(volume, 0.98);
-  for (float& value : volume) value = value > faint ? value : 0;
-  const Model model(scout.grid(), volume);
+  std::vector<float> some;
+  for (const Index n : spread_indices(std::ssize(volume), 100'003)) some.push_back(volume[n]);
+  const float faint = 0.05F * quantile(std::move(some), 0.98);
+  volume = scout.each([&](Index n) { return volume[n] > faint ? volume[n] : 0; });
+  const Model model(scout, volume);
   std::vector<Match> matches(shifts.size());
   scout.for_each_view([&](Index view) {
     matches[view] = match(edges_of(scout.view(view)), edges_of(model.project(moved, view)));
@@ -121,8 +123,8 @@ double typical_size(const ViewShifts& shifts) {
   return std::sqrt(squares / static_cast<double>(shifts.size()));
 }
 
-/// Moves the views until they stay, and returns the misfit that they had in the last round.
-double align(const Scout& scout, int most_rounds, ViewShifts& shifts) {
+/// Moves the views until they stay.
+void align(const Scout& scout, int most_rounds, ViewShifts& shifts) {
   // The reconstruction takes up part of a slow motion, so each step carries on some of the last.
   constexpr double kMomentum = 0.4;
   ViewShifts last(shifts.size());
@@ -135,27 +137,27 @@ double align(const Scout& scout, int most_rounds, ViewShifts& shifts) {
     }
     if (number == most_rounds ||
         typical_size(round.steps) < 0.015 * static_cast<double>(scout.shape().block.columns))
-      return round.misfit;
+      return;
   }
 }
 
 }  // namespace
 
 Motion find_motion(const Scan& scan, const Context& context) {
-  // A part of the views shows whether there is anything to find.
+  // A part of the views shows whether there is anything to find, and whether it has been found.
+  constexpr ReductionLimits kGlance{128, {160, 160}};
+  const Scout glance(scan, ScoutShape::of(scan, kGlance) ? kGlance : kMotionScout, context);
+  const Round still = match_views(glance, ViewShifts(glance.geometry().view_count()));
   Motion none{{}, Verdict::left_out("no motion was found")};
-  if (constexpr ReductionLimits kGlance{160, {160, 160}}; ScoutShape::of(scan, kGlance)) {
-    const Scout glance(scan, kGlance, context);
-    const Round round = match_views(glance, ViewShifts(glance.geometry().view_count()));
-    if (typical_size(round.steps) < 0.1 || round.explained < 0.1) return none;
-  }
+  if (typical_size(still.steps) < 0.1 || still.explained < 0.1) return none;
+
   ViewShifts shifts(scan.geometry().view_count());
-  if (ScoutShape::of(scan, kRoughMotionScout)) align(Scout(scan, kRoughMotionScout, context), 16, shifts);
-  const Scout fine(scan, kMotionScout, context);
-  const Round still = match_views(fine, ViewShifts(shifts.size()));
-  const double after = align(fine, 3, shifts);
-  const Verdict verdict{"misfit of the views", still.misfit, after, {}};
-  return verdict.gain() > 0.05 ? Motion{std::move(shifts), verdict} : std::move(none);
+  if (ScoutShape::of(scan, kRoughMotionScout)) align(Scout(scan, kRoughMotionScout, context), 10, shifts);
+  align(Scout(scan, kMotionScout, context), 2, shifts);
+  ViewShifts some;
+  for (const Index view : glance.shape().views) some.push_back(shifts[view]);
+  const Verdict verdict{"misfit of the views", still.misfit, match_views(glance, some).misfit, {}};
+  return verdict.gain() > 0.03 ? Motion{std::move(shifts), verdict} : std::move(none);
 }
 
 }  // namespace recon

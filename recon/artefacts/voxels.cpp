@@ -6,9 +6,10 @@ namespace recon {
 
 /// At the grid's faces, a voxel stands in for its missing neighbour.
 template <class Combine>
-Voxels VoxelSpace::along_axes(Voxels values, int axes, int times, Combine combine) const {
+Voxels VoxelSpace::along_axes(std::span<const float> values, int axes, int times, Combine combine) const {
   const auto [width, height, depth] = grid_.size;
   Voxels next(values.size());
+  Voxels done;
   for (int pass = 0; pass < axes * times; ++pass) {
     const int axis = pass % axes;
     if (grid_.size[axis] == 1) continue;
@@ -29,24 +30,24 @@ Voxels VoxelSpace::along_axes(Voxels values, int axes, int times, Combine combin
         for (Index i = 0; i < width; ++i) out[i] = combine(before[i], own[i], after[i]);
       }
     });
-    values.swap(next);
+    next.swap(done);
+    next.resize(done.size());
+    values = done;
   }
-  return values;
+  return done.empty() ? Voxels(values.begin(), values.end()) : std::move(done);
 }
 
-Voxels VoxelSpace::blurred(Voxels values, float weight, int axes) const {
-  return along_axes(std::move(values), axes, 1,
+Voxels VoxelSpace::blurred(std::span<const float> values, float weight, int axes, int times) const {
+  return along_axes(values, axes, times,
                     [weight](float a, float b, float c) { return b + weight * (a + c - 2 * b); });
 }
 
-Voxels VoxelSpace::least(Voxels values, int radius) const {
-  return along_axes(std::move(values), 3, radius,
-                    [](float a, float b, float c) { return std::min(std::min(a, b), c); });
+Voxels VoxelSpace::least(std::span<const float> values, int radius) const {
+  return along_axes(values, 3, radius, [](float a, float b, float c) { return std::min(std::min(a, b), c); });
 }
 
-Voxels VoxelSpace::greatest(Voxels values, int radius) const {
-  return along_axes(std::move(values), 3, radius,
-                    [](float a, float b, float c) { return larger(larger(a, b), c); });
+Voxels VoxelSpace::greatest(std::span<const float> values, int radius) const {
+  return along_axes(values, 3, radius, [](float a, float b, float c) { return larger(larger(a, b), c); });
 }
 
 float VoxelSpace::slope(const Voxels& values, Index voxel) const {

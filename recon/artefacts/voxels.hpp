@@ -2,7 +2,6 @@
 
 // These are the operations on the small volumes from which artefacts are estimated.
 
-#include <cstdint>
 #include <vector>
 
 #include "recon/core/threads.hpp"
@@ -10,7 +9,14 @@
 
 namespace recon {
 
-using Voxels = std::vector<float>;
+/// This leaves new values as they are, so that their pages are first touched by the threads that fill them.
+template <class Value>
+struct Uncleared : std::allocator<Value> {
+  // NOLINTNEXTLINE(readability-identifier-naming): the standard names it
+  void construct(Value* /*place*/) noexcept {}
+};
+
+using Voxels = std::vector<float, Uncleared<float>>;
 
 /// This is the grid of such volumes, with the threads that work on them.
 class VoxelSpace {
@@ -31,18 +37,19 @@ class VoxelSpace {
     return result;
   }
 
-  /// Along each of the first so many axes, both neighbours of a voxel get this weight.
-  [[nodiscard]] Voxels blurred(Voxels values, float weight = 0.25F, int axes = 3) const;
+  /// Along each of the first so many axes, both neighbours of a voxel get this weight, so many times over.
+  [[nodiscard]] Voxels blurred(std::span<const float> values, float weight = 0.25F, int axes = 3,
+                               int times = 1) const;
   /// These give the extremes within a cube round each voxel.
-  [[nodiscard]] Voxels least(Voxels values, int radius) const;
-  [[nodiscard]] Voxels greatest(Voxels values, int radius) const;
+  [[nodiscard]] Voxels least(std::span<const float> values, int radius) const;
+  [[nodiscard]] Voxels greatest(std::span<const float> values, int radius) const;
 
   /// Gives the length of the gradient, counted for each voxel.
   [[nodiscard]] float slope(const Voxels& values, Index voxel) const;
 
  private:
   template <class Combine>
-  [[nodiscard]] Voxels along_axes(Voxels values, int axes, int times, Combine combine) const;
+  [[nodiscard]] Voxels along_axes(std::span<const float> values, int axes, int times, Combine combine) const;
 
   VolumeGrid grid_;
   Threads threads_;

@@ -17,7 +17,7 @@ struct OrAuto {
   bool operator==(const OrAuto&) const = default;
 };
 
-/// If this is a key's usual amount, `true` leaves its value to be measured.
+/// If this is a key's usual amount, `true` means "auto".
 inline constexpr double kTrueIsAuto = std::numeric_limits<double>::infinity();
 
 /// A bound says what a setting's numbers must be, besides finite.

@@ -91,6 +91,11 @@ HardeningFound find_hardening(const Scan& scan, const Correction& correction, co
     const std::string obstacle = shading ? shading->obstacle() : "";
     return {fit, {}, Verdict::left_out(obstacle.empty() ? "no hardening was found" : obstacle)};
   }
+  if (scan.corrections().is_tried("beam_hardening")) {
+    context.warn(
+        "corrections.auto took the sample for one even material, and removed its bright rim. If it really is "
+        "denser outside, set corrections.beam_hardening = false");
+  }
   return {fit, {}, {"unevenness", fit.spread_before, fit.spread_after, {}}};
 }
 
@@ -102,9 +107,9 @@ class BeamHardening final : public Correction {
              "Beam hardening",
              Changes::contrast,
              {{"beam_hardening", "a polynomial in the line integral, from the constant term up, or \"auto\"",
-               Polynomial{{0, 1}}},
-              {"dense_hardening",
-               "for two materials: the seven numbers that \"auto\" has reported", DenseTerms{}}},
+               Polynomial{{0, 1}}, Bound::any, kTrueIsAuto},
+              {"dense_hardening", "for two materials: the seven numbers that \"auto\" has reported",
+               DenseTerms{}}},
              Polynomial{.automatic = true},
              0.2}) {}
 
@@ -132,6 +137,16 @@ class BeamHardening final : public Correction {
     }
   }
 
+  [[nodiscard]] bool models_sample(const Corrections& settings) const override {
+    return dense_terms_of(settings).has_value();
+  }
+
+  void assume_worst(Corrections& settings) const override {
+    if (!polynomial_of(settings).automatic) return;
+    settings["beam_hardening"] = Polynomial{{0, 1}};
+    settings["dense_hardening"] = DenseTerms(std::vector<double>(kDenseTerms));
+  }
+
   void outline(const Scan& scan, int /*threads*/, ScanOutline& outline) const override {
     if (!dense_terms_of(scan.corrections())) return;
     outline_model(scan, kDenseScout, 1, outline);
@@ -145,8 +160,10 @@ class BeamHardening final : public Correction {
 
   [[nodiscard]] Corrections resolve(const Scan& scan, const Method& /*method*/, const VolumeGrid& /*grid*/,
                                     const Context& context) const override {
-    HardeningFound found =
-        *scan.cache().get("beam hardening", scan.fingerprint_before(*this) + (scan.corrections().is_tried("beam_hardening") ? "tried" : ""), context, [&](const Context& own) {
+    HardeningFound found = *scan.cache().get(
+        "beam hardening",
+        scan.fingerprint_before(*this) + (scan.corrections().is_tried("beam_hardening") ? "tried" : ""),
+        context, [&](const Context& own) {
           own.begin_measuring("beam hardening", resolving_bytes(scan));
           return find_hardening(scan, *this, own);
         });
@@ -168,13 +185,14 @@ class BeamHardening final : public Correction {
     check(scan.corrections());
     const std::vector<double>& terms = polynomial_of(scan.corrections()).value;
     if (const DenseTerms& dense = dense_terms_of(scan.corrections())) {
-      const DenseParts parts{dense->at(2), {static_cast<float>(dense->at(0)), static_cast<float>(dense->at(1))}};
+      const DenseParts parts{dense->at(2),
+                             {static_cast<float>(dense->at(0)), static_cast<float>(dense->at(1))}};
       const ScoutShape shape = ScoutShape::required(scan, kDenseScout);
-      const std::string inputs =
-          fmt::format("{} {}", scan.fingerprint_before(*this), *dense);
+      const std::string inputs = fmt::format("{} {}", scan.fingerprint_before(*this), *dense);
       const auto model = scan.cache().get("dense parts", inputs, context, [&](const Context& own) {
         Measurement measurement;
-        Model::save(shape.grid, parts.in(Scout(scan, kDenseScout, own)), measurement);
+        const Scout scout(scan, kDenseScout, own);
+        Model::save(scout, parts.in(scout), measurement);
         return measurement;
       });
       return retouched(scan, std::make_shared<DenseRetouch>(scan, shape.block, Model(shape.grid, model, 0)))

@@ -1,8 +1,6 @@
 // The filter's limits are those with the least expected error. Stein's estimate gives that error from the
 // volume and one more draw of its noise, and the two half scans supply both.
 
-#include <fmt/ranges.h>
-
 #include "recon/artefacts/edge_keeping_filter.hpp"
 #include "recon/artefacts/half_scans.hpp"
 #include "recon/core/rounding.hpp"
@@ -14,7 +12,6 @@ using DenoiseLimits = std::optional<std::vector<double>>;
 
 struct Denoising {
   std::array<double, 2> limits{};
-  double noise_share = 0;  ///< This is the noise over the sample's grey value.
   Verdict verdict;
 };
 
@@ -24,8 +21,8 @@ double expected_error(const HalfScans& halves, std::array<double, 2> limits, int
   const VoxelSpace space(halves.box, threads);
   const VolumeFilters filter{std::make_shared<EdgeKeepingFilter>(limits)};
   const auto noise = [&](Index n) { return halves.true_share * halves.noise[n]; };
-  const Voxels plain = filtered(filter, halves.box, halves.mean, threads);
-  const Voxels probed = filtered(
+  const std::vector<float> plain = filtered(filter, halves.box, halves.mean, threads);
+  const std::vector<float> probed = filtered(
       filter, halves.box, space.each([&](Index n) { return halves.mean[n] + kProbe * noise(n); }), threads);
   double sum = 0;
   for (Index n = 0; n < halves.box.voxels(); ++n) {
@@ -35,13 +32,14 @@ double expected_error(const HalfScans& halves, std::array<double, 2> limits, int
   return sum / static_cast<double>(halves.box.voxels());
 }
 
-Denoising choose_limits(const HalfScans& halves, int threads) {
+/// The error counts the detail that is lost as well as the noise that stays, and must fall to `most_left` of
+/// it.
+Denoising choose_limits(const HalfScans& halves, double noise, double most_left, int threads) {
   // These are in units of the noise. None is higher, so a detail that stands clear of the noise is kept even
   // if the box has nothing like it.
   constexpr std::array<std::array<double, 5>, 2> kChoices{{{1, 2, 3, 4.5, 6}, {0.2, 0.4, 0.7, 1.2, 1.8}}};
-  const double noise = halves.true_share * halves.deviation(halves.noise);
   const double before = expected_error(halves, {}, threads);
-  Denoising found{{}, noise / halves.deviation(halves.mean), {}};
+  Denoising found;
   double least = before;
   for (const int step : {0, 1}) {
     for (const double choice : kChoices[step]) {
@@ -53,10 +51,10 @@ Denoising choose_limits(const HalfScans& halves, int threads) {
       found.limits = limits;
     }
   }
-  // The estimate is too rough to promise less than the part that the filter leaves untouched.
-  found.verdict = {"error from noise", std::sqrt(before), std::sqrt(std::max(least, before / 200)), {}};
-  if (!(found.verdict.gain() > 0.03))
-    found.verdict = Verdict::left_out("it would take as much detail as noise");
+  const VolumeFilters filter{std::make_shared<EdgeKeepingFilter>(found.limits)};
+  found.verdict = least < most_left * most_left * before
+                      ? Verdict{"noise", noise, halves.deviation(halves.noise_after(filter, threads)), {}}
+                      : Verdict::left_out("it would take as much detail as noise");
   return found;
 }
 
@@ -93,28 +91,27 @@ class Denoise final : public Correction {
   [[nodiscard]] Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
                                     const Context& context) const override {
     // Less noise than this is hard to see, and no reason to touch a volume unasked.
-    constexpr double kFaintNoise = 0.03;
-    const Vec3 origin = grid.origin();
-    const std::string inputs =
-        fmt::format("{} {} {} {} {} {} {} {}", scan.fingerprint_before(*this), method.fingerprint(grid),
-                    grid.size, grid.voxel_mm, origin.x, origin.y, origin.z, grid.masked);
-    const auto found = scan.cache().get("denoise", inputs, context, [&](const Context& own) {
-      own.begin_measuring("the noise", resolving_bytes(scan));
-      const auto halves = reconstruct_halves(scan.corrected_before(*this, own), method.options(), grid, own);
-      return halves ? choose_limits(*halves, own.threads)
-                    : Denoising{.verdict = Verdict::left_out("every second view is too few to reconstruct")};
-    });
+    constexpr double kFaintNoise = 0.05;
+    const auto halves = reconstruct_halves(scan, method.options(), grid, context);
+    if (!*halves)
+      return scan.corrections().without(*this,
+                                        Verdict::left_out("every second view is too few to reconstruct"));
+    const double noise = (*halves)->true_share * (*halves)->deviation((*halves)->noise);
+    const double share = noise / (*halves)->deviation((*halves)->mean);
+    const bool is_tried = scan.corrections().is_tried("denoise");
+    if (is_tried && share < kFaintNoise) {
+      return scan.corrections().without(
+          *this, Verdict::left_out(
+                     fmt::format("the noise is only {:.1f}% of the sample's grey value", 100 * share)));
+    }
+    const Denoising found = choose_limits(**halves, noise, is_tried ? 0.8 : 0.97, context.threads);
     Corrections settings = scan.corrections();
-    if (!found->verdict.reason.empty()) return settings.without(*this, found->verdict);
-    if (settings.is_tried("denoise") && found->noise_share < kFaintNoise)
-      return settings.without(
-          *this, Verdict::left_out(fmt::format("the noise is only {:.1f}% of the sample's grey value",
-                                               100 * found->noise_share)));
+    if (!found.verdict.reason.empty()) return settings.without(*this, found.verdict);
     const double strength = settings.at<double>("denoise");
     settings["denoise_per_mm"] = DenoiseLimits(
-        {with_digits(strength * found->limits[0], 4), with_digits(strength * found->limits[1], 4)});
+        {with_digits(strength * found.limits[0], 4), with_digits(strength * found.limits[1], 4)});
     settings.note(*this, {{"strength", strength}});
-    settings.judge(*this, found->verdict);
+    settings.judge(*this, found.verdict);
     return settings;
   }
 

@@ -32,10 +32,16 @@ class Metal final : public Correction {
                     {{"metal", "removes the streaks of metal; true, or the attenuation at which metal begins",
                       OrAuto<double>{}, Bound::not_negative, kTrueIsAuto}},
                     OrAuto<double>{.automatic = true},
-                    0.15}) {}
+                    0.05}) {}
 
   [[nodiscard]] bool is_on(const Corrections& settings) const override {
     return metal_level_of(settings).value > 0;
+  }
+
+  [[nodiscard]] bool models_sample(const Corrections& /*settings*/) const override { return true; }
+
+  void assume_worst(Corrections& settings) const override {
+    if (metal_level_of(settings).automatic) settings["metal"] = OrAuto{1.0};
   }
 
   void outline(const Scan& scan, int /*threads*/, ScanOutline& outline) const override {
@@ -51,20 +57,24 @@ class Metal final : public Correction {
   [[nodiscard]] Corrections resolve(const Scan& scan, const Method& /*method*/, const VolumeGrid& /*grid*/,
                                     const Context& context) const override {
     Corrections settings = scan.corrections();
-    if (!ScoutShape::of(scan, kMetalScout)) return settings.without(*this, Verdict::left_out(kNoScout));
-    // A time series has one model, which is made from all its views.
-    const Scan& whole = scan.whole();
+    if (!ScoutShape::of(scan, kMetalGlance)) return settings.without(*this, Verdict::left_out(kNoScout));
     double level = metal_level_of(settings).value;
     if (metal_level_of(settings).automatic) {
       level =
-          *scan.cache().get("metal level", whole.fingerprint_before(*this), context, [&](const Context& own) {
+          *scan.cache().get("metal level", scan.fingerprint_before(*this), context, [&](const Context& own) {
             own.begin_measuring("metal", resolving_bytes(scan));
-            return with_digits(find_metal_level(Scout(whole.corrected_before(*this, own), kMetalScout, own)),
+            return with_digits(find_metal_level(Scout(scan.corrected_before(*this, own), kMetalGlance, own)),
                                3);
           });
       if (level == 0) return settings.without(*this, Verdict::left_out("no metal was found"));
     }
-    const auto models = models_of(whole.corrected_before(*this, context), level, context);
+    const auto models = models_of(scan.corrected_before(*this, context), level, context);
+    if (models->arrays.empty() && !models->numbers.empty()) {
+      throw InputError(
+          "corrections.metal is {:g} per mm, which most of the sample reaches. Give a value between the "
+          "metal's and the rest's, or true",
+          level);
+    }
     if (models->arrays.empty())
       return settings.without(*this, Verdict::left_out(fmt::format("no part reaches {:g} per mm", level)));
     settings["metal"] = OrAuto{level};
@@ -75,11 +85,12 @@ class Metal final : public Correction {
   [[nodiscard]] Scan apply(const Scan& scan, const Context& context) const override {
     const double level = metal_level_of(scan.corrections()).value;
     const auto models = models_of(scan, level, context);
-    // One of several stacked scans may have no metal. Its images must still be those of the outline.
+    // One of several stacked scans or frames may have no metal. Its images must still be those of the
+    // outline.
     const auto empty = std::make_shared<Measurement>();
     const ScoutShape shape = ScoutShape::required(scan, kMetalScout);
     for (int n = 0; n < 2 && models->arrays.empty(); ++n)
-      Model::save(shape.grid, Voxels(shape.grid.voxels()), *empty);
+      Model::save({shape.grid.part({Range{0, 1}, Range{0, 1}, Range{0, 1}}), 1}, {0}, *empty);
     return retouched(scan,
                      std::make_shared<MetalRetouch>(scan, shape, models->arrays.empty() ? empty : models))
         .noting(*this, {{"level_per_mm", level}});

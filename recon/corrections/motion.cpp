@@ -22,10 +22,11 @@ class MotionCorrection final : public Correction {
                                            "the columns and rows by which each view was found to have moved",
                                            std::optional<ViewShifts>{})},
                     true,
-                    0.1}) {}
+                    0.05}) {}
 
   [[nodiscard]] Index resolving_bytes(const Scan& scan) const override {
-    return is_on(scan.corrections()) ? measuring_bytes(scan, *this, kMotionScout) : 0;
+    // A smaller scout is held beside the fine one.
+    return is_on(scan.corrections()) ? measuring_bytes(scan, *this, kMotionScout) * 4 / 3 : 0;
   }
 
   [[nodiscard]] Corrections resolve(const Scan& scan, const Method& /*method*/, const VolumeGrid& /*grid*/,

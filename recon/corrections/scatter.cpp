@@ -83,6 +83,12 @@ class Scatter final : public Correction {
     }
   }
 
+  void assume_worst(Corrections& settings) const override {
+    if (!level_of(settings).automatic) return;
+    settings["scatter"] = OrAuto{0.0};
+    settings["scatter_halo"] = HaloTerms({1, 1, 0});
+  }
+
   void outline(const Scan& scan, int threads, ScanOutline& outline) const override {
     if (!halo_of(scan.corrections())) return;
     const Index reading = outline.images.scratch_bytes + 2 * outline.images.size.pixels() * kFloatBytes;
@@ -99,11 +105,12 @@ class Scatter final : public Correction {
                                     const Context& context) const override {
     if (!ScoutShape::of(scan, kShadingScout))
       return scan.corrections().without(*this, Verdict::left_out(kNoScout));
-    const auto fit =
-        scan.cache().get("scatter", scan.fingerprint_before(*this), context, [&](const Context& own) {
-          own.begin_measuring("scatter", resolving_bytes(scan));
-          return fit_scatter(scan.corrected_before(*this, own), own);
-        });
+    const bool is_tried = scan.corrections().is_tried("scatter");
+    const auto fit = scan.cache().get("scatter", scan.fingerprint_before(*this) + fmt::to_string(is_tried),
+                                      context, [&](const Context& own) {
+                                        own.begin_measuring("scatter", resolving_bytes(scan));
+                                        return fit_scatter(scan.corrected_before(*this, own), is_tried, own);
+                                      });
     Corrections settings = scan.corrections().without(*this, fit->verdict);
     settings["scatter"] = OrAuto{with_digits(fit->level, 4)};
     if (fit->share > 0) {

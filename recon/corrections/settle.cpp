@@ -1,7 +1,5 @@
 #include "recon/corrections/settle.hpp"
 
-#include <fmt/ranges.h>
-
 #include "recon/analytic/fdk.hpp"
 #include "recon/artefacts/trial_slices.hpp"
 
@@ -20,6 +18,16 @@ bool is_to_be_tried(const Correction& correction, const Corrections& settings) {
 Scan with_trial_value(const Scan& scan, const Correction& correction) {
   Corrections settings = scan.corrections();
   settings[switch_of(correction)] = correction.description().tried.value_or(false);
+  return scan.with(std::move(settings));
+}
+
+Scan opened(const Scan& scan, const Correction& correction) {
+  return is_to_be_tried(correction, scan.corrections()) ? with_trial_value(scan, correction) : scan;
+}
+
+Scan assuming_worst(const Scan& scan, const Correction& correction) {
+  Corrections settings = scan.corrections();
+  correction.assume_worst(settings);
   return scan.with(std::move(settings));
 }
 
@@ -57,7 +65,13 @@ Scan settled(Scan scan, bool geometry, const Method& method, const VolumeGrid& g
 
 }  // namespace
 
-Scan settle_geometry(Scan scan, const Context& context) {
+Scan settle_geometry(Scan scan, bool is_series, const Context& context) {
+  Corrections settings = scan.corrections();
+  for (const Correction* each : settings.all()) {
+    if (is_series && each->description().changes == Changes::geometry && is_to_be_tried(*each, settings))
+      settings.judge(*each, Verdict::left_out("a time series is meant to show motion"));
+  }
+  scan = scan.with(std::move(settings));
   scan = settled(std::move(scan), true, Fdk(FdkOptions{}), {}, context);
   return scan.with(scan.corrections().moved(scan.geometry()), scan.orbit());
 }
@@ -74,16 +88,20 @@ Scan settle_corrections(Scan scan, const Method& method, const VolumeGrid& grid,
   return scan.with(std::move(settings));
 }
 
-Index settling_bytes(const Scan& scan) {
-  // What the earlier corrections keep is held while a later one measures.
-  Scan all_on = scan;
+Scan at_its_most_demanding(Scan scan) {
+  for (const Correction* each : std::vector(scan.corrections().all()))
+    scan = assuming_worst(opened(scan, *each), *each);
+  return scan;
+}
+
+Index settling_bytes(Scan scan) {
   Index bytes = 0;
-  for (const Correction* each : scan.corrections().all()) {
-    if (is_to_be_tried(*each, scan.corrections())) {
-      all_on = with_trial_value(all_on, *each);
-      bytes = std::max(bytes, trial_slices_bytes(scan));
-    }
-    bytes = std::max(bytes, each->resolving_bytes(all_on));
+  for (const Correction* each : std::vector(scan.corrections().all())) {
+    if (is_to_be_tried(*each, scan.corrections())) bytes = std::max(bytes, trial_slices_bytes(scan));
+    scan = opened(scan, *each);
+    bytes = std::max(bytes, each->resolving_bytes(scan));
+    // What a correction keeps is held while the later ones measure.
+    scan = assuming_worst(scan, *each);
   }
   return bytes;
 }

@@ -7,7 +7,7 @@
 namespace recon::cpu {
 
 /// These are a line of voxels, in the middle, and the eight lines round it. Each may be read a step beyond
-/// both ends.
+/// both ends. These and the output also need room for kMostLanes more at the end.
 using NineLines = std::array<const float*, 9>;
 
 /// Gives each voxel mixed with so large a share of the binomial mean of its 27 neighbours.

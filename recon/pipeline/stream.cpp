@@ -46,8 +46,8 @@ class ChainSink final : public VolumeSink {
   VolumeGrid grid_;
   Threads threads_;
   Range portion_;
-  std::unique_ptr<FilterRun> run_;
   Statistics statistics_;
+  std::unique_ptr<FilterRun> run_;
   double seconds_ = 0;
 };
 

@@ -124,6 +124,8 @@ class Correction {
   [[nodiscard]] virtual bool is_on(const Corrections& settings) const;
   /// Throws InputError, naming the key, for values that the keys' bounds let pass but that cannot work.
   virtual void check(const Corrections& /*settings*/) const {}
+  /// Says whether apply() makes a model of the sample. Each frame of a time series then needs its own.
+  [[nodiscard]] virtual bool models_sample(const Corrections& /*settings*/) const { return false; }
   /// Adds what apply() will need and change.
   virtual void outline(const Scan& /*scan*/, int /*threads*/, ScanOutline& /*outline*/) const {}
 
@@ -133,6 +135,8 @@ class Correction {
   /// If there is nothing to correct, it is turned off.
   [[nodiscard]] virtual Corrections resolve(const Scan& scan, const Method& method, const VolumeGrid& grid,
                                             const Context& context) const;
+  /// Puts the most demanding result that resolve() may have in the place of "auto", for planning the memory.
+  virtual void assume_worst(Corrections& /*settings*/) const {}
   /// Moves the views as the resolved settings say.
   virtual void move(const Corrections& /*settings*/, Geometry& /*geometry*/) const {}
   /// Changes resolved settings so that a later run takes their measured values as given.

@@ -17,17 +17,22 @@ Scan::Scan(Acquisition acquisition, Corrections corrections, std::shared_ptr<Mea
       images_(acquisition_->projections) {}
 
 std::string Scan::fingerprint() const {
-  return hex_text(digest_of(std::as_bytes(std::span(geometry().views)))) + corrections_.fingerprint();
+  return hex_text(digest_of(std::as_bytes(std::span(geometry().views)))) + corrections_.fingerprint() +
+         fmt::to_string(frame_.begin);
 }
 
-// NOLINTBEGIN(misc-no-recursion): a frame asks its whole, which is no frame.
 ScanOutline Scan::outline(int threads) const {
-  if (whole_) {
-    ScanOutline outline = whole_->outline(threads);
-    outline.images.views = frame_.size();
-    outline.retrieval.reset();
-    return outline;
-  }
+  ScanOutline outline = whole().outline_for(*this, threads);
+  outline.images.views = geometry().view_count();
+  // A correction that reconstructs the scan does so without the later ones.
+  if (calibration_ && next_ == nullptr) outline.images = images_->info();
+  if (calibration_)
+    outline.images.resident_bytes = std::max(outline.images.resident_bytes, images_->info().resident_bytes);
+  if (whole_ || (calibration_ && images_->retrieval() == nullptr)) outline.retrieval.reset();
+  return outline;
+}
+
+ScanOutline Scan::outline_for(const Scan& frame, int threads) const {
   const Acquisition& raw = acquisition();
   ScanOutline outline{.images = raw.projections->info(), .retrieval = {}, .scale = {}};
   const Index image = outline.images.size.pixels() * kFloatBytes;
@@ -36,13 +41,12 @@ ScanOutline Scan::outline(int threads) const {
   // The flat field holds one image as it is read, and again as floats.
   if (raw.values == Values::intensity || raw.bad_pixels)
     outline.measures_within(2 * image + outline.images.scratch_bytes, 0);
-  for (const Correction* correction : corrections_.in_use()) correction->outline(*this, threads, outline);
-  // A correction that reconstructs the scan does so without the later ones.
-  if (calibration_) outline.images = images_->info();
-  if (calibration_ && images_->retrieval() == nullptr) outline.retrieval.reset();
+  for (const Correction* correction : corrections_.in_use())
+    correction->outline(correction->models_sample(corrections_) ? frame : *this, threads, outline);
   return outline;
 }
 
+// NOLINTBEGIN(misc-no-recursion): a frame asks its whole, which is no frame.
 Scan Scan::with(Geometry geometry, const Orbit& orbit) const {
   if (whole_) return whole_->with(std::move(geometry), orbit).frame(frame_);
   Acquisition moved = acquisition();
@@ -96,6 +100,7 @@ Scan Scan::keeping_views(const std::vector<Index>& views) const {
   Scan fewer = with_views(views);
   if (!calibration_) return fewer;
   fewer.filters_ = filters_;
+  fewer.next_ = next_;
   PixelCalibration calibration = *calibration_;
   calibration.factors.resize(views.size());
   std::ranges::transform(views, calibration.factors.begin(),
@@ -125,11 +130,25 @@ Scan Scan::flat_fielded(const Context& context) const {
   return with(calibrate_flat_field(acquisition(), *cache_, context)).reading_from(acquisition().projections);
 }
 
-Scan Scan::corrected(const Context& context) const {
+Scan Scan::corrected_for_frames(const Context& context) const {
   if (calibration_) return *this;
-  if (whole_) return whole_->corrected(context).frame(frame_);
+  if (whole_) return whole_->corrected_for_frames(context).frame(frame_);
   Scan scan = flat_fielded(context);
-  for (const Correction* correction : corrections_.in_use()) scan = correction->apply(scan, context);
+  for (const Correction* correction : corrections_.in_use()) {
+    if (correction->models_sample(corrections_)) {
+      scan.next_ = correction;
+      break;
+    }
+    scan = correction->apply(scan, context);
+  }
+  return scan;
+}
+
+Scan Scan::corrected(const Context& context) const {
+  Scan scan = corrected_for_frames(context);
+  const std::vector<const Correction*> used = corrections_.in_use();
+  for (auto next = std::ranges::find(used, std::exchange(scan.next_, nullptr)); next != used.end(); ++next)
+    scan = (*next)->apply(scan, context);
   return scan;
 }
 

@@ -37,7 +37,7 @@ class Scan {
   [[nodiscard]] Scan binned(ImageSize block) const;
   [[nodiscard]] Scan with_views(const std::vector<Index>& views) const;
 
-  /// Gives some views of a time series. They are corrected as part of the whole, and are so already if it is.
+  /// Gives some views of a time series. They are corrected as part of the whole, as far as that is.
   /// A geometry that such a scan is given must be the whole's.
   [[nodiscard]] Scan frame(Range views) const;
   [[nodiscard]] const Scan& whole() const { return whole_ ? *whole_ : *this; }
@@ -45,6 +45,9 @@ class Scan {
   /// This is the one way to corrected pixels. It applies the flat field and then each correction that is on,
   /// and gives their warnings. A scan that is corrected already comes back as it is.
   [[nodiscard]] Scan corrected(const Context& context) const;
+  /// Applies what all frames of a time series have in common. A frame of the result gets the rest from
+  /// corrected().
+  [[nodiscard]] Scan corrected_for_frames(const Context& context) const;
   /// Gives the scan as one of its corrections gets it, with the earlier ones applied.
   [[nodiscard]] Scan corrected_before(const Correction& correction, const Context& context) const;
   /// This text differs whenever that scan does.
@@ -72,6 +75,7 @@ class Scan {
   [[nodiscard]] Scan noting(const Correction& correction, const Figures& figures) const;
 
  private:
+  [[nodiscard]] ScanOutline outline_for(const Scan& frame, int threads) const;
   [[nodiscard]] Scan with_images(std::shared_ptr<const ProjectionSource> same_pixels) const;
 
   std::shared_ptr<const Acquisition> acquisition_;
@@ -82,6 +86,7 @@ class Scan {
   std::shared_ptr<const Scan> whole_;                    // It is null unless this is a frame.
   Range frame_;
   VolumeFilters filters_;
+  const Correction* next_ = nullptr;  // If this is set, it and the later corrections are still to be applied.
 };
 
 struct PhaseRetrieval {

@@ -41,18 +41,29 @@ void FilterRun::feed(std::size_t number, Range slices, std::span<const float> vo
     const std::span out = std::span(stage.made).first(group.size() * each);
     stage.filter->apply(grid_, place, group, out, threads_);
     stage.left.begin = group.end;
-    number + 1 < stages_.size() ? feed(number + 1, group, out) : deliver_(group, out);
+    if (number + 1 < stages_.size()) {
+      feed(number + 1, group, out);
+      continue;
+    }
+    if (delivery_.valid()) delivery_.get();
+    if (stage.left.empty()) {
+      deliver_(group, out);
+      return;
+    }
+    leaving_.resize(stage.made.size());
+    leaving_.swap(stage.made);
+    delivery_ = std::async(std::launch::async, deliver_, group, out);
   }
 }
 
-std::vector<float> filtered(const VolumeFilters& filters, const VolumeGrid& grid, std::vector<float> voxels,
-                            int threads) {
-  if (filters.empty()) return voxels;
-  // A slice is written over only once the filters have their own copy of it.
+std::vector<float> filtered(const VolumeFilters& filters, const VolumeGrid& grid,
+                            std::span<const float> voxels, int threads) {
+  std::vector<float> result(voxels.begin(), voxels.end());
+  if (filters.empty()) return result;
   FilterRun(filters, grid, grid.slices(), threads, [&](Range slices, std::span<float> values) {
-    std::ranges::copy(values, voxels.begin() + slices.begin * grid.slice_voxels());
+    std::ranges::copy(values, result.begin() + slices.begin * grid.slice_voxels());
   }).write(grid.slices(), voxels);
-  return voxels;
+  return result;
 }
 
 }  // namespace recon

@@ -4,6 +4,7 @@
 // order, and hold only a few at a time.
 
 #include <cfloat>
+#include <future>
 #include <memory>
 
 #include "recon/core/threads.hpp"
@@ -20,7 +21,7 @@ inline constexpr float kUnseenVoxel = -FLT_MAX;
 class VolumeFilter {
  public:
   /// It is given at most so many slices at once.
-  static constexpr Index kSlicesAtOnce = 8;
+  static constexpr Index kSlicesAtOnce = 12;
 
   /// Gives a slice's voxels. Beyond the volume's ends, the nearest slice stands in.
   using Slices = std::function<const float*(Index)>;
@@ -34,7 +35,7 @@ class VolumeFilter {
                      const Threads& threads) const = 0;
 
   /// A run holds so many slices for a filter with this halo.
-  static constexpr Index held_slices(Index halo) { return 2 * (kSlicesAtOnce + halo); }
+  static constexpr Index held_slices(Index halo) { return 3 * kSlicesAtOnce + 2 * halo; }
 };
 
 using VolumeFilters = std::vector<std::shared_ptr<const VolumeFilter>>;
@@ -44,7 +45,8 @@ class FilterRun final : public VolumeSink {
  public:
   using Deliver = std::function<void(Range, std::span<float>)>;
 
-  /// There must be at least one filter.
+  /// There must be at least one filter. Slices are delivered on another thread, while the next are filtered.
+  /// The last write() returns when all have been.
   FilterRun(const VolumeFilters& filters, const VolumeGrid& grid, Range wanted, int threads, Deliver deliver);
 
   /// Gives the slices that must be written, in rising order, for the wanted ones to be delivered.
@@ -67,10 +69,12 @@ class FilterRun final : public VolumeSink {
   Threads threads_;
   Deliver deliver_;
   std::vector<Stage> stages_;
+  std::vector<float> leaving_;
+  std::future<void> delivery_;  // It comes last, since it uses the others until it is destroyed.
 };
 
 /// Filters a whole volume that is in memory.
-std::vector<float> filtered(const VolumeFilters& filters, const VolumeGrid& grid, std::vector<float> voxels,
-                            int threads);
+std::vector<float> filtered(const VolumeFilters& filters, const VolumeGrid& grid,
+                            std::span<const float> voxels, int threads);
 
 }  // namespace recon

@@ -5,7 +5,7 @@ import json
 import statistics
 from pathlib import Path
 
-from measure import run, seconds_of
+from measure import run, seconds_of, simulated_scan
 from scans import Scan
 
 FLAWS = ["--spectrum", "--scatter", 0.1, "--motion", 6, "--photons", 10000]
@@ -49,12 +49,15 @@ def main():
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
 
+    scan = simulated_scan(options.recon, options.folder, options.size)
+    time_job(options, scan, "plain")
+    time_job(options, scan, "--quality", "--quality")
+    time_job(options, scan, "auto=true", "--set", "corrections.auto=true")
     for phantom, settings in JOBS.items():
         scan = flawed_scan(options, phantom)
         time_job(options, scan, "plain")
         for setting in settings:
             time_job(options, scan, setting, "--set", f"corrections.{setting}")
-    time_job(options, scan, "--quality", "--quality")
 
 
 if __name__ == "__main__":

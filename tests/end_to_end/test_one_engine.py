@@ -164,6 +164,17 @@ def test_every_caller_gives_the_voxels_and_the_warnings_of_batch(caller, flawed,
     assert_same(caller(flawed, tmp_path), wanted)
 
 
+def test_ranks_share_the_models_and_filter_across_their_portions(tmp_path):
+    scan = tmp_path / "scan"
+    flaws = ["--spectrum", "--motion", 2, "--photons", 2000, "--rays", 1]
+    recon("simulate", "-o", scan, "--phantom", "pins", "--columns", 56, "--rows", 40, "--views", 72, *flaws)
+    settings = [f"corrections.{each}" for each in ("motion=true", "metal=0.3", "cone=true", "denoise=true")]
+    recon("info", scan, *sets(*settings, "volume.voxel_mm=[0.3,0.3,0.015]"), "-o", scan / "scan.toml", "--force")
+    alone = batch(scan, tmp_path)
+    assert all(alone.report["corrections"][name]["applied"] for name in ("motion", "metal", "denoise"))
+    assert_same(by_two_ranks(scan, tmp_path), alone)
+
+
 def sweep_round(column, scan, folder, *options):
     """The second of the three slices is the one at `column`."""
     found = batch(scan, folder, *options, "--sweep", f"geometry.axis_column_px={column - 2:.3f}:{column + 2:.3f}:2")

@@ -117,7 +117,8 @@ class JobRunner {
                       [this](const VolumeGrid& grid) {
                         return outputs_.converts() && !is_read_back() ? outputs_.converted.writer_bytes(grid)
                                                                       : 0;
-                      }});
+                      },
+                      job_->quality});
     } catch (...) {
       devices_.wait();  // If they have failed, that is what has stopped the measuring.
       throw;

@@ -112,7 +112,7 @@ class TimeSeries {
 
   /// The views that two frames share are kept, if they take no more than a third of the memory.
   void correct_once() {
-    Scan whole = series_.scan.whole().corrected(
+    Scan whole = series_.scan.whole().corrected_for_frames(
         context_.with_spare(context_.spare_bytes() - series_.scan.outline().kept_bytes));
     const io::FrameSettings& frames = job_->settings.frames;
     const Index views = frames.views.value_or(0);

@@ -8,6 +8,7 @@
 #include "app/core/setup/readings.hpp"
 #include "io/scan/arrange.hpp"
 #include "recon/analytic/trajectory.hpp"
+#include "recon/artefacts/half_scans.hpp"
 #include "recon/calibration/overlap.hpp"
 #include "recon/calibration/sample_axes.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -37,8 +38,9 @@ bool turn_is_open(const Resolved& resolved) {
 }
 
 /// Returns the most memory that any step needs, so that one refusal names a limit that suits all steps.
-Index measuring_bytes(const Resolved& resolved) {
+Index measuring_bytes(const Resolved& resolved, bool quality) {
   Index bytes = readings_bytes(resolved.open);
+  if (quality) bytes = std::max(bytes, half_scans_bytes(at_its_most_demanding(resolved.scan)));
   if (resolved.open.settings.projections.inspect)
     bytes = std::max({bytes, inspect_images_bytes(resolved.open.unmended), screen_axis_bytes(resolved.scan)});
   if (const AxisRequest request = AxisRequest::of(resolved.open.settings.geometry); request.any())
@@ -201,7 +203,8 @@ void resolve_volume_and_corrections(Resolved& resolved, const Context& context,
 void refuse_measuring_memory(const Resolved& resolved, Index bytes, const RunToCome& run) {
   const Context context = run.with_workers();
   if (!context.workers.empty()) {
-    const Resolved plain = resolve_as_given(resolved.open, context.muted());
+    Resolved plain = resolve_as_given(resolved.open, context.muted());
+    plain.scan = at_its_most_demanding(plain.scan);
     const Context tight = context.muted().reserving(run.sink_bytes(plain.grid));
     Context roomier = tight;
     for (Worker& worker : roomier.workers) {
@@ -220,7 +223,7 @@ void refuse_measuring_memory(const Resolved& resolved, Index bytes, const RunToC
 Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& context, const RunToCome& run) {
   Resolved resolved(std::move(scan));
   // Measuring may take minutes, so this check comes first.
-  if (const Index bytes = measuring_bytes(resolved); bytes > context.memory.bytes)
+  if (const Index bytes = measuring_bytes(resolved, run.quality); bytes > context.memory.bytes)
     refuse_measuring_memory(resolved, bytes, run);
   resolve_readings(resolved, context);
   resolve_geometry(resolved, context);
@@ -306,7 +309,7 @@ void resolve_geometry(Resolved& resolved, const Context& context) {
 
 void resolve_motion(Resolved& resolved, const Context& context) {
   take_step(resolved, context, [&](const Context& own) {
-    resolved.scan = settle_geometry(resolved.scan, own);
+    resolved.scan = settle_geometry(resolved.scan, resolved.open.settings.frames.views.has_value(), own);
     resolved.open.settings.corrections = resolved.scan.corrections();
   });
 }

@@ -44,6 +44,7 @@ Resolved resolve(io::OpenScan scan, const Context& context);
 struct RunToCome {
   std::function<Context()> with_workers;  ///< It waits for them, and gives the context that has them.
   std::function<Index(const VolumeGrid&)> sink_bytes = [](const VolumeGrid& /*grid*/) { return Index{0}; };
+  bool quality = false;  ///< The job will measure that too.
 };
 
 Resolved resolve(io::OpenScan scan, const Context& context, const RunToCome& run);

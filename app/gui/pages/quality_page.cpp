@@ -39,10 +39,9 @@ void QualityPage::refresh() {
   work_.start([this, live = document.live()](const std::stop_token& stop, const Background::Post& post) {
     MethodOptions options = live->scan().settings.method;
     const bool is_iterative = std::exchange(options.algorithm, Algorithm::fdk) != Algorithm::fdk;
-    const std::optional<Quality> quality =
-        app::quality_of(live->resolved(), options, app::host_context({}, stop));
-    if (!quality)
-      throw InputError("every second view is too few to reconstruct, so the quality cannot be measured");
+    const Context context = app::host_context({}, stop);
+    const std::optional<Quality> quality = app::quality_of(live->resolved(), options, context);
+    if (!quality) throw InputError("{}", context.warnings().back());
     const QString words =
         to_qt(app::describe_quality(*quality, live->scan(), live->resolved().scan.outline().scale));
     post([=, this, found = *quality] {

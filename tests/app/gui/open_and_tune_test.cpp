@@ -3,6 +3,7 @@
 #include <QSlider>
 #include <nlohmann/json.hpp>
 
+#include "app/gui/widgets/plot.hpp"
 #include "io/scan/scan_file.hpp"
 #include "recon/volume/difference.hpp"
 #include "tests/app/gui/driver.hpp"
@@ -157,6 +158,30 @@ TEST_F(App, ListsWhatTheInspectionFoundWithoutAWarning) {
   reconstruct();
   EXPECT_THAT(words("Inspection"), HasSubstr("Mended views without beam: view_0001.tif → left out."));
   EXPECT_THAT(words("Notes"), Not(HasSubstr("air")));
+}
+
+TEST_F(App, DenoisingShowsBeforeAndAfterAndInTheQuality) {
+  open_scan();
+  press("Ctrl+7");
+  wait_for("the quality", [&] { return !words("Quality").empty(); });
+  const auto noise = [&] { return std::stod(words("Quality").substr(words("Quality").find("of ") + 3)); };
+  const double before = noise();
+  const gui::Plot::Series curve = find<gui::Plot>("Fourier shell correlation").series();
+  EXPECT_GT(curve.values.front(), 0.99);
+  EXPECT_EQ(curve.limit.size(), curve.values.size());
+  click("corrections.denoise");
+  wait_for("the change",
+           [&] { return words("Quality remarks").find("Before the last change") != std::string::npos; });
+  EXPECT_LT(noise(), 0.8 * before);
+
+  press("Ctrl+2");
+  wait_for_preview();
+  EXPECT_THAT(words("Inspection"), HasSubstr("on, and the noise falls by"));
+  choose("Before and after", "Before Denoise");
+  wait_for("both slices",
+           [&] { return view("Before").picture() != nullptr && view("Before").picture()->reduction == 1; });
+  wait_for("the refined slice",
+           [&] { return view("Before").picture()->values != view("Preview").picture()->values; });
 }
 
 TEST_F(App, OneClickSetsWhatTheProjectionsShow) {

@@ -42,6 +42,7 @@ void HardeningSlider::commit(const std::string& value) {
 void HardeningSlider::refresh() {
   const io::Key key{.section = "corrections", .name = "beam_hardening", .help = {}};
   io::Json terms = io::setting_in(document_->settings(), key);
+  if (terms == true) terms = "auto";
   automatic_->setChecked(terms == "auto");
   const auto& live = document_->live();
   const bool is_measured =

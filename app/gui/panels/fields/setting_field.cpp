@@ -271,7 +271,7 @@ SettingField* field_for(const io::Key& key, ScanDocument& document, bool optiona
   if constexpr (requires(Value value) { value.has_value(); }) {
     return field_for<typename Value::value_type>(key, document, true);
   } else if constexpr (requires(Value value) { value.automatic; }) {
-    if (key.usual > 0) return new AmountField(key, document, true);
+    if (std::is_same_v<Value, OrAuto<double>> && key.usual > 0) return new AmountField(key, document, true);
     return field_for<decltype(Value::value)>(key, document);
   } else if constexpr (std::is_same_v<Value, bool>) {
     return new SwitchField(key, document);

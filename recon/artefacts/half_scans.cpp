@@ -55,7 +55,7 @@ Overview find_box(const Scan& scan, const VolumeGrid& grid, const Context& conte
   }
   rough.masked = true;
   const Fdk smooth(FdkOptions{Filter::hann, true});
-  const Scan few = scan.keeping_views(sparse_views(scan, 90));
+  const Scan few = scan.keeping_views(sparse_views(scan, 60));
   const Voxels values = smooth.can_reconstruct(few)
                             ? attenuation_in(few, smooth, rough, rough, for_small_reconstruction(context))
                             : Voxels(rough.voxels(), 0);

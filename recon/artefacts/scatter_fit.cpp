@@ -1,6 +1,7 @@
 #include "recon/artefacts/scatter_fit.hpp"
 
 #include "recon/calibration/minimum.hpp"
+#include "recon/cpu/scatter_row.hpp"
 
 namespace recon {
 namespace {
@@ -34,33 +35,42 @@ class ScatterSearch {
   [[nodiscard]] double plain() const { return shading_->unevenness(terms_.front()); }
   [[nodiscard]] double best() const { return shading_->fit(terms_).unevenness; }
 
-  /// Gives what a little more scatter would change.
-  [[nodiscard]] EvenRegions::Term change_for(ScatterFit fit) const {
-    (fit.width_mm > 0 ? fit.share : fit.level) += probe_for(fit);
-    return difference_to(fit);
+  /// Gives what a little more scatter would change, and perhaps what a slightly wider halo would.
+  [[nodiscard]] std::vector<EvenRegions::Term> changes_for(const ScatterFit& fit, bool with_width) const {
+    ScatterFit more = fit;
+    (fit.width_mm > 0 ? more.share : more.level) += probe_for(fit);
+    std::vector<EvenRegions::Term> changes{difference_to(more)};
+    ScatterFit wider = fit;
+    wider.width_mm *= math::exp(kWidthProbe);
+    if (with_width && fit.share > 0) changes.push_back(difference_to(wider));
+    return changes;
   }
 
   /// Takes one step of Gauss and Newton from the start, and returns the unevenness that it predicts. A width
   /// of 0 stands for a constant level.
-  double step(ScatterFit& fit, const EvenRegions::Term& change, bool with_hardening) const {
+  double step(ScatterFit& fit, std::span<const EvenRegions::Term> changes, bool with_hardening) const {
     const bool is_halo = fit.width_mm > 0;
-    const double probe = probe_for(fit);
     std::vector<EvenRegions::Term> terms = terms_;
     for (std::size_t n = 1; n + 1 < terms.size() && !with_hardening; ++n) {
       if (n != Shading::kDenseTerm) std::ranges::fill(terms[n], 0.0F);
     }
-    terms.push_back(change);
-    const auto [weights, unevenness] = shading_->fit(terms);
+    terms.insert(terms.end(), changes.begin(), changes.end());
+    const EvenRegions::Fit found = shading_->fit(terms);
+    const auto probes = [&](std::size_t n) {
+      return found.weights[terms_.size() - 1 + n] / found.weights.front();
+    };
     double& amount = is_halo ? fit.share : fit.level;
     // Nothing scatters more than this, so a fit that wants more explains something else.
     const double most = is_halo ? 0.6 : 0.3;
-    amount = std::clamp(amount + probe * weights.back() / weights.front(), 0.0, most);
-    if (is_halo) fit.offset += kOffsetProbe * weights[weights.size() - 2] / weights.front();
-    return amount > 0 && amount < most && weights.front() > 0 ? unevenness : HUGE_VAL;
+    amount = std::clamp(amount + probe_for(fit) * probes(1), 0.0, most);
+    if (is_halo) fit.offset += kOffsetProbe * probes(0);
+    if (changes.size() > 1) fit.width_mm *= math::exp(std::clamp(kWidthProbe * probes(2), -0.3, 0.3));
+    return amount > 0 && amount < most && found.weights.front() > 0 ? found.unevenness : HUGE_VAL;
   }
 
  private:
   static constexpr double kOffsetProbe = -0.005;
+  static constexpr double kWidthProbe = 0.05;
 
   [[nodiscard]] EvenRegions::Term difference_to(const ScatterFit& fit) const {
     EvenRegions::Term change = shading_->term(removing(fit, shading_->scout().geometry()));
@@ -80,13 +90,12 @@ void remove_scatter(const Raster& scatter, float offset, ImageSize detector, Ran
                     std::span<float> values) {
   Enlarged enlarged(scatter, 0, Halo::block_of(detector), detector);
   for (Index row = 0; row < rows.size(); ++row) {
-    const std::span<float> line = values.subspan(row * detector.columns, detector.columns);
-    const std::span<const float> glow = enlarged.row(rows.begin + row);
-    for (std::size_t n = 0; n < line.size(); ++n) line[n] = without_scatter(line[n] + offset, glow[n]);
+    cpu::remove_scatter_from_row(values.subspan(row * detector.columns, detector.columns), offset,
+                                 enlarged.row(rows.begin + row));
   }
 }
 
-ScatterFit fit_scatter(const Scan& scan, bool halo_only, const Context& context) {
+ScatterFit fit_scatter(const Scan& scan, bool is_tried, const Context& context) {
   constexpr double kMostLeft = 0.8;
   const auto nothing = [](std::string reason) {
     return ScatterFit{.verdict = Verdict::left_out(std::move(reason))};
@@ -105,24 +114,32 @@ ScatterFit fit_scatter(const Scan& scan, bool halo_only, const Context& context)
   std::array<std::array<ScatterFit, 5>, 2> fits;
   std::array<std::array<double, 5>, 2> costs{};
   for (auto& each : costs) each.fill(HUGE_VAL);
-  for (std::size_t n = 0; n < (halo_only ? 4 : 5); ++n) {
+  for (std::size_t n = 0; n < (is_tried ? 4 : 5); ++n) {
     fits[0][n].width_mm = fits[1][n].width_mm = n < 4 ? narrowest_mm * math::pow(2, n) : 0;
-    const EvenRegions::Term change = search.change_for(fits[0][n]);
+    const auto changes = search.changes_for(fits[0][n], false);
     shading.scout().threads().for_each(
-        2, [&](Index way) { costs[way][n] = search.step(fits[way][n], change, way == 1); });
+        2, [&](Index way) { costs[way][n] = search.step(fits[way][n], changes, way == 1); });
   }
   const double alone = std::ranges::min(costs[0]);
   const double together = std::ranges::min(costs[1]);
-  const bool with_hardening = together < kMostLeft * alone || !(alone < 0.93 * without);
+  // Where the two explain the shading about equally well, the user's word decides.
+  const bool with_hardening = together < kMostLeft * alone || !(alone < (is_tried ? 0.93 : 1.15) * without);
   if (with_hardening && !(together < kMostLeft * without)) return nothing("no scatter was found");
   const std::array<double, 5>& own = costs[with_hardening ? 1 : 0];
   const Index best = std::ranges::min_element(own) - own.begin();
   ScatterFit fit = fits[with_hardening ? 1 : 0][best];
   if (best > 0 && best < 3 && std::isfinite(own[best - 1] + own[best + 1]))
     fit.width_mm *= math::exp2(parabola_peak(-own[best - 1], -own[best], -own[best + 1]));
+  // With the right width, hardening may turn out to be needless after all.
   for (int round = 0; round < 2; ++round) {
     search.start_from(fit);
-    search.step(fit, search.change_for(fit), with_hardening);
+    const auto changes = search.changes_for(fit, true);
+    std::array ways{fit, fit};
+    std::array<double, 2> left{};
+    shading.scout().threads().for_each(
+        2, [&](Index way) { left[way] = search.step(ways[way], changes, way == 1); });
+    const Index way = with_hardening && left[1] < kMostLeft * left[0] ? 1 : 0;
+    if (std::isfinite(left[way])) fit = ways[way];
   }
   fit.verdict = {"unevenness", before, shading.unevenness(shading.term(removing(fit, geometry))), {}};
   return fit.verdict.gain() > 0.05 && fit.share + fit.level > 0 ? fit : nothing("no scatter was found");

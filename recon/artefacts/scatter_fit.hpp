@@ -19,9 +19,9 @@ struct ScatterFit {
 void remove_scatter(const Raster& scatter, float offset, ImageSize detector, Range rows,
                     std::span<float> values);
 
-/// Finds the scatter that makes the sample and the air most even. Beam hardening is fitted with it, and what
-/// that can explain does not count. A constant level looks so much like hardening that it can be left out.
+/// Finds the scatter that makes the sample and the air most even. What beam hardening explains better does
+/// not count. If the correction is only being tried, neither does a constant level, which looks much like it.
 /// The scan must be corrected.
-ScatterFit fit_scatter(const Scan& scan, bool halo_only, const Context& context);
+ScatterFit fit_scatter(const Scan& scan, bool is_tried, const Context& context);
 
 }  // namespace recon

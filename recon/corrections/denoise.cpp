@@ -34,7 +34,9 @@ double expected_error(const HalfScans& halves, std::array<double, 2> limits, int
 
 /// The error counts the detail that is lost as well as the noise that stays, and must fall to `most_left` of
 /// it.
-Denoising choose_limits(const HalfScans& halves, double noise, double most_left, int threads) {
+Denoising choose_limits(const HalfScans& halves, double noise, double most_left, const Context& context) {
+  const int threads = context.threads;
+  const int at_once = std::min(reading_threads({}, 12 * halves.box.voxels() * kFloatBytes, context), 5);
   // These are in units of the noise. None is higher, so a detail that stands clear of the noise is kept even
   // if the box has nothing like it.
   constexpr std::array<std::array<double, 5>, 2> kChoices{{{1, 2, 3, 4.5, 6}, {0.2, 0.4, 0.7, 1.2, 1.8}}};
@@ -42,14 +44,16 @@ Denoising choose_limits(const HalfScans& halves, double noise, double most_left,
   Denoising found;
   double least = before;
   for (const int step : {0, 1}) {
-    for (const double choice : kChoices[step]) {
-      std::array<double, 2> limits = found.limits;
-      limits[step] = choice * noise;
-      const double error = expected_error(halves, limits, threads);
-      if (!(error < least)) break;
-      least = error;
-      found.limits = limits;
-    }
+    const auto limits = [&, earlier = found.limits](Index choice) {
+      std::array<double, 2> both = earlier;
+      both[step] = kChoices[step][choice] * noise;
+      return both;
+    };
+    std::array<double, 5> errors{};
+    Threads(at_once).for_each(
+        5, [&](Index n) { errors[n] = expected_error(halves, limits(n), threads / at_once); });
+    for (Index n = 0; n < 5 && errors[n] < least; ++n)
+      std::tie(least, found.limits) = std::pair(errors[n], limits(n));
   }
   const VolumeFilters filter{std::make_shared<EdgeKeepingFilter>(found.limits)};
   found.verdict = least < most_left * most_left * before
@@ -104,7 +108,7 @@ class Denoise final : public Correction {
           *this, Verdict::left_out(
                      fmt::format("the noise is only {:.1f}% of the sample's grey value", 100 * share)));
     }
-    const Denoising found = choose_limits(**halves, noise, is_tried ? 0.8 : 0.97, context.threads);
+    const Denoising found = choose_limits(**halves, noise, is_tried ? 0.8 : 0.97, context);
     Corrections settings = scan.corrections();
     if (!found.verdict.reason.empty()) return settings.without(*this, found.verdict);
     const double strength = settings.at<double>("denoise");

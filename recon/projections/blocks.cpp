@@ -45,14 +45,23 @@ Enlarged::Enlarged(const Raster& blocks, Index first_row, ImageSize block, Image
       detector_(detector),
       widened_(blocks.size.rows * detector.columns),
       row_(detector.columns) {
-  std::vector<BetweenBlocks> places;
-  places.reserve(detector.columns);
-  for (Index column = 0; column < detector.columns; ++column)
-    places.emplace_back(column, block.columns, detector.columns);
+  // Between the centres of two blocks, the pixels always have the same shares.
+  const Index first = block.columns / 2;
+  std::vector<float> shares;
+  for (Index n = 0; n < block.columns; ++n)
+    shares.push_back(BetweenBlocks(first + n, block.columns, 3 * block.columns).share);
+  const Index columns = blocks.size.columns;
   for (Index row = 0; row < blocks.size.rows; ++row) {
-    std::ranges::transform(places, &widened_[row * detector.columns], [&](const BetweenBlocks& at) {
-      return blocks(at.low, row) + at.share * (blocks(at.high, row) - blocks(at.low, row));
-    });
+    const float* means = &blocks.values[row * columns];
+    float* line = &widened_[row * detector.columns];
+    std::fill_n(line, first, means[0]);
+    for (Index n = 0; n < block.columns; ++n) {
+      const float share = shares[n];
+      float* out = line + first + n;
+      for (Index column = 0; column < columns - 1; ++column)
+        out[column * block.columns] = means[column] + share * (means[column + 1] - means[column]);
+    }
+    std::fill(line + first + (columns - 1) * block.columns, line + detector.columns, means[columns - 1]);
   }
 }
 

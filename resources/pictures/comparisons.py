@@ -124,12 +124,6 @@ def beam_hardening(scanner: Scanner) -> Image.Image:
     return with_profile(before, after, 'beam_hardening = "auto"', (0.008, 0.032))
 
 
-def scatter(scanner: Scanner) -> Image.Image:
-    level = 0.04
-    before, after = _before_and_after(scanner, (1 - level) * np.exp(-2 * scanner.rod) + level, f"scatter={level}")
-    return with_profile(before, after, f"scatter = {level}", (0.016, 0.064))
-
-
 def paganin(scanner: Scanner) -> Image.Image:
     # Fringes show only at a fine resolution, so the whole rig is shrunk.
     scale, ratio, wavelength_mm = 0.002, 500, 1.23984e-6 / 25

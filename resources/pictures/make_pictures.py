@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import artefacts
 import comparisons
 import frame
 import paths
@@ -32,11 +33,17 @@ PICTURES: dict[str, Callable[[Scanner], Image.Image]] = {
     "drift": comparisons.drift,
     "outliers": comparisons.outliers,
     "beam-hardening": comparisons.beam_hardening,
-    "scatter": comparisons.scatter,
+    "two-materials": artefacts.two_materials,
+    "scatter": artefacts.scatter,
+    "metal": artefacts.metal,
+    "cone": artefacts.cone,
+    "motion": artefacts.motion,
+    "denoise": artefacts.denoise,
     "paganin": comparisons.paganin,
     "shifts": comparisons.shifts,
     "app-projections": screenshots.projections,
     "app-preview": screenshots.preview,
+    "app-quality": screenshots.quality,
     "app-volume": screenshots.volume,
     "app-difference": screenshots.difference,
 }

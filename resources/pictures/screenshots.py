@@ -19,8 +19,9 @@ STATUS_BAR = 22
 PROJECTIONS_TAB = (404, 71)
 PREVIEW_TAB = (492, 71)
 DIFFERENCE_TAB = (727, 71)
+QUALITY_TAB = (892, 71)
 AXIS_COLUMN_UP = (287, 306)
-RINGS = (133, 540)
+RINGS = (133, 576)
 RECONSTRUCT = (1212, 37)
 CHECK = (1087, 710)
 NOWHERE = (700, 37)
@@ -101,6 +102,12 @@ def preview(scanner: Scanner) -> Image.Image:
     with _app_with_gear(scanner) as app:
         app.click(PREVIEW_TAB)
         app.click(AXIS_COLUMN_UP, times=25)
+        return app.picture()
+
+
+def quality(scanner: Scanner) -> Image.Image:
+    with _app_with_gear(scanner) as app:
+        app.click(QUALITY_TAB)
         return app.picture()
 
 

@@ -195,7 +195,7 @@ const std::vector<GoldenScan>& golden_scans() {
        flawed(PhantomName::inserts, {.spectrum = true}, scan(60, {56, 24}, 360)),
        {"corrections.beam_hardening=auto"}},
       {"measured scatter",
-       "33f25b71564e875557920e788dc0e257",
+       "03490207c73da6bc009ecf66f3a062e8",
        flawed(PhantomName::balls, {.scatter = 0.3}, exact(scan(48, {40, 40}, 360))),
        {"corrections.scatter=auto", "projections.inspect=false"}},
       {"metal",

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import numpy as np
@@ -134,6 +135,16 @@ def test_the_cone_no_longer_smears_discs(discs):
     assert [depth(0), depth(180)] == pytest.approx([pore, crack], abs=0.1) and crack > 0.3
 
 
+def test_two_filters_give_the_same_bits_on_two_workers_and_in_a_sweep(discs, tmp_path):
+    settings = sets("corrections.cone=true", "corrections.denoise=true", "volume.size=[40,40,301]")
+    settings += sets("volume.voxel_mm=[0.25,0.25,0.05]")
+    volume, report = reconstruct(discs.folder, tmp_path, *settings, *ON)
+    assert report["corrections"]["cone"]["applied"] and report["corrections"]["denoise"]["applied"]
+    assert reconstruct(discs.folder, tmp_path, *settings, "--device", f"{DEVICE},{DEVICE}")[1]["hash"] == report["hash"]
+    swept = reconstruct(discs.folder, tmp_path, *settings, "--sweep", "axis_column_px=47.5:48.5:1", *ON)[0]
+    assert abs(swept.values[0] - volume.values[150]).max() < 1e-4 * volume.values.max()
+
+
 def test_motion_is_found_and_reported(tmp_path):
     sample = Sample(tmp_path, "inserts", "--motion", 4, rows=56, views=150)
     sample.run(more=SMOOTH)
@@ -181,11 +192,11 @@ def test_a_given_key_wins_over_auto(everything):
 
 
 def test_no_split_changes_a_bit_and_the_report_repeats_the_run(everything, tmp_path):
-    asked = ["auto=true", "cone=true", "metal=0.3"]
+    asked = ["auto=true", "metal=0.3"]
     fine = sets("volume.voxel_mm=[0.25,0.25,0.04]")
     everything.run(*asked, more=fine)
     report = everything.report
-    assert {"motion", "metal", "cone", "denoise"} <= {
+    assert {"motion", "scatter", "metal", "denoise"} <= {
         name for name, each in report["corrections"].items() if each["applied"]
     }
     found = [f"{key}={json.dumps(value)}" for key, value in report["scan"]["corrections"].items()]
@@ -194,7 +205,7 @@ def test_no_split_changes_a_bit_and_the_report_repeats_the_run(everything, tmp_p
     )
     for settings, options in [
         (found, ["--threads", 1, "--repeat", 2, "--repeat-slices", 5]),
-        (asked, ["--memory-limit", least.split("--memory-limit ")[-1].split()[0].rstrip(".")]),
+        (asked, ["--memory-limit", re.findall(r"\d+MiB", least)[-1]]),
     ]:
         everything.run(*settings, more=[*fine, *options])
         assert everything.report["hash"] == report["hash"]

@@ -36,6 +36,11 @@ class VoxelStrip {
   std::vector<float> values_;
 };
 
+void finish_line(const float* was, const float* smooth, std::span<float> made) {
+  for (std::size_t i = 0; i < made.size(); ++i)
+    made[i] = was[i] == kUnseenVoxel ? kUnseenVoxel : smooth[i] + kUntouched * (was[i] - smooth[i]);
+}
+
 }  // namespace
 
 void EdgeKeepingFilter::apply(const VolumeGrid& grid, const Slices& in, Range slices, std::span<float> out,
@@ -88,9 +93,7 @@ void EdgeKeepingFilter::apply(const VolumeGrid& grid, const Slices& in, Range sl
         const cpu::NineLines wide = first.around(0, j, k, 2);
         cpu::bilateral_line(wide, wide, 2, static_cast<float>(limits_[1]), count, smooth);
       }
-      const float* was = source(j, k) + columns.begin;
-      for (Index i = 0; i < count; ++i)
-        made[i] = was[i] == kUnseenVoxel ? kUnseenVoxel : smooth[i] + kUntouched * (was[i] - smooth[i]);
+      finish_line(source(j, k) + columns.begin, smooth, {made, made + count});
     });
   });
 }

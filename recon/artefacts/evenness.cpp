@@ -3,6 +3,26 @@
 #include <Eigen/Cholesky>
 
 namespace recon {
+namespace {
+
+/// Fills only the lower triangle, which is all that the solver reads.
+void add_square(const Eigen::VectorXd& row, double weight, Eigen::MatrixXd& normal) {
+  for (Index a = 0; a < row.size(); ++a) {
+    for (Index b = 0; b <= a; ++b) normal(a, b) += weight * row[a] * row[b];
+  }
+}
+
+EvenRegions::Term weighted_sum(std::span<const EvenRegions::Term> terms, std::span<const double> weights) {
+  EvenRegions::Term sums(terms.front().size());
+  for (std::size_t n = 0; n < sums.size(); ++n) {
+    double sum = 0;
+    for (std::size_t a = 0; a < terms.size(); ++a) sum += weights[a] * terms[a][n];
+    sums[n] = static_cast<float>(sum);
+  }
+  return sums;
+}
+
+}  // namespace
 
 EvenRegions::EvenRegions(const Scout& scout, const Voxels& smooth, Materials materials) {
   constexpr double kLeastVoxels = 100;
@@ -111,18 +131,12 @@ EvenRegions::Fit EvenRegions::fit_without(std::span<const Term> terms, const Ter
       } else {
         wanted += weight * kept[n] * row;
       }
-      for (Index a = 0; a < count + 2; ++a) {
-        for (Index b = 0; b <= a; ++b) normal(a, b) += weight * row[a] * row[b];
-      }
+      add_square(row, weight, normal);
     }
     normal.diagonal() = normal.diagonal().array() * (1 + 1e-10) + 1e-20;
     const Eigen::VectorXd solved = normal.ldlt().solve(wanted);
     fit.weights.assign(solved.begin(), solved.begin() + count);
-    for (std::size_t n = 0; n < combined.size(); ++n) {
-      double sum = 0;
-      for (Index a = 0; a < count; ++a) sum += fit.weights[a] * terms[a][n];
-      combined[n] = static_cast<float>(sum);
-    }
+    combined = weighted_sum(terms, fit.weights);
   }
   fit.unevenness = unevenness(combined);
   return fit;

@@ -37,7 +37,8 @@ class EvenRegions {
   enum Kind : std::uint8_t { air, light, dense };
 
   [[nodiscard]] std::array<double, 3> levels_of(const Term& values) const;
-  [[nodiscard]] Fit fit_without(std::span<const Term> terms, const Term& kept, const std::vector<bool>& dropped) const;
+  [[nodiscard]] Fit fit_without(std::span<const Term> terms, const Term& kept,
+                                const std::vector<bool>& dropped) const;
 
   std::array<std::vector<Index>, 2> materials_;
   std::vector<Index> voxels_;

@@ -96,6 +96,19 @@ Overview find_box(const Scan& scan, const VolumeGrid& grid, const Context& conte
   return {grid.part(part), surface};
 }
 
+/// If the box shows no sample, all that was seen stands in for it.
+std::vector<Index> voxels_in_sample(const VoxelSpace& space, const Voxels& values, float surface) {
+  const Voxels smooth = space.blurred(values, 0.25F, 3, 2);
+  std::vector<Index> inside;
+  for (const float least : {surface, -HUGE_VALF}) {
+    for (Index n = 0; n < std::ssize(values); ++n) {
+      if (smooth[n] > least && values[n] != 0) inside.push_back(n);
+    }
+    if (!inside.empty()) break;
+  }
+  return inside;
+}
+
 /// Gives the usual size of what a blur takes away.
 double grain_of(const VoxelSpace& space, const Voxels& values, const std::vector<Index>& voxels) {
   const Voxels blurred = space.blurred(values);
@@ -159,13 +172,7 @@ std::optional<HalfScans> measure_halves(const Scan& scan, const MethodOptions& o
   };
   HalfScans found{box, combined(1), combined(-1), 1, {}};
   halves = {};
-  const Voxels smooth = space.blurred(space.blurred(found.mean));
-  for (const float least : {surface, -HUGE_VALF}) {
-    for (Index n = 0; n < box.voxels(); ++n) {
-      if (smooth[n] > least && found.mean[n] != 0) found.inside.push_back(n);
-    }
-    if (!found.inside.empty()) break;
-  }
+  found.inside = voxels_in_sample(space, found.mean, surface);
   if (found.inside.empty()) return std::nullopt;
   const double grain = grain_of(space, found.noise, found.inside);
   if (grain > 0)

@@ -1,5 +1,7 @@
 #include "recon/artefacts/model.hpp"
 
+#include <ranges>
+
 #include "recon/cpu/projectors.hpp"
 #include "recon/projectors/flat_detector.hpp"
 #include "recon/projectors/host_steps.hpp"
@@ -21,7 +23,7 @@ std::array<Range, 3> occupied_part(const VolumeGrid& grid, const Voxels& values)
     const auto line = std::span(values).subspan(number * width, width);
     const Index first = std::ranges::find_if(line, is_filled) - line.begin();
     if (first == width) continue;
-    include(0, first, line.rend() - std::find_if(line.rbegin(), line.rend(), is_filled));
+    include(0, first, std::ranges::find_if(std::views::reverse(line), is_filled).base() - line.begin());
     include(1, number % height, number % height + 1);
     include(2, number / height, number / height + 1);
   }
@@ -91,7 +93,7 @@ std::vector<float> Model::project_flat(const Geometry& one_view, Range rows, con
     const ProjectorGeometry projection(cropped, grid_);
     std::vector<float> sums(projection.views.floats());
     // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): a forward projection only reads the voxels
-    float* voxels = const_cast<float*>(padded_->data());
+    auto* voxels = const_cast<float*>(padded_->data());
     const ProjectorJob job{
         projection.volume, projection.views,  {0, projection.volume.planes}, {0, 1}, voxels,
         sums.data(),       projection.upright};

@@ -26,6 +26,20 @@ Index scouting_bytes(const ScoutShape& shape, const SourceInfo& images) {
   return std::max(held + reconstructing, shape.view_bytes() + reading);
 }
 
+/// Gives the slices in which each voxel of one line is well seen.
+std::vector<Range> sound_slices(const VolumeGrid& grid, const Voxels& seen, Index j) {
+  const auto [width, height, depth] = grid.size;
+  std::vector<Range> all(width, {depth, 0});
+  for (Index k = 0; k < depth; ++k) {
+    for (Index i = 0; i < width; ++i) {
+      if (seen[(k * height + j) * width + i] > 0) all[i] = {std::min(all[i].begin, k), k + 1};
+    }
+  }
+  // The outermost slices lean on rays that graze the detector's edge.
+  for (Range& slices : all) slices = slices.widened(slices.size() > 4 ? -1 : 0);
+  return all;
+}
+
 }  // namespace
 
 Geometry binned_geometry(const Scan& scan, ImageSize block) {
@@ -159,14 +173,7 @@ Voxels Scout::reconstruct(Filter filter, Acquisition scan) const {
   const auto [width, height, depth] = grid().size;
   const Index step = width * height;
   threads().for_each(height, [&](Index j) {
-    std::vector<Range> seen(width, {depth, 0});
-    for (Index k = 0; k < depth; ++k) {
-      for (Index i = 0; i < width; ++i) {
-        if (seen_[k * step + j * width + i] > 0) seen[i] = {std::min(seen[i].begin, k), k + 1};
-      }
-    }
-    // The outermost slices lean on rays that graze the detector's edge.
-    for (Range& slices : seen) slices = slices.widened(slices.size() > 4 ? -1 : 0);
+    const std::vector<Range> seen = sound_slices(grid(), seen_, j);
     for (Index k = 0; k < depth; ++k) {
       for (Index i = 0; i < width; ++i) {
         float* line = &values[j * width + i];

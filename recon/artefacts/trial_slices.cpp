@@ -43,6 +43,32 @@ std::vector<TrialSlice> trial_slices(const Scan& all_views, bool whole, const Co
   return slices;
 }
 
+Verdict compared(std::span<const TrialSlice> before, std::span<const TrialSlice> after, bool levels) {
+  Voxels all;
+  for (const TrialSlice& slice : before) all.insert(all.end(), slice.values.begin(), slice.values.end());
+  const float surface = dividing_level(all);
+  std::array<std::vector<float>, 2> flaws;
+  for (std::size_t k = 0; k < before.size(); ++k) {
+    const VoxelSpace space(before[k].grid, 1);
+    const std::array<Voxels, 2> pair{space.blurred(before[k].values), space.blurred(after[k].values)};
+    const Voxels near = space.greatest(pair[0], 3);
+    for (Index n = 0; n < space.grid().voxels(); ++n) {
+      if (before[k].values[n] == 0 || (levels && near[n] > surface / 2)) continue;
+      for (const int which : {0, 1})
+        flaws[which].push_back(levels ? std::abs(pair[which][n]) : space.slope(pair[which], n));
+    }
+  }
+  if (flaws[0].empty()) return Verdict::left_out("the slices show no air");
+  // The sample's own edges and grains must not count, or erasing them would seem to help.
+  const float cap = 5 * median(flaws[0]);
+  const auto mean = [&](const std::vector<float>& values) {
+    double sum = 0;
+    for (const float value : values) sum += std::min(value, cap);
+    return sum / static_cast<double>(values.size()) / (2 * double{surface}) + kUnseenFlaw;
+  };
+  return Verdict{levels ? "shading of the air" : "roughness", mean(flaws[0]), mean(flaws[1]), {}};
+}
+
 }  // namespace
 
 Verdict try_on_slices(const Scan& scan, const Correction& correction, const Context& context) {
@@ -60,30 +86,7 @@ Verdict try_on_slices(const Scan& scan, const Correction& correction, const Cont
           settings[key.name] = scan.corrections()[key.name];
         const std::vector<TrialSlice> after = trial_slices(scan.with(settings), levels, own);
 
-        Voxels all;
-        for (const TrialSlice& slice : before)
-          all.insert(all.end(), slice.values.begin(), slice.values.end());
-        const float surface = dividing_level(all);
-        std::array<std::vector<float>, 2> flaws;
-        for (std::size_t k = 0; k < before.size(); ++k) {
-          const VoxelSpace space(before[k].grid, 1);
-          const std::array<Voxels, 2> pair{space.blurred(before[k].values), space.blurred(after[k].values)};
-          const Voxels near = space.greatest(pair[0], 3);
-          for (Index n = 0; n < space.grid().voxels(); ++n) {
-            if (before[k].values[n] == 0 || (levels && near[n] > surface / 2)) continue;
-            for (const int which : {0, 1})
-              flaws[which].push_back(levels ? std::abs(pair[which][n]) : space.slope(pair[which], n));
-          }
-        }
-        if (flaws[0].empty()) return Verdict::left_out("the slices show no air");
-        // The sample's own edges and grains must not count, or erasing them would seem to help.
-        const float cap = 5 * median(flaws[0]);
-        const auto mean = [&](const std::vector<float>& values) {
-          double sum = 0;
-          for (const float value : values) sum += std::min(value, cap);
-          return sum / static_cast<double>(values.size()) / (2 * double{surface}) + kUnseenFlaw;
-        };
-        return Verdict{levels ? "shading of the air" : "roughness", mean(flaws[0]), mean(flaws[1]), {}};
+        return compared(before, after, levels);
       });
 }
 

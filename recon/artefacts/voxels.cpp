@@ -4,6 +4,26 @@
 
 namespace recon {
 
+namespace {
+
+template <class Combine>
+void combine_within_line(const float* own, Index width, Combine combine, float* out) {
+  for (Index i = 1; i < width - 1; ++i) out[i] = combine(own[i - 1], own[i], own[i + 1]);
+  for (const Index i : {Index{0}, width - 1})
+    out[i] = combine(own[std::max<Index>(i - 1, 0)], own[i], own[std::min(i + 1, width - 1)]);
+}
+
+/// The line is number `at` of so many, which lie `step` apart.
+template <class Combine>
+void combine_lines(const float* own, Index step, Index at, Index lines, Combine combine,
+                   std::span<float> out) {
+  const float* before = at > 0 ? own - step : own;
+  const float* after = at < lines - 1 ? own + step : own;
+  for (std::size_t i = 0; i < out.size(); ++i) out[i] = combine(before[i], own[i], after[i]);
+}
+
+}  // namespace
+
 /// At the grid's faces, a voxel stands in for its missing neighbour.
 template <class Combine>
 Voxels VoxelSpace::along_axes(std::span<const float> values, int axes, int times, Combine combine) const {
@@ -18,16 +38,11 @@ Voxels VoxelSpace::along_axes(std::span<const float> values, int axes, int times
         const float* own = &values[(k * height + j) * width];
         float* out = &next[(k * height + j) * width];
         if (axis == 0) {
-          for (Index i = 1; i < width - 1; ++i) out[i] = combine(own[i - 1], own[i], own[i + 1]);
-          for (const Index i : {Index{0}, width - 1})
-            out[i] = combine(own[std::max<Index>(i - 1, 0)], own[i], own[std::min(i + 1, width - 1)]);
+          combine_within_line(own, width, combine, out);
           continue;
         }
-        const Index at = axis == 1 ? j : k;
         const Index step = axis == 1 ? width : width * height;
-        const float* before = at > 0 ? own - step : own;
-        const float* after = at < grid_.size[axis] - 1 ? own + step : own;
-        for (Index i = 0; i < width; ++i) out[i] = combine(before[i], own[i], after[i]);
+        combine_lines(own, step, std::array{j, k}[axis - 1], grid_.size[axis], combine, {out, out + width});
       }
     });
     next.swap(done);
@@ -43,7 +58,7 @@ Voxels VoxelSpace::blurred(std::span<const float> values, float weight, int axes
 }
 
 Voxels VoxelSpace::least(std::span<const float> values, int radius) const {
-  return along_axes(values, 3, radius, [](float a, float b, float c) { return std::min(std::min(a, b), c); });
+  return along_axes(values, 3, radius, [](float a, float b, float c) { return -larger(larger(-a, -b), -c); });
 }
 
 Voxels VoxelSpace::greatest(std::span<const float> values, int radius) const {

@@ -124,7 +124,7 @@ class Scatter final : public Correction {
     const double level = level_of(scan.corrections()).value;
     PixelCalibration calibration = scan.calibration();
     calibration.response.scatter = static_cast<float>(level);
-    const Scan levelled = scan.with(calibration).noting(*this, {{"level", level}});
+    Scan levelled = scan.with(calibration).noting(*this, {{"level", level}});
     const HaloTerms& halo = halo_of(scan.corrections());
     if (!halo) return levelled;
     // The halos do not depend on the axis, so a sweep need not measure them again.

@@ -48,6 +48,7 @@ Enlarged::Enlarged(const Raster& blocks, Index first_row, ImageSize block, Image
   // Between the centres of two blocks, the pixels always have the same shares.
   const Index first = block.columns / 2;
   std::vector<float> shares;
+  shares.reserve(block.columns);
   for (Index n = 0; n < block.columns; ++n)
     shares.push_back(BetweenBlocks(first + n, block.columns, 3 * block.columns).share);
   const Index columns = blocks.size.columns;

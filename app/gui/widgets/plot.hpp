@@ -23,6 +23,7 @@ class Plot : public View {
     bool bars = false;
     bool shows_y = true;
     int x_digits = 4;
+    // NOLINTNEXTLINE(readability-redundant-member-init): without it, GCC warns of callers that omit this.
     std::vector<double> limit = {};  ///< If there is one, it has as many values, and is drawn dashed.
   };
 

@@ -14,6 +14,18 @@ namespace {
 constexpr int kPositions = 100;
 constexpr double kLargestWeight = 4;
 
+QString polynomial_words(const io::Json& terms) {
+  QString words;
+  for (std::size_t power = 0; terms.is_array() && power < terms.size(); ++power) {
+    const double weight = terms[power].is_number() ? terms[power].get<double>() : 0;
+    if (weight == 0) continue;
+    if (!words.isEmpty() || weight < 0) words += weight < 0 ? " − " : " + ";
+    if (std::abs(weight) != 1 || power == 0) words += text("{:.3g}", std::abs(weight));
+    if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
+  }
+  return words;
+}
+
 }  // namespace
 
 HardeningSlider::HardeningSlider(ScanDocument& document)
@@ -51,16 +63,9 @@ void HardeningSlider::refresh() {
   if (is_measured && (!live || document_->analysing())) return;
   if (is_measured) terms = live->scan().settings.corrections.at<OrAuto<std::vector<double>>>(key.name).value;
 
-  QString words;
-  double square = 0;
-  for (std::size_t power = 0; terms.is_array() && power < terms.size(); ++power) {
-    const double weight = terms[power].is_number() ? terms[power].get<double>() : 0;
-    if (power == 2) square = weight;
-    if (weight == 0) continue;
-    if (!words.isEmpty() || weight < 0) words += weight < 0 ? " − " : " + ";
-    if (std::abs(weight) != 1 || power == 0) words += text("{:.3g}", std::abs(weight));
-    if (power > 0) words += 'p' + QString("  ²³⁴⁵⁶⁷").mid(static_cast<int>(power), 1).trimmed();
-  }
+  const double square =
+      terms.is_array() && terms.size() > 2 && terms[2].is_number() ? terms[2].get<double>() : 0;
+  QString words = polynomial_words(terms);
   if (is_measured &&
       live->scan().settings.corrections.at<std::optional<std::vector<double>>>("dense_hardening"))
     words += ", and terms for the dense parts";

@@ -2,7 +2,6 @@
 
 #include <complex>
 #include <numeric>
-#include <unsupported/Eigen/FFT>
 
 #include "recon/artefacts/half_scans.hpp"
 #include "recon/core/rounding.hpp"
@@ -16,9 +15,35 @@ std::array<Index, 3> place_in(const VolumeGrid& box, Index n) {
   return {n % box.size[0], n / box.size[0] % box.size[1], n / box.slice_voxels()};
 }
 
+/// Transforms lines of so many values, which lie `step` apart. A box may have any size, and is so small that
+/// the plain sums are quick enough.
+void transform_lines(Spectrum& values, Index step, Index count, const Threads& threads) {
+  std::vector<float> cosines(count * count);
+  std::vector<float> sines(count * count);
+  for (Index n = 0; n < count * count; ++n) {
+    const double angle =
+        -2 * kPi * static_cast<double>(n / count * (n % count) % count) / static_cast<double>(count);
+    cosines[n] = static_cast<float>(math::cos(angle));
+    sines[n] = static_cast<float>(math::sin(angle));
+  }
+  threads.for_each(std::ssize(values) / count, [&](Index number) {
+    std::complex<float>* first = &values[number / step * step * count + number % step];
+    std::vector<float> real(count);
+    std::vector<float> imaginary(count);
+    for (Index n = 0; n < count; ++n) {
+      const std::complex<float> value = first[n * step];
+      for (Index k = 0; k < count; ++k) {
+        real[k] += value.real() * cosines[n * count + k] - value.imag() * sines[n * count + k];
+        imaginary[k] += value.real() * sines[n * count + k] + value.imag() * cosines[n * count + k];
+      }
+    }
+    for (Index k = 0; k < count; ++k) first[k * step] = {real[k], imaginary[k]};
+  });
+}
+
 /// Gives the transform of the even half plus i times the odd one. They fade towards the box's faces, which
 /// would otherwise correlate at every frequency.
-Spectrum transform(const HalfScans& halves) {
+Spectrum transform(const HalfScans& halves, const Threads& threads) {
   const VolumeGrid& box = halves.box;
   std::array<std::vector<float>, 3> fades;
   for (int axis = 0; axis < 3; ++axis) {
@@ -38,23 +63,15 @@ Spectrum transform(const HalfScans& halves) {
     values[n] = fades[0][i] * fades[1][j] * fades[2][k] *
                 std::complex(mean + halves.noise[n], mean - halves.noise[n]);
   }
-  Eigen::FFT<float> fft;
   Index step = 1;
   for (const Index count : box.size) {
-    Spectrum line(count);
-    Spectrum done;
-    for (Index number = 0; count > 1 && number < box.voxels() / count; ++number) {
-      std::complex<float>* first = &values[number / step * step * count + number % step];
-      for (Index n = 0; n < count; ++n) line[n] = first[n * step];
-      fft.fwd(done, line);
-      for (Index n = 0; n < count; ++n) first[n * step] = done[n];
-    }
+    transform_lines(values, step, count, threads);
     step *= count;
   }
   return values;
 }
 
-void correlate_shells(const HalfScans& halves, Quality& quality) {
+void correlate_shells(const HalfScans& halves, const Threads& threads, Quality& quality) {
   const VolumeGrid& box = halves.box;
   const double voxel_mm = std::max({box.voxel_mm[0], box.voxel_mm[1], box.size[2] > 1 ? box.voxel_mm[2] : 0});
   const Index shells = std::clamp<Index>(std::ranges::max(box.size) / 2, 1, 40);
@@ -66,7 +83,7 @@ void correlate_shells(const HalfScans& halves, Quality& quality) {
     double count = 0;
   };
   std::vector<Shell> sums(shells + 1);
-  const Spectrum values = transform(halves);
+  const Spectrum values = transform(halves, threads);
   for (Index n = 0; n < box.voxels(); ++n) {
     const std::array<Index, 3> place = place_in(box, n);
     double squares = 0;
@@ -123,7 +140,7 @@ std::optional<Quality> measure_quality(const Scan& scan, const MethodOptions& op
   }
   Quality quality;
   quality.box = halves->box;
-  correlate_shells(*halves, quality);
+  correlate_shells(*halves, Threads(context.threads), quality);
   if (quality.correlation.size() > 3 && std::ranges::max(quality.correlation) < 0.5) {
     context.warn("the quality was not measured, since the two half scans show nothing but noise");
     return std::nullopt;

@@ -1,11 +1,8 @@
 """RECON FOLDER: times each correction on a scan that has its flaw, beside the plain job on the same scan."""
 
-import argparse
 import json
-import statistics
-from pathlib import Path
 
-from measure import run, seconds_of, simulated_scan
+from measure import lab_job_parser, median_and_range, run, seconds_of, simulated_scan
 from scans import Scan
 
 FLAWS = ["--spectrum", "--scatter", 0.1, "--motion", 6, "--photons", 10000]
@@ -36,17 +33,12 @@ def time_job(options, scan, name, *more):
         report.unlink()
     applied = [each for each, figures in found["corrections"].items() if figures.get("applied")]
     stages = {stage: round(time, 2) for stage, time in found["seconds"].items() if time > 0.1}
-    spread = f"{statistics.median(times):.2f} s ({min(times):.2f} to {max(times):.2f})"
+    spread = median_and_range(times)
     print(f"{scan.folder.name}, {name}: {spread}, applied {applied}, {stages}", flush=True)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recon", help="the program")
-    parser.add_argument("folder", type=Path, help="for the scans and the volumes")
-    parser.add_argument("--device", default="cuda")
-    parser.add_argument("--size", type=int, default=1024, help="views, pixels and voxels along each edge")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser = lab_job_parser(__doc__)
     options = parser.parse_args()
 
     scan = simulated_scan(options.recon, options.folder, options.size)

@@ -1,12 +1,29 @@
 """Times programs, and reports medians with their spread."""
 
+import argparse
 import os
 import statistics
 import subprocess
 import time
 from collections import defaultdict
+from pathlib import Path
 
 from scans import Scan
+
+
+def lab_job_parser(description):
+    """The command line of a benchmark that times whole jobs of a lab's size."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("recon", help="the program")
+    parser.add_argument("folder", type=Path, help="for the scans and the volumes")
+    parser.add_argument("--device", default="cuda")
+    parser.add_argument("--size", type=int, default=1024, help="views, pixels and voxels along each edge")
+    parser.add_argument("--rounds", type=int, default=3)
+    return parser
+
+
+def median_and_range(seconds):
+    return f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
 
 
 def seconds_of(action):

@@ -1,13 +1,10 @@
 """RECON FOLDER: times whole processes with the corrections and the formats that labs use, beside a plain one."""
 
-import argparse
 import json
 import shutil
-import statistics
 from collections import defaultdict
-from pathlib import Path
 
-from measure import run, seconds_of, simulated_scan
+from measure import lab_job_parser, median_and_range, run, seconds_of, simulated_scan
 
 WHOLE_NUMBERS = "output.type=uint16"
 CORRECTED = (
@@ -45,12 +42,7 @@ def run_job(options, scan, name):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("recon", help="the program")
-    parser.add_argument("folder", type=Path, help="for the scan and the volumes")
-    parser.add_argument("--device", default="cuda")
-    parser.add_argument("--size", type=int, default=1024, help="views, pixels and voxels along each edge")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser = lab_job_parser(__doc__)
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=list(JOBS))
     options = parser.parse_args()
 
@@ -65,7 +57,7 @@ def main():
             times[name].append(seconds)
             if number == options.rounds - 1:
                 stages = {stage: round(time, 2) for stage, time in report["seconds"].items() if time > 0.005}
-                spread = f"{statistics.median(times[name]):.2f} s ({min(times[name]):.2f} to {max(times[name]):.2f})"
+                spread = median_and_range(times[name])
                 print(f"{name}: {spread}, {stages}", flush=True)
 
 

@@ -4,6 +4,7 @@
 #include "gpu/kernels/patch_copier.cuh"
 #include "gpu/kernels/patch_sampler.cuh"
 #include "gpu/kernels/sampling.cuh"
+#include "gpu/kernels/warp.cuh"
 
 namespace recon::gpu {
 namespace {
@@ -13,47 +14,50 @@ constexpr Index kUpdatesPerMultiprocessorAndLaunch = Index{1} << 27;
 
 template <int Depth>
 struct Sums {
-  /// A slab that ends inside a tile skips the rest of it in pieces of this many slices.
-  static constexpr int kPiece = Depth / 2;
+  static constexpr int kHalf = Depth / 2;
 
   std::array<float, Depth> values{};
-  unsigned pieces;  ///< A bit is set for each piece that belongs to the slab.
+  unsigned halves = 0;  ///< The view is added to these halves of the tile.
 
-  __device__ explicit Sums(const Tile<Depth>& tile)
-      : pieces((2U << (tile.end - 1) / kPiece) - (1U << tile.begin / kPiece)) {}
-
-  /// Calls `add` with every `Step`th slice of those pieces.
-  template <int Step, class Add>
-  __device__ __forceinline__ void for_slices(Add add) const {
-#pragma unroll
-    for (int first = 0; first < Depth; first += kPiece) {
-      if ((pieces >> first / kPiece & 1U) == 0) continue;
-#pragma unroll
-      for (int k = 0; k < kPiece; k += Step) add(first + k);
-    }
+  /// Calls `add` with the first slice of each of them.
+  template <class Add>
+  __device__ __forceinline__ void for_halves(Add add) const {
+    if ((halves & kLowerHalf) != 0) add(0);
+    if ((halves & kUpperHalf) != 0) add(kHalf);
   }
 
-  template <int... Rows, class Line>
+  template <RunOverlap Overlap, int... Rows, class Line>
   __device__ __forceinline__ void add_runs(const Line& line) {
-    const PatchSampler<Rows...> sampler(line);
-    for_slices<PatchSampler<Rows...>::kRun>([&](int k) { sampler.add_run(line, k, values.data()); });
+    const PatchSampler<Overlap, Rows...> sampler(line);
+    for_halves([&](int first) { sampler.template add_runs<kHalf>(line, first, values.data()); });
   }
 
+  /// The whole warp must call this.
   template <class Shape>
   __device__ __forceinline__ void add_from_patch(const PatchLine<Shape::kPitch>& line) {
+    using enum RunOverlap;
     const unsigned step = line.step();
-    if (!Shape::kSharesRows || step > kLongestRunStep) {
-      add_runs<>(line);
+    const auto all_within = [&](unsigned least, unsigned most) {
+      return in_all_lanes(step - least <= most - least);
+    };
+    if (!Shape::kSharesRows) {
+      add_runs<none>(line);
+    } else if (all_within(kOneRow / 4 * 3, kOneRow - 1)) {
+      add_runs<lends_last, 0, 1, 2>(line);
+    } else if (all_within(kOneRow, kOneRow / 4 * 5)) {
+      add_runs<borrows_next, 1, 2, 3>(line);
+    } else if (step > kLongestRunStep) {
+      add_runs<none>(line);
     } else if (step >= kOneRow) {
-      add_runs<1, 2, 3>(line);
+      add_runs<none, 1, 2, 3>(line);
     } else if (3 * step >= 2 * kOneRow) {
-      add_runs<0, 1, 2>(line);
+      add_runs<none, 0, 1, 2>(line);
     } else if (2 * step >= kOneRow) {
-      add_runs<0, 1, 1>(line);
+      add_runs<none, 0, 1, 1>(line);
     } else if (3 * step >= kOneRow) {
-      add_runs<0, 0, 1>(line);
+      add_runs<none, 0, 0, 1>(line);
     } else {
-      add_runs<0, 0, 0>(line);
+      add_runs<none, 0, 0, 0>(line);
     }
   }
 
@@ -61,7 +65,11 @@ struct Sums {
                                                   const VoxelLine& line) {
     if (!line.meets(job.frame)) return;
     const auto add = [&](const auto& sampler) {
-      for_slices<1>([&](int k) { values[k] = line.add_to(values[k], k, sampler); });
+      for_halves([&](int first) {
+#pragma unroll
+        for (int k = 0; k < kHalf; ++k)
+          values[first + k] = line.add_to(values[first + k], first + k, sampler);
+      });
     };
     const FilteredViews& band = job.filtered;
     const int left = line.left_column();
@@ -86,34 +94,37 @@ __global__ void __launch_bounds__(kTileThreads, Shape::kBlocks)
   const Tile<Shape::kDepth> tile(job);
   if (tile.masked_out(job)) return;
   const int thread = static_cast<int>(threadIdx.x);
-  const bool meets = thread < job.views && patches.survey(job, tile, thread) != Reach::misses;
-  if (thread == job.views) patches.footprints[thread] = {};
-  tile.count_updates(job, __syncthreads_count(meets ? 1 : 0));
+  const unsigned found = thread < job.views ? patches.survey(job, tile, thread) : 0;
+  const auto views_with = [&](unsigned bits) { return __syncthreads_count(static_cast<int>(found & bits)); };
+  const int lower_views = views_with(kLowerHalf | kTooLarge);
+  tile.count_updates(job, lower_views, views_with(kUpperHalf | kTooLarge));
   unsigned patch = shared_address(patches.cells[0].data());
+  const unsigned both_patches = patch + shared_address(patches.cells[1].data());
   const PatchCopier<Shape> copier(job.filtered);
-  copier.start(patches.footprints[0], patch);
+  copier.start(patches.first, patch);
 
-  Sums<Shape::kDepth> sums(tile);
+  Sums<Shape::kDepth> sums;
   if (!job.starts_sums) tile.for_own_voxels(job, [&](float voxel, int k) { sums.values[k] = voxel; });
   const float2 line{from_middle(tile.i, job.size[0]), from_middle(tile.j, job.size[1])};
 
 #pragma unroll 1
   for (int view = 0; view < job.views; ++view) {
-    const Reach reach = patches.footprints[view].reach;
-    const PatchLine<Shape::kPitch> in_patch(patch, patches.views[view], line,
-                                            tile.corner.z - job.frame.middle_slice(), job.frame.falloff);
-    const auto next =
-        std::bit_cast<Footprint>(*reinterpret_cast<const uint4*>(&patches.footprints[view + 1]));
-    constexpr unsigned kPatchBytes = sizeof(patches.cells[0]);
-    patch += view % 2 == 0 ? kPatchBytes : -kPatchBytes;
+    const PatchView& known = patches.views[view];
+    const unsigned reach = patches.reaches[view];
+    const PatchLine<Shape::kPitch> in_patch(known, line, tile.corner.z - job.frame.middle_slice(),
+                                            job.frame.falloff);
+    const auto next = std::bit_cast<Footprint>(*reinterpret_cast<const uint4*>(&known.next));
+    patch = both_patches - patch;
     // After the barrier this view's patch is whole, and nobody still reads the other one.
     wait_for_copies();
     __syncthreads();
     copier.start(next, patch);
 
-    if (reach == Reach::patch) {
+    if (reach != kTooLarge) {
+      sums.halves = reach;
       sums.template add_from_patch<Shape>(in_patch);
-    } else if (reach == Reach::too_large) {
+    } else {
+      sums.halves = tile.halves();
       BackprojectionFrame frame = job.frame;
       frame.has_runs = Shape::kSharesRows;  // The compiler can then leave out the runs.
       sums.add_from_global(job, view, {frame, line_hit(job.matrices[view], line.x, line.y), tile.corner.z});
@@ -126,7 +137,7 @@ __global__ void __launch_bounds__(kTileThreads, Shape::kBlocks)
 __global__ void __launch_bounds__(kTileThreads) backproject_flat(const __grid_constant__ BackprojectJob job) {
   const Tile<1> tile(job);
   if (tile.masked_out(job)) return;
-  tile.count_updates(job, job.views);
+  tile.count_updates(job, job.views, job.views);
   tile.for_own_voxels(job, [&](float& voxel, int /*k*/) {
     float sum = job.starts_sums ? 0 : voxel;
 #pragma unroll 4

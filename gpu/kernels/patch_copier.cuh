@@ -4,30 +4,6 @@
 
 namespace recon::gpu {
 
-/// If `wanted`, this starts to copy four cells to shared memory. It writes zeros unless `from` is `readable`.
-__device__ __forceinline__ void copy_quad(unsigned to, const float* from, bool wanted, bool readable) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile(
-      "{ .reg .pred wanted, blank;"
-      "  setp.ne.u32 wanted, %2, 0;"
-      "  setp.eq.u32 blank, %3, 0;"
-      "  @wanted cp.async.cg.shared.global [%0], [%1], 16, blank; }" ::"r"(to),
-      "l"(from), "r"(wanted ? 1 : 0), "r"(readable ? 1 : 0)
-      : "memory");
-#else
-  if (!wanted) return;
-  *static_cast<float4*>(__cvta_shared_to_generic(to)) =
-      readable ? __ldg(reinterpret_cast<const float4*>(from)) : float4{};
-#endif
-}
-
-/// Waits for this thread's copies.
-__device__ __forceinline__ void wait_for_copies() {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
 /// Does one thread's share of filling a patch.
 template <class Shape>
 class PatchCopier {
@@ -45,11 +21,11 @@ class PatchCopier {
 
   /// `patch` is a shared_address().
   __device__ __forceinline__ void start(const Footprint& footprint, unsigned patch) const {
-    if (Shape::kPlainRows == 0 || !footprint.is_plain) {
+    if (Shape::kPlainRows == 0 || footprint.rows <= 0) {
       start_any(footprint, patch);
       return;
     }
-    const int rows = quad_ < footprint.quads ? footprint.rows - row_ : 0;
+    const int rows = footprint.rows - row_;
     const float* from = footprint.corner + first_cell_;
 #pragma unroll
     for (int later = 0; later < Shape::kPlainRows; later += kRowsAtOnce, from += Index{kRowsAtOnce} * pitch_)
@@ -63,12 +39,13 @@ class PatchCopier {
   __device__ __forceinline__ void start_any(const Footprint& footprint, unsigned patch) const {
     const int row = row_;
     const int quads = footprint.quads;
-    const int rows = footprint.rows - row;
-    const int band_row = row - footprint.first_row;
+    const int rows = -footprint.rows - row;
+    const int band_row = row - footprint.in_band.first_row;
 #pragma unroll 1
     for (int quad = quad_; quad < quads; quad += Shape::kQuadsAtOnce) {
-      const bool in_band = static_cast<unsigned>(quad - footprint.first_quad) < footprint.band_quads;
-      const unsigned band_rows = in_band ? footprint.band_rows : 0;
+      const bool in_band =
+          static_cast<unsigned>(quad - footprint.in_band.first_quad) < footprint.in_band.quads;
+      const unsigned band_rows = in_band ? footprint.in_band.rows : 0;
       const float* from = footprint.corner + (row * pitch_ + 4 * quad);
       const unsigned to = patch + (row * Shape::kPitch + 4 * quad) * kCellBytes;
 #pragma unroll

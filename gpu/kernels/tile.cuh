@@ -7,6 +7,10 @@ namespace recon::gpu {
 inline constexpr int kTileEdge = 16;
 inline constexpr int kTileThreads = kTileEdge * kTileEdge;
 
+/// These bits stand for the two halves of a tile along z.
+inline constexpr unsigned kLowerHalf = 1;
+inline constexpr unsigned kUpperHalf = 2;
+
 /// Returns where the line at (i, j) meets a view.
 __device__ inline LineHit<float> hit_of(const BackprojectJob& job, const ViewMatrix& m, int i, int j) {
   return line_hit(m, from_middle(i, job.size[0]), from_middle(j, job.size[1]));
@@ -37,6 +41,11 @@ struct Tile {
     end = min(job.end_slice - corner.z, Depth);
   }
 
+  /// Returns the halves of which the slab has any slice.
+  [[nodiscard]] __device__ unsigned halves() const {
+    return (begin < Depth / 2 ? kLowerHalf : 0) | (end > Depth / 2 ? kUpperHalf : 0);
+  }
+
   /// The whole block must call this.
   [[nodiscard]] __device__ bool masked_out(const BackprojectJob& job) const {
     bool keeps = false;
@@ -65,10 +74,13 @@ struct Tile {
     }
   }
 
-  __device__ void count_updates(const BackprojectJob& job, int views) const {
+  /// Counts so many views for the lower half, and so many for the upper.
+  __device__ void count_updates(const BackprojectJob& job, int lower, int upper) const {
     if (threadIdx.x != 0) return;
     const int lines = min(kTileEdge, job.size[0] - corner.x) * min(kTileEdge, job.size[1] - corner.y);
-    atomicAdd(job.updates, static_cast<unsigned long long>(lines) * (end - begin) * views);
+    const int middle = std::clamp(Depth / 2, begin, end);
+    atomicAdd(job.updates,
+              static_cast<unsigned long long>(lines) * ((middle - begin) * lower + (end - middle) * upper));
   }
 };
 

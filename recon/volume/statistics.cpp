@@ -7,15 +7,21 @@
 namespace recon {
 
 void Statistics::add(std::span<const float> values) {
+  // The members might be among the values, for all that the compiler knows, and would be stored each time.
+  float least = min;
+  float most = max;
+  Index* counts = histogram.data();
   for (const float value : values) {
     if (!std::isfinite(value)) {
       ++not_finite;
       continue;
     }
-    min = std::min(min, value);
-    max = std::max(max, value);
-    ++histogram[histogram_bin(value)];
+    least = std::min(least, value);
+    most = std::max(most, value);
+    ++counts[histogram_bin(value)];
   }
+  min = least;
+  max = most;
 }
 
 void Statistics::add(float value, Index count) {

@@ -11,9 +11,10 @@
 namespace recon::test {
 namespace {
 
-/// Returns five scenes: upright, tilted, helical, steep, and with one row.
+/// Returns six scenes: upright, tilted, helical, steep, with one row, and with many that reach past the
+/// volume.
 std::vector<Scene> projector_scenes() {
-  std::vector<Scene> scenes(5);
+  std::vector<Scene> scenes(6);
   for (Scene& scene : scenes) scene.angles_deg = even_angles(21, 17, 4);
   scenes[1].circle.axis_tilt_deg = 7;
   scenes[1].circle.detector_slant_deg = 5;
@@ -21,6 +22,9 @@ std::vector<Scene> projector_scenes() {
   scenes[3].circle.axis_lean_deg = 50;
   scenes[4].size.rows = 1;
   scenes[4].circle.central_row_px = 0;
+  scenes[5].size.rows = 120;
+  scenes[5].circle.pixel_mm[1] = 0.6;
+  scenes[5].circle.central_row_px = 50;
   return scenes;
 }
 

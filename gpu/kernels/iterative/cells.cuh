@@ -2,11 +2,10 @@
 
 // These functions get from a position to its value in as few instructions as possible.
 
+#include "gpu/kernels/warp.cuh"
 #include "recon/projectors/ray_math.hpp"
 
 namespace recon::gpu {
-
-inline constexpr unsigned kAllLanes = ~0U;
 
 /// This is 2^23. Adding it to a position and rounding down leaves the floor in the low bits.
 inline constexpr float kWholeMagic = 8388608.0F;

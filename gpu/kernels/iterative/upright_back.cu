@@ -1,10 +1,9 @@
 // This is the back-projector for detectors whose columns run along z. A thread keeps a line of sums that
 // share their column and their weight, and reads from a copy of the tile's footprint in shared memory.
 
-#include <cuda_pipeline_primitives.h>
-
 #include "gpu/kernels/iterative/cells.cuh"
 #include "gpu/kernels/iterative/launches.hpp"
+#include "gpu/kernels/shared_copy.cuh"
 
 namespace recon::gpu {
 namespace {
@@ -23,14 +22,15 @@ struct UprightJob {
   const PixelMatrix* matrices = nullptr;
 };
 
-struct Footprint {
-  int column;
-  int row;
+struct alignas(16) Footprint {
+  unsigned corner;  ///< This leads from the job's pixels to the first one that the tile meets.
+  unsigned shift;   ///< This leads from a Cell's column and row to their byte in the patch, and wraps round.
   int columns;
   int rows;
 };
 
-__device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, const PaddedLayout& views) {
+__device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, const PaddedLayout& views,
+                                  int view) {
   std::array low{1.0F, 1.0F};
   std::array high{0.0F, 0.0F};
   for (int corner = 0; corner < 8; ++corner) {
@@ -48,36 +48,51 @@ __device__ Footprint footprint_of(const VoxelTile& tile, const PixelMatrix& m, c
   };
   const int column = cell(low[0], views.lines, -kSlackPx);
   const int row = cell(low[1], views.length, -kSlackPx);
-  return {column, row, cell(high[0], views.lines, kSlackPx) + 2 - column,
-          cell(high[1], views.length, kSlackPx) + 2 - row};
+  return {static_cast<unsigned>(views.start(column - 1, view) + row - 1),
+          0U - ((kWholeMagicBits + column) * kPatchRows + kWholeMagicBits + row) * kCellBytes,
+          cell(high[0], views.lines, kSlackPx) + 2 - column, cell(high[1], views.length, kSlackPx) + 2 - row};
 }
 
-__device__ void begin_copy(float* patch, const float* image, int pitch, Footprint part) {
-  const int lane = static_cast<int>(threadIdx.x) % 32;
-  for (int column = static_cast<int>(threadIdx.x) / 32; column < part.columns; column += kThreads / 32) {
-    const float* from =
-        displaced(image, static_cast<unsigned>((part.column + column) * pitch + part.row + lane));
-    float* to = patch + Index{column} * kPatchRows + lane;
+/// Each warp copies some of the columns. `patch` is a shared_address().
+__device__ void begin_copy(unsigned patch, const float* pixels, unsigned pitch, Footprint part) {
+  constexpr int kWarps = kThreads / 32;
+  constexpr int kUsualRows = 96;
+  const unsigned lane = threadIdx.x % 32;
+  const unsigned warp = threadIdx.x / 32;
+  const int rows = part.rows - static_cast<int>(lane);
+  const auto copy_rows = [&]<int First, int End>() {
+    unsigned to = patch + (warp * kPatchRows + lane) * kCellBytes;
+    unsigned place = part.corner + warp * pitch + lane;
+#pragma unroll 1
+    for (auto column = static_cast<int>(warp); column < part.columns; column += kWarps) {
+      const float* from = displaced(pixels, place);
 #pragma unroll
-    for (int row = 0; row < kPatchRows; row += 32) {
-      if (row + lane < part.rows) __pipeline_memcpy_async(to + row, from + row, sizeof(float));
+      for (int row = First; row < End; row += 32) copy_cell(to + row * kCellBytes, from + row, row < rows);
+      to += kWarps * kPatchRows * kCellBytes;
+      place += kWarps * pitch;
     }
-  }
-  __pipeline_commit();
+  };
+  copy_rows.operator()<0, kUsualRows>();
+  if (part.rows > kUsualRows) copy_rows.operator()<kUsualRows, kPatchRows>();
 }
 
-__device__ void add_view(const PixelMatrix m, const float* patch, Footprint part, const PaddedLayout& views,
-                         const Triple& at, std::array<float, kTall>& sums) {
+/// `patch` is a shared_address() plus the footprint's shift.
+__device__ void add_view(const PixelMatrix m, unsigned patch, const PaddedLayout& views, const Triple& at,
+                         std::array<float, kTall>& sums) {
+  constexpr unsigned kColumnBytes = kPatchRows * kCellBytes;
   const PixelHit<float> hit = pixel_hit<false>(m, at[0], at[1], at[2]);
   const Cell column = Cell::at_share(hit.u, views.lines);
-  const unsigned line =
-      (column.whole - kWholeMagicBits - part.column) * kPatchRows - kWholeMagicBits - part.row;
+  unsigned line = patch + column.whole * kColumnBytes;
+  asm("" : "+r"(line));  // Without this, the compiler adds its parts again for each voxel.
 #pragma unroll
   for (int n = 0; n < kTall; ++n) {
     const Cell row = Cell::at_share(v_in_layer(m, hit, static_cast<float>(n)), views.length);
-    const float* near = patch + static_cast<int>(line + row.whole);
-    sums[n] = add_upright_pixel(sums[n], hit, {near[0], near[1], near[kPatchRows], near[kPatchRows + 1]},
-                                column.part, row.part);
+    const unsigned near = line + row.whole * kCellBytes;
+    const unsigned far = near + kColumnBytes;
+    sums[n] = add_upright_pixel(
+        sums[n], hit,
+        {load_shared(near), load_shared(near + kCellBytes), load_shared(far), load_shared(far + kCellBytes)},
+        column.part, row.part);
   }
 }
 
@@ -102,33 +117,37 @@ __global__ void __launch_bounds__(kThreads, 2) upright_back(const UprightJob job
   }
 
   const Triple at = from_middle(work.volume, {i, j, corner[2]});
+  unsigned patch = shared_address(patches[0].data());
+  const unsigned both_patches = patch + shared_address(patches[1].data());
   for (int group = 0; group < work.batch.size(); group += kGroup) {
     const PixelMatrix* matrices = job.matrices + work.batch.begin + group;
     __syncthreads();
     if (thread < kGroup) {
       const VoxelTile tile(work.volume, corner, {kSide, kSide, kTall});
       const bool sees = group + thread < work.batch.size() && tile.is_seen_by(matrices[thread]);
-      if (sees) footprints[thread] = footprint_of(tile, matrices[thread], work.views);
+      if (sees) footprints[thread] = footprint_of(tile, matrices[thread], work.views, group + thread);
       const unsigned votes = __ballot_sync(kAllLanes, static_cast<int>(sees));
       if (thread == 0) seen = votes;
     }
     __syncthreads();
-    const auto fetch_next = [&](unsigned views, int buffer) {
-      if (views == 0) return;
-      const int view = __ffs(static_cast<int>(views)) - 1;
-      begin_copy(patches[buffer].data(), work.pixels + (group + view + 1) * work.views.plane_floats(),
-                 work.views.pitch(), footprints[view]);
+    // The views' bits are reversed, so that one instruction finds the next.
+    unsigned left = __brev(seen);
+    int next = __clz(static_cast<int>(left));
+    const auto fetch_next = [&] {
+      if (left != 0)
+        begin_copy(patch, work.pixels, static_cast<unsigned>(work.views.pitch()), footprints[next]);
     };
-    unsigned left = seen;
-    fetch_next(left, 0);
-    for (int buffer = 0; left != 0; buffer ^= 1) {
-      const int view = __ffs(static_cast<int>(left)) - 1;
-      const PixelMatrix matrix = matrices[view];
-      left &= left - 1;
-      __pipeline_wait_prior(0);
+    fetch_next();
+    while (left != 0) {
+      const PixelMatrix matrix = matrices[next];
+      const unsigned filled = patch + footprints[next].shift;
+      patch = both_patches - patch;
+      left &= ~0U >> 1 >> next;
+      next = __clz(static_cast<int>(left));
+      wait_for_copies();
       __syncthreads();
-      fetch_next(left, buffer ^ 1);
-      add_view(matrix, patches[buffer].data(), footprints[view], work.views, at, sums);
+      fetch_next();
+      add_view(matrix, filled, work.views, at, sums);
     }
   }
 #pragma unroll

@@ -193,6 +193,26 @@ TEST(Workers, ShareTheCoresAndTheMemoryThatTheyHaveInCommon) {
   EXPECT_EQ(host_bytes({0, kMiB, {}}, app::share_of(all[0], all)), kMiB);
 }
 
+TEST(Workers, RestIfManyRanksWouldShareTheSameCores) {
+  std::vector<app::WorkerInfo> all;
+  const auto add = [&](int count, const std::string& node, const std::string& card, int core, int threads) {
+    for (int n = 0; n < count; ++n)
+      all.emplace_back(worker_at(static_cast<int>(all.size()), node, card, {core, core + 1})).threads_asked =
+          threads;
+  };
+  const auto working = [&] { return app::without_crowded_ranks(all).size(); };
+  add(4, "a", "", 0, 0);
+  EXPECT_EQ(working(), 4);
+  add(1, "a", "", 0, 0);
+  EXPECT_THAT(app::without_crowded_ranks(all), ElementsAre(::testing::Field(&app::WorkerInfo::rank, 0)));
+  add(5, "a", "", 2, 0);
+  add(5, "b", "", 0, 0);
+  EXPECT_EQ(working(), 3);
+  add(5, "c", "x", 0, 0);
+  add(5, "d", "", 0, 1);
+  EXPECT_EQ(working(), 13);
+}
+
 TEST(Workers, AreWarnedOfBeingBoundToOneCore) {
   const std::vector all{worker_at(0, "a", "x", {0}), worker_at(1, "a", "y", {1})};
   EXPECT_THAT(app::worker_warnings(all), ElementsAre(HasSubstr("--bind-to none")));

@@ -2,10 +2,9 @@
 
 import argparse
 import json
-import statistics
 from pathlib import Path
 
-from measure import run, seconds_of, simulated_scan
+from measure import median_and_range, run, seconds_of, simulated_scan
 
 
 def main():
@@ -23,7 +22,11 @@ def main():
     output, report = options.folder / "ranks.nrrd", options.folder / "ranks.json"
     batch = [options.recon, "--batch", scan.folder, "-o", output, "--report", report, "--force", "--quiet"]
     batch += ["--device", options.device, *scan.volume_options()]
-    print(f"one process on all cores: {seconds_of(lambda: run(batch)):.2f} s", flush=True)
+    seconds = []
+    for _ in range(options.rounds):
+        output.unlink(missing_ok=True)
+        seconds.append(seconds_of(lambda: run(batch)))
+    print(f"one process on all cores: {median_and_range(seconds)}", flush=True)
     scan.check("recon", scan.read_volume(output))
     alone = json.loads(report.read_text())["hash"]
     for ranks in options.ranks:
@@ -36,9 +39,8 @@ def main():
             result = json.loads(report.read_text())
             if result["hash"] != alone:
                 raise SystemExit(f"{ranks} ranks give another volume than one process")
-        spread = f"{statistics.median(seconds):.2f} s ({min(seconds):.2f} to {max(seconds):.2f})"
         stages = {stage: round(time, 2) for stage, time in result["seconds"].items() if time > 0.005}
-        print(f"{ranks} ranks: {spread}, {result['slabs']} slabs, {stages}", flush=True)
+        print(f"{ranks} ranks: {median_and_range(seconds)}, {result['slabs']} slabs, {stages}", flush=True)
 
 
 if __name__ == "__main__":

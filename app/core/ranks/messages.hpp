@@ -88,7 +88,7 @@ struct RunRequest {
   bool file_stays = false;  ///< The file is then kept if the run fails.
   bool compares = false;    ///< The rank then compares its slices with the file's, instead of writing them.
   std::optional<std::uint8_t> poison;
-  std::vector<WorkerInfo> workers;  ///< There is one for each rank.
+  std::vector<WorkerInfo> workers;  ///< There is one for each rank that does not rest.
 };
 
 /// This announces a measurement, whose arrays are then broadcast.

@@ -60,6 +60,7 @@ RootRank::RootRank(const Job& job, WorkerInfo own, const Context& context)
   if (const Index devices = std::ssize(devices_for_ranks(job.device)); ranks < devices)
     context.warn(fmt::format("only {} of the {} devices of {} are used. Start one rank for each", ranks,
                              devices, node));
+  if (job.settings.method.is_analytic()) workers_ = without_crowded_ranks(workers_);
 }
 
 RootRank::~RootRank() {
@@ -158,14 +159,17 @@ void RootRank::share_measurements(const Scan& scan) {
 void RootRank::serve(Schedule& schedule, VolumeChain& chain, const std::stop_token& stop) {
   while (!at_work_.empty()) {
     const auto [rank, kind, body] = next_message(stop);
-    if (kind == MessageKind::ask) send_message(*link_, rank, MessageKind::portion, schedule.next(rank, stop));
-    if (kind == MessageKind::advanced) schedule.advance(rank, body.get<double>());
+    const Index worker = std::ranges::find(workers_, rank, &WorkerInfo::rank) - workers_.begin();
+    if (worker == std::ssize(workers_)) continue;  // This rank rests.
+    if (kind == MessageKind::ask)
+      send_message(*link_, rank, MessageKind::portion, schedule.next(worker, stop));
+    if (kind == MessageKind::advanced) schedule.advance(worker, body.get<double>());
     if (kind == MessageKind::written)
       chain.add(body.at("slices").get<Range>(), body.at("digests").get<std::vector<Digest>>());
     if (kind != MessageKind::done) continue;
     auto totals = body.at("totals").get<WorkerTotals>();
-    schedule.advance(rank, static_cast<double>(totals.slices));
-    schedule.finish(rank, std::move(totals));
+    schedule.advance(worker, static_cast<double>(totals.slices));
+    schedule.finish(worker, std::move(totals));
     if (comparison_ != nullptr) comparison_->adopt(body.at("differences").get<std::vector<Difference>>());
   }
 }

@@ -23,7 +23,7 @@ class RootRank final : public Cluster {
   RootRank(const RootRank&) = delete;
   RootRank& operator=(const RootRank&) = delete;
 
-  /// Returns one worker for each rank.
+  /// Returns one worker for each rank that does not rest.
   [[nodiscard]] const std::vector<WorkerInfo>& workers() const { return workers_; }
 
   /// Sets what the next reconstruct() makes, and where. With `comparison` the ranks check their slices

@@ -25,6 +25,26 @@ io::Json await(mpi::Link& link, MessageKind kind, const std::stop_token& stop) {
   return std::move(message->body);
 }
 
+/// Tells the root that this rank is ready, and returns what the root has measured. Every rank must call this.
+std::vector<MeasurementCache::Entry> await_measurements(mpi::Link& link, const std::stop_token& stop) {
+  send_message(link, 0, MessageKind::ready);
+  const io::Json headers = await(link, MessageKind::measurements, stop);
+  try {
+    std::vector<MeasurementCache::Entry> entries;
+    for (const auto& [name, inputs, numbers, sizes] : headers.get<std::vector<MeasurementHeader>>()) {
+      const auto measurement = std::make_shared<Measurement>(Measurement{{}, numbers});
+      for (const std::size_t size : sizes)
+        link.receive_broadcast(std::as_writable_bytes(std::span(measurement->arrays.emplace_back(size))), 0,
+                               stop);
+      entries.push_back({name, inputs, measurement});
+    }
+    return entries;
+  } catch (const std::bad_alloc&) {
+    link.abandon("is out of memory");  // The others cannot go on with the broadcast.
+    throw;
+  }
+}
+
 /// Stands for the root during one run: slices come from there, and their digests go back.
 // NOLINTNEXTLINE(misc-multiple-inheritance): these are all interfaces, with a default or two
 class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
@@ -44,21 +64,8 @@ class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
   }
 
   void start(const Scan& scan, const Context& context) override {
-    send_message(*link_, 0, MessageKind::ready);
-    const io::Json headers = await(*link_, MessageKind::measurements, context.stop);
-    try {
-      for (const auto& [name, inputs, numbers, sizes] : headers.get<std::vector<MeasurementHeader>>()) {
-        const auto measurement = std::make_shared<Measurement>(Measurement{{}, numbers});
-        for (const std::size_t size : sizes) {
-          link_->receive_broadcast(std::as_writable_bytes(std::span(measurement->arrays.emplace_back(size))),
-                                   0, context.stop);
-        }
-        scan.cache().insert({name, inputs, measurement});
-      }
-    } catch (const std::bad_alloc&) {
-      link_->abandon("is out of memory");  // The others cannot go on with the broadcast.
-      throw;
-    }
+    for (const MeasurementCache::Entry& entry : await_measurements(*link_, context.stop))
+      scan.cache().insert(entry);
   }
 
   bool agree(bool /*value*/, const std::stop_token& stop) override {
@@ -165,9 +172,14 @@ class WorkerRank {
       if_stopped_.emplace(stop_, io::Remover{request.file});
       if_broken_.emplace(link_->broken(), io::Remover{request.file});
     }
+    const auto own = std::ranges::find(request.workers, link_->rank(), &WorkerInfo::rank);
+    if (own == request.workers.end()) {
+      await_measurements(*link_, stop_);
+      send_message(*link_, 0, MessageKind::done);
+      return;
+    }
     RemoteRoot root(*link_, request.workers);
-    const Worker worker =
-        make_worker(device_, job_->resources, share_of(request.workers.at(link_->rank()), request.workers));
+    const Worker worker = make_worker(device_, job_->resources, share_of(*own, request.workers));
     Context context;
     context.workers = {worker};
     context.cluster = &root;

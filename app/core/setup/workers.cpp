@@ -47,6 +47,22 @@ WorkerInfo WorkerInfo::of(const Device& device, const Resources& resources, int 
           .threads_asked = resources.threads};
 }
 
+std::vector<WorkerInfo> without_crowded_ranks(std::span<const WorkerInfo> all) {
+  constexpr Index kMostRanksOnSameCores = 4;
+  const auto is_free = [](const WorkerInfo& worker) {
+    return worker.card.empty() && worker.threads_asked == 0;
+  };
+  std::vector<WorkerInfo> working;
+  std::ranges::copy_if(all, back_inserter(working), [&](const WorkerInfo& worker) {
+    const auto is_beside = [&](const WorkerInfo& other) {
+      return is_free(other) && other.node == worker.node && other.cores == worker.cores;
+    };
+    return !is_free(worker) || std::ranges::count_if(all, is_beside) <= kMostRanksOnSameCores ||
+           std::ranges::find_if(all, is_beside)->rank == worker.rank;
+  });
+  return working;
+}
+
 Share share_of(const WorkerInfo& worker, std::span<const WorkerInfo> all) {
   Share share{1, {0, 0}, {0, 0}};
   Index on_its_cores = 0;

@@ -20,6 +20,11 @@ struct WorkerInfo {
   static WorkerInfo of(const Device& device, const Resources& resources, int rank = 0);
 };
 
+/// Leaves out the ranks that had better rest. Many ranks on the same cores would each filter the same rows
+/// for a few thin slabs, so the first of them takes all the cores. A rank that was given --threads never
+/// rests.
+std::vector<WorkerInfo> without_crowded_ranks(std::span<const WorkerInfo> all);
+
 /// Counts the workers that draw on one memory.
 struct Sharers {
   Index in_process = 1;  ///< These share a limit.

@@ -106,6 +106,19 @@ def test_ranks_on_two_nodes(scan, tmp_path):
     assert "in 2 ranks on 2 nodes" in report["device"]
 
 
+@pytest.mark.parametrize("far_ranks", [0, 1])
+def test_the_first_of_many_ranks_on_the_same_cores_takes_them_all(scan, tmp_path, far_ranks):
+    command = full_batch(scan, tmp_path, *TALL[:-1], "cpu", "--set", "corrections.rings=true", "--repeat", 2)
+    volume, _, alone = outputs(command, tmp_path)
+    shared = [*command, "--mpi"]
+    far = [*injecting(FAULT_NODE="far"), *shared]
+    shared_volume, _, report = outputs(launch(*[shared] * 5, *[far] * far_ranks), tmp_path)
+    assert shared_volume == volume
+    assert report["threads"] == alone["threads"] * (1 + far_ranks)
+    if far_ranks:
+        assert [(worker["rank"], worker["slices"] > 0) for worker in report["workers"]] == [(0, True), (5, True)]
+
+
 def test_rank_0_alone_shows_progress(scan, tmp_path):
     done = run(*MPIRUN, "-n", 3, *batch(scan, tmp_path, *TALL, "--mpi", "--progress", "json"))
     events = [json.loads(line) for line in done.stderr.splitlines() if line.startswith("{")]

@@ -41,7 +41,7 @@ class IterativeTask::Run {
         chain_(&chain),
         context_(&context),
         threads_(pooled_worker(context).threads),
-        geometry_(task.problem_.geometry, task.problem_.grid),
+        geometry_(task.problem_.shear.geometry(), task.problem_.grid),
         projector_(geometry_, task.shape_, context, context.cluster),
         checkpointer_(projector_, context.cluster, context),
         voxels_(projector_.allocate(geometry_.volume.floats(), Use::projected)),
@@ -196,6 +196,7 @@ IterativeTask::IterativeTask(const Scan& scan, IterativeSetup setup, bool finds_
   if (overhang_)
     problem_.add_margins(margin_share(overhang_->followed, setup_), margin_share(overhang_->usual, setup_),
                          setup_);
+  problem_.shear = Shear(problem_.geometry, problem_.grid);
   const Index filter_bytes = scan.outline(worker.threads).filter_bytes(setup_.grid);
   fit_into_memory(on_flat_detector(scan), context.reserving(filter_bytes));
 }
@@ -209,7 +210,7 @@ void IterativeTask::fit_into_memory(const Scan& scan, const Context& context) {
   const ScanOutline outline = scan.outline(worker.threads);
   const Index held = outline.kept_bytes + outline.images.resident_bytes +
                      worker.threads * Index{kHistogramBins * sizeof(Index)} + least_reading_bytes(outline);
-  const ProjectorGeometry projection(problem_.geometry, problem_.grid);
+  const ProjectorGeometry projection(problem_.shear.geometry(), problem_.grid);
   const ArrayCounts counts = arrays_used_by(setup_.algorithm);
   if (!context.map_on_disk || fits_in_memory(projection, counts, held, context)) {
     adopt(shape_projector(projection, counts, held, context), scan, worker);

@@ -2,6 +2,7 @@
 
 #include "recon/iterative/rebinning.hpp"
 #include "recon/iterative/setup.hpp"
+#include "recon/iterative/shear.hpp"
 
 namespace recon {
 
@@ -22,6 +23,7 @@ struct Problem {
   Orbit orbit;
   std::vector<float> column_taper;
   std::vector<float> row_taper;
+  Shear shear;  ///< It is set last, and leads from that geometry to the one that the projectors work on.
 
   /// The problem starts on the grid that was asked for.
   explicit Problem(const IterativeSetup& setup);

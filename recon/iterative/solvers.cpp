@@ -10,13 +10,16 @@ class Weighted : public Solver {
       : projector_(equations.projector),
         problem_(equations.problem),
         volume_{PaddedLayout::of(problem_->grid)},
-        views_{PaddedLayout::of(problem_->geometry)},
+        views_{PaddedLayout::of(problem_->shear.geometry())},
         voxels_(equations.voxels),
         measured_(equations.measured),
         model_(projector_->allocate(views_.layout.floats(), Use::projected)),
         correction_(new_volume(Use::projected)),
         rays_(projector_->table(projector_->geometry().rays)),
-        taper_{projector_->table(problem_->column_taper), projector_->table(problem_->row_taper),
+        taper_{projector_->table(problem_->column_taper),
+               projector_->table(problem_->row_taper),
+               projector_->table(problem_->shear.first_columns()),
+               {0, problem_->geometry.size.columns},
                problem_->measured_columns} {
     // A voxel's coverage is the most that any subset gives it, so that no subset's correction overshoots.
     constexpr double kFloorShare = 0.15;

@@ -54,7 +54,7 @@ bool has_memory(const Worker& worker) { return worker.device->free_device_memory
 Index table_bytes(const ProjectorGeometry& projection) {
   return projection.views.planes * Index{2 * sizeof(RayView) + sizeof(PixelMatrix)} +
          std::max(Box{projection.volume}.pieces(), Box{projection.views}.pieces()) * Index{sizeof(Sums)} +
-         (projection.views.lines + projection.views.length) * kFloatBytes;
+         (projection.views.lines + 2 * projection.views.length) * kFloatBytes;
 }
 
 /// Cuts the work for each worker, while the arrays are not on a GPU. A GPU holds two pieces.

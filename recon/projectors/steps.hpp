@@ -18,12 +18,19 @@ RECON_HOST_DEVICE inline double squared(float value) { return static_cast<double
 struct Taper {
   const float* columns;
   const float* rows;
+  const int* first_columns;  ///< The columns are counted from here, in each row of a sheared detector.
+  Range all;                 ///< A pixel beside these columns holds nothing.
   Range measured;  ///< The other columns hold estimates, whose misfit says nothing about the volume.
 
-  [[nodiscard]] RECON_HOST_DEVICE double squared_if_measured(Spot pixel, float misfit) const {
-    return pixel.line >= measured.begin && pixel.line < measured.end ? squared(misfit) : 0;
+  [[nodiscard]] RECON_HOST_DEVICE int column(Spot pixel) const {
+    return pixel.line - first_columns[pixel.along];
   }
-  RECON_HOST_DEVICE float operator()(Spot pixel) const { return columns[pixel.line] * rows[pixel.along]; }
+  [[nodiscard]] RECON_HOST_DEVICE double squared_if_measured(Spot pixel, float misfit) const {
+    return measured.contains(column(pixel)) ? squared(misfit) : 0;
+  }
+  RECON_HOST_DEVICE float operator()(Spot pixel) const {
+    return all.contains(column(pixel)) ? columns[column(pixel)] * rows[pixel.along] : 0;
+  }
 };
 
 /// The coverage is the back-projection of the taper, and a voxel's correction is divided by it. It has a

@@ -57,6 +57,22 @@ def recon_in_memory(options, scan):
     return candidate
 
 
+def coarse_voxels(options, scan, name, *settings):
+    """Back-projects into voxels of two pixels."""
+    half = options.size // 2
+    settings = (f"volume.size=[{half},{half},{half}]", f"volume.voxel_mm={2 * scan.voxel}", *settings)
+    command = [options.recon, "bench", scan.folder, *scan.volume_options(), "--device", "cuda", "--runs", 1]
+    command += [word for setting in settings for word in ("--set", setting)]
+
+    def candidate():
+        result = json.loads(run([*command, "--json", "--quiet"]))
+        print(f"coarse voxels, {name}: {result['backproject_gups']['median']:.0f} GUPS")
+        seconds = {stage: time["median"] for stage, time in result["seconds"].items()}
+        return {("coarse voxels", name): seconds["backproject"], ("coarse, in all", name): seconds["total"]}
+
+    return candidate
+
+
 def astra_in_memory(scan):
     from with_astra import Astra, OnDevice
 
@@ -76,6 +92,8 @@ def astra_in_memory(scan):
 
 def gpu_candidates(options, scan):
     yield recon_in_memory(options, scan)
+    yield coarse_voxels(options, scan, "recon")
+    yield coarse_voxels(options, scan, "recon, binned", "projections.bin=2")
     if installed("ASTRA", importlib.util.find_spec("astra")):
         yield astra_in_memory(scan)
         output = options.folder / "astra.raw"

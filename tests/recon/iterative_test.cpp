@@ -2,6 +2,8 @@
 #include <numeric>
 
 #include "recon/iterative/iterative.hpp"
+#include "recon/iterative/shear.hpp"
+#include "recon/projectors/rays.hpp"
 #include "recon/volume/difference.hpp"
 #include "recon/volume/memory_sink.hpp"
 #include "tests/support/devices.hpp"
@@ -160,6 +162,24 @@ TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRim) {
   options.iterations = 1;
   EXPECT_THAT(solve(scene, scene.scan_of(plain_rod(70)), Algorithm::os_sart).warnings,
               ElementsAre(HasSubstr("three times as wide")));
+}
+
+TEST_P(Iterative, ATiltedDetectorIsShearedUpright) {
+  Scene scene = small_scene(40);
+  scene.volume.size = {38, 38, 16};
+  scene.circle.axis_tilt_deg = 6;
+  options.start = Start::zero;
+  const Volume volume = solve(scene, Algorithm::cgls);
+  EXPECT_LT(errors(volume, scene.phantom()).bias, 0.01);
+  EXPECT_LT(errors(volume, scene.phantom()).rms, 0.05);
+  EXPECT_TRUE(ProjectorGeometry(Shear(scene.geometry(), volume.grid).geometry(), volume.grid).upright);
+
+  // No ray beside the real detector may count as a ray through air.
+  scene.circle.axis_tilt_deg = -4;
+  EXPECT_LT(worst_level(solve(scene, scene.scan_of(plain_rod(23)), Algorithm::cgls), 14, 0.05), 0.04);
+
+  scene.circle.detector_lean_deg = 2;
+  EXPECT_EQ(Shear(scene.geometry(), volume.grid).geometry().size.columns, scene.size.columns);
 }
 
 TEST_P(Iterative, ASmallBeadKeepsItsMassInLargeVoxelsAndDoesNotRing) {

@@ -20,6 +20,7 @@ constexpr const char* kExamples = R"(Examples:
   recon --batch nikon-folder -o slices/s_%04d.tif --set output.type=uint16
   recon --batch low middle high --join -o tall.nrrd
   recon --batch monday/* -o volumes --settings study.toml --skip-done
+  recon --batch --watch incoming -o volumes
   mpirun -n 8 --bind-to none recon --batch scan.toml -o large.nrrd --mpi --resume
   recon info nikon-folder -o scan.toml
   recon calibrate scan.toml -o calibrated.toml
@@ -142,6 +143,9 @@ void add_batch(CLI::App& program, Arguments& a) {
       ->type_name("geometry.KEY=FIRST:LAST:STEP")
       ->excludes("--repeat", "--repeat-device", "--repeat-slices", "--preview", "--resume", "--skip-done",
                  "--snapshot", "--mpi", "--quality");
+  program
+      .add_flag("--watch", a.watch, "Takes SCAN for a folder, and reconstructs each scan that appears in it")
+      ->excludes("--force", "--join", "--mpi", "--sweep");
   add_progress(program, a);
   program.option_defaults()->group("OPTIONS");
 }
@@ -285,11 +289,14 @@ void settle_batch(Arguments& a) {
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;
   const bool names_volume = io::VolumeName::is_known(output);
+  if (a.watch && (a.scans.size() > 1 || names_volume))
+    throw InputError(
+        "--watch takes one folder, and writes to another: recon --batch --watch FOLDER -o FOLDER");
   if (a.join && a.scans.size() < 2) throw InputError("--join needs two or more scans");
   if (a.join && !names_volume)
     throw InputError("--join makes one volume, so -o must name one, such as tall.nrrd");
-  if (a.join ||
-      (a.scans.size() == 1 && (names_volume || (output.has_extension() && !is_directory(output, ignored))))) {
+  if (a.join || (!a.watch && a.scans.size() == 1 &&
+                 (names_volume || (output.has_extension() && !is_directory(output, ignored))))) {
     if (a.skip_done && a.job.report.empty())
       a.job.report = output.parent_path() / (io::VolumeName(output, false).title() + ".json");
     return;

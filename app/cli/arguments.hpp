@@ -38,6 +38,7 @@ struct Arguments {
   bool join = false;
   bool mpi = false;
   bool skip_done = false;
+  bool watch = false;
   bool quiet = false;
   bool json = false;
   bool test_devices = false;

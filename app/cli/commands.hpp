@@ -29,6 +29,10 @@ Failure failure_of(const std::exception& error);
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
 int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop);
+/// Runs one scan of a study, and notes its outcome in the entry. It throws nothing.
+int run_entry(app::StudyEntry& entry, bool skip_done, Console& console, const std::stop_token& stop);
+/// The request's one scan is the folder to watch. This ends only by throwing.
+[[noreturn]] void run_watch(const app::StudyRequest& request, Console& console, const std::stop_token& stop);
 /// Returns true, with a message, if the job's outputs are up to date. If the job would only reproduce them
 /// and add what is missing, allows it to replace them.
 bool skip_if_done(app::Job& job, Console& console);

@@ -34,6 +34,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   switch (a.command) {
     case Command::study:
       io::check_overrides(a.overrides);
+      if (a.watch) run_watch({a.scans, a.overrides, a.job, true}, console, stop);
       return run_study({a.scans, a.overrides, a.job, a.skip_done}, console, stop);
     case Command::batch:
       if (a.join) a.overrides.push_back(joining(std::span(a.scans).subspan(1)));
@@ -91,6 +92,7 @@ std::string cancelled_message(const std::optional<Arguments>& a) {
   if (a && a->job.settings.frames.is_series()) outcome = "finished frames are kept";
   if (a && a->command == Command::study)
     outcome = "finished scans are kept, and --skip-done goes on from there";
+  if (a && a->watch) outcome = "finished scans are kept, and the same command goes on from there";
   return fmt::format("cancelled{}; {}", a && a->job.link != nullptr ? ", or another rank has died" : "",
                      outcome);
 }

@@ -31,6 +31,7 @@ inline constexpr Preference<QVariantList> kQueue{"queue"};
 inline constexpr Preference<QString> kQueueFolder{"queue_folder",
                                                   [] { return QDir::home().filePath("recon-volumes"); }};
 inline constexpr Preference<QString> kQueuePreset{"queue_preset"};
+inline constexpr Preference<QString> kWatchedFolder{"watched_folder"};
 inline constexpr Preference<int> kTheme{"theme"};
 inline constexpr Preference<QByteArray> kGeometry{"geometry"};
 inline constexpr Preference<QByteArray> kLayout{"layout"};

@@ -10,30 +10,6 @@ namespace {
 
 using State = app::StudyEntry::State;
 
-int run_entry(app::StudyEntry& entry, bool skip_done, Console& console, const std::stop_token& stop) {
-  if (entry.state == State::failed) {
-    console.error(entry.message, kBadInput);
-    return kBadInput;
-  }
-  try {
-    const bool skipped = skip_done && skip_if_done(entry.job, console);
-    const int status = skipped ? kDone : run_batch(entry.job, console, stop);
-    entry.read_report();
-    entry.state = skipped ? State::skipped : State::done;
-    if (status == kDiffers) entry.state = State::differs;
-    return status;
-  } catch (const Cancelled&) {
-    entry.state = State::cancelled;
-    return kFailure;
-  } catch (const std::exception& error) {
-    const Failure failure = failure_of(error);
-    entry.state = State::failed;
-    entry.message = failure.message;
-    console.error(failure.message, failure.status);
-    return failure.status;
-  }
-}
-
 std::string study_table(std::span<const app::StudyEntry> entries) {
   std::size_t width = 4;
   for (const app::StudyEntry& entry : entries) width = std::max(width, entry.name.size());
@@ -67,6 +43,30 @@ bool skip_if_done(app::Job& job, Console& console) {
   console.emit({{"event", "skipped"}, {"output", job.output.string()}});
   if (!console.quiet()) fmt::print("{}", labelled("Skipped", job.output.string() + " is up to date"));
   return true;
+}
+
+int run_entry(app::StudyEntry& entry, bool skip_done, Console& console, const std::stop_token& stop) {
+  if (entry.state == State::failed) {
+    console.error(entry.message, kBadInput);
+    return kBadInput;
+  }
+  try {
+    const bool skipped = skip_done && skip_if_done(entry.job, console);
+    const int status = skipped ? kDone : run_batch(entry.job, console, stop);
+    entry.read_report();
+    entry.state = skipped ? State::skipped : State::done;
+    if (status == kDiffers) entry.state = State::differs;
+    return status;
+  } catch (const Cancelled&) {
+    entry.state = State::cancelled;
+    return kFailure;
+  } catch (const std::exception& error) {
+    const Failure failure = failure_of(error);
+    entry.state = State::failed;
+    entry.message = failure.message;
+    console.error(failure.message, failure.status);
+    return failure.status;
+  }
 }
 
 int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop) {

@@ -8,6 +8,7 @@
 #include "app/core/jobs/summary.hpp"
 #include "app/core/output/file_names.hpp"
 #include "app/core/output/outputs.hpp"
+#include "app/core/output/record.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/volume/hash.hpp"
@@ -41,6 +42,24 @@ void refuse_taken(const StudyRequest& request, std::span<const StudyEntry> entri
   }
 }
 
+StudyEntry plan_entry(const StudyRequest& request, const std::filesystem::path& scan,
+                      bool (*is_taken)(const Job&)) {
+  StudyEntry entry;
+  entry.scan = scan;
+  entry.name = scan_name(scan);
+  try {
+    Job job = request.job;
+    job.settings = io::load_settings(scan, request.overrides);
+    const auto named = [&](const std::string& name) { return job_within(job, request.job.output, name); };
+    entry.name = free_name(scan, entry.name, [&](const std::string& name) { return is_taken(named(name)); });
+    entry.job = named(entry.name);
+  } catch (const std::exception& error) {
+    entry.state = StudyEntry::State::failed;
+    entry.message = error.what();
+  }
+  return entry;
+}
+
 /// Shortens a name to leave room for the longest extension that is appended to it.
 std::string output_name(std::string name) {
   constexpr std::size_t kLongestName = 242;
@@ -62,6 +81,12 @@ std::string scan_name(const std::filesystem::path& scan) {
   if (whole.has_filename() && is_directory(whole, ignored)) return output_name(whole.filename());
   const std::string name = (common ? whole.parent_path().filename() : whole.stem()).string();
   return name.empty() ? "volume" : output_name(name);
+}
+
+std::string free_name(const std::filesystem::path& scan, std::string name,
+                      const std::function<bool(const std::string&)>& is_taken) {
+  for (int n = 2; is_taken(name); ++n) name = fmt::format("{}-{}", scan_name(scan), n);
+  return name;
 }
 
 Job job_within(Job job, const std::filesystem::path& folder, const std::string& name) {
@@ -97,23 +122,17 @@ void StudyEntry::read_report() {
 
 std::vector<StudyEntry> plan_study(const StudyRequest& request) {
   std::vector<StudyEntry> entries;
-  for (const auto& scan : request.scans) {
-    StudyEntry& entry = entries.emplace_back();
-    entry.scan = scan;
-    entry.name = scan_name(scan);
-    try {
-      Job job = request.job;
-      job.settings = io::load_settings(scan, request.overrides);
-      entry.job = job_within(std::move(job), request.job.output, entry.name);
-    } catch (const std::exception& error) {
-      entry.state = StudyEntry::State::failed;
-      entry.message = error.what();
-    }
-  }
+  entries.reserve(request.scans.size());
+  for (const auto& scan : request.scans)
+    entries.push_back(plan_entry(request, scan, [](const Job& /*job*/) { return false; }));
   refuse_clashes(entries);
   refuse_taken(request, entries);
   io::make_folder(request.job.output);
   return entries;
+}
+
+StudyEntry plan_beside_others(const StudyRequest& request, const std::filesystem::path& scan) {
+  return plan_entry(request, scan, belongs_to_another_scan);
 }
 
 }  // namespace recon::app

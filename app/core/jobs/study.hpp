@@ -9,6 +9,10 @@ namespace recon::app {
 /// Returns the name for a scan's outputs: that of its file, or of its folder if the file's name is generic.
 std::string scan_name(const std::filesystem::path& scan);
 
+/// Returns `name`, or if that is taken the scan's own name with the first number that is not.
+std::string free_name(const std::filesystem::path& scan, std::string name,
+                      const std::function<bool(const std::string&)>& is_taken);
+
 /// Returns the job with its volume, report and preview placed in `folder`.
 Job job_within(Job job, const std::filesystem::path& folder, const std::string& name);
 
@@ -44,5 +48,9 @@ struct StudyRequest {
 /// Reads each scan's settings, and makes the folder. A scan that cannot be read has failed. Throws InputError
 /// if two would get the same name, or if an output exists and may be neither replaced nor skipped.
 std::vector<StudyEntry> plan_study(const StudyRequest& request);
+
+/// Plans one scan, under a name that no other scan's outputs have. Nor may they be its own from other images
+/// or settings.
+StudyEntry plan_beside_others(const StudyRequest& request, const std::filesystem::path& scan);
 
 }  // namespace recon::app

@@ -47,6 +47,8 @@ bool are_a_scan(const Paths& files) {
 
 bool lies_in(const fs::path& file, const fs::path& folder) { return file.parent_path() == folder; }
 
+}  // namespace
+
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than `levels`
 Paths scans_within(const fs::path& folder, int levels) {
   Paths found = described_scans(folder);
@@ -69,8 +71,6 @@ Paths scans_within(const fs::path& folder, int levels) {
   std::ranges::sort(found);
   return found;
 }
-
-}  // namespace
 
 Paths find_scans(const fs::path& path) {
   try {

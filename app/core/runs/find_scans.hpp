@@ -10,4 +10,7 @@ namespace recon::app {
 /// is wrong.
 std::vector<std::filesystem::path> find_scans(const std::filesystem::path& path);
 
+/// Returns only the scans that can be recognized in a folder, or so many levels of folders below it.
+std::vector<std::filesystem::path> scans_within(const std::filesystem::path& folder, int levels);
+
 }  // namespace recon::app

@@ -34,6 +34,12 @@ bool lacks_geometry(const std::filesystem::path& scan, const std::vector<std::st
   }
 }
 
+std::vector<std::string> preset_overrides() {
+  const QString preset = preferences::kQueuePreset.get();
+  if (preset.isEmpty()) return {};
+  return io::overrides_of(io::read_preset(to_path(preset_path(preset))));
+}
+
 void read_outcome(app::StudyEntry& entry) {
   try {
     entry.read_report();
@@ -47,6 +53,9 @@ void read_outcome(app::StudyEntry& entry) {
 Queue::Queue(const QString& program) : process_(program) {
   connect(&process_, &EngineProcess::progressed, this, &Queue::progressed);
   load();
+  // This waits for the window, which shows the reason if the folder can no longer be watched.
+  if (const QString folder = preferences::kWatchedFolder.get(); !folder.isEmpty())
+    QMetaObject::invokeMethod(this, [this, folder] { watch(folder); }, Qt::QueuedConnection);
 }
 
 void Queue::load() {
@@ -89,14 +98,13 @@ bool Queue::has_work() const { return std::ranges::count(entries_, EntryState::w
 
 std::string Queue::free_name(const Entry& entry,
                              const std::function<bool(const std::string&)>& is_taken) const {
-  const std::string plain = app::scan_name(entry.scan);
-  std::string name = entry.name.empty() ? plain : entry.name;
-  const auto clashes = [&](const Entry& other) {
-    return &other != &entry && io::lower_case(other.name) == io::lower_case(name);
-  };
-  for (int n = 2; std::ranges::any_of(entries_, clashes) || is_taken(name); ++n)
-    name = fmt::format("{}-{}", plain, n);
-  return name;
+  return app::free_name(entry.scan, entry.name.empty() ? app::scan_name(entry.scan) : entry.name,
+                        [&](const std::string& name) {
+                          const auto clashes = [&](const Entry& other) {
+                            return &other != &entry && io::lower_case(other.name) == io::lower_case(name);
+                          };
+                          return std::ranges::any_of(entries_, clashes) || is_taken(name);
+                        });
 }
 
 void Queue::add(const std::filesystem::path& scan, const std::optional<std::vector<std::string>>& overrides) {
@@ -143,7 +151,36 @@ void Queue::repeat(std::size_t index) {
 
 void Queue::start(const QString& device) {
   device_ = device;
+  stopped_ = false;
   if (!current_) run_next();
+}
+
+void Queue::stop() {
+  stopped_ = true;
+  process_.cancel();
+}
+
+void Queue::watch(const QString& folder) {
+  watched_.reset();
+  stopped_ = false;
+  try {
+    if (!folder.isEmpty()) {
+      watched_ = std::make_unique<WatchedFolder>(to_path(folder), to_path(preferences::kQueueFolder.get()),
+                                                 preset_overrides);
+      connect(watched_.get(), &WatchedFolder::arrived, this, &Queue::take_arrival);
+      connect(watched_.get(), &WatchedFolder::failed, this, &Queue::failed);
+    }
+    preferences::kWatchedFolder.set(folder);
+  } catch (const std::exception& error) {
+    Q_EMIT failed(to_qt(error.what()));
+  }
+  Q_EMIT changed();
+}
+
+void Queue::take_arrival(const std::filesystem::path& scan) {
+  current_changed_ = current_changed_ || (current_ && entries_[*current_].scan == scan);
+  add(scan);
+  if (!stopped_) start(preferences::kDevice.get());
 }
 
 void Queue::run_next() {
@@ -151,9 +188,7 @@ void Queue::run_next() {
   const std::filesystem::path folder = to_path(preferences::kQueueFolder.get());
   try {
     io::make_folder(folder);
-    const QString preset = preferences::kQueuePreset.get();
-    const auto shared = preset.isEmpty() ? std::vector<std::string>{}
-                                         : io::overrides_of(io::read_preset(to_path(preset_path(preset))));
+    const std::vector<std::string> shared = preset_overrides();
     for (std::size_t n = 0; n < entries_.size() && !current_; ++n) {
       if (entries_[n].state == EntryState::waiting &&
           launch(entries_[n], folder, entries_[n].overrides.value_or(shared)))
@@ -211,6 +246,7 @@ void Queue::conclude(const EngineProcess::Ending& ending) {
     entry.state = EntryState::failed;
     entry.message = ending.message.toStdString();
   }
+  if (std::exchange(current_changed_, false)) repeat(std::exchange(current_, std::nullopt).value_or(0));
   if (!ending.cancelled) {
     run_next();
     return;

@@ -2,6 +2,7 @@
 
 #include "app/core/jobs/study.hpp"
 #include "app/gui/models/engine_process.hpp"
+#include "app/gui/models/watched_folder.hpp"
 
 namespace recon::gui {
 
@@ -31,7 +32,12 @@ class Queue : public QObject {
   /// Starts the queue, which goes on past a scan that fails.
   void start(const QString& device);
   /// Stops the queue. The current scan goes back to waiting.
-  void stop() { process_.cancel(); }
+  void stop();
+
+  /// Adds each scan that appears in the folder, and starts the queue for it unless that was stopped. The
+  /// folder is watched again when the app next starts. An empty path ends the watch.
+  void watch(const QString& folder);
+  [[nodiscard]] bool is_watching() const { return watched_ != nullptr; }
 
  Q_SIGNALS:
   void changed();
@@ -44,6 +50,7 @@ class Queue : public QObject {
   /// Returns the entry's own name, with a number added if it is taken.
   [[nodiscard]] std::string free_name(const Entry& entry,
                                       const std::function<bool(const std::string&)>& is_taken) const;
+  void take_arrival(const std::filesystem::path& scan);
   void run_next();
   /// Returns false if the entry has failed at once.
   bool launch(Entry& entry, const std::filesystem::path& folder, const std::vector<std::string>& overrides);
@@ -52,7 +59,10 @@ class Queue : public QObject {
   std::vector<Entry> entries_;
   std::optional<std::size_t> current_;
   QString device_;
+  bool stopped_ = false;
+  bool current_changed_ = false;  // Its files have changed during its run.
   EngineProcess process_;
+  std::unique_ptr<WatchedFolder> watched_;
 };
 
 }  // namespace recon::gui

@@ -50,7 +50,8 @@ QueueWindow::QueueWindow(Workspace& workspace, QWidget& parent)
       preset_(named(new QComboBox, "Queue preset",
                     "Laid over each scan that was not added with settings of its own")),
       details_(named(paragraph(), "Queue details")),
-      start_(button("Start", "Reconstructs the waiting scans in turn")) {
+      start_(button("Start", "Reconstructs the waiting scans in turn")),
+      watch_(button("Watch a folder…", "Reconstructs each scan that appears there, once it is complete")) {
   setWindowTitle("Queue");
   setObjectName("Queue");
   setAcceptDrops(true);
@@ -74,7 +75,10 @@ QueueWindow::QueueWindow(Workspace& workspace, QWidget& parent)
                          seconds_left >= 0 ? fmt::format(", {} left", format_duration(seconds_left)) : ""));
     }
   });
-  connect(queue, &Queue::failed, this, [this](const QString& message) { problem_ = message; });
+  connect(queue, &Queue::failed, this, [this](const QString& message) {
+    problem_ = message;
+    show_details();
+  });
   connect(list_, &QTreeWidget::itemSelectionChanged, this, &QueueWindow::show_details);
   connect(list_, &QTreeWidget::itemDoubleClicked, this,
           [this](QTreeWidgetItem* item) { open_entry(list_->indexOfTopLevelItem(item)); });
@@ -115,6 +119,14 @@ QLayout* QueueWindow::button_row() {
     const QString path = QFileDialog::getExistingDirectory(this, "Add scans", preferences::kLastFolder.get());
     if (!path.isEmpty()) add({path});
   });
+  watch_->setAutoDefault(false);
+  connect(watch_, &QPushButton::clicked, this, [this, queue] {
+    problem_.clear();
+    queue->watch(queue->is_watching() ? QString()
+                                      : QFileDialog::getExistingDirectory(this, "Watch a folder",
+                                                                          preferences::kLastFolder.get()));
+  });
+  buttons->addWidget(watch_);
   add_button("Remove", "Takes the selected scans off the list; no file is deleted",
              [=] { queue->remove(selected); });
   add_button("Run again", "Lets the selected scans wait again", [=] {
@@ -187,7 +199,8 @@ void QueueWindow::refresh() {
   }
   start_->setText(queue.current() ? "Stop" : "Start");
   start_->setEnabled(queue.has_work());
-  destination_->setEnabled(!queue.current());
+  watch_->setText(queue.is_watching() ? "Stop watching" : "Watch a folder…");
+  destination_->setEnabled(!queue.current() && !queue.is_watching());
   show_details();
 }
 
@@ -195,6 +208,9 @@ void QueueWindow::show_details() {
   const auto& entries = workspace_->queue.entries();
   QStringList lines{entries.empty() ? "Drop scans or their folders here."
                                     : "Select a scan to read its warnings."};
+  if (workspace_->queue.is_watching())
+    lines = {"Scans that appear in " + preferences::kWatchedFolder.get() +
+             " are added once they are complete."};
   if (const auto chosen = list_->selectedItems(); chosen.size() == 1) {
     const Queue::Entry& entry = entries[list_->indexOfTopLevelItem(chosen.front())];
     lines = {to_qt(entry.has_volume() ? entry.job.output : entry.scan)};

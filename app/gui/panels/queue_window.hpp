@@ -43,6 +43,7 @@ class QueueWindow : public QDialog {
   QComboBox* preset_;
   QLabel* details_;
   QPushButton* start_;
+  QPushButton* watch_;
   QWidget* destination_ = nullptr;
   QString problem_;  // This problem concerns the whole queue.
 };

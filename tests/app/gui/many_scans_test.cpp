@@ -133,6 +133,23 @@ TEST_F(ManyScans, TheQueueSurvivesARestartAndCarriesOnPastABadScan) {
   EXPECT_TRUE(fs::exists(folder / "volumes/a-2.nrrd"));
 }
 
+TEST_F(ManyScans, TheQueueTakesTheScansThatAppearInAWatchedFolderAlsoAfterARestart) {
+  fs::create_directories(folder / "day");
+  press("Ctrl+U");
+  answer_with_file(folder / "day");
+  click("Watch a folder…");
+  ASSERT_TRUE(workspace().queue.is_watching());
+  (void)nikon_scan("a");
+  wait_for("the first scan", [&] { return statuses() == std::vector<std::string>{"done"}; });
+
+  launch();
+  press("Ctrl+U");
+  (void)nikon_scan("b");
+  wait_for("the second scan", [&] { return statuses() == std::vector<std::string>{"skipped", "done"}; });
+  click("Watch a folder…");
+  EXPECT_EQ(gui::preferences::kWatchedFolder.get(), "");
+}
+
 TEST_F(ManyScans, AScanThatWasRunningWaitsAgainAfterARestart) {
   wrap_program(R"([ "$1" = --batch ] && exec sleep 60; exec "$recon" "$@")");
   open_scan();

@@ -26,7 +26,8 @@ HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::s
   Context context = host_context(job.resources, stop, &keeper);
   io::OpenScan opened = io::open_scan(job.settings);
   report.note_workers(add_workers(context, job.device, job.resources));
-  const Resolved resolved = resolve(std::move(opened), context);
+  const Resolved resolved =
+      resolve(std::move(opened), context, {.with_workers = [&] { return context; }, .quality = job.quality});
   report.note_resolved(resolved);
   if (job.quality) report.measure_quality(resolved, context);
 

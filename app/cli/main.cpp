@@ -99,6 +99,8 @@ int run(int count, const char* const* words) {
   // Without this, each thread's heap would keep the largest image that it ever read, far past the memory
   // limit.
   mallopt(M_MMAP_THRESHOLD, 4 * kMiB);  // NOLINT(concurrency-mt-unsafe): there is no other thread yet
+  // A heap that gave back less would have the system clear its pages again for each image.
+  mallopt(M_TRIM_THRESHOLD, 4 * kMiB);  // NOLINT(concurrency-mt-unsafe): as above
   // The thread library calls std::terminate when it cannot start a thread.
   std::set_terminate([] {
     std::fputs(

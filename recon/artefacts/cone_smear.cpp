@@ -1,7 +1,6 @@
 #include "recon/artefacts/cone_smear.hpp"
 
 #include "recon/artefacts/materials.hpp"
-#include "recon/artefacts/model.hpp"
 #include "recon/calibration/threshold.hpp"
 
 namespace recon {
@@ -20,9 +19,9 @@ Materials levels_in(const Scout& scout, const Voxels& smooth) {
 
 /// Gives what FDK loses of a model.
 Voxels lost_from(const Scout& scout, const Voxels& model) {
-  const Model projected(scout, model);
-  const Voxels again = scout.reconstruct(
-      Filter::ram_lak, [&](Index view, Raster& image) { image = projected.project(scout.geometry(), view); });
+  std::vector<Raster> views = scout.project(model);
+  const Voxels again =
+      scout.reconstruct(Filter::ram_lak, [&](Index view, Raster& image) { image = std::move(views[view]); });
   // Projecting and back-projecting interpolate twice, which is a blur and no smear.
   const Voxels blurred = scout.blurred(model, 1.0F / 6);
   return scout.blurred(scout.each([&](Index n) { return blurred[n] - again[n]; }), 0.25F, 2, 3);

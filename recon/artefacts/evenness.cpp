@@ -12,19 +12,27 @@ void add_square(const Eigen::VectorXd& row, double weight, Eigen::MatrixXd& norm
   }
 }
 
-EvenRegions::Term weighted_sum(std::span<const EvenRegions::Term> terms, std::span<const double> weights) {
+/// Threads take pieces of this many voxels, so that no sum depends on their number.
+constexpr Index kFitPiece = 1024;
+
+EvenRegions::Term weighted_sum(std::span<const EvenRegions::Term> terms, std::span<const double> weights,
+                               const Threads& threads) {
   EvenRegions::Term sums(terms.front().size());
-  for (std::size_t n = 0; n < sums.size(); ++n) {
-    double sum = 0;
-    for (std::size_t a = 0; a < terms.size(); ++a) sum += weights[a] * terms[a][n];
-    sums[n] = static_cast<float>(sum);
-  }
+  threads.for_each(ceil_div(std::ssize(sums), kFitPiece), [&](Index piece) {
+    const Range own = Range{0, std::ssize(sums)}.piece(piece * kFitPiece, kFitPiece);
+    for (Index n = own.begin; n < own.end; ++n) {
+      double sum = 0;
+      for (std::size_t a = 0; a < terms.size(); ++a) sum += weights[a] * terms[a][n];
+      sums[n] = static_cast<float>(sum);
+    }
+  });
   return sums;
 }
 
 }  // namespace
 
-EvenRegions::EvenRegions(const Scout& scout, const Voxels& smooth, Materials materials) {
+EvenRegions::EvenRegions(const Scout& scout, const Voxels& smooth, Materials materials)
+    : threads_(&scout.threads()) {
   constexpr double kLeastVoxels = 100;
   if (materials.light == 0) return;
   const Voxels& inside = scout.well_seen();
@@ -114,29 +122,38 @@ EvenRegions::Fit EvenRegions::fit_without(std::span<const Term> terms, const Ter
   const Index voxels = std::ssize(voxels_);
   Fit fit;
   Term combined = kept;
-  Eigen::VectorXd row(count + 2);
+  const auto row_of = [&](Index n, Eigen::VectorXd& row) {
+    row.setZero();
+    for (Index a = 0; a < count; ++a) row[a] = dropped[a] ? 0 : terms[a][n];
+  };
   for (int round = 0; round < kRounds; ++round) {
     const double scale = 2 * unevenness(combined) * levels_[light] + 1e-12;
     const std::array<double, 3> levels = levels_of(combined);
     Eigen::MatrixXd normal = Eigen::MatrixXd::Zero(count + 2, count + 2);
-    Eigen::VectorXd wanted = Eigen::VectorXd::Zero(count + 2);
-    for (Index n = 0; n < voxels + 2; ++n) {
-      row.setZero();
-      for (Index a = 0; a < count; ++a) row[a] = dropped[a] ? 0 : terms[a][n];
-      double weight = 100 * static_cast<double>(voxels);
-      if (n < voxels) {
-        weight =
-            weights_[kinds_[n]] / math::hypot(1, round > 0 ? (combined[n] - levels[kinds_[n]]) / scale : 0);
+    std::vector parts(ceil_div(voxels, kFitPiece), normal);
+    threads_->for_each(std::ssize(parts), [&](Index piece) {
+      const Range own = Range{0, voxels}.piece(piece * kFitPiece, kFitPiece);
+      Eigen::VectorXd row(count + 2);
+      for (Index n = own.begin; n < own.end; ++n) {
+        row_of(n, row);
         if (kinds_[n] != air) row[count + kinds_[n] - light] = -1;
-      } else {
-        wanted += weight * kept[n] * row;
+        const double error = round > 0 ? (combined[n] - levels[kinds_[n]]) / scale : 0;
+        add_square(row, weights_[kinds_[n]] / math::hypot(1, error), parts[piece]);
       }
-      add_square(row, weight, normal);
+    });
+    for (const Eigen::MatrixXd& part : parts) normal += part;
+    Eigen::VectorXd wanted = Eigen::VectorXd::Zero(count + 2);
+    Eigen::VectorXd means(count + 2);
+    for (const Index n : {voxels, voxels + 1}) {
+      const double weight = 100 * static_cast<double>(voxels);
+      row_of(n, means);
+      wanted += weight * kept[n] * means;
+      add_square(means, weight, normal);
     }
     normal.diagonal() = normal.diagonal().array() * (1 + 1e-10) + 1e-20;
     const Eigen::VectorXd solved = normal.ldlt().solve(wanted);
     fit.weights.assign(solved.begin(), solved.begin() + count);
-    combined = weighted_sum(terms, fit.weights);
+    combined = weighted_sum(terms, fit.weights, *threads_);
   }
   fit.unevenness = unevenness(combined);
   return fit;

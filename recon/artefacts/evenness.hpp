@@ -19,6 +19,7 @@ class EvenRegions {
   };
 
   EvenRegions() = default;
+  /// The scout must outlive this.
   EvenRegions(const Scout& scout, const Voxels& smooth, Materials materials);
 
   /// Says whether they are too few to measure anything.
@@ -40,6 +41,7 @@ class EvenRegions {
   [[nodiscard]] Fit fit_without(std::span<const Term> terms, const Term& kept,
                                 const std::vector<bool>& dropped) const;
 
+  const Threads* threads_ = nullptr;
   std::array<std::vector<Index>, 2> materials_;
   std::vector<Index> voxels_;
   std::vector<Kind> kinds_;

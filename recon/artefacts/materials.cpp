@@ -1,5 +1,8 @@
 #include "recon/artefacts/materials.hpp"
 
+#include <numeric>
+#include <ranges>
+
 #include "recon/core/quantile.hpp"
 
 namespace recon {
@@ -9,6 +12,22 @@ constexpr Index kLeastFlatVoxels = 40;
 
 /// Gives 0 up to `from`, 1 from `to` on, and a straight line between.
 float ramp(float value, float from, float to) { return std::clamp((value - from) / (to - from), 0.0F, 1.0F); }
+
+/// Positive floats have the order of their bits, and a radix sort takes a tenth of the time of any other.
+void sort_positive(std::vector<float>& values) {
+  constexpr int kDigitBits = 11;
+  std::vector<float> sorted(values.size());
+  for (int shift = 0; shift < 32; shift += kDigitBits) {
+    const auto digit = [&](float value) {
+      return std::bit_cast<std::uint32_t>(value) >> shift & ((1 << kDigitBits) - 1);
+    };
+    std::vector<Index> places(1 << kDigitBits);
+    for (const float value : values) ++places[digit(value)];
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), Index{0});
+    for (const float value : values) sorted[places[digit(value)]++] = value;
+    values.swap(sorted);
+  }
+}
 
 /// Gives the index at which sorted values are best split in two, by Otsu's rule for their logarithms.
 Index best_split(std::span<const float> sorted) {
@@ -28,24 +47,40 @@ Index best_split(std::span<const float> sorted) {
 }
 
 class MaterialFinder {
+  struct Sample {
+    Index voxel;
+    float value;
+    float least_near;  ///< This is the least value within three voxels.
+    bool is_flat;
+  };
+
+  [[nodiscard]] auto samples() const { return std::views::join(sampled_); }
+
  public:
   MaterialFinder(const Scout& scout, const Voxels& smooth) : scout_(&scout), smooth_(&smooth) {
-    const Voxels& inside = scout.well_seen();
-    for (const Index n : spread_indices(scout.grid().voxels(), 600'011)) {
-      if (inside[n] > 0) sampled_.push_back(n);
-    }
-    least_near_ = scout.least(smooth, 3);
+    const std::vector<Index> voxels = spread_indices(scout.grid().voxels(), 600'011);
+    const Voxels least = scout.least(smooth, 1);
+    const Voxels greatest = scout.greatest(smooth, 1);
+    const Voxels least_near = scout.least(least, 2);
+    constexpr Index kPiece = 8192;
+    sampled_.resize(ceil_div(std::ssize(voxels), kPiece));
+    scout.threads().for_each(std::ssize(sampled_), [&](Index piece) {
+      const Range own = Range{0, std::ssize(voxels)}.piece(piece * kPiece, kPiece);
+      for (const Index n : std::span(voxels).subspan(own.begin, own.size())) {
+        if (scout.well_seen()[n] == 0) continue;
+        sampled_[piece].push_back(
+            {n, smooth[n], least_near[n], least[n] > 0 && least[n] > 0.75F * greatest[n]});
+      }
+    });
   }
 
   /// Gives the sorted values of the voxels that differ little from their neighbours.
   [[nodiscard]] std::vector<float> flat_values() const {
-    const Voxels least = scout_->least(*smooth_, 1);
-    const Voxels greatest = scout_->greatest(*smooth_, 1);
     std::vector<float> values;
-    for (const Index n : sampled_) {
-      if (least[n] > 0 && least[n] > 0.75F * greatest[n]) values.push_back((*smooth_)[n]);
+    for (const Sample& sample : samples()) {
+      if (sample.is_flat) values.push_back(sample.value);
     }
-    std::ranges::sort(values);
+    sort_positive(values);
     return values;
   }
 
@@ -53,8 +88,8 @@ class MaterialFinder {
   /// there to air is short. Haze and streaks are the more common the fainter they are.
   [[nodiscard]] bool stands_out(float level) const {
     const auto count_near = [&](float middle) {
-      return std::ranges::count_if(sampled_,
-                                   [&](Index n) { return std::abs((*smooth_)[n] - middle) < level / 6; });
+      return std::ranges::count_if(
+          samples(), [&](const Sample& sample) { return std::abs(sample.value - middle) < level / 6; });
     };
     return 2 * count_near(level) > 3 * count_near(level / 2) && has_edge(0, level);
   }
@@ -62,11 +97,11 @@ class MaterialFinder {
   /// Says whether the volume steps from one level to the other within a few voxels, in many places.
   [[nodiscard]] bool has_edge(float low, float high) const {
     std::vector<float> slopes;
-    for (const Index n : sampled_) {
+    for (const Sample& sample : samples()) {
       // On the way from a material to air, any level is passed steeply.
-      if (std::abs((*smooth_)[n] - (low + high) / 2) < (high - low) / 6 &&
-          (low == 0 || least_near_[n] > low / 2))
-        slopes.push_back(scout_->slope(*smooth_, n));
+      if (std::abs(sample.value - (low + high) / 2) < (high - low) / 6 &&
+          (low == 0 || sample.least_near > low / 2))
+        slopes.push_back(scout_->slope(*smooth_, sample.voxel));
     }
     return std::ssize(slopes) >= kLeastFlatVoxels && quantile(std::move(slopes), 0.7) > (high - low) / 7;
   }
@@ -76,8 +111,8 @@ class MaterialFinder {
     std::vector<float> values;
     double mass = 0;
     double all = 0;
-    for (const Index n : sampled_) {
-      const float value = (*smooth_)[n];
+    for (const Sample& sample : samples()) {
+      const float value = sample.value;
       all += value > light / 2 ? value : 0;
       mass += value > 2 * light ? values.emplace_back(value) : 0;
     }
@@ -87,8 +122,7 @@ class MaterialFinder {
  private:
   const Scout* scout_;
   const Voxels* smooth_;
-  std::vector<Index> sampled_;
-  Voxels least_near_;
+  std::vector<std::vector<Sample>> sampled_;
 };
 
 }  // namespace

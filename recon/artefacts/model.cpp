@@ -12,25 +12,6 @@ namespace {
 /// Rows are always projected in these bands, so that each is rounded in one way.
 constexpr Index kBandRows = 32;
 
-std::array<Range, 3> occupied_part(const VolumeGrid& grid, const Voxels& values) {
-  const auto [width, height, depth] = grid.size;
-  std::array<Range, 3> part{Range{width, 0}, Range{height, 0}, Range{depth, 0}};
-  const auto include = [&](int axis, Index first, Index end) {
-    part[axis] = {std::min(part[axis].begin, first), std::max(part[axis].end, end)};
-  };
-  const auto is_filled = [](float value) { return value != 0; };
-  for (Index number = 0; number < height * depth; ++number) {
-    const auto line = std::span(values).subspan(number * width, width);
-    const Index first = std::ranges::find_if(line, is_filled) - line.begin();
-    if (first == width) continue;
-    include(0, first, std::ranges::find_if(std::views::reverse(line), is_filled).base() - line.begin());
-    include(1, number % height, number % height + 1);
-    include(2, number / height, number / height + 1);
-  }
-  if (part[0].empty()) part.fill({0, 1});
-  return part;
-}
-
 std::shared_ptr<const Measurement> saved_alone(const VoxelSpace& space, const Voxels& values) {
   const auto measurement = std::make_shared<Measurement>();
   Model::save(space, values, *measurement);
@@ -39,20 +20,60 @@ std::shared_ptr<const Measurement> saved_alone(const VoxelSpace& space, const Vo
 
 }  // namespace
 
+OccupiedPart OccupiedPart::of(const VoxelSpace& space, const Voxels& values) {
+  const auto [width, height, depth] = space.grid().size;
+  const OccupiedPart none{{Range{width, 0}, Range{height, 0}, Range{depth, 0}}};
+  const auto include = [](OccupiedPart& part, const std::array<Range, 3>& more) {
+    std::ranges::transform(part.voxels, more, part.voxels.begin(), [](Range a, Range b) {
+      return Range{std::min(a.begin, b.begin), std::max(a.end, b.end)};
+    });
+  };
+  const auto is_filled = [](float value) { return value != 0; };
+  std::vector<OccupiedPart> slices(depth, none);
+  space.threads().for_each(depth, [&](Index k) {
+    for (Index j = 0; j < height; ++j) {
+      const auto line = std::span(values).subspan((k * height + j) * width, width);
+      const Index first = std::ranges::find_if(line, is_filled) - line.begin();
+      if (first == width) continue;
+      const Index end = std::ranges::find_if(std::views::reverse(line), is_filled).base() - line.begin();
+      include(slices[k], {Range{first, end}, Range{j, j + 1}, Range{k, k + 1}});
+    }
+  });
+  OccupiedPart all = none;
+  for (const OccupiedPart& slice : slices) include(all, slice.voxels);
+  if (all.voxels[0].empty()) all.voxels.fill({0, 1});
+  return all;
+}
+
+VolumeGrid OccupiedPart::grid_in(const VolumeGrid& whole) const {
+  VolumeGrid grid = whole.part(voxels);
+  // A fan beam's rays may pass a little beside its one slice.
+  if (whole.size[2] == 1) grid.voxel_mm[2] *= 1000;
+  return grid;
+}
+
+void OccupiedPart::copy_plane(const VolumeGrid& whole, const Voxels& values, Index plane,
+                              std::span<float> out) const {
+  const auto& [across, lines, layers] = voxels;
+  const PaddedLayout layout = PaddedLayout::of(whole.part(voxels));
+  std::ranges::fill(out, 0.0F);
+  for (Index k = 0; k < layout.length; ++k) {
+    const float* line =
+        &values[((layers.begin + k) * whole.size[1] + lines.begin + plane) * whole.size[0] + across.begin];
+    for (Index i = 0; i < layout.lines; ++i) out[layout.start(i, -1) + k] = line[i];
+  }
+}
+
 void Model::save(const VoxelSpace& space, const Voxels& values, Measurement& measurement) {
-  const VolumeGrid& grid = space.grid();
-  const std::array<Range, 3> part = occupied_part(grid, values);
-  for (const Range& range : part)
+  const OccupiedPart part = OccupiedPart::of(space, values);
+  for (const Range& range : part.voxels)
     measurement.numbers.insert(measurement.numbers.end(),
                                {static_cast<double>(range.begin), static_cast<double>(range.end)});
-  const PaddedLayout layout = PaddedLayout::of(grid.part(part));
-  std::vector<float>& padded = measurement.arrays.emplace_back(layout.floats() + kOverrunFloats);
+  const PaddedLayout layout = PaddedLayout::of(space.grid().part(part.voxels));
+  const std::span padded(measurement.arrays.emplace_back(layout.floats() + kOverrunFloats));
   space.threads().for_each(layout.planes, [&](Index j) {
-    for (Index k = 0; k < layout.length; ++k) {
-      const float* line =
-          &values[((part[2].begin + k) * grid.size[1] + part[1].begin + j) * grid.size[0] + part[0].begin];
-      for (Index i = 0; i < layout.lines; ++i) padded[layout.start(i, j) + k] = line[i];
-    }
+    part.copy_plane(space.grid(), values, j,
+                    padded.subspan((j + 1) * layout.plane_floats(), layout.plane_floats()));
   });
 }
 
@@ -64,9 +85,7 @@ Model::Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurem
     const double* ends = &measurement->numbers[6 * index + 2 * axis];
     return Range{std::lround(ends[0]), std::lround(ends[1])};
   };
-  grid_ = grid.part({range(0), range(1), range(2)});
-  // A fan beam's rays may pass a little beside its one slice.
-  if (grid.size[2] == 1) grid_.voxel_mm[2] *= 1000;
+  grid_ = OccupiedPart{{range(0), range(1), range(2)}}.grid_in(grid);
   const std::vector<float>* padded = &measurement->arrays[index];
   padded_ = {std::move(measurement), padded};
 }

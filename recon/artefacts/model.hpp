@@ -9,6 +9,17 @@
 
 namespace recon {
 
+/// This is the least part of a volume that holds all but zeros. Only that much is projected.
+struct OccupiedPart {
+  std::array<Range, 3> voxels;
+
+  static OccupiedPart of(const VoxelSpace& space, const Voxels& values);
+
+  [[nodiscard]] VolumeGrid grid_in(const VolumeGrid& whole) const;
+  /// Fills one plane of the part's PaddedLayout, with its border.
+  void copy_plane(const VolumeGrid& whole, const Voxels& values, Index plane, std::span<float> out) const;
+};
+
 class Model {
  public:
   /// Says whether any of these columns and rows is wanted. Those that are not may come out as 0.
@@ -32,7 +43,7 @@ class Model {
   [[nodiscard]] std::vector<float> project_flat(const Geometry& one_view, Range rows,
                                                 const Wanted& wanted) const;
 
-  VolumeGrid grid_;  // This is the least part of the scout's that holds all but zeros.
+  VolumeGrid grid_;  // This is the occupied part of the scout's.
   std::shared_ptr<const std::vector<float>> padded_;
 };
 

@@ -2,8 +2,10 @@
 
 #include "recon/analytic/fdk.hpp"
 #include "recon/analytic/trajectory.hpp"
+#include "recon/artefacts/scout_projection.hpp"
 #include "recon/pipeline/reconstruct.hpp"
-#include "recon/projections/memory_source.hpp"
+#include "recon/projections/block_reading.hpp"
+#include "recon/projectors/device.hpp"
 #include "recon/volume/memory_sink.hpp"
 
 namespace recon {
@@ -14,37 +16,61 @@ constexpr Index kMostScoutPixels = Index{24} << 20;
 constexpr Index kScoutCopies = 4;
 constexpr Index kScoutVolumes = 11;
 
-/// Gives the bytes that an estimate holds, and those that a quick reconstruction needs besides.
+/// Gives the bytes that an estimate holds, and those that a projection or a quick reconstruction needs
+/// besides.
 std::array<Index, 2> bytes_for(const ScoutShape& shape) {
   return {kScoutCopies * shape.view_bytes() + kScoutVolumes * shape.volume_bytes(),
-          shape.view_bytes() + shape.volume_bytes() + 6 * kMiB};
+          scout_projection_bytes(shape.grid, shape.geometry)};
 }
 
 Index scouting_bytes(const ScoutShape& shape, const SourceInfo& images) {
   const auto [held, reconstructing] = bytes_for(shape);
-  const Index reading = images.scratch_bytes + 2 * images.size.pixels() * kFloatBytes;
-  return std::max(held + reconstructing, shape.view_bytes() + reading);
+  return std::max(held + reconstructing, shape.view_bytes() + block_reading_bytes(images));
 }
 
-/// Gives the slices in which each voxel of one line is well seen.
-std::vector<Range> sound_slices(const VolumeGrid& grid, const Voxels& seen, Index j) {
-  const auto [width, height, depth] = grid.size;
-  std::vector<Range> all(width, {depth, 0});
-  for (Index k = 0; k < depth; ++k) {
-    for (Index i = 0; i < width; ++i) {
-      if (seen[(k * height + j) * width + i] > 0) all[i] = {std::min(all[i].begin, k), k + 1};
-    }
+/// Unlike a MemorySource, this leaves it to the threads that fill its views to touch their memory.
+class ScoutViews final : public ProjectionSource {
+ public:
+  explicit ScoutViews(const Geometry& geometry)
+      : info_{.size = geometry.size, .views = geometry.view_count()},
+        values_(info_.views * info_.size.pixels()) {}
+
+  void set(Index view, const Raster& image) {
+    std::ranges::copy(image.values, &values_[view * info_.size.pixels()]);
   }
-  // The outermost slices lean on rays that graze the detector's edge.
-  for (Range& slices : all) slices = slices.widened(slices.size() > 4 ? -1 : 0);
+
+  [[nodiscard]] const SourceInfo& info() const override { return info_; }
+  void read(Index view, Range rows, std::span<std::byte> out) const override {
+    std::copy_n(&values_[view * info_.size.pixels() + rows.begin * info_.size.columns],
+                rows.size() * info_.size.columns, bytes_as<float>(out).begin());
+  }
+
+ private:
+  SourceInfo info_;
+  Voxels values_;
+};
+
+/// Gives the slices in which each column of voxels is well seen. There is a run for each line of the grid.
+std::vector<Range> sound_slices(const VoxelSpace& space, std::span<const VoxelRun> seen) {
+  const auto [width, height, depth] = space.grid().size;
+  std::vector<Range> all(width * height, {depth, 0});
+  space.threads().for_each(height, [&](Index j) {
+    const auto line = std::span(all).subspan(j * width, width);
+    for (Index k = 0; k < depth; ++k) {
+      for (Index i = seen[k * height + j].begin; i < seen[k * height + j].end; ++i)
+        line[i] = {std::min(line[i].begin, k), k + 1};
+    }
+    // The outermost slices lean on rays that graze the detector's edge.
+    for (Range& slices : line) slices = slices.widened(slices.size() > 4 ? -1 : 0);
+  });
   return all;
 }
 
+Scan in_blocks(const Scan& scan, ImageSize block) { return block.pixels() > 1 ? scan.binned(block) : scan; }
+
 }  // namespace
 
-Geometry binned_geometry(const Scan& scan, ImageSize block) {
-  return block.pixels() > 1 ? scan.binned(block).geometry() : scan.geometry();
-}
+Geometry binned_geometry(const Scan& scan, ImageSize block) { return in_blocks(scan, block).geometry(); }
 
 std::optional<ScoutShape> ScoutShape::of(const Scan& scan, ReductionLimits limits) {
   const ImageSize size = scan.geometry().size;
@@ -53,7 +79,7 @@ std::optional<ScoutShape> ScoutShape::of(const Scan& scan, ReductionLimits limit
   const Fdk fdk(FdkOptions{.allow_short_arc = true});
   // An offset detector or a helix gives a larger volume than the images suggest.
   for (const Index most_voxels = limits.size.pixels() * limits.size.columns * 5 / 4;;) {
-    const Scan small = shape.block.pixels() > 1 ? fewer.binned(shape.block) : fewer;
+    const Scan small = in_blocks(fewer, shape.block);
     shape.geometry = small.geometry();
     try {
       shape.grid = fdk.lay_out(small, {}, {}).grid;
@@ -104,19 +130,9 @@ Scout::Scout(const Scan& scan, ScoutShape shape, const Context& context)
       shape_(std::move(shape)),
       context_(context.muted().with_spare(
           std::max(context.spare_bytes() - bytes_for(shape_)[0], bytes_for(shape_)[1]))) {
-  const auto held =
-      std::make_shared<MemorySource>(SourceInfo{.size = geometry().size, .views = geometry().view_count()});
-  const SourceInfo& info = scan.images().info();
-  const Threads readers(
-      reading_threads(info, 2 * info.size.pixels() * kFloatBytes, context.reserving(shape_.view_bytes())));
-  std::vector<std::vector<float>> images(readers.count());
-  readers.for_each(geometry().view_count(), [&](Index view) {
-    throw_if_stopped(context.stop);
-    std::vector<float>& image = images[Threads::worker()];
-    LineIntegralReader(scan).read(shape_.views[view], {0, info.size.rows}, image, nullptr);
-    std::ranges::copy(block_means(image, info.size.columns, shape_.block).values,
-                      bytes_as<float>(held->view_bytes(view)).begin());
-  });
+  const auto held = std::make_shared<ScoutViews>(geometry());
+  read_blocks(scan, shape_.views, shape_.block, context.reserving(shape_.view_bytes()),
+              [&](Index view, const Raster& image) { held->set(view, image); });
   acquisition_.geometry = geometry();
   acquisition_.orbit = shape_.orbit;
   acquisition_.projections = held;
@@ -131,10 +147,38 @@ Scout::Scout(const Scan& scan, ScoutShape shape, const Context& context)
   threads().for_each(std::ssize(runs),
                      [&](Index line) { runs[line].mask(std::span(seen_).subspan(line * width, width), 0); });
   well_seen_ = least(seen_, 2);
+  sound_slices_ = sound_slices(*this, runs);
 }
 
 Raster Scout::view(Index view) const {
-  return {geometry().size, read_floats(*acquisition_.projections, view, {0, geometry().size.rows})};
+  Raster image{geometry().size, std::vector<float>(geometry().size.pixels())};
+  acquisition_.projections->read(view, {0, image.size.rows}, std::as_writable_bytes(std::span(image.values)));
+  return image;
+}
+
+Context Scout::on_quickest_device() const {
+  // A GPU's back-projector also needs some batches and slices on the host, and they must not be cut small.
+  constexpr Index kBufferBytes = 96 * kMiB;
+  Context own = for_small_reconstruction(context_);
+  const Index needed = 2 * bytes_for(shape_)[1] + kBufferBytes;
+  for (const Worker& worker : context_.workers) {
+    Worker& chosen = own.workers.front();
+    if (!worker.device->card().empty() && worker.device->traits().speed > chosen.device->traits().speed &&
+        worker.gpu.bytes - worker.reserved.device >= needed && own.spare_bytes() >= kBufferBytes)
+      chosen = {worker.device, chosen.threads, chosen.host, worker.gpu, {0, worker.reserved.device}};
+  }
+  return own;
+}
+
+void Scout::project(const Voxels& values, const Geometry& geometry,
+                    const std::function<void(Index, Raster)>& visit) const {
+  project_views(*this, values, geometry, on_quickest_device().workers.front(), context_.stop, visit);
+}
+
+std::vector<Raster> Scout::project(const Voxels& values) const {
+  std::vector<Raster> views(geometry().view_count());
+  project(values, geometry(), [&](Index view, Raster image) { views[view] = std::move(image); });
+  return views;
 }
 
 void Scout::for_each_view(const std::function<void(Index)>& task) const {
@@ -147,11 +191,11 @@ void Scout::for_each_view(const std::function<void(Index)>& task) const {
 Voxels Scout::reconstruct(Filter filter, const Edit& edit) const {
   if (!edit) return reconstruct(filter, acquisition_);
   Acquisition edited = acquisition_;
-  const auto held = std::make_shared<MemorySource>(edited.projections->info());
+  const auto held = std::make_shared<ScoutViews>(geometry());
   for_each_view([&](Index number) {
     Raster image = view(number);
     edit(number, image);
-    std::ranges::copy(image.values, bytes_as<float>(held->view_bytes(number)).begin());
+    held->set(number, image);
   });
   edited.projections = held;
   return reconstruct(filter, std::move(edited));
@@ -164,22 +208,22 @@ Voxels Scout::reconstruct(Filter filter, const Geometry& moved) const {
 }
 
 Voxels Scout::reconstruct(Filter filter, Acquisition scan) const {
+  // For fewer updates of a voxel from a view, the CPU is done before a GPU has its buffers.
+  constexpr Index kLeastGpuUpdates = 200'000'000;
+  const bool is_large = grid().voxels() * geometry().view_count() >= kLeastGpuUpdates;
   VolumeGrid whole = grid();
   whole.masked = false;
   Voxels values(whole.voxels());
   MemorySink sink(whole, threads().count(), values.data());
   recon::reconstruct(Scan(std::move(scan)), Fdk(FdkOptions{filter, true}), whole, sink,
-                     for_small_reconstruction(context_));
-  const auto [width, height, depth] = grid().size;
-  const Index step = width * height;
-  threads().for_each(height, [&](Index j) {
-    const std::vector<Range> seen = sound_slices(grid(), seen_, j);
-    for (Index k = 0; k < depth; ++k) {
-      for (Index i = 0; i < width; ++i) {
-        float* line = &values[j * width + i];
-        if (!seen[i].contains(k))
-          line[k * step] = seen[i].empty() ? 0 : line[std::clamp(k, seen[i].begin, seen[i].end - 1) * step];
-      }
+                     is_large ? on_quickest_device() : for_small_reconstruction(context_));
+  const Index step = grid().slice_voxels();
+  threads().for_each(grid().size[2], [&](Index k) {
+    for (Index n = 0; n < step; ++n) {
+      const Range sound = sound_slices_[n];
+      if (!sound.contains(k))
+        values[k * step + n] =
+            sound.empty() ? 0 : values[std::clamp(k, sound.begin, sound.end - 1) * step + n];
     }
   });
   return values;

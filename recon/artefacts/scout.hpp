@@ -1,8 +1,8 @@
 #pragma once
 
 // A scout is a small copy of a corrected scan, with a grid of its own. Artefacts are estimated by editing its
-// views and reconstructing it, on the CPU. Its size follows from the scan alone, so no result depends on the
-// device or the memory limit.
+// views and reconstructing it, on the job's GPU where that is quicker. Its size follows from the scan alone,
+// so no result depends on the device or the memory limit.
 
 #include "recon/artefacts/voxels.hpp"
 #include "recon/calibration/reduced_scan.hpp"
@@ -67,18 +67,27 @@ class Scout : public VoxelSpace {
     return blurred(reconstruct(Filter::hann, edit));
   }
 
+  /// Calls `visit` with a volume's line integrals in each view of the scout, or of a copy whose views have
+  /// moved. Several threads call it at once.
+  void project(const Voxels& values, const Geometry& geometry,
+               const std::function<void(Index, Raster)>& visit) const;
+  [[nodiscard]] std::vector<Raster> project(const Voxels& values) const;
+
   void for_each_view(const std::function<void(Index)>& task) const;
 
  private:
   Scout(const Scan& scan, ScoutShape shape, const Context& context);
 
   [[nodiscard]] Voxels reconstruct(Filter filter, Acquisition scan) const;
+  /// Gives the context with the quickest GPU as its one worker, or with the CPU if no GPU has ample memory.
+  [[nodiscard]] Context on_quickest_device() const;
 
   ScoutShape shape_;
   Context context_;
   Acquisition acquisition_;
   Voxels seen_;
   Voxels well_seen_;
+  std::vector<Range> sound_slices_;  // In these, each column of voxels is well seen.
 };
 
 }  // namespace recon

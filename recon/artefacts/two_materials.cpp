@@ -41,9 +41,7 @@ Shading::Shading(const Scan& scan, const Context& context) : scout_(scan, kShadi
       regions_ = EvenRegions(scout_, smooth, clearer);
     }
   }
-  const Model model(scout_, parts_.in(scout_));
-  dense_views_.resize(scout_.geometry().view_count());
-  scout_.for_each_view([&](Index view) { dense_views_[view] = model.project(scout_.geometry(), view); });
+  dense_views_ = scout_.project(parts_.in(scout_));
   for (const int power : {1, 2, 3}) {
     dense_terms_.push_back(term([&](Index view, Raster& image) {
       std::ranges::transform(dense_views_[view].values, image.values.begin(),

@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 
-#include "recon/artefacts/model.hpp"
 #include "recon/calibration/smoothing.hpp"
 #include "recon/core/quantile.hpp"
 
@@ -98,10 +97,9 @@ Round match_views(const Scout& scout, const ViewShifts& shifts) {
   for (const Index n : spread_indices(std::ssize(volume), 100'003)) some.push_back(volume[n]);
   const float faint = 0.05F * quantile(std::move(some), 0.98);
   volume = scout.each([&](Index n) { return volume[n] > faint ? volume[n] : 0; });
-  const Model model(scout, volume);
   std::vector<Match> matches(shifts.size());
-  scout.for_each_view([&](Index view) {
-    matches[view] = match(edges_of(scout.view(view)), edges_of(model.project(moved, view)));
+  scout.project(volume, moved, [&](Index view, const Raster& expected) {
+    matches[view] = match(edges_of(scout.view(view)), edges_of(expected));
   });
   Round round;
   double signal = 1e-30;
@@ -141,6 +139,26 @@ void align(const Scout& scout, int most_rounds, ViewShifts& shifts) {
   }
 }
 
+/// Gives the shifts that a still smaller scout finds, in the pixels of the scan.
+ViewShifts rough_shifts(const Scout& fine, const Context& context) {
+  ViewShifts shifts(fine.geometry().view_count());
+  const Scan small = Scan(fine.acquisition()).corrected(context.muted());
+  if (ScoutShape::of(small, kRoughMotionScout)) align(Scout(small, kRoughMotionScout, context), 10, shifts);
+  for (auto& [columns, rows] : shifts) {
+    columns *= static_cast<double>(fine.shape().block.columns);
+    rows *= static_cast<double>(fine.shape().block.rows);
+  }
+  return shifts;
+}
+
+ViewShifts all_shifts(const Scan& scan, const Context& context) {
+  const Scout fine(scan, kMotionScout, context);
+  const Index held = fine.shape().view_bytes() + 2 * fine.shape().volume_bytes();
+  ViewShifts shifts = rough_shifts(fine, context.reserving(held));
+  align(fine, 2, shifts);
+  return shifts;
+}
+
 }  // namespace
 
 Motion find_motion(const Scan& scan, const Context& context) {
@@ -151,9 +169,7 @@ Motion find_motion(const Scan& scan, const Context& context) {
   Motion none{{}, Verdict::left_out("no motion was found")};
   if (typical_size(still.steps) < 0.1 || still.explained < 0.1) return none;
 
-  ViewShifts shifts(scan.geometry().view_count());
-  if (ScoutShape::of(scan, kRoughMotionScout)) align(Scout(scan, kRoughMotionScout, context), 10, shifts);
-  align(Scout(scan, kMotionScout, context), 2, shifts);
+  ViewShifts shifts = all_shifts(scan, context);
   ViewShifts some;
   for (const Index view : glance.shape().views) some.push_back(shifts[view]);
   const Verdict verdict{"misfit of the views", still.misfit, match_views(glance, some).misfit, {}};

@@ -13,13 +13,18 @@ void combine_within_line(const float* own, Index width, Combine combine, float* 
     out[i] = combine(own[std::max<Index>(i - 1, 0)], own[i], own[std::min(i + 1, width - 1)]);
 }
 
-/// The line is number `at` of so many, which lie `step` apart.
+/// Combines each of so many lines, which lie `step` apart, with its two neighbours in its own place.
 template <class Combine>
-void combine_lines(const float* own, Index step, Index at, Index lines, Combine combine,
-                   std::span<float> out) {
-  const float* before = at > 0 ? own - step : own;
-  const float* after = at < lines - 1 ? own + step : own;
-  for (std::size_t i = 0; i < out.size(); ++i) out[i] = combine(before[i], own[i], after[i]);
+void combine_lines(float* first, Index width, Index step, Index lines, Combine combine) {
+  std::vector<float> before(first, first + width);
+  std::vector<float> own(width);
+  for (Index at = 0; at < lines && lines > 1; ++at) {
+    float* line = first + at * step;
+    std::copy_n(line, width, own.begin());
+    const float* after = at < lines - 1 ? line + step : own.data();
+    for (Index i = 0; i < width; ++i) line[i] = combine(before[i], own[i], after[i]);
+    before.swap(own);
+  }
 }
 
 }  // namespace
@@ -27,29 +32,27 @@ void combine_lines(const float* own, Index step, Index at, Index lines, Combine 
 /// At the grid's faces, a voxel stands in for its missing neighbour.
 template <class Combine>
 Voxels VoxelSpace::along_axes(std::span<const float> values, int axes, int times, Combine combine) const {
-  const auto [width, height, depth] = grid_.size;
-  Voxels next(values.size());
-  Voxels done;
-  for (int pass = 0; pass < axes * times; ++pass) {
-    const int axis = pass % axes;
-    if (grid_.size[axis] == 1) continue;
-    threads_.for_each(depth, [&](Index k) {
-      for (Index j = 0; j < height; ++j) {
-        const float* own = &values[(k * height + j) * width];
-        float* out = &next[(k * height + j) * width];
-        if (axis == 0) {
-          combine_within_line(own, width, combine, out);
-          continue;
-        }
-        const Index step = axis == 1 ? width : width * height;
-        combine_lines(own, step, std::array{j, k}[axis - 1], grid_.size[axis], combine, {out, out + width});
+  const Index width = grid_.size[0];
+  const Index height = grid_.size[1];
+  const Index slice = width * height;
+  Voxels result(values.size());
+  for (int time = 0; time < times; ++time, values = result) {
+    threads_.for_each(grid_.size[2], [&](Index k) {
+      std::vector<float> own(width);
+      for (Index first = k * slice; first < (k + 1) * slice; first += width) {
+        std::copy_n(&values[first], width, own.begin());
+        combine_within_line(own.data(), width, combine, &result[first]);
       }
+      combine_lines(&result[k * slice], width, width, height, combine);
     });
-    next.swap(done);
-    next.resize(done.size());
-    values = done;
+    if (axes < 3) continue;
+    // Longer pieces than lines suit the cache.
+    constexpr Index kPiece = 512;
+    threads_.for_each(ceil_div(slice, kPiece), [&](Index n) {
+      combine_lines(&result[n * kPiece], std::min(kPiece, slice - n * kPiece), slice, grid_.size[2], combine);
+    });
   }
-  return done.empty() ? Voxels(values.begin(), values.end()) : std::move(done);
+  return result;
 }
 
 Voxels VoxelSpace::blurred(std::span<const float> values, float weight, int axes, int times) const {

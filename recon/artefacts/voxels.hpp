@@ -4,14 +4,25 @@
 
 #include <vector>
 
+#include "recon/core/memory.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/geometry/volume_grid.hpp"
 
 namespace recon {
 
 /// This leaves new values as they are, so that their pages are first touched by the threads that fill them.
+/// Large arrays get huge pages, since touching small ones takes longer than most operations.
 template <class Value>
 struct Uncleared : std::allocator<Value> {
+  static std::align_val_t alignment(std::size_t count) {
+    return std::align_val_t{count * sizeof(Value) >= 4 * kMiB ? 2 * kMiB : alignof(std::max_align_t)};
+  }
+  Value* allocate(std::size_t count) {
+    auto* values = static_cast<Value*>(operator new(count * sizeof(Value), alignment(count)));
+    prefer_huge_pages(std::as_writable_bytes(std::span(values, count)));
+    return values;
+  }
+  void deallocate(Value* values, std::size_t count) noexcept { operator delete(values, alignment(count)); }
   // NOLINTNEXTLINE(readability-identifier-naming): the standard names it
   void construct(Value* /*place*/) noexcept {}
 };
@@ -37,7 +48,7 @@ class VoxelSpace {
     return result;
   }
 
-  /// Along each of the first so many axes, both neighbours of a voxel get this weight, so many times over.
+  /// Along the first two axes or all three, both neighbours of a voxel get this weight, so many times over.
   [[nodiscard]] Voxels blurred(std::span<const float> values, float weight = 0.25F, int axes = 3,
                                int times = 1) const;
   /// These give the extremes within a cube round each voxel.

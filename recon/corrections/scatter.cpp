@@ -2,6 +2,7 @@
 
 #include "recon/artefacts/scatter_fit.hpp"
 #include "recon/core/rounding.hpp"
+#include "recon/projections/block_reading.hpp"
 #include "recon/projections/flaws.hpp"
 #include "recon/projections/retouch.hpp"
 
@@ -21,13 +22,7 @@ Measurement measure_halos(const Scan& scan, const std::vector<double>& terms, co
   const ImageSize block = Halo::block_of(info.size);
   const Index each = info.size.columns / block.columns * (info.size.rows / block.rows);
   Measurement halos{{std::vector<float>(info.views * each)}, {}};
-  const Threads threads(reading_threads(info, 2 * info.size.pixels() * kFloatBytes, context));
-  std::vector<std::vector<float>> images(threads.count());
-  threads.for_each(info.views, [&](Index view) {
-    throw_if_stopped(context.stop);
-    std::vector<float>& image = images[Threads::worker()];
-    LineIntegralReader(scan).read(view, {0, info.size.rows}, image, nullptr);
-    Raster blocks = block_means(image, info.size.columns, block);
+  read_blocks(scan, spread_indices(info.views, info.views), block, context, [&](Index view, Raster blocks) {
     for (float& value : blocks.values) value += static_cast<float>(terms[2]);
     std::ranges::copy(halo.contained_in(blocks, terms[0]).values, &halos.arrays.front()[view * each]);
   });
@@ -91,7 +86,7 @@ class Scatter final : public Correction {
 
   void outline(const Scan& scan, int threads, ScanOutline& outline) const override {
     if (!halo_of(scan.corrections())) return;
-    const Index reading = outline.images.scratch_bytes + 2 * outline.images.size.pixels() * kFloatBytes;
+    const Index reading = block_reading_bytes(outline.images);
     outline.measures_within(reading, threads * reading);
     outline.kept_bytes += outline.images.views * Halo::kMostBlocks.pixels() * kFloatBytes;
     outline_retouch(outline);

@@ -1,6 +1,6 @@
 #include "recon/projections/binned_source.hpp"
 
-#include <numeric>
+#include "recon/projections/blocks.hpp"
 
 namespace recon {
 
@@ -19,15 +19,8 @@ void BinnedSource::read(Index view, Range rows, std::span<std::byte> out) const 
                 std::as_writable_bytes(std::span(fine)));
     std::vector<float> sums(columns);
     for (Index row = 0; row < rows.size(); ++row) {
-      std::ranges::fill(sums, 0.0F);
-      for (Index n = row * block_.rows; n < (row + 1) * block_.rows; ++n) {
-        for (Index column = 0; column < columns; ++column) sums[column] += fine[n * columns + column];
-      }
-      const float* from = sums.data();
-      for (float& mean : bytes_as<float>(out).subspan(row * info_.size.columns, info_.size.columns)) {
-        mean = std::accumulate(from, from + block_.columns, 0.0F) / static_cast<float>(block_.pixels());
-        from += block_.columns;
-      }
+      average_blocks(&fine[row * block_.rows * columns], block_, sums,
+                     &bytes_as<float>(out)[row * info_.size.columns]);
     }
   });
 }

@@ -1,6 +1,6 @@
 #include "recon/projections/blocks.hpp"
 
-#include <numeric>
+#include <utility>
 
 namespace recon {
 namespace {
@@ -24,46 +24,40 @@ struct BetweenBlocks {
 
 Raster block_means(std::span<const float> image, Index columns, ImageSize block) {
   Raster means{{columns / block.columns, std::ssize(image) / columns / block.rows}, {}};
-  means.values.reserve(means.size.pixels());
-  const float share = 1 / static_cast<float>(block.pixels());
+  means.values.resize(means.size.pixels());
   std::vector<float> sums(columns);
-  for (Index row = 0; row < means.size.rows; ++row) {
-    std::ranges::fill(sums, 0.0F);
-    for (Index n = row * block.rows; n < (row + 1) * block.rows; ++n)
-      std::ranges::transform(sums, image.subspan(n * columns, columns), sums.begin(), std::plus{});
-    for (Index column = 0; column < means.size.columns; ++column) {
-      const float* first = &sums[column * block.columns];
-      means.values.push_back(std::accumulate(first, first + block.columns, 0.0F) * share);
-    }
-  }
+  for (Index row = 0; row < means.size.rows; ++row)
+    average_blocks(&image[row * block.rows * columns], block, sums, &means.values[row * means.size.columns]);
   return means;
 }
 
-Enlarged::Enlarged(const Raster& blocks, Index first_row, ImageSize block, ImageSize detector)
-    : first_row_(first_row),
+Enlarged::Enlarged(Raster blocks, Index first_row, ImageSize block, ImageSize detector)
+    : blocks_(std::move(blocks)),
+      first_row_(first_row),
       block_(block),
       detector_(detector),
-      widened_(blocks.size.rows * detector.columns),
+      widened_(2 * detector.columns),
       row_(detector.columns) {
   // Between the centres of two blocks, the pixels always have the same shares.
-  const Index first = block.columns / 2;
-  std::vector<float> shares;
-  shares.reserve(block.columns);
   for (Index n = 0; n < block.columns; ++n)
-    shares.push_back(BetweenBlocks(first + n, block.columns, 3 * block.columns).share);
-  const Index columns = blocks.size.columns;
-  for (Index row = 0; row < blocks.size.rows; ++row) {
-    const float* means = &blocks.values[row * columns];
-    float* line = &widened_[row * detector.columns];
-    std::fill_n(line, first, means[0]);
-    for (Index n = 0; n < block.columns; ++n) {
-      const float share = shares[n];
-      float* out = line + first + n;
-      for (Index column = 0; column < columns - 1; ++column)
-        out[column * block.columns] = means[column] + share * (means[column + 1] - means[column]);
-    }
-    std::fill(line + first + (columns - 1) * block.columns, line + detector.columns, means[columns - 1]);
+    shares_.push_back(BetweenBlocks(block.columns / 2 + n, block.columns, 3 * block.columns).share);
+}
+
+const float* Enlarged::widened(Index row) {
+  float* line = &widened_[row % 2 * detector_.columns];
+  if (std::exchange(widened_rows_[row % 2], row) == row) return line;
+  const Index step = block_.columns;
+  const Index columns = blocks_.size.columns;
+  const float* means = &blocks_.values[(row - first_row_) * columns];
+  std::fill_n(line, step / 2, means[0]);
+  for (Index n = 0; n < step; ++n) {
+    const float share = shares_[n];
+    float* out = line + step / 2 + n;
+    for (Index column = 0; column < columns - 1; ++column)
+      out[column * step] = means[column] + share * (means[column + 1] - means[column]);
   }
+  std::fill(line + step / 2 + (columns - 1) * step, line + detector_.columns, means[columns - 1]);
+  return line;
 }
 
 Range Enlarged::rows_for(Range rows, ImageSize block, ImageSize detector) {
@@ -73,8 +67,8 @@ Range Enlarged::rows_for(Range rows, ImageSize block, ImageSize detector) {
 
 std::span<const float> Enlarged::row(Index row) {
   const BetweenBlocks at(row, block_.rows, detector_.rows);
-  const float* low = &widened_[(at.low - first_row_) * detector_.columns];
-  const float* high = &widened_[(at.high - first_row_) * detector_.columns];
+  const float* low = widened(at.low);
+  const float* high = widened(at.high);
   for (Index n = 0; n < detector_.columns; ++n) row_[n] = low[n] + at.share * (high[n] - low[n]);
   return row_;
 }

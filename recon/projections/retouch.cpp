@@ -12,12 +12,22 @@ SourceInfo retouched_info(SourceInfo info) {
   return info;
 }
 
+bool leaves_as_they_are(const PixelCalibration& calibration) {
+  const DetectorResponse response = calibration.host_response();
+  return !response.intensities && response.maps.offset == nullptr && response.outlier_excess == 0 &&
+         response.scatter == 0 && response.hardening_terms == 0 &&
+         std::ranges::all_of(calibration.factors,
+                             [](ViewFactors view) { return view.inverse_exposure == 1; });
+}
+
 class RetouchedSource final : public ProjectionSource {
  public:
   RetouchedSource(const Scan& scan, std::shared_ptr<const Retouch> retouch)
       : before_(scan),
         retouch_(std::move(retouch)),
         info_(retouched_info(scan.images().info())),
+        follows_directly_(dynamic_cast<const RetouchedSource*>(&scan.images()) != nullptr &&
+                          leaves_as_they_are(scan.calibration())),
         tallies_(info_.views),
         counted_(info_.views * info_.size.rows) {}
 
@@ -29,12 +39,11 @@ class RetouchedSource final : public ProjectionSource {
     const Range needed = retouch_->rows_needed(rows);
     std::vector<float> wider(needed == rows ? 0 : needed.size() * columns);
     const std::span<float> values = needed == rows ? bytes_as<float>(out) : wider;
-    LineIntegralReader reader(before_);
-    reader.load(view, needed);
-    std::vector<ViewTally> found;
-    for (Index row = needed.begin; row < needed.end; ++row)
-      found.push_back(reader.correct({row, row + 1}, &values[(row - needed.begin) * columns], columns));
-    count(view, rows, std::span(found).subspan(rows.begin - needed.begin));
+    if (follows_directly_) {
+      before_.images().read(view, needed, std::as_writable_bytes(values));
+    } else {
+      correct(view, rows, needed, values);
+    }
     retouch_->apply(view, rows, values);
     if (needed != rows)
       std::copy_n(&values[(rows.begin - needed.begin) * columns], rows.size() * columns,
@@ -48,6 +57,17 @@ class RetouchedSource final : public ProjectionSource {
   }
 
  private:
+  /// Gives the line integrals of the needed rows, and counts the flaws in those that were asked for.
+  void correct(Index view, Range rows, Range needed, std::span<float> values) const {
+    const Index columns = info_.size.columns;
+    LineIntegralReader reader(before_);
+    reader.load(view, needed);
+    std::vector<ViewTally> found;
+    for (Index row = needed.begin; row < needed.end; ++row)
+      found.push_back(reader.correct({row, row + 1}, &values[(row - needed.begin) * columns], columns));
+    count(view, rows, std::span(found).subspan(rows.begin - needed.begin));
+  }
+
   /// A row counts once, however often it is read.
   void count(Index view, Range rows, std::span<const ViewTally> found) const {
     const std::scoped_lock lock(mutex_);
@@ -61,6 +81,7 @@ class RetouchedSource final : public ProjectionSource {
   Scan before_;
   std::shared_ptr<const Retouch> retouch_;
   SourceInfo info_;
+  bool follows_directly_;     // If set, the images are line integrals that another retouch has made.
   mutable std::mutex mutex_;  // It guards all below.
   mutable std::vector<ViewTally> tallies_;
   mutable std::vector<bool> counted_;

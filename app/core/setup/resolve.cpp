@@ -228,7 +228,7 @@ Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& conte
   resolve_readings(resolved, context);
   resolve_geometry(resolved, context);
   if (resolved.contradiction && !for_tuning) throw Contradiction(*resolved.contradiction);
-  resolve_motion(resolved, context);
+  resolve_motion(resolved, run.with_workers());
   resolve_volume_and_corrections(resolved, context, run.with_workers);
   context.warn(resolved.open.warnings);
   return resolved;

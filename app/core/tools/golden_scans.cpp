@@ -207,7 +207,7 @@ const std::vector<GoldenScan>& golden_scans() {
        flawed(PhantomName::balls, {.motion_px = 2}, scan(48, {40, 40}, 360)),
        {"corrections.motion=true"}},
       {"cone and noise",
-       "84c8db34e39ff1480b3ba2517680af8b",
+       "0bbccbeede1fb8a3e556b262aebd903f",
        flawed(PhantomName::discs, {}, scan(60, {48, 48}, 360)),
        {"corrections.cone=true", "corrections.denoise=true"}},
       {"Paganin", "195ead9f1f229a5e46dc2298f9694274", scan(60, {48, 40}, 360), {"corrections.paganin=1e6"}},

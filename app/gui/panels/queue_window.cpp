@@ -30,6 +30,18 @@ QString outcome_words(const Queue::Entry& entry) {
               count == 0 ? "" : fmt::format(", {} warning{}", count, count > 1 ? "s" : ""));
 }
 
+std::filesystem::path preview_of(const Queue::Entry& entry) {
+  return std::filesystem::path(entry.job.report).replace_extension(".png");
+}
+
+/// The picture is read only when it is first drawn, and again only for another volume.
+void show_thumbnail(QTreeWidgetItem& item, const Queue::Entry& entry) {
+  const QString hash = to_qt(entry.has_volume() ? entry.hash : "");
+  if (item.data(0, Qt::UserRole).toString() == hash) return;
+  item.setData(0, Qt::UserRole, hash);
+  item.setIcon(0, hash.isEmpty() ? QIcon() : QIcon(to_qt(preview_of(entry))));
+}
+
 }  // namespace
 
 QStringList dropped_paths(const QDropEvent& event) {
@@ -57,6 +69,7 @@ QueueWindow::QueueWindow(Workspace& workspace, QWidget& parent)
   setAcceptDrops(true);
   list_->setHeaderLabels({"Scan", "Settings", "Status", "Result"});
   list_->setRootIsDecorated(false);
+  list_->setIconSize({120, 40});
   list_->setSelectionMode(QAbstractItemView::ExtendedSelection);
   list_->header()->setSectionResizeMode(QHeaderView::ResizeToContents);
   list_->header()->setSectionResizeMode(kStatusColumn + 1, QHeaderView::Stretch);
@@ -192,9 +205,10 @@ void QueueWindow::refresh() {
          const QString& words : {to_qt(entry.name), entry.overrides ? QString("its own") : shared,
                                  running ? "running" : state, outcome_words(entry)})
       item->setText(place++, words);
+    show_thumbnail(*item, entry);
     item->setToolTip(0, Qt::convertFromPlainText(to_qt(entry.scan), Qt::WhiteSpaceNormal));
     item->setIcon(kStatusColumn, entry.state == app::StudyEntry::State::failed
-                                     ? style()->standardIcon(QStyle::SP_MessageBoxCritical)
+                                     ? QIcon(style()->standardIcon(QStyle::SP_MessageBoxCritical).pixmap(16))
                                      : QIcon());
   }
   start_->setText(queue.current() ? "Stop" : "Start");
@@ -229,7 +243,7 @@ void QueueWindow::open_entry(int index) {
   }
   const io::VolumeName name(entry.job.output, false);
   if (name.is_series() || name.compressed() || !name.format().readable) {
-    QDesktopServices::openUrl(to_url(std::filesystem::path(entry.job.report).replace_extension(".png")));
+    QDesktopServices::openUrl(to_url(preview_of(entry)));
   } else {
     Q_EMIT open_wanted(to_qt(entry.job.output));
   }

@@ -123,6 +123,11 @@ TEST_F(ManyScans, TheQueueSurvivesARestartAndCarriesOnPastABadScan) {
   EXPECT_THAT(workspace().queue.entries()[1].message, HasSubstr("view_0003.tif"));
   for (const char* name : {"a.nrrd", "a.json", "a.png", "c.nrrd", "summary.csv"})
     EXPECT_TRUE(fs::exists(folder / "volumes" / name)) << name;
+  const auto thumbnail = [&](int row) {
+    return find<QTreeWidget>("Queued scans").topLevelItem(row)->icon(0).pixmap(99);
+  };
+  EXPECT_FALSE(thumbnail(0).isNull());
+  EXPECT_TRUE(thumbnail(1).isNull());
   click("Clear finished");
   EXPECT_THAT(statuses(), ElementsAre("failed"));
 
@@ -137,7 +142,7 @@ TEST_F(ManyScans, TheQueueTakesTheScansThatAppearInAWatchedFolderAlsoAfterAResta
   fs::create_directories(folder / "day");
   press("Ctrl+U");
   answer_with_file(folder / "day");
-  click("Watch a folder…");
+  click("Watch a folder");
   ASSERT_TRUE(workspace().queue.is_watching());
   (void)nikon_scan("a");
   wait_for("the first scan", [&] { return statuses() == std::vector<std::string>{"done"}; });
@@ -146,7 +151,7 @@ TEST_F(ManyScans, TheQueueTakesTheScansThatAppearInAWatchedFolderAlsoAfterAResta
   press("Ctrl+U");
   (void)nikon_scan("b");
   wait_for("the second scan", [&] { return statuses() == std::vector<std::string>{"skipped", "done"}; });
-  click("Watch a folder…");
+  click("Watch a folder");
   EXPECT_EQ(gui::preferences::kWatchedFolder.get(), "");
 }
 

@@ -26,7 +26,9 @@ bool lies_within(const fs::path& path, const fs::path& folder) {
 bool lacks_no_view(const io::ScanSettings& given, const io::OpenScan& scan) {
   const io::GeometrySettings& g = given.geometry;
   // The scan would not have opened if any of these stated another number.
-  if (given.projections.count || g.per_view() || g.angles_file || g.angles_deg) return true;
+  if (given.projections.count || g.per_view() || g.angles_file) return true;
+  // An HDF5 file that was never closed lists only the angles so far, and comes with a warning.
+  if (g.angles_deg) return scan.warnings.empty();
   const double step = std::abs(g.angle_step_deg.value_or(0));
   return !g.feed_per_turn_mm && !given.frames.is_series() &&
          std::abs(step * static_cast<double>(scan.views) - 360 - step / 2) < step;
@@ -43,8 +45,7 @@ Sight sight_of(const fs::path& scan, const std::vector<std::string>& overrides,
   try {
     const io::ScanSettings settings = io::load_settings(scan, overrides);
     const io::OpenScan open = io::open_scan(settings);
-    return {own + inputs_digest(open),
-            lacks_no_view(settings, open) && open.warnings.empty() ? patience.whole : patience.unsure};
+    return {own + inputs_digest(open), lacks_no_view(settings, open) ? patience.whole : patience.unsure};
   } catch (const InputError& error) {
     return {own + error.what(), patience.broken};
   }

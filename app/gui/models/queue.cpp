@@ -5,6 +5,7 @@
 #include "app/core/jobs/summary.hpp"
 #include "app/core/output/record.hpp"
 #include "app/core/runs/find_scans.hpp"
+#include "app/gui/models/runs.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"
@@ -50,7 +51,7 @@ void read_outcome(app::StudyEntry& entry) {
 
 }  // namespace
 
-Queue::Queue(const QString& program) : process_(program) {
+Queue::Queue(const QString& program, const Runs& runs) : runs_(&runs), process_(program) {
   connect(&process_, &EngineProcess::progressed, this, &Queue::progressed);
   load();
   // This waits for the window, which shows the reason if the folder can no longer be watched.
@@ -149,8 +150,7 @@ void Queue::repeat(std::size_t index) {
   store();
 }
 
-void Queue::start(const QString& device) {
-  device_ = device;
+void Queue::start() {
   stopped_ = false;
   if (!current_) run_next();
 }
@@ -180,7 +180,7 @@ void Queue::watch(const QString& folder) {
 void Queue::take_arrival(const std::filesystem::path& scan) {
   current_changed_ = current_changed_ || (current_ && entries_[*current_].scan == scan);
   add(scan);
-  if (!stopped_) start(preferences::kDevice.get());
+  if (!stopped_) start();
 }
 
 void Queue::run_next() {
@@ -226,7 +226,7 @@ bool Queue::launch(Entry& entry, const std::filesystem::path& folder,
                                  job.preview,
                                  "--skip-done",
                                  "--device",
-                                 device_.toStdString(),
+                                 runs_->device().toStdString(),
                                  "--progress",
                                  "json"};
   for (const std::string& assignment : overrides) words.insert(words.end(), {"--set", assignment});

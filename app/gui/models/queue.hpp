@@ -6,6 +6,8 @@
 
 namespace recon::gui {
 
+class Runs;
+
 /// Reconstructs scans in turn into one folder. The queue is kept from one start of the app to the next.
 class Queue : public QObject {
   Q_OBJECT
@@ -16,7 +18,8 @@ class Queue : public QObject {
     std::optional<std::vector<std::string>> overrides;
   };
 
-  explicit Queue(const QString& program);
+  /// The scans run on the device that is chosen for `runs`, which must outlive this.
+  Queue(const QString& program, const Runs& runs);
 
   [[nodiscard]] const std::vector<Entry>& entries() const { return entries_; }
   /// Returns the entry that is being reconstructed.
@@ -30,7 +33,7 @@ class Queue : public QObject {
   void repeat(std::size_t index);
 
   /// Starts the queue, which goes on past a scan that fails.
-  void start(const QString& device);
+  void start();
   /// Stops the queue. The current scan goes back to waiting.
   void stop();
 
@@ -58,7 +61,7 @@ class Queue : public QObject {
 
   std::vector<Entry> entries_;
   std::optional<std::size_t> current_;
-  QString device_;
+  const Runs* runs_;
   bool stopped_ = false;
   bool current_changed_ = false;  // Its files have changed during its run.
   EngineProcess process_;

@@ -20,7 +20,7 @@ struct Workspace {
   explicit Workspace(Environment machine)
       : environment(std::move(machine)),
         runs(document, environment.program),
-        queue(environment.program),
+        queue(environment.program, runs),
         viewer(environment.volume_memory_bytes) {}
 
   Environment environment;

@@ -155,7 +155,7 @@ QLayout* QueueWindow::button_row() {
   start_->setAutoDefault(false);
   connect(start_, &QPushButton::clicked, this, [this, queue] {
     problem_.clear();
-    queue->current() ? queue->stop() : queue->start(workspace_->runs.device());
+    queue->current() ? queue->stop() : queue->start();
   });
   buttons->addStretch();
   buttons->addWidget(start_);

@@ -38,15 +38,13 @@ struct Sums {
     using enum RunOverlap;
     const unsigned step = line.step();
     const auto all_within = [&](unsigned least, unsigned most) {
-      return in_all_lanes(step - least <= most - least);
+      return Shape::kSharesRows && in_all_lanes(step - least <= most - least);
     };
-    if (!Shape::kSharesRows) {
-      add_runs<none>(line);
-    } else if (all_within(kOneRow / 4 * 3, kOneRow - 1)) {
+    if (all_within(kOneRow / 4 * 3, kOneRow - 1)) {
       add_runs<lends_last, 0, 1, 2>(line);
     } else if (all_within(kOneRow, kOneRow / 4 * 5)) {
       add_runs<borrows_next, 1, 2, 3>(line);
-    } else if (step > kLongestRunStep) {
+    } else if (!Shape::kSharesRows || step > kLongestRunStep) {
       add_runs<none>(line);
     } else if (step >= kOneRow) {
       add_runs<none, 1, 2, 3>(line);

@@ -98,7 +98,7 @@ struct Patches {
       low = {fminf(low.x, u - kRounding), fminf(low.y, v - kRounding)};
       high = {fmaxf(high.x, u + kRounding),
               fmaxf(high.y, fused(Shape::kDepth - 1, hit.v_step, v) + kRounding)};
-      const float upper_half = fused(Shape::kDepth / 2, hit.v_step, v);
+      const float upper_half = fused(0.5F * Shape::kDepth, hit.v_step, v);
       middle = {fminf(middle.x, upper_half - kRounding), fmaxf(middle.y, upper_half + kRounding)};
     }
     const float2 size{static_cast<float>(frame.columns), static_cast<float>(frame.rows)};

@@ -108,7 +108,7 @@ class PatchSampler {
   static constexpr int kLoaded = kRun == 1 ? 2 : std::max({0, Rows...}) + 3;
 
   template <class Line>
-  __device__ __forceinline__ void add_run(const Line& line, typename Line::Place place,
+  __device__ __forceinline__ void add_run(const Line& line, Line::Place place,
                                           const std::array<float, kLoaded>& rows, float* sums) const {
     constexpr std::array<int, kRun> kRows{0, Rows...};
     sums[0] = fused(line.weight(),

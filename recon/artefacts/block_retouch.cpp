@@ -13,16 +13,13 @@ Range BlockRetouch::rows_needed(Range rows) const {
 
 void BlockRetouch::apply(Index view, Range rows, std::span<float> values) const {
   const Range blocks = blocks_for(rows);
-  const GainAndOffset maps = map(blocks_, view, blocks, block_means(values, size_.columns, block_));
-  Enlarged gains(maps.gain, blocks.begin, block_, size_);
-  Enlarged offsets(maps.offset, blocks.begin, block_, size_);
-  std::vector<float> mapped(size_.columns);
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    const auto line = values.subspan((row - blocks.begin * block_.rows) * size_.columns, size_.columns);
-    const std::span<const float> gain = gains.row(row);
-    const std::span<const float> offset = offsets.row(row);
-    for (std::size_t n = 0; n < line.size(); ++n) mapped[n] = gain[n] * line[n] + offset[n];
-    combine(line, mapped);
+  std::vector<Enlarged> maps;
+  for (Raster& each : map(blocks_, view, blocks, block_means(values, size_.columns, block_)))
+    maps.emplace_back(std::move(each), blocks.begin, block_, size_);
+  std::vector<const float*> lines(maps.size());
+  for (Index row = rows.begin; row < rows.end && !maps.empty(); ++row) {
+    std::ranges::transform(maps, lines.begin(), [&](Enlarged& each) { return each.row(row).data(); });
+    combine(values.subspan((row - blocks.begin * block_.rows) * size_.columns, size_.columns), lines);
   }
 }
 

@@ -1,17 +1,13 @@
 #pragma once
 
-// A model has coarser pixels than the scan. What it says of a view is therefore put as a gain and an offset
-// for each block of pixels, so that the result has the measured image's own fine detail.
+// A model has coarser pixels than the scan. What it says of a view is therefore put as some maps, such as a
+// gain and an offset, with a value for each block of pixels, so that the result has the measured image's own
+// fine detail.
 
 #include "recon/artefacts/scout.hpp"
 #include "recon/projections/retouch.hpp"
 
 namespace recon {
-
-struct GainAndOffset {
-  Raster gain;
-  Raster offset;
-};
 
 class BlockRetouch : public Retouch {
  public:
@@ -23,13 +19,11 @@ class BlockRetouch : public Retouch {
 
  protected:
   /// Maps some rows of a view's blocks. The three outermost rows at each end are not used, unless they are
-  /// the detector's.
-  [[nodiscard]] virtual GainAndOffset map(const Geometry& blocks, Index view, Range rows,
-                                          const Raster& measured) const = 0;
-  /// Gives a row of line integrals its new values, from the mapped ones.
-  virtual void combine(std::span<float> integrals, std::span<const float> mapped) const {
-    std::ranges::copy(mapped, integrals.begin());
-  }
+  /// the detector's. If it gives no maps, the rows stay as they are.
+  [[nodiscard]] virtual std::vector<Raster> map(const Geometry& blocks, Index view, Range rows,
+                                                const Raster& measured) const = 0;
+  /// Gives a row of line integrals its new values, from the same row of each map.
+  virtual void combine(std::span<float> integrals, std::span<const float* const> maps) const = 0;
 
  private:
   [[nodiscard]] Range blocks_for(Range rows) const;

@@ -1,49 +1,12 @@
 #include "recon/artefacts/inpainting.hpp"
 
-#include <Eigen/Cholesky>
-
 #include "recon/artefacts/evenness.hpp"
+#include "recon/artefacts/metal_trace.hpp"
+#include "recon/artefacts/residual_detail.hpp"
 #include "recon/core/quantile.hpp"
 
 namespace recon {
 namespace {
-
-/// A ray meets metal if that adds more than this to its line integral.
-constexpr float kLeastMetal = 0.004F;
-
-/// Gives the runs of a row that lie in the trace, with a pixel to spare on each side.
-std::vector<Range> trace_in(std::span<const float> metal) {
-  std::vector<Range> runs;
-  for (Index n = 0; n < std::ssize(metal); ++n) {
-    if (metal[n] <= kLeastMetal) continue;
-    if (runs.empty() || runs.back().end < n - 2) runs.push_back({std::max<Index>(n - 1, 0), 0});
-    runs.back().end = std::min(n + 2, std::ssize(metal));
-  }
-  return runs;
-}
-
-/// Replaces the trace in each row. The ratio to the prior is interpolated, or without a prior the value
-/// itself.
-void bridge(Raster& image, const Raster& metal, const Raster& prior) {
-  // This keeps the ratio in bounds where the prior is nearly empty.
-  constexpr float kFloor = 0.3F;
-  const Index columns = image.size.columns;
-  for (Index first = 0; first < image.size.pixels(); first += columns) {
-    float* line = &image.values[first];
-    const auto expected = [&](Index n) { return (prior.empty() ? 0 : prior.values[first + n]) + kFloor; };
-    const auto ratio = [&](Index n) { return (line[n] + kFloor) / expected(n); };
-    for (const Range run : trace_in(std::span(metal.values).subspan(first, columns))) {
-      const bool has_left = run.begin > 0;
-      const bool has_right = run.end < columns;
-      const float either = has_left || has_right ? ratio(has_left ? run.begin - 1 : run.end) : 1;
-      const float right = has_right ? ratio(run.end) : either;
-      for (Index n = run.begin; n < run.end; ++n) {
-        const float share = static_cast<float>(n - run.begin + 1) / static_cast<float>(run.size() + 1);
-        line[n] = (either + share * (right - either)) * expected(n) - kFloor;
-      }
-    }
-  }
-}
 
 Raster projected_near(const Model& prior, const Raster& metal, const Geometry& geometry, Index view,
                       Range rows) {
@@ -58,87 +21,112 @@ Raster projected_near(const Model& prior, const Raster& metal, const Geometry& g
   });
 }
 
-/// Gives the share of a ray's detail that is more than noise.
-float unstarved(float integral) {
-  constexpr float kStarved = 6;
-  return 1 / (1 + math::exp(2 * (integral - kStarved)));
+/// In a measurement, these numbers follow those of the two models.
+void save_rays(const MetalRays& rays, Measurement& measurement) {
+  const auto [a, b, c, d] = rays.weights;
+  measurement.numbers.insert(measurement.numbers.end(), {a, b, c, d, rays.noisy, rays.starved, rays.trust});
 }
 
-/// This says where the rays through metal are simple enough to be corrected, rather than bridged. Those are
-/// the ones that cross one part by a short way. Where parts overlap, their edges would pass for cracks.
-class Trust {
+MetalRays saved_rays(const Measurement& measurement) {
+  const auto at = [&](Index n) { return static_cast<float>(measurement.numbers[2 * Model::kNumbers + n]); };
+  return {{at(0), at(1), at(2), at(3)}, at(4), at(5), at(6)};
+}
+
+class MetalRetouch final : public BlockRetouch {
  public:
-  explicit Trust(std::span<const Raster> traces) : usual_(traces.front().size.rows) {
-    const Index columns = traces.front().size.columns;
-    for (Index row = 0; row < std::ssize(usual_); ++row) {
-      std::vector<float> deepest;
-      for (const Raster& trace : traces) {
-        const float most = std::ranges::max(std::span(trace.values).subspan(row * columns, columns));
-        if (most > kLeastMetal) deepest.push_back(most);
+  MetalRetouch(const Scan& scan, const ScoutShape& shape, const std::shared_ptr<const Measurement>& models)
+      : BlockRetouch(scan, shape.block),
+        metal_(shape.grid, models, 0),
+        prior_(shape.grid, models, 1),
+        rays_(saved_rays(*models)) {}
+
+ protected:
+  /// The maps are the bridged value, the gains of the line integral and of its correction, and an offset.
+  [[nodiscard]] std::vector<Raster> map(const Geometry& blocks, Index view, Range rows,
+                                        const Raster& measured) const override {
+    // The prior holds every clear detail too, and none of the faint streaks that the corrected rays leave.
+    constexpr float kMostBelieved = 0.75F;
+    const Raster metal = metal_.project(blocks, view, rows);
+    const std::vector<Range> trace = trace_of(metal);
+    if (trace.empty()) return {};
+    const Raster rest = bridged(measured, metal, projected_near(prior_, metal, blocks, view, rows));
+    const VoxelSpace plane = plane_of(measured);
+    const Voxels smooth = plane.blurred(measured.values, 0.25F, 2);
+    // These are as blurred as the metal's model, and what a pixel has beyond them is detail.
+    const auto soft = [&](const auto& value) { return plane.blurred(plane.each(value), 0.2F, 2); };
+    const Voxels excess = soft([&](Index n) { return measured.values[n] - rest.values[n]; });
+    const Voxels added = soft([&](Index n) { return rays_.linearising(measured.values[n], rest.values[n]); });
+    const Voxels sharpness =
+        sharpness_of(metal, plane.each([&](Index n) { return excess[n] + rays_.trust * added[n]; }));
+    const auto filled = [&](float value) { return Raster{measured.size, std::vector(smooth.size(), value)}; };
+    std::vector maps{rest, filled(1), filled(0), filled(0)};
+    for (const Range run : trace) {
+      for (Index n = run.begin; n < run.end; ++n) {
+        const float detail = sharpness[n] * rays_.detail_kept(smooth[n]);
+        const float believed = kMostBelieved * rays_.believed(smooth[n]);
+        maps[1].values[n] = detail;
+        maps[2].values[n] = detail * rays_.trust;
+        maps[3].values[n] = (1 - detail) * rest.values[n] + (believed - detail) * excess[n] +
+                            (believed - detail * rays_.trust) * added[n] + (1 - believed) * metal.values[n];
       }
-      usual_[row] = quantile(std::move(deepest), 0.3);
     }
+    return maps;
   }
 
-  /// Calls `visit` with each pixel of the trace, and a share from 0 to 1.
-  void for_each(const Raster& trace, const std::function<void(Index, float)>& visit) const {
-    const Index columns = trace.size.columns;
-    for (Index row = 0; row < trace.size.rows; ++row) {
-      const auto line = std::span(trace.values).subspan(row * columns, columns);
-      for (const Range run : trace_in(line)) {
-        const float depth = std::ranges::max(line.subspan(run.begin, run.size())) / usual_[row];
-        for (Index n = run.begin; n < run.end; ++n)
-          visit(row * columns + n, std::clamp((1.25F - depth) / 0.15F, 0.0F, 1.0F));
-      }
-    }
+  void combine(std::span<float> p, std::span<const float* const> maps) const override {
+    const MetalRays rays = rays_;
+    const auto [rest, gain, correction_gain, offset] = std::array{maps[0], maps[1], maps[2], maps[3]};
+    for (std::size_t n = 0; n < p.size(); ++n)
+      p[n] = gain[n] * p[n] + correction_gain[n] * rays.linearising(p[n], rest[n]) + offset[n];
   }
 
  private:
-  std::vector<float> usual_;
+  /// Gives the gain of the detail, which differs from 1 only at the edges of the metal's measured shadow.
+  /// There it is matched to the model, since the edges would otherwise differ from view to view.
+  static Voxels sharpness_of(const Raster& metal, const Voxels& shadow) {
+    // A shadow has an edge where it bends more than this.
+    constexpr float kEdge = 0.02F;
+    // With all of their detail, the edges would draw thin streaks. With none, they would be blurred.
+    constexpr float kAtEdges = 0.7F;
+    const VoxelSpace plane = plane_of(metal);
+    const auto bends_of = [&](std::span<const float> values) {
+      const Voxels around = plane.blurred(values, 0.25F, 2);
+      return plane.each([&](Index n) { return (values[n] - around[n]) / kEdge; });
+    };
+    const Voxels measured = bends_of(shadow);
+    const Voxels modelled = bends_of(metal.values);
+    const auto mean_product = [&](const Voxels& other) {
+      return plane.blurred(plane.each([&](Index n) { return measured[n] * other[n]; }), 0.25F, 2);
+    };
+    const Voxels edges = mean_product(measured);
+    const Voxels shared = mean_product(modelled);
+    return plane.each(
+        [&](Index n) { return std::clamp((kAtEdges * shared[n] + 1) / (edges[n] + 1), 0.0F, 2.0F); });
+  }
+
+  Model metal_;
+  Model prior_;
+  MetalRays rays_;
 };
 
-/// Bridging erases a crack that points at the metal, since only rays through the metal see it. This gives a
-/// volume in which trusted rays keep their detail. What they hold beyond the bridge and the metal's model is
-/// fitted as a function of the two, and only that much is taken away.
-Voxels with_trusted_detail(const Scout& scout, const Model& metal, const Model& prior) {
-  const auto terms = [](double m, double rest) { return Eigen::Vector4d(m, m * m, m * m * m, m * rest); };
-  const Geometry& geometry = scout.geometry();
-  std::vector<Raster> traces(geometry.view_count());
-  std::vector<Raster> bridges(traces.size());
-  scout.for_each_view([&](Index view) {
-    traces[view] = metal.project(geometry, view);
-    bridges[view] = scout.view(view);
-    bridge(bridges[view], traces[view],
-           projected_near(prior, traces[view], geometry, view, {0, geometry.size.rows}));
-  });
-  const Trust trust(traces);
-  std::vector<Eigen::Matrix<double, 4, 5>> sums(traces.size(), Eigen::Matrix<double, 4, 5>::Zero());
-  scout.for_each_view([&](Index view) {
-    const Raster measured = scout.view(view);
-    trust.for_each(traces[view], [&](Index n, float share) {
-      const Eigen::Vector4d own = terms(traces[view].values[n], bridges[view].values[n]);
-      sums[view].leftCols<4>() += share * own * own.transpose();
-      sums[view].col(4) += share * (measured.values[n] - bridges[view].values[n]) * own;
-    });
-  });
-  for (std::size_t view = 1; view < sums.size(); ++view) sums[0] += sums[view];
-  const Eigen::Vector4d weights = sums[0].leftCols<4>().ldlt().solve(sums[0].col(4));
-  return scout.reconstruct(Filter::shepp_logan, [&](Index view, Raster& image) {
-    trust.for_each(traces[view], [&](Index n, float share) {
-      const float bridged = bridges[view].values[n];
-      const float detail =
-          image.values[n] - bridged - static_cast<float>(weights.dot(terms(traces[view].values[n], bridged)));
-      image.values[n] = bridged + share * unstarved(image.values[n]) * detail;
-    });
-  });
-}
+class Untouched final : public Retouch {
+ public:
+  void apply(Index /*view*/, Range /*rows*/, std::span<float> /*values*/) const override {}
+};
 
-/// Where most of the sample counts as metal, there is too little else to bridge it from.
 bool is_mostly_above(const Scout& scout, const Voxels& volume, float level) {
   if (50 * std::ranges::count_if(volume, [&](float value) { return value > level; }) < std::ssize(volume))
     return false;
   const float light = find_materials(scout, scout.blurred(volume, 0.25F, 3, 2)).light;
   return level < 1.2F * light;
+}
+
+std::array<double, 2> unevenness_before_and_after(const Scout& scout, const Voxels& first,
+                                                  const Voxels& mended, Materials materials) {
+  const Voxels smooth = scout.blurred(mended);
+  const EvenRegions regions(scout, smooth, materials);
+  return {regions.unevenness(regions.sample(scout.blurred(first))),
+          regions.unevenness(regions.sample(smooth))};
 }
 
 }  // namespace
@@ -159,84 +147,67 @@ float find_metal_level(const Scout& scout) {
   return peak > kLeastMetalRatio * light ? std::clamp(peak / 4, 3 * light, 6 * light) : 0;
 }
 
+bool is_mostly_metal(const Scout& scout, float level) {
+  return is_mostly_above(scout, scout.reconstruct(Filter::shepp_logan), level);
+}
+
 Measurement model_metal(const Scout& scout, float level) {
-  const Geometry& geometry = scout.geometry();
   const Voxels first = scout.reconstruct(Filter::shepp_logan);
-  if (std::ranges::max(first) < level) return {};
-  if (is_mostly_above(scout, first, level)) return {{}, {0}};
+  if (std::ranges::max(first) < level || is_mostly_above(scout, first, level)) return {};
   const Voxels near = scout.greatest(first, 1);
-  const auto metal_above = [&](const Voxels& prior) {
+  const auto metal_in = [&](const Voxels& volume, const Voxels& prior) {
     return scout.each([&](Index n) {
-      return near[n] >= level ? std::max(first[n] - (prior.empty() ? 0 : prior[n]), 0.0F) : 0;
+      return near[n] >= level ? std::max(volume[n] - (prior.empty() ? 0 : prior[n]), 0.0F) : 0;
     });
   };
-  Voxels prior =
-      scout.reconstruct(Filter::hann, [&, metal = Model(scout, metal_above({}))](Index view, Raster& image) {
-        bridge(image, metal.project(geometry, view), {});
-      });
+  TracedViews views{scout.project(metal_in(first, {})), {}};
+  Voxels prior = scout.reconstruct(
+      Filter::hann, [&](Index view, Raster& image) { image = bridged(image, views.metal[view], {}); });
   const Materials materials{find_materials(scout, scout.blurred(prior)).light, 0};
   prior = scout.each([&](Index n) { return materials.snapped(prior[n]); });
-  std::array<double, 2> unevenness{};
-  {
-    const Voxels detailed = with_trusted_detail(scout, {scout, metal_above(prior)}, {scout, prior});
-    prior = scout.each([&](Index n) { return near[n] >= level ? prior[n] : materials.snapped(detailed[n]); });
-    // By now the streaks are so faint that what is left of broad, faint contrast is real.
-    Voxels faint = scout.each([&](Index n) {
-      return std::abs(detailed[n] - prior[n]) < materials.light / 6 && prior[n] > 0 ? detailed[n] - prior[n]
-                                                                                    : 0;
-    });
-    faint = scout.blurred(faint, 0.25F, 3, 3);
-    prior = scout.each([&](Index n) { return prior[n] + 1.2F * faint[n]; });
-    // That volume is nearly the result, but for the metal itself.
-    faint = scout.blurred(scout.each([&](Index n) { return near[n] >= level ? first[n] : detailed[n]; }));
-    const EvenRegions regions(scout, faint, materials);
-    unevenness = {regions.unevenness(regions.sample(scout.blurred(first))),
-                  regions.unevenness(regions.sample(faint))};
+  views.metal = scout.project(metal_in(first, prior));
+  views.rest.resize(views.metal.size());
+  scout.project(prior, scout.geometry(), [&](Index view, const Raster& expected) {
+    views.rest[view] = bridged(scout.view(view), views.metal[view], expected);
+  });
+  const MetalRays rays = fit_metal_rays(scout, views, metal_in(first, {}),
+                                        materials.light > 0 ? materials.light : level / kLeastMetalRatio);
+
+  // This volume is nearly the result.
+  Voxels mended = rays.trust > 0 ? with_corrected_rays(scout, views, rays) : first;
+  if (rays.trust < 1) {
+    const Voxels detailed = with_residual_detail(scout, views);
+    mended = scout.each(
+        [&](Index n) { return std::lerp(near[n] >= level ? first[n] : detailed[n], mended[n], rays.trust); });
   }
+  views = {};
+  const std::array unevenness = unevenness_before_and_after(scout, first, mended, materials);
+  // Next to the metal, only a gap can be told from the blur of its edge.
+  prior = scout.each([&](Index n) {
+    const float own = materials.snapped(mended[n]);
+    return near[n] >= level ? prior[n] + rays.trust * std::min(own - prior[n], 0.0F) : own;
+  });
+  // By now the streaks are so faint that what is left of broad, faint contrast is real.
+  const Voxels faint = scout.blurred(scout.each([&](Index n) {
+    return std::abs(mended[n] - prior[n]) < materials.light / 6 && prior[n] > 0 ? mended[n] - prior[n] : 0;
+  }),
+                                     0.25F, 3, 3);
+  prior = scout.each([&](Index n) { return prior[n] + 1.2F * faint[n]; });
+
   Measurement models;
-  Model::save(scout, metal_above(prior), models);
+  Model::save(scout, metal_in(mended, prior), models);
   Model::save(scout, prior, models);
+  save_rays(rays, models);
   models.numbers.insert(models.numbers.end(), unevenness.begin(), unevenness.end());
   return models;
 }
 
-GainAndOffset MetalInpainting::mend(const Geometry& blocks, Index view, Range rows,
-                                    const Raster& measured) const {
-  // Where the metal's shadow bends more than this, what differs from its model is no detail of the sample.
-  constexpr float kRim = 0.02F;
-  const Raster trace = metal.project(blocks, view, rows);
-  GainAndOffset maps{{measured.size, std::vector(trace.values.size(), 1.0F)},
-                     {measured.size, std::vector<float>(trace.values.size())}};
-  if (std::ranges::max(trace.values) <= kLeastMetal) return maps;
-  Raster bridged = measured;
-  bridge(bridged, trace, projected_near(prior, trace, blocks, view, rows));
+bool replaces_rays(const Measurement& models) { return saved_rays(models).trust < 0.5F; }
 
-  const VoxelSpace plane = plane_of(measured);
-  const auto blurred = [&](std::span<const float> values, float weight = 0.25F) {
-    return plane.blurred(values, weight, 2);
-  };
-  // The measured shadow is blurred as the model's is, and what it has beyond that is detail.
-  const Voxels soft =
-      blurred(plane.each([&](Index n) { return measured.values[n] - bridged.values[n]; }), 0.2F);
-  const Voxels softer = blurred(soft);
-  const Voxels around = blurred(trace.values);
-  const auto bend = [&](Index n) { return (soft[n] - softer[n]) / kRim; };
-  const Voxels rims = blurred(plane.each([&](Index n) { return bend(n) * bend(n); }));
-  const Voxels shared =
-      blurred(plane.each([&](Index n) { return bend(n) * (trace.values[n] - around[n]) / kRim; }));
-  // With all of the edges' detail, the metal would draw thin streaks again. With none, it would be blurred.
-  constexpr float kSharp = 0.65F;
-  for (Index n = 0; n < measured.size.pixels(); ++n) {
-    if (rims[n] == 0) continue;
-    const bool is_traced = trace.values[n] > kLeastMetal;
-    // Hardening flattens the metal's edges, so their detail is scaled to match the model's.
-    const float scale = std::clamp((kSharp * shared[n] + 1) / (rims[n] + 1), 0.0F, 2.0F);
-    const float gain = (is_traced ? unstarved(measured.values[n]) : 1) * scale;
-    maps.gain.values[n] = gain;
-    maps.offset.values[n] =
-        (1 - gain) * bridged.values[n] + (is_traced ? trace.values[n] : 0) - gain * soft[n];
-  }
-  return maps;
+std::shared_ptr<const Retouch> metal_retouch(const Scan& scan, const ScoutShape& shape,
+                                             const std::shared_ptr<const Measurement>& models) {
+  if (models->arrays.empty()) return std::make_shared<Untouched>();
+  return std::make_shared<MetalRetouch>(scan, shape, models);
 }
 
 }  // namespace recon

@@ -82,7 +82,7 @@ Model::Model(const VoxelSpace& space, const Voxels& values)
 
 Model::Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index) {
   const auto range = [&](Index axis) {
-    const double* ends = &measurement->numbers[6 * index + 2 * axis];
+    const double* ends = &measurement->numbers[kNumbers * index + 2 * axis];
     return Range{std::lround(ends[0]), std::lround(ends[1])};
   };
   grid_ = OccupiedPart{{range(0), range(1), range(2)}}.grid_in(grid);

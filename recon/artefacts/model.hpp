@@ -25,6 +25,9 @@ class Model {
   /// Says whether any of these columns and rows is wanted. Those that are not may come out as 0.
   using Wanted = std::function<bool(Range columns, Range rows)>;
 
+  /// Each model has so many of a measurement's numbers.
+  static constexpr Index kNumbers = 6;
+
   Model(const VoxelSpace& space, const Voxels& values);
   /// This is the model that was saved in the measurement as number `index`, from the same grid.
   Model(const VolumeGrid& grid, std::shared_ptr<const Measurement> measurement, Index index);
@@ -35,9 +38,6 @@ class Model {
   /// Gives some rows of a view's line integrals. No value depends on which rows are asked for with it.
   [[nodiscard]] Raster project(const Geometry& geometry, Index view, Range rows,
                                const Wanted& wanted = {}) const;
-  [[nodiscard]] Raster project(const Geometry& geometry, Index view) const {
-    return project(geometry, view, {0, geometry.size.rows});
-  }
 
  private:
   [[nodiscard]] std::vector<float> project_flat(const Geometry& one_view, Range rows,

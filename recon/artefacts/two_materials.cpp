@@ -86,7 +86,7 @@ EvenRegions::Fit Shading::fit(std::vector<Term> terms) const {
   return fit;
 }
 
-GainAndOffset sharpened(const Raster& dense, const Raster& measured) {
+std::vector<Raster> sharpened(const Raster& dense, const Raster& measured) {
   const VoxelSpace plane = plane_of(measured);
   const auto blurred = [&](std::span<const float> values) { return plane.blurred(values, 0.25F, 2); };
   const Voxels broad = blurred(measured.values);

@@ -56,7 +56,8 @@ class Shading {
 };
 
 /// The model's edges are blurred, and would draw a dark seam round each dense part. Where the measured image
-/// has the same edges, this takes their sharp form from it.
-GainAndOffset sharpened(const Raster& dense, const Raster& measured);
+/// has the same edges, this takes their sharp form from it. It gives the gain and the offset that turn a
+/// measured line integral into d.
+std::vector<Raster> sharpened(const Raster& dense, const Raster& measured);
 
 }  // namespace recon

@@ -37,19 +37,23 @@ class DenseRetouch final : public BlockRetouch {
   }
 
  protected:
-  [[nodiscard]] GainAndOffset map(const Geometry& blocks, Index view, Range rows,
-                                  const Raster& measured) const override {
+  [[nodiscard]] std::vector<Raster> map(const Geometry& blocks, Index view, Range rows,
+                                        const Raster& measured) const override {
     return sharpened(model_.project(blocks, view, rows), measured);
   }
 
-  void combine(std::span<float> p, std::span<const float> d) const override {
+  void combine(std::span<float> p, std::span<const float* const> maps) const override {
+    const float* gain = maps[0];
+    const float* offset = maps[1];
     const auto [linear, mixed, square, cube] = weights_;
     std::vector<float> sums(p.size());
     for (const float term : std::views::reverse(polynomial_)) {
       for (std::size_t n = 0; n < p.size(); ++n) sums[n] = sums[n] * p[n] + term;
     }
-    for (std::size_t n = 0; n < p.size(); ++n)
-      p[n] = sums[n] + d[n] * (linear + mixed * p[n] + d[n] * (square + cube * d[n]));
+    for (std::size_t n = 0; n < p.size(); ++n) {
+      const float d = gain[n] * p[n] + offset[n];
+      p[n] = sums[n] + d * (linear + mixed * p[n] + d * (square + cube * d));
+    }
   }
 
  private:

@@ -8,21 +8,6 @@ const OrAuto<double>& metal_level_of(const Corrections& settings) {
   return settings.at<OrAuto<double>>("metal");
 }
 
-class MetalRetouch final : public BlockRetouch {
- public:
-  MetalRetouch(const Scan& scan, const ScoutShape& shape, const std::shared_ptr<const Measurement>& models)
-      : BlockRetouch(scan, shape.block), inpainting_{{shape.grid, models, 0}, {shape.grid, models, 1}} {}
-
- protected:
-  [[nodiscard]] GainAndOffset map(const Geometry& blocks, Index view, Range rows,
-                                  const Raster& measured) const override {
-    return inpainting_.mend(blocks, view, rows, measured);
-  }
-
- private:
-  MetalInpainting inpainting_;
-};
-
 class Metal final : public Correction {
  public:
   Metal()
@@ -68,8 +53,10 @@ class Metal final : public Correction {
           });
       if (level == 0) return settings.without(*this, Verdict::left_out("no metal was found"));
     }
-    const auto models = models_of(scan.corrected_before(*this, context), level, context);
-    if (models->arrays.empty() && !models->numbers.empty()) {
+    const Scan corrected = scan.corrected_before(*this, context);
+    const auto models = models_of(corrected, level, context);
+    if (models->arrays.empty() &&
+        is_mostly_metal(Scout(corrected, kMetalScout, context), static_cast<float>(level))) {
       throw InputError(
           "corrections.metal is {:g} per mm, which most of the sample reaches. Give a value between the "
           "metal's and the rest's, or true",
@@ -77,6 +64,12 @@ class Metal final : public Correction {
     }
     if (models->arrays.empty())
       return settings.without(*this, Verdict::left_out(fmt::format("no part reaches {:g} per mm", level)));
+    if (replaces_rays(*models)) {
+      context.warn(
+          "corrections.metal could not correct the rays through the metal, and replaced them. Gaps and "
+          "cracks "
+          "right beside it may be lost. A higher voltage, a longer exposure or less scatter helps");
+    }
     settings["metal"] = OrAuto{level};
     settings.judge(*this, {"unevenness", models->numbers.end()[-2], models->numbers.back(), {}});
     return settings;
@@ -87,12 +80,7 @@ class Metal final : public Correction {
     const auto models = models_of(scan, level, context);
     // One of several stacked scans or frames may have no metal. Its images must still be those of the
     // outline.
-    const auto empty = std::make_shared<Measurement>();
-    const ScoutShape shape = ScoutShape::required(scan, kMetalScout);
-    for (int n = 0; n < 2 && models->arrays.empty(); ++n)
-      Model::save({shape.grid.part({Range{0, 1}, Range{0, 1}, Range{0, 1}}), 1}, {0}, *empty);
-    return retouched(scan,
-                     std::make_shared<MetalRetouch>(scan, shape, models->arrays.empty() ? empty : models))
+    return retouched(scan, metal_retouch(scan, ScoutShape::required(scan, kMetalScout), models))
         .noting(*this, {{"level_per_mm", level}});
   }
 

@@ -199,7 +199,7 @@ const std::vector<GoldenScan>& golden_scans() {
        flawed(PhantomName::balls, {.scatter = 0.3}, exact(scan(48, {40, 40}, 360))),
        {"corrections.scatter=auto", "projections.inspect=false"}},
       {"metal",
-       "6c5f09a301da8d95e083896941e2f4da",
+       "76c26872d821d646e517d749210ccefc",
        flawed(PhantomName::pins, {.spectrum = true}, scan(90, {64, 24}, 360)),
        {"corrections.metal=true"}},
       {"motion",

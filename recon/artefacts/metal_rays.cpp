@@ -42,8 +42,7 @@ MetalRays with_limits(const Scout& scout, float light) {
   const double unit = light * pixel_mm * std::sqrt(static_cast<double>(shape.views.back() + 1));
   const double noisy = 2 * math::log(std::max(kNoisier, kUnseen * unit / noise));
   // The mean of a block and its neighbours has less noise, but still needs some photons in each pixel.
-  const double starved = std::min(noisy + math::log(3 * static_cast<double>(shape.block.pixels())),
-                                  -math::log(kLeastPhotons * noise * noise));
+  const double starved = -math::log(kLeastPhotons * noise * noise);
   return {.noisy = static_cast<float>(std::min(noisy, starved)), .starved = static_cast<float>(starved)};
 }
 

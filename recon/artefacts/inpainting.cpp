@@ -129,11 +129,8 @@ std::array<double, 2> unevenness_before_and_after(const Scout& scout, const Voxe
           regions.unevenness(regions.sample(smooth))};
 }
 
-}  // namespace
-
-float find_metal_level(const Scout& scout) {
-  const Voxels sharp = scout.reconstruct(Filter::hann);
-  const float light = find_materials(scout, scout.blurred(sharp)).light;
+/// Gives the level at which metal begins in a sample of this light material, or 0 if it has none.
+float metal_level_in(const Scout& scout, const Voxels& sharp, float light) {
   std::vector<float> dense;
   Index sample = 0;
   for (std::size_t n = 0; n < sharp.size(); ++n) {
@@ -145,6 +142,32 @@ float find_metal_level(const Scout& scout) {
   if (light == 0 || dense.size() < 8 || 3 * std::ssize(dense) > sample) return 0;
   const float peak = quantile(std::move(dense), 0.9);
   return peak > kLeastMetalRatio * light ? std::clamp(peak / 4, 3 * light, 6 * light) : 0;
+}
+
+/// Gives the light material's level once the rays through the densest parts have been bridged, or 0 if those
+/// are most of the sample.
+float light_behind_streaks(const Scout& scout, const Voxels& sharp, const Voxels& smooth) {
+  const float peak = std::ranges::max(smooth);
+  const auto count_above = [&](float level) {
+    return std::ranges::count_if(smooth, [&](float value) { return value > level; });
+  };
+  if (3 * count_above(peak / 3) > count_above(peak / 100)) return 0;
+  const Voxels near = scout.greatest(sharp, 1);
+  const auto traces =
+      scout.project(scout.each([&](Index n) { return near[n] > peak / 3 ? std::max(sharp[n], 0.0F) : 0; }));
+  const Voxels rest = scout.reconstruct(
+      Filter::hann, [&](Index view, Raster& image) { image = bridged(image, traces[view], {}); });
+  return find_materials(scout, scout.blurred(rest)).light;
+}
+
+}  // namespace
+
+float find_metal_level(const Scout& scout) {
+  const Voxels sharp = scout.reconstruct(Filter::hann);
+  const Voxels smooth = scout.blurred(sharp);
+  const float level = metal_level_in(scout, sharp, find_materials(scout, smooth).light);
+  // Thick metal leaves so little of the light material even that it does not show as one.
+  return level > 0 ? level : metal_level_in(scout, sharp, light_behind_streaks(scout, sharp, smooth));
 }
 
 bool is_mostly_metal(const Scout& scout, float level) {

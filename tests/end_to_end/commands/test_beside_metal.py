@@ -88,6 +88,6 @@ def test_gaps_and_cracks_beside_pins_keep_their_contrast(tmp_path):
 
 
 def test_metal_that_stops_the_beam_gives_a_warning(tmp_path):
-    report = slice_of(tmp_path, 7, "corrections.metal=0.15")[2]
+    report = slice_of(tmp_path, 7, "corrections.metal=true")[2]
     assert report["corrections"]["metal"]["applied"]
     assert any("right beside it may be lost" in warning for warning in report["warnings"])

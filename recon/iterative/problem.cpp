@@ -101,9 +101,10 @@ void Problem::widen(const std::array<Range, 3>& voxels) {
 }
 
 void Problem::add_margins(double width, double overhang, const IterativeSetup& setup) {
-  // The margins are estimates, so the measured rays outweigh them. Total variation can tell much of the
-  // outline by itself, and a firmer estimate would brighten the rim of a sample that has corners.
-  const float weight = setup.algorithm == Algorithm::tv ? 0.03F : 0.2F;
+  // The margins are estimates, so the measured rays outweigh them. SART's plain steps need a firmer pull to
+  // undo the guess that FDK has made there.
+  const float weight =
+      setup.algorithm == Algorithm::sirt || setup.algorithm == Algorithm::os_sart ? 0.7F : 0.2F;
   const Index count = std::lround(width * static_cast<double>(columns.count()));
   const Index before = opens(setup.open_edges, Edge::left) ? 0 : count;
   const Index after = opens(setup.open_edges, Edge::right) ? 0 : count;

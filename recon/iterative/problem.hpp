@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recon/iterative/layers.hpp"
 #include "recon/iterative/rebinning.hpp"
 #include "recon/iterative/setup.hpp"
 
@@ -18,6 +19,7 @@ struct Problem {
   /// The columns to both sides of these are margins, which continue a shadow that is cut off.
   Range measured_columns;
   double usual_overhang = 0;  ///< Most shadows reach about so many columns into a margin.
+  Layers layers;              ///< The margins hold their shadows.
   Geometry geometry;          ///< It describes those views, and the rebinned pixels with their margins.
   Orbit orbit;
   std::vector<float> column_taper;

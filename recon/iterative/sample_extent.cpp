@@ -27,23 +27,22 @@ double disc_radius(double share) { return 1 / std::sqrt(std::max(1 - share * sha
 /// Records where some views show more than air.
 class Shadows {
  public:
-  Shadows(const Scan& scan, const IterativeSetup& setup, const Problem& problem, const Context& context) {
-    const ImageSize real{setup.geometry.size.columns, problem.rows.real.size()};
+  Shadows(const Scan& scan, const IterativeSetup& setup, std::span<const Index> views, Range rows,
+          const Context& context) {
+    const ImageSize real{setup.geometry.size.columns, rows.size()};
     size_ = {std::min(real.columns, kBlocks), std::min(real.rows, kBlocks)};
-    std::vector<Index> views = problem.views;
-    std::ranges::sort(views);
     const std::vector<Index> picked = spread_indices(std::ssize(views), setup.helical ? 64 : 16);
     geometry = {setup.geometry.size, {}};
     for (const Index n : picked) {
       geometry.views.push_back(setup.geometry.views[views[n]]);
       if (!setup.open_edges.empty()) open_edges_.push_back(setup.open_edges[views[n]]);
     }
-    geometry.crop({0, problem.rows.real.begin, 0, geometry.size.rows - problem.rows.real.end});
+    geometry.crop({0, rows.begin, 0, geometry.size.rows - rows.end});
     means_.resize(picked.size() * size_.pixels());
     Threads(reading_threads(scan.images().info(), 3 * real.pixels() * kFloatBytes, context))
         .for_each(std::ssize(picked), [&](Index n) {
           throw_if_stopped(context.stop);
-          average_blocks(scan.line_integrals(views[picked[n]], problem.rows.real),
+          average_blocks(scan.line_integrals(views[picked[n]], rows),
                          std::span(means_).subspan(n * size_.pixels(), size_.pixels()));
         });
     peak_ = std::max(std::ranges::max(means_), 0.0F);
@@ -70,34 +69,25 @@ class Shadows {
     return false;
   }
 
-  /// Returns nothing unless a shadow runs off a side.
-  [[nodiscard]] std::optional<Overhang> overhang() const {
+  /// Returns how far most shadows reach, in radii of the field. Returns nothing unless one runs off a side.
+  [[nodiscard]] std::optional<double> usual_reach() const {
     bool cut_off = false;
     double all_sides = 0;
     double all_peaks = 0;
-    double fullest = 0;
     for (Index view = 0; view < geometry.view_count(); ++view) {
       for (const Edge edge : {Edge::left, Edge::right}) {
         if (!open_edges_.empty() && open_edges_[view] == edge) continue;
-        double sides = 0;
-        double peaks = 0;
         for (Index row = view * size_.rows; row < (view + 1) * size_.rows; ++row) {
           const auto line = std::span(means_).subspan(row * size_.columns, size_.columns);
           const float side = edge == Edge::left ? line.front() : line.back();
           cut_off = cut_off || side > kCutOff * peak_;
-          sides += side;
-          peaks += std::ranges::max(line);
+          all_sides += side;
+          all_peaks += std::ranges::max(line);
         }
-        all_sides += sides;
-        all_peaks += peaks;
-        if (peaks > 0) fullest = std::max(fullest, sides / peaks);
       }
     }
     if (!cut_off || !(all_peaks > 0)) return std::nullopt;
-    // A sample that is off the axis reaches further in some views. A flat face only seems to.
-    const double usual = disc_radius(all_sides / all_peaks);
-    const double furthest = std::min(disc_radius(fullest), 1.25 * usual);
-    return Overhang{usual, std::clamp(1.1 * furthest, kLeastWidening, kMostWidening)};
+    return disc_radius(all_sides / all_peaks);
   }
 
   Geometry geometry;
@@ -210,13 +200,19 @@ std::array<Range, 3> carve(const Shadows& shadows, const VolumeGrid& cells, int 
 
 }  // namespace
 
-SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, const Problem& problem,
+SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, Problem& problem,
                                 const Context& context) {
   if (setup.field_radius_mm <= 0) return {problem.wanted, {}};
   const VolumeGrid& grid = problem.grid;
   const Orbit& orbit = setup.orbit;
-  const Shadows shadows(scan, setup, problem, context);
-  const auto overhang = setup.leaning ? std::nullopt : shadows.overhang();
+  std::vector<Index> views = problem.views;
+  std::ranges::sort(views);
+  const Shadows shadows(scan, setup, views, problem.rows.real, context);
+  std::optional<Overhang> overhang;
+  if (const auto usual = setup.leaning ? std::nullopt : shadows.usual_reach()) {
+    problem.layers = fit_layers(scan, setup, views, problem.rows.real, context);
+    overhang = {*usual, std::clamp(1.1 * problem.layers.reach(), kLeastWidening, kMostWidening)};
+  }
   const double widening = overhang ? overhang->followed : 1;
   const bool fan_beam = setup.is_fan_beam();
   const Space space = setup.leaning ? across_the_axis(problem, orbit, 3 * setup.field_radius_mm)

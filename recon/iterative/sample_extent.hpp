@@ -17,8 +17,9 @@ struct SampleExtent {
 };
 
 /// Finds the voxels, in the problem's grid and beyond it, in which its rays may meet the sample. Those are
-/// all that a few views do not show to be air. The scan must be flat-fielded.
-SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, const Problem& problem,
+/// all that a few views do not show to be air. If the sample is wider than the field of view, this also fits
+/// the problem's layers. The scan must be flat-fielded.
+SampleExtent find_sample_extent(const Scan& scan, const IterativeSetup& setup, Problem& problem,
                                 const Context& context);
 
 }  // namespace recon

@@ -65,6 +65,33 @@ class Iterative : public OnEachDevice {
     return worst;
   }
 
+  /// Returns the worst mean error in any quarter of a ring, above or below the middle, as a share of the
+  /// body's attenuation. Only voxels that lie well within the body count.
+  static double worst_part_of_rim(const Volume& volume, const Phantom& phantom,
+                                  std::array<double, 2> radii_mm, double attenuation) {
+    const VolumeGrid& grid = volume.grid;
+    std::map<std::array<bool, 3>, std::array<double, 2>> parts;
+    for (Index n = 0; n < grid.voxels(); ++n) {
+      const Vec3 at =
+          grid.position(n % grid.size[0], n / grid.size[0] % grid.size[1], n / grid.slice_voxels());
+      const auto within = [&](Vec3 step) {
+        return phantom.attenuation_at(at + step) == attenuation &&
+               phantom.attenuation_at(at - step) == attenuation;
+      };
+      const double radius = std::hypot(at.x, at.y);
+      if (radius < radii_mm[0] || radius > radii_mm[1] || !within({1.5, 0, 0}) || !within({0, 1.5, 0}) ||
+          !within({0, 0, 1.5}))
+        continue;
+      auto& [sum, count] = parts[{at.x > 0, at.y > 0, at.z > 0}];
+      sum += volume.voxels[n];
+      ++count;
+    }
+    double worst = parts.empty() ? HUGE_VAL : 0;
+    for (const auto& [part, sums] : parts)
+      worst = std::max(worst, std::abs(sums[0] / sums[1] / attenuation - 1));
+    return worst;
+  }
+
   static Phantom plain_rod(double radius_mm) {
     return Phantom(
         {{Shape::cylinder, {}, {Vec3{radius_mm, 0, 0}, Vec3{0, radius_mm, 0}, Vec3{0, 0, 200}}, 0.05}});
@@ -160,6 +187,43 @@ TEST_P(Iterative, ASampleWiderThanTheFieldGetsNoRim) {
   options.iterations = 1;
   EXPECT_THAT(solve(scene, scene.scan_of(plain_rod(70)), Algorithm::os_sart).warnings,
               ElementsAre(HasSubstr("three times as wide")));
+}
+
+TEST_P(Iterative, AWideSampleOfAnyOutlineGetsNoRim) {
+  Scene scene = small_scene(60);
+  scene.resize({40, 4});
+  scene.volume.size = {38, 38, 2};
+  const auto prism = [](Shape shape, Vec3 center, double length, double width, double attenuation = 0.02) {
+    return Solid{shape,
+                 center,
+                 {length * Vec3{0.8, 0.6, 0}, width * Vec3{-0.6, 0.8, 0}, Vec3{0, 0, 200}},
+                 attenuation};
+  };
+  const Solid insert = prism(Shape::cylinder, {-3, 4, 0}, 4, 3, 0.05);
+  const std::vector<std::pair<Phantom, Algorithm>> trials{
+      {Phantom({prism(Shape::box, {}, 27, 27)}), Algorithm::cgls},
+      {Phantom({prism(Shape::box, {}, 32, 12)}), Algorithm::sirt},
+      {Phantom({prism(Shape::box, {6, -5, 0}, 22, 16), insert}), Algorithm::os_sart},
+      {Phantom({prism(Shape::cylinder, {5, 3, 0}, 30, 18), insert}), Algorithm::tv},
+      {Phantom({prism(Shape::cylinder, {}, 23, 23), prism(Shape::cylinder, {}, 11, 11, 0)}),
+       Algorithm::os_sart}};
+  for (const auto& [phantom, method] : trials) {
+    const Volume volume = solve(scene, scene.scan_of(phantom), method);
+    EXPECT_LT(worst_part_of_rim(volume, phantom, {13, 15}, 0.02), 0.05) << static_cast<int>(method);
+  }
+}
+
+TEST_P(Iterative, TheRimOfAWideSampleFollowsItsOutlineAlongTheAxis) {
+  Scene scene = small_scene(60);
+  scene.resize({40, 16});
+  scene.volume.size = {38, 38, 12};
+  const Phantom steps({{Shape::box, {4, 0, 20}, {Vec3{28, 0, 0}, Vec3{0, 13, 0}, Vec3{0, 0, 20}}, 0.02},
+                       {Shape::box, {0, -5, -20}, {Vec3{15, 0, 0}, Vec3{0, 25, 0}, Vec3{0, 0, 20}}, 0.02}});
+  budget = budget_of(kPlentyOfMemory, 3);
+  const Volume volume = solve(scene, scene.scan_of(steps), Algorithm::os_sart);
+  EXPECT_LT(worst_part_of_rim(volume, steps, {13, 15}, 0.02), 0.05);
+  budget = budget_of(kPlentyOfMemory, 1);
+  EXPECT_EQ(solve(scene, scene.scan_of(steps), Algorithm::os_sart).result.hash, volume.result.hash);
 }
 
 TEST_P(Iterative, ASmallBeadKeepsItsMassInLargeVoxelsAndDoesNotRing) {

@@ -102,13 +102,18 @@ class Overview {
   bool search_bands() {
     std::array<std::vector<Offset>, 2> offsets;
     std::array<double, 2> scores{};
-    for (const Band& band : spread_bands(reduced_.scan, kMatchedBands, 0.9)) {
-      const Sinogram sinogram = read_sinogram(Scan(reduced_.scan), band, context_);
+    const std::vector<Band> bands = spread_bands(reduced_.scan, kMatchedBands, 0.9);
+    std::vector<std::array<RoughMatch, 2>> matches(bands.size());
+    for_small_trials(std::ssize(bands), context_, [&](Index n, const Context& own) {
+      const Sinogram sinogram = read_sinogram(Scan(reduced_.scan), bands[n], own);
+      matches[n] = {search_opposites(sinogram, false, own), search_opposites(sinogram, true, own)};
+    });
+    for (std::size_t n = 0; n < bands.size(); ++n) {
       for (const int way : {0, 1}) {
-        const RoughMatch match = search_opposites(sinogram, way == 1, context_);
+        const RoughMatch& match = matches[n][way];
         scores[way] += match.score;
         if (match.score > kLeastScore)
-          offsets[way].push_back({match.offset, 1 / match.score, band.height_px});
+          offsets[way].push_back({match.offset, 1 / match.score, bands[n].height_px});
       }
     }
     reversed_ = scores[1] > scores[0];
@@ -121,12 +126,16 @@ class Overview {
     const ReducedScan now = changed(change_);
     std::vector<Offset> offsets;
     std::array<Index, 3> votes{};
-    for (const Band& band : spread_bands(now.scan, kMatchedBands, 0.9)) {
-      const auto [given, other, direction, gains] =
-          match_both_ways(read_sinogram(Scan(now.scan), band, context_), 0, kTolerance, context_);
+    const std::vector<Band> bands = spread_bands(now.scan, kMatchedBands, 0.9);
+    std::vector<FineMatch> matches(bands.size());
+    for_small_trials(std::ssize(bands), context_, [&](Index n, const Context& own) {
+      matches[n] = match_both_ways(read_sinogram(Scan(now.scan), bands[n], own), 0, kTolerance, own);
+    });
+    for (std::size_t n = 0; n < bands.size(); ++n) {
+      const auto& [given, other, direction, gains] = matches[n];
       ++votes[static_cast<int>(direction)];
       if (const auto& match = reversed_ ? other : given)
-        offsets.push_back({match->columns, match->deviation, band.height_px});
+        offsets.push_back({match->columns, match->deviation, bands[n].height_px});
     }
     if (offsets.empty()) return false;
     follow(offsets, with_slope);
@@ -141,11 +150,7 @@ class Overview {
   bool focus_bands() {
     const ReducedScan now = changed(change_);
     const std::vector<Band> bands = spread_bands(now.scan, kFocusedBands, 0.75);
-    std::vector<Offset> offsets;
-    for (const Band& band : bands) {
-      if (const auto offset = find_focus(now, band.height_px, kTolerance, context_))
-        offsets.push_back(*offset);
-    }
+    const std::vector<Offset> offsets = find_focus(now, bands, kTolerance, context_);
     if (offsets.size() < std::min<std::size_t>(bands.size(), 2)) return false;
     follow(offsets, with_tilt_);
     return true;
@@ -155,14 +160,10 @@ class Overview {
   [[nodiscard]] std::vector<double> blur(const ReducedScan& trial) const {
     const Index side = focus_side(changed(change_));
     const std::vector<Band> bands = spread_bands(trial.scan, kFocusedBands, 0.75);
-    std::vector<std::array<double, 3>> errors(bands.size());
-    for_small_trials(3 * std::ssize(bands), context_, [&](Index item, const Context& own) {
-      const Index band = item / 3;
-      ReducedScan moved = trial;
-      change_axis(moved.scan.geometry, moved.scan.orbit,
-                  {.columns = 0.4 * static_cast<double>(item % 3 - 1)});
-      errors[band][item % 3] = 1 / std::max(slice_sharpness(moved, bands[band].height_px, side, own), 1.0);
-    });
+    std::vector<std::array<double, 3>> errors = slice_sharpness(trial, bands, side, 0.4, context_);
+    for (std::array<double, 3>& band : errors) {
+      for (double& error : band) error = 1 / std::max(error, 1.0);
+    }
     return least_log_errors(errors);
   }
 

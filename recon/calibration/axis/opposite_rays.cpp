@@ -109,11 +109,14 @@ class Matcher {
         right_(sinogram.right - kEdgeSigmas * sigma) {
     const Circle circle(sinogram.angles);
     const double half_width = (sinogram.right - sinogram.left) / 2;
+    std::vector<std::uint8_t> used(sinogram.angles.size());
+    std::vector<double> fan_angles;
+    for (int k = 0; k <= half_width; ++k)
+      fan_angles.push_back(math::atan(k * sinogram.inverse_focal) * (reversed ? -1 : 1));
     for (Index view = 0; view < std::ssize(sinogram.angles); ++view) {
       std::vector<Pair> pairs;
       for (int k = 1; k <= half_width; ++k) {
-        const double fan_angle = math::atan(k * sinogram.inverse_focal) * (reversed ? -1 : 1);
-        auto opposite = circle.around(sinogram.angles[view] + kPi - 2 * fan_angle);
+        auto opposite = circle.around(sinogram.angles[view] + kPi - 2 * fan_angles[k]);
         if (!circle.bridges(opposite)) {
           const auto stand_in = rough ? circle.nearest(opposite) : std::nullopt;
           if (!stand_in) continue;
@@ -125,7 +128,11 @@ class Matcher {
         pairs.push_back({k, static_cast<int>(opposite.before), static_cast<int>(opposite.after),
                          static_cast<float>(share), static_cast<float>(1 / (1 + moved * moved))});
       }
+      for (const Pair& pair : pairs) used[view] = used[pair.before] = used[pair.after] = 1;
       if (!pairs.empty()) views_.emplace_back(view, std::move(pairs));
+    }
+    for (Index view = 0; view < std::ssize(used); ++view) {
+      if (used[view] != 0) used_views_.push_back(view);
     }
   }
 
@@ -168,12 +175,12 @@ class Matcher {
     float weight;
   };
 
-  /// Resamples each view at whole columns from the trial axis.
+  /// Resamples each view that is used at whole columns from the trial axis.
   [[nodiscard]] std::vector<float> centred(double offset, Index reach) const {
     const Index columns = sinogram_->columns;
     const Index width = 2 * reach + 1;
     std::vector<float> lines(sinogram_->axis.size() * width);
-    for (Index view = 0; view < std::ssize(sinogram_->axis); ++view) {
+    for (const Index view : used_views_) {
       const double axis = sinogram_->axis[view] + offset;
       const auto taps = spline_weights(static_cast<float>(axis - std::floor(axis)));
       for (int tap = 0; tap < kResampleTaps; ++tap) {
@@ -194,6 +201,7 @@ class Matcher {
   double left_;
   double right_;
   std::vector<std::pair<Index, std::vector<Pair>>> views_;
+  std::vector<Index> used_views_;  // In a short scan, only those near its ends have a part in any pair.
 };
 
 /// Matches at `count` offsets, `step` apart, over a reach that may depend on the offset.

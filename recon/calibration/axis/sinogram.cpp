@@ -20,6 +20,19 @@ UprightDetector upright_for(const Acquisition& scan) {
   return {geometry, orbit, {.axes = volume_axes(orbit, 0)}};
 }
 
+/// Fills a row of the upright detector, and repeats the measured part's ends beyond it.
+void resample_row(const UprightView& view, const CorrectedRows& image, int v, std::span<float> row) {
+  const auto [first, last] = measured_columns(view, v, static_cast<int>(row.size()));
+  if (const int left = first + static_cast<int>(view.to_pixel[2]);
+      view.aligned && left >= 0 && left + last - first < image.columns) {
+    std::copy_n(image.line(static_cast<int>(view.to_pixel[5]) - v) + left, last - first + 1, &row[first]);
+  } else {
+    for (int u = first; u <= last; ++u) row[u] = resample(view, image, u, v);
+  }
+  std::ranges::fill(row.first(first), row[first]);
+  std::ranges::fill(row.subspan(last + 1), row[last]);
+}
+
 }  // namespace
 
 Sinogram Sinogram::binned(Index factor) const {
@@ -106,13 +119,11 @@ Sinogram read_sinogram(const Scan& images, Band band, const Context& context) {
                               static_cast<int>(real.begin), static_cast<int>(info.size.rows)};
     const UprightView& view = upright.views()[n];
     const Range rows = rows_in(view);
+    std::vector<float> row(columns);
+    float* mean = &sinogram.values[n * columns];
     for (Index v = rows.begin; v < rows.end; ++v) {
-      const MeasuredColumns measured = measured_columns(view, static_cast<int>(v), columns);
-      for (int u = 0; u < columns; ++u) {
-        sinogram.values[n * columns + u] +=
-            resample(view, image, std::clamp(u, measured.first, measured.last), static_cast<int>(v)) /
-            static_cast<float>(rows.size());
-      }
+      resample_row(view, image, static_cast<int>(v), row);
+      for (int u = 0; u < columns; ++u) mean[u] += row[u] / static_cast<float>(rows.size());
     }
   });
   constexpr Index kStripeRadius = 2;

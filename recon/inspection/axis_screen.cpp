@@ -47,6 +47,7 @@ FineMatch match_binned(const Sinogram& sinogram, double start, double window, co
   for (std::optional<Offset>* offset : {&match.given, &match.other}) {
     if (*offset) *offset = Offset{(*offset)->columns * width, (*offset)->deviation * width};
   }
+  match.wander *= width;
   return match;
 }
 
@@ -71,6 +72,7 @@ BandMatch match_band(const Scan& scan, Band band, bool closely, const Context& c
       near && closely && sinogram.columns > kMatchedColumns) {
     const double window = 2 + static_cast<double>(sinogram.columns) / 1000;
     FineMatch close = match_both_ways(sinogram, near->columns, window, context);
+    close.wander = std::max(close.wander, match.fine.wander);
     if (close.given || close.other) match.fine = std::move(close);
   }
   return match;
@@ -203,6 +205,7 @@ AxisScreen screen_axis(const Scan& scan, bool with_tilt, const Context& context)
   if (const auto& offset = bands.front().offset(screen.direction);
       offset && (bands.front().turning_score > 0.75 || offset->deviation < 0.05))
     screen.columns = {offset->columns, offset->deviation};
+  screen.wander_px = bands.front().fine.wander;
   const BandMatch& clearest =
       *std::ranges::max_element(bands, {}, [](const BandMatch& band) { return band.rough.score; });
   if (clearest.rough.score > kLeastRoughScore) screen.rough_columns = clearest.rough.offset;

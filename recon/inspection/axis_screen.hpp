@@ -20,6 +20,8 @@ struct AxisScreen {
   /// Both are to be added to the geometry's column. The rough one is good to a hundredth of the width.
   std::optional<double> rough_columns;
   std::optional<Measured> columns;
+  /// The column that fits varies so much from view to view, as a deviation. It is 0 if the sample kept still.
+  double wander_px = 0;
   std::optional<Measured> tilt_deg;  ///< This too is to be added. It needs a full turn.
   bool seems_tilted = false;         ///< Few rays have opposites, and the axis may lean by enough to matter.
   Direction direction = Direction::undecided;

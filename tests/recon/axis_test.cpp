@@ -1,5 +1,8 @@
 #include "recon/calibration/axis/axis.hpp"
 
+#include "recon/calibration/axis/trial_slices.hpp"
+#include "recon/calibration/reduced_scan.hpp"
+#include "recon/calibration/sharpness.hpp"
 #include "recon/geometry/axis_change.hpp"
 #include "recon/phantom/catalogue.hpp"
 #include "tests/support/expect.hpp"
@@ -81,6 +84,30 @@ TEST_F(Axis, OfAShortScan) {
   const AxisEstimate found = find_axis(scan_with({5.2, -1.1}), true, context);
   expect_near(found.columns, 5.2, 0.08);
   expect_near(found.tilt_deg, -1.1, 0.15);
+}
+
+TEST_F(Axis, TrialSlicesAreThoseOfFdkWithTheAxisNudged) {
+  scene.angles_deg = even_angles(72, 3);
+  scene.circle.axis_tilt_deg = 1.5;
+  const ReducedScan reduced = reduce_scan(Scan(scene.scan_of(rod_phantom(11))), {72, {96, 64}}, context);
+  constexpr Index kSide = 88;
+  constexpr double kNudge = 0.4;
+  const auto slices = TrialSlices(reduced.scan, kSide).at(9, kNudge);
+  // The slices have no corners.
+  const auto in_disc = [](const std::vector<float>& slice) {
+    std::vector<float> values;
+    const std::vector<VoxelRun> runs = disc_runs(kSide);
+    for (Index j = 0; j < kSide; ++j)
+      values.insert(values.end(), &slice[j * kSide] + runs[j].begin, &slice[j * kSide] + runs[j].end);
+    return values;
+  };
+  for (const int n : {0, 1, 2}) {
+    Acquisition nudged = reduced.scan;
+    change_axis(nudged.geometry, nudged.orbit, {.columns = kNudge * (n - 1)});
+    const std::vector<float> fdk = in_disc(reduced_slice(Scan(nudged), 9, kSide, context));
+    EXPECT_LT(relative_l2(in_disc(slices[n]), fdk), 0.015) << n;
+    EXPECT_GT(relative_l2(in_disc(slices[(n + 1) % 3]), fdk), 0.03) << n;
+  }
 }
 
 TEST_F(Axis, OfAHalfFanScanInATube) {

@@ -19,6 +19,9 @@ constexpr double kDoubtfulAxisPx = 1;
 constexpr double kWrongAxisPx = 2.5;
 /// A tilt that was left open stays 0 unless it moves the ends of the axis by this much.
 constexpr double kPlainTiltPx = 0.15;
+/// A sample that moves sideways shifts the column that fits by half a wave round the turn. That wave's mean
+/// is at most about so many of its deviations.
+constexpr double kShiftPerWander = 2.6;
 
 bool can_be_screened(const Resolved& resolved) {
   const Geometry& geometry = resolved.scan.geometry();
@@ -222,9 +225,11 @@ void settle_axis(Resolved& resolved, const CentredScan& centred, const AxisScree
                     stated));
   }
   if (!column || measured.column) return;
+  const double by_motion = kShiftPerWander * screen.wander_px;
   if (open.axis_column) {
-    settle(resolved, "axis_column_px", stated, *column, kPlainAxisPx * bin);
-  } else {
+    settle(resolved, "axis_column_px", stated, *column,
+           std::clamp(by_motion, kPlainAxisPx, kDoubtfulAxisPx) * bin);
+  } else if (std::abs(column->value - stated) > (by_motion + kDoubtfulAxisPx) * bin) {
     check_column(resolved, *column, context);
   }
 }

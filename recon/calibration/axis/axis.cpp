@@ -132,9 +132,8 @@ class Overview {
       matches[n] = match_both_ways(read_sinogram(Scan(now.scan), bands[n], own), 0, kTolerance, own);
     });
     for (std::size_t n = 0; n < bands.size(); ++n) {
-      const auto& [given, other, direction, gains] = matches[n];
-      ++votes[static_cast<int>(direction)];
-      if (const auto& match = reversed_ ? other : given)
+      ++votes[static_cast<int>(matches[n].direction)];
+      if (const auto& match = reversed_ ? matches[n].other : matches[n].given)
         offsets.push_back({match->columns, match->deviation, bands[n].height_px});
     }
     if (offsets.empty()) return false;
@@ -242,9 +241,9 @@ void match_level_band(Acquisition scan, AxisEstimate& estimate, const Context& c
     if (start.score < 3 * kLeastScore) return;
   }
   const double window = 2 + static_cast<double>(sinogram.columns) / 300;
-  const auto [given, other, direction, gains] = match_both_ways(sinogram, start.offset, window, context);
-  const Direction best = estimate.direction == Direction::undecided ? direction : estimate.direction;
-  const auto& match = best == Direction::reversed ? other : given;
+  const FineMatch fine = match_both_ways(sinogram, start.offset, window, context);
+  const Direction best = estimate.direction == Direction::undecided ? fine.direction : estimate.direction;
+  const auto& match = best == Direction::reversed ? fine.other : fine.given;
   if (!match || (!estimate.columns && match->deviation > 0.1 * window)) return;
 
   const Measured found{change_of(estimate).columns + match->columns, match->deviation};

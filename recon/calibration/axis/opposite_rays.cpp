@@ -18,6 +18,9 @@ constexpr double kEdgeSigmas = 2;
 constexpr Index kLeastReach = 3;
 constexpr double kLeastCorrelation = 0.2;
 constexpr int kGroups = 8;
+constexpr double kMostLeftByWander = 0.85;
+/// A sample has moved if the offset wanders by more columns than this in either direction of rotation.
+constexpr double kLeastMotion = 0.3;
 
 /// Orders the views by their angles round the circle.
 class Circle {
@@ -216,13 +219,52 @@ std::vector<Match> matches_from(const Matcher& matcher, double first, double ste
   return matches;
 }
 
+using GroupErrors = std::array<double, kGroups>;  // These are logs.
+
+double log_error(double correlation) { return math::log(1 + 1e-4 - correlation); }
+
+/// This says how well the groups fit if each may choose its own offset, as a sample that has moved needs.
+struct Wander {
+  /// This is the deviation of those offsets. Noise scatters them too, so it is 0 unless they fit clearly
+  /// better.
+  double columns = 0;
+  GroupErrors errors{};
+
+  Wander() = default;
+  /// The trials lie `step` columns apart, and `best` suits the groups together.
+  Wander(std::span<const Match> trials, Index best, double step) {
+    double weights = 0;
+    double places = 0;
+    double squares = 0;
+    double left_apart = 0;
+    double left_together = 0;
+    for (int group = 0; group < kGroups; ++group) {
+      const auto fit = [&](const Match& match) { return match.slopes[group].correlation(); };
+      const auto top = std::ranges::max_element(trials, {}, fit);
+      const bool at_end = top == trials.begin() || top + 1 == trials.end();
+      const double place = static_cast<double>(top - trials.begin() - best) +
+                           (at_end ? 0 : parabola_peak(fit(top[-1]), fit(*top), fit(top[1])));
+      const double weight = trials[best].slopes[group].squares;
+      weights += weight;
+      places += weight * place;
+      squares += weight * place * place;
+      left_apart += weight * (1 - fit(*top));
+      left_together += weight * (1 - fit(trials[best]));
+      errors[group] = log_error(fit(*top));
+    }
+    if (left_apart < kMostLeftByWander * left_together)
+      columns = step * std::sqrt(std::max(squares / weights - math::pow(places / weights, 2), 0.0));
+  }
+};
+
 struct Peak {
   std::optional<Offset> offset;
-  std::array<double, kGroups> errors{};  // These are logs, taken at the best offset even if it is unclear.
+  GroupErrors errors{};  // They are taken at the best offset even if it is unclear.
+  Wander wander;
 
-  Peak(const Match& best, std::optional<Offset> found) : offset(found) {
-    for (int group = 0; group < kGroups; ++group)
-      errors[group] = math::log(1 + 1e-4 - best.slopes[group].correlation());
+  Peak(const Match& best, std::optional<Offset> found, const Wander& apart = {})
+      : offset(found), wander(apart) {
+    for (int group = 0; group < kGroups; ++group) errors[group] = log_error(best.slopes[group].correlation());
   }
 };
 
@@ -238,8 +280,9 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
   const auto correlation = [](const Match& match) { return match.slope_sums().correlation(); };
   const std::vector<Match> wide = matches_from(matcher, first, step, 2 * steps + 1, reach, context);
   const auto top = std::ranges::max_element(wide, {}, correlation);
+  const Wander wander(wide, top - wide.begin(), step);
   if (top == wide.begin() || top + 1 == wide.end() || correlation(*top) < kLeastCorrelation)
-    return {*top, {}};
+    return {*top, {}, wander};
   const double rough =
       first + step * (static_cast<double>(top - wide.begin()) +
                       parabola_peak(correlation(top[-1]), correlation(*top), correlation(top[1])));
@@ -255,7 +298,7 @@ Peak find_peak(const Sinogram& sinogram, bool reversed, double start, double win
   double variance = math::pow(kSharedDeviation * sigma, 2);
   for (int group = 0; group < kGroups; ++group)
     variance += math::pow(peak(group) - peak(-1), 2) * (kGroups - 1) / kGroups;
-  return {near[1], Offset{peak(-1), std::sqrt(variance)}};
+  return {near[1], Offset{peak(-1), std::sqrt(variance)}, wander};
 }
 
 }  // namespace
@@ -302,10 +345,14 @@ FineMatch match_both_ways(const Sinogram& sinogram, double start, double window,
   const Peak given = find_peak(sinogram, false, start, window, context);
   const Peak other = find_peak(sinogram, true, start, window, context);
   std::vector<double> gains(kGroups);
-  std::ranges::transform(other.errors, given.errors, gains.begin(), std::minus{});
+  // The wrong direction may happen to make up for some of a sample's motion.
+  const bool moved = std::min(given.wander.columns, other.wander.columns) > kLeastMotion;
+  std::ranges::transform(moved ? other.wander.errors : other.errors,
+                         moved ? given.wander.errors : given.errors, gains.begin(), std::minus{});
   const Direction direction = direction_from(gains);
   const bool backed = direction == Direction::confirmed ? given.offset.has_value() : other.offset.has_value();
-  return {given.offset, other.offset, backed ? direction : Direction::undecided, std::move(gains)};
+  return {given.offset, other.offset, backed ? direction : Direction::undecided, std::move(gains),
+          (direction == Direction::reversed ? other : given).wander.columns};
 }
 
 OppositeFit best_opposites(const Sinogram& sinogram, bool reversed, double offset, Index window) {

@@ -27,6 +27,9 @@ struct FineMatch {
   Direction direction = Direction::undecided;
   std::vector<double>
       gains;  ///< For each group of views, this is the log of the other mismatch over the given.
+  /// If the groups clearly fit different offsets, as when the sample has moved, this is the deviation of
+  /// those.
+  double wander = 0;
 };
 
 /// Searches within `window` columns of `start`. Deviations come from leaving out groups of views in turn.

@@ -105,6 +105,19 @@ def sample_that_moved(t):
 
 
 @sound
+def sample_that_moved_about_an_open_axis(t):
+    t.travel_mm = (t.rng.uniform(-0.4, 0.4), t.rng.uniform(0.4, 0.8), 0)
+    return t.counts(), untouched()
+
+
+@sound
+def sample_that_moved_far(t):
+    t.travel_mm = (0, t.rng.uniform(1.8, 2.2), 0)
+    t.keys |= {"geometry.axis_column_px": t.axis, "geometry.axis_tilt_deg": 0}
+    return t.counts(), lambda found: untouched()(found) and not found.report["warnings"]
+
+
+@sound
 def sample_that_jumped(t):
     before = t.counts()
     jump = t.rng.uniform(1, 2) * np.array([1, 0, 0])

@@ -21,9 +21,9 @@ using Prior = std::vector<SectionTerm>;
 /// Lists how the outline bends at each corner.
 std::vector<Prior> outline_bends() {
   constexpr Index kCount = Section::kCorners;
-  std::vector<Prior> bends;
+  std::vector<Prior> bends(kCount);
   for (Index n = 0; n < kCount; ++n)
-    bends.push_back({{(n + kCount - 1) % kCount, 1}, {n, -2}, {(n + 1) % kCount, 1}});
+    bends[n] = {{(n + kCount - 1) % kCount, 1}, {n, -2}, {(n + 1) % kCount, 1}};
   return bends;
 }
 
@@ -97,8 +97,8 @@ std::optional<Pipe> find_pipe(std::span<const Beamlet> beamlets, double most_rad
   };
   Eigen::VectorXd measured(beamlets.size());
   std::ranges::transform(beamlets, measured.begin(), &Beamlet::integral);
-  std::vector<Eigen::VectorXd> discs;
-  for (Index disc = 0; disc < Section::kDiscs; ++disc) discs.push_back(shadow_of(Section::disc_radius(disc)));
+  std::vector<Eigen::VectorXd> discs(Section::kDiscs);
+  for (Index disc = 0; disc < Section::kDiscs; ++disc) discs[disc] = shadow_of(Section::disc_radius(disc));
 
   Pipe best;
   double left_by_pipe = HUGE_VAL;

@@ -48,9 +48,9 @@ void nudge_row(std::span<const float> row, float nudge, std::span<Nudged> out) {
 /// This says where the voxels of a level slice appear on an upright detector. Each array holds a value at the
 /// first voxel, and its steps along x and y.
 struct SliceInView {
-  std::array<float, 3> across;  // Over the depth, this gives columns from the principal point.
-  std::array<float, 3> depth;
-  float up;
+  std::array<float, 3> across{};  // Over the depth, this gives columns from the principal point.
+  std::array<float, 3> depth{};
+  float up = 0;
   Range rows;  // The disc within the slice appears on these.
 
   SliceInView(const Camera& camera, const VolumeGrid& slice, Index detector_rows) {

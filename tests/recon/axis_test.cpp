@@ -5,6 +5,7 @@
 #include "recon/calibration/sharpness.hpp"
 #include "recon/geometry/axis_change.hpp"
 #include "recon/phantom/catalogue.hpp"
+#include "recon/volume/difference.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
 

@@ -62,7 +62,7 @@ void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType typ
 }
 
 bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type, std::span<std::byte> strip,
-                     bool deflated) {
+                     bool deflated, bool tags_first) {
   bool done = true;
   const auto set = [&](std::uint32_t tag, Index value) {
     done = done && TIFFSetField(tiff.get(), tag, static_cast<std::uint32_t>(value)) != 0;
@@ -77,6 +77,7 @@ bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type, st
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   // With a predictor, ImageJ reads deflated pages as noise.
   if (deflated) set(TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
+  if (tags_first) done = done && TIFFCheckpointDirectory(tiff.get()) != 0;
   return done && TIFFWriteRawStrip(tiff.get(), 0, strip.data(), std::ssize(strip)) >= 0 &&
          TIFFWriteDirectory(tiff.get()) != 0;
 }

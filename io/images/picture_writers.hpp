@@ -23,8 +23,9 @@ void write_tiff(const std::filesystem::path& path, ImageSize size, PixelType typ
 class TiffHandle;
 
 /// Ends the current page, with whatever other tags it has been given, and returns false if that fails. The
-/// strip is all of its pixels, as they are to be stored.
+/// strip is all of its pixels, as they are to be stored. The tags follow it in the file, unless `tags_first`
+/// is set.
 [[nodiscard]] bool write_tiff_page(const TiffHandle& tiff, ImageSize size, SampleType type,
-                                   std::span<std::byte> strip, bool deflated);
+                                   std::span<std::byte> strip, bool deflated, bool tags_first = false);
 
 }  // namespace recon::io

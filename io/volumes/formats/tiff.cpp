@@ -59,7 +59,9 @@ class TiffSink final : public FormatSink {
     }
     in_turn(slice, [&] {
       if (slice.index == 0) stack_ = open(volume().grid.slices());
-      add_page(*stack_, strip);
+      // If the second page's tags lie beyond as many bytes as all pages have, tifffile takes the pixels to
+      // have no gap.
+      add_page(*stack_, strip, slice.index == 1 && volume().grid.size[2] == 2 && !volume().name.compressed());
       if (slice.index == 0) first_page_ = {std::ssize(strip), InputFile(path_of(0)).size()};
     });
   }
@@ -73,14 +75,15 @@ class TiffSink final : public FormatSink {
     return tiff;
   }
 
-  void add_page(const TiffHandle& tiff, std::span<std::byte> strip) const {
+  void add_page(const TiffHandle& tiff, std::span<std::byte> strip, bool tags_first = false) const {
     const VolumeGrid& grid = volume().grid;
     require(TIFFSetField(tiff.get(), TIFFTAG_RESOLUTIONUNIT, RESUNIT_CENTIMETER) != 0);
     require(TIFFSetField(tiff.get(), TIFFTAG_XRESOLUTION, 10 / grid.voxel_mm[0]) != 0);
     require(TIFFSetField(tiff.get(), TIFFTAG_YRESOLUTION, 10 / grid.voxel_mm[1]) != 0);
     const SampleType type = std::array{SampleType::float32, SampleType::uint16,
                                        SampleType::uint8}[static_cast<std::size_t>(volume().storage.type)];
-    require(write_tiff_page(tiff, {grid.size[0], grid.size[1]}, type, strip, volume().name.compressed()));
+    require(write_tiff_page(tiff, {grid.size[0], grid.size[1]}, type, strip, volume().name.compressed(),
+                            tags_first));
   }
 
   /// Puts the hash into the description. libtiff would move the first page's tags to the file's end for that.

@@ -213,3 +213,10 @@ def test_a_dicom_series_has_the_date_of_its_projections_and_a_window(leaning, tm
 
 def test_an_unknown_extension_lists_the_known_ones(leaning, tmp_path):
     assert ".nii.gz" in export(leaning, tmp_path / "v.vol", status=2).stderr
+
+
+@pytest.mark.parametrize("slices", [2, 3])
+def test_tifffile_reads_a_thin_stack_as_its_pages(scan, tmp_path, slices):
+    stack = tmp_path / "thin.tif"
+    recon("--batch", scan, "-o", stack, "--set", f"volume.size=[30,31,{slices}]")
+    assert np.array_equal(tifffile.imread(stack), tifffile.imread(stack, key=slice(None)))

@@ -165,9 +165,10 @@ float light_behind_streaks(const Scout& scout, const Voxels& sharp, const Voxels
 float find_metal_level(const Scout& scout) {
   const Voxels sharp = scout.reconstruct(Filter::hann);
   const Voxels smooth = scout.blurred(sharp);
-  const float level = metal_level_in(scout, sharp, find_materials(scout, smooth).light);
-  // Thick metal leaves so little of the light material even that it does not show as one.
-  return level > 0 ? level : metal_level_in(scout, sharp, light_behind_streaks(scout, sharp, smooth));
+  const float light = find_materials(scout, smooth).light;
+  // Thick metal leaves so little of the light material even that it is missed, or the metal is taken for it.
+  const bool is_hidden = light == 0 || light > std::ranges::max(smooth) / 2;
+  return metal_level_in(scout, sharp, is_hidden ? light_behind_streaks(scout, sharp, smooth) : light);
 }
 
 bool is_mostly_metal(const Scout& scout, float level) {

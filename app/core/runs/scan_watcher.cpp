@@ -68,6 +68,7 @@ void ScanWatcher::visit(const fs::path& path, Place& place, const std::vector<st
                         std::vector<fs::path>& at_rest) const {
   place.unvisited = {};
   place.is_busy = false;
+  if (lies_within(path, output_)) return;
   for (const fs::path& scan : scans_within(path, path == folder_ ? 0 : 1)) {
     const bool is_elsewhere = path == folder_ && (scan.parent_path() != folder_ || is_directory(scan));
     if (is_elsewhere || lies_within(scan, output_)) continue;
@@ -86,7 +87,6 @@ void ScanWatcher::visit(const fs::path& path, Place& place, const std::vector<st
 
 std::vector<fs::path> ScanWatcher::look(const std::vector<std::string>& overrides) {
   std::vector<fs::path> paths = io::subfolders(folder_);
-  std::erase_if(paths, [&](const fs::path& path) { return lies_within(path, output_); });
   paths.push_back(folder_);
   // The busy places come first, and then those that have been left alone for longest.
   std::vector<std::tuple<bool, double, fs::path>> order;

@@ -1,8 +1,9 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 add_library(recon_core STATIC)
-add_folders(recon_core core/jobs core/output core/ranks core/runs core/setup core/tools core/viewing)
+add_folders(recon_core core/jobs core/measuring core/output core/previews core/ranks core/runs core/setup core/tools core/viewing)
 target_compile_options(recon_core PRIVATE -O1)
+compile_alone(-O2 core/viewing/resample.cpp)
 precompile(recon_core nlohmann/json.hpp)
 target_link_libraries(recon_core PUBLIC recon_engine recon_gpu recon_io recon_mpi)
 target_compile_definitions(recon_core PRIVATE RECON_VERSION="${PROJECT_VERSION}")

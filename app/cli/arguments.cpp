@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <ranges>
 
+#include "app/core/previews/worker.hpp"
 #include "io/volumes/volume_name.hpp"
 #include "recon/core/math.hpp"
 
@@ -277,9 +278,16 @@ void add_bench(CLI::App& program, Arguments& a) {
   add_for_simulation("--arc", a.bench.arc_deg, -1e5, 1e5, "The degrees that the views cover");
   add_number(command, "--runs", "N", a.bench.runs, 1.0, 1000.0, "Timed runs, after one that warms up")
       ->capture_default_str();
+  command.add_flag("--previews", a.bench_previews, "Times the app's previews of SCAN instead")->needs(scan);
   add_resources(command, a);
   command.add_flag("--json", a.json, "Prints JSON");
   add_progress(command, a);
+}
+
+/// Only the app starts this, so the help leaves it out.
+void add_preview_worker(CLI::App& program, Arguments& a) {
+  CLI::App& command = add_command(program, a, Command::preview_worker, app::kPreviewWorkerCommand, "");
+  command.group("")->add_option("--device", a.job.device);
 }
 
 /// Decides between one job and a study.
@@ -329,8 +337,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
   program.get_formatter()->right_column_width(60);
   program.get_formatter()->enable_footer_formatting(false);
   program.set_version_flag("--version", fmt::format("recon {}", app::version()), "Prints the version");
-  for (const auto add :
-       {add_batch, add_info, add_calibrate, add_project, add_diff, add_devices, add_simulate, add_bench})
+  for (const auto add : {add_batch, add_info, add_calibrate, add_project, add_diff, add_devices, add_simulate,
+                         add_bench, add_preview_worker})
     add(program, arguments);
   for (CLI::App* command : program.get_subcommands({})) command->usage("");
 

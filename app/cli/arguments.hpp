@@ -16,6 +16,7 @@ enum class Command : std::uint8_t {
   devices,
   simulate,
   bench,
+  preview_worker,
   project
 };
 
@@ -42,6 +43,7 @@ struct Arguments {
   bool quiet = false;
   bool json = false;
   bool test_devices = false;
+  bool bench_previews = false;
 };
 
 /// Returns nothing if the help or the version was asked for, and has been printed. Throws InputError for bad

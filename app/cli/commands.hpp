@@ -44,6 +44,7 @@ int run_info(const app::Job& job, bool json, Console& console);
 int run_project(const app::ProjectRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop);
+int run_preview_bench(const app::Bench& bench, bool json, const std::stop_token& stop);
 int run_devices(std::string_view request, bool test, bool json, const std::stop_token& stop);
 int run_simulate(const app::Simulation& simulation, const std::filesystem::path& folder, Console& console,
                  const std::stop_token& stop);

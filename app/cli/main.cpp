@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "app/cli/arguments.hpp"
+#include "app/core/previews/worker.hpp"
 #include "app/core/ranks/worker_rank.hpp"
 #include "io/mpi/launch.hpp"
 #include "io/scan/preset.hpp"
@@ -60,7 +61,11 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       a.bench.overrides = a.overrides;
       a.bench.device = a.job.device;
       a.bench.resources = a.job.resources;
-      return run_bench(a.bench, a.json, console, stop);
+      return a.bench_previews ? run_preview_bench(a.bench, a.json, stop)
+                              : run_bench(a.bench, a.json, console, stop);
+    case Command::preview_worker:
+      app::serve_previews(a.job.device, stop);
+      return kDone;
     case Command::desktop:
       break;
   }

@@ -20,13 +20,15 @@ vtk_module_autoinit(TARGETS recon_gui MODULES ${vtk_parts})
 target_compile_options(recon_gui PRIVATE -O0)
 # In a batch, the compiler takes each file for a header.
 target_compile_options(recon_gui PRIVATE -Wno-subobject-linkage)
-compile_alone(-O2 render/surface.cpp widgets/image_view.cpp)
+compile_alone(-O2 render/surface.cpp widgets/colour_map.cpp)
 precompile(recon_gui nlohmann/json.hpp QApplication QComboBox QDialog QFileDialog QLabel QLineEdit QPainter QPushButton)
 
 add_executable(recon-app ${program_sources})
 target_link_libraries(recon-app PRIVATE recon_gui)
 target_compile_options(recon-app PRIVATE -O0)
-# Where an installed tree has it.
+# Where an installed tree has them.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/recon)
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/data/demo ${PROJECT_BINARY_DIR}/share/recon/demo SYMBOLIC)
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/doc/recon)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/docs ${PROJECT_BINARY_DIR}/share/doc/recon/docs SYMBOLIC)
 add_dependencies(programs recon-app)

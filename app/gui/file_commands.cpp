@@ -8,8 +8,10 @@
 #include <QFileDialog>
 #include <nlohmann/json.hpp>
 
+#include "app/core/measuring/table.hpp"
 #include "app/core/runs/find_scans.hpp"
 #include "app/core/runs/labels.hpp"
+#include "app/gui/panels/figure_dialog.hpp"
 #include "app/gui/panels/save_dialog.hpp"
 #include "app/gui/panels/scan_chooser.hpp"
 #include "app/gui/preferences.hpp"
@@ -79,6 +81,7 @@ void commit_typing() {
 
 FileCommands::FileCommands(Workspace& workspace, QWidget& window) : workspace_(&workspace), window_(&window) {
   connect(&workspace.document, &ScanDocument::replaced, this, [this] { last_export_.clear(); });
+  connect(&saving_, &Background::failed, this, &FileCommands::failed);
 }
 
 void FileCommands::attempt(const std::function<void()>& action) {
@@ -271,23 +274,69 @@ void FileCommands::export_volume() {
   });
 }
 
-void FileCommands::save_picture() {
+fs::path FileCommands::choose_output(const QString& title, const QString& suggested,
+                                     const QString& kind) const {
+  const fs::path file = ask_for_file_to_write(*window_, title, scan_name() + ' ' + suggested, kind);
+  if (file.empty()) return {};
+  io::refuse_overwriting(file, inputs());
+  if (const auto& volume = workspace_->viewer.volume())
+    io::refuse_overwriting(file, std::span(&volume->file().path(), 1));
+  return may_replace(*window_, existing({file})) ? file : fs::path();
+}
+
+void FileCommands::save_figure() {
   View* view = View::current(*window_);
-  if (view == nullptr) return;
-  const QPixmap picture = view->grab();
-  const fs::path file = ask_for_file_to_write(
-      *window_, "Save a picture", QString("%1 %2.png").arg(scan_name(), view->accessibleName().toLower()),
-      "PNG picture");
-  if (file.empty()) return;
+  const std::optional<FigureOptions> options =
+      view != nullptr ? ask_for_figure(*window_, *view) : std::nullopt;
+  if (!options) return;
   attempt([&] {
-    io::refuse_overwriting(file, inputs());
-    const std::vector<fs::path> taken = existing({file});
-    if (!may_replace(*window_, taken)) return;
-    QBuffer encoded;
-    if (!picture.save(&encoded, qUtf8Printable(QFileInfo(to_qt(file)).suffix())))
-      throw InputError("cannot write {}: a picture's name must end in .png", file.string());
-    io::save_text(file, encoded.data().toStdString(), !taken.empty());
+    const fs::path file =
+        choose_output("Save a figure", view->accessibleName().toLower() + ".png", "PNG picture");
+    if (file.empty()) return;
+    view->draw_figure(*options, [=, this, replace = fs::exists(file)](const QImage& figure) {
+      saving_.start([=, this](const std::stop_token& /*stop*/, const Background::Post& post) {
+        QBuffer encoded;
+        if (!figure.save(&encoded, qUtf8Printable(QFileInfo(to_qt(file)).suffix())))
+          throw InputError("cannot write {}: a figure's name must end in .png", file.string());
+        io::save_text(file, encoded.data().toStdString(), replace);
+        post([=, this] { Q_EMIT done("Saved " + to_qt(file)); });
+      });
+    });
+  });
+}
+
+void FileCommands::export_measurements() {
+  attempt([&] {
+    const Markings& markings = workspace_->markings;
+    std::vector<app::MarkingFigures> found;
+    for (Index n = 0; n < markings.count(); ++n) {
+      if (markings.measured(n) == nullptr)
+        throw InputError("{} is still being measured", markings.all()[n].name);
+      found.push_back(*markings.measured(n));
+    }
+    const std::string table =
+        app::measurement_table(markings.all(), found, workspace_->viewer.volume()->unit_suffix());
+    const fs::path file = choose_output("Export the measurements", "measurements.csv", "CSV table");
+    if (file.empty()) return;
+    io::save_text(file, table, fs::exists(file));
     Q_EMIT done("Saved " + to_qt(file));
+  });
+}
+
+void FileCommands::open_scan_of_volume() {
+  attempt([&] {
+    const auto volume = workspace_->viewer.volume();
+    const QString name = workspace_->viewer.name();
+    const io::Json settings = app::recorded_settings(volume->file());
+    fs::path scan = volume->file().layout().field("recon_source");
+    if (std::error_code ignored; !fs::exists(scan, ignored)) {
+      const QString title = scan.empty() ? "Where is its scan?" : text("Where is {} now?", scan.string());
+      scan = to_path(QFileDialog::getExistingDirectory(window_, title, preferences::kLastFolder.get()));
+    }
+    if (scan.empty()) return;
+    open_scan(scan);
+    if (workspace_->document.is_open())
+      workspace_->document.replace_settings("Settings of " + name, settings);
   });
 }
 

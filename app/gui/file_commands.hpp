@@ -37,7 +37,10 @@ class FileCommands : public QObject {
   /// Does nothing for an empty path.
   void use_preset(const QString& path);
   void export_volume();
-  void save_picture();
+  void save_figure();
+  void export_measurements();
+  /// Opens the scan that the volume on view was made from, with its settings.
+  void open_scan_of_volume();
   void copy_command();
 
  Q_SIGNALS:
@@ -52,12 +55,16 @@ class FileCommands : public QObject {
   [[nodiscard]] bool may_write_beside_scan() const;
   bool save_to(const std::filesystem::path& file);
   [[nodiscard]] QString scan_name() const;
+  /// Asks for a file that is no input, and may be replaced. It is empty if the user cancels.
+  [[nodiscard]] std::filesystem::path choose_output(const QString& title, const QString& suggested,
+                                                    const QString& kind) const;
 
   /// Returns the files that the open scan reads, its own first. Nothing is written over them.
   [[nodiscard]] std::vector<std::filesystem::path> inputs() const;
 
   Workspace* workspace_;
   QWidget* window_;
+  Background saving_;
   ExportFields last_export_;   // This belongs to the open scan.
   std::string exported_with_;  // This was the scan's [output] at that export.
 };

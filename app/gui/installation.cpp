@@ -25,6 +25,8 @@ void use_bundled_data() {
   }
 }
 
+fs::path manual_folder() { return prefix() / "share/doc/recon/docs"; }
+
 fs::path demo_folder() { return prefix() / "share/recon/demo"; }
 
 }  // namespace recon::gui

@@ -11,5 +11,6 @@ namespace recon::gui {
 void use_bundled_data();
 
 std::filesystem::path demo_folder();
+std::filesystem::path manual_folder();
 
 }  // namespace recon::gui

@@ -32,7 +32,8 @@ int main(int argc, char** argv) {
 
   const QString problem = find_graphics_problem();
   if (!problem.isEmpty()) std::fprintf(stderr, "warning: %s\n", qUtf8Printable(problem));
-  MainWindow window({QApplication::applicationDirPath() + "/recon", demo_folder(), problem, {}});
+  MainWindow window(
+      {QApplication::applicationDirPath() + "/recon", demo_folder(), manual_folder(), problem, {}});
   window.show();
   if (argc > 1) window.open(to_qt(argv[1]));
   return QApplication::exec();

@@ -8,12 +8,14 @@
 
 #include "app/gui/pages/difference_page.hpp"
 #include "app/gui/pages/iterations_page.hpp"
-#include "app/gui/pages/preview_page.hpp"
+#include "app/gui/pages/preview/preview_page.hpp"
 #include "app/gui/pages/projections_page.hpp"
 #include "app/gui/pages/quality_page.hpp"
 #include "app/gui/pages/start_page.hpp"
 #include "app/gui/pages/sweep_page.hpp"
-#include "app/gui/pages/volume_page.hpp"
+#include "app/gui/pages/volume/volume_page.hpp"
+#include "app/gui/panels/look_panel.hpp"
+#include "app/gui/panels/measure_panel.hpp"
 #include "app/gui/panels/notes_strip.hpp"
 #include "app/gui/panels/queue_window.hpp"
 #include "app/gui/panels/run_bar.hpp"
@@ -29,7 +31,8 @@ namespace recon::gui {
 namespace {
 
 constexpr int kMessageMs = 8000;
-constexpr int kRoomForTwoPanels = 1200;
+/// A layout that was saved with other panels is not restored.
+constexpr int kLayoutVersion = 1;
 /// The pages' rows of controls are squeezed, rather than push the window off a small screen.
 constexpr int kLeastPageWidth = 360;
 
@@ -46,7 +49,7 @@ void prepare_application() {
 MainWindow::MainWindow(Environment environment)
     : workspace_(std::move(environment)),
       run_bar_(new RunBar(workspace_)),
-      runs_panel_(new RunsPanel(workspace_)),
+      runs_panel_(new RunsPanel(workspace_, [this] { files_.open_scan_of_volume(); })),
       queue_window_(new QueueWindow(workspace_, *this)) {
   setAcceptDrops(true);
   arrange();
@@ -63,7 +66,7 @@ MainWindow::MainWindow(Environment environment)
     if (size() != kComfortable) setWindowState(Qt::WindowMaximized);
   }
   splitters_ = findChildren<QSplitter*>();
-  first_layout_ = saveState();
+  first_layout_ = saveState(kLayoutVersion);
   first_splitters_ = splitter_states();
   restore_layout(preferences::kLayout.get(), preferences::kSplitters.get());
   if (workspace_.queue.has_work())
@@ -77,9 +80,8 @@ QVariantList MainWindow::splitter_states() const {
 }
 
 void MainWindow::restore_layout(const QByteArray& docks, const QVariantList& splitters) {
-  restoreState(docks);
-  panels_share_ = false;
-  place_panels();
+  restoreState(docks, kLayoutVersion);
+  panels_.place(true);
   for (int n = 0; QSplitter* parts : splitters_) {
     // A state also holds a direction, and may come from a version with other splitters.
     const Qt::Orientation direction = parts->orientation();
@@ -89,25 +91,12 @@ void MainWindow::restore_layout(const QByteArray& docks, const QVariantList& spl
   show_state();
 }
 
-void MainWindow::place_panels() {
-  const bool narrow = width() < kRoomForTwoPanels;
-  if (std::exchange(panels_share_, narrow) == narrow) return;
-  if (narrow) {
-    tabifyDockWidget(settings_dock_, runs_dock_);
-    settings_dock_->raise();
-  } else {
-    const bool on_left = dockWidgetArea(settings_dock_) == Qt::LeftDockWidgetArea;
-    addDockWidget(on_left ? Qt::RightDockWidgetArea : Qt::LeftDockWidgetArea, runs_dock_);
-  }
-}
-
 MainWindow::~MainWindow() {
   // The widgets use the workspace, so they are destroyed before it.
-  workspace_.document.undo_stack().disconnect(this);
+  workspace_.history.clear();
   tabs_->disconnect(this);
   delete centralWidget();
-  delete settings_dock_;
-  delete runs_dock_;
+  qDeleteAll(panels_.all());
   delete tools_;
   delete queue_window_;
 }
@@ -121,7 +110,11 @@ void MainWindow::arrange() {
   tabs_->addTab(new ProjectionsPage(workspace_), "Projections");
   tabs_->addTab(new PreviewPage(workspace_), "Preview");
   tabs_->addTab(new SweepPage(workspace_), "Sweep");
-  tabs_->addTab(new VolumePage(workspace_), "Volume");
+  auto* volume = new VolumePage(workspace_);
+  connect(volume, &VolumePage::tool_chosen, this, [this](Tool tool) {
+    if (tool != Tool::crosshair) panels_.raise(tool >= Tool::ruler ? Panel::measure : Panel::look);
+  });
+  tabs_->addTab(volume, "Volume");
   tabs_->addTab(new DifferencePage(workspace_), "Difference");
   tabs_->addTab(new IterationsPage(workspace_), "Iterations");
   tabs_->addTab(new QualityPage(workspace_), "Quality");
@@ -140,15 +133,16 @@ void MainWindow::arrange() {
   setCentralWidget(holder(column({banner_, {screens_, 1}, notes}, 0, 0)));
   banner_->hide();
 
-  settings_dock_->setWidget(new SettingsPanel(workspace_));
-  runs_dock_->setWidget(runs_panel_);
-  for (const auto& [dock, side] :
-       {std::pair{settings_dock_, Qt::LeftDockWidgetArea}, {runs_dock_, Qt::RightDockWidgetArea}}) {
-    dock->setObjectName(dock->windowTitle() + " panel");
-    dock->setFeatures(QDockWidget::DockWidgetMovable);
-    addDockWidget(side, dock);
-  }
-  setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
+  panels_[Panel::settings].setWidget(new SettingsPanel(workspace_));
+  panels_[Panel::runs].setWidget(runs_panel_);
+  panels_[Panel::look].setWidget(new LookPanel(workspace_.viewer));
+  panels_[Panel::measure].setWidget(
+      new MeasurePanel(workspace_.viewer, workspace_.markings, [this] { files_.export_measurements(); }));
+  panels_.place(true);
+  show_panels_->setCheckable(true);
+  show_panels_->setChecked(true);
+  connect(show_panels_, &QAction::toggled, this, &MainWindow::show_state);
+
   tools_ = named(addToolBar("Tools"), "Tools");
   tools_->setToolTip({});
   tools_->setMovable(false);
@@ -165,25 +159,29 @@ void MainWindow::follow_workspace() {
   connect(document, &ScanDocument::replaced, this, [this, document] {
     // Fields hold more than the settings do, such as a direction with no arc yet, so each scan gets new ones.
     if (!document->is_open()) {
-      delete settings_dock_->widget();
-      settings_dock_->setWidget(new SettingsPanel(workspace_));
+      delete panels_[Panel::settings].widget();
+      panels_[Panel::settings].setWidget(new SettingsPanel(workspace_));
     }
     fresh_scan_ = true;
+    lacked_preview_ = false;
     banner_->hide();
     show_state();
-    settings_dock_->raise();
+    panels_.raise(Panel::settings);
     tabs_->setCurrentIndex(kPreview);
   });
   connect(document, &ScanDocument::analysed, this, [this, document] {
+    const bool can_watch = document->can_preview() && !document->live()->arrival().empty();
+    if (can_watch && std::exchange(lacked_preview_, false)) tabs_->setCurrentIndex(kPreview);
     if (std::exchange(fresh_scan_, false) && !document->can_preview()) {
+      lacked_preview_ = true;
       tabs_->setCurrentIndex(kProjections);
-      const auto fields = settings_dock_->findChildren<NumberEdit*>();
+      const auto fields = panels_[Panel::settings].findChildren<NumberEdit*>();
       if (const auto first = std::ranges::find_if(fields, &NumberEdit::needed); first != fields.end())
         (*first)->setFocus();
     }
   });
-  connect(&workspace_.document.undo_stack(), &QUndoStack::cleanChanged, this, &MainWindow::show_state);
-  connect(&workspace_.runs, &Runs::records_changed, this, &MainWindow::show_state);
+  connect(document, &ScanDocument::modified_changed, this, &MainWindow::show_state);
+  connect(&workspace_.runs, &Runs::finished, this, &MainWindow::show_state);
   connect(&workspace_.runs, &Runs::running_changed, this, [this] {
     if (workspace_.runs.running()) banner_->hide();
   });
@@ -205,10 +203,14 @@ void MainWindow::follow_workspace() {
   connect(&workspace_.viewer, &Viewer::volume_changed, this, mark_volume);
   for (const auto signal : {&ScanDocument::edited, &ScanDocument::analysed})
     connect(document, signal, this, mark_volume);
-  connect(runs_panel_, &RunsPanel::alarmed, runs_dock_, &QWidget::raise);
+  connect(runs_panel_, &RunsPanel::alarmed, this, [this] {
+    show_panels_->setChecked(true);
+    panels_.raise(Panel::runs);
+  });
   connect(runs_panel_, &RunsPanel::difference_wanted, this, [this] { tabs_->setCurrentIndex(kDifference); });
-  connect(tabs_, &QTabWidget::currentChanged, this, [this] {
+  connect(tabs_, &QTabWidget::currentChanged, this, [this](int tab) {
     if (!hidden_by_filling_.empty()) toggle_filling();
+    panels_.follow_page(tab != kVolume && tab != kDifference);
   });
 }
 
@@ -236,8 +238,9 @@ void MainWindow::pass_on_messages() {
   });
   connect(&files_, &FileCommands::failed, this, &MainWindow::show_error);
   connect(&workspace_.runs, &Runs::failed, this, &MainWindow::show_error);
-  for (const Background* work :
-       {&workspace_.viewer.loading(), &workspace_.viewer.exporting(), &workspace_.comparer.work()}) {
+  connect(&workspace_.notebook, &Notebook::failed, this, &MainWindow::show_error);
+  for (const Background* work : {&workspace_.viewer.loading(), &workspace_.viewer.exporting(),
+                                 &workspace_.comparer.work(), &workspace_.markings.work()}) {
     connect(work, &Background::failed, this, &MainWindow::show_error);
   }
 }
@@ -248,8 +251,7 @@ void MainWindow::show_state() {
   const bool has_scan = document.is_open();
   const bool has_volume = workspace_.viewer.volume() != nullptr;
   screens_->setCurrentIndex(has_scan || has_volume ? 1 : 0);
-  settings_dock_->setVisible(has_scan);
-  runs_dock_->setVisible(has_scan || has_volume);
+  panels_.show(has_scan && show_panels_->isChecked(), has_volume && show_panels_->isChecked());
   tools_->setVisible(has_scan || has_volume || workspace_.viewer.loading().busy());
   for (const Tab tab : {kProjections, kPreview, kSweep, kIterations, kQuality})
     tabs_->setTabEnabled(tab, has_scan);
@@ -279,11 +281,12 @@ void MainWindow::toggle_filling() {
     return;
   }
   QWidget* part = View::current(*this);
-  if (part == nullptr) return;
-  hidden_by_filling_ = {settings_dock_, runs_dock_, tabs_->tabBar()};
+  if (part == nullptr || !tabs_->isAncestorOf(part)) return;
+  hidden_by_filling_.assign(panels_.all().begin(), panels_.all().end());
+  hidden_by_filling_.emplace_back(tabs_->tabBar());
   for (; part != tabs_->currentWidget(); part = part->parentWidget()) {
     for (QWidget* other : part->parentWidget()->findChildren<QWidget*>(Qt::FindDirectChildrenOnly)) {
-      if (other != part && qobject_cast<QSplitterHandle*>(other) == nullptr)
+      if (other != part && !other->inherits("QSplitterHandle") && !other->inherits("QSlider"))
         hidden_by_filling_.emplace_back(other);
     }
   }
@@ -302,7 +305,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
   queue_window_->close();
   if (!hidden_by_filling_.empty()) toggle_filling();
   preferences::kGeometry.set(saveGeometry());
-  preferences::kLayout.set(saveState());
+  preferences::kLayout.set(saveState(kLayoutVersion));
   preferences::kSplitters.set(splitter_states());
 }
 

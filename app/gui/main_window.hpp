@@ -1,6 +1,5 @@
 #pragma once
 
-#include <QDockWidget>
 #include <QLabel>
 #include <QMainWindow>
 #include <QPointer>
@@ -9,6 +8,7 @@
 #include <QTabWidget>
 
 #include "app/gui/file_commands.hpp"
+#include "app/gui/side_panels.hpp"
 
 namespace recon::gui {
 
@@ -29,7 +29,7 @@ class MainWindow : public QMainWindow {
   void closeEvent(QCloseEvent* event) override;
   void dragEnterEvent(QDragEnterEvent* event) override;
   void dropEvent(QDropEvent* event) override;
-  void resizeEvent(QResizeEvent* /*event*/) override { place_panels(); }
+  void resizeEvent(QResizeEvent* /*event*/) override { panels_.place(); }
 
  private:
   enum Tab : std::uint8_t { kProjections, kPreview, kSweep, kVolume, kDifference, kIterations, kQuality };
@@ -39,8 +39,6 @@ class MainWindow : public QMainWindow {
   void pass_on_messages();
   [[nodiscard]] QVariantList splitter_states() const;
   void restore_layout(const QByteArray& docks, const QVariantList& splitters);
-  /// Where the views would have no room between the two panels, these share one place, as tabs.
-  void place_panels();
   void show_state();
   void show_error(const QString& message);
   void toggle_filling();
@@ -56,8 +54,8 @@ class MainWindow : public QMainWindow {
   QStackedWidget* screens_ = new QStackedWidget;
   QTabWidget* tabs_ = new QTabWidget;
   QToolBar* tools_ = nullptr;
-  QDockWidget* settings_dock_ = new QDockWidget("Settings");
-  QDockWidget* runs_dock_ = new QDockWidget("Runs");
+  SidePanels panels_{*this};
+  QAction* show_panels_ = new QAction("&Panels", this);
   RunBar* run_bar_;
   RunsPanel* runs_panel_;
   QueueWindow* queue_window_;
@@ -69,8 +67,8 @@ class MainWindow : public QMainWindow {
   QList<QSplitter*> splitters_;  // They are listed once, since showing a page reorders the children.
   QByteArray first_layout_;
   QVariantList first_splitters_;
-  bool panels_share_ = false;
   bool fresh_scan_ = false;
+  bool lacked_preview_ = false;  // The scan opened without one.
   std::vector<QPointer<QWidget>> hidden_by_filling_;
 };
 

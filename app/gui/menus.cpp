@@ -9,6 +9,7 @@
 
 #include "app/core/output/report.hpp"
 #include "app/gui/main_window.hpp"
+#include "app/gui/panels/manual_window.hpp"
 #include "app/gui/panels/queue_window.hpp"
 #include "app/gui/panels/run_bar.hpp"
 #include "app/gui/panels/runs_panel.hpp"
@@ -27,10 +28,13 @@ constexpr const char* kGestures = R"(<table cellspacing="6">
 <tr><td><b>Ctrl+wheel, +, −, 0</b></td><td>zoom in, out, and to fit</td></tr>
 <tr><td><b>Middle button, Shift+drag</b></td><td>pan</td></tr>
 <tr><td><b>Arrow keys</b></td><td>move the crosshair, turn the 3D view, step a number</td></tr>
-<tr><td><b>C, R, B</b></td><td>crosshair, ruler, box</td></tr>
+<tr><td><b>Dragging a setting's name</b></td><td>step its number</td></tr>
+<tr><td><b>C, W, T, X</b></td><td>crosshair, contrast, turn, crop or clip</td></tr>
+<tr><td><b>R, A, P, O, B, S</b></td><td>ruler, angle, profile, circle, box, sphere</td></tr>
+<tr><td><b>Delete</b></td><td>delete the selected measurement</td></tr>
 <tr><td><b>Double-click, F</b></td><td>let a view fill the window</td></tr>
 <tr><td><b>Esc</b></td><td>see all views again, or else ask to stop a run</td></tr>
-<tr><td><b>Right-click</b></td><td>save a picture of a view</td></tr>
+<tr><td><b>Right-click</b></td><td>save a figure of a view</td></tr>
 </table>)";
 
 QAction* for_views(QAction* action) {
@@ -60,15 +64,23 @@ void MainWindow::add_file_menu() {
   scan_actions_.push_back(add("&Save scan file", QKeySequence::Save, &FileCommands::save));
   scan_actions_.push_back(add("Save scan file &as…", QKeySequence("Ctrl+Shift+S"), &FileCommands::save_as));
   volume_actions_.push_back(add("&Export volume…", QKeySequence("Ctrl+E"), &FileCommands::export_volume));
-  for_views(add("Save a &picture of the view…", QKeySequence("Ctrl+Shift+P"), &FileCommands::save_picture));
+  QAction* figure =
+      for_views(add("Save a figure of the &view…", QKeySequence("Ctrl+Shift+P"), &FileCommands::save_figure));
   menu->addSeparator();
   menu->addAction("&Work folder…", this, [this] { choose_work_folder(*this, workspace_.runs); });
   menu->addAction("&Quit", QKeySequence("Ctrl+Q"), this, &QWidget::close);
-  tools_->addActions({open_folder, scan_actions_.front(), volume_actions_.front()});
+  for (const auto& [action, word] : {std::pair{open_folder, "Open"},
+                                     {scan_actions_.front(), "Save"},
+                                     {volume_actions_.front(), "Export"},
+                                     {figure, "Figure"}}) {
+    action->setToolTip(action->iconText());
+    action->setIconText(word);
+    tools_->addAction(action);
+  }
 }
 
 void MainWindow::add_edit_and_run_menus() {
-  QUndoStack& history = workspace_.document.undo_stack();
+  QUndoStack& history = workspace_.history;
   QAction* undo = history.createUndoAction(this, "&Undo");
   QAction* redo = history.createRedoAction(this, "&Redo");
   undo->setShortcut(QKeySequence::Undo);
@@ -80,6 +92,11 @@ void MainWindow::add_edit_and_run_menus() {
   edit->addSeparator();
   scan_actions_.push_back(edit->addAction("Copy as &command", QKeySequence("Ctrl+Shift+C"), &files_,
                                           &FileCommands::copy_command));
+  scan_actions_.push_back(edit->addAction("&Find a setting", QKeySequence::Find, this, [this] {
+    show_panels_->setChecked(true);
+    panels_.raise(Panel::settings);
+    findChild<QWidget*>("Search the settings")->setFocus();
+  }));
   add_preset_actions(*edit);
   tools_->addSeparator();
   tools_->addActions({undo, redo});
@@ -150,7 +167,14 @@ void MainWindow::add_view_menu() {
   }
   menu->addSeparator();
   for_views(menu->addAction("&Fill the window", QKeySequence("F"), this, &MainWindow::toggle_filling));
-  menu->addAction("&Reset the layout", this, [this] { restore_layout(first_layout_, first_splitters_); });
+  show_panels_->setShortcut(QKeySequence("F9"));
+  show_panels_->setToolTip("Shows or hides the panels beside the pictures (F9)");
+  menu->addAction(show_panels_);
+  tools_->addAction(show_panels_);
+  menu->addAction("&Reset the layout", this, [this] {
+    show_panels_->setChecked(true);
+    restore_layout(first_layout_, first_splitters_);
+  });
   QMenu* themes = menu->addMenu("&Theme");
   auto* one_of = new QActionGroup(this);
   for (const auto& [words, theme] :
@@ -166,8 +190,9 @@ void MainWindow::add_view_menu() {
 
 void MainWindow::add_help_menu() {
   QMenu* menu = menuBar()->addMenu("&Help");
-  menu->addAction("&Mouse and keys", QKeySequence::HelpContents, this,
-                  [this] { QMessageBox::about(this, "Mouse and keys", kGestures); });
+  menu->addAction("&Manual", QKeySequence::HelpContents, this,
+                  [this] { show_manual(*this, workspace_.environment.manual); });
+  menu->addAction("Mouse and &keys", this, [this] { QMessageBox::about(this, "Mouse and keys", kGestures); });
   menu->addAction("&About recon", this, [this] {
     QMessageBox::about(
         this, "About recon",

@@ -75,7 +75,7 @@ std::vector<References> find_references(OpenScan& scan) {
 }
 
 /// Returns the projections' files. A wide pattern may also match the flats and darks, which stay out.
-Files projection_files(const OpenScan& scan, std::span<const References> others) {
+Files files_of_views(const OpenScan& scan, std::span<const References> others) {
   const FileSet& set = scan.settings.projections.files;
   Files files = find_files(set, scan.settings);
   if (set.pattern.empty()) return files;
@@ -170,7 +170,7 @@ OpenScan open_one_scan(const ScanSettings& settings, Absent absent) {
   note_parallel_beam(scan);
   const ProjectionSettings& p = settings.projections;
   const std::vector<References> references = find_references(scan);
-  const Files views = projection_files(scan, references);
+  const Files views = files_of_views(scan, references);
   if (std::string problem = why_absent(views, settings); !problem.empty()) {
     if (absent == Absent::refuse) throw InputError("{}", problem);
     scan.warnings.push_back(std::move(problem));
@@ -189,6 +189,12 @@ OpenScan open_one_scan(const ScanSettings& settings, Absent absent) {
 }
 
 }  // namespace
+
+std::vector<fs::path> projection_files(const ScanSettings& settings) {
+  OpenScan scan;
+  scan.settings = settings;
+  return files_of_views(scan, find_references(scan));
+}
 
 OpenScan open_scan(const ScanSettings& settings, Absent absent) {
   if (settings.stack.scans.empty()) return open_one_scan(settings, absent);

@@ -49,6 +49,9 @@ enum class Absent : std::uint8_t { refuse, warn };
 /// Reads no pixels. Throws InputError, naming the key or the file, for whatever is wrong.
 OpenScan open_scan(const ScanSettings& settings, Absent absent = Absent::refuse);
 
+/// Lists the files that the settings name or match as projections, without opening any.
+std::vector<std::filesystem::path> projection_files(const ScanSettings& settings);
+
 /// Applies other settings, which must name the same files, to a scan that has its images. It touches no disk.
 OpenScan with_settings(OpenScan scan, ScanSettings settings);
 OpenScan with_geometry(const OpenScan& scan, const GeometrySettings& geometry);

@@ -124,8 +124,8 @@ class Rings final : public Correction {
     if (scan.geometry().view_count() < kLeastViewsForRings)
       context.warn(
           fmt::format("corrections.rings was left out, since it needs {} views", kLeastViewsForRings));
-    const auto measured =
-        scan.cache().get("stripes", fmt::to_string(strength), context, [&](const Context& own) {
+    const auto measured = scan.cache().get(
+        "stripes", fmt::to_string(stripe_radius(strength)), context, [&](const Context& own) {
           Measurement result;
           result.arrays.push_back(measure_stripes(scan.flat_fielded(own.muted()), strength, own));
           return result;

@@ -1,11 +1,12 @@
 // The app's views of a scan must agree with a run. tests/end_to_end/test_one_engine.py holds the other
 // callers to the same.
 
-#include "app/core/viewing/live_scan.hpp"
+#include "app/core/previews/live_scan.hpp"
 
 #include <nlohmann/json.hpp>
 
 #include "app/core/jobs/in_memory.hpp"
+#include "app/core/previews/previewer.hpp"
 #include "io/scan/settings_json.hpp"
 #include "recon/cpu/cpu_device.hpp"
 #include "recon/volume/difference.hpp"
@@ -25,6 +26,11 @@ class LiveViews : public ::testing::Test {
 
   void set(std::string_view key, io::Json value) { io::override_setting(document, key, std::move(value)); }
   [[nodiscard]] app::LiveScan live() const { return {source, document, nullptr, app::host_context()}; }
+
+  static app::PreviewSlice slice(const io::Json& scan, double position = 0.5,
+                                 const app::Resources& resources = {}) {
+    return app::Previewer().slice(scan, {.position = position}, on_cpu(app::host_context(resources)));
+  }
 
   [[nodiscard]] app::HeldVolume batch() const {
     app::Job job;
@@ -47,9 +53,9 @@ TEST_F(LiveViews, APreviewAndASweepGiveTheVoxelsAndTheWarningsOfARun) {
   ASSERT_THAT(report.warnings, Contains(HasSubstr("view_0007.tif")));
   const app::LiveScan opened = live();
 
-  const Context previewing = app::host_context();
-  EXPECT_EQ(opened.slice(kPlanes[0], 0, false, previewing).values, wanted);
-  EXPECT_EQ(previewing.warnings(), report.warnings);
+  const app::PreviewSlice previewed = slice(opened.preview());
+  EXPECT_EQ(previewed.picture.values, wanted);
+  EXPECT_EQ(previewed.warnings, report.warnings);
 
   const Context sweeping = on_cpu(app::host_context());
   const double axis = opened.scan().settings.geometry.axis_column_px.value_or(OrAuto<double>{}).value;
@@ -66,16 +72,25 @@ TEST_F(LiveViews, APreviewIsInspectedAndMendedAsARunIs) {
   ASSERT_EQ(report.findings.size(), 2);
   const app::LiveScan opened = live();
   EXPECT_EQ(opened.resolved().findings, report.findings);
-  EXPECT_EQ(opened.slice(kPlanes[0], 0, false, app::host_context()).values,
+  EXPECT_EQ(slice(opened.preview()).picture.values,
             std::vector<float>(voxels.get(), voxels.get() + report.grid.voxels()));
+}
+
+TEST_F(LiveViews, AnEditedNumberIsPreviewedBeforeItIsAnalysed) {
+  set("volume.center_mm", {0, 0, 0});
+  const app::LiveScan before = live();
+  set("geometry.axis_column_px", 19.7);
+  set("corrections.rings", 0.4);
+  EXPECT_EQ(slice(before.preview_after(document)).picture.values, slice(live().preview()).picture.values);
+  set("geometry.axis_column_px", "auto");
+  EXPECT_TRUE(before.preview_after(document).is_null());
 }
 
 TEST_F(LiveViews, OnlyASliceOutsideTheFieldOfViewIsAir) {
   set("volume.size", {30, 28, 900});
-  EXPECT_THAT(live().slice(kPlanes[0], 0, false, app::host_context()).values, ::testing::Each(0));
-  EXPECT_THAT(
-      error_of([&] { std::ignore = live().slice(kPlanes[0], 450, false, app::host_context({0, 1000, {}})); }),
-      HasSubstr("memory limit"));
+  EXPECT_THAT(slice(live().preview(), 0).picture.values, ::testing::Each(0));
+  EXPECT_THAT(error_of([&] { std::ignore = slice(live().preview(), 0.5, {0, 1000, {}}); }),
+              HasSubstr("memory limit"));
   set("geometry.axis_column_px", -20);
   set("projections.inspect", false);
   EXPECT_FALSE(live().can_preview());

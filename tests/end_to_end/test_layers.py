@@ -6,7 +6,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 ENGINE = "core geometry volume projections projectors cpu phantom pipeline analytic iterative"
 ENGINE += " calibration inspection artefacts corrections"
-APP = "setup output ranks jobs tools viewing runs"
+APP = "setup output ranks jobs tools viewing measuring previews runs"
 LAYERS = [
     *(f"recon/{name}/" for name in ENGINE.split()),
     "gpu/",

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/core/previews/delay.hpp"
 
 namespace recon::cli {
 namespace {
@@ -67,6 +68,26 @@ int run_bench(const app::Bench& bench, bool json, Console& console, const std::s
 
   const io::Json document = bench_json(result);
   fmt::print("{}", json ? io::readable_text(document) : describe_bench(result, document));
+  return kDone;
+}
+
+int run_preview_bench(const app::Bench& bench, bool json, const std::stop_token& stop) {
+  io::Json rows = io::Json::array();
+  if (!json) fmt::print("{:<26}{:<8}{:>12}{:>12}  Device\n", "Dragged", "Slice", "Coarse, ms", "Full, ms");
+  for (const app::PreviewDelay& delay :
+       app::measure_preview_delays(bench.scan.value_or(io::ScanSettings{}),
+                                   std::filesystem::read_symlink("/proc/self/exe"), bench.device, stop)) {
+    const std::string plane{"xyz"[delay.plane.across], "xyz"[delay.plane.up]};
+    rows.push_back({{"key", delay.key},
+                    {"plane", plane},
+                    {"coarse_seconds", delay.coarse},
+                    {"full_seconds", delay.full},
+                    {"device", delay.device}});
+    if (!json)
+      fmt::print("{:<26}{:<8}{:>12.0f}{:>12.0f}  {}\n", delay.key, plane, 1000 * delay.coarse,
+                 1000 * delay.full, delay.device);
+  }
+  if (json) fmt::print("{}", io::readable_text({{"previews", rows}}));
   return kDone;
 }
 

@@ -2,11 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include <regex>
 #include <set>
 
 #include "io/system/locks.hpp"
 #include "io/system/pending_file.hpp"
+#include "io/text/csv.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::app {
@@ -17,42 +17,20 @@ constexpr std::string_view kFirstColumns =
     "name,status,size,voxel_mm,seconds,hash,warnings,scan,output,message";
 constexpr std::string_view kQualityColumns = ",noise,resolution_mm";
 
-/// Returns whether Excel would run the text as a formula, or show a number, a date or a truth value in its
-/// place.
-bool excel_would_change(const std::string& text) {
-  if (text.find_first_of("=+-@\t\r") == 0) return true;
-  static const std::regex stays("0|[1-9][0-9]{0,10}");
-  static const std::regex changes(
-      " *(true|false|\\(?[$]?[0-9.,][-0-9.,:/ ]*(e[-+]?[0-9]+|%|[ap]m?)?\\)?|"
-      "[-0-9/ ]*(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?|"
-      "oct(ober)?|nov(ember)?|dec(ember)?)[-0-9/, ]*) *",
-      std::regex::icase);
-  constexpr std::size_t kLongestName = 255;
-  return text.size() <= kLongestName && std::regex_match(text, changes) && !std::regex_match(text, stays);
-}
-
-std::string text_cell(std::string_view bytes) {
-  std::string text = io::utf8_name(bytes);
-  if (excel_would_change(text)) text.insert(0, "'");
-  if (text.find_first_of(",;\"\t\n\r") == std::string::npos) return text;
-  io::replace_all(text, "\"", "\"\"");
-  return '"' + text + '"';
-}
-
 std::string summary_row(const StudyEntry& entry) {
   const bool written = entry.has_volume();
   const bool ran = !entry.hash.empty();
   const std::array cells{
-      text_cell(entry.name),
+      io::text_cell(entry.name),
       std::string(entry.state_word()),
       entry.size,
       entry.voxel_mm,
       ran ? fmt::format("{:.2f}", entry.seconds) : "",
-      text_cell(entry.hash),
+      io::text_cell(entry.hash),
       ran ? std::to_string(entry.warnings.size()) : "",
-      text_cell(entry.scan.native()),
-      text_cell(written ? entry.job.output.native() : ""),
-      text_cell(written ? fmt::format("{}", fmt::join(entry.warnings, " | ")) : entry.message),
+      io::text_cell(entry.scan.native()),
+      io::text_cell(written ? entry.job.output.native() : ""),
+      io::text_cell(written ? fmt::format("{}", fmt::join(entry.warnings, " | ")) : entry.message),
       entry.noise,
       entry.resolution_mm};
   return fmt::format("{}\n", fmt::join(cells, ","));
@@ -81,7 +59,7 @@ std::optional<Body> summary_body(const std::filesystem::path& file) {
 std::string earlier_rows(const Body& body, std::span<const StudyEntry> entries) {
   std::set<std::string, std::less<>> replaced;
   for (const StudyEntry& entry : entries) {
-    if (entry.has_volume()) replaced.insert({text_cell(entry.name), entry.name});
+    if (entry.has_volume()) replaced.insert({io::text_cell(entry.name), entry.name});
   }
   const auto is_replaced = [&](std::string_view row) {
     for (std::size_t comma = row.find(','); comma != std::string_view::npos;
@@ -116,9 +94,7 @@ void save_summary(const std::filesystem::path& folder, std::span<const StudyEntr
   std::string text = fmt::format("{}{}\n{}", kFirstColumns, kQualityColumns,
                                  earlier_rows(summary_body(file).value_or(Body{}), entries));
   for (const StudyEntry& entry : entries) text += summary_row(entry);
-  // Without this mark, Excel takes the file for the system's own encoding.
-  if (std::ranges::any_of(text, [](unsigned char c) { return c >= 0x80; })) text.insert(0, "\xEF\xBB\xBF");
-  io::save_text(file, text, true);
+  io::save_text(file, io::csv_file_text(std::move(text)), true);
 }
 
 }  // namespace recon::app

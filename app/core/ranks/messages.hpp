@@ -12,6 +12,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/setup/values_as_json.hpp"
 #include "app/core/setup/workers.hpp"
 #include "io/mpi/link.hpp"
 #include "io/text/json.hpp"
@@ -20,20 +21,8 @@
 #include "recon/projections/scan.hpp"
 #include "recon/volume/difference.hpp"
 
-template <class Value>
-struct nlohmann::adl_serializer<std::optional<Value>> {
-  static void to_json(recon::io::Json& json, const std::optional<Value>& value) {
-    json = value ? recon::io::Json(*value) : recon::io::Json();
-  }
-  static void from_json(const recon::io::Json& json, std::optional<Value>& value) {
-    value = json.is_null() ? std::nullopt : std::optional(json.template get<Value>());
-  }
-};
-
 namespace recon {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, begin, end)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Mends, defects, bad_flats, bad_late_flats, bad_darks, air_levels)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeviceTraits, kind, slab_granule, slab_alignment, speed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Statistics, min, max, not_finite, histogram)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ViewTally, zero, not_finite, outliers, below_scatter, pixels, integrals)

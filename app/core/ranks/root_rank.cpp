@@ -24,16 +24,6 @@ void throw_if_failed(const Message& message) {
   throw ResourceError("{}", text);
 }
 
-/// Returns the settings to send to the worker ranks. Distances that were fitted to per-view geometry are left
-/// out: they are only for the report, and a scan file may not state both.
-io::Json keys_for_ranks(io::ScanSettings resolved, const io::GeometrySettings& asked) {
-  if (io::GeometrySettings& g = resolved.geometry; g.per_view()) {
-    g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
-    g.pixel_mm = asked.rtk_file ? asked.pixel_mm : std::nullopt;
-  }
-  return io::given_keys(resolved);
-}
-
 }  // namespace
 
 RootRank::RootRank(const Job& job, WorkerInfo own, const Context& context)
@@ -93,7 +83,7 @@ std::vector<DeviceTraits> RootRank::other_devices() const {
 
 void RootRank::start(const Scan& scan, const Context& context) {
   const io::ScanSettings& settings = resolved_->open.settings;
-  const io::Json request = RunRequest{.settings = keys_for_ranks(settings, job_->settings.geometry),
+  const io::Json request = RunRequest{.settings = settled_keys(settings, job_->settings.geometry),
                                       .mends = resolved_->open.mends,
                                       .scan_file = settings.file.native(),
                                       .folder = absolute(settings.folder / ".").parent_path().native(),

@@ -43,16 +43,26 @@ std::string describe_unsteady(const io::Json& repeat) {
   return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
+/// Damaged notes must not hide their run. They are reported when its volume is shown.
+VolumeNotes notes_if_sound(const fs::path& volume) {
+  try {
+    return VolumeNotes::of(volume);
+  } catch (const InputError&) {
+    return {};
+  }
+}
+
 RunRecord read_record(const fs::path& path) {
   const io::Json report = io::parse_untrusted(io::read_text(path), path);
   const fs::path volume = fs::path(path).replace_extension(".nrrd");
   const io::Json repeat = report.value("repeat", io::Json::object());
   const std::string device = report.at("device");
   const int number = number_of(path);
+  const VolumeNotes notes = notes_if_sound(volume);
   return {.number = number,
-          .provenance = {fmt::format("run {}", number), fs::exists(volume) ? volume : fs::path(),
-                         report.at("hash"), report.at("version"), report.at("device_kind"),
-                         io::compact_text(report.at("scan"))},
+          .provenance = {notes.name.empty() ? fmt::format("run {}", number) : notes.name,
+                         fs::exists(volume) ? volume : fs::path(), report.at("hash"), report.at("version"),
+                         report.at("device_kind"), io::compact_text(report.at("scan"))},
           .device = device.substr(0, device.find(' ')),
           .given = io::compact_text(report.at("given")),
           .finished_at = report.at("finished_at"),
@@ -60,7 +70,9 @@ RunRecord read_record(const fs::path& path) {
           .check = repeat.value("runs", 0) > 1 ? describe_check(repeat) : "",
           .unsteady = describe_unsteady(repeat),
           .warnings = report.at("warnings"),
-          .inputs = report.value("/record/inputs"_json_pointer, "")};
+          .inputs = report.value("/record/inputs"_json_pointer, ""),
+          .place = volume,
+          .notes = notes};
 }
 
 /// Returns the keys that decide the voxels. Defaults are filled in, so that stating a default is no change.
@@ -84,6 +96,13 @@ std::vector<std::string> RunRecord::changes_until(const io::Json& settings,
   if (changes.empty() && !inputs.empty() && !inputs_now.empty() && inputs != inputs_now)
     changes.emplace_back("The scan's files have changed");
   return changes;
+}
+
+void RunRecord::erase() const {
+  std::error_code ignored;
+  for (const fs::path& file :
+       {place, VolumeNotes::file_for(place), fs::path(place).replace_extension(".json")})
+    fs::remove(file, ignored);
 }
 
 RunHistory::RunHistory(const fs::path& work_folder, const fs::path& scan_folder) {

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include "app/core/measuring/volume_notes.hpp"
 #include "app/core/runs/verdict.hpp"
 
 namespace recon::app {
@@ -20,6 +21,15 @@ struct RunRecord {
   std::string unsteady;  ///< This describes how a check's own runs differed, and is empty if they did not.
   Warnings warnings;
   std::string inputs;  ///< This is a digest of the files that the run read, or empty if that is not known.
+  std::filesystem::path place;  ///< The volume is here, or was.
+  VolumeNotes notes;
+
+  /// Returns the user's name for it, or else one such as "Run 3".
+  [[nodiscard]] std::string title() const {
+    return notes.name.empty() ? fmt::format("Run {}", number) : notes.name;
+  }
+  /// Deletes its volume, its report and its notes.
+  void erase() const;
 
   /// Returns a phrase for each way in which a run with these settings and inputs would differ from this one.
   [[nodiscard]] std::vector<std::string> changes_until(const io::Json& settings,

@@ -15,6 +15,49 @@ namespace {
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kUnits{
     {{"_per_mm", "/mm"}, {"_kev", "keV"}, {"_mm", "mm"}, {"_deg", "°"}, {"_px", "px"}}};
 
+/// A key's own name may say too little, and users may know it by other words.
+struct KeyWords {
+  std::string_view path;
+  std::string_view label;
+  std::string_view also;
+};
+
+constexpr std::array<KeyWords, 28> kKeyWords{{
+    {"projections.count", "Views in all", "number of projections"},
+    {"projections.flat", "", "bright field, white reference, gain, shading"},
+    {"projections.dark", "", "dark field, offset"},
+    {"projections.bin", "Binning", "undersample, downsample, quick"},
+    {"projections.view_stride", "Use every nth view", "undersample, quick"},
+    {"projections.crop_px", "Crop the images", "border"},
+    {"projections.min_is_white", "Negatives", "invert"},
+    {"geometry.source_to_axis_mm", "", "SOD, FOD, source to object"},
+    {"geometry.source_to_detector_mm", "", "SDD, SID, FDD"},
+    {"geometry.pixel_mm", "", "pitch, size"},
+    {"geometry.axis_column_px", "", "centre, center of rotation, COR, misalignment, post-alignment"},
+    {"geometry.axis_tilt_deg", "", "roll, skew"},
+    {"geometry.central_row_px", "", "optical axis"},
+    {"volume.size", "", "region of interest, ROI, crop"},
+    {"volume.voxel_mm", "", "resolution, size"},
+    {"volume.center_mm", "Volume centre", "center, region of interest, ROI"},
+    {"volume.turn_deg", "", "straighten, rotate, align"},
+    {"corrections.auto", "", "improve, automatic"},
+    {"corrections.rings", "", "artefact, artifact, stripes"},
+    {"corrections.outliers", "", "zingers, hot pixels"},
+    {"corrections.beam_hardening", "", "cupping, BHC"},
+    {"corrections.denoise", "", "smoothing, noise reduction"},
+    {"corrections.water_per_mm", "", "Hounsfield, HU"},
+    {"reconstruction.filter", "", "smoothing, kernel"},
+    {"reconstruction.start", "Start from", ""},
+    {"output.type", "Output type", "bits, depth, export"},
+    {"output.window", "Output range", "dynamic range, histogram, export"},
+    {"output.format", "Output format", "export"},
+}};
+
+KeyWords words_of(const io::Key& key) {
+  const auto* found = std::ranges::find(kKeyWords, key.path(), &KeyWords::path);
+  return found == kKeyWords.end() ? KeyWords{} : *found;
+}
+
 void capitalize(std::string& text) {
   if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] = static_cast<char>(text[0] - 'a' + 'A');
 }
@@ -53,6 +96,7 @@ std::string unit_of(const io::Key& key) {
 }
 
 std::string label_of(const io::Key& key) {
+  if (const std::string_view own = words_of(key).label; !own.empty()) return std::string(own);
   const auto* const unit =
       std::ranges::find_if(kUnits, [&](const auto& known) { return key.name.ends_with(known.first); });
   std::string label(key.name.substr(0, key.name.size() - (unit == kUnits.end() ? 0 : unit->first.size())));
@@ -61,6 +105,14 @@ std::string label_of(const io::Key& key) {
   std::ranges::replace(label, '_', ' ');
   capitalize(label);
   return label;
+}
+
+bool matches_search(const io::Key& key, std::string_view search) {
+  const std::string known =
+      io::lower_case(fmt::format("{} {} {} {}", label_of(key), key.path(), key.help, words_of(key).also));
+  const std::string words = io::lower_case(search);
+  return std::ranges::all_of(io::split(words, ' '),
+                             [&](std::string_view word) { return known.find(word) != std::string::npos; });
 }
 
 const io::Key* key_named_in(std::string_view message) {

@@ -15,6 +15,9 @@ namespace recon::app {
 std::string label_of(const io::Key& key);
 std::string unit_of(const io::Key& key);
 
+/// Says whether each word of the search is in the key's label, its help, or what other programs call it.
+bool matches_search(const io::Key& key, std::string_view search);
+
 /// Returns the key that a message names first, or null.
 const io::Key* key_named_in(std::string_view message);
 /// Returns the message as a sentence, with labels in the place of keys.

@@ -50,6 +50,14 @@ bool can_make_again(const fs::path& volume) {
   }
 }
 
+bool is_pinned(const fs::path& volume) {
+  try {
+    return VolumeNotes::of(volume).pinned;
+  } catch (const InputError&) {
+    return true;  // It may be.
+  }
+}
+
 }  // namespace
 
 std::vector<KeptVolume> prune(const fs::path& work_folder, Index cap_bytes,
@@ -61,7 +69,7 @@ std::vector<KeptVolume> prune(const fs::path& work_folder, Index cap_bytes,
   std::vector<KeptVolume> irreplaceable;
   for (const KeptVolume& volume : volumes) {
     if (excess <= 0) break;
-    if (std::ranges::count(spared, volume.file) > 0) continue;
+    if (std::ranges::count(spared, volume.file) > 0 || is_pinned(volume.file)) continue;
     if (std::error_code ignored; !can_make_again(volume.file)) {
       irreplaceable.push_back(volume);
     } else if (fs::remove(volume.file, ignored)) {

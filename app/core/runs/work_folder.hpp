@@ -16,8 +16,8 @@ struct KeptVolume {
 };
 
 /// Deletes the oldest volumes that this version can make again from files that are still as they were, until
-/// all fit in `cap_bytes`. Their reports stay. If that is not enough, returns the oldest of the others, as
-/// many as would have to go; only the user may delete those.
+/// all fit in `cap_bytes`. Their reports stay, and so do pinned volumes. If that is not enough, returns the
+/// oldest of the others, as many as would have to go; only the user may delete those.
 std::vector<KeptVolume> prune(const std::filesystem::path& work_folder, Index cap_bytes,
                               std::span<const std::filesystem::path> spared);
 

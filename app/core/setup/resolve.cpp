@@ -2,11 +2,14 @@
 
 #include <fmt/ranges.h>
 
+#include <nlohmann/json.hpp>
+
 #include "app/core/setup/inspect_geometry.hpp"
 #include "app/core/setup/inspect_images.hpp"
 #include "app/core/setup/join.hpp"
 #include "app/core/setup/readings.hpp"
 #include "io/scan/arrange.hpp"
+#include "io/scan/settings_json.hpp"
 #include "recon/analytic/trajectory.hpp"
 #include "recon/artefacts/half_scans.hpp"
 #include "recon/calibration/overlap.hpp"
@@ -273,6 +276,16 @@ Resolved resolve_as_given(io::OpenScan scan, const Context& context) {
   select_frame(resolved, resolved.open.settings.frames.index.value_or(0));
   context.warn(resolved.open.warnings);
   return resolved;
+}
+
+io::Json settled_keys(io::ScanSettings resolved, const io::GeometrySettings& asked) {
+  // Distances that were fitted to per-view geometry are only for the report, and a scan file may not state
+  // both.
+  if (io::GeometrySettings& g = resolved.geometry; g.per_view()) {
+    g.source_to_axis_mm = g.source_to_detector_mm = std::nullopt;
+    g.pixel_mm = asked.rtk_file ? asked.pixel_mm : std::nullopt;
+  }
+  return io::given_keys(resolved);
 }
 
 void resolve_readings(Resolved& resolved, const Context& context, std::shared_ptr<MeasurementCache> cache,

@@ -54,6 +54,10 @@ Resolved resolve_for_tuning(io::OpenScan scan, const Context& context);
 /// Settles only the volume, and so reads no pixel. What is "auto" counts as the default.
 Resolved resolve_as_given(io::OpenScan scan, const Context& context);
 
+/// Returns the keys from which resolve_as_given() makes the same scan in another process, given the same
+/// mends.
+io::Json settled_keys(io::ScanSettings resolved, const io::GeometrySettings& asked);
+
 /// First, the projections decide how the files are to be read, and are inspected and mended. `cache` may have
 /// served the same images before. Without `with_geometry`, an axis that lies is not stood up.
 void resolve_readings(Resolved& resolved, const Context& context,

@@ -17,33 +17,40 @@ Picture cut(std::span<const float> voxels, std::array<Index, 3> size, Plane plan
   return picture;
 }
 
+std::vector<Picture> read_side_slices(const io::ImageFile& file, Range columns, const std::stop_token& stop) {
+  const auto [width, lines, depth] = file.layout().volume_grid().size;
+  std::vector<Picture> slices(columns.size(), {{lines, depth}, std::vector<float>(lines * depth)});
+  std::vector<float> page(width * lines);
+  for (Index k = 0; k < depth; ++k) {
+    throw_if_stopped(stop);
+    file.read(k, {0, lines}, std::span(page));
+    for (Index n = 0; n < columns.size(); ++n) {
+      for (Index j = 0; j < lines; ++j) slices[n].values[k * lines + j] = page[j * width + columns.begin + n];
+    }
+  }
+  return slices;
+}
+
 }  // namespace
 
 Picture read_slice(const io::ImageFile& file, Plane plane, Index index, const std::stop_token& stop) {
+  if (plane.normal == 0) return std::move(read_side_slices(file, {index, index + 1}, stop).front());
   const auto size = file.layout().volume_grid().size;
-  Picture picture{{size[plane.across], size[plane.up]},
-                  std::vector<float>(size[plane.across] * size[plane.up])};
-  if (plane.normal == 2) {
-    file.read(index, {0, size[1]}, std::span(picture.values));
-    return picture;
-  }
-  std::vector<float> page(plane.normal == 0 ? size[0] * size[1] : 0);
-  for (Index k = 0; k < size[2]; ++k) {
+  Picture picture{{size[0], size[plane.up]}, std::vector<float>(size[0] * size[plane.up])};
+  if (plane.normal == 2) file.read(index, {0, size[1]}, std::span(picture.values));
+  for (Index k = 0; plane.normal == 1 && k < size[2]; ++k) {
     throw_if_stopped(stop);
-    const auto line = std::span(picture.values).subspan(k * picture.size.columns, picture.size.columns);
-    if (plane.normal == 1) {
-      file.read(k, {index, index + 1}, line);
-    } else {
-      file.read(k, {0, size[1]}, std::span(page));
-      for (Index j = 0; j < size[1]; ++j) line[j] = page[j * size[0] + index];
-    }
+    file.read(k, {index, index + 1}, std::span(picture.values).subspan(k * size[0], size[0]));
   }
   return picture;
 }
 
 OpenVolume::OpenVolume(const std::filesystem::path& path, Index memory_bytes, const std::stop_token& stop,
                        const std::function<void(double)>& progress, Index most_reduced_voxels)
-    : file_(io::open_image_file(path)), grid_(file_->layout().volume_grid()) {
+    : file_(io::open_image_file(path)),
+      grid_(file_->layout().volume_grid()),
+      most_side_slices_(std::max<Index>(
+          std::min(memory_bytes / 2, 512 * kMiB) / (grid_.size[1] * grid_.size[2] * kFloatBytes), 1)) {
   const auto reduced_voxels = [&] { return reduced_size()[0] * reduced_size()[1] * reduced_size()[2]; };
   while (reduced_voxels() > most_reduced_voxels || std::ranges::max(reduced_size()) > kLongestReducedEdge)
     ++reduction_;
@@ -63,7 +70,7 @@ OpenVolume::OpenVolume(const std::filesystem::path& path, Index memory_bytes, co
     next_sample -= std::ssize(slice);
     progress(static_cast<double>(k + 1) / static_cast<double>(grid_.size[2]));
   }
-  sample_ = sorted_sample(sample_);
+  sample_ = sorted_sample(sample_, sample_.size() + 1);
 }
 
 std::array<Index, 3> OpenVolume::reduced_size() const {
@@ -87,6 +94,27 @@ void OpenVolume::add_to_reduced(Index k, std::span<const float> slice) {
       means[n] += sum / static_cast<float>(lines * own.size());
     }
   }
+}
+
+VoxelSource OpenVolume::reduced_voxels() const {
+  VolumeGrid grid = reduced_slice_of(grid_, kPlanes[0], 0, reduction_);
+  grid.size[2] = reduced_size()[2];
+  grid.voxel_mm[2] *= static_cast<double>(reduction_);
+  grid.center_mm = grid.center_mm + static_cast<double>(grid.size[2] * reduction_ - 1) / 2 * grid_.step(2);
+  return {grid, reduced_};
+}
+
+Picture OpenVolume::full_slice(Plane plane, Index index, const std::stop_token& stop) const {
+  if (plane.normal != 0) return read_slice(*file_, plane, index, stop);
+  const std::scoped_lock lock(side_mutex_);
+  if (!side_columns_.contains(index)) {
+    const Range columns = Range{index, index + 1}.widened((most_side_slices_ - 1) / 2).clamped(grid_.size[0]);
+    side_columns_ = {};
+    side_slices_.clear();
+    side_slices_ = read_side_slices(*file_, columns, stop);
+    side_columns_ = columns;
+  }
+  return side_slices_[index - side_columns_.begin];
 }
 
 Picture OpenVolume::quick_slice(Plane plane, Index index) const {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <mutex>
 #include <stop_token>
 
-#include "app/core/viewing/picture.hpp"
-#include "io/images/image_file.hpp"
+#include "app/core/viewing/resample.hpp"
 
 namespace recon::app {
 
@@ -34,8 +34,16 @@ class OpenVolume {
   [[nodiscard]] std::array<Index, 3> reduced_size() const;
   [[nodiscard]] Index reduction() const { return reduction_; }
 
-  /// Returns a slice from memory, without delay. If it is reduced, read_slice() gives the full one.
+  /// Returns a slice from memory, without delay. It may be reduced.
   [[nodiscard]] Picture quick_slice(Plane plane, Index index) const;
+  /// Reads a slice at full resolution. A yz slice takes the whole file, so its neighbours are kept too.
+  [[nodiscard]] Picture full_slice(Plane plane, Index index, const std::stop_token& stop) const;
+
+  /// These are at full resolution, wherever they are.
+  [[nodiscard]] VoxelSource voxels() const {
+    return {grid_, reduction_ == 1 ? reduced_ : whole_, file_.get()};
+  }
+  [[nodiscard]] VoxelSource reduced_voxels() const;
 
  private:
   void add_to_reduced(Index k, std::span<const float> slice);
@@ -46,6 +54,10 @@ class OpenVolume {
   std::vector<float> reduced_;
   std::vector<float> whole_;  // This is empty if the volume is too large, or the same as the reduced copy.
   std::vector<float> sample_;
+  Index most_side_slices_;
+  mutable std::mutex side_mutex_;  // It guards the yz slices that were last read.
+  mutable Range side_columns_;
+  mutable std::vector<Picture> side_slices_;
 };
 
 }  // namespace recon::app

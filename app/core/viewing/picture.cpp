@@ -10,6 +10,17 @@
 
 namespace recon::app {
 
+VolumeGrid reduced_slice_of(const VolumeGrid& grid, Plane plane, Index index, Index reduction) {
+  VolumeGrid slice = grid.slice(index, plane.normal);
+  for (const int axis : {plane.across, plane.up}) {
+    slice.size[axis] = ceil_div(grid.size[axis], reduction);
+    slice.voxel_mm[axis] *= static_cast<double>(reduction);
+    slice.center_mm = slice.center_mm + static_cast<double>(slice.size[axis] * reduction - grid.size[axis]) /
+                                            2 * grid.step(axis);
+  }
+  return slice;
+}
+
 std::string describe_slice(const VolumeGrid& grid, Plane plane, Index index) {
   const double at =
       dot(grid.origin(), grid.axes[plane.normal]) + static_cast<double>(index) * grid.voxel_mm[plane.normal];
@@ -27,9 +38,9 @@ float Picture::at(double column, double row) const {
   return values[index(row, size.rows) * size.columns + index(column, size.columns)];
 }
 
-std::vector<float> sorted_sample(std::span<const float> values) {
+std::vector<float> sorted_sample(std::span<const float> values, std::size_t most) {
   // An odd step does not fall into one column of an image whose width is a power of two.
-  const std::size_t step = values.size() >> 20 | 1;
+  const std::size_t step = values.size() / most | 1;
   std::vector<float> sample;
   for (std::size_t n = 0; n < values.size(); n += step) {
     if (std::isfinite(values[n]) && values[n] != 0 && values[n] != -1000) sample.push_back(values[n]);
@@ -85,21 +96,6 @@ std::vector<bool> solid_part(const Picture& picture, double level) {
     }
   }
   return solid;
-}
-
-BoxFigures measure_box(const Picture& picture, Range columns, Range rows) {
-  BoxFigures figures;
-  double squares = 0;
-  for (Index row = rows.begin; row < rows.end; ++row) {
-    for (Index column = columns.begin; column < columns.end; ++column) {
-      const double value = picture.at(static_cast<double>(column), static_cast<double>(row));
-      const double from_old_mean = value - figures.mean;
-      figures.mean += from_old_mean / static_cast<double>(++figures.count);
-      squares += from_old_mean * (value - figures.mean);
-    }
-  }
-  if (figures.count > 1) figures.deviation = std::sqrt(squares / static_cast<double>(figures.count - 1));
-  return figures;
 }
 
 std::vector<double> line_profile(const Picture& picture, std::array<double, 2> from,

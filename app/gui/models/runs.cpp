@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/labels.hpp"
+#include "app/gui/models/undo_step.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "io/volumes/volume_name.hpp"
@@ -26,10 +27,23 @@ io::Json answer_of(const EngineProcess::Ending& ending) {
   return answer.is_object() ? answer : io::Json::object();
 }
 
+/// Deletes the runs' files when the history lets go of it.
+struct DoomedRuns {
+  explicit DoomedRuns(std::vector<app::RunRecord> chosen) : runs(std::move(chosen)) {}
+  DoomedRuns(const DoomedRuns&) = delete;
+  DoomedRuns& operator=(const DoomedRuns&) = delete;
+  ~DoomedRuns() {
+    if (!spared) std::ranges::for_each(runs, &app::RunRecord::erase);
+  }
+
+  std::vector<app::RunRecord> runs;
+  bool spared = false;
+};
+
 }  // namespace
 
-Runs::Runs(ScanDocument& document, const QString& program)
-    : document_(&document), run_(program), listing_(program), estimate_(program) {
+Runs::Runs(ScanDocument& document, const Notebook& notebook, QUndoStack& history, const QString& program)
+    : document_(&document), undo_(&history), run_(program), listing_(program), estimate_(program) {
   connect(&run_, &EngineProcess::progressed, this, &Runs::progressed);
   connect(&run_, &EngineProcess::iterated, this, [this](int done, int count, double residual) {
     residuals_.resize(done - 1);  // A check goes through the iterations twice.
@@ -38,11 +52,13 @@ Runs::Runs(ScanDocument& document, const QString& program)
   });
   connect(&document, &ScanDocument::replaced, this, [this] {
     residuals_.clear();
+    removed_.clear();
     memory_needed_.clear();
     cancel();
     reload();
   });
   connect(&document, &ScanDocument::analysed, this, &Runs::estimate_memory);
+  connect(&notebook, &Notebook::changed, this, &Runs::reload);
   find_devices();
 }
 
@@ -55,7 +71,24 @@ app::RunHistory Runs::history() const {
 
 void Runs::reload() {
   records_ = document_->is_open() ? history().runs() : std::vector<app::RunRecord>{};
+  std::erase_if(records_, [this](const app::RunRecord& run) { return removed_.contains(run.place); });
   Q_EMIT records_changed();
+}
+
+void Runs::remove(const std::vector<app::RunRecord>& runs) {
+  const auto doomed = std::make_shared<DoomedRuns>(runs);
+  const auto setting = [this, doomed](bool removed) {
+    return [this, doomed, removed] {
+      doomed->spared = !removed;
+      for (const app::RunRecord& run : doomed->runs) {
+        removed_.erase(run.place);
+        if (removed) removed_.insert(run.place);
+      }
+      reload();
+    };
+  };
+  take_step(*undo_, runs.size() == 1 ? "Delete " + to_qt(runs.front().title()) : "Delete runs", Step::single,
+            setting(true), setting(false));
 }
 
 void Runs::find_devices() {
@@ -67,12 +100,14 @@ void Runs::find_devices() {
         (preferences::kDevice.get() == kAllGpus && has_several_gpus()))
       device_ = preferences::kDevice.get();
     Q_EMIT devices_changed();
+    Q_EMIT device_chosen();
   });
 }
 
 void Runs::set_device(const QString& name) {
   device_ = name;
   preferences::kDevice.set(name);
+  Q_EMIT device_chosen();
   estimate_memory();
 }
 
@@ -216,7 +251,7 @@ void Runs::keep_past_cap(std::span<const app::KeptVolume> volumes) {
 
 void Runs::discard(std::span<const app::KeptVolume> volumes) {
   for (const app::KeptVolume& volume : volumes) {
-    if (std::error_code error; !remove(volume.file, error) && error)
+    if (std::error_code error; !std::filesystem::remove(volume.file, error) && error)
       Q_EMIT failed(text("Cannot delete {}: {}.", volume.file.string(), error.message()));
   }
   reload();

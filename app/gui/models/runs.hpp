@@ -6,6 +6,7 @@
 #include "app/core/runs/work_folder.hpp"
 #include "app/core/viewing/open_volume.hpp"
 #include "app/gui/models/engine_process.hpp"
+#include "app/gui/models/notebook.hpp"
 #include "app/gui/models/scan_document.hpp"
 
 namespace recon::gui {
@@ -22,7 +23,7 @@ class Runs : public QObject {
  public:
   static constexpr const char* kAllGpus = "cuda:all";
 
-  Runs(ScanDocument& document, const QString& program);
+  Runs(ScanDocument& document, const Notebook& notebook, QUndoStack& history, const QString& program);
 
   [[nodiscard]] const std::vector<Device>& devices() const { return devices_; }
   /// The CPU is one of the devices.
@@ -35,6 +36,8 @@ class Runs : public QObject {
   [[nodiscard]] const std::vector<app::RunRecord>& records() const { return records_; }
   /// Call this after the work folder or its cap has changed.
   void reload();
+  /// Takes runs off the list. Their files are deleted once that can no longer be undone.
+  void remove(const std::vector<app::RunRecord>& runs);
   /// These are the two answers to over_cap(). What is kept is not brought up again until the next start of
   /// the app.
   void keep_past_cap(std::span<const app::KeptVolume> volumes);
@@ -69,6 +72,7 @@ class Runs : public QObject {
 
  Q_SIGNALS:
   void devices_changed();
+  void device_chosen();
   void memory_changed();
   void records_changed();
   void running_changed();
@@ -90,6 +94,7 @@ class Runs : public QObject {
   void conclude(const EngineProcess::Ending& ending, int number, const std::string& given, int against);
 
   ScanDocument* document_;
+  QUndoStack* undo_;
   EngineProcess run_;
   EngineProcess listing_;
   EngineProcess estimate_;
@@ -97,6 +102,7 @@ class Runs : public QObject {
   QString device_ = "auto";
   QString memory_needed_;
   std::vector<app::RunRecord> records_;
+  std::set<std::filesystem::path> removed_;
   std::vector<std::filesystem::path> kept_past_cap_;
   std::vector<double> residuals_;
   bool waiting_ = false;

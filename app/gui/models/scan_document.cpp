@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/gui/models/undo_step.hpp"
 #include "app/gui/text.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/settings_json.hpp"
@@ -46,31 +47,8 @@ std::vector<ScanDocument::Edit> discover_references(io::ScanSource source) {
 
 }  // namespace
 
-class ScanDocument::Change final : public QUndoCommand {
- public:
-  Change(ScanDocument& document, const QString& name, io::Json after)
-      : QUndoCommand(name), document_(&document), before_(document.settings()), after_(std::move(after)) {}
-
-  void undo() override { document_->set(before_); }
-  void redo() override { document_->set(after_); }
-  [[nodiscard]] int id() const override { return 1; }
-
-  bool mergeWith(const QUndoCommand* next) override {
-    constexpr double kOneGestureSeconds = 1;
-    if (next->text() != text() || since_last_.seconds() > kOneGestureSeconds) return false;
-    after_ = dynamic_cast<const Change&>(*next).after_;
-    since_last_ = {};
-    return true;
-  }
-
- private:
-  ScanDocument* document_;
-  io::Json before_;
-  io::Json after_;
-  Stopwatch since_last_;
-};
-
-ScanDocument::ScanDocument() : settings_(std::make_unique<io::Json>(io::Json::object())) {
+ScanDocument::ScanDocument(QUndoStack& history)
+    : settings_(std::make_unique<io::Json>(io::Json::object())), history_(&history) {
   next_poll_.setSingleShot(true);
   connect(&next_poll_, &QTimer::timeout, this, &ScanDocument::watch_inputs);
 }
@@ -91,6 +69,7 @@ void ScanDocument::open(const fs::path& scan) {
   file_time_ = fs::last_write_time(source.file);
   found_ = references_in(settings);
   Q_EMIT replaced();
+  saved_ = std::make_unique<io::Json>(settings);
   set(settings);
 }
 
@@ -106,7 +85,8 @@ void ScanDocument::close() {
   next_poll_.stop();
   warnings_.clear();
   slice_warnings_.clear();
-  undo_.clear();
+  saved_.reset();
+  history_->clear();
   Q_EMIT replaced();
 }
 
@@ -123,8 +103,11 @@ void ScanDocument::save_as(const fs::path& file) {
   }
   saved_file_ = fs::absolute(file);
   file_time_ = fs::last_write_time(file);
-  undo_.setClean();
+  saved_ = std::make_unique<io::Json>(*settings_);
+  Q_EMIT modified_changed();
 }
+
+bool ScanDocument::modified() const { return saved_ && !io::overrides_between(*saved_, *settings_).empty(); }
 
 bool ScanDocument::changed_by_another(const fs::path& file) const {
   std::error_code absent;
@@ -148,13 +131,17 @@ void ScanDocument::edit(const QString& name, const std::vector<Edit>& edits) {
 
 void ScanDocument::replace_settings(const QString& name, io::Json after) {
   if (!io::overrides_between(*settings_, after).empty())
-    undo_.push(new Change(*this, name, std::move(after)));
+    take_step(
+        *history_, name, Step::gesture, [this, after = std::move(after)] { set(after); },
+        [this, before = *settings_] { set(before); });
 }
 
 void ScanDocument::set(const io::Json& settings) {
+  const bool was_modified = modified();
   *settings_ = settings;
   analyse();
   Q_EMIT edited();
+  if (modified() != was_modified) Q_EMIT modified_changed();
 }
 
 void ScanDocument::analyse() {
@@ -179,7 +166,8 @@ void ScanDocument::analyse() {
         });
         context.warn(live->scan().warnings);
         try {
-          if (live->scan().has_images()) std::ignore = live->resolved().scan.corrected(context);
+          if (live->scan().has_images() && live->arrival().empty())
+            std::ignore = live->resolved().scan.corrected(context);
         } catch (const InputError& error) {
           context.warn(error.what());
         }

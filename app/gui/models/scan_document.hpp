@@ -5,12 +5,12 @@
 #include <memory>
 #include <vector>
 
-#include "app/core/viewing/live_scan.hpp"
+#include "app/core/previews/live_scan.hpp"
 #include "app/gui/models/background.hpp"
 
 namespace recon::gui {
 
-/// Holds the settings of the open scan, with their undo history, and what the engine makes of them.
+/// Holds the settings of the open scan and what the engine makes of them.
 class ScanDocument : public QObject {
   Q_OBJECT
 
@@ -18,7 +18,8 @@ class ScanDocument : public QObject {
   /// An edit is a "section.key" and a value in JSON. An empty value removes the key.
   using Edit = std::pair<std::string, std::string>;
 
-  ScanDocument();
+  /// The history is cleared with each scan.
+  explicit ScanDocument(QUndoStack& history);
   ~ScanDocument() override;
 
   /// Throws if the scan file cannot be read at all, and then keeps what was open.
@@ -27,7 +28,7 @@ class ScanDocument : public QObject {
   void save_as(const std::filesystem::path& file);
 
   [[nodiscard]] bool is_open() const { return !source_.file.empty(); }
-  [[nodiscard]] bool modified() const { return !undo_.isClean(); }
+  [[nodiscard]] bool modified() const;
   [[nodiscard]] const io::ScanSource& source() const { return source_; }
   /// The path is empty until the scan has been saved.
   [[nodiscard]] const std::filesystem::path& saved_file() const { return saved_file_; }
@@ -37,7 +38,6 @@ class ScanDocument : public QObject {
   [[nodiscard]] const io::Json& settings() const { return *settings_; }
   /// Returns the [output] section, or its defaults while it has a wrong value.
   [[nodiscard]] io::OutputSettings output() const;
-  [[nodiscard]] QUndoStack& undo_stack() { return undo_; }
 
   /// Applies the edits as one step of the undo history. Quick edits with the same name are merged.
   void edit(const QString& name, const std::vector<Edit>& edits);
@@ -69,6 +69,7 @@ class ScanDocument : public QObject {
   /// Another scan has been opened, or the scan has been closed.
   void replaced();
   void edited();
+  void modified_changed();
   /// The analysis takes some seconds, since a setting is "auto".
   void measuring(const QString& words);
   /// The scan's files have changed, and are being read again.
@@ -77,7 +78,6 @@ class ScanDocument : public QObject {
   void warnings_changed();
 
  private:
-  class Change;
   void set(const io::Json& settings);
   void analyse();
   void watch_inputs();
@@ -90,8 +90,9 @@ class ScanDocument : public QObject {
   std::filesystem::path saved_file_;
   std::filesystem::file_time_type file_time_;
   std::unique_ptr<io::Json> settings_;
-  std::vector<Edit> found_;  // These are the flats and darks that the folder was last seen to hold.
-  QUndoStack undo_;
+  std::vector<Edit> found_;          // These are the flats and darks that the folder was last seen to hold.
+  std::unique_ptr<io::Json> saved_;  // These are the settings as they were opened or last saved.
+  QUndoStack* history_;
   std::shared_ptr<const app::LiveScan> live_;
   bool analysing_ = false;
   Warnings warnings_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "app/gui/models/comparer.hpp"
+#include "app/gui/models/markings.hpp"
 #include "app/gui/models/queue.hpp"
 #include "app/gui/models/runs.hpp"
 #include "app/gui/models/viewer.hpp"
@@ -11,23 +12,23 @@ namespace recon::gui {
 struct Environment {
   QString program;  ///< This is the path of `recon`.
   std::filesystem::path demo;
-  QString graphics_problem;  ///< This explains why there can be no 3D view, and is empty if there can.
+  std::filesystem::path manual;  ///< This folder holds its pages.
+  QString graphics_problem;      ///< This explains why there can be no 3D view, and is empty if there can.
   std::optional<Index> volume_memory_bytes;
 };
 
 /// Holds all the state of one window. Widgets only show and edit it.
 struct Workspace {
-  explicit Workspace(Environment machine)
-      : environment(std::move(machine)),
-        runs(document, environment.program),
-        queue(environment.program, runs),
-        viewer(environment.volume_memory_bytes) {}
+  explicit Workspace(Environment machine) : environment(std::move(machine)) {}
 
   Environment environment;
-  ScanDocument document;
-  Runs runs;
-  Queue queue;
-  Viewer viewer;
+  QUndoStack history;
+  ScanDocument document{history};
+  Notebook notebook{history};
+  Runs runs{document, notebook, history, environment.program};
+  Queue queue{environment.program, runs};
+  Viewer viewer{history, environment.volume_memory_bytes};
+  Markings markings{viewer, notebook};
   Comparer comparer;
 };
 

@@ -1,5 +1,6 @@
 #include "app/gui/pages/difference_page.hpp"
 
+#include "app/core/viewing/resample.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 
@@ -12,10 +13,13 @@ DifferencePage::DifferencePage(Workspace& workspace)
   named(plane_, "Difference plane", "The direction of the slices")->addItems(plane_names());
   profile_->setToolTip("Click to go to a slice's worst voxel");
   readout_->setMinimumWidth(1);
-  map_->use_signed_colours();
+  map_->set_colour_map(ColourMap::difference);
+  named(range_, "Difference range", "The difference that gets the brightest colour")
+      ->setMinimumWidth(14 * fontMetrics().averageCharWidth());
+  named(flicker_, "Flicker", "Shows the two volumes in turn, so that what differs seems to move");
   QSplitter* pair = splitter(Qt::Horizontal, {{slice_, 1}, {map_, 1}});
-  setLayout(column({holder(row({plane_, worst_, {}}, 6, 10)),
-                    {splitter(Qt::Vertical, {{pair, 3}, {profile_, 1}}), 1},
+  setLayout(column({holder(row({plane_, flicker_, worst_, {}, label("Range ±"), range_}, 4, 10)),
+                    {splitter(Qt::Vertical, {{pair, 4}, {profile_, 1}}), 1},
                     holder(row({readout_}, 4))},
                    0, 0));
   link(*slice_, *map_);
@@ -33,13 +37,23 @@ DifferencePage::DifferencePage(Workspace& workspace)
     const Difference there = total_difference(std::span(slices).subspan(near.begin, near.size()));
     there.worst ? go_to_worst(there) : move_to({cursor_[0], cursor_[1], k});
   });
+  connect(range_, &NumberEdit::changed, this, &DifferencePage::show_range);
+  connect(flicker_, &QCheckBox::toggled, this, [this](bool on) {
+    constexpr int kFlickerMs = 500;
+    on ? flicker_clock_.start(kFlickerMs) : flicker_clock_.stop();
+    side_ = 0;
+    show_side();
+  });
+  connect(&flicker_clock_, &QTimer::timeout, this, [this] {
+    side_ = 1 - side_;
+    if (isVisible()) show_side();
+  });
   connect(&work_, &Background::failed, map_, &ImageView::show_message);
 }
 
 const app::Comparison* DifferencePage::comparison() const {
   const auto& verdict = workspace().comparer.verdict();
-  return verdict && verdict->comparison && !verdict->comparison->slices.empty() ? &*verdict->comparison
-                                                                                : nullptr;
+  return verdict && verdict->comparison ? &*verdict->comparison : nullptr;
 }
 
 void DifferencePage::link(ImageView& view, ImageView& twin) {
@@ -62,19 +76,15 @@ void DifferencePage::link(ImageView& view, ImageView& twin) {
 
 void DifferencePage::refresh() {
   const app::Comparison* found = comparison();
-  worst_->setEnabled(found != nullptr && found->total.worst);
+  worst_->setEnabled(found != nullptr && found->grid_difference.empty() && found->total.worst);
   if (found == nullptr) {
     work_.cancel();
     const auto& verdict = workspace().comparer.verdict();
     slice_->show_message(verdict ? "These two cannot be compared voxel by voxel."
                                  : "Nothing is being compared.");
-    const char* advice = "Reconstruct twice, or pick two runs.";
-    if (verdict) {
-      advice = verdict->outcome == app::Outcome::other_grid
-                   ? "Their grids differ. Fill in Size and Center to keep one grid from run to run."
-                   : "One of them is no longer kept. Select it, and Check makes it again.";
-    }
-    map_->show_message(advice);
+    map_->show_message(verdict ? "One of them is no longer kept. Select it, and Check makes it again."
+                               : "Reconstruct twice, or pick two runs.");
+    sides_ = {};
     profile_->show_series({});
     readout_->clear();
     return;
@@ -87,6 +97,10 @@ void DifferencePage::refresh() {
                       true};
   for (const Difference& slice : found->slices) series.values.push_back(slice.max_abs);
   profile_->show_series(std::move(series));
+  if (!found->grid_difference.empty())
+    profile_->show_message(
+        "The grids differ, so the second volume is interpolated onto the first one's. That adds differences "
+        "of its own, most of all at edges.");
   const auto size = found->grid.size;
   const auto& shown = workspace().viewer.volume();
   cursor_ = shown && shown->grid().size == size ? workspace().viewer.cursor()
@@ -116,26 +130,50 @@ void DifferencePage::load_slices() {
   if (comparison() == nullptr) return;
   work_.start([this, verdict = workspace().comparer.verdict(), found = comparison(), plane = plane(),
                index = cursor_[plane().normal]](const auto& stop, const auto& post) {
-    const auto slice_of = [&](const app::Provenance& side) {
-      return std::make_shared<app::Picture>(
-          app::read_slice(*io::open_image_file(side.volume), plane, index, stop));
-    };
-    const auto a = slice_of(verdict->a);
-    const auto difference = slice_of(verdict->b);
-    std::ranges::transform(a->values, difference->values, difference->values.begin(), std::minus{});
+    const bool resampled = !found->grid_difference.empty();
+    const auto a = std::make_shared<const app::Picture>(
+        app::read_slice(*io::open_image_file(verdict->a.volume), plane, index, stop));
+    const auto other = io::open_image_file(verdict->b.volume);
+    const auto b = std::make_shared<const app::Picture>(
+        resampled ? app::resample(app::VoxelSource::of(*other), found->grid, plane, index, {}, stop)
+                  : app::read_slice(*other, plane, index, stop));
+    const auto difference = std::make_shared<app::Picture>(*a);
+    double largest = found->total.max_abs;
+    if (resampled) largest = 0;
+    std::ranges::transform(a->values, b->values, difference->values.begin(), [&](float first, float second) {
+      if (resampled && second == app::kOutside) return second;
+      if (resampled && std::isfinite(first - second))
+        largest = std::max<double>(largest, std::abs(first - second));
+      return first - second;
+    });
     post([=, this, window = app::automatic_window(app::sorted_sample(a->values))] {
-      const ImageFrame frame = ImageFrame::of_slice(found->grid, plane);
-      slice_->show_picture(a, frame, window);
-      map_->show_picture(difference, frame, {0, found->total.max_abs});
+      sides_ = {a, b};
+      names_ = {to_qt(verdict->a.name), to_qt(verdict->b.name) + (resampled ? ", resampled" : "")};
+      frame_ = ImageFrame::of_slice(found->grid, plane);
+      window_ = window;
+      show_side();
       slice_->set_caption(to_qt(app::describe_slice(found->grid, plane, index)));
-      slice_->set_badge(to_qt(verdict->a.name));
-      map_->set_badge(to_qt(verdict->a.name + " − " + verdict->b.name));
-      map_->set_caption(found->total.differing > 0
-                            ? text("±{:.4g}{}", found->total.max_abs, found->unit_suffix)
-                            : "No difference");
+      map_->show_picture(difference, frame_, {});
+      map_->set_badge(names_[0] + " − " + names_[1]);
+      map_->set_caption(resampled || found->total.differing > 0 ? "" : "No difference");
+      range_->set_default(largest);
+      show_range();
       describe();
     });
   });
+}
+
+void DifferencePage::show_side() {
+  if (!sides_[side_] || comparison() == nullptr) return;
+  slice_->show_picture(sides_[side_], frame_, window_);
+  slice_->set_window(window_, QString(comparison()->unit_suffix).trimmed());
+  slice_->set_badge(names_[side_]);
+}
+
+void DifferencePage::show_range() {
+  const double range = std::abs(range_->number_or_default().value_or(0));
+  if (comparison() != nullptr)
+    map_->set_window({-range, range}, QString(comparison()->unit_suffix).trimmed());
 }
 
 void DifferencePage::describe() {
@@ -147,7 +185,7 @@ void DifferencePage::describe() {
   const auto row = static_cast<double>(cursor_[plane().up]);
   readout_->setText(
       text("Voxel {}, {}, {}: {:.7g}{}, difference {:.4g}. Red is higher, blue lower, black equal.",
-           cursor_[0], cursor_[1], cursor_[2], slice_->picture()->at(column, row), comparison()->unit_suffix,
+           cursor_[0], cursor_[1], cursor_[2], sides_[0]->at(column, row), comparison()->unit_suffix,
            map_->picture()->at(column, row)));
 }
 

@@ -21,9 +21,7 @@ QualityPage::QualityPage(Workspace& workspace)
 }
 
 void QualityPage::show_words(const QString& words) {
-  Plot::Series series;
-  series.title = words;
-  plot_->show_series(std::move(series));
+  plot_->show_message(words);
   figures_->clear();
   remarks_->clear();
 }

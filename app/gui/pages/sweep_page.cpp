@@ -13,7 +13,7 @@ namespace recon::gui {
 namespace {
 
 constexpr const char* kSweepHint =
-    "Choose a setting and press Sweep. A small region, dragged in the preview, is quickest.";
+    "Choose a setting and press Sweep. A small region, cropped in the preview, is quickest.";
 
 io::Key geometry_key(std::string_view name) { return {.section = "geometry", .name = name, .help = {}}; }
 

@@ -13,6 +13,7 @@
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
+#include "app/gui/widgets/crop_box.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "app/gui/widgets/number_edit.hpp"
 #include "io/volumes/storage.hpp"
@@ -32,7 +33,7 @@ class ExportDialog final : public QDialog {
     buttons->addButton(go_, QDialogButtonBox::AcceptRole);
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
     connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
-    setLayout(column({heading(viewer.name()), form_, summary_, {}, buttons}, 14, 8));
+    setLayout(column({heading(viewer.name()), make_views(viewer), form_, summary_, {}, buttons}, 14, 8));
     layout()->setSizeConstraint(QLayout::SetFixedSize);
     refresh();
   }
@@ -143,9 +144,37 @@ class ExportDialog final : public QDialog {
     }
   }
 
+  /// Shows the part on three slices through the crosshair.
+  QLayout* make_views(const Viewer& viewer) {
+    const VolumeGrid& grid = viewer.volume()->grid();
+    crosshair_ = voxel_near(grid, viewer.cursor_mm());
+    QBoxLayout* views = row({}, 0, 2);
+    for (std::size_t n = 0; const Plane plane : kPlanes) {
+      auto* view = new ImageView(text("Export {}{}", "xyz"[plane.across], "xyz"[plane.up]));
+      view->setMinimumSize(220, 220);
+      view->show_picture(
+          std::make_shared<const app::Picture>(viewer.volume()->quick_slice(plane, crosshair_[plane.normal])),
+          ImageFrame::of_slice(grid, plane), viewer.window());
+      const CropBox* box = boxes_[n++] =
+          new CropBox(*view, [this](const app::VoxelBox& part, bool /*finished*/) { set_part(part); });
+      view->set_overlay([box](QPainter& painter) { box->draw(painter); });
+      views->addWidget(view);
+    }
+    return views;
+  }
+
+  void set_part(const app::VoxelBox& part) {
+    for (int axis = 0; axis < 3; ++axis) {
+      ends_[axis][0]->setValue(static_cast<int>(part[axis].begin));
+      ends_[axis][1]->setValue(static_cast<int>(part[axis].end - 1));
+    }
+  }
+
   void refresh() {
     for (const auto& [first, last] : ends_) last->setMinimum(first->value());
     const auto [request, threshold] = choice();
+    for (std::size_t n = 0; n < 3; ++n)
+      boxes_[n]->show(request.voxels, kPlanes[n], crosshair_[kPlanes[n].normal]);
     const io::OutputSettings& output = request.settings;
     const bool whole_numbers = output.type != io::VoxelType::float32;
     const io::VolumeFormat& format = io::volume_format(output.format);
@@ -185,6 +214,8 @@ class ExportDialog final : public QDialog {
   QLayout* window_ = nullptr;
   QLayout* level_ = nullptr;
   std::array<std::array<QSpinBox*, 2>, 3> ends_{};
+  std::array<CropBox*, 3> boxes_{};
+  VoxelIndex crosshair_{};
   QLabel* summary_ = label();
   QPushButton* go_ = button("&Export…", "Chooses the file");
 };

@@ -40,7 +40,7 @@ void NotesStrip::refresh() {
   QStringList lines;
   if (const app::RunRecord* run = workspace_->runs.run_of(volume); run != nullptr && !tuning_) {
     if (const auto changes = workspace_->runs.changes_since(volume); !changes.empty())
-      lines << text("Run {} is out of date. {}.", run->number, fmt::join(changes, "; "));
+      lines << text("{} is out of date. {}.", run->title(), fmt::join(changes, "; "));
     std::ranges::copy_if(run->warnings, std::back_inserter(shown),
                          [&](const std::string& warning) { return std::ranges::count(known, warning) == 0; });
   }
@@ -58,6 +58,12 @@ void NotesStrip::show_inspection() {
                                             workspace_->runs.changes_since(volume).empty()));
   QStringList lines;
   if (applies) {
+    if (!live->arrival().empty())
+      lines << text(
+          "The scan is not complete: {}. The preview follows the images as they arrive, without corrections.",
+          live->arrival());
+    if (live->is_growing() && workspace_->document.source().bare && !live->scan().settings.projections.count)
+      lines << "Images have arrived since the scan was opened. If more are to come, fill in “Views in all”.";
     for (const std::string& note : live->scan().notes) lines << to_qt(app::with_labels(note));
     for (const Finding& finding : live->resolved().findings) lines << to_qt(app::describe_finding(finding));
   }

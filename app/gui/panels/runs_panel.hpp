@@ -10,12 +10,13 @@
 
 namespace recon::gui {
 
-/// Shows the scan's runs, and the verdict of the latest comparison.
+/// Shows the scan's runs, or else how the volume on view was made, and the verdict of the latest comparison.
 class RunsPanel : public QWidget {
   Q_OBJECT
 
  public:
-  explicit RunsPanel(Workspace& workspace);
+  /// `open_scan` opens the scan of a volume that is shown by itself.
+  RunsPanel(Workspace& workspace, const std::function<void()>& open_scan);
 
   [[nodiscard]] QSize sizeHint() const override { return {fontMetrics().averageCharWidth() * 40, 600}; }
 
@@ -36,11 +37,14 @@ class RunsPanel : public QWidget {
   [[nodiscard]] const app::RunRecord* current() const;
   void list_runs();
   void show_selection();
-  void show_new_run(const app::RunRecord& run, const app::RunRecord* earlier);
+  void show_run(const app::RunRecord& run, const app::RunRecord* earlier);
   void show_verdict();
   void show_message(const QString& title, const QString& details, const char* tone);
   void list_devices();
   void enable_buttons();
+  void describe_run();
+  void pin_run(bool pinned);
+  void delete_runs();
 
   Workspace* workspace_;
   QListWidget* list_ = new QListWidget;
@@ -53,6 +57,11 @@ class RunsPanel : public QWidget {
   QComboBox* second_device_;
   QCheckBox* few_slices_;
   QPushButton* with_file_;
+  QPushButton* name_;
+  QPushButton* pin_;
+  QPushButton* delete_;
+  QWidget* run_controls_ = nullptr;
+  QWidget* origin_;
 };
 
 }  // namespace recon::gui

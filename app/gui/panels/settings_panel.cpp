@@ -38,13 +38,14 @@ std::vector<std::string_view> correction_keys() {
   return keys;
 }
 
-const std::array<Group, 5>& common_groups() {
+const std::array<Group, 6>& common_groups() {
   static const std::array groups{
       Group{"Scanner", {"source_to_axis_mm", "source_to_detector_mm", "pixel_mm", kArc}},
-      Group{"Axis", {"rotate_deg", "axis_column_px", "axis_tilt_deg", kFindAxis}},
-      Group{"Volume", {"method", "iterations", "strength", "filter", "voxel_mm", "size"}},
+      Group{"Centre of rotation", {"axis_column_px", "axis_tilt_deg", kFindAxis}},
+      Group{"Volume", {"bin", "voxel_mm", "size", "center_mm", "type", "window"}},
+      Group{"Method", {"method", "iterations", "strength", "filter"}},
       Group{"Corrections", correction_keys()},
-      Group{"Images", {"files", "flat", "dark", "white_level"}},
+      Group{"Images", {"files", "count", "flat", "dark", "white_level", "rotate_deg"}},
   };
   return groups;
 }
@@ -61,32 +62,25 @@ bool applies(const io::Key& key, const io::Json& settings) {
   return iterative || (key.name != "iterations" && key.name != "start");
 }
 
-QScrollArea* scrolling(QWidget* content) {
-  auto* area = new QScrollArea;
-  area->setWidget(content);
-  area->setWidgetResizable(true);
-  area->setFrameShape(QFrame::NoFrame);
-  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-  area->setFocusPolicy(Qt::NoFocus);
-  return area;
-}
-
 }  // namespace
 
 SettingsPanel::SettingsPanel(Workspace& workspace)
     : workspace_(&workspace),
       fields_(SettingField::make_all(workspace.document)),
       arc_(new ArcField(workspace.document)),
+      no_match_(paragraph("No setting has these words.", "muted")),
       summary_(named(paragraph(), "Summary", "What the run will make and take")) {
-  QScrollArea* below = scrolling(holder(column({summary_, {}}, 8, 4)));
-  below->setFixedHeight(4 * fontMetrics().lineSpacing() + 20);
+  QWidget* below = scrolling(holder(column({summary_, {}}, 6, 4)));
+  below->setFixedHeight(4 * fontMetrics().lineSpacing() + 18);
+  named(search_, "Search the settings",
+        "Finds a setting by its name, by its help, or by what other programs call it");
+  search_->setPlaceholderText("Search the settings (Ctrl+F)");
+  search_->setClearButtonEnabled(true);
+  connect(search_, &QLineEdit::textChanged, this, &SettingsPanel::filter);
   auto* rule = new QFrame;
   rule->setFrameShape(QFrame::HLine);
   rule->setFrameShadow(QFrame::Sunken);
-  QWidget* fields = arrange_fields();
-  // The fields follow the panel's width, so that none is ever cut off.
-  fields->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-  setLayout(column({{scrolling(fields), 1}, rule, below}, 0, 0));
+  setLayout(column({row({search_}, 4), {scrolling(arrange_fields()), 1}, rule, below}, 0, 0));
   setMinimumWidth(fontMetrics().horizontalAdvance("Source to detector 0.08888 0.08888 0.08888 /mm") + 46);
 
   const ScanDocument* document = &workspace.document;
@@ -105,21 +99,28 @@ QWidget* SettingsPanel::arrange_fields() {
   const std::map<std::string_view, QWidget*> others{{kArc, arc_},
                                                     {kFindAxis, new AxisFinder(workspace_->document)},
                                                     {kHardening, new HardeningSlider(workspace_->document)}};
+  const auto add_unsearched = [&](QBoxLayout& layout, QWidget* widget, int gap) {
+    // A holder is hidden in its place, since some of them hide themselves.
+    layout.addWidget(unsearched_.emplace_back(holder(column({widget}))));
+    unsearched_.back()->setContentsMargins(0, gap, 0, 0);
+  };
+  common->addWidget(no_match_);
+  no_match_->hide();
   for (const Group& group : common_groups()) {
-    if (!common->isEmpty()) common->addSpacing(4);
-    common->addWidget(heading(group.title));
+    add_unsearched(*common, heading(group.title), common->count() > 1 ? 4 : 0);
     for (const std::string_view name : group.keys) {
       const auto field =
           std::ranges::find(fields_, name, [](const SettingField* f) { return f->key().name; });
-      common->addWidget(field == fields_.end() ? others.at(name) : *field);
+      field == fields_.end() ? add_unsearched(*common, others.at(name), 0) : common->addWidget(*field);
     }
   }
+
   named(more_, "More settings", "Shows the settings that few scans need")->setText("More settings");
   more_->setCheckable(true);
   more_->setAutoRaise(true);
   more_->setArrowType(Qt::RightArrow);
   more_->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
-  common->addWidget(more_);
+  add_unsearched(*common, more_, 0);
 
   QBoxLayout* rarer = column({}, 0, 4);
   rarer_ = holder(rarer);
@@ -128,13 +129,13 @@ QWidget* SettingsPanel::arrange_fields() {
   for (std::string_view section; SettingField* field : fields_) {
     if (field->parent() != nullptr) continue;
     if (std::exchange(section, field->key().section) != field->key().section) {
-      rarer->addWidget(heading(to_qt(app::label_of({.section = {}, .name = section, .help = {}}))));
+      add_unsearched(*rarer, heading(to_qt(app::label_of({.section = {}, .name = section, .help = {}}))), 4);
     }
     rarer->addWidget(field);
   }
   rarer_->hide();
   connect(more_, &QToolButton::toggled, this, [this](bool shown) {
-    rarer_->setVisible(shown);
+    filter();
     more_->setArrowType(shown ? Qt::DownArrow : Qt::RightArrow);
   });
   return content;
@@ -155,11 +156,28 @@ void SettingsPanel::show_values() {
     const bool replaced = (name == "water_per_mm" && has_region("water_region_mm")) ||
                           (name == "air_per_mm" && has_region("air_region_mm"));
     field->setEnabled(!replaced);
-    if (field->key().section == "reconstruction")
-      field->setVisible(applies(field->key(), document.settings()));
+
     field->show_value(replaced ? io::Json() : io::setting_in(document.settings(), field->key()),
                       io::setting_in(defaults, field->key()));
   }
+  filter();
+}
+
+void SettingsPanel::filter() {
+  const std::string search = search_->text().trimmed().toStdString();
+  bool any = false;
+  for (SettingField* field : fields_) {
+    const io::Key& key = field->key();
+    const bool shown = search.empty()
+                           ? key.section != "reconstruction" || applies(key, workspace_->document.settings())
+                           : app::matches_search(key, search);
+    field->setVisible(shown);
+    field->show_help(!search.empty());
+    any = any || shown;
+  }
+  for (QWidget* widget : unsearched_) widget->setVisible(search.empty());
+  rarer_->setVisible(!search.empty() || more_->isChecked());
+  no_match_->setVisible(!any);
 }
 
 void SettingsPanel::show_problems() {
@@ -198,6 +216,8 @@ void SettingsPanel::show_summary() {
     lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();
+  } else if (!live->arrival().empty() && live->missing().empty()) {
+    lines = {to_qt(live->arrival()), "It can be reconstructed once it is complete."};
   } else if (live->resolved().contradiction) {
     lines << "The projections do not fit the settings.";
   } else {
@@ -205,7 +225,7 @@ void SettingsPanel::show_summary() {
                                       : to_qt(app::with_labels(live->problem())));
   }
   summary_->setText(lines.join('\n'));
-  set_tone(*summary_, live->problem().empty() ? "" : "bad");
+  set_tone(*summary_, live->problem().empty() || !live->arrival().empty() ? "" : "bad");
 }
 
 }  // namespace recon::gui

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <QScrollArea>
+#include <QLineEdit>
 #include <QToolButton>
 
 #include "app/gui/models/workspace.hpp"
@@ -20,12 +20,18 @@ class SettingsPanel : public QWidget {
  private:
   [[nodiscard]] QWidget* arrange_fields();
   void show_values();
+  /// Hides what does not apply, and during a search all that does not match it.
+  void filter();
   void show_problems();
   void show_summary();
 
   Workspace* workspace_;
   std::vector<SettingField*> fields_;
   ArcField* arc_;
+  QLineEdit* search_ = new QLineEdit;
+  QLabel* no_match_;
+  std::vector<QWidget*>
+      unsearched_;  // These are the headings and the widgets that are no single key's field.
   QToolButton* more_ = new QToolButton;
   QWidget* rarer_ = nullptr;
   QLabel* summary_;

@@ -14,8 +14,12 @@ class RenderView : public OrbitView {
   explicit RenderView(QString graphics_problem);
   ~RenderView() override;
 
-  void show_volume(std::shared_ptr<const app::OpenVolume> volume);
-  void set_style(const RenderStyle& style);
+  /// `unit` is that of the volume's values.
+  void show_volume(std::shared_ptr<const app::OpenVolume> volume, const RenderStyle& style,
+                   const QString& unit);
+
+  [[nodiscard]] bool has_legends() const override { return true; }
+  void draw_figure(const FigureOptions& options, const std::function<void(QImage)>& deliver) override;
 
   /// Returns false once the last change is drawn as finely as it will be.
   [[nodiscard]] bool drawing() const { return work_.busy(); }
@@ -29,12 +33,16 @@ class RenderView : public OrbitView {
  private:
   void redraw();
   void start_frame(double seconds);
+  /// Only the background thread may call this.
+  VolumeRenderer& renderer();
   [[nodiscard]] QSize frame_size(double seconds) const;
 
   QString problem_;
   std::shared_ptr<const app::OpenVolume> volume_;
   RenderStyle style_;
-  QImage frame_;
+  QString unit_;
+  RenderedFrame frame_;
+  bool figure_due_ = false;  // Frames wait for it.
   bool quick_frame_due_ = false;
   bool stale_ = false;  // Something has changed since that frame began.
   double seconds_per_pixel_ = 5e-6;

@@ -14,37 +14,36 @@
 #include <vtkVolume.h>
 #include <vtkVolumeProperty.h>
 
-#include <QFile>
-#include <QJsonArray>
-#include <QJsonDocument>
-#include <QJsonObject>
 #include <QOpenGLContext>
 #include <QPainter>
 
 #include "app/gui/theme.hpp"
-#include "app/gui/widgets/image_view.hpp"
+#include "app/gui/widgets/colour_map.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::gui {
 namespace {
-
-const QJsonArray& presets() {
-  static const QJsonArray list = [] {
-    QFile file(":/presets.json");
-    return QJsonDocument::fromJson(file.open(QFile::ReadOnly) ? file.readAll() : QByteArray())["presets"]
-        .toArray();
-  }();
-  return list;
-}
 
 bool make_current(QOpenGLContext& context, QOffscreenSurface& surface) {
   return context.create() && context.makeCurrent(&surface) && !context.isOpenGLES() &&
          context.format().version() >= qMakePair(3, 2);
 }
 
-Vec3 kept_side(int axis) {
-  const Vec3 along = VolumeGrid{}.axes[axis];
-  return dot(OrbitCamera{}.backward(), along) > 0 ? -along : along;
+/// A cut is a side of the box that lies within the volume.
+struct Cut {
+  int axis;
+  Index index;
+  Vec3 outwards;
+};
+
+std::vector<Cut> cuts_of(const app::VoxelBox& box, const VolumeGrid& grid) {
+  std::vector<Cut> cuts;
+  for (int axis = 0; axis < 3; ++axis) {
+    const Vec3 along = VolumeGrid{}.axes[axis];
+    if (box[axis].begin > 0) cuts.push_back({axis, box[axis].begin, -along});
+    if (box[axis].end < grid.size[axis]) cuts.push_back({axis, box[axis].end - 1, along});
+  }
+  return cuts;
 }
 
 struct CutFace {
@@ -54,7 +53,7 @@ struct CutFace {
 
 /// Returns the slice in its greys where the sample is above `level`, and transparent elsewhere.
 CutFace cut_face(const app::Picture& slice, app::Window window, double level) {
-  QImage image = grey_image(slice, window).convertToFormat(QImage::Format_ARGB32_Premultiplied);
+  QImage image = coloured_image(slice, window).convertToFormat(QImage::Format_ARGB32_Premultiplied);
   auto* pixel = reinterpret_cast<QRgb*>(image.bits());
   for (const bool solid : app::solid_part(slice, level)) {
     if (!solid) *pixel = 0;
@@ -76,12 +75,6 @@ QString find_graphics_problem() {
   if (QOpenGLContext context; make_current(context, surface)) return {};
   return "This display has no usable OpenGL (version 3.2 or later), so there is no 3D view. Install the "
          "graphics driver or Mesa. “recon --batch” needs no display at all.";
-}
-
-QStringList preset_names() {
-  QStringList names;
-  for (const auto& preset : presets()) names << preset.toObject()["name"].toString();
-  return names;
 }
 
 /// Lengths are in the reduced copy's voxels along x, so that no scale of sample strains the renderer's
@@ -139,23 +132,20 @@ class VolumeRenderer::Scene {
     // Small volumes are sampled finely, and large ones about once a voxel.
     mapper_->SetSampleDistance(static_cast<float>(std::min(image->GetLength() / 400, 1.0)));
     volume_ = volume;
-    face_.reset();
+    faces_.clear();
   }
 
   void set_look(const RenderStyle& style) {
-    const QJsonObject preset = presets()[style.preset].toObject();
     const vtkNew<vtkColorTransferFunction> colours;
     const vtkNew<vtkPiecewiseFunction> opacities;
-    for (const auto& entry : preset["points"].toArray()) {
-      const auto part = [&](int n) { return entry.toArray()[n].toDouble(); };
-      const double value = std::lerp(style.window.low, style.window.high, part(0));
-      colours->AddRGBPoint(value, part(1), part(2), part(3));
-      opacities->AddPoint(value, std::min(part(4) * std::pow(2 * style.opacity, 5), 1.0));
+    const auto value_at = [&](double place) { return std::lerp(style.window.low, style.window.high, place); };
+    for (const auto& [place, colour, opacity] : style.transfer.points) {
+      colours->AddRGBPoint(value_at(place), colour.redF(), colour.greenF(), colour.blueF());
+      opacities->AddPoint(value_at(place), std::min(opacity * std::pow(2 * style.opacity, 5), 1.0));
     }
-    const bool maximum = preset["maximum"].toBool();
-    const double clear_below = preset["points"][0][0].toDouble();
-    face_level_ =
-        maximum ? std::nullopt : std::optional(std::lerp(style.window.low, style.window.high, clear_below));
+    const bool maximum = style.transfer.maximum;
+    face_level_ = maximum ? std::nullopt : std::optional(value_at(style.transfer.points.front().place));
+
     vtkVolumeProperty* look = actor_->GetProperty();
     look->SetColor(colours);
     look->SetScalarOpacity(opacities);
@@ -168,17 +158,18 @@ class VolumeRenderer::Scene {
 
   void set_cut(const RenderStyle& style) {
     mapper_->RemoveAllClippingPlanes();
-    const int axis = style.clip_axis;
-    if (axis < 0) return;
-    const Vec3 at = along(axis, static_cast<double>(style.clip_index));
-    const Vec3 kept = kept_side(axis);
-    const vtkNew<vtkPlane> plane;
-    plane->SetOrigin(at.x, at.y, at.z);
-    plane->SetNormal(kept.x, kept.y, kept.z);
-    mapper_->AddClippingPlane(plane);
+    for (const auto& [axis, index, outwards] : cuts_of(style.box, volume_->grid())) {
+      // A box of one slice keeps some thickness.
+      const Vec3 at =
+          along(axis, static_cast<double>(index)) + (style.box[axis].size() > 1 ? 0 : 0.5) * outwards;
+      const vtkNew<vtkPlane> plane;
+      plane->SetOrigin(at.x, at.y, at.z);
+      plane->SetNormal(-outwards.x, -outwards.y, -outwards.z);
+      mapper_->AddClippingPlane(plane);
+    }
   }
 
-  QImage draw(const OrbitCamera& orbit, QSize size) {
+  RenderedFrame draw(const OrbitCamera& orbit, QSize size) {
     const double* middle = actor_->GetCenter();
     const double aspect = static_cast<double>(size.width()) / size.height();
     const double height = 0.85 * actor_->GetLength() / std::min(aspect, 1.0) / orbit.zoom;
@@ -191,44 +182,50 @@ class VolumeRenderer::Scene {
     camera->SetFocalPoint(target.x, target.y, target.z);
     camera->SetPosition(eye.x, eye.y, eye.z);
     camera->SetViewUp(up.x, up.y, up.z);
-    camera->SetViewAngle(2 * degrees(std::atan(height / 2 / distance)));
+    camera->ParallelProjectionOn();
+    camera->SetParallelScale(height / 2);
     camera->SetClippingRange(distance / 20, 4 * distance);
 
     window_->SetSize(size.width(), size.height());
     window_->Render();
     const vtkNew<vtkUnsignedCharArray> pixels;
     window_->GetPixelData(0, 0, size.width() - 1, size.height() - 1, 1, pixels, 0);
-    return QImage(pixels->GetPointer(0), size.width(), size.height(), qsizetype{3} * size.width(),
-                  QImage::Format_RGB888)
-        .convertToFormat(QImage::Format_RGB32)
-        .flipped();
+    return {QImage(pixels->GetPointer(0), size.width(), size.height(), qsizetype{3} * size.width(),
+                   QImage::Format_RGB888)
+                .convertToFormat(QImage::Format_RGB32)
+                .flipped(),
+            height * volume_->grid().voxel_mm[0] * static_cast<double>(volume_->reduction())};
   }
 
   /// Shading takes the noise within a material for bumps and pores, so the slice is laid over the cut.
   /// Nothing lies in front of it, for a camera on the side that is cut away.
-  void draw_cut_face(QImage& frame, const RenderStyle& style) {
-    if (style.clip_axis < 0 || !face_level_) return;
-    const Vec3 at = along(style.clip_axis, static_cast<double>(style.clip_index));
-    const double* eye = renderer_->GetActiveCamera()->GetPosition();
-    if (dot(Vec3{eye[0], eye[1], eye[2]} - at, kept_side(style.clip_axis)) >= 0) return;
+  void draw_cut_faces(QImage& frame, const RenderStyle& style, const OrbitCamera& orbit) {
+    if (!face_level_) return;
+    if (std::exchange(faces_style_, style) != style) faces_.clear();
+    for (const auto& [axis, index, outwards] : cuts_of(style.box, volume_->grid())) {
+      if (dot(orbit.backward(), outwards) < 1e-3) continue;
+      const Plane plane = *std::ranges::find(kPlanes, axis, &Plane::normal);
+      CutFace& face = faces_[{axis, index}];
+      if (face.image.isNull())
+        face = cut_face(volume_->quick_slice(plane, index), style.window, *face_level_);
 
-    const Plane plane = *std::ranges::find(kPlanes, style.clip_axis, &Plane::normal);
-    if (!face_ || face_style_ != style) {
-      face_ = cut_face(volume_->quick_slice(plane, style.clip_index), style.window, *face_level_);
-      face_style_ = style;
+      const auto shown = [&](double column, double row) {
+        return on_frame(along(axis, static_cast<double>(index)) + along(plane.across, column - 0.5) +
+                        along(plane.up, row - 0.5));
+      };
+      const QPointF corner = shown(0, 0);
+      const QPointF across = shown(1, 0) - corner;
+      const QPointF up = shown(0, 1) - corner;
+      const auto edge = [](Index voxel) { return static_cast<int>(voxel); };
+      const Range columns = style.box[plane.across];
+      const Range rows = style.box[plane.up];
+      QPainter painter(&frame);
+      painter.setRenderHint(QPainter::SmoothPixmapTransform);
+      painter.setTransform({across.x(), across.y(), up.x(), up.y(), corner.x(), corner.y()});
+      painter.setClipRect(
+          QRectF(edge(columns.begin), edge(rows.begin), edge(columns.size()), edge(rows.size())));
+      painter.drawImage(QRectF({}, face.image.size() * edge(face.reduction)), face.image);
     }
-    const QPolygonF corners = QPolygonF(QRectF(face_->image.rect())).first(4);
-    QPolygonF shown;
-    for (const QPointF corner : corners) {
-      const QPointF voxel = corner * static_cast<double>(face_->reduction) - QPointF(0.5, 0.5);
-      shown << on_frame(at + along(plane.across, voxel.x()) + along(plane.up, voxel.y()));
-    }
-    QTransform perspective;
-    if (!QTransform::quadToQuad(corners, shown, perspective)) return;
-    QPainter painter(&frame);
-    painter.setRenderHint(QPainter::SmoothPixmapTransform);
-    painter.setTransform(perspective);
-    painter.drawImage(0, 0, face_->image);
   }
 
  private:
@@ -247,8 +244,8 @@ class VolumeRenderer::Scene {
   }
 
   std::optional<double> face_level_;  // This is empty if the preset has no surfaces.
-  std::optional<CutFace> face_;
-  RenderStyle face_style_;
+  std::map<std::pair<int, Index>, CutFace> faces_;
+  RenderStyle faces_style_;
   QOpenGLContext context_;
   std::shared_ptr<const app::OpenVolume> volume_;
   vtkNew<vtkGenericOpenGLRenderWindow> window_;
@@ -261,13 +258,13 @@ VolumeRenderer::VolumeRenderer(QOffscreenSurface& surface) : scene_(std::make_un
 
 VolumeRenderer::~VolumeRenderer() = default;
 
-QImage VolumeRenderer::draw(const std::shared_ptr<const app::OpenVolume>& volume, const RenderStyle& style,
-                            const OrbitCamera& camera, QSize size) {
+RenderedFrame VolumeRenderer::draw(const std::shared_ptr<const app::OpenVolume>& volume,
+                                   const RenderStyle& style, const OrbitCamera& camera, QSize size) {
   scene_->set_volume(volume);
   scene_->set_look(style);
   scene_->set_cut(style);
-  QImage frame = scene_->draw(camera, size);
-  scene_->draw_cut_face(frame, style);
+  RenderedFrame frame = scene_->draw(camera, size);
+  scene_->draw_cut_faces(frame.image, style, camera);
   return frame;
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "app/core/viewing/open_volume.hpp"
+#include "app/gui/render/transfer_function.hpp"
 #include "app/gui/widgets/orbit_view.hpp"
 
 namespace recon::gui {
@@ -14,16 +15,19 @@ namespace recon::gui {
 /// made.
 QString find_graphics_problem();
 
-QStringList preset_names();
-
 struct RenderStyle {
-  int preset = 0;
-  double opacity = 0.5;  ///< This runs from 0 to 1, and 0.5 leaves the preset as it is.
+  TransferFunction transfer;
+  double opacity = 0.5;  ///< This runs from 0 to 1, and 0.5 leaves the transfer function as it is.
   app::Window window;
-  int clip_axis = -1;    ///< Nothing is clipped if this is negative.
-  Index clip_index = 0;  ///< The side of this slice that faces the initial camera is cut away.
+  app::VoxelBox box;  ///< All else is cut away.
 
   bool operator==(const RenderStyle&) const = default;
+};
+
+/// The view has no perspective, so that one scale holds for all of it.
+struct RenderedFrame {
+  QImage image;
+  double height_mm = 1;
 };
 
 /// Draws volumes with VTK, in an OpenGL context of its own. It must be made, used and destroyed on one
@@ -35,8 +39,8 @@ class VolumeRenderer {
   VolumeRenderer(const VolumeRenderer&) = delete;
   VolumeRenderer& operator=(const VolumeRenderer&) = delete;
 
-  QImage draw(const std::shared_ptr<const app::OpenVolume>& volume, const RenderStyle& style,
-              const OrbitCamera& camera, QSize size);
+  RenderedFrame draw(const std::shared_ptr<const app::OpenVolume>& volume, const RenderStyle& style,
+                     const OrbitCamera& camera, QSize size);
 
  private:
   class Scene;

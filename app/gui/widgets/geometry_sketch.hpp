@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "app/core/viewing/live_scan.hpp"
+#include "app/core/previews/live_scan.hpp"
 #include "app/gui/widgets/orbit_view.hpp"
 
 namespace recon::gui {

@@ -2,8 +2,10 @@
 
 #include <QMouseEvent>
 #include <QPainter>
+#include <QScopedValueRollback>
 
 #include "app/gui/text.hpp"
+#include "recon/core/error.hpp"
 
 namespace recon::gui {
 namespace {
@@ -11,35 +13,7 @@ namespace {
 constexpr double kMargin = 6;
 constexpr double kZoomStep = 1.25;
 
-QRgb grey(float value, float low, float scale) {
-  if (std::isnan(value)) return qRgb(255, 0, 255);
-  const int level = static_cast<int>(std::clamp((value - low) * scale, 0.0F, 255.0F));
-  return qRgb(level, level, level);
-}
-
-QRgb red_or_blue(float value, float largest) {
-  if (std::isnan(value)) return qRgb(255, 0, 255);
-  if (value == 0) return qRgb(0, 0, 0);
-  const float share = std::min(std::abs(value) / largest, 1.0F);
-  const int main = static_cast<int>(std::min(48 + 414 * share, 255.0F));
-  const int rest = static_cast<int>(200 * share);
-  return value > 0 ? qRgb(main, rest, rest / 3) : qRgb(rest / 3, rest, main);
-}
-
-QImage coloured(const app::Picture& picture, const auto& colour_of) {
-  QImage image(static_cast<int>(picture.size.columns), static_cast<int>(picture.size.rows),
-               QImage::Format_RGB32);
-  std::ranges::transform(picture.values, reinterpret_cast<QRgb*>(image.bits()), colour_of);
-  return image;
-}
-
 }  // namespace
-
-QImage grey_image(const app::Picture& picture, app::Window window) {
-  const auto low = static_cast<float>(window.low);
-  const auto high = static_cast<float>(window.high);
-  return coloured(picture, [=](float value) { return grey(value, low, 256 / (high - low)); });
-}
 
 ImageFrame ImageFrame::of_slice(const VolumeGrid& grid, Plane plane) {
   // The grid's axis may run along any of the frame's, in either sense.
@@ -65,7 +39,8 @@ void ImageView::show_picture(std::shared_ptr<const app::Picture> picture, const 
   if (!similar(frame.size.columns, frame_.size.columns) || !similar(frame.size.rows, frame_.size.rows))
     camera_ = {};
   frame_ = frame;
-  set_window(window);
+  window_ = window;
+  recolour();
 }
 
 void ImageView::show_message(const QString& message) {
@@ -75,11 +50,17 @@ void ImageView::show_message(const QString& message) {
   update();
 }
 
-void ImageView::set_window(app::Window window) {
-  if (!picture_) return;
-  const auto largest = static_cast<float>(window.high);
-  image_ = signed_ ? coloured(*picture_, [=](float value) { return red_or_blue(value, largest); })
-                   : grey_image(*picture_, window);
+void ImageView::set_window(app::Window window, const QString& unit) {
+  unit_ = unit;
+  if (std::exchange(window_, window) != window) recolour();
+}
+
+void ImageView::set_colour_map(ColourMap map) {
+  if (std::exchange(map_, map) != map) recolour();
+}
+
+void ImageView::recolour() {
+  if (picture_) image_ = coloured_image(*picture_, window_, map_);
   update();
 }
 
@@ -101,18 +82,23 @@ void ImageView::set_camera(Camera camera) {
   update();
 }
 
+QSizeF ImageView::canvas() const {
+  const bool has_bar = figure_ != nullptr ? figure_->colour_bar : map_ == ColourMap::difference;
+  return (figure_ != nullptr ? figure_->canvas() : QSizeF(size())) - QSizeF(has_bar ? kColourBarRoom : 0, 0);
+}
+
 QTransform ImageView::transform() const {
   const auto columns = static_cast<double>(frame_.size.columns);
   const auto rows = static_cast<double>(frame_.size.rows);
-  double across = (width() - 2 * kMargin) / columns;
-  double down = (height() - 2 * kMargin) / rows;
+  double across = (canvas().width() - 2 * kMargin) / columns;
+  double down = (canvas().height() - 2 * kMargin) / rows;
   if (const auto [pitch_x, pitch_y] = frame_.pixel_mm; pitch_x > 0) {
     const double per_mm = std::min(across / pitch_x, down / pitch_y);
     across = per_mm * pitch_x;
     down = per_mm * pitch_y;
   }
   return QTransform()
-      .translate(width() / 2.0, height() / 2.0)
+      .translate(canvas().width() / 2, canvas().height() / 2)
       .scale(camera_.zoom * across, camera_.zoom * down * (frame_.rows_rise ? -1 : 1))
       .translate(0.5 - camera_.center.x() * columns, 0.5 - camera_.center.y() * rows);
 }
@@ -130,16 +116,43 @@ std::array<Range, 2> ImageView::box_of(const QLineF& drag) const {
   return {span(drag.x1(), drag.x2(), frame_.size.columns), span(drag.y1(), drag.y2(), frame_.size.rows)};
 }
 
-void ImageView::draw_box(QPainter& painter, const std::array<Range, 2>& box) const {
-  const auto corner = [&](Index column, Index row) {
-    return to_widget({static_cast<double>(column) - 0.5, static_cast<double>(row) - 0.5});
-  };
+bool ImageView::is_near(QPointF pointer, QPointF position) const {
+  constexpr double kReachPixels = 8;
+  // The pointer is kept within the outer pixels' centres, so it cannot come nearer than this to an edge.
+  const QPointF apart = pointer - position;
+  return std::max(std::abs(apart.x()), std::abs(apart.y())) <= 0.51 ||
+         QLineF(to_widget(pointer), to_widget(position)).length() <= kReachPixels;
+}
+
+void ImageView::draw_pixels(QPainter& painter, const QImage& image) const {
+  painter.save();
+  painter.setTransform(transform(), true);
+  // Voxels stay squares once they are large enough to be told apart.
+  painter.setRenderHint(QPainter::SmoothPixmapTransform, transform().m11() * camera_.zoom < 12);
+  painter.setRenderHint(QPainter::Antialiasing, false);
+  painter.setClipRect(
+      QRectF(-0.5, -0.5, static_cast<double>(frame_.size.columns), static_cast<double>(frame_.size.rows)),
+      Qt::IntersectClip);
+  painter.drawImage(QRectF({-0.5, -0.5}, QSizeF(image.size()) * static_cast<double>(picture_->reduction)),
+                    image);
+  painter.restore();
+}
+
+void ImageView::draw_line(QPainter& painter, const QLineF& line) const {
   painter.setPen(QPen(kMarker, 1.5));
-  painter.drawRect(QRectF(corner(box[0].begin, box[1].begin), corner(box[0].end, box[1].end)).normalized());
+  painter.drawLine(to_widget(line.p1()), to_widget(line.p2()));
+}
+
+void ImageView::draw_handle(QPainter& painter, QPointF position) const {
+  if (is_drawing_figure()) return;
+  const QRectF square(to_widget(position) - QPointF(3, 3), QSizeF(6, 6));
+  painter.fillRect(square.adjusted(-1, -1, 1, 1), Qt::black);
+  painter.fillRect(square, kMarker);
 }
 
 void ImageView::draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, Plane plane) const {
   constexpr double kGap = 7;
+  if (is_drawing_figure()) return;
   const QPointF at =
       to_widget({static_cast<double>(voxel[plane.across]), static_cast<double>(voxel[plane.up])});
   const auto draw = [&](int axis, QPointF along) {
@@ -157,61 +170,51 @@ void ImageView::draw_crosshair(QPainter& painter, const std::array<Index, 3>& vo
 void ImageView::paintEvent(QPaintEvent* /*event*/) {
   QPainter painter(this);
   painter.fillRect(rect(), kCanvas);
-  const QRectF area = QRectF(rect()).adjusted(8, 6, -8, -6);
+  const QRectF area = QRectF({}, canvas()).adjusted(8, 6, -8, -6);
   if (!picture_) {
     painter.setPen(kCanvasText);
     painter.drawText(area.adjusted(20, 0, -20, 0), Qt::AlignCenter | Qt::TextWordWrap, message_);
     return;
   }
-  painter.save();
-  painter.setTransform(transform());
-  // Voxels stay squares once they are large enough to be told apart.
-  painter.setRenderHint(QPainter::SmoothPixmapTransform, transform().m11() * camera_.zoom < 12);
-  painter.setClipRect(
-      QRectF(-0.5, -0.5, static_cast<double>(frame_.size.columns), static_cast<double>(frame_.size.rows)));
-  painter.drawImage(QRectF({-0.5, -0.5}, QSizeF(image_.size()) * static_cast<double>(picture_->reduction)),
-                    image_);
-  painter.restore();
-
+  painter.setClipRect(QRectF({}, canvas()));
+  draw_pixels(painter, image_);
   painter.setRenderHint(QPainter::Antialiasing);
   if (overlay_) overlay_(painter);
+  painter.setClipping(false);
+  painter.setBrush(Qt::NoBrush);
   draw_caption(painter, area, Qt::AlignLeft | Qt::AlignTop, caption_, caption_colour_);
   draw_caption(painter, area, Qt::AlignRight | Qt::AlignBottom, badge_, kMarker);
   draw_caption(painter, area, Qt::AlignRight | Qt::AlignVCenter, frame_.directions[0], kCanvasText);
-  draw_caption(painter, area, Qt::AlignHCenter | Qt::AlignTop, frame_.directions[1], kCanvasText);
-  if (frame_.pixel_mm[0] > 0 && !frame_.directions[0].isEmpty()) draw_scale_bar(painter);
+  draw_caption(painter, area.translated(20, 0), Qt::AlignHCenter | Qt::AlignTop, frame_.directions[1],
+               kCanvasText);
+  if (has_scale()) scale_bar().draw(painter);
+  if (map_ == ColourMap::difference) draw_colour_bar(painter, size(), colour_ramp(map_), window_, unit_);
   if (hasFocus()) {
     painter.setPen(palette().color(QPalette::Highlight));
     painter.drawRect(QRectF(rect()).adjusted(0.5, 0.5, -0.5, -0.5));
   }
 }
 
-double ImageView::scale_bar_mm() const {
-  const double most_mm = std::min(width() / 4.0, 160.0) * frame_.pixel_mm[0] / transform().m11();
-  const double decade = std::pow(10, std::floor(std::log10(most_mm)));
-  for (const double factor : {5, 2}) {
-    if (decade * factor <= most_mm) return decade * factor;
-  }
-  return decade;
+QSize ImageView::figure_size() const {
+  constexpr int kHeight = 1200;
+  if (!has_scale() || camera_.zoom > 1) return View::figure_size();
+  const double aspect = static_cast<double>(frame_.size.columns) * frame_.pixel_mm[0] /
+                        (static_cast<double>(frame_.size.rows) * frame_.pixel_mm[1]);
+  return {qRound(kHeight * (std::clamp(aspect, 0.5, 3.0) + 0.15)), kHeight};
 }
 
-LengthUnit ImageView::length_unit() const {
-  return scale_bar_mm() < 0.99 ? LengthUnit{"µm", 1000} : LengthUnit{"mm", 1};
-}
-
-QString LengthUnit::format(double mm) const {
-  const double length = mm * per_mm;
-  return length < 1000 ? text("{:.4g} {}", length, name) : text("{:.0f} {}", length, name);
-}
-
-void ImageView::draw_scale_bar(QPainter& painter) const {
-  const double per_mm = transform().m11() / frame_.pixel_mm[0];
-  const double length_mm = scale_bar_mm();
-  const QRectF bar(10, height() - 12, length_mm * per_mm, 3);
-  painter.fillRect(bar.adjusted(-1, -1, 1, 1), Qt::black);
-  painter.fillRect(bar, kCanvasText);
-  draw_caption(painter, QRectF(12, 0, width(), bar.top() - 4), Qt::AlignLeft | Qt::AlignBottom,
-               length_unit().format(length_mm), kCanvasText);
+void ImageView::draw_figure(const FigureOptions& options, const std::function<void(QImage)>& deliver) {
+  if (!picture_ || picture_->reduction > 1)
+    throw InputError("the picture is not there in full yet. Wait for it, and try again");
+  deliver(options.draw([&](QPainter& painter) {
+    const QScopedValueRollback drawing(figure_, &options);
+    painter.setClipRect(QRectF({}, canvas()));
+    draw_pixels(painter, image_);
+    if (overlay_ && options.markings) overlay_(painter);
+    painter.setClipping(false);
+    if (options.scale_bar && has_scale()) scale_bar().draw(painter);
+    if (options.colour_bar) draw_colour_bar(painter, options.canvas(), colour_ramp(map_), window_, unit_);
+  }));
 }
 
 void ImageView::pan(QPointF widget_step) {
@@ -235,6 +238,7 @@ void ImageView::mousePressEvent(QMouseEvent* event) {
     pan_from_ = event->position();
   } else if (event->button() == Qt::LeftButton) {
     drag_start_ = inside(event->position());
+    Q_EMIT pressed(*drag_start_);
     mouseMoveEvent(event);
   }
 }

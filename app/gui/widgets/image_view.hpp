@@ -8,6 +8,8 @@
 
 #include "app/core/viewing/picture.hpp"
 #include "app/gui/theme.hpp"
+#include "app/gui/widgets/colour_map.hpp"
+#include "app/gui/widgets/legends.hpp"
 #include "app/gui/widgets/view.hpp"
 #include "recon/geometry/volume_grid.hpp"
 
@@ -24,16 +26,6 @@ struct ImageFrame {
   static ImageFrame of_slice(const VolumeGrid& grid, Plane plane);
   bool operator==(const ImageFrame&) const = default;
 };
-
-struct LengthUnit {
-  const char* name;
-  double per_mm;
-
-  [[nodiscard]] QString format(double mm) const;
-};
-
-/// Returns the picture as a view shows it through that window.
-QImage grey_image(const app::Picture& picture, app::Window window);
 
 /// Returns the names in the order of kPlanes.
 inline QStringList plane_names() {
@@ -56,9 +48,10 @@ class ImageView : public View {
   void show_picture(std::shared_ptr<const app::Picture> picture, const ImageFrame& frame, app::Window window);
   /// Shows a message instead of a picture.
   void show_message(const QString& message);
-  void set_window(app::Window window);
-  /// Zero is black, and any other value is visibly red or blue, however small.
-  void use_signed_colours() { signed_ = true; }
+  /// `unit` labels the colour bar.
+  void set_window(app::Window window, const QString& unit);
+  /// A map of differences always has its colour bar.
+  void set_colour_map(ColourMap map);
   void set_caption(const QString& caption, const QColor& colour = kCanvasText);
   /// A badge marks a state that the user must not miss, such as a coarse picture.
   void set_badge(const QString& badge);
@@ -71,15 +64,27 @@ class ImageView : public View {
   /// Returns the whole pixels that a drag spans, at least one each way.
   [[nodiscard]] std::array<Range, 2> box_of(const QLineF& drag) const;
   /// Returns the scale bar's unit, which follows the zoom.
-  [[nodiscard]] LengthUnit length_unit() const;
+  [[nodiscard]] LengthUnit length_unit() const { return scale_bar().unit(); }
+  /// Says whether the pointer, at one position, is near enough to another to grab it.
+  [[nodiscard]] bool is_near(QPointF pointer, QPointF position) const;
+
+  [[nodiscard]] QSize figure_size() const override;
+  [[nodiscard]] bool has_legends() const override { return true; }
+  void draw_figure(const FigureOptions& options, const std::function<void(QImage)>& deliver) override;
+  /// An overlay then leaves out what only helps with editing.
+  [[nodiscard]] bool is_drawing_figure() const { return figure_ != nullptr; }
   /// An overlay calls these to draw.
-  void draw_box(QPainter& painter, const std::array<Range, 2>& box) const;
+  void draw_pixels(QPainter& painter, const QImage& image) const;
+  void draw_line(QPainter& painter, const QLineF& line) const;
+  void draw_handle(QPainter& painter, QPointF position) const;
   void draw_crosshair(QPainter& painter, const std::array<Index, 3>& voxel, Plane plane) const;
 
   [[nodiscard]] Camera camera() const { return camera_; }
   void set_camera(Camera camera);
 
  Q_SIGNALS:
+  /// This comes before the first dragged() of a gesture.
+  void pressed(QPointF position);
   /// This is emitted while the left button is down, and once more when it comes up. Both ends lie within the
   /// picture.
   void dragged(QLineF drag, bool finished);
@@ -104,13 +109,18 @@ class ImageView : public View {
   [[nodiscard]] QPointF inside(QPointF widget_point) const;
   void zoom_about(QPointF widget_point, double factor);
   void pan(QPointF widget_step);
-  [[nodiscard]] double scale_bar_mm() const;
-  void draw_scale_bar(QPainter& painter) const;
+  [[nodiscard]] QSizeF canvas() const;
+  [[nodiscard]] ScaleBar scale_bar() const { return {canvas(), transform().m11() / frame_.pixel_mm[0]}; }
+  [[nodiscard]] bool has_scale() const { return frame_.pixel_mm[0] > 0 && !frame_.directions[0].isEmpty(); }
+  void recolour();
 
   std::shared_ptr<const app::Picture> picture_;
   ImageFrame frame_;
   QImage image_;
-  bool signed_ = false;
+  app::Window window_;
+  QString unit_;
+  ColourMap map_ = ColourMap::grey;
+  const FigureOptions* figure_ = nullptr;
   QString message_;
   QString caption_;
   QColor caption_colour_;

@@ -1,5 +1,7 @@
 #include "app/gui/widgets/layout.hpp"
 
+#include <QScrollArea>
+
 namespace recon::gui {
 namespace {
 
@@ -46,6 +48,17 @@ QWidget* holder(QLayout* content) {
   auto* widget = new QWidget;
   widget->setLayout(content);
   return widget;
+}
+
+QWidget* scrolling(QWidget* content) {
+  auto* area = new QScrollArea;
+  content->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
+  area->setWidget(content);
+  area->setWidgetResizable(true);
+  area->setFrameShape(QFrame::NoFrame);
+  area->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+  area->setFocusPolicy(Qt::NoFocus);
+  return area;
 }
 
 QLabel* label(const QString& words, const char* tone) {

@@ -29,6 +29,8 @@ QBoxLayout* column(std::initializer_list<Item> items, int margin = 0, int spacin
 /// Makes a splitter whose parts the user can resize. They start in these proportions.
 QSplitter* splitter(Qt::Orientation orientation, std::initializer_list<std::pair<QWidget*, int>> parts);
 QWidget* holder(QLayout* content);
+/// Makes an area that scrolls up and down, and gives its content its own width.
+QWidget* scrolling(QWidget* content);
 
 /// Makes a label that shows plain text, whatever a file's name holds. `tone` is as for set_tone().
 QLabel* label(const QString& words = {}, const char* tone = "");

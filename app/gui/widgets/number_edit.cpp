@@ -1,6 +1,7 @@
 #include "app/gui/widgets/number_edit.hpp"
 
 #include <QLineEdit>
+#include <QMouseEvent>
 #include <QPainter>
 
 #include "app/gui/text.hpp"
@@ -16,6 +17,26 @@ std::optional<double> parse(QString words) {
   const double number = words.replace(',', '.').replace("−", "-").toDouble(&valid);
   return valid && std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
+
+class DragStepper final : public QObject {
+ public:
+  explicit DragStepper(NumberEdit& edit) : QObject(&edit), edit_(&edit) {}
+
+  bool eventFilter(QObject* /*grip*/, QEvent* event) override {
+    constexpr double kPixelsAStep = 4;
+    const auto* mouse = dynamic_cast<const QMouseEvent*>(event);
+    if (mouse == nullptr || mouse->buttons() != Qt::LeftButton || !edit_->isEnabled()) return false;
+    if (event->type() != QEvent::MouseMove) stepped_at_ = mouse->position().x();
+    const auto steps = static_cast<int>((mouse->position().x() - stepped_at_) / kPixelsAStep);
+    stepped_at_ += steps * kPixelsAStep;
+    if (steps != 0) edit_->stepBy(steps);
+    return true;
+  }
+
+ private:
+  NumberEdit* edit_;
+  double stepped_at_ = 0;
+};
 
 }  // namespace
 
@@ -68,6 +89,11 @@ void NumberEdit::show_placeholder() {
   const QString usual =
       default_ ? gui::text("{:.{}g}", *default_, std::abs(*default_) < 100 ? 4 : 6) : QString();
   lineEdit()->setPlaceholderText(needed_ ? "needed" : usual);
+}
+
+void NumberEdit::step_by_dragging(QWidget& grip) {
+  grip.setCursor(Qt::SizeHorCursor);
+  grip.installEventFilter(new DragStepper(*this));
 }
 
 void NumberEdit::stepBy(int steps) {

@@ -32,6 +32,9 @@ class NumberEdit : public QAbstractSpinBox {
     return text().trimmed().isEmpty() ? default_ : number();
   }
 
+  /// Lets the user step it by dragging sideways on another widget, such as its label.
+  void step_by_dragging(QWidget& grip);
+
   void stepBy(int steps) override;
   [[nodiscard]] QSize sizeHint() const override { return {60, QAbstractSpinBox::sizeHint().height()}; }
   [[nodiscard]] QSize minimumSizeHint() const override { return {28, sizeHint().height()}; }

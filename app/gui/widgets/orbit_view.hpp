@@ -29,6 +29,12 @@ class OrbitView : public View {
  public:
   OrbitView(const QString& name, OrbitCamera first) : View(name), first_(first), camera_(first) {}
 
+  /// Looks at the whole scene from this direction.
+  void look_from(double azimuth_deg, double elevation_deg) {
+    camera_ = {azimuth_deg, elevation_deg, 1, {}};
+    camera_moved();
+  }
+
  protected:
   [[nodiscard]] const OrbitCamera& camera() const { return camera_; }
   void reset_camera() { camera_ = first_; }

@@ -16,6 +16,12 @@ void Plot::show_series(Series series) {
   update();
 }
 
+void Plot::show_message(const QString& words) {
+  series_ = {};
+  series_.title = words;
+  update();
+}
+
 void Plot::set_band(double low, double high) {
   band_ = {low, high};
   update();

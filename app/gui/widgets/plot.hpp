@@ -28,6 +28,8 @@ class Plot : public View {
   };
 
   void show_series(Series series);
+  /// Shows words in the place of a series.
+  void show_message(const QString& words);
   /// Shades from one x to another, or marks one if they are equal.
   void set_band(double low, double high);
   [[nodiscard]] const Series& series() const { return series_; }
@@ -42,8 +44,9 @@ class Plot : public View {
   void mousePressEvent(QMouseEvent* event) override;
   void mouseMoveEvent(QMouseEvent* event) override;
 
- private:
   [[nodiscard]] QRectF area() const;
+
+ private:
   [[nodiscard]] double x_at(double widget_x) const;
 
   Series series_;

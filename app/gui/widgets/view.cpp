@@ -4,9 +4,25 @@
 #include <QMenu>
 #include <QPainter>
 
+#include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"
 
 namespace recon::gui {
+
+QImage FigureOptions::draw(const std::function<void(QPainter&)>& paint) const {
+  QImage image(size, QImage::Format_RGB32);
+  if (image.isNull()) throw std::bad_alloc();
+  image.fill(kCanvas);
+  QPainter painter(&image);
+  QFont font = painter.font();
+  font.setPixelSize(14);
+  painter.setFont(font);
+  painter.setRenderHints(QPainter::Antialiasing | QPainter::SmoothPixmapTransform);
+  const double scale = size.width() / canvas().width();
+  painter.scale(scale, scale);
+  paint(painter);
+  return image;
+}
 
 View::View(const QString& name) {
   named(this, name)->setToolTip({});
@@ -23,6 +39,16 @@ View* View::current(const QWidget& parent) {
     if (first == nullptr) first = view;
   }
   return first;
+}
+
+void View::draw_figure(const FigureOptions& options, const std::function<void(QImage)>& deliver) {
+  deliver(options.draw([&](QPainter& painter) {
+    const QSizeF fitted = QSizeF(size()).scaled(options.canvas(), Qt::KeepAspectRatio);
+    const QSizeF spare = (options.canvas() - fitted) / 2;
+    painter.translate(spare.width(), spare.height());
+    painter.scale(fitted.width() / width(), fitted.width() / width());
+    render(&painter);
+  }));
 }
 
 /// The window marks those of its actions that apply to the current view.

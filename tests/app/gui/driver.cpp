@@ -8,6 +8,7 @@
 #include <QListView>
 #include <QMimeData>
 #include <QScreen>
+#include <QScrollArea>
 #include <QWindow>
 
 #include "app/gui/preferences.hpp"
@@ -82,12 +83,21 @@ void App::wait_for_rest() const {
   gui::Workspace& all = workspace();
   wait_for("the work to end", [&] {
     return !all.document.analysing() && !all.runs.running() && !all.viewer.loading().busy() &&
-           !all.viewer.exporting().busy() && !all.comparer.work().busy();
+           !all.viewer.exporting().busy() && !all.comparer.work().busy() && !all.markings.work().busy();
   });
 }
 
-void App::click(const QString& name) const {
+QWidget& App::reveal(const QString& name) const {
   QWidget& widget = find(name);
+  for (QWidget* part = &widget; part != nullptr; part = part->parentWidget()) {
+    if (qobject_cast<QDockWidget*>(part) != nullptr) part->raise();
+    if (auto* area = qobject_cast<QScrollArea*>(part)) area->ensureWidgetVisible(&widget);
+  }
+  return widget;
+}
+
+void App::click(const QString& name) const {
+  QWidget& widget = reveal(name);
   EXPECT_TRUE(widget.isVisible() && widget.isEnabled()) << name.toStdString();
   QTest::mouseClick(&widget, Qt::LeftButton, {}, {8, widget.height() / 2});
 }
@@ -171,12 +181,24 @@ void App::expect_question(const std::string& about, QMessageBox::StandardButton 
   });
 }
 
+QImage App::save_figure(const std::function<void(QWidget&)>& fill_in) {
+  const fs::path file = folder / "figure.png";
+  fs::remove(file);
+  on_dialog(fill_in);
+  answer_with_button("Save");
+  answer_with_file(file);
+  press("Ctrl+Shift+P");
+  wait_for("the figure", [&] { return fs::exists(file); });
+  return QImage(file.c_str());
+}
+
 void App::wait_for_dialogs() const {
   wait_for("the dialogs",
            [&] { return dialog_steps_.empty() && QApplication::activeModalWidget() == nullptr; });
 }
 
 QImage App::screenshot(const QString& name) const {
+  reveal(name);
   QTest::qWait(50);
   wait_for("the 3D view", [&] { return !dynamic_cast<gui::RenderView&>(find("3D view")).drawing(); });
   QTest::qWait(100);

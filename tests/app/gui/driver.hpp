@@ -41,6 +41,8 @@ class App : public ::testing::Test {
   /// Waits until nothing is running, loading or being compared.
   void wait_for_rest() const;
 
+  /// Brings up the panel that holds the widget, and scrolls to it.
+  QWidget& reveal(const QString& name) const;  // NOLINT(modernize-use-nodiscard)
   void click(const QString& name) const;
   void press(const char* keys) const;
   /// Replaces a field's text, and presses Enter.
@@ -59,6 +61,8 @@ class App : public ::testing::Test {
   void answer_with_file(const fs::path& file);
   void answer_with_button(const QString& text);
   void expect_question(const std::string& about, QMessageBox::StandardButton answer);
+  /// Saves a figure of the view that has the focus. `fill_in` works on the dialog.
+  [[nodiscard]] QImage save_figure(const std::function<void(QWidget&)>& fill_in);
   /// Waits until every step has had its dialog, and that has closed.
   void wait_for_dialogs() const;
 
@@ -73,7 +77,8 @@ class App : public ::testing::Test {
 
   Scratch folder;
   fs::path scan = folder.small_scan();
-  gui::Environment environment{recon_program().c_str(), source_folder() / "data/demo", {}, {}};
+  gui::Environment environment{
+      recon_program().c_str(), source_folder() / "data/demo", source_folder() / "docs", {}, {}};
   std::unique_ptr<gui::MainWindow> window;
 
  private:

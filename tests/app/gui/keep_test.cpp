@@ -69,22 +69,6 @@ TEST_F(App, ACroppedCompressedExportStaysInItsPlace) {
             whole.reduced()[(14 * 39 + 15) * 39 + 14]);
 }
 
-TEST_F(App, APictureOfAnyViewCanBeSaved) {
-  open_scan();
-  reconstruct();
-  for (const std::string name : {"Slice xz", "3D view", "Histogram"}) {
-    find(name.c_str()).setFocus();
-    const QImage shown = screenshot(name.c_str());
-    answer_with_file(folder / (name + ".png"));
-    press("Ctrl+Shift+P");
-    const QImage saved((folder / (name + ".png")).c_str());
-    ASSERT_EQ(saved.size(), shown.size()) << name;
-    const QPoint at(saved.width() / 2 + 20, saved.height() / 2 + 9);
-    EXPECT_NEAR(qGray(saved.pixel(at)), qGray(shown.pixel(at)), 10) << name;
-    EXPECT_GT(qGray(saved.pixel(at)), 30) << name;
-  }
-}
-
 TEST_F(App, AsksBeforeLosingSettings) {
   open_scan();
   type("geometry.axis_column_px", "21");
@@ -169,12 +153,12 @@ TEST_F(App, RemembersTheLayoutAndTheTheme) {
   };
   EXPECT_GT(choose_theme("&Light"), 200);
   EXPECT_LT(choose_theme("&Dark"), 60);
-  window->resizeDocks({&find<QDockWidget>("Runs panel")}, {400}, Qt::Horizontal);
-  wait_for("the panel", [&] { return find("Runs panel").width() == 400; });
+  window->resizeDocks({&find<QDockWidget>("Settings panel")}, {420}, Qt::Horizontal);
+  wait_for("the panel", [&] { return find("Settings panel").width() == 420; });
   press("Ctrl+Q");
   launch();
   open_scan();
-  EXPECT_EQ(find("Runs panel").width(), 400);
+  EXPECT_EQ(find("Settings panel").width(), 420);
 }
 
 TEST(AppProgram, SaysWhatIsMissingAndPointsToBatchMode) {
@@ -193,15 +177,17 @@ TEST(AppProgram, SaysWhatIsMissingAndPointsToBatchMode) {
   EXPECT_THAT(ended.err, HasSubstr("no usable OpenGL"));
 }
 
-TEST_F(App, APictureReplacesNoInputAndNothingElseUnasked) {
+TEST_F(App, AFigureReplacesNoInputAndNothingElseUnasked) {
   open_scan();
   const std::string before = read_file(scan / "view_0000.tif");
   fs::create_symlink(scan / "view_0000.tif", folder / "view.png");
+  answer_with_button("Save");
   answer_with_file(folder / "view.png");
   press("Ctrl+Shift+P");
   EXPECT_THAT(words("Error"), HasSubstr("view.png"));
   EXPECT_TRUE(read_file(scan / "view_0000.tif") == before);
 
+  answer_with_button("Save");
   answer_with_file(folder.write("mine.png", "mine"));
   expect_question("mine.png", QMessageBox::No);
   press("Ctrl+Shift+P");

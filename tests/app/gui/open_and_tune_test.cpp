@@ -129,27 +129,6 @@ TEST_F(App, APreviewOutsideTheFieldOfViewIsAir) {
   EXPECT_THAT(view("Preview").picture()->values, ::testing::Each(0));
 }
 
-TEST_F(App, ABoxChoosesTheRegionAndUndoBringsItBack) {
-  open_scan();
-  const app::Picture whole = *view("Preview").picture();
-  drag("Preview", {5, 30}, {24, 21});
-  wait_for_preview();
-  ASSERT_EQ(view("Preview").frame().size, (ImageSize{20, 10}));
-  EXPECT_NEAR(view("Preview").picture()->at(7, 6), whole.at(12, 27), 1e-5);
-  EXPECT_TRUE(window->isWindowModified());
-
-  press("Ctrl+Z");
-  wait_for_preview();
-  EXPECT_EQ(view("Preview").frame().size, whole.size);
-  EXPECT_FALSE(window->isWindowModified());
-  press("Ctrl+Shift+Z");
-  wait_for_preview();
-  EXPECT_THAT(words("Summary"), HasSubstr("20 × 10 × 32"));
-  click("Whole field");
-  wait_for_preview();
-  EXPECT_EQ(view("Preview").frame().size, whole.size);
-}
-
 TEST_F(App, ListsWhatTheInspectionFoundWithoutAWarning) {
   fs::copy_file(scan / "dark.tif", scan / "view_0001.tif", fs::copy_options::overwrite_existing);
   open_scan();

@@ -1,3 +1,5 @@
+#include <QCheckBox>
+#include <QComboBox>
 #include <QListWidget>
 #include <QProgressBar>
 #include <nlohmann/json.hpp>
@@ -117,6 +119,61 @@ TEST_F(AppRuns, ADifferenceWithTheSameSettingsIsAnAlarmThatCanBeTraced) {
   auto& plot = find<gui::Plot>("Difference by slice");
   QTest::mouseClick(&plot, Qt::LeftButton, {}, {plot.width() / 4, plot.height() / 2});
   EXPECT_LT(workspace().viewer.cursor()[2], 10);
+}
+
+TEST_F(AppRuns, VolumesOnOtherGridsAreResampledAndCanFlicker) {
+  open_scan();
+  type("volume.voxel_mm", "0.2");
+  reconstruct();
+  type("volume.voxel_mm", "");
+  reconstruct();
+  click("Show difference");
+  gui::ImageView& map = view("Difference map");
+  wait_for("the map", [&] { return map.picture() != nullptr; });
+  EXPECT_EQ(map.badge(), "run 2 − run 1, resampled");
+  EXPECT_NEAR(map.picture()->at(24, 13), 0, 0.01);  // The body has 0.18 there.
+
+  const auto brightness = [&] {
+    return screenshot("Difference map").pixelColor(map.to_widget({24, 13}).toPoint()).lightness();
+  };
+  const int usual = brightness();
+  type("Difference range", "1e-7");
+  EXPECT_GT(brightness(), usual + 50);
+
+  click("Flicker");
+  for (const char* side : {"run 1, resampled", "run 2"}) {
+    wait_for(side, [&] { return view("Compared slice").badge() == side; });
+    EXPECT_NEAR(view("Compared slice").picture()->at(24, 13), 0.8 / 4.463, 0.02);
+  }
+}
+
+TEST_F(AppRuns, ARunIsNamedPinnedAndDeleted) {
+  gui::preferences::kWorkCapGib.set(0);
+  open_scan();
+  reconstruct();
+  on_dialog([](QWidget& dialog) {
+    QTest::keyClicks(dialog.findChild<QWidget*>("Run name"), "<b>Best");
+    QTest::keyClicks(dialog.findChild<QWidget*>("Run note"), "For the paper");
+  });
+  answer_with_button("OK");
+  click("Name");
+  click("Pin");
+  EXPECT_FALSE(find("Delete the run").isEnabled());
+  reconstruct();
+  reconstruct();
+  EXPECT_THAT(volumes_on_disk(),
+              ElementsAre("run-0001.nrrd", "run-0001.nrrd.notes", "run-0002.nrrd", "run-0003.nrrd"));
+
+  click("Delete the run");
+  EXPECT_EQ(workspace().viewer.volume(), nullptr);
+  press("Ctrl+Z");
+  pick(1);
+  click("Delete the run");
+  EXPECT_FALSE(window->isWindowModified());
+  launch();
+  EXPECT_THAT(volumes_on_disk(), ElementsAre("run-0001.nrrd", "run-0001.nrrd.notes", "run-0003.nrrd"));
+  open_scan();
+  EXPECT_THAT(entry(1), AllOf(HasSubstr("<b>Best · pinned"), HasSubstr("For the paper")));
 }
 
 TEST_F(AppRuns, ARunCanBeHeldAgainstAnotherDeviceOrAFile) {

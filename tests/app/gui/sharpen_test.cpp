@@ -22,7 +22,7 @@ TEST_F(App, FindAxisSetsItAndOffersTheOtherDirection) {
 
   click("Turn the other way");
   EXPECT_EQ(geometry("angle_step_deg"), 10);
-  workspace().document.undo_stack().undo();
+  workspace().history.undo();
   EXPECT_EQ(geometry("angle_step_deg"), -10);
 }
 

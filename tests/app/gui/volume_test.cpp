@@ -1,7 +1,6 @@
-#include <numeric>
 #include <random>
 
-#include "app/gui/widgets/plot.hpp"
+#include "app/gui/render/transfer_editor.hpp"
 #include "tests/app/gui/driver.hpp"
 
 namespace recon::test {
@@ -23,7 +22,7 @@ class AppWithVolume : public App {
   [[nodiscard]] Blob blob_in_3d() const {
     const QImage shown = screenshot("3D view");
     Blob blob;
-    for (int y = 0; y < shown.height(); ++y) {
+    for (int y = 0; y < shown.height() - 36; ++y) {              // The scale bar is below.
       for (int x = shown.width() / 4; x < shown.width(); ++x) {  // The compass is in the first quarter.
         if (qGray(shown.pixel(x, y)) < 60) continue;
         blob.center += QPointF(x - shown.width() / 2.0, shown.height() / 2.0 - y);
@@ -71,33 +70,41 @@ TEST_F(AppWithVolume, The3dViewShowsThePhantomTheRightWayUp) {
   EXPECT_GT(insert.pixels, 20);
   EXPECT_LT(insert.center.x(), -20);
   EXPECT_GT(insert.center.y(), 5);
+  click("Top");
+  EXPECT_LT(blob_in_3d().center.y(), -20);
+
+  // A clip box that begins to the right of the insert leaves it out.
+  click("Clip");
+  drag("Slice xy", {0, 19}, {17, 19});
+  EXPECT_EQ(workspace().viewer.clip_box()[0], (Range{17, 39}));
+  EXPECT_LT(blob_in_3d().pixels, insert.pixels / 10);
+  press("Ctrl+Z");
+
+  // Two new points of the transfer function make the body opaque.
+  auto& editor = dynamic_cast<gui::TransferEditor&>(reveal("Transfer function"));
+  QTest::mousePress(&editor, Qt::LeftButton, {}, editor.position_of({0.25, {}, 0.5}).toPoint());
+  QTest::mouseRelease(&editor, Qt::LeftButton);
+  QTest::mouseClick(&editor, Qt::LeftButton, {}, editor.position_of({0.15, {}, 0}).toPoint() + QPoint(0, 2));
+  EXPECT_EQ(workspace().viewer.look().transfer.points.size(), 5);
+  EXPECT_GT(blob_in_3d().pixels, 20 * insert.pixels);
 }
 
 TEST_F(AppWithVolume, TheHistogramSetsTheGreyWindow) {
   const int automatic = grey_at("Slice xy", 0.3, -0.3);
-  auto& plot = find<gui::Plot>("Histogram");
+  QWidget& plot = reveal("Histogram");
   QTest::mousePress(&plot, Qt::LeftButton, {}, {plot.width() * 5 / 6, 40});
   QTest::mouseMove(&plot, {plot.width() * 4 / 6, 40});
   QTest::mouseRelease(&plot, Qt::LeftButton);
   EXPECT_GT(grey_at("Slice xy", 0.3, -0.3), automatic + 20);
   click("Auto");
   EXPECT_EQ(grey_at("Slice xy", 0.3, -0.3), automatic);
-}
 
-TEST_F(AppWithVolume, TheRulerAndTheBoxMeasure) {
-  const auto& result = find<gui::Plot>("Measurement").series();
-  click("Ruler");
-  drag("Slice xy", {0, 12}, {38, 12});
-  EXPECT_NEAR(result.last_x, 38 * 0.25, 0.05);
-  EXPECT_NEAR(result.values.front(), 0, 0.02);
-  EXPECT_NEAR(std::accumulate(&result.values[10], &result.values[30], 0.0) / 20, 0.8 / 4.463,
-              0.01);  // That is the body's attenuation.
-
-  press("B");
-  wait_for("the box tool", [&] { return result.title.contains("Drag a box"); });
-  drag("Slice xy", {22, 12}, {27, 15});
-  EXPECT_THAT(result.title.toStdString(),
-              AllOf(::testing::ContainsRegex("Mean 0\\.1[78]"), HasSubstr("6 × 4 voxels")));
+  click("Contrast");
+  drag("Slice xy", {19, 10}, {19, 16});
+  EXPECT_GT(grey_at("Slice xy", 0.3, -0.3), automatic + 20);
+  press("Ctrl+Z");
+  choose("Colour map", "Inverted");
+  EXPECT_NEAR(grey_at("Slice xy", 0.3, -0.3), 255 - automatic, 3);
 }
 
 TEST_F(AppWithVolume, AnyViewCanFillTheWindow) {
@@ -168,6 +175,7 @@ TEST_F(AppWithVolume, TheRulersLabelLeavesItsLineClearAndHasTheScaleBarsUnit) {
   click("Ruler");
   for (const QLineF line : {QLineF(10, 8, 10, 30), QLineF(8, 8, 30, 30), QLineF(8, 30, 30, 26)}) {
     drag("Slice xy", line.p1(), line.p2());
+    wait_for_rest();
     const QImage shown = slice.grab().toImage();
     for (int step = 0; step <= 50; ++step) {
       const QPoint at = slice.to_widget(line.pointAt(step / 50.0)).toPoint();
@@ -178,16 +186,13 @@ TEST_F(AppWithVolume, TheRulersLabelLeavesItsLineClearAndHasTheScaleBarsUnit) {
       }
       ASSERT_GT(yellow, 120) << line.x1() << " " << step;
     }
+    press("Del");
   }
 
-  const auto& profile = find<gui::Plot>("Measurement").series();
-  EXPECT_EQ(profile.x_unit, "mm");
-  const double length_mm = profile.last_x;
+  EXPECT_STREQ(slice.length_unit().name, "mm");
   slice.setFocus();
   for (int step = 0; step < 10; ++step) press("+");
   EXPECT_STREQ(slice.length_unit().name, "µm");
-  EXPECT_EQ(profile.x_unit, "µm");
-  EXPECT_DOUBLE_EQ(profile.last_x, 1000 * length_mm);
   EXPECT_EQ(slice.length_unit().format(0.05048), "50.48 µm");
 }
 

@@ -1,3 +1,5 @@
+#include <QTextBlock>
+#include <QTextBrowser>
 #include <QToolButton>
 
 #include "app/gui/theme.hpp"
@@ -45,8 +47,41 @@ TEST_F(AppWindow, EveryButtonOfARunFitsOnFullHdAtAScaleOfTwo) {
   }
   EXPECT_GT(view("Current slice").width(), kRoom.width() / 2);
 
-  window->resize(1366, 768);
+  window->resize(1600, 900);
   wait_for("both panels", [&] { return find("Runs panel").x() > find("Settings panel").x() + 1000; });
+}
+
+TEST_F(AppWindow, SettingsAreSearchedAndThePicturesGetMostOfTheWindow) {
+  open_scan();
+  const auto share_of = [&](std::initializer_list<const char*> names) {
+    double pixels = 0;
+    for (const char* name : names) pixels += find(name).width() * find(name).height();
+    return pixels / (1366 * 768);
+  };
+  for (const char* daily :
+       {"projections.bin", "geometry.axis_column_px", "volume.center_mm", "output.window"})
+    EXPECT_EQ(find(daily).visibleRegion().boundingRect(), find(daily).rect()) << daily;
+  EXPECT_GT(share_of({"Preview", "Preview Histogram", "Preview profile"}), 0.5);
+
+  press("Ctrl+F");
+  QTest::keyClicks(window->focusWidget(), "Optical AXIS");
+  EXPECT_TRUE(find("geometry.central_row_px").isVisible());
+  EXPECT_FALSE(find("geometry.axis_column_px").isVisible() || find("Arc").isVisible());
+  type("Search the settings", "");
+  EXPECT_FALSE(find("geometry.central_row_px").isVisible());
+
+  reconstruct();
+  const auto views = {"Slice xy", "Slice xz", "Slice yz", "3D view"};
+  wait_for("the volume's page", [&] { return share_of(views) > 0.5; });
+  press("F9");
+  wait_for("the whole width", [&] { return share_of(views) > 0.68; });
+  EXPECT_FALSE(find("Settings panel").isVisible() || find("Runs panel").isVisible());
+
+  press("F1");
+  auto& manual = find<QTextBrowser>("Manual page");
+  EXPECT_THAT(manual.toPlainText().toStdString(), ::testing::StartsWith("The desktop app"));
+  manual.setSource(QUrl("scanners.md#hdf5-files"));
+  EXPECT_EQ(manual.cursorForPosition({40, 8}).block().text(), "HDF5 files");
 }
 
 TEST_F(AppWindow, TheFileDialogsArrowsStandOutInBothThemes) {

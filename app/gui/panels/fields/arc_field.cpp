@@ -63,6 +63,9 @@ void ArcField::refresh() {
   setVisible(std::ranges::none_of(io::all_keys(), [&](const io::Key& key) {
     return key.form > io::Form::angle_steps && geometry.contains(key.name);
   }));
+  // Unless its views are counted, a scan that is still arriving has a number of them that is only assumed.
+  const bool is_arriving = !document_->live()->arrival().empty();
+  if (is_arriving && !document_->settings().contains("/projections/count"_json_pointer)) return;
   const bool by_arc = geometry.contains("arc_deg");
   const io::Json given =
       by_arc ? io::Json(document_->live()->scan().settings.geometry.angle_step_deg.value_or(0))
@@ -71,7 +74,8 @@ void ArcField::refresh() {
 
   // The scan file holds only the step, so the tick is guessed anew unless this field chose that step.
   const Index views = document_->live()->scan().views;
-  const bool recounted = !document_->analysing() && views > 0 && std::exchange(images_changed_, false);
+  const bool recounted =
+      !document_->analysing() && views > 0 && (std::exchange(images_changed_, false) || is_arriving);
   if (recounted && views != known_views_ && typed_ && step != 0 && step == own_step_) {
     // An arc that was typed is the whole scan's, however many of its images had been copied by then.
     known_views_ = views;

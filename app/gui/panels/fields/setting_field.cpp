@@ -311,12 +311,18 @@ QLayout* field_row(const QString& name, const std::vector<QWidget*>& editors, co
     guard_field(*editor);
     line->addWidget(editor, stretches ? 1 : 0);
   }
+  const auto as_number = [](QWidget* editor) { return qobject_cast<NumberEdit*>(editor); };
+  if (std::ranges::count_if(editors, as_number) == 1)
+    as_number(*std::ranges::find_if(editors, as_number))->step_by_dragging(*title);
   line->addWidget(after);
   return line;
 }
 
 SettingField::SettingField(const io::Key& key, ScanDocument& document)
-    : key_(key), document_(&document), problem_(paragraph("", "bad")) {
+    : key_(key),
+      document_(&document),
+      problem_(paragraph("", "bad")),
+      help_(paragraph(to_qt(app::with_labels(std::string(key.help))), "muted")) {
   problem_->setObjectName(to_qt(key.path() + ":problem"));
 }
 
@@ -331,13 +337,15 @@ std::vector<SettingField*> SettingField::make_all(ScanDocument& document) {
 
 void SettingField::set_editors(const std::vector<QWidget*>& editors) {
   const QString name = to_qt(app::label_of(key_));
-  setToolTip(to_qt(app::with_labels(std::string(key_.help)) + "\nIn the scan file: " + key_.path()));
+  setToolTip(help_->text() + "\nIn the scan file: " + to_qt(key_.path()));
+  setStatusTip(name + ": " + help_->text());
   for (int n = 0; QWidget* editor : editors) {
     editor->setObjectName(to_qt(key_.path()) + (n > 0 ? QString(":%1").arg(n) : QString()));
     editor->setAccessibleName(editors.size() > 1 ? QString("%1 %2").arg(name).arg(n + 1) : name);
     ++n;
   }
-  setLayout(column({field_row(name, editors, to_qt(app::unit_of(key_))), problem_}, 0, 2));
+  setLayout(column({field_row(name, editors, to_qt(app::unit_of(key_))), help_, problem_}, 0, 2));
+  help_->hide();
   problem_->hide();
 }
 

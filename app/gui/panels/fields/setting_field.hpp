@@ -18,6 +18,8 @@ class SettingField : public QWidget {
   /// `given` is null if the key is left to its default, and `fallback` if that is not known.
   virtual void show_value(const io::Json& given, const io::Json& fallback) = 0;
   void show_problem(const QString& problem);
+  /// Its line of help is otherwise in the status bar, while the pointer is over it.
+  void show_help(bool shown) { help_->setVisible(shown); }
 
  protected:
   SettingField(const io::Key& key, ScanDocument& document);
@@ -31,6 +33,7 @@ class SettingField : public QWidget {
   io::Key key_;
   ScanDocument* document_;
   QLabel* problem_;
+  QLabel* help_;
 };
 
 /// Makes a line of the settings: a name of the common width, then editors, then a unit.

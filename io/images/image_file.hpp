@@ -25,9 +25,11 @@ struct ImageLayout {
   SampleType type = SampleType::uint16;
   Index channels = 1;
   bool compressed = false;
-  bool sequential = false;  ///< SourceInfo explains these three.
+  bool sequential = false;  ///< SourceInfo explains these five.
   Index scratch_bytes = 0;
   Index resident_bytes = 0;
+  Index band_rows = 0;
+  Index band_bytes = 0;
   double slope = 1;  ///< A value is the stored sample times this, plus the intercept.
   double intercept = 0;
   double black = 0;                ///< SourceInfo explains it.
@@ -84,6 +86,9 @@ class ImageFile {
 
   /// Reads the samples as they are stored, in this machine's byte order.
   virtual void read_samples(Index page, Range rows, std::span<std::byte> out) const = 0;
+  static void read_samples_of(const ImageFile& other, Index page, Range rows, std::span<std::byte> out) {
+    other.read_samples(page, rows, out);
+  }
 
  private:
   std::filesystem::path path_;

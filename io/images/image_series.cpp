@@ -45,7 +45,10 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
   }
   info_.views = first_views_.back();
   info_.sequential = first_.sequential;
-  info_.resident_bytes = first_.resident_bytes * static_cast<Index>(std::min(files_.size(), kOpenStacks));
+  const auto open_at_once = static_cast<Index>(std::min(files_.size(), kOpenStacks));
+  info_.resident_bytes = first_.resident_bytes * open_at_once;
+  info_.band_rows = first_.band_rows;
+  info_.band_bytes = first_.band_bytes * open_at_once;
 }
 
 ImageSeries::Place ImageSeries::place_of(Index view) const {

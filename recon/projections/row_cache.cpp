@@ -29,17 +29,6 @@ std::shared_ptr<const ProjectionSource> RowCache::of_band(std::shared_ptr<const 
       std::move(slow), [=](Index view, Range /*rows*/) { return view < views ? band : Range{}; });
 }
 
-std::shared_ptr<const ProjectionSource> RowCache::of_whole_views(
-    std::shared_ptr<const ProjectionSource> slow) {
-  const Range all{0, slow->info().size.rows};
-  auto cache =
-      std::make_shared<RowCache>(std::move(slow), [=](Index /*view*/, Range /*rows*/) { return all; });
-  cache->info_.resident_bytes += cache->info_.views * cache->info_.view_bytes();
-  cache->info_.slow = false;
-  cache->in_order_ = std::exchange(cache->info_.sequential, false);
-  return cache;
-}
-
 std::shared_ptr<RowCache> RowCache::of_chosen_views(std::shared_ptr<const ProjectionSource> slow,
                                                     Index most) {
   auto cache = std::make_shared<RowCache>(std::move(slow), nullptr);
@@ -78,10 +67,6 @@ void RowCache::read(Index view, Range rows, std::span<std::byte> out) const {
   if (intersection(rule_(view, rows), rows) != rows) {
     slow_->read(view, rows, out);
     return;
-  }
-  if (in_order_) {
-    const std::scoped_lock lock(order_mutex_);
-    for (; views_loaded_ <= view; ++views_loaded_) load(views_loaded_, rows);
   }
   const std::unique_lock lock = load(view, rows);
   const Band& band = bands_[view];

@@ -24,9 +24,6 @@ class RowCache final : public ProjectionSource {
   static std::shared_ptr<const ProjectionSource> of_band(std::shared_ptr<const ProjectionSource> slow,
                                                          Range band, Index views);
 
-  /// Decodes each view once, whichever rows are asked for. The result counts all of them as resident.
-  static std::shared_ptr<const ProjectionSource> of_whole_views(std::shared_ptr<const ProjectionSource> slow);
-
   /// Keeps no view until keep_only() is called, and then at most so many.
   static std::shared_ptr<RowCache> of_chosen_views(std::shared_ptr<const ProjectionSource> slow, Index most);
   /// From now on these views are kept whole, and the others are dropped. No thread may be reading.
@@ -51,9 +48,6 @@ class RowCache final : public ProjectionSource {
   SourceInfo info_;
   Rule rule_;
   mutable std::vector<Band> bands_;
-  bool in_order_ = false;  // The earlier views are then loaded first, so that a stream is never wound back.
-  mutable std::mutex order_mutex_;
-  mutable Index views_loaded_ = 0;
 };
 
 }  // namespace recon

@@ -12,6 +12,7 @@ SourceInfo views_of_sinograms(const SourceInfo& sinograms) {
   info.size.rows = sinograms.views;
   info.views = sinograms.size.rows;
   info.slow = info.sequential = true;
+  info.band_rows = 0;
   return info;
 }
 

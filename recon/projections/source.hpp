@@ -31,6 +31,10 @@ struct SourceInfo {
   bool sequential = false;   ///< It is one compressed stream, best read by one thread in rising order.
   Index scratch_bytes = 0;   ///< One call of read() may allocate this much.
   Index resident_bytes = 0;  ///< The source holds this much once it has been read from.
+  /// If above 0, all views are packed together in bands of so many rows. A reader that takes one band after
+  /// the other, of each view in turn, unpacks nothing twice, and only `band_bytes` are then resident.
+  Index band_rows = 0;
+  Index band_bytes = 0;
   double black = 0;  ///< If above 0, the files are tagged as negatives: white is 0, and black is this.
 
   [[nodiscard]] Index row_bytes() const { return size.columns * pixel_bytes(type); }

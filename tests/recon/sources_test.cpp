@@ -1,9 +1,12 @@
 #include <atomic>
 
+#include "io/system/scratch_file.hpp"
 #include "recon/cpu/cpu_device.hpp"
+#include "recon/projections/decoded_source.hpp"
 #include "recon/projections/row_cache.hpp"
 #include "tests/support/expect.hpp"
 #include "tests/support/scene.hpp"
+#include "tests/support/scratch.hpp"
 
 namespace recon::test {
 namespace {
@@ -22,6 +25,25 @@ TEST(RowCache, ReadsEachRowOnceWithinItsLimit) {
   std::ignore = read_floats(ten_rows, 7, {0, 11});
   EXPECT_EQ(read_floats(ten_rows, 7, {20, 24}), expected);
   EXPECT_EQ(reads, 2);
+}
+
+TEST(DecodedSource, DecodesEachViewOnce) {
+  const Scratch scratch;
+  std::shared_ptr<const ProjectionSource> slow = Scene{}.scan().projections;
+  const std::vector<float> upper = read_floats(*slow, 7, {20, 24});
+  const std::vector<float> lower = read_floats(*slow, 7, {40, 41});
+  std::atomic<int> reads = 0;
+  make_editable(slow).before_read = [&](Index) { ++reads; };
+
+  for (const auto& file :
+       {std::shared_ptr<float>(),
+        io::map_scratch_file(scratch / "volume.nrrd", DecodedSource::file_floats(slow->info()))}) {
+    const DecodedSource decoded(slow, true, file, {});
+    EXPECT_EQ(read_floats(decoded, 7, {20, 24}), upper);
+    std::ignore = read_floats(decoded, 8, {0, 1});
+    EXPECT_EQ(read_floats(decoded, 7, {40, 41}), lower);
+    EXPECT_EQ(reads.exchange(0), 2);
+  }
 }
 
 TEST(Acquisition, BinnedAndThinnedGivesTheSameObjectInTheSamePlace) {

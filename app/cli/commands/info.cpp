@@ -4,10 +4,10 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/core/setup/inspect_images.hpp"
 #include "app/core/setup/resolve.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/system/pending_file.hpp"
-#include "io/system/scratch_file.hpp"
 
 namespace recon::cli {
 namespace {
@@ -65,13 +65,15 @@ int run_info(const app::Job& job, bool json, Console& console) {
   if (scan.has_images()) {
     try {
       Context context = app::host_context(job.resources);
+      // A plan reads no pixels, and so needs no real file.
+      context.map_on_disk = [](Index /*floats*/) { return std::make_shared<float>(); };
+      app::keep_decoded_views(scan, context);
       const app::Resolved resolved = app::resolve_as_given(scan, context);
       scan = resolved.open;
       extras["scan_kind"] = kind = resolved.scan_kind;
       work = describe_grid(resolved.grid, length_unit(scan)) + describe_method(scan.settings.method);
       const std::string device = app::describe_devices(app::add_workers(context, job.device, job.resources));
       scan.warnings = context.warnings();
-      context.map_on_disk = std::bind_front(io::map_scratch_file, "volume.nrrd");  // A plan never calls it.
       const PlanSummary plan = resolved.method->estimate(resolved.scan, resolved.grid, context);
       work += labelled("Device", device) + describe_plan(plan);
       extras["device"] = device;

@@ -4,7 +4,7 @@
 
 #include "io/scan/arrange.hpp"
 #include "recon/inspection/images.hpp"
-#include "recon/projections/row_cache.hpp"
+#include "recon/projections/decoded_source.hpp"
 
 namespace recon::app {
 namespace {
@@ -54,6 +54,45 @@ std::optional<Contradiction> misplaced_views(const io::OpenScan& scan, const Ima
       remedy(doubled));
 }
 
+/// Returns the source as it is, if the disk has no room for its decoded images.
+std::shared_ptr<const ProjectionSource> kept_on_disk(std::shared_ptr<const ProjectionSource> images,
+                                                     const Context& context) {
+  const SourceInfo& info = images->info();
+  try {
+    // The file must not take the place of the volume, which is not yet known. This is the usual one.
+    const auto room_for_volume = context.map_on_disk(info.size.columns * info.size.pixels());
+    return std::make_shared<DecodedSource>(
+        images, true, context.map_on_disk(DecodedSource::file_floats(info)), context.stop);
+  } catch (const ResourceError&) {
+    return images;
+  }
+}
+
+bool fits_in_memory(const SourceInfo& views, const Context& context) {
+  // Under a tight limit of the user's, this could take the room that the run needs.
+  const bool tight = context.memory.set_by_user && context.memory.bytes < 1024 * kMiB;
+  return !tight && 4 * views.views * views.view_bytes() <= context.spare_bytes();
+}
+
+/// A source that has room for all chunks of a view unpacks them once, even if the flats share them.
+bool needs_bands(const SourceInfo& views, const Context& context) {
+  constexpr Index kNearlyFullCache = 1000 * kMiB;
+  return views.resident_bytes > kNearlyFullCache || !fits_in_memory(views, context);
+}
+
+std::shared_ptr<const ProjectionSource> kept_views(std::shared_ptr<const ProjectionSource> views,
+                                                   bool inspects, const Context& context) {
+  const SourceInfo& info = views->info();
+  // Separate images are decoded on all cores, which is as quick as a disk. A stream, or a library that holds
+  // chunks, has one thread.
+  const bool worth_a_disk = context.map_on_disk && (info.sequential || info.resident_bytes > 0);
+  // The app's views outlive the task that has asked for them, and its stop.
+  if (fits_in_memory(info, context) && (inspects || worth_a_disk))
+    return std::make_shared<DecodedSource>(views, needs_bands(info, context), nullptr,
+                                           context.map_on_disk ? context.stop : std::stop_token());
+  return worth_a_disk ? kept_on_disk(views, context) : views;
+}
+
 }  // namespace
 
 InspectedScan inspect_images(io::OpenScan scan, MeasurementCache& cache, const Context& context) {
@@ -89,12 +128,19 @@ InspectedScan inspect_images(io::OpenScan scan, MeasurementCache& cache, const C
 
 void keep_decoded_views(io::OpenScan& scan, const Context& context) {
   const SourceInfo& info = scan.stored.projections->info();
-  // Under a tight limit of the user's, this could take the room that the run needs.
-  const bool tight = context.memory.set_by_user && context.memory.bytes < 1024 * kMiB;
-  if (!(info.slow || info.sequential) || tight || 4 * info.views * info.view_bytes() > context.spare_bytes())
-    return;
-  scan.stored.projections = RowCache::of_whole_views(scan.stored.projections);
-  io::arrange(scan);
+  if (!info.slow && !info.sequential) return;
+  const bool in_bands = needs_bands(info, context);
+  bool changed = false;
+  for (auto* images : scan.stored.sources()) {
+    const auto before = *images;
+    if (images == &scan.stored.projections) {
+      *images = kept_views(before, scan.settings.projections.inspect, context);
+    } else if (in_bands && before && before->info().band_rows > 0 && context.map_on_disk) {
+      *images = kept_on_disk(before, context);  // No plan counts the memory of flats and darks.
+    }
+    changed = changed || *images != before;
+  }
+  if (changed) io::arrange(scan);
 }
 
 }  // namespace recon::app

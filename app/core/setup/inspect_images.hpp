@@ -18,8 +18,9 @@ struct InspectedScan {
 /// settings say. Inspecting the result's settings again gives the same mends.
 InspectedScan inspect_images(io::OpenScan scan, MeasurementCache& cache, const Context& context);
 
-/// Lets a scan that is slow to decode keep its views, if there is ample room, so that the inspection and the
-/// run decode them once between them.
+/// Lets a scan that is slow to decode keep its views, in memory if there is ample room and otherwise on the
+/// context's disk, so that the inspection and the run decode them once between them. It reads no
+/// pixels, and a second call changes nothing.
 void keep_decoded_views(io::OpenScan& scan, const Context& context);
 
 }  // namespace recon::app

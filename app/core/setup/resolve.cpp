@@ -221,6 +221,7 @@ void refuse_measuring_memory(const Resolved& resolved, Index bytes, const RunToC
 }
 
 Resolved take_all_steps(io::OpenScan scan, bool for_tuning, const Context& context, const RunToCome& run) {
+  keep_decoded_views(scan, context);  // That changes how much memory the reading takes.
   Resolved resolved(std::move(scan));
   // Measuring may take minutes, so this check comes first.
   if (const Index bytes = measuring_bytes(resolved, run.quality); bytes > context.memory.bytes)
@@ -280,7 +281,7 @@ void resolve_readings(Resolved& resolved, const Context& context, std::shared_pt
   if (!cache) cache = std::make_shared<MeasurementCache>();
   take_step(resolved, context, [&](const Context& own) {
     const bool inspects = resolved.open.settings.projections.inspect;
-    if (inspects) keep_decoded_views(resolved.open, own);
+    keep_decoded_views(resolved.open, own);
     resolved.findings = choose_readings(resolved.open, *cache, own);
     if (!inspects) {
       make_scan(resolved, *cache);

@@ -17,15 +17,26 @@ class ChunkCache {
 
   /// Counts all parts together, and is 0 if no chunk spans frames.
   [[nodiscard]] Index bytes() const { return parts_ * bytes_each(); }
+  /// If frames of this height are better read in bands, as SourceInfo explains, this gives their rows, or
+  /// else 0.
+  [[nodiscard]] Index band_rows(Index height) const;
+  [[nodiscard]] bool is_band(Range rows, Index height) const;
+  /// Returns the cache that has room only for the chunks that one band of a frame touches.
+  [[nodiscard]] ChunkCache for_bands() const;
   /// Changes a list of access properties.
   void set_in(hid_t access) const;
 
  private:
   [[nodiscard]] Index bytes_each() const;
+  [[nodiscard]] Index strips_in_band() const;
 
   Index parts_ = 0;
   Index layer_bytes_ = 0;
   Index layer_chunks_ = 0;
+  // A strip is one row of a layer's chunks. It has no rows if the parts disagree about them.
+  Index strip_bytes_ = 0;
+  Index strip_rows_ = 0;
+  Index height_ = 0;
 };
 
 /// Throws InputError if values lie past the end of their file, where the library would read zeros. It goes

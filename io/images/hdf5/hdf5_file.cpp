@@ -1,6 +1,7 @@
 #include "io/images/hdf5/hdf5_file.hpp"
 
 #include <map>
+#include <set>
 
 #include "io/images/hdf5/hdf5_chunks.hpp"
 #include "io/images/hdf5/hdf5_library.hpp"
@@ -66,15 +67,38 @@ bool is_shorter_than_its_string(hid_t attribute) {
 
 struct Hdf5File::Handles {
   H5Id file;
+  std::filesystem::path path;
   std::map<std::string, H5Id> datasets;
   std::map<std::string, ChunkCache> caches;
   std::map<std::string, InputFile> holders;
+  std::map<std::string, Index> heights;
+  std::set<std::string> read_in_bands;
 
   hid_t dataset(const std::string& name) {
     if (datasets.contains(name)) return datasets.at(name);
+    if (!caches.contains(name)) caches[name] = checked_cache(name);
     const H5Id access = H5Pcreate(H5P_DATASET_ACCESS);
-    (caches[name] = checked_cache(name)).set_in(access);
+    (read_in_bands.contains(name) ? caches[name].for_bands() : caches[name]).set_in(access);
     return datasets.emplace(name, H5Dopen2(file, name.c_str(), access)).first->second;
+  }
+
+  /// A cache drops no chunk until it is full, so a reader of bands gets a smaller one.
+  void suit_cache(const std::string& name, Range rows) {
+    const bool is_band = caches.at(name).is_band(rows, heights.at(name));
+    if (is_band == read_in_bands.contains(name)) return;
+    if (!read_in_bands.insert(name).second) read_in_bands.erase(name);
+    // All who have a dataset open share the first one's cache, as the flats and the projections of one file
+    // do.
+    for (Handles* each : all()) {
+      if (each == this || (each->path == path && each->read_in_bands.contains(name) != is_band))
+        each->datasets.erase(name);
+    }
+  }
+
+  /// The library's lock guards them.
+  static std::set<Handles*>& all() {
+    static auto* const open = new std::set<Handles*>;  // A file may be closed while the program exits.
+    return *open;
   }
 
   /// The object is closed again, since a dataset keeps the cache with which it was first opened.
@@ -103,11 +127,13 @@ Hdf5File::Hdf5File(std::filesystem::path path) : path_(std::move(path)) {
   }
   if (file < 0)
     throw InputError("{} is no HDF5 file, or is damaged or cut off. Copy it again", path_.string());
-  handles_ = std::make_unique<Handles>(file);
+  handles_ = std::make_unique<Handles>(file, path_);
+  Handles::all().insert(handles_.get());
 }
 
 Hdf5File::~Hdf5File() {
   const auto lock = enter_hdf5();
+  Handles::all().erase(handles_.get());
   handles_.reset();
 }
 
@@ -254,15 +280,20 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
       layout.compressed && H5Pget_chunk(creation, rank, chunk.data()) > 0)
     layout.resident_bytes =
         2 * static_cast<Index>(chunk[0] * chunk[1] * chunk[2]) * sample_bytes(layout.type);
-  const Index cached = handles_->caches.at(dataset).bytes();
-  layout.resident_bytes += cached;
-  layout.sequential = cached > 0;
+  const ChunkCache& cache = handles_->caches.at(dataset);
+  layout.sequential = cache.bytes() > 0;
+  layout.band_rows = cache.band_rows(layout.size.rows);
+  // The heap of the thread that has read one band may keep its memory while another reads the next.
+  layout.band_bytes = layout.resident_bytes + 2 * cache.for_bands().bytes();
+  layout.resident_bytes += cache.bytes();
+  handles_->heights[dataset] = layout.size.rows;
   handles_->holders.try_emplace(dataset, holder_of(data));
   return layout;
 }
 
 void Hdf5File::read(const std::string& dataset, Index frame, Range rows, std::span<std::byte> out) const {
   const auto lock = enter_hdf5();
+  handles_->suit_cache(dataset, rows);
   const hid_t data = handles_->dataset(dataset);
   const auto [type, native] = sample_type_of(data);
   const H5Id space = H5Dget_space(data);

@@ -3,13 +3,14 @@
 import fcntl
 import os
 import shutil
+from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 from binary_scanners import nxtomo
 from phantom import assert_holds_phantom
-from program import info, recon
+from program import info, recon, sets
 from volumes import reconstruct
 
 FRAMES = np.random.default_rng(1).integers(0, 60000, (300, 6, 8)).astype("u2")
@@ -34,6 +35,11 @@ def virtual(path, parts):
     with h5py.File(path, "w") as file:
         file.create_virtual_dataset("exchange/data", layout)
     return path
+
+
+def bytes_read():
+    """Counts those of the children that have ended, too."""
+    return int(Path("/proc/self/io").read_text().split()[1])
 
 
 @pytest.fixture
@@ -89,6 +95,22 @@ def test_chunks_that_span_frames_are_unpacked_once(tmp_path, linked):
         recon("diff", tmp_path / "1.h5", path)
         seconds.append(sum(os.times()[2:4]) - sum(before[2:4]))
     assert seconds[1] < 4 * seconds[0]
+
+
+def test_a_batch_run_reads_sinogram_chunks_once_in_less_memory_than_they_take(tmp_path):
+    frames = np.tile(np.random.default_rng(1).integers(500, 999, (90, 1, 512), "u2"), (1, 400, 1))
+    frames += np.arange(400, dtype="u2")[:, None]
+    settings = sets("geometry.pixel_mm=1", "projections.inspect=false", "projections.white_level=2000")
+    settings += sets("volume.size=[4, 4, 400]", "volume.voxel_mm=1")
+    hashes = set()
+    for chunks in (None, (90, 1, 512)):
+        with h5py.File(tmp_path / "scan.h5", "w") as file:
+            file.create_dataset("exchange/data", data=frames, chunks=chunks, fletcher32=bool(chunks))
+            file["exchange/theta"] = np.arange(0, 180, 2)
+        before = bytes_read()
+        hashes.add(reconstruct(tmp_path / "scan.h5", tmp_path, *settings, "--memory-limit", "32MiB")[1]["hash"])
+    assert len(hashes) == 1
+    assert bytes_read() - before < 1.5 * frames.nbytes
 
 
 def test_frames_in_other_files(plain):

@@ -1,5 +1,7 @@
 #include "app/api/convert.hpp"
 
+#include "io/volumes/open_volume.hpp"
+
 namespace recon::api {
 namespace {
 
@@ -50,7 +52,7 @@ Grid from_engine(const VolumeGrid& grid) {
 
 std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_view name) {
   const auto* view = std::get_if<VolumeView>(&volume);
-  if (view == nullptr) return io::open_image_file(std::get<std::filesystem::path>(volume));
+  if (view == nullptr) return io::open_volume(std::get<std::filesystem::path>(volume));
   io::Array array = to_engine(view->voxels);
   array.grid = placed(view->grid, view->voxels, name);
   array.hounsfield = view->hounsfield;

@@ -5,6 +5,7 @@
 #include "app/core/jobs/in_memory.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::api {
 namespace {
@@ -114,7 +115,7 @@ Difference diff(const AnyVolume& a, const AnyVolume& b, std::optional<double> to
 
 Volume read_volume(const std::filesystem::path& path, const Options& options) {
   return guarded([&] {
-    const auto file = io::open_image_file(path);
+    const auto file = io::open_volume(path);
     const VolumeGrid grid = file->layout().volume_grid();
     Listener listener(options);
     if (!file->layout().warning.empty()) listener.warned(file->layout().warning);

@@ -183,7 +183,7 @@ std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path, Ro
                      path.string());
   }
   if (name.ends_with(".vgi"))
-    throw InputError("recon writes headers such as {}, but does not read them", path.string());
+    throw InputError("{} is the header of a volume, and holds no projections", path.string());
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
   throw InputError(
       "{} is no TIFF, PNG, NRRD, MetaImage, NIfTI, DICOM or HDF5 file. If it holds raw pixels, set "

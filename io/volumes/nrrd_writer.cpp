@@ -3,14 +3,9 @@
 #include <nlohmann/json.hpp>
 
 #include "io/volumes/own_fields.hpp"
-#include "recon/core/error.hpp"
 
 namespace recon::io {
 namespace {
-
-constexpr Index kRoomToGrow = 512;
-/// The voxels start at a page boundary.
-constexpr Index kAlignment = 4096;
 
 std::string vector_text(Vec3 v) { return fmt::format("({},{},{})", v.x + 0.0, v.y + 0.0, v.z + 0.0); }
 
@@ -44,21 +39,16 @@ std::string header_lines(const VolumeGrid& grid, const Json& fields, const NrrdD
 }
 
 /// A blank comment takes up the room that is left.
-std::string padded_header(std::string lines, Index bytes) {
-  lines += '#';
-  if (std::ssize(lines) + 2 > bytes) throw Error("the NRRD header outgrew its room");
-  lines.resize(bytes - 2, ' ');
-  return lines + "\n\n";
+std::string padded_header(const std::string& lines, Index bytes) {
+  return padded_to(bytes - 2, lines + '#') + "\n\n";
 }
-
-Index header_room(const std::string& lines) { return round_up(std::ssize(lines) + kRoomToGrow, kAlignment); }
 
 }  // namespace
 
 std::string nrrd_header(const VolumeGrid& grid, const Json& fields, const NrrdData& data,
                         std::optional<Index> room) {
   const std::string lines = header_lines(grid, fields, data);
-  return data.file.empty() ? padded_header(lines, room.value_or(header_room(lines))) : lines;
+  return data.file.empty() ? padded_header(lines, room.value_or(room_for(lines))) : lines;
 }
 
 std::string describe_size(const std::array<Index, 3>& size) {
@@ -66,7 +56,7 @@ std::string describe_size(const std::array<Index, 3>& size) {
 }
 
 NrrdWriter::NrrdWriter(PendingFile& file, const VolumeGrid& grid, const Json& fields)
-    : file_(&file), grid_(grid), header_bytes_(header_room(header_lines(grid, fields, {}))) {
+    : file_(&file), grid_(grid), header_bytes_(room_for(header_lines(grid, fields, {}))) {
   file.reserve(place().offset_of(grid.size[2]), describe_size(grid.size));
 }
 

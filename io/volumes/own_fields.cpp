@@ -4,6 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/text/text_file.hpp"
+#include "recon/core/error.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -29,8 +32,13 @@ Json placement_fields(const VolumeGrid& grid) {
           {"recon_steps_mm", listed({grid.step(0), grid.step(1), grid.step(2)})}};
 }
 
+Json slice_fields(const VolumeGrid& grid, Index slice) {
+  return {{"recon_slice", slice}, {"recon_slices", grid.size[2]}};
+}
+
 Json provenance_fields(const ImageLayout& layout) {
-  constexpr std::array kOfOneFile{"recon_window", "recon_origin_mm", "recon_steps_mm"};
+  constexpr std::array kOfOneFile{"recon_window", "recon_origin_mm", "recon_steps_mm",
+                                  "recon_slice",  "recon_slices",    "recon_series_hash"};
   Json fields = Json::object();
   for (const auto& [key, value] : layout.fields) {
     if (!key.starts_with("recon_") || std::ranges::count(kOfOneFile, key) > 0) continue;
@@ -68,6 +76,36 @@ std::string field_text(const Json& value) {
                                               : std::string(1, escaped);
   }
   return value.is_string() ? text.substr(1, text.size() - 2) : text;
+}
+
+void add_field_text(ImageLayout& layout, std::string_view key, std::string_view text) {
+  // No other string has characters that must be escaped.
+  const Json path = key == "recon_source" ? parse_untrusted(fmt::format("\"{}\"", text), key) : Json();
+  layout.fields.emplace_back(key, path.is_string()          ? path.get<std::string>()
+                                  : key == "recon_settings" ? trimmed(text)
+                                                            : text);
+}
+
+void add_json_fields(ImageLayout& layout, std::string_view json, const std::filesystem::path& origin) {
+  const Json fields = parse_untrusted(json, origin);
+  if (!fields.is_object()) return;
+  for (const auto& [key, value] : fields.items()) {
+    if (key.starts_with("recon_"))
+      layout.fields.emplace_back(key, value.is_string() ? value.get<std::string>() : field_text(value));
+  }
+}
+
+Index room_for(std::string_view text) {
+  constexpr Index kRoomToGrow = 512;
+  // Voxels that follow then start at a page boundary, and what a run finds seldom changes the room.
+  constexpr Index kAlignment = 4096;
+  return round_up(std::ssize(text) + kRoomToGrow, kAlignment);
+}
+
+std::string padded_to(Index room, std::string text) {
+  if (std::ssize(text) > room) throw Error("a volume's header outgrew its room");
+  text.resize(room, ' ');
+  return text;
 }
 
 }  // namespace recon::io

@@ -44,9 +44,14 @@ class RawSink final : public FormatSink {
     std::string attached = file_ == header_file_ ? header : "";
     if (!volume().name.compressed()) return attached;
     if (!packs_header()) return attached + std::string(kGzipHeader);
-    // As a stored block, the header has the same length whatever it says.
-    return fmt::format("{}{}{}{}{}", kGzipHeader, '\0', little_endian<std::uint16_t>(std::ssize(header)),
-                       little_endian<std::uint16_t>(~std::ssize(header)), header);
+    // In stored blocks, the header has the same length whatever it says.
+    std::string stored(kGzipHeader);
+    for (std::size_t at = 0; at < header.size(); at += UINT16_MAX) {
+      const std::string block = header.substr(at, UINT16_MAX);
+      stored += fmt::format("{}{}{}{}", '\0', little_endian<std::uint16_t>(std::ssize(block)),
+                            little_endian<std::uint16_t>(~std::ssize(block)), block);
+    }
+    return stored;
   }
 
   void write_slice(const StoredSlice& slice) override {

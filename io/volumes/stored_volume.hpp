@@ -42,8 +42,14 @@ struct StoredVolume {
   [[nodiscard]] const char* unit() const { return in_hounsfield_units() ? "HU" : "1/mm"; }
   /// Returns the provenance and the window.
   [[nodiscard]] Json fields() const;
-  /// Leaves out the settings, which only NRRD has the room for.
+  /// The long fields are the source and the settings, which only the first slice of a series has. The short
+  /// ones are all others.
   [[nodiscard]] Json short_fields() const;
+  [[nodiscard]] Json long_fields() const;
+  /// Returns the room that a header must keep for the text of the settings.
+  [[nodiscard]] Index settings_room() const;
+  /// Returns the keys and the texts of the long fields, with the settings padded to that room.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> long_texts(Index room) const;
 };
 
 }  // namespace recon::io

@@ -53,8 +53,6 @@ struct VolumeFormat {
   bool whole_hounsfield_units = false;
   /// The readers of a detached header drop these characters from the start of the data file's name.
   std::string_view dropped_initials = {};  // NOLINT(readability-redundant-member-init): formats may omit it
-  /// recon can open one such file as a volume, unless it is compressed.
-  bool readable = true;
   /// Says what recon wrote into a file that begins with `start`, or nothing if the file has another format.
   /// A format needs this only if recon's keys do not stand in those first bytes as text.
   std::optional<OwnFile> (*recognize)(const std::filesystem::path& file, std::string_view start) = nullptr;

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "io/scan/settings_json.hpp"
+#include "io/text/text_file.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::app {
@@ -52,6 +53,17 @@ Json workers_json(const Report& report) {
   return json;
 }
 
+/// The path is empty if the scan is on no disk. A scan file that is a link keeps its name, since the paths in
+/// it start from the link's folder.
+std::string source_of(const io::ScanSettings& settings) {
+  std::error_code error;
+  if (!settings.arrays.empty() || !exists(settings.file, error)) return "";
+  const std::filesystem::path file = absolute(settings.file, error);
+  const auto source = is_directory(file, error) ? canonical(file, error)
+                                                : canonical(file.parent_path(), error) / file.filename();
+  return error ? "" : io::utf8_name(source.native());
+}
+
 }  // namespace
 
 std::string_view version() { return RECON_VERSION; }
@@ -98,6 +110,7 @@ void Report::note_frame(const std::filesystem::path& output, Range views, Report
 
 void Report::note_resolved(const Resolved& resolved) {
   scan = resolved.open;
+  source = source_of(scan.settings);
   geometry = resolved.geometry;
   findings = resolved.findings;
   kind = resolved.scan_kind;
@@ -266,6 +279,7 @@ Json report_json(const Report& report) {
                       {"inputs", record.inputs},
                       {"settings", record.settings},
                       {"output", record.output}};
+  if (!report.source.empty()) json["source"] = report.source;
   json["scan"] = io::scan_json(report.scan);
   return json;
 }
@@ -282,6 +296,7 @@ Json volume_fields(const Report& report) {
               {"recon_device_kind", report.device_kind},
               {"recon_hash", report.result.hash.empty() ? hex_text({}) : report.result.hash},
               {"recon_settings", voxel_settings(report.scan.settings)}};
+  if (!report.source.empty()) fields["recon_source"] = report.source;
   if (report.scan.settings.geometry.is_in_pixels()) fields["recon_length_unit"] = "pixel";
   if (report.scale.converts()) fields["recon_unit"] = report.scale.unit();
   return fields;

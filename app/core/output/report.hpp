@@ -39,7 +39,8 @@ struct FrameReport {
 
 /// Describes what a job did. The plan, the result and the stage times are those of the first run.
 struct Report {
-  io::OpenScan scan;  ///< The defaults and the measured values are filled in.
+  io::OpenScan scan;   ///< The defaults and the measured values are filled in.
+  std::string source;  ///< This is the absolute path of the scan, in UTF-8. It is empty for a scan in memory.
   std::optional<GeometryFindings> geometry;
   Findings findings;
   std::string kind;

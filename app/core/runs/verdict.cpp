@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/labels.hpp"
-#include "io/images/image_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::app {
 namespace {
@@ -59,7 +59,7 @@ bool Provenance::shares_arithmetic(const Provenance& other) const {
 }
 
 Provenance Provenance::of_file(const std::filesystem::path& path) {
-  const auto file = io::open_image_file(path);
+  const auto file = io::open_volume(path);
   std::map<std::string, std::string> fields(file->layout().fields.begin(), file->layout().fields.end());
   return {path.filename().string(),    path,
           fields["recon_hash"],        fields["recon_version"],

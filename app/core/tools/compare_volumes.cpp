@@ -5,8 +5,8 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/output/report.hpp"
-#include "io/images/image_file.hpp"
 #include "io/volumes/nrrd_writer.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::app {
 namespace {
@@ -52,8 +52,8 @@ void compare_slices(const io::ImageFile& a, const io::ImageFile& b, Comparison& 
 }  // namespace
 
 Comparison compare_volumes(const CompareRequest& request, const std::stop_token& stop) {
-  const auto a = io::open_image_file(request.a);
-  return compare_volumes(*a, *io::open_image_file(request.b), request, stop);
+  const auto a = io::open_volume(request.a);
+  return compare_volumes(*a, *io::open_volume(request.b), request, stop);
 }
 
 Comparison compare_volumes(const io::ImageFile& a, const io::ImageFile& b, const CompareRequest& request,

@@ -6,6 +6,7 @@
 #include "io/scan/save_scan.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/volumes/open_volume.hpp"
 #include "io/volumes/pending_volume.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/projectors/forward_projection.hpp"
@@ -106,11 +107,11 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
 Projected project_volume(const ProjectRequest& request, const Context& context) {
   Job job = request.job;
   io::PendingVolume target(job.output.empty() ? "projections.nrrd" : job.output, {}, job.replace);
-  const auto volume = io::open_image_file(request.volume);
+  const auto volume = io::open_volume(request.volume);
   job.settings = load_geometry(request.scan, request.overrides);
   const auto prepare = [&](const io::OpenScan& scan, const VolumeGrid& stack) {
     io::refuse_overwriting(target.name().existing_files(), scan.files);
-    io::refuse_overwriting(target.name().existing_files(), std::array{request.volume});
+    io::refuse_overwriting(target.name().existing_files(), io::files_of_volume(*volume));
     target.require_room(stack, io::PendingFile(target.name().path(), true));
     return target.working_bytes(stack);
   };

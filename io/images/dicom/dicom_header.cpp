@@ -75,11 +75,15 @@ class LimitedDicomStream final : public DcmInputFileStream {
   bool too_deep_ = false;
 };
 
-/// Visits the public elements in the file's order, with the number of sequences that each is in.
+DicomTag tag_of(const DcmObject& element) { return DicomTag{element.getGTag()} << 16 | element.getETag(); }
+
+/// Visits the public elements, and recon's own, in the file's order, with the number of sequences that each
+/// is in.
 // NOLINTNEXTLINE(misc-no-recursion): kDeepestSequence limits it
 void visit_elements(DcmObject& item, Index depth, const std::function<void(DcmElement&, Index)>& visit) {
   for (DcmObject* child = nullptr; (child = item.nextInContainer(child)) != nullptr;) {
-    if (child->getTag().isPrivate() || child->getTag() == DCM_IconImageSequence) continue;
+    const bool is_private = child->getTag().isPrivate() && tag_of(*child) != kOwnLongFields;
+    if (is_private || child->getTag() == DCM_IconImageSequence) continue;
     if (child->isLeaf()) {
       visit(static_cast<DcmElement&>(*child), depth);
     } else if (depth < kDeepestSequence) {
@@ -165,7 +169,7 @@ DicomHeader::DicomHeader(const std::filesystem::path& path) {
   Index bytes = 0;
   Index numbers = 0;
   visit_elements(*file.getDataset(), 0, [&](DcmElement& element, Index depth) {
-    const DicomTag tag = DicomTag{element.getGTag()} << 16 | element.getETag();
+    const DicomTag tag = tag_of(element);
     if (tag == 0 && element.getLengthField() == 0) throw_damaged(path);  // This is a stretch of zeros.
     constexpr std::array kNumberTypes{EVR_FL, EVR_FD, EVR_US, EVR_SS};
     if (element.getLengthField() == 0 ||

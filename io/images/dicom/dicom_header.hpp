@@ -16,6 +16,11 @@ using DicomTag = std::uint32_t;
 inline constexpr DicomTag kFrameCount = 0x0028'0008;
 inline constexpr DicomTag kRowCount = 0x0028'0010;
 inline constexpr DicomTag kColumnCount = 0x0028'0011;
+inline constexpr DicomTag kImageComments = 0x0020'4000;
+/// recon reserves a block of private elements with the first, since no standard text is long enough for the
+/// second.
+inline constexpr DicomTag kOwnCreator = 0x0073'0010;
+inline constexpr DicomTag kOwnLongFields = 0x0073'1000;
 
 /// Says where and how a file holds its pixels. They are plain, packed into fragments, or absent.
 struct DicomPixels {

@@ -11,6 +11,7 @@
 #include "io/images/itk/text_header.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
+#include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -47,6 +48,24 @@ VolumeGrid grid_of(const itk::ImageIOBase& reader, const ImageLayout& layout) {
   return grid_from_steps(layout, padded(origin), steps);
 }
 
+/// A long field comes in pieces, as in "recon_settings_0 = |...|".
+void add_meta_image_fields(ImageLayout& layout, const itk::MetaDataDictionary& header) {
+  for (const std::string& key : header.GetKeys()) {
+    std::string text;
+    if (!key.starts_with("recon_") || !itk::ExposeMetaData(header, key, text)) continue;
+    if (!text.starts_with('|')) {
+      add_field_text(layout, key, text);
+    } else if (key.ends_with("_0")) {
+      const std::string name = key.substr(0, key.size() - 2);
+      std::string whole;
+      for (int n = 0; itk::ExposeMetaData(header, fmt::format("{}_{}", name, n), text) && text.size() > 1;
+           ++n)
+        whole += text.substr(1, text.size() - 2);
+      add_field_text(layout, name, whole);
+    }
+  }
+}
+
 class ItkFile final : public ImageFile {
  public:
   ItkFile(const fs::path& path, ItkFormat format)
@@ -78,11 +97,7 @@ class ItkFile final : public ImageFile {
         throw InputError("{} holds its pixels as text, which ITK cannot read in parts. Save it as binary",
                          path.string());
       if (lower_case(data_name) != "local") found.data_files = {data_name};
-      const itk::MetaDataDictionary& header = reader_->GetMetaDataDictionary();
-      for (const std::string& key : header.GetKeys()) {
-        if (std::string value; key.starts_with("recon_") && itk::ExposeMetaData(header, key, value))
-          found.fields.emplace_back(key, value);
-      }
+      add_meta_image_fields(found, reader_->GetMetaDataDictionary());
     }
     found.scratch_bytes = found.page_bytes();
     by_region_ = format == ItkFormat::nifti || reader_->CanStreamRead();

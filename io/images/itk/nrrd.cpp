@@ -10,6 +10,7 @@
 #include "io/images/itk/text_header.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
+#include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -82,7 +83,7 @@ ImageLayout layout_of(const fs::path& path, const Nrrd& nrrd) {
   layout.type = sample_type(path, nrrd.type);
   layout.grid = grid_of(nrrd, layout);
   for (std::size_t n = 0; n < nrrd.kvpArr->len; ++n)
-    layout.fields.emplace_back(nrrd.kvp[2 * n], nrrd.kvp[2 * n + 1]);
+    add_field_text(layout, nrrd.kvp[2 * n], nrrd.kvp[2 * n + 1]);
   return layout;
 }
 

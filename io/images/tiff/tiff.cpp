@@ -9,6 +9,7 @@
 #include "io/images/tiff/tiff_palette.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
+#include "io/volumes/own_fields.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::io {
@@ -95,17 +96,14 @@ Index most_ratio(std::uint16_t compression) {
 }
 
 /// Reads what recon has put in the description of a volume that it wrote.
-std::vector<std::pair<std::string, std::string>> own_tiff_fields(const fs::path& path,
-                                                                 const TiffHandle& tiff) {
-  std::vector<std::pair<std::string, std::string>> fields;
+void add_tiff_fields(ImageLayout& layout, const fs::path& path, const TiffHandle& tiff) {
   const char* own = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
   const std::string_view description = own != nullptr ? own : "";
   require_at_most(path, std::ranges::count(description, '\n'), kMostTextLines, "lines of description");
   for (const std::string_view line : split(description, '\n')) {
     if (const std::size_t equals = line.find('='); line.starts_with("recon_") && equals < line.size())
-      fields.emplace_back(line.substr(0, equals), line.substr(equals + 1));
+      add_field_text(layout, line.substr(0, equals), line.substr(equals + 1));
   }
-  return fields;
 }
 
 class TiffFile final : public ImageFile {
@@ -128,7 +126,7 @@ class TiffFile final : public ImageFile {
           path.filename().string());
     }
 
-    found.fields = own_tiff_fields(path, *tiff);
+    add_tiff_fields(found, path, *tiff);
     const Index ratio = most_ratio(tiff->field<std::uint16_t>(TIFFTAG_COMPRESSION));
     set_layout(found);
 

@@ -64,7 +64,7 @@ void add_identity(DicomElements& set, const StoredVolume& volume, Index slice,
   std::ranges::replace_if(
       title, [](char c) { return c < ' ' || c > '~' || c == '\\' || c == '^' || c == '='; }, '_');
   title = title.substr(0, 64);
-  const Json fields = volume.short_fields();
+  Json fields = volume.short_fields();
   const std::string study = title + study_time + compact_text(fields.value("recon_hash", Json()));
   const std::string series = title + study_time + compact_text({fields, placement_fields(volume.grid)});
   // An original CT image must be in Hounsfield units.
@@ -86,7 +86,12 @@ void add_identity(DicomElements& set, const StoredVolume& volume, Index slice,
   set.add(0x0020'0011, VR::IS, "1");
   set.add(0x0020'0013, VR::IS, std::to_string(slice + 1));
   set.add(0x0020'0052, VR::UI, uid_for(study + " frame"));
-  set.add(0x0020'4000, VR::LT, compact_text(fields).substr(0, 10240));
+  fields.update(slice_fields(volume.grid, slice));
+  set.add(kImageComments, VR::LT, compact_text(fields).substr(0, 10240));
+  if (slice == 0 && !volume.long_fields().empty()) {
+    set.add(kOwnCreator, VR::LO, "recon");
+    set.add(kOwnLongFields, VR::UT, compact_text(volume.long_fields()));
+  }
   // These must be there, and may be empty: people, the maker, the tube's voltage and the like.
   constexpr std::array<std::pair<DicomTag, VR::VRType>, 10> kUnknown{{{0x0008'0050, VR::SH},
                                                                       {0x0008'0070, VR::LO},

@@ -10,7 +10,20 @@
 namespace recon::io {
 namespace {
 
-std::string meta_image_header(const StoredVolume& volume) {
+/// MetaIO reads no line of more than 500 characters, and takes 32 KiB for each. So a long field comes in
+/// numbered pieces, between bars that keep their blanks, and settings of megabytes are left out.
+std::string long_meta_image_fields(Index room, const StoredVolume& volume) {
+  constexpr std::size_t kPieceBytes = 480;
+  constexpr std::size_t kMostPieces = 8192;
+  std::string lines;
+  for (const auto& [key, text] : volume.long_texts(room)) {
+    for (std::size_t n = 0; n * kPieceBytes < text.size() && text.size() <= kMostPieces * kPieceBytes; ++n)
+      lines += fmt::format("{}_{} = |{}|\n", key, n, text.substr(n * kPieceBytes, kPieceBytes));
+  }
+  return lines;
+}
+
+std::string meta_image_header(Index settings_room, const StoredVolume& volume) {
   const VolumeName& name = volume.name;
   const VolumeGrid& grid = volume.grid;
   const Storage& storage = volume.storage;
@@ -44,11 +57,12 @@ std::string meta_image_header(const StoredVolume& volume) {
   std::ofstream stream(scratch.working_path(), std::ios::binary);
   if (!image.WriteStream(&stream, false) || !stream.flush()) throw_cannot_write(name.path());
   const InputFile written(scratch.working_path());
-  return written.start(written.size());
+  std::string header = written.start(written.size());
+  return header.insert(header.rfind("\nElementDataFile") + 1, long_meta_image_fields(settings_room, volume));
 }
 
 std::unique_ptr<FormatSink> open_meta_image_sink(const StoredVolume& volume, VolumeFiles& files) {
-  return open_raw_sink(volume, files, meta_image_header);
+  return open_raw_sink(volume, files, std::bind_front(meta_image_header, volume.settings_room()));
 }
 
 }  // namespace

@@ -9,7 +9,11 @@
 namespace recon::io {
 namespace {
 
-std::string nifti_header(const StoredVolume& volume) {
+/// The text of a comment extension. The window stands in the header alone, where other programs keep it true.
+std::string nifti_comment(const StoredVolume& volume) { return compact_text(volume.provenance); }
+
+/// `room` is for the whole header, with its extension.
+std::string nifti_header(Index room, const StoredVolume& volume) {
   const VolumeGrid& grid = volume.grid;
   const Storage& storage = volume.storage;
   const auto edge = [&](int axis) { return static_cast<int>(grid.size[axis]); };
@@ -34,21 +38,25 @@ std::string nifti_header(const StoredVolume& volume) {
   image.scl_slope = static_cast<float>(storage.slope());
   image.scl_inter = static_cast<float>(storage.intercept());
   image.nifti_type = NIFTI_FTYPE_NIFTI1_1;
-  image.iname_offset = sizeof(nifti_1_header) + sizeof(nifti1_extender);
+  image.iname_offset = static_cast<int>(room);
   fmt::format_to_n(image.descrip, sizeof(image.descrip) - 1, "recon {}, in {}",
                    field_text(volume.fields().value("recon_hash", "")), volume.unit());
 
   const nifti_1_header header = nifti_convert_nim2nhdr(&image);
   std::string bytes(reinterpret_cast<const char*>(&header), sizeof(header));
-  bytes.resize(image.iname_offset);
-  return bytes;
+  const auto extension_bytes = static_cast<int>(room - Index{sizeof(header) + sizeof(nifti1_extender)});
+  const std::array<std::int32_t, 3> extender_size_and_code{1, extension_bytes, NIFTI_ECODE_COMMENT};
+  bytes.append(reinterpret_cast<const char*>(extender_size_and_code.data()), sizeof(extender_size_and_code));
+  return padded_to(room, bytes + nifti_comment(volume));
 }
 
 std::unique_ptr<FormatSink> open_nifti_sink(const StoredVolume& volume, VolumeFiles& files) {
-  return open_raw_sink(volume, files, nifti_header);
+  constexpr std::size_t kBytesBeforeComment = sizeof(nifti_1_header) + 3 * sizeof(std::int32_t);
+  const Index room = room_for(std::string(kBytesBeforeComment, ' ') + nifti_comment(volume));
+  return open_raw_sink(volume, files, std::bind_front(nifti_header, room));
 }
 
-/// NIfTI has room only for a description, which has a hash unless the file holds projections.
+/// The description has a hash unless the file holds projections.
 std::optional<OwnFile> recognize_nifti(const std::filesystem::path& /*file*/, std::string_view start) {
   if (start.size() < sizeof(nifti_1_header) ||
       !start.substr(offsetof(nifti_1_header, magic)).starts_with("n+1"))

@@ -12,7 +12,7 @@ namespace {
 /// The text has ImageJ's keys and recon's own. Bio-Formats takes the spacing for micrometres whatever the
 /// unit says, and ImageJ converts a resolution per centimetre to that unit. There is no "images", which would
 /// promise that the pages' pixels follow without a gap.
-std::string tiff_description(const StoredVolume& volume, Range slices) {
+std::string tiff_description(const StoredVolume& volume, Range slices, Index settings_room) {
   const VolumeGrid& grid = volume.grid;
   std::string text = fmt::format("ImageJ=1.53\nslices={}\nunit=um\nspacing={:.12g}\n", slices.size(),
                                  grid.voxel_mm[2] * 1000);
@@ -21,18 +21,25 @@ std::string tiff_description(const StoredVolume& volume, Range slices) {
         fmt::format("cf=0\nc0={}\nc1={}\nvunit={}\n", storage.intercept(), storage.slope(), volume.unit());
   Json fields = volume.short_fields();
   fields.update(placement_fields(grid.part({Range{0, grid.size[0]}, Range{0, grid.size[1]}, slices})));
+  if (volume.name.is_series()) {
+    fields.update(slice_fields(grid, slices.begin));
+    if (fields.contains("recon_hash")) fields["recon_series_hash"] = Json(fields["recon_hash"]);
+  }
   if (slices != grid.slices()) fields.erase("recon_hash");
   for (const auto& [key, value] : fields.items()) text += fmt::format("{}={}\n", key, field_text(value));
+  if (slices.begin > 0) return text;
+  for (const auto& [key, value] : volume.long_texts(settings_room))
+    text += fmt::format("{}={}\n", key, value);
   return text;
 }
 
 /// ImageJ opens no BigTIFF, so that is only for what may not fit the 4 GiB of a classic file.
-bool needs_big_tiff(const StoredVolume& volume, Range slices) {
+bool needs_big_tiff(const StoredVolume& volume, Range slices, Index settings_room) {
   constexpr Index kTagBytes = 256;
   const Index pixel_bytes = volume.grid.slice_voxels() * voxel_bytes(volume.storage.type);
   // Deflating makes noise a little longer.
   return slices.size() * (pixel_bytes + pixel_bytes / (volume.name.compressed() ? 64 : 1000) + kTagBytes) +
-             kMiB >
+             settings_room + kMiB >
          Index{1} << 32;
 }
 
@@ -55,23 +62,25 @@ class TiffSink final : public FormatSink {
             : std::span(const_cast<std::byte*>(slice.samples.data()), slice.samples.size());
     if (!has_one_file()) {
       add_page(*open({slice.index, slice.index + 1}), strip);
+      note_tags(slice.index, strip, false);
       return;
     }
     in_turn(slice, [&] {
       if (slice.index == 0) stack_ = open(volume().grid.slices());
-      // If the second page's tags lie beyond as many bytes as all pages have, tifffile takes the pixels to
-      // have no gap.
-      add_page(*stack_, strip, slice.index == 1 && volume().grid.size[2] == 2 && !volume().name.compressed());
-      if (slice.index == 0) first_page_ = {std::ssize(strip), InputFile(path_of(0)).size()};
+      // If the second page's tags lie as far past the first pixel as all pages have bytes, tifffile takes the
+      // pixels to have no gap. So no tags may come between the first page's pixels and those.
+      const bool tags_first = slice.index < 2 && !volume().name.compressed();
+      add_page(*stack_, strip, tags_first);
+      if (slice.index == 0) note_tags(0, strip, tags_first);
     });
   }
 
   [[nodiscard]] std::unique_ptr<TiffHandle> open(Range pages) const {
-    auto tiff =
-        std::make_unique<TiffHandle>(path_of(pages.begin), needs_big_tiff(volume(), pages) ? "w8" : "w");
+    auto tiff = std::make_unique<TiffHandle>(path_of(pages.begin),
+                                             needs_big_tiff(volume(), pages, settings_room_) ? "w8" : "w");
     require(tiff->get() != nullptr);
-    require(TIFFSetField(tiff->get(), TIFFTAG_IMAGEDESCRIPTION, tiff_description(volume(), pages).c_str()) !=
-            0);
+    require(TIFFSetField(tiff->get(), TIFFTAG_IMAGEDESCRIPTION,
+                         tiff_description(volume(), pages, settings_room_).c_str()) != 0);
     return tiff;
   }
 
@@ -86,18 +95,28 @@ class TiffSink final : public FormatSink {
                             tags_first));
   }
 
-  /// Puts the hash into the description. libtiff would move the first page's tags to the file's end for that.
+  void note_tags(Index file, std::span<const std::byte> strip, bool tags_first) {
+    const Index end = InputFile(path_of(file)).size();
+    tags_[file] = tags_first ? Range{0, end - std::ssize(strip)} : Range{std::ssize(strip), end};
+  }
+
+  /// Puts the hash and the final settings into the descriptions. libtiff would move the first page's tags to
+  /// the file's end for that.
   void close() override {
     stack_.reset();
-    const std::string description = tiff_description(volume(), volume().grid.slices());
-    if (!has_one_file() || description == first_description_) return;
-    std::string tags(first_page_.size(), '\0');
-    InputFile(path_of(0)).read(first_page_.begin, std::as_writable_bytes(std::span(tags)));
-    const auto place = static_cast<Index>(tags.rfind(first_description_));
-    if (place < 0 || description.size() != first_description_.size())
-      throw Error("the description of {} has changed its length", volume().name.title());
-    require(write_all(open_for_update(path_of(0)), first_page_.begin + place,
-                      std::as_bytes(std::span(description))));
+    if (volume().provenance == at_start_.provenance) return;
+    for (Index file = 0; file < std::ssize(tags_); ++file) {
+      const Range pages = has_one_file() ? volume().grid.slices() : Range{file, file + 1};
+      const std::string before = tiff_description(at_start_, pages, settings_room_);
+      const std::string now = tiff_description(volume(), pages, settings_room_);
+      const Descriptor tiff = open_for_update(path_of(file));
+      std::string tags(tags_[file].size(), '\0');
+      require(read_all(tiff, tags_[file].begin, std::as_writable_bytes(std::span(tags))) == std::ssize(tags));
+      const auto place = static_cast<Index>(tags.rfind(before));
+      if (place < 0 || now.size() != before.size())
+        throw Error("the description of {} has changed its length", volume().name.title());
+      require(write_all(tiff, tags_[file].begin + place, std::as_bytes(std::span(now))));
+    }
   }
 
   void require(bool done) const {
@@ -105,9 +124,11 @@ class TiffSink final : public FormatSink {
   }
 
   const VolumeFiles* files_;
-  std::string first_description_ = tiff_description(volume(), volume().grid.slices());
+  StoredVolume at_start_ = volume();
+  Index settings_room_ = volume().settings_room();
   std::unique_ptr<TiffHandle> stack_;
-  Range first_page_;  // Its tags lie within these bytes.
+  /// Each file has its description within these bytes.
+  std::vector<Range> tags_ = std::vector<Range>(has_one_file() ? 1 : volume().grid.size[2]);
 };
 
 std::unique_ptr<FormatSink> open_tiff_sink(const StoredVolume& volume, VolumeFiles& files) {

@@ -15,6 +15,7 @@ std::string vgi_header(const StoredVolume& volume) {
   // How the format turns a volume is not published, so the exact place also stands in the description.
   Json record = volume.short_fields();
   record.update(placement_fields(grid));
+  record.update(volume.long_fields());
   const auto half = [&](int axis) { return static_cast<double>(grid.size[axis]) / 2; };
   return fmt::format(
       "{{volume1}}\n"
@@ -68,7 +69,6 @@ extern const VolumeFormat kVgiFormat{.key = "vgi",
                                      .endings = {".vgi"},
                                      .open = open_vgi_sink,
                                      .layout = FileLayout::detached,
-                                     .states_range = true,
-                                     .readable = false};
+                                     .states_range = true};
 
 }  // namespace recon::io

@@ -164,8 +164,8 @@ void add_scan_output(CLI::App& command, std::filesystem::path& output, bool& rep
 }
 
 void add_info(CLI::App& program, Arguments& a) {
-  CLI::App& command =
-      add_command(program, a, Command::info, "info", "Shows a scan as it is understood, and the memory plan");
+  CLI::App& command = add_command(program, a, Command::info, "info",
+                                  "Shows a scan and its memory plan, or how a volume was made");
   add_value(command, "SCAN", "", a.scan, kScanHelp)->required();
   add_scan_output(command, a.job.output, a.job.replace);
   add_resources(command, a);

@@ -7,6 +7,7 @@
 #include "app/core/jobs/calibrate.hpp"
 #include "app/core/jobs/study.hpp"
 #include "app/core/jobs/sweep_job.hpp"
+#include "app/core/output/recorded_run.hpp"
 #include "app/core/tools/bench.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"
@@ -27,7 +28,9 @@ Failure failure_of(const std::exception& error);
 
 /// Becomes the desktop app, which is a second program so that this one needs no Qt. `subject` may be empty.
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
-int run_batch(const app::Job& job, Console& console, const std::stop_token& stop);
+/// If the job repeats a recorded run, it must give the same hash.
+int run_batch(const app::Job& job, Console& console, const std::stop_token& stop,
+              const app::RecordedRun* recorded = nullptr);
 int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop);
 /// Runs one scan of a study, and notes its outcome in the entry. It throws nothing.
 int run_entry(app::StudyEntry& entry, bool skip_done, Console& console, const std::stop_token& stop);
@@ -41,6 +44,7 @@ int run_calibrate(const app::CalibrationRequest& request, const app::Resources& 
                   Console& console, const std::stop_token& stop);
 /// If the job has an output, the settings or the geometry are written there.
 int run_info(const app::Job& job, bool json, Console& console);
+int run_recorded_info(const app::RecordedRun& run, bool json);
 int run_project(const app::ProjectRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_diff(const app::CompareRequest& request, bool json, Console& console, const std::stop_token& stop);
 int run_bench(const app::Bench& bench, bool json, Console& console, const std::stop_token& stop);

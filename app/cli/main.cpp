@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "app/cli/arguments.hpp"
+#include "app/core/output/outputs.hpp"
 #include "app/core/ranks/worker_rank.hpp"
 #include "io/mpi/launch.hpp"
 #include "io/scan/preset.hpp"
@@ -24,6 +25,21 @@ std::string joining(std::span<const std::filesystem::path> others) {
   return "stack.scans=" + io::toml_value(names);
 }
 
+int dispatch_batch(Arguments& a, Console& console, const std::stop_token& stop) {
+  if (a.join) a.overrides.push_back(joining(std::span(a.scans).subspan(1)));
+  const auto recorded = app::RecordedRun::of(a.scan);
+  if (recorded) io::refuse_overwriting(app::existing_outputs(a.job), recorded->files);
+  a.job.settings =
+      recorded ? recorded->settings_to_repeat(a.overrides) : io::load_settings(a.scan, a.overrides);
+  if (a.skip_done && skip_if_done(a.job, console)) return kDone;
+  if (a.sweep) return run_sweep(a.job, *a.sweep, console, stop);
+  // The settings of the output change no voxel.
+  const bool repeats = recorded && std::ranges::all_of(a.overrides, [](const std::string& set) {
+                         return set.starts_with("output.");
+                       });
+  return run_batch(a.job, console, stop, repeats ? &*recorded : nullptr);
+}
+
 int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
   io::refuse_overwriting(
       std::array{a.job.output, a.job.report, a.job.preview, a.job.snapshot, a.calibration.output}, a.presets);
@@ -37,16 +53,18 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       if (a.watch) run_watch({a.scans, a.overrides, a.job, true}, console, stop);
       return run_study({a.scans, a.overrides, a.job, a.skip_done}, console, stop);
     case Command::batch:
-      if (a.join) a.overrides.push_back(joining(std::span(a.scans).subspan(1)));
-      a.job.settings = io::load_settings(a.scan, a.overrides);
-      if (a.skip_done && skip_if_done(a.job, console)) return kDone;
-      return a.sweep ? run_sweep(a.job, *a.sweep, console, stop) : run_batch(a.job, console, stop);
+      return dispatch_batch(a, console, stop);
     case Command::calibrate:
       a.calibration.settings = io::load_settings(a.scan, a.overrides);
       return run_calibrate(a.calibration, a.job.resources, a.json, console, stop);
-    case Command::info:
-      a.job.settings = io::load_settings(a.scan, a.overrides);
+    case Command::info: {
+      const auto recorded = app::RecordedRun::of(a.scan);
+      if (recorded && a.job.output.empty() && a.overrides.empty())
+        return run_recorded_info(*recorded, a.json);
+      a.job.settings =
+          recorded ? recorded->settings_to_repeat(a.overrides) : io::load_settings(a.scan, a.overrides);
       return run_info(a.job, a.json, console);
+    }
     case Command::project:
       return run_project({a.volume, a.scan, a.overrides, a.job}, a.json, console, stop);
     case Command::diff:

@@ -58,7 +58,8 @@ std::string describe_mismatches(const app::Report& report) {
 
 }  // namespace
 
-int run_batch(const app::Job& job, Console& console, const std::stop_token& stop) {
+int run_batch(const app::Job& job, Console& console, const std::stop_token& stop,
+              const app::RecordedRun* recorded) {
   const app::Report report = app::run_job(job, console, stop);
   console.end_progress();
   if (!report.mismatches.empty()) {
@@ -70,6 +71,14 @@ int run_batch(const app::Job& job, Console& console, const std::stop_token& stop
   }
   console.emit({{"event", "done"}, {"output", job.output.string()}, {"hash", report.result.hash}});
   if (!console.quiet()) fmt::print("{}", summary(job, report));
+  if (recorded == nullptr) return kDone;
+  if (report.result.hash != recorded->hash) {
+    console.error(fmt::format("the hash differs from {}, which {} records. {}", recorded->hash,
+                              recorded->name.string(), recorded->explain_other_hash(report)),
+                  kDiffers);
+    return kDiffers;
+  }
+  if (!console.quiet()) fmt::print("{}", labelled("Repeated", "the same hash as " + recorded->name.string()));
   return kDone;
 }
 

@@ -13,7 +13,7 @@ import pytest
 import tiff_scanners
 import tifffile
 from phantom import Scan, Volume, assert_holds_phantom, turn_about
-from program import recon, sets
+from program import info, recon, sets
 from volumes import read_nrrd, reconstruct
 
 # The turn is about x, so that no axis of the grid but one is an axis of space.
@@ -106,12 +106,12 @@ READERS = {
 
 @pytest.fixture(scope="module")
 def leaning(tmp_path_factory):
-    """Returns a scan whose axis leans in its frame, its plain volume, and that volume's file."""
+    """Returns a scan whose axis leans in its frame, its plain volume, and that volume's file and record."""
     folder = tmp_path_factory.mktemp("leaning")
     tiff_scanners.save_series(folder, "view_%03d.tif", SCAN.line_integrals())
     np.savetxt(folder / "views.geom", (SCAN.vectors() @ TURN.T).reshape(-1, 12))
     plain = tmp_path_factory.mktemp("plain")
-    return folder, reconstruct(folder, plain, *GRID)[0], plain / "out.nrrd"
+    return folder, reconstruct(folder, plain, *GRID)[0], plain / "out.nrrd", info(plain / "out.nrrd")
 
 
 def export(leaning, path, *settings, grid=GRID, status=0):
@@ -138,6 +138,11 @@ def test_values_position_and_orientation_survive(name, kind, leaning, tmp_path):
     level = 0.4 / 255 if kind == "uint8" else np.ptp(plain.values) / 65535
     exact = kind == "float32" and name != "v.dcm"
     assert np.abs(volume.values - plain.values).max() <= (0 if exact else 0.51 * level)
+    recon("diff", leaning[2], tmp_path / name, "--tolerance", 0 if exact else 0.51 * level)
+    if kind == "uint16":
+        record, expected = info(tmp_path / name), leaning[3]
+        assert record["scan"] and record["source"]
+        assert record == expected | {"voxel_mm": pytest.approx(expected["voxel_mm"])}
 
 
 @pytest.mark.parametrize("name", ["v.nrrd", "v.nhdr", "v.tif", "slices/v_%04d.tif"])
@@ -157,12 +162,45 @@ def test_files_repeat_bit_for_bit_and_are_not_replaced_unasked(name, leaning, tm
     assert not list(tmp_path.rglob(".*"))
 
 
-@pytest.mark.parametrize("name", ["v.nhdr", "v.tif", "v.nii", "v.mha", "v.mhd"])
-def test_diff_reads_an_export_through_its_window(name, leaning, tmp_path):
-    export(leaning, tmp_path / name, "type=uint16")
-    figures = json.loads(recon("diff", leaning[2], tmp_path / name, "--tolerance", 1e-5, "--json").stdout)
-    assert figures["same_grid"]
-    assert figures["max_abs"] > 0
+def test_a_series_opens_by_any_of_its_names_and_only_if_it_is_whole(leaning, tmp_path):
+    for run, grid in (("a", FEW_VOXELS), ("b", [*FEW_VOXELS, *sets("reconstruction.filter=hann")])):
+        export(leaning, tmp_path / run / "v2%02d_x1.tif", grid=grid)
+    first, middle, last = (tmp_path / f"a/v2{k:02}_x1.tif" for k in (0, 2, 4))
+    assert "3000 voxels" in recon("diff", tmp_path / "a", tmp_path / "a/v2%02d_x1.tif").stdout
+    assert "600 voxels" in recon("diff", middle, middle).stdout
+    assert info(middle) == info(first) == info(tmp_path / "a")
+    shutil.copy(tmp_path / "b" / middle.name, middle)
+    assert f"{middle} is not slice 2" in recon("info", first, status=2).stderr
+    for gone in (last, middle):
+        gone.unlink()
+        assert f"{gone} is missing" in recon("info", first, status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["v.tif", "v.nii.gz", "v.mha", "v.dcm"])
+def test_a_volume_repeats_its_run_from_long_settings_and_an_odd_path(name, leaning, tmp_path):
+    scan = tmp_path / 'a "\\n\u00e9 = ' / ("x" * 250) / ("y" * 250)
+    shutil.copytree(leaning[0], scan)
+    export((scan,), tmp_path / name, grid=[*FEW_VOXELS, *sets(f"projections.skip_views={[1] * 40000}")])
+    assert info(tmp_path / name)["source"] == str(scan / "views.geom")
+    assert "same hash" in recon("--batch", tmp_path / name, "-o", tmp_path / "again.nrrd").stdout
+
+
+def test_a_report_repeats_its_run_and_says_what_has_changed(leaning, tmp_path):
+    scan = shutil.copytree(leaning[0], tmp_path / "scan")
+    reconstruct(scan, tmp_path, *FEW_VOXELS)
+    again = ["--batch", tmp_path / "out.json", "-o", tmp_path / "again.nrrd", "--force"]
+    recon(*again)
+    tifffile.imwrite(scan / "view_006.tif", 1.01 * tifffile.imread(scan / "view_006.tif"))
+    assert "files have been changed" in recon(*again, status=1).stderr
+    volume = tmp_path / "out.nrrd"
+    assert "one of the inputs" in recon("--batch", volume, "-o", volume, "--force", status=2).stderr
+
+
+def test_a_packed_nifti_file_that_is_cut_off_is_refused(leaning, tmp_path):
+    path = tmp_path / "v.nii.gz"
+    export(leaning, path, grid=FEW_VOXELS)
+    path.write_bytes(path.read_bytes()[:-5])
+    assert "cut off" in recon("diff", path, path, status=2).stderr
 
 
 def test_a_shorter_series_replaces_all_of_a_longer_one(leaning, tmp_path):

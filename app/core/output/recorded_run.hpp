@@ -1,0 +1,30 @@
+#pragma once
+
+#include "app/core/output/report.hpp"
+
+namespace recon::app {
+
+/// This is what a report or a volume says of the run that made it. What is not known is empty.
+struct RecordedRun {
+  std::filesystem::path name;                ///< This names the report or the volume.
+  std::vector<std::filesystem::path> files;  ///< These are all of its own files.
+  std::string source;
+  std::string settings;  ///< This is JSON.
+  std::string version;
+  std::string device_kind;
+  std::string hash;
+  std::string inputs;  ///< Only a report has this digest.
+  std::string unit;
+  std::optional<VolumeGrid> grid;  ///< Only a volume has this.
+  bool is_part = false;            ///< The volume is a sweep or a crop, and not what its settings give.
+
+  /// Returns nothing unless the path names a report, or a volume that recon made.
+  static std::optional<RecordedRun> of(const std::filesystem::path& path);
+
+  /// Throws InputError if the record does not say enough.
+  [[nodiscard]] io::ScanSettings settings_to_repeat(std::span<const std::string> overrides) const;
+  /// Says why a repetition may have given another hash.
+  [[nodiscard]] std::string explain_other_hash(const Report& repeated) const;
+};
+
+}  // namespace recon::app

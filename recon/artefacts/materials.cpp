@@ -10,9 +10,6 @@ namespace {
 
 constexpr Index kLeastFlatVoxels = 40;
 
-/// Gives 0 up to `from`, 1 from `to` on, and a straight line between.
-float ramp(float value, float from, float to) { return std::clamp((value - from) / (to - from), 0.0F, 1.0F); }
-
 /// Positive floats have the order of their bits, and a radix sort takes a tenth of the time of any other.
 void sort_positive(std::vector<float>& values) {
   constexpr int kDigitBits = 11;

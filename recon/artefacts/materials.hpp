@@ -7,6 +7,11 @@ namespace recon {
 /// A part that is so many times as dense as the rest counts as metal.
 inline constexpr float kLeastMetalRatio = 5;
 
+/// Gives 0 up to `from`, 1 from `to` on, and a straight line between.
+inline float ramp(float value, float from, float to) {
+  return std::clamp((value - from) / (to - from), 0.0F, 1.0F);
+}
+
 /// These are the grey values of a sample's one or two main materials.
 struct Materials {
   float light = 0;  ///< This is 0 if the sample has no thick part.

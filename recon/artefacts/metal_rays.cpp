@@ -1,17 +1,15 @@
 #include "recon/artefacts/metal_rays.hpp"
 
 #include <Eigen/Cholesky>
+#include <numeric>
 
 #include "recon/artefacts/block_retouch.hpp"
+#include "recon/artefacts/materials.hpp"
 #include "recon/artefacts/metal_trace.hpp"
 #include "recon/core/quantile.hpp"
 
 namespace recon {
 namespace {
-
-float share_below(float integral, float limit, float slope) {
-  return 1 / (1 + math::exp(std::clamp(slope * (integral - limit), -30.0F, 30.0F)));
-}
 
 /// Gives the noise that a ray of the scan would have in the open beam.
 double open_beam_noise(const Scout& scout) {
@@ -19,9 +17,13 @@ double open_beam_noise(const Scout& scout) {
   std::vector<float> bends;
   for (const Index view : spread_indices(scout.geometry().view_count(), 8)) {
     const std::vector<float> p = scout.view(view).values;
+    // The air may have been clipped, and so may the rays that have no photons.
+    constexpr float kAir = 0.1F;
+    std::vector<float> in_sample;
+    std::ranges::copy_if(p, back_inserter(in_sample), [](float value) { return value > kAir; });
+    const float most = std::clamp(quantile(std::move(in_sample), 0.2), 3.0F, 20.0F);
     for (Index n = 1; n + 1 < std::ssize(p); ++n) {
-      // The air may have been clipped.
-      if (p[n] > 0.1F && p[n] < 20 && (n + 1) % columns > 1)
+      if (p[n] > kAir && p[n] < most && (n + 1) % columns > 1)
         bends.push_back((p[n - 1] + p[n + 1] - 2 * p[n]) * math::exp(-p[n] / 2));
     }
   }
@@ -29,116 +31,181 @@ double open_beam_noise(const Scout& scout) {
   return std::max(robust_deviation(std::move(bends)) * std::sqrt(pixels / 6), 1e-3);
 }
 
-/// Sets the two limits. A ray's noise is that of the open beam, times e to the half of its line integral.
-MetalRays with_limits(const Scout& scout, float light) {
-  // A ray may have this many times the open beam's noise, since the rest of the volume is then as noisy.
-  constexpr double kNoisier = 11;
-  // It may also have this much, in units that are about three times the noise that it leaves in the volume.
-  constexpr double kUnseen = 0.6;
-  constexpr double kLeastPhotons = 4;
-  const ScoutShape& shape = scout.shape();
-  const double noise = open_beam_noise(scout);
-  const double pixel_mm = shape.grid.voxel_mm[0] / static_cast<double>(shape.block.columns);
-  const double unit = light * pixel_mm * std::sqrt(static_cast<double>(shape.views.back() + 1));
-  const double noisy = 2 * math::log(std::max(kNoisier, kUnseen * unit / noise));
-  // The mean of a block and its neighbours has less noise, but still needs some photons in each pixel.
-  const double starved = -math::log(kLeastPhotons * noise * noise);
-  return {.noisy = static_cast<float>(std::min(noisy, starved)), .starved = static_cast<float>(starved)};
+/// This is the shape of the model's shadow round one block.
+struct ShadowShape {
+  float bend = 0;
+  /// This grows with the errors that a slightly misplaced or blurred edge leaves. Where two parts' shadows
+  /// touch, their slopes cancel but their bends do not.
+  float roughness = 0;
+
+  ShadowShape(const Raster& metal, Index n) {
+    const auto [columns, rows] = metal.size;
+    const float* at = &metal.values[n];
+    for (const auto [place, count, stride] :
+         {std::array{n % columns, columns, Index{1}}, std::array{n / columns, rows, columns}}) {
+      const float before = place > 0 ? at[-stride] : *at;
+      const float after = place + 1 < count ? at[stride] : *at;
+      bend += before + after - 2 * *at;
+      roughness += std::abs(before + after - 2 * *at) + std::abs(after - before) / 20;
+    }
+  }
+};
+
+/// The first six terms are the hardening and the scatter. The last two undo the model's blur.
+TracedRay::Terms terms_of(float metal, float rest, float bend) {
+  const float m = metal / (1 + metal / 4);
+  return {metal, m, m * m, m * m * m, m * rest, metal / (metal + 0.3F), bend, bend / (1 + metal)};
 }
 
-/// Gives the edit that calls `value` with each pixel of the trace, its line integral and the share of it that
-/// is believed. The other pixels stay as they are, or become 0.
-template <class Value>
-Scout::Edit in_trace(const MetalRays& rays, const TracedViews& views, bool alone, Value value) {
-  return [&rays, &views, alone, value](Index view, Raster& image) {
-    const Voxels smooth = plane_of(image).blurred(image.values, 0.25F, 2);
-    std::vector<float> edited = alone ? std::vector<float>(smooth.size()) : image.values;
-    for (const Range run : trace_of(views.metal[view])) {
-      for (Index n = run.begin; n < run.end; ++n) {
-        edited[n] = value(image.values[n], views.rest[view].values[n], views.metal[view].values[n],
-                          rays.believed(smooth[n]));
-      }
-    }
-    image.values = std::move(edited);
-  };
+float shadow_of(const TracedRay::Terms& terms, const TracedRay::Terms& weights) {
+  return std::inner_product(terms.begin(), terms.end(), weights.begin(), terms.front());
 }
 
-/// Gives some voxels that lie in the metal's slices: those clear of it, and those in it.
-std::array<std::vector<Index>, 2> voxels_to_fit(const Scout& scout, const Voxels& metal) {
-  const Voxels near = scout.greatest(metal, 3);
-  const Index slice = scout.grid().slice_voxels();
-  std::vector<std::vector<Index>> in_slices(scout.grid().size[2]);
-  scout.threads().for_each(std::ssize(in_slices), [&](Index k) {
-    for (Index n = k * slice; n < (k + 1) * slice; ++n) {
-      if (metal[n] > 0 && scout.seen()[n] > 0) in_slices[k].push_back(n);
-    }
-  });
-  std::array<std::vector<Index>, 2> voxels;
-  for (const Index n : spread_indices(std::ssize(metal), 100'003)) {
-    if (!in_slices[n / slice].empty() && near[n] == 0 && scout.seen()[n] > 0) voxels[0].push_back(n);
+/// This finds the weights with which some terms come nearest to a value.
+template <int kTerms>
+struct LeastSquares {
+  using Terms = std::array<float, kTerms>;
+
+  Eigen::Matrix<double, kTerms, kTerms + 1> sums = decltype(sums)::Zero();
+
+  void add(const Terms& terms, float value, double weight) {
+    Eigen::Matrix<double, kTerms + 1, 1> row;
+    std::ranges::copy(terms, row.begin());
+    row[kTerms] = value;
+    sums += (weight * row.template head<kTerms>()).lazyProduct(row.transpose());
   }
-  for (const std::vector<Index>& all : in_slices) {
-    for (const Index n : spread_indices(std::ssize(all), 211)) voxels[1].push_back(all[n]);
+
+  void add_solution_to(Terms& weights) const {
+    Eigen::Matrix<double, kTerms, kTerms> normal = sums.template leftCols<kTerms>();
+    // The terms are so alike that few rays would leave their weights open.
+    normal.diagonal().array() += 1e-2;
+    const Eigen::Matrix<double, kTerms, 1> solution = normal.ldlt().solve(sums.col(kTerms));
+    for (int term = 0; term < kTerms; ++term) weights[term] += static_cast<float>(solution[term]);
   }
-  return voxels;
-}
+};
+
+/// These are the sums over the rays of some views.
+struct RaySums {
+  LeastSquares<std::tuple_size_v<TracedRay::Terms>> shadow;
+  LeastSquares<std::tuple_size_v<MetalRays::Linearising>> linearising;
+  /// These are the rays through metal and those of use, and the same for the rays along its edges.
+  Eigen::Array4d counts = Eigen::Array4d::Zero();
+};
 
 }  // namespace
 
-float MetalRays::detail_kept(float integral) const { return share_below(integral, noisy, 2); }
-float MetalRays::believed(float integral) const { return trust * share_below(integral, starved, 4); }
+MetalRays MetalRays::of(const Scout& scout, float light) {
+  const ScoutShape& shape = scout.shape();
+  const double noise = open_beam_noise(scout);
+  const double step = light * shape.grid.voxel_mm[0];
+  // A ray may have this many times the open beam's noise, since the rest of the volume is then as noisy.
+  constexpr double kNoisier = 7;
+  // It may also have this much, in units that are about three times the noise that it leaves in the volume.
+  constexpr double kUnseen = 1.1;
+  const double unit = step * std::sqrt(static_cast<double>(shape.views.back() + 1));
+  const auto share = [&](double own, double borne) {
+    return static_cast<float>(math::pow(own / std::max(kNoisier * own, borne), 2));
+  };
+  return {.noise = static_cast<float>(noise),
+          .block_noise = share(noise / std::sqrt(static_cast<double>(shape.block.pixels())), kUnseen * unit),
+          .pixel_noise = share(noise, 0.7 * kUnseen * unit / static_cast<double>(shape.block.columns)),
+          .step = static_cast<float>(step)};
+}
 
-MetalRays fit_metal_rays(const Scout& scout, const TracedViews& views, const Voxels& metal, float light) {
-  MetalRays rays = with_limits(scout, light);
-  const auto voxels = voxels_to_fit(scout, metal);
-  if (voxels[0].empty() || voxels[1].empty()) {
-    rays.trust = 0;
-    return rays;
-  }
-  // The first column is what the metal adds to the volume as it is, and the others are the terms.
-  using Volumes = Eigen::Matrix<float, Eigen::Dynamic, 5>;
-  std::array both{Volumes(std::ssize(voxels[0]), 5), Volumes(std::ssize(voxels[1]), 5)};
-  for (Index term = 0; term < 5; ++term) {
-    Voxels volume =
-        scout.smooth(in_trace(rays, views, true, [term](float p, float rest, float model, float share) {
-          return term > 0 ? share * MetalRays::terms(p, rest)[term - 1] : model + share * (p - rest - model);
-        }));
-    // Noise, and the moire of so few views, must not count as streaks.
-    volume = scout.blurred(volume, 0.25F, 2, 3);
-    for (const int kind : {0, 1}) {
-      for (Index n = 0; n < both[kind].rows(); ++n) both[kind](n, term) = volume[voxels[kind][n]];
+std::vector<TracedRay> MetalRays::weighed(const Raster& measured, const Raster& rest,
+                                          const Raster& metal) const {
+  // The logarithm of fewer photons in a pixel is biased.
+  constexpr float kLeastPhotons = 4;
+  // A shadow that is rougher than so many steps has an edge.
+  constexpr float kEdge = 20;
+  std::vector<TracedRay> rays;
+  std::vector<float> roughness(metal.values.size());
+  for (const Range run : trace_of(metal)) {
+    for (Index n = run.begin; n < run.end; ++n) {
+      const ShadowShape shape(metal, n);
+      roughness[n] = shape.roughness;
+      rays.push_back({n, terms_of(metal.values[n], rest.values[n], shape.bend)});
     }
   }
-  using Square = Eigen::Matrix<double, 5, 5>;
-  const auto mean_square = [](const Volumes& values) -> Square {
-    return values.cast<double>().transpose().lazyProduct(values.cast<double>()) /
-           static_cast<double>(values.rows());
-  };
-  const Square streaks = mean_square(both[0]);
-  const Eigen::RowVector4d means = both[1].rightCols<4>().cast<double>().colwise().mean();
-  // One round pin leaves hardly any streaks with any function, so the least change to the metal counts too.
-  constexpr double kChange = 6e-5;
-  // The last term keeps the mean of the metal.
-  const Eigen::Matrix4d normal =
-      (streaks + kChange * mean_square(both[1])).bottomRightCorner<4, 4>() + means.transpose() * means;
-  Eigen::Matrix<double, 5, 1> weights;
-  weights << 1, normal.ldlt().solve(-streaks.col(0).tail<4>());
-  for (Index term = 0; term < 4; ++term) rays.weights[term] = static_cast<float>(weights[term + 1]);
-
-  // Streaks of this share of the light material are faint, and twice as much could pass for a void.
-  constexpr double kFaint = 0.03;
-  const double left = std::sqrt(std::max(weights.dot(streaks * weights), 0.0)) / light;
-  rays.trust = static_cast<float>(std::clamp(2 - left / kFaint, 0.0, 1.0));
+  const VoxelSpace plane = plane_of(metal);
+  const Voxels rough = plane.blurred(roughness, 0.25F, 2);
+  const Voxels smooth = plane.blurred(measured.values, 0.25F, 2);
+  const auto fourth_power = [](float value) { return value * value * value * value; };
+  for (TracedRay& ray : rays) {
+    const Index n = ray.block;
+    // The variance of a line integral grows as its photons fall.
+    const float darkness = math::exp(std::clamp(smooth[n], 0.0F, 20.0F));
+    ray.residual = measured.values[n] - rest.values[n] - shadow_of(ray.terms, weights);
+    ray.edge = fourth_power(rough[n] / (kEdge * step));
+    ray.lit = 1 / (1 + fourth_power(kLeastPhotons * noise * noise * darkness));
+    ray.kept = ray.lit / (1 + block_noise * darkness + ray.edge);
+    ray.fine_kept = ray.lit / (1 + pixel_noise * darkness + ray.edge);
+    ray.quiet = ray.lit / (1 + pixel_noise * darkness);
+  }
   return rays;
 }
 
-Voxels with_corrected_rays(const Scout& scout, const TracedViews& views, MetalRays rays) {
-  rays.trust = 1;
-  return scout.reconstruct(
-      Filter::shepp_logan,
-      in_trace(rays, views, false, [&rays](float p, float rest, float model, float share) {
-        return share * (p + rays.linearising(p, rest)) + (1 - share) * (rest + model);
-      }));
+void MetalRays::fit(const Scout& scout, const TracedViews& views) {
+  const std::vector<Index> some = spread_indices(std::ssize(views.metal), 61);
+  std::vector<RaySums> sums(some.size());
+  scout.threads().for_each(std::ssize(some), [&](Index n) {
+    const Index view = some[n];
+    const Raster measured = scout.view(view);
+    for (const TracedRay& ray : weighed(measured, views.rest[view], views.metal[view])) {
+      const float metal = ray.terms.front();
+      const float rest = views.rest[view].values[ray.block];
+      const float integral = measured.values[ray.block];
+      sums[n].shadow.add(ray.terms, ray.residual, ray.kept);
+      sums[n].linearising.add(linearising_terms(integral, rest), metal - metal_in(integral, rest), ray.kept);
+
+      // Where scatter outshines what passes, more metal hardly darkens a ray.
+      const auto shadow = [&](float depth) { return shadow_of(terms_of(depth, rest, 0), weights); };
+      const double clear =
+          metal > 1 ? ramp((shadow(metal) - shadow(metal - 0.5F)) / (shadow(1) - shadow(0.5F)), 0.25F, 0.55F)
+                    : 1;
+      const double edge = ray.edge / (1 + ray.edge);
+      sums[n].counts += Eigen::Array4d(metal, metal * clear * std::min(ray.kept * (1 + ray.edge), 1.0F), edge,
+                                       edge * clear * ray.quiet);
+    }
+  });
+  RaySums all;
+  for (const RaySums& each : sums) {
+    all.shadow.sums += each.shadow.sums;
+    all.linearising.sums += each.linearising.sums;
+    all.counts += each.counts;
+  }
+  all.shadow.add_solution_to(weights);
+  all.linearising.add_solution_to(linearising);
+
+  believed = static_cast<float>(all.counts[1] / (all.counts[0] + 1e-9));
+  // An edge that some views show and others hide would draw a line along the metal.
+  constexpr double kMostSharpness = 0.55;
+  const double shown = all.counts[3] / (all.counts[2] + 1e-9);
+  // The model lacks only the detail that is finer than a block.
+  const double lacking = 1 - 1 / static_cast<double>(scout.shape().block.columns);
+  sharpness = static_cast<float>(kMostSharpness * lacking * std::clamp((shown - 0.65) / 0.25, 0.0, 1.0));
+}
+
+float MetalRays::metal_from(float rest) const {
+  return rest + doubt() + std::max(2 * step, 2 * noise * math::exp(std::clamp(rest, 0.0F, 20.0F) / 2));
+}
+
+Voxels missing_metal(const Scout& scout, const TracedViews& views, const MetalRays& rays) {
+  return scout.reconstruct(Filter::shepp_logan, [&](Index view, Raster& image) {
+    const std::vector<TracedRay> traced = rays.weighed(image, views.rest[view], views.metal[view]);
+    std::ranges::fill(image.values, 0.0F);
+    for (const TracedRay& ray : traced) image.values[ray.block] = ray.lit * ray.residual;
+  });
+}
+
+Voxels without_metal(const Scout& scout, const TracedViews& views, const MetalRays& rays) {
+  return scout.reconstruct(Filter::shepp_logan, [&](Index view, Raster& image) {
+    for (const TracedRay& ray : rays.weighed(image, views.rest[view], views.metal[view])) {
+      const float rest = views.rest[view].values[ray.block];
+      float& value = image.values[ray.block];
+      value = MetalRays::unless_beside(rest + ray.detail(), value, rays.metal_from(rest), 1 / rays.doubt());
+    }
+  });
 }
 
 }  // namespace recon

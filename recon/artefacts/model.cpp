@@ -100,6 +100,25 @@ Raster Model::project(const Geometry& geometry, Index view, Range rows, const Wa
   return image;
 }
 
+float Model::at(Vec3 place) const {
+  const PaddedLayout layout = PaddedLayout::of(grid_);
+  const std::array<Index, 3> strides{layout.pitch(), layout.plane_floats(), 1};
+  const float* corner = padded_->data();
+  std::array<float, 3> shares{};
+  for (int axis = 0; const double padded : {place.x + 1, place.y + 1, place.z + 1}) {
+    if (!(padded > 0 && padded < static_cast<double>(grid_.size[axis] + 1))) return 0;
+    const auto whole = static_cast<Index>(padded);
+    corner += whole * strides[axis];
+    shares[axis++] = static_cast<float>(padded - static_cast<double>(whole));
+  }
+  const auto between = [](float from, float to, float share) { return from + share * (to - from); };
+  const auto in_line = [&](const float* pair) { return between(pair[0], pair[1], shares[2]); };
+  const auto in_plane = [&](const float* square) {
+    return between(in_line(square), in_line(square + strides[0]), shares[0]);
+  };
+  return between(in_plane(corner), in_plane(corner + strides[1]), shares[1]);
+}
+
 std::vector<float> Model::project_flat(const Geometry& one_view, Range rows, const Wanted& wanted) const {
   static const cpu::ProjectorKernels kernels = cpu::projector_kernels(fastest_simd_level());
   const auto [columns, all_rows] = one_view.size;

@@ -39,6 +39,10 @@ class Model {
   [[nodiscard]] Raster project(const Geometry& geometry, Index view, Range rows,
                                const Wanted& wanted = {}) const;
 
+  [[nodiscard]] const VolumeGrid& grid() const { return grid_; }
+  /// Interpolates at a place that is given in the indices of grid(). Round that, the model is 0.
+  [[nodiscard]] float at(Vec3 place) const;
+
  private:
   [[nodiscard]] std::vector<float> project_flat(const Geometry& one_view, Range rows,
                                                 const Wanted& wanted) const;

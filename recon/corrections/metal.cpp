@@ -1,5 +1,6 @@
 #include "recon/artefacts/inpainting.hpp"
 #include "recon/core/rounding.hpp"
+#include "recon/projections/retouch.hpp"
 
 namespace recon {
 namespace {
@@ -30,8 +31,9 @@ class Metal final : public Correction {
   }
 
   void outline(const Scan& scan, int /*threads*/, ScanOutline& outline) const override {
-    outline_model(scan, kMetalScout, 2, outline);
+    outline_model(scan, kMetalScout, kMetalModels, outline);
     outline_retouch(outline);
+    outline.filter_slices += VolumeFilter::held_slices(0);
   }
 
   [[nodiscard]] Index resolving_bytes(const Scan& scan) const override {
@@ -66,9 +68,11 @@ class Metal final : public Correction {
       return settings.without(*this, Verdict::left_out(fmt::format("no part reaches {:g} per mm", level)));
     if (replaces_rays(*models)) {
       context.warn(
-          "corrections.metal could not correct the rays through the metal, and replaced them. Gaps and "
-          "cracks "
-          "right beside it may be lost. A higher voltage, a longer exposure or less scatter helps");
+          "corrections.metal replaced many rays through the metal, since they are too dark. Cracks that "
+          "point "
+          "at the metal from right beside it may be lost. A higher voltage, a longer exposure or less "
+          "scatter "
+          "helps");
     }
     settings["metal"] = OrAuto{level};
     settings.judge(*this, {"unevenness", models->numbers.end()[-2], models->numbers.back(), {}});
@@ -80,8 +84,7 @@ class Metal final : public Correction {
     const auto models = models_of(scan, level, context);
     // One of several stacked scans or frames may have no metal. Its images must still be those of the
     // outline.
-    return retouched(scan, metal_retouch(scan, ScoutShape::required(scan, kMetalScout), models))
-        .noting(*this, {{"level_per_mm", level}});
+    return with_mended_metal(scan, models).noting(*this, {{"level_per_mm", level}});
   }
 
  private:

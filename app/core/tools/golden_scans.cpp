@@ -199,7 +199,7 @@ const std::vector<GoldenScan>& golden_scans() {
        flawed(PhantomName::balls, {.scatter = 0.3}, exact(scan(48, {40, 40}, 360))),
        {"corrections.scatter=auto", "projections.inspect=false"}},
       {"metal",
-       "042f2cadd3a81a1a7dcee22e5c8e7977",
+       "bf64bcf80ae41605d8afcc03a8c93b2b",
        flawed(PhantomName::pins, {.spectrum = true}, scan(90, {64, 24}, 360)),
        {"corrections.metal=true"}},
       {"motion",

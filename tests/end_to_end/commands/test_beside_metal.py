@@ -1,6 +1,7 @@
-"""The correction of metal keeps the gaps and cracks right beside it, or warns that it cannot."""
+"""The correction of metal keeps the gaps and cracks right beside it, and invents none."""
 
 import numpy as np
+import pytest
 import tifffile
 from program import DEVICE, sets
 from volumes import reconstruct
@@ -33,28 +34,32 @@ class Ellipse:
 
 
 CENTERS = [21 * toward(angle) for angle in (80, 205, 325)]
-VOIDS = {
-    "a gap 2 mm from a pin": Ellipse(CENTERS[0] + 5.5 * toward(10), (1, 3), 10),
-    "a gap 0.5 mm from a pin": Ellipse(CENTERS[1] + 3.5 * toward(100), (0.5, 2.5), 100),
-    "a crack that points at two pins": Ellipse(CENTERS[0] + 6.5 * toward(260), (3.5, 0.2), 260),
-    "a crack that begins at a pin": Ellipse(CENTERS[2] + 6 * toward(290), (3.5, 0.15), 290),
-}
 
 
-def slice_of(folder, pin_radius, *settings):
+def voids_beside(radius):
+    return {
+        "a gap 2 mm from a pin": Ellipse(CENTERS[0] + (radius + 3) * toward(10), (1, 3), 10),
+        "a gap 0.5 mm from a pin": Ellipse(CENTERS[1] + (radius + 1) * toward(100), (0.5, 2.5), 100),
+        "a crack that points at two pins": Ellipse(CENTERS[0] + (radius + 4) * toward(260), (3.5, 0.2), 260),
+        "a crack that begins at a pin": Ellipse(CENTERS[2] + (radius + 3.5) * toward(290), (3.5, 0.15), 290),
+    }
+
+
+def slice_of(folder, pin_radius, *settings, metal=IRON):
     """Gives the middle slice of a plastic rod with the voids and three pins, its voxels' places, and the report."""
     (folder / "scan").mkdir(parents=True)
     across = ((np.arange(2 * COLUMNS) + 0.5) / (2 * COLUMNS) - 0.5) * FIELD_MM
     noise = np.random.default_rng(1)
-    pins = [Ellipse(center, (pin_radius, pin_radius)) for center in CENTERS if pin_radius > 0]
+    pins = [Ellipse(center, (pin_radius, pin_radius)) for center in CENTERS if metal is not None]
+    voids = voids_beside(pin_radius).values()
     for view in range(VIEWS):
         source = SOURCE_MM * toward(view - 90)
         rays = across[:, None] * toward(view) - source
         rays /= np.linalg.norm(rays, axis=1, keepdims=True)
         body = Ellipse(np.zeros(2), (39, 36)).chords(source, rays)
-        plastic = body - sum(each.chords(source, rays) for each in [*VOIDS.values(), *pins])
-        iron = sum((pin.chords(source, rays) for pin in pins), 0 * body)
-        passed = BEAM @ np.exp(-np.outer(PLASTIC, plastic) - np.outer(IRON, iron))
+        plastic = body - sum(each.chords(source, rays) for each in [*voids, *pins])
+        in_pins = sum((pin.chords(source, rays) for pin in pins), 0 * body)
+        passed = BEAM @ np.exp(-np.outer(PLASTIC, plastic) - np.outer(metal if pins else IRON, in_pins))
         counts = noise.poisson(PHOTONS * passed.reshape(-1, 2).mean(axis=1), (8, COLUMNS))
         tifffile.imwrite(folder / "scan" / f"{view:03}.tif", counts.astype(np.uint16))
     pixel = 2 * FIELD_MM / COLUMNS
@@ -68,26 +73,50 @@ def slice_of(folder, pin_radius, *settings):
     return volume.values[0], volume.positions()[0, ..., :2], report
 
 
-def test_gaps_and_cracks_beside_pins_keep_their_contrast(tmp_path):
-    clean, places, _ = slice_of(tmp_path / "clean", 0)
-    mended, _, report = slice_of(tmp_path / "pins", 2.5, "corrections.metal=true")
-    assert not report["warnings"]
+def plastic_among(places, radius):
     plastic = np.linalg.norm(places, axis=-1) < 33
-    for each in [*VOIDS.values(), *(Ellipse(center, (2.5, 2.5)) for center in CENTERS)]:
-        plastic &= ~each.holds(places, 2.5)
+    for void in voids_beside(radius).values():
+        plastic &= ~void.holds(places, 2.5)
+    for center in CENTERS:
+        plastic &= np.linalg.norm(places - center, axis=-1) > radius + 1
+    return plastic
+
+
+def contrast_kept(folder, radius):
+    """Checks that the streaks have gone, and gives each void's share of its contrast, and the report."""
+    clean, places, _ = slice_of(folder / "clean", radius, metal=None)
+    mended, _, report = slice_of(folder / "pins", radius, "corrections.metal=true")
+    plastic = plastic_among(places, radius)
     level = clean[plastic].mean()
     assert (mended - clean)[plastic].std() < 0.08 * level
     assert mended[plastic].min() > 0.5 * level, "a void was invented"
     kept = {
         name: (level - mended[inside]).mean() / (level - clean[inside]).mean()
-        for name, void in VOIDS.items()
+        for name, void in voids_beside(radius).items()
         for inside in [void.holds(places, 0.6)]
     }
+    return kept, report
+
+
+def test_gaps_and_cracks_beside_pins_keep_their_contrast(tmp_path):
+    kept, report = contrast_kept(tmp_path, 2.5)
+    assert not report["warnings"]
     assert kept.pop("a crack that begins at a pin") > 0.6
     assert min(kept.values()) > 0.8, kept
 
 
-def test_metal_that_stops_the_beam_gives_a_warning(tmp_path):
-    report = slice_of(tmp_path, 7, "corrections.metal=true")[2]
-    assert report["corrections"]["metal"]["applied"]
+def test_gaps_and_cracks_beside_thick_pins_stay_clear(tmp_path):
+    kept, _ = contrast_kept(tmp_path, 5)
+    assert kept.pop("a crack that begins at a pin") > 0.3
+    assert min(kept.values()) > 0.7, kept
+
+
+@pytest.mark.parametrize(("radius", "metal"), [(10, IRON), (2.5, 12 * IRON)], ids=["thick", "dense"])
+def test_metal_that_stops_the_beam_leaves_gaps_and_no_dark_lines_and_gives_a_warning(radius, metal, tmp_path):
+    mended, places, report = slice_of(tmp_path, radius, "corrections.metal=true", metal=metal)
     assert any("right beside it may be lost" in warning for warning in report["warnings"])
+    plastic = mended[plastic_among(places, radius)]
+    assert plastic.std() < 0.08 * plastic.mean()
+    assert plastic.min() > 0.5 * plastic.mean(), "a void was invented"
+    for name, void in voids_beside(radius).items():
+        assert "crack" in name or mended[void.holds(places, 0.6)].mean() < 0.6 * plastic.mean(), name

@@ -170,7 +170,7 @@ std::optional<HalfScans> measure_halves(const Scan& scan, const MethodOptions& o
       return is_seen ? (halves[0][n] + sign * halves[1][n]) / 2 : 0;
     });
   };
-  HalfScans found{box, combined(1), combined(-1), 1, {}};
+  HalfScans found{box, combined(1), combined(-1), 1, {}, {}};
   halves = {};
   found.inside = voxels_in_sample(space, found.mean, surface);
   if (found.inside.empty()) return std::nullopt;
@@ -201,7 +201,9 @@ std::shared_ptr<const std::optional<HalfScans>> reconstruct_halves(const Scan& s
                   std::array{first.x, first.y, first.z, last.x, last.y, last.z}, grid.masked);
   return scan.cache().get("half scans", inputs, context, [&](const Context& own) {
     own.begin_measuring("the noise", half_scans_bytes(images));
-    return measure_halves(images.corrected(own.muted()), options, grid, own);
+    std::optional<HalfScans> halves = measure_halves(images.corrected(own.muted()), options, grid, own);
+    if (halves) halves->fingerprint = inputs;
+    return halves;
   });
 }
 

@@ -16,6 +16,7 @@ struct HalfScans {
   /// the mean and the views can hold.
   float true_share = 1;
   std::vector<Index> inside;  ///< These voxels lie in the sample.
+  std::string fingerprint;    ///< This names all that they were made from.
 
   /// Gives the standard deviation of some values within the sample.
   [[nodiscard]] double deviation(std::span<const float> values) const;

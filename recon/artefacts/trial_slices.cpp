@@ -33,12 +33,9 @@ std::vector<TrialSlice> trial_slices(const Scan& all_views, bool whole, const Co
   std::vector<TrialSlice> slices;
   for (const Index k : spread_indices(volume.size[2], 3)) slices.push_back({volume.slice(k), {}});
   const Index each = mean_in_ball_bytes(scan) + 8 * kMiB;
-  const int at_once = std::min(reading_threads({}, each, context), 3);
-  Context shared = context.with_spare(context.spare_bytes() / at_once);
-  shared.threads = context.threads / at_once;
-  Threads(at_once).for_each(std::ssize(slices), [&](Index n) {
+  for_small_trials(std::ssize(slices), each, context, [&](Index n, const Context& own) {
     slices[n].values =
-        reconstruct_part(scan, smooth, slices[n].grid, slices[n].grid, for_small_reconstruction(shared));
+        reconstruct_part(scan, smooth, slices[n].grid, slices[n].grid, for_small_reconstruction(own));
   });
   return slices;
 }

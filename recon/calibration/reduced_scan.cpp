@@ -78,7 +78,12 @@ Context for_small_reconstruction(const Context& context) {
 
 void for_small_trials(Index count, const Context& context,
                       const std::function<void(Index, const Context&)>& trial) {
-  const int at_once = reading_threads({}, kSliceBytes, context);
+  for_small_trials(count, kSliceBytes, context, trial);
+}
+
+void for_small_trials(Index count, Index bytes, const Context& context,
+                      const std::function<void(Index, const Context&)>& trial) {
+  const auto at_once = static_cast<int>(std::clamp<Index>(count, 1, reading_threads({}, bytes, context)));
   Context each = context.with_spare(context.spare_bytes() / at_once);
   each.threads = context.threads / at_once;
   Threads(at_once).for_each(count, [&](Index n) { trial(n, each); });

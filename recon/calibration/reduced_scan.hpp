@@ -36,6 +36,9 @@ Context for_small_reconstruction(const Context& context);
 /// each one.
 void for_small_trials(Index count, const Context& context,
                       const std::function<void(Index, const Context&)>& trial);
+/// Does the same for trials that need so many bytes each. If they are few, they share all threads.
+void for_small_trials(Index count, Index bytes, const Context& context,
+                      const std::function<void(Index, const Context&)>& trial);
 
 /// Reconstructs one slice across the axis, on the CPU, with a smooth filter. It has `side` x `side` voxels of
 /// the pixels' size at the axis, and lies `height_px` rows above the source.

@@ -3,6 +3,7 @@
 
 #include "recon/artefacts/edge_keeping_filter.hpp"
 #include "recon/artefacts/half_scans.hpp"
+#include "recon/calibration/reduced_scan.hpp"
 #include "recon/core/rounding.hpp"
 
 namespace recon {
@@ -36,7 +37,7 @@ double expected_error(const HalfScans& halves, std::array<double, 2> limits, int
 /// it.
 Denoising choose_limits(const HalfScans& halves, double noise, double most_left, const Context& context) {
   const int threads = context.threads;
-  const int at_once = std::min(reading_threads({}, 12 * halves.box.voxels() * kFloatBytes, context), 5);
+  const Index each = 12 * halves.box.voxels() * kFloatBytes;
   // These are in units of the noise. None is higher, so a detail that stands clear of the noise is kept even
   // if the box has nothing like it.
   constexpr std::array<std::array<double, 5>, 2> kChoices{{{1, 2, 3, 4.5, 6}, {0.2, 0.4, 0.7, 1.2, 1.8}}};
@@ -50,8 +51,9 @@ Denoising choose_limits(const HalfScans& halves, double noise, double most_left,
       return both;
     };
     std::array<double, 5> errors{};
-    Threads(at_once).for_each(
-        5, [&](Index n) { errors[n] = expected_error(halves, limits(n), threads / at_once); });
+    for_small_trials(5, each, context, [&](Index n, const Context& own) {
+      errors[n] = expected_error(halves, limits(n), own.threads);
+    });
     for (Index n = 0; n < 5 && errors[n] < least; ++n)
       std::tie(least, found.limits) = std::pair(errors[n], limits(n));
   }
@@ -108,7 +110,9 @@ class Denoise final : public Correction {
           *this, Verdict::left_out(
                      fmt::format("the noise is only {:.1f}% of the sample's grey value", 100 * share)));
     }
-    const Denoising found = choose_limits(**halves, noise, is_tried ? 0.8 : 0.97, context);
+    const Denoising found = *scan.cache().get(
+        "denoise", fmt::format("{} {}", (*halves)->fingerprint, is_tried), context,
+        [&](const Context& own) { return choose_limits(**halves, noise, is_tried ? 0.8 : 0.97, own); });
     Corrections settings = scan.corrections();
     if (!found.verdict.reason.empty()) return settings.without(*this, found.verdict);
     const double strength = settings.at<double>("denoise");

@@ -12,7 +12,7 @@ add_executable(recon)
 add_folders(recon cli)
 target_link_libraries(recon PRIVATE recon_core CLI11::CLI11)
 # Nothing here is hot, and the optimiser is slow on these headers.
-target_compile_options(recon PRIVATE -O1)
+target_compile_options(recon PRIVATE -O0)
 
 add_custom_target(programs DEPENDS recon)
 

@@ -21,7 +21,8 @@ target_compile_options(recon_gui PRIVATE -O0)
 # In a batch, the compiler takes each file for a header.
 target_compile_options(recon_gui PRIVATE -Wno-subobject-linkage)
 compile_alone(-O2 render/surface.cpp widgets/colour_map.cpp)
-precompile(recon_gui nlohmann/json.hpp QApplication QComboBox QDialog QFileDialog QLabel QLineEdit QPainter QPushButton)
+precompile(recon_gui nlohmann/json.hpp QApplication QCheckBox QComboBox QDialog QFileDialog QLabel QLineEdit
+  QMainWindow QMessageBox QMouseEvent QPainter QPushButton QTimer QUndoStack)
 
 add_executable(recon-app ${program_sources})
 target_link_libraries(recon-app PRIVATE recon_gui)

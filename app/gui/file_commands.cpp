@@ -24,6 +24,7 @@
 #include "io/system/file_status.hpp"
 #include "io/system/pending_file.hpp"
 #include "io/text/text_file.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::gui {
 namespace {
@@ -54,7 +55,7 @@ Dropped kind_of(const fs::path& path) {
   if (!io::is_named_as_image(path) && !io::describe_other_file(path).empty() &&
       io::extension_of(path) != ".gz")
     return Dropped::scan;  // Opening it reports what it is.
-  const bool stack = io::open_image_file(path)->layout().pages > 1;
+  const bool stack = io::open_volume(path)->layout().pages > 1;
   return stack || io::extension_of(path) == ".nrrd" ? Dropped::volume : Dropped::part_of_scan;
 }
 
@@ -97,12 +98,13 @@ void FileCommands::open(const QString& path) {
   attempt([&] {
     const QFileInfo info(path);
     const fs::path whole = to_path(info.absoluteFilePath());
-    require_reachable(whole);
-    const Dropped kind = kind_of(whole);
+    const fs::path own = io::volume_named_by(whole);
+    if (own.empty()) require_reachable(whole);
+    const Dropped kind = own.empty() ? kind_of(whole) : Dropped::volume;
     if (kind == Dropped::volume) {
       // The open scan's title, settings and verdict do not apply to this volume.
       if (!close()) return;
-      workspace_->viewer.show(whole, info.fileName());
+      workspace_->viewer.show(own.empty() ? whole : own, info.fileName());
       remember(info.absoluteFilePath());
     } else {
       open_scan(kind == Dropped::scan ? whole : whole.parent_path());
@@ -149,10 +151,11 @@ void FileCommands::choose_folder() {
 }
 
 void FileCommands::choose_file() {
-  const QString path = QFileDialog::getOpenFileName(
-      window_, "Open a scan or a volume", preferences::kLastFolder.get(),
-      text("Scans and volumes (*.toml *{} *.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff *.png);;All files (*)",
-           fmt::join(io::scanner_extensions(), " *")));
+  const QString path =
+      QFileDialog::getOpenFileName(window_, "Open a scan or a volume", preferences::kLastFolder.get(),
+                                   text("Scans and volumes (*.toml *{} *.nrrd *.nhdr *.mha *.mhd *.nii "
+                                        "*.nii.gz *.vgi *.tif *.tiff *.png);;All files (*)",
+                                        fmt::join(io::scanner_extensions(), " *")));
   if (path.isEmpty()) return;
   preferences::kLastFolder.set(QFileInfo(path).path());
   open(path);
@@ -280,7 +283,7 @@ fs::path FileCommands::choose_output(const QString& title, const QString& sugges
   if (file.empty()) return {};
   io::refuse_overwriting(file, inputs());
   if (const auto& volume = workspace_->viewer.volume())
-    io::refuse_overwriting(file, std::span(&volume->file().path(), 1));
+    io::refuse_overwriting(file, io::files_of_volume(volume->file()));
   return may_replace(*window_, existing({file})) ? file : fs::path();
 }
 
@@ -327,13 +330,14 @@ void FileCommands::open_scan_of_volume() {
   attempt([&] {
     const auto volume = workspace_->viewer.volume();
     const QString name = workspace_->viewer.name();
-    const io::Json settings = app::recorded_settings(volume->file());
-    fs::path scan = volume->file().layout().field("recon_source");
-    if (std::error_code ignored; !fs::exists(scan, ignored)) {
-      const QString title = scan.empty() ? "Where is its scan?" : text("Where is {} now?", scan.string());
+    fs::path scan = io::resolve_path("/", volume->file().layout().field("recon_source"));
+    if (std::error_code ignored; scan.relative_path().empty() || !fs::exists(scan, ignored)) {
+      const QString title =
+          scan.relative_path().empty() ? "Where is its scan?" : text("Where is {} now?", scan.string());
       scan = to_path(QFileDialog::getExistingDirectory(window_, title, preferences::kLastFolder.get()));
     }
     if (scan.empty()) return;
+    const io::Json settings = app::recorded_settings(volume->file(), scan);
     open_scan(scan);
     if (workspace_->document.is_open())
       workspace_->document.replace_settings("Settings of " + name, settings);

@@ -35,7 +35,20 @@ std::optional<RecordedRun> run_of_report(const std::filesystem::path& path) {
   return run;
 }
 
-RecordedRun run_of_volume(const io::ImageFile& volume) {
+/// A key that differs from the first scan's file counts for all scans of a stack, so what that file leaves to
+/// be measured must be left so again.
+void leave_measuring_to_each_scan(io::Json& keys, const std::filesystem::path& first_scan) {
+  const io::Json own = io::ScanSource::locate(first_scan).read();
+  for (const io::Key& key : io::all_keys()) {
+    if (key.name != "axis_column_px" && key.name != "axis_tilt_deg" && key.name != "white_level") continue;
+    if (const io::Json value = io::setting_in(own, key); value.is_null() || value == "auto")
+      io::override_setting(keys, key.path(), value);
+  }
+}
+
+}  // namespace
+
+RecordedRun RecordedRun::of_volume(const io::ImageFile& volume) {
   const io::ImageLayout& layout = volume.layout();
   RecordedRun run;
   run.name = volume.path();
@@ -51,28 +64,24 @@ RecordedRun run_of_volume(const io::ImageFile& volume) {
   return run;
 }
 
-/// A key that differs from the first scan's file counts for all scans of a stack, so what that file leaves to
-/// be measured must be left so again.
-void leave_measuring_to_each_scan(io::Json& keys, const std::filesystem::path& first_scan) {
-  const io::Json own = io::ScanSource::locate(first_scan).read();
-  for (const io::Key& key : io::all_keys()) {
-    if (key.name != "axis_column_px" && key.name != "axis_tilt_deg" && key.name != "white_level") continue;
-    if (const io::Json value = io::setting_in(own, key); value.is_null() || value == "auto")
-      io::override_setting(keys, key.path(), value);
-  }
-}
-
-}  // namespace
-
 std::optional<RecordedRun> RecordedRun::of(const std::filesystem::path& path) {
   if (io::extension_of(path) == ".json") return run_of_report(path);
   const std::filesystem::path volume = io::volume_named_by(path);
-  return volume.empty() ? std::nullopt : std::optional(run_of_volume(*io::open_volume(volume)));
+  return volume.empty() ? std::nullopt : std::optional(of_volume(*io::open_volume(volume)));
+}
+
+io::Json RecordedRun::keys(const std::filesystem::path& scan) const {
+  const io::Json recorded = io::parse_untrusted(settings, name);
+  if (!recorded.is_object()) return {};
+  // A report has more than keys, and the distances that were fitted to a geometry give way to it.
+  io::Json own = io::Json::object();
+  io::lay_over(own, recorded);
+  if (!scan.empty() && own.contains("/stack/scans"_json_pointer)) leave_measuring_to_each_scan(own, scan);
+  return own;
 }
 
 io::ScanSettings RecordedRun::settings_to_repeat(std::span<const std::string> overrides) const {
-  const io::Json recorded = io::parse_untrusted(settings, name);
-  if (source.empty() || !recorded.is_object())
+  if (source.empty() || keys({}).is_null())
     throw InputError("{} does not record its {}, so its run cannot be repeated. Name the scan instead",
                      name.string(), source.empty() ? "scan" : "settings");
   if (is_part)
@@ -81,11 +90,7 @@ io::ScanSettings RecordedRun::settings_to_repeat(std::span<const std::string> ov
   const std::filesystem::path scan = io::resolve_path("/", source);
   if (std::error_code absent; !exists(scan, absent))
     throw InputError("{} was made from {}, which is no longer there", name.string(), source);
-  // A report has more than keys, and the distances that were fitted to a geometry give way to it.
-  io::Json keys = io::Json::object();
-  io::lay_over(keys, recorded);
-  if (keys.contains("/stack/scans"_json_pointer)) leave_measuring_to_each_scan(keys, scan);
-  io::ScanSettings repeated = io::settings_from_json(keys);
+  io::ScanSettings repeated = io::settings_from_json(keys(scan));
   repeated.file = scan;
   repeated.folder = is_directory(scan) ? scan : scan.parent_path();
   return io::with_overrides(repeated, overrides);

@@ -21,6 +21,11 @@ struct RecordedRun {
   /// Returns nothing unless the path names a report, or a volume that recon made.
   static std::optional<RecordedRun> of(const std::filesystem::path& path);
 
+  static RecordedRun of_volume(const io::ImageFile& volume);
+
+  /// Returns the recorded keys as a scan file may hold them, or null if there are none. For a stack they
+  /// depend on its first `scan`, unless that is empty.
+  [[nodiscard]] io::Json keys(const std::filesystem::path& scan) const;
   /// Throws InputError if the record does not say enough.
   [[nodiscard]] io::ScanSettings settings_to_repeat(std::span<const std::string> overrides) const;
   /// Says why a repetition may have given another hash.

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 #include <regex>
 
+#include "app/core/output/recorded_run.hpp"
 #include "app/core/runs/labels.hpp"
-#include "app/core/setup/resolve.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/volumes/volume_name.hpp"
 
@@ -20,12 +20,9 @@ bool volume_exists(const std::filesystem::path& path) {
 
 }  // namespace
 
-io::Json recorded_settings(const io::ImageFile& volume) {
-  const io::Json recorded = io::parse_untrusted(volume.layout().field("recon_settings"), volume.path());
-  if (!recorded.is_object()) return {};
-  io::ScanSettings settings;
-  io::read_settings(recorded, settings);
-  return settled_keys(settings, settings.geometry);
+io::Json recorded_settings(const io::ImageFile& volume, const std::filesystem::path& scan) {
+  const io::Json keys = RecordedRun::of_volume(volume).keys(scan);
+  return keys.is_null() ? keys : io::given_keys(io::settings_from_json(keys));
 }
 
 std::vector<std::string> describe_settings(const io::Json& keys) {

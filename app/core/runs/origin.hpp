@@ -9,7 +9,7 @@ namespace recon::app {
 
 /// Returns the keys that make the volume again, without the defaults. It is null if the volume has no
 /// settings.
-io::Json recorded_settings(const io::ImageFile& volume);
+io::Json recorded_settings(const io::ImageFile& volume, const std::filesystem::path& scan = {});
 
 /// Gives a line for each setting that has a value other than its default, such as "Filter: hann".
 std::vector<std::string> describe_settings(const io::Json& keys);

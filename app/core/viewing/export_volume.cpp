@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/volumes/open_volume.hpp"
 #include "io/volumes/own_fields.hpp"
 #include "io/volumes/pending_volume.hpp"
 #include "recon/core/error.hpp"
@@ -63,7 +64,7 @@ VolumeGrid part_of(const VolumeGrid& whole, const std::array<Range, 3>& voxels) 
 Warnings export_volume(const io::ImageFile& volume, const ExportRequest& request, const std::stop_token& stop,
                        const std::function<void(double)>& progress) {
   io::PendingVolume target(request.output, request.settings, request.replace);
-  io::refuse_overwriting(target.name().existing_files(), std::array{volume.path()});
+  io::refuse_overwriting(target.name().existing_files(), io::files_of_volume(volume));
   io::refuse_overwriting(target.name().existing_files(), request.inputs);
   const io::ImageLayout& layout = volume.layout();
   const VolumeGrid grid = part_of(layout.volume_grid(), request.voxels);

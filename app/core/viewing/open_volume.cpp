@@ -1,5 +1,6 @@
 #include "app/core/viewing/open_volume.hpp"
 
+#include "io/volumes/open_volume.hpp"
 #include "recon/core/error.hpp"
 
 namespace recon::app {
@@ -47,7 +48,7 @@ Picture read_slice(const io::ImageFile& file, Plane plane, Index index, const st
 
 OpenVolume::OpenVolume(const std::filesystem::path& path, Index memory_bytes, const std::stop_token& stop,
                        const std::function<void(double)>& progress, Index most_reduced_voxels)
-    : file_(io::open_image_file(path)),
+    : file_(io::open_volume(path)),
       grid_(file_->layout().volume_grid()),
       most_side_slices_(std::max<Index>(
           std::min(memory_bytes / 2, 512 * kMiB) / (grid_.size[1] * grid_.size[2] * kFloatBytes), 1)) {

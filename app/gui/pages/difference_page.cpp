@@ -3,6 +3,7 @@
 #include "app/core/viewing/resample.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::gui {
 
@@ -132,8 +133,8 @@ void DifferencePage::load_slices() {
                index = cursor_[plane().normal]](const auto& stop, const auto& post) {
     const bool resampled = !found->grid_difference.empty();
     const auto a = std::make_shared<const app::Picture>(
-        app::read_slice(*io::open_image_file(verdict->a.volume), plane, index, stop));
-    const auto other = io::open_image_file(verdict->b.volume);
+        app::read_slice(*io::open_volume(verdict->a.volume), plane, index, stop));
+    const auto other = io::open_volume(verdict->b.volume);
     const auto b = std::make_shared<const app::Picture>(
         resampled ? app::resample(app::VoxelSource::of(*other), found->grid, plane, index, {}, stop)
                   : app::read_slice(*other, plane, index, stop));

@@ -8,6 +8,7 @@
 
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::gui {
 namespace {
@@ -42,9 +43,9 @@ void OriginCard::refresh() {
   QStringList lines{text("{} voxels of {:.5g} mm", fmt::join(grid.size, " × "),
                          fmt::join(std::span(grid.voxel_mm).first(cubic ? 1 : 3), " × "))};
   // A series has no file of its own name.
-  const QFileInfo own(to_qt(file.path()));
-  lines << "Written " +
-               (own.exists() ? own : QFileInfo(own.path())).lastModified().toString("d MMM yyyy, HH:mm");
+  lines
+      << "Written " +
+             QFileInfo(to_qt(io::files_of_volume(file).back())).lastModified().toString("d MMM yyyy, HH:mm");
   if (!field("recon_version").isEmpty())
     lines << QString("By recon %1 on %2").arg(field("recon_version"), field("recon_device_kind"));
   if (!field("recon_source").isEmpty()) lines << "From " + breakable(field("recon_source"));

@@ -15,7 +15,7 @@
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"
-#include "io/volumes/volume_name.hpp"
+#include "io/volumes/open_volume.hpp"
 #include "recon/core/stopwatch.hpp"
 
 namespace recon::gui {
@@ -237,15 +237,10 @@ void QueueWindow::show_details() {
 
 void QueueWindow::open_entry(int index) {
   const Queue::Entry& entry = workspace_->queue.entries()[index];
-  if (!entry.has_volume()) {
-    Q_EMIT open_wanted(to_qt(entry.scan));
-    return;
-  }
-  const io::VolumeName name(entry.job.output, false);
-  if (name.is_series() || name.compressed() || !name.format().readable) {
-    QDesktopServices::openUrl(to_url(preview_of(entry)));
+  if (entry.has_volume() && io::volume_named_by(entry.job.output).empty()) {
+    QDesktopServices::openUrl(to_url(preview_of(entry)));  // This is a time series, for one.
   } else {
-    Q_EMIT open_wanted(to_qt(entry.job.output));
+    Q_EMIT open_wanted(to_qt(entry.has_volume() ? entry.job.output : entry.scan));
   }
 }
 

@@ -16,6 +16,7 @@
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"
 #include "app/gui/widgets/layout.hpp"
+#include "io/volumes/open_volume.hpp"
 
 namespace recon::gui {
 namespace {
@@ -281,12 +282,13 @@ void RunsPanel::use_settings() {
 void RunsPanel::compare_with_file() {
   const auto volume = workspace_->viewer.volume();
   if (!volume) return;
-  const QString name =
-      QFileDialog::getOpenFileName(this, "Compare with a volume", preferences::kLastFolder.get(),
-                                   "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.tif *.tiff);;All files (*)");
+  const QString name = QFileDialog::getOpenFileName(
+      this, "Compare with a volume", preferences::kLastFolder.get(),
+      "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.nii.gz *.vgi *.tif *.tiff *.dcm);;All files (*)");
   if (name.isEmpty()) return;
   const auto at = [](const std::filesystem::path& path) { return app::Provenance{{}, path, {}, {}, {}, {}}; };
-  workspace_->comparer.compare(at(volume->file().path()), at(to_path(name)));
+  const std::filesystem::path own = io::volume_named_by(to_path(name));
+  workspace_->comparer.compare(at(volume->file().path()), at(own.empty() ? to_path(name) : own));
 }
 
 }  // namespace recon::gui

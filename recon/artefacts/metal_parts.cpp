@@ -102,7 +102,8 @@ class MetalRestorer final : public VolumeFilter {
       const Vec3 in_levels = in_own_voxels(start - levels_.grid().origin());
       const Range near = within(levels_.grid(), in_levels, step, width);
       for (Index first = near.begin / stride * stride; first < near.end; first += stride) {
-        if (levels_.at(in_levels + static_cast<double>(first + stride / 2) * step) == 0) continue;
+        const Index middle = first + stride / 2;
+        if (levels_.at(in_levels + static_cast<double>(middle) * step) == 0) continue;
         for (Index i = first; i < std::min(first + stride, width); ++i) {
           const Vec3 along = static_cast<double>(i) * step;
           const float metal = metal_.at(in_metal + along);

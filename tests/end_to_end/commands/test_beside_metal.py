@@ -82,33 +82,22 @@ def plastic_among(places, radius):
     return plastic
 
 
-def contrast_kept(folder, radius):
-    """Checks that the streaks have gone, and gives each void's share of its contrast, and the report."""
-    clean, places, _ = slice_of(folder / "clean", radius, metal=None)
-    mended, _, report = slice_of(folder / "pins", radius, "corrections.metal=true")
-    plastic = plastic_among(places, radius)
-    level = clean[plastic].mean()
-    assert (mended - clean)[plastic].std() < 0.08 * level
-    assert mended[plastic].min() > 0.5 * level, "a void was invented"
-    kept = {
-        name: (level - mended[inside]).mean() / (level - clean[inside]).mean()
-        for name, void in voids_beside(radius).items()
-        for inside in [void.holds(places, 0.6)]
-    }
-    return kept, report
-
-
 def test_gaps_and_cracks_beside_pins_keep_their_contrast(tmp_path):
-    kept, report = contrast_kept(tmp_path, 2.5)
-    assert not report["warnings"]
-    assert kept.pop("a crack that begins at a pin") > 0.6
-    assert min(kept.values()) > 0.8, kept
+    clean, places, _ = slice_of(tmp_path / "clean", 2.5, metal=None)
+    level = clean[plastic_among(places, 2.5)].mean()
 
+    def contrasts(values, radius):
+        return {name: level - values[void.holds(places, 0.6)].mean() for name, void in voids_beside(radius).items()}
 
-def test_gaps_and_cracks_beside_thick_pins_stay_clear(tmp_path):
-    kept, _ = contrast_kept(tmp_path, 5)
-    assert kept.pop("a crack that begins at a pin") > 0.3
-    assert min(kept.values()) > 0.7, kept
+    for radius, least, least_of_hairline in [(2.5, 0.8, 0.6), (5, 0.7, 0.3)]:
+        mended, _, report = slice_of(tmp_path / str(radius), radius, "corrections.metal=true")
+        assert radius > 2.5 or not report["warnings"]
+        plastic = plastic_among(places, radius) & plastic_among(places, 2.5)
+        assert (mended - clean)[plastic].std() < 0.08 * level
+        assert mended[plastic].min() > 0.5 * level, "a void was invented"
+        kept = {name: contrasts(mended, radius)[name] / whole for name, whole in contrasts(clean, 2.5).items()}
+        assert kept.pop("a crack that begins at a pin") > least_of_hairline
+        assert min(kept.values()) > least, kept
 
 
 @pytest.mark.parametrize(("radius", "metal"), [(10, IRON), (2.5, 12 * IRON)], ids=["thick", "dense"])

@@ -81,9 +81,8 @@ std::string field_text(const Json& value) {
 void add_field_text(ImageLayout& layout, std::string_view key, std::string_view text) {
   // No other string has characters that must be escaped.
   const Json path = key == "recon_source" ? parse_untrusted(fmt::format("\"{}\"", text), key) : Json();
-  layout.fields.emplace_back(key, path.is_string()          ? path.get<std::string>()
-                                  : key == "recon_settings" ? trimmed(text)
-                                                            : text);
+  if (key == "recon_settings") text = trimmed(text);
+  layout.fields.emplace_back(key, path.is_string() ? path.get<std::string>() : std::string(text));
 }
 
 void add_json_fields(ImageLayout& layout, std::string_view json, const std::filesystem::path& origin) {

@@ -45,7 +45,9 @@ RecordedRun run_of_volume(const io::ImageFile& volume) {
   run.version = layout.field("recon_version");
   run.device_kind = layout.field("recon_device_kind");
   run.hash = layout.field("recon_hash");
-  run.unit = layout.hounsfield() ? "HU" : layout.field("recon_length_unit") == "pixel" ? "1/pixel" : "1/mm";
+  const std::string length = layout.field("recon_length_unit");
+  run.unit = length == "pixel" ? "1/pixel" : "1/mm";
+  if (layout.hounsfield()) run.unit = "HU";
   run.grid = layout.volume_grid();
   run.is_part = !layout.field("recon_sweep").empty() || !layout.field("recon_cropped_from").empty();
   return run;

@@ -80,7 +80,7 @@ bool needs_bands(const SourceInfo& views, const Context& context) {
   return views.resident_bytes > kNearlyFullCache || !fits_in_memory(views, context);
 }
 
-std::shared_ptr<const ProjectionSource> kept_views(std::shared_ptr<const ProjectionSource> views,
+std::shared_ptr<const ProjectionSource> kept_views(const std::shared_ptr<const ProjectionSource>& views,
                                                    bool inspects, const Context& context) {
   const SourceInfo& info = views->info();
   // Separate images are decoded on all cores, which is as quick as a disk. A stream, or a library that holds

@@ -56,7 +56,8 @@ VolumeGrid nifti_grid(const nifti_1_header& h, const ImageLayout& layout) {
       nifti_quatern_to_mat44(h.quatern_b, h.quatern_c, h.quatern_d, h.qoffset_x, h.qoffset_y, h.qoffset_z,
                              h.pixdim[1], h.pixdim[2], h.pixdim[3], h.pixdim[0]);
   const int unit = XYZT_TO_SPACE(h.xyzt_units);
-  const double mm = unit == NIFTI_UNITS_METER ? 1e3 : unit == NIFTI_UNITS_MICRON ? 1e-3 : 1;
+  double mm = unit == NIFTI_UNITS_METER ? 1e3 : 1;
+  if (unit == NIFTI_UNITS_MICRON) mm = 1e-3;
   // NIfTI's space is right-anterior-superior.
   const auto column = [&](int n) {
     return mm * (h.sform_code > 0 ? Vec3{-h.srow_x[n], -h.srow_y[n], h.srow_z[n]}
@@ -98,7 +99,8 @@ std::unique_ptr<ImageFile> open_nifti_volume(const std::filesystem::path& path) 
   if (swapped) swap_nifti_header(&header, 1);
   if (header.sizeof_hdr != sizeof(header) || std::memcmp(header.magic, "n+1", sizeof(header.magic)) != 0)
     throw InputError("{} is no NIfTI-1 file, or is damaged", path.string());
-  if (!(header.vox_offset >= sizeof(header) && header.vox_offset <= kMostTextBytes)) throw_damaged(path);
+  if (!(header.vox_offset >= sizeof(header) && header.vox_offset <= static_cast<float>(kMostTextBytes)))
+    throw_damaged(path);
   const auto first_byte = static_cast<Index>(header.vox_offset);
 
   ImageLayout layout = nifti_layout(path, header);

@@ -44,8 +44,10 @@ void MeasurePanel::connect_fields() {
           [this](QTreeWidgetItem* item) { go_to(list_->indexOfTopLevelItem(item)); });
   connect(list_, &QTreeWidget::itemClicked, this,
           [this](QTreeWidgetItem* item) { go_to(list_->indexOfTopLevelItem(item)); });
-  connect(list_, &QTreeWidget::itemDoubleClicked, this,
-          [this](QTreeWidgetItem* item) { list_->editItem(item, 0); });
+  connect(list_, &QTreeWidget::itemDoubleClicked, this, [this](QTreeWidgetItem* item) {
+    list_->setCurrentItem(item, 0);
+    list_->editItem(item, 0);
+  });
   connect(list_, &QTreeWidget::itemChanged, this, [this](QTreeWidgetItem* item) {
     const std::string name = item->text(0).trimmed().toStdString();
     markings_->select(list_->indexOfTopLevelItem(item));

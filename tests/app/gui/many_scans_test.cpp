@@ -255,7 +255,8 @@ TEST_F(ManyScans, AFinishedRowOpensWithNothingOfAnotherScan) {
   EXPECT_THAT(window->windowTitle().toStdString(), ::testing::StartsWith("gear.nrrd"));
   EXPECT_FALSE(find("Settings panel").isVisible());
   EXPECT_EQ(find<QListWidget>("Runs").count(), 0);
-  EXPECT_EQ(words("Verdict"), "No runs yet");
+  EXPECT_EQ(words("Verdict"), "");
+  EXPECT_THAT(words("Origin"), HasSubstr("Hash "));
   EXPECT_LT(workspace().viewer.window().high, 1);
 }
 

@@ -1,3 +1,4 @@
+#include <QLineEdit>
 #include <QSlider>
 #include <QSpinBox>
 #include <QTreeWidget>
@@ -109,9 +110,15 @@ TEST_F(AppMeasuring, MeasurementsAreNamedKeptExportedAndUndone) {
     const QPoint place =
         list.viewport()->mapTo(window.get(), list.visualItemRect(list.topLevelItem(n++)).center());
     QTest::mouseDClick(window->windowHandle(), Qt::LeftButton, {}, place);
-    QTest::keyClicks(list.focusWidget(), name);
-    QTest::keyClick(list.focusWidget(), Qt::Key_Return);
-    wait_for("the name", [&] { return workspace().markings.all()[n - 1].name == name; });
+    auto* editor = list.findChild<QLineEdit*>();
+    ASSERT_NE(editor, nullptr) << name;
+    editor->selectAll();
+    QTest::keyClicks(editor, name);
+    ASSERT_EQ(editor->text().toStdString(), name);
+    QTest::keyClick(editor, Qt::Key_Return);
+    wait_for("the editor to close", [&] { return list.findChild<QLineEdit*>() == nullptr; });
+    QTest::qWait(100);
+    ASSERT_EQ(workspace().markings.all()[n - 1].name, name);
   }
   click("Delete the measurement");
   EXPECT_EQ(list.topLevelItemCount(), 1);

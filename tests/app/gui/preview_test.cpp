@@ -70,9 +70,14 @@ TEST_F(AppPreview, ADraggedLineOrOneClickStraightens) {
   EXPECT_NEAR(dot(along, unit(largest - densest)), 1, 1e-3);
 
   click("No turn");
-  click("Straighten");
   wait_for_all_three();
-  EXPECT_THAT(words("Inspection"), HasSubstr("Measured “Turn”"));
+  click("Straighten");
+  wait_for("the turn", [&] { return setting("volume", "turn_deg").is_array(); });
+  ASSERT_EQ(recon({"--batch", scan, "-o", folder / "v.nrrd", "--report", folder / "v.json", "--set",
+                   "volume.turn_deg=auto"})
+                .status,
+            0);
+  EXPECT_EQ(setting("volume", "turn_deg"), read_json(folder / "v.json")["scan"]["volume"]["turn_deg"]);
 }
 
 TEST_F(AppPreview, ItHasAProfileAndChoosesTheExportsRange) {

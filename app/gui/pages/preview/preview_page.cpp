@@ -4,6 +4,7 @@
 
 #include "app/core/viewing/turn.hpp"
 #include "app/gui/pages/preview/improvements.hpp"
+#include "app/gui/pages/preview/straighten_button.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "app/gui/widgets/profile.hpp"
@@ -65,11 +66,9 @@ void PreviewPage::arrange() {
     compared_ = correction.isEmpty() ? "Before all corrections" : "Before " + correction;
     invalidate();
   });
-  QPushButton* straighten = button("Straighten", "Turns the volume so that it follows the sample's own axes");
-  connect(straighten, &QPushButton::clicked, this, [this, document] {
-    document->edit("Straighten", {{"volume.turn_deg", R"("auto")"}});
-    plane_->setCurrentIndex(3);
-  });
+  auto* straighten = new StraightenButton(*document);
+  connect(straighten, &QPushButton::clicked, this, [this] { plane_->setCurrentIndex(3); });
+  connect(&straighten->work(), &Background::failed, hint_, &QLabel::setText);
   QPushButton* range =
       button("Export this range", "Exports whole numbers, from this window's black to its white");
   connect(range, &QPushButton::clicked, this, &PreviewPage::choose_export_range);

@@ -30,6 +30,12 @@
 namespace recon::gui {
 namespace {
 
+void focus_first_needed_field(const QWidget& panel) {
+  const auto fields = panel.findChildren<NumberEdit*>();
+  if (const auto first = std::ranges::find_if(fields, &NumberEdit::needed); first != fields.end())
+    (*first)->setFocus();
+}
+
 constexpr int kMessageMs = 8000;
 /// A layout that was saved with other panels is not restored.
 constexpr int kLayoutVersion = 1;
@@ -175,9 +181,7 @@ void MainWindow::follow_workspace() {
     if (std::exchange(fresh_scan_, false) && !document->can_preview()) {
       lacked_preview_ = true;
       tabs_->setCurrentIndex(kProjections);
-      const auto fields = panels_[Panel::settings].findChildren<NumberEdit*>();
-      if (const auto first = std::ranges::find_if(fields, &NumberEdit::needed); first != fields.end())
-        (*first)->setFocus();
+      focus_first_needed_field(panels_[Panel::settings]);
     }
   });
   connect(document, &ScanDocument::modified_changed, this, &MainWindow::show_state);

@@ -1,5 +1,7 @@
 #include "app/core/measuring/measure.hpp"
 
+#include <limits>
+
 #include "recon/core/error.hpp"
 
 namespace recon::app {
@@ -10,8 +12,8 @@ struct ValueTally {
   double count = 0;
   double mean = 0;
   double squares = 0;
-  double least = INFINITY;
-  double greatest = -INFINITY;
+  double least = std::numeric_limits<double>::infinity();
+  double greatest = -std::numeric_limits<double>::infinity();
 
   void add(double value) {
     if (!std::isfinite(value)) return;

@@ -8,6 +8,8 @@
 namespace recon::gui {
 namespace {
 
+double number_or_zero(const io::Json& value) { return value.is_number() ? value.get<double>() : 0; }
+
 /// These are the choices of "Sample turns", in their order.
 enum TurningChoice : std::uint8_t { kMeasured, kClockwise, kAnticlockwise };
 
@@ -70,7 +72,7 @@ void ArcField::refresh() {
   const io::Json given =
       by_arc ? io::Json(document_->live()->scan().settings.geometry.angle_step_deg.value_or(0))
              : geometry.value("angle_step_deg", io::Json());
-  const double step = given.is_number() ? given.get<double>() : 0;
+  const double step = number_or_zero(given);
 
   // The scan file holds only the step, so the tick is guessed anew unless this field chose that step.
   const Index views = document_->live()->scan().views;

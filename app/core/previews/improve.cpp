@@ -16,15 +16,16 @@ std::vector<Trial> try_corrections(const io::ScanSource& source, io::Json docume
   std::vector<Trial> trials;
   for (const Correction* each : settled.all()) {
     const Correction::Description& about = each->description();
+    if (!about.tried) continue;
+    const auto value_tried = *about.tried;
     const io::Key key{.section = "corrections", .name = about.keys.front().name, .help = {}};
     const recon::Verdict* verdict = settled.verdict(*each);
-    const auto value_tried = about.tried;
-    if (verdict == nullptr || !value_tried || !io::setting_in(document, key).is_null()) continue;
+    if (verdict == nullptr || !io::setting_in(document, key).is_null()) continue;
     Trial& trial = trials.emplace_back(std::string(about.label), key.path(), "", verdict->reason);
     if (!verdict->reason.empty()) continue;
     // The value is the one that was tried, so that the correction is measured anew if another is turned off.
     io::ScanSettings on;
-    on.corrections[key.name] = *value_tried;
+    on.corrections[key.name] = value_tried;
     trial.value = io::compact_text(io::setting_in(io::to_json(on), key));
     trial.outcome = fmt::format("{} −{:.0f}%", verdict->flaw, 100 * verdict->gain());
   }

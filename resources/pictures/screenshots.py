@@ -15,15 +15,17 @@ WIDTH, HEIGHT = 1280, 800
 # The status bar is cut off, because it names a temporary folder.
 STATUS_BAR = 22
 
+PROJECTIONS_TAB = "ctrl+1"
+PREVIEW_TAB = "ctrl+2"
+DIFFERENCE_TAB = "ctrl+5"
+QUALITY_TAB = "ctrl+7"
+RECONSTRUCT = "ctrl+r"
+CHECK = "ctrl+k"
+
 # These are the places of the controls in a window of that size.
-PROJECTIONS_TAB = (404, 71)
-PREVIEW_TAB = (492, 71)
-DIFFERENCE_TAB = (727, 71)
-QUALITY_TAB = (892, 71)
-AXIS_COLUMN_UP = (287, 306)
-RINGS = (133, 576)
-RECONSTRUCT = (1212, 37)
-CHECK = (1087, 710)
+SETTINGS_TAB = (38, 71)
+AXIS_COLUMN_UP = (287, 324)
+FIRST_FOUND_SWITCH = (133, 136)
 NOWHERE = (700, 37)
 
 
@@ -48,21 +50,30 @@ class App:
         _xdotool("mousemove", *place, "click", "--repeat", times, 1, "mousemove", *NOWHERE)
         self.wait_until_idle()
 
-    def run(self, button: tuple[int, int]) -> None:
-        """Clicks a button that starts a run, and waits for the run's report."""
+    def press(self, *keys: str) -> None:
+        _xdotool("key", *keys)
+        self.wait_until_idle()
+
+    def run(self, shortcut: str) -> None:
+        """Presses a shortcut that starts a run, and waits for the run's report."""
 
         def reports() -> int:
             return len(list(self.home.glob("recon-work/*/run-*.json")))
 
         before = reports()
-        self.click(button)
+        self.press(shortcut)
         _wait_until(lambda: reports() > before, "the run ended")
         self.wait_until_idle()
 
     def wait_until_idle(self) -> None:
+        pid = str(self.process.pid)
+
         def ticks() -> int:
-            fields = Path(f"/proc/{self.process.pid}/stat").read_text().split()
-            return int(fields[13]) + int(fields[14])
+            """Counts the app's processor time, with that of the worker that makes its previews."""
+            listing = ["ps", "--no-headers", "-o", "pid", "--pid", pid, "--ppid", pid]
+            pids = subprocess.run(listing, check=True, capture_output=True, text=True).stdout.split()
+            stats = [Path(f"/proc/{each}/stat").read_text().split() for each in pids]
+            return sum(int(fields[13]) + int(fields[14]) for fields in stats)
 
         def idle() -> bool:
             before = ticks()
@@ -85,7 +96,7 @@ def _app_with_gear(scanner: Scanner) -> Iterator[App]:
             app = App(process, home)
             app.wait_until_idle()
             window = _xdotool("search", "--onlyvisible", "--pid", process.pid).split()[-1]
-            _xdotool("windowsize", window, WIDTH, HEIGHT, "windowmove", window, 0, 0)
+            _xdotool("windowsize", window, WIDTH, HEIGHT, "windowmove", window, 0, 0, "windowfocus", window)
             app.wait_until_idle()
             yield app
         finally:
@@ -94,20 +105,20 @@ def _app_with_gear(scanner: Scanner) -> Iterator[App]:
 
 def projections(scanner: Scanner) -> Image.Image:
     with _app_with_gear(scanner) as app:
-        app.click(PROJECTIONS_TAB)
+        app.press(PROJECTIONS_TAB)
         return app.picture()
 
 
 def preview(scanner: Scanner) -> Image.Image:
     with _app_with_gear(scanner) as app:
-        app.click(PREVIEW_TAB)
+        app.press(PREVIEW_TAB)
         app.click(AXIS_COLUMN_UP, times=25)
         return app.picture()
 
 
 def quality(scanner: Scanner) -> Image.Image:
     with _app_with_gear(scanner) as app:
-        app.click(QUALITY_TAB)
+        app.press(QUALITY_TAB)
         return app.picture()
 
 
@@ -121,7 +132,9 @@ def volume(scanner: Scanner) -> Image.Image:
 def difference(scanner: Scanner) -> Image.Image:
     with _app_with_gear(scanner) as app:
         app.run(RECONSTRUCT)
-        app.click(RINGS)
+        app.click(SETTINGS_TAB)
+        app.press("ctrl+f", *"rings")
+        app.click(FIRST_FOUND_SWITCH)
         app.run(RECONSTRUCT)
-        app.click(DIFFERENCE_TAB)
+        app.press(DIFFERENCE_TAB)
         return app.picture()

@@ -17,9 +17,11 @@ dependencies:
   # Clusters: the oldest Open MPI that the program is to run on
   - openmpi=4.1.6
   # Engine and files
+  - blosc=1.21
   - charls=2.4
   - cli11=2.7
   - dcmtk=3.7
+  - dlpack=1.3
   - eigen=5.0
   - fmt=12.1
   - hdf5=1.14=nompi*
@@ -36,6 +38,7 @@ dependencies:
   - tomlplusplus=3.3
   - xxhash=0.8
   - zlib=1.3
+  - zstd=1.5
   # Desktop app
   - libgl-devel=1.7
   - qt6-main=6.12

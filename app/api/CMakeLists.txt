@@ -1,4 +1,5 @@
-add_library(recon_api SHARED convert.cpp operations.cpp scan.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(recon_api SHARED ${sources})
 add_library(recon::api ALIAS recon_api)
 target_include_directories(recon_api PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(recon_api PUBLIC cxx_std_20)
@@ -11,8 +12,5 @@ set_target_properties(recon_api PROPERTIES
   VISIBILITY_INLINES_HIDDEN ON
   OUTPUT_NAME recon
   EXPORT_NAME api
+  SOVERSION 0
 )
-# A wheel cannot hold links.
-if(NOT SKBUILD)
-  set_target_properties(recon_api PROPERTIES SOVERSION 0)
-endif()

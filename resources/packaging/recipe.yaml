@@ -30,9 +30,11 @@ requirements:
     - cuda-cudart-dev 13.0.*
     - cuda-cudart-static 13.0.*
     - openmpi 4.1.6.*
+    - blosc 1.21.*
     - charls 2.4.*
     - cli11 2.7.*
     - dcmtk 3.7.*
+    - dlpack 1.3.*
     - eigen 5.0.*
     - fmt 12.1.*
     - hdf5 1.14.* nompi*
@@ -49,6 +51,7 @@ requirements:
     - tomlplusplus 3.3.*
     - xxhash 0.8.*
     - zlib 1.3.*
+    - zstd 1.5.*
     - libgl-devel 1.7.*
     - qt6-main 6.12.*
     - vtk 9.7.*

@@ -13,7 +13,8 @@ void open_desktop(const std::filesystem::path& subject) {
   if (!subject.empty() && !std::filesystem::exists(subject)) {
     throw InputError("{} is no command, file or folder. See 'recon --help'", subject.string());
   }
-  if (!std::filesystem::exists(program)) throw InputError("this build has no desktop app. {}", kInstead);
+  if (!std::filesystem::exists(program))
+    throw InputError("this installation has no desktop app, which is never in a Python wheel. {}", kInstead);
 
   std::vector<std::string> arguments;
   if (!subject.empty()) arguments.push_back(std::filesystem::absolute(subject));

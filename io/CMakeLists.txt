@@ -9,7 +9,9 @@ find_package(pugixml REQUIRED CONFIG)
 find_package(TIFF 4.5 REQUIRED)
 find_package(tomlplusplus REQUIRED CONFIG)
 find_package(ZLIB REQUIRED)
-# HDF5 and ISA-L ship no CMake package.
+find_package(zstd REQUIRED CONFIG)
+# Blosc, HDF5 and ISA-L ship no CMake package.
+find_library(BLOSC_LIBRARY blosc REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(HDF5_LIBRARY hdf5 REQUIRED)
 
@@ -23,7 +25,7 @@ file(CONFIGURE OUTPUT generated/dicom_dictionary.inc CONTENT "${dicom_entries}\n
 
 add_library(recon_io STATIC)
 target_include_directories(recon_io SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-add_folders(recon_io images system volumes)
+add_folders(recon_io images images/zarr system volumes)
 set_source_files_properties(images/itk/itk.cpp images/itk/nrrd.cpp images/picture_writers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These read settings and metadata. Nothing in them is hot, and the optimiser is slow on their headers.
 add_library(recon_io_settings OBJECT)
@@ -42,7 +44,7 @@ foreach(target recon_io recon_io_settings)
     PUBLIC recon_engine nlohmann_json::nlohmann_json
     PRIVATE ${ITKGDCM_LIBRARIES} ${ITKNIFTI_LIBRARIES} ITKIOMeta ITKIONIFTI ITKIOPNG ITKNrrdIO
             charls DCMTK::dcmdata DCMTK::dcmjpeg ICU::uc liblzf::liblzf openjp2 pugixml::pugixml TIFF::TIFF
-            tomlplusplus::tomlplusplus ZLIB::ZLIB ${HDF5_LIBRARY} ${ISAL_LIBRARY}
+            tomlplusplus::tomlplusplus ZLIB::ZLIB zstd::libzstd_shared ${BLOSC_LIBRARY} ${HDF5_LIBRARY} ${ISAL_LIBRARY}
   )
 endforeach()
 

@@ -6,6 +6,7 @@
 #include <ranges>
 
 #include "app/core/previews/worker.hpp"
+#include "io/text/text_file.hpp"
 #include "io/volumes/volume_name.hpp"
 #include "recon/core/math.hpp"
 
@@ -195,7 +196,7 @@ void add_calibrate(CLI::App& program, Arguments& a) {
 void add_project(CLI::App& program, Arguments& a) {
   CLI::App& command = add_command(program, a, Command::project, "project",
                                   "Writes the line integrals that a scan would give of a volume");
-  add_value(command, "VOLUME", "", a.volume, "An NRRD, MetaImage, NIfTI or TIFF volume")->required();
+  add_value(command, "VOLUME", "", a.volume, "A volume in any format that recon writes")->required();
   add_value(command, "SCAN", "", a.scan, kScanHelp)->required();
   add_value(command, "-o,--output", "FILE", a.job.output,
             "A stack, or a series such as p_%04d.tif; the default is projections.nrrd");
@@ -207,7 +208,7 @@ void add_project(CLI::App& program, Arguments& a) {
 
 void add_diff(CLI::App& program, Arguments& a) {
   CLI::App& command = add_command(program, a, Command::diff, "diff", "Compares two volumes, bit for bit");
-  add_value(command, "A", "", a.comparison.a, "An NRRD, MetaImage, NIfTI or TIFF volume")->required();
+  add_value(command, "A", "", a.comparison.a, "A volume in any format that recon writes")->required();
   add_value(command, "B", "", a.comparison.b, "Another")->required();
   command.add_option("--tolerance", a.comparison.tolerance, "Lets differences up to this size pass")
       ->check(CLI::NonNegativeNumber.description(""))
@@ -292,7 +293,10 @@ void add_preview_worker(CLI::App& program, Arguments& a) {
 
 /// Decides between one job and a study.
 void settle_batch(Arguments& a) {
-  const std::filesystem::path& output = a.job.output;
+  std::filesystem::path& output = a.job.output;
+  // A shell completes the name of a volume that is a folder with a slash.
+  if (!output.has_filename() && io::extension_of(output.parent_path()) == ".zarr")
+    output = output.parent_path();
   if (a.scans.empty() || output.empty())
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;

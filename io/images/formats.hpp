@@ -14,6 +14,13 @@ std::unique_ptr<ImageFile> open_hdf5(const std::filesystem::path& path, Role rol
 std::unique_ptr<ImageFile> open_his(const std::filesystem::path& path);
 std::unique_ptr<ImageFile> open_txrm(const std::filesystem::path& path, Role role);
 std::unique_ptr<ImageFile> open_xim(const std::filesystem::path& path);
+/// Without a role, it is opened as a volume.
+std::unique_ptr<ImageFile> open_zarr(const std::filesystem::path& path, std::optional<Role> role);
+
+/// Returns the name under which Data Exchange keeps such images.
+std::string exchange_dataset(Role role);
+/// Returns the array in which a Zarr scan has such images, or else an empty path.
+std::filesystem::path zarr_array_for(const std::filesystem::path& scan, Role role);
 
 /// Returns an absent file in which this HDF5 scan keeps projections, or else an empty path.
 std::filesystem::path absent_hdf5_part(const std::filesystem::path& path);

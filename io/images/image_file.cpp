@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "io/images/formats.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_fields.hpp"
@@ -134,7 +135,13 @@ bool is_hdf5_name(const std::filesystem::path& path) {
 }
 
 bool is_container(const std::filesystem::path& path) {
-  return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm";
+  return is_hdf5_name(path) || extension_of(path) == ".txrm" || extension_of(path) == ".xrm" ||
+         (extension_of(path) == ".zarr" && is_zarr_scan(path));
+}
+
+std::string exchange_dataset(Role role) {
+  if (role == Role::projections) return "/exchange/data";
+  return role == Role::darks ? "/exchange/data_dark" : "/exchange/data_white";
 }
 
 void throw_wrong_dimensions(const std::filesystem::path& path) {
@@ -150,7 +157,8 @@ void throw_lacks_images(const std::filesystem::path& container, Role role) {
 bool is_named_as_image(const std::filesystem::path& path) {
   constexpr std::array kExtensions{".tif", ".tiff", ".png", ".nrrd", ".nhdr",
                                    ".mha", ".mhd",  ".nii", ".xim",  ".his"};
-  return std::ranges::count(kExtensions, extension_of(path)) > 0;
+  return std::ranges::count(kExtensions, extension_of(path)) > 0 ||
+         (extension_of(path) == ".zarr" && is_zarr_image(path));
 }
 
 std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& file) {
@@ -164,6 +172,9 @@ std::vector<std::filesystem::path> data_files_of(const std::filesystem::path& fi
 }
 
 std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path, Role role) {
+  if (const std::filesystem::path zarr = zarr_named_by(path); !zarr.empty()) return open_zarr(zarr, role);
+  if (std::error_code absent; extension_of(path) == ".zarr" && is_directory(path, absent))
+    return open_zarr(path, role);
   const std::string start = InputFile(path).start(kSignatureBytes);
   const std::string name = lower_case(path.filename().string());
 
@@ -184,9 +195,12 @@ std::unique_ptr<ImageFile> open_image_file(const std::filesystem::path& path, Ro
   }
   if (name.ends_with(".vgi"))
     throw InputError("{} is the header of a volume, and holds no projections", path.string());
+  if (name.ends_with(".zarr") || name.ends_with(".zarr.zip") || name.ends_with(".ozx"))
+    throw InputError("{} is one file, and recon reads Zarr only as a folder. If it is a zip file, unpack it",
+                     path.string());
   if (start.empty()) throw InputError("{} is empty. Copy it again", path.string());
   throw InputError(
-      "{} is no TIFF, PNG, NRRD, MetaImage, NIfTI, DICOM or HDF5 file. If it holds raw pixels, set "
+      "{} is no TIFF, PNG, NRRD, MetaImage, NIfTI, DICOM, HDF5 or Zarr file. If it holds raw pixels, set "
       "projections.raw_type and projections.image_size_px",
       path.string());
 }

@@ -3,8 +3,10 @@
 #include <map>
 #include <regex>
 
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/names/named_series.hpp"
+#include "io/system/file_status.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_files.hpp"
 
@@ -25,7 +27,8 @@ std::map<std::string, Series> find_series(const fs::path& folder) {
   for (const fs::path& place : places) {
     for (const fs::path& file : match_files(folder / place, "*")) {
       const std::string name = file.filename().string();
-      if (is_named_as_image(file)) found[(place / ParsedName(file).shape).string()].push_back(place / name);
+      if (is_named_as_image(file) || (file.extension().empty() && is_zarr_image(file)))
+        found[(place / ParsedName(file).shape).string()].push_back(place / name);
     }
   }
   return found;
@@ -91,9 +94,7 @@ ProjectionSettings discover_images(const fs::path& folder) {
   const auto rank = [&](const auto& entry) {
     const bool named =
         std::regex_search(entry.first, flat_words) || std::regex_search(entry.first, dark_words);
-    std::uintmax_t bytes = 0;
-    std::error_code ignored;
-    if (entry.second.size() == 1) bytes = fs::file_size(folder / entry.second.front(), ignored);
+    const Index bytes = entry.second.size() == 1 ? stored_bytes(folder / entry.second.front()) : 0;
     return std::tuple(!std::regex_search(entry.first, result_words),
                       named && entry.second.size() < 100 ? 0 : entry.second.size(), bytes);
   };

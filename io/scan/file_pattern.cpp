@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <compare>
 
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/system/file_status.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/own_files.hpp"
@@ -75,7 +76,7 @@ std::vector<fs::path> files_matching(const fs::path& pattern, bool any_case) {
   for (const fs::directory_entry& entry : fs::directory_iterator(parent / ".", error)) {
     const std::string name = entry.path().filename();
     if (name.starts_with('.') || !fits_pattern(utf8_name(name), wanted, any_case)) continue;
-    if (!entry.is_directory(error)) found.emplace_back(NameParts(name), parent / name);
+    if (!entry.is_directory(error) || is_zarr_file(entry)) found.emplace_back(NameParts(name), parent / name);
   }
   std::ranges::sort(found);
   std::vector<fs::path> files;
@@ -110,6 +111,7 @@ std::string literal_pattern(std::string_view text) {
 std::vector<fs::path> match_files(const fs::path& folder, const std::string& pattern, Results results) {
   const fs::path whole = resolve_path(folder, pattern);
   if (std::error_code error; fs::is_regular_file(whole, error)) return {whole};
+  if (fs::path zarr = zarr_named_by(whole); !zarr.empty()) return {std::move(zarr)};
   for (const bool any_case : {false, true}) {
     std::vector<fs::path> files = files_matching(whole, any_case);
     if (results == Results::left_out) drop_results(files);
@@ -123,7 +125,8 @@ std::vector<fs::path> subfolders(const fs::path& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored)) {
     const fs::path name = entry.path().filename();
-    if (entry.is_directory(ignored) && !name.string().starts_with('.')) found.push_back(folder / name);
+    if (entry.is_directory(ignored) && !name.string().starts_with('.') && !is_zarr_file(entry))
+      found.push_back(folder / name);
   }
   std::ranges::sort(found);
   return found;

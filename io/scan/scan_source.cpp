@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/discover.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/scan_file.hpp"
@@ -68,7 +69,8 @@ std::string value_text(const Json& document, std::string_view path) {
 
 /// A file of any name may be a scan file. One that is not gets a message that says what it is.
 Json parse_or_explain(const fs::path& file) {
-  if (extension_of(file) == ".toml" || !fs::is_regular_file(file)) return parse_scan_file(file);
+  if (extension_of(file) == ".toml" || (!fs::is_regular_file(file) && !is_zarr(file)))
+    return parse_scan_file(file);
   std::string what = describe_other_file(file);
   std::string details;
   if (what.empty()) {
@@ -96,7 +98,9 @@ SeveralScans::SeveralScans(const fs::path& folder, Paths scans)
 ScanSource ScanSource::locate(const fs::path& scan) {
   ScanSource source;
   source.file = source.folder = scan;
-  if (fs::is_directory(scan)) {
+  if (const fs::path zarr = zarr_named_by(scan); !zarr.empty() && is_zarr_file(zarr)) {
+    source.file = zarr;
+  } else if (fs::is_directory(scan)) {
     Paths found = scans_in(scan);
     if (found.size() > 1) throw SeveralScans(scan, std::move(found));
     source.bare = found.empty();

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scanners/reader.hpp"
 #include "io/text/text_file.hpp"
 
@@ -19,6 +20,7 @@
   READER(kRtkReader)          \
   READER(kAstraReader)        \
   READER(kHdf5Reader)         \
+  READER(kZarrReader)         \
   READER(kDicomReader)
 
 namespace recon::io {
@@ -88,7 +90,8 @@ std::string describe_unread_files(const Paths& files) {
 }
 
 std::string describe_other_file(const std::filesystem::path& file) {
-  if (is_named_as_image(file)) return "holds images or a volume, with no geometry of source and detector";
+  if (is_named_as_image(file) || is_zarr(file))
+    return "holds images or a volume, with no geometry of source and detector";
   std::vector others(kOtherFiles.begin(), kOtherFiles.end());
   for (const Reader* reader : kReaders) others.insert(others.end(), reader->other_files);
   const std::string name = name_of(file);

@@ -6,8 +6,7 @@
 namespace recon::io {
 
 void Hdf5Entry::note(std::string key, std::string text, Note::Weight weight) const {
-  if (std::ranges::count(*notes_, text, &Note::text) == 0)
-    notes_->push_back({std::move(key), std::move(text), weight});
+  add_note_once(*notes_, {std::move(key), std::move(text), weight});
 }
 
 std::string Hdf5Entry::unit(const std::string& name) const {
@@ -59,15 +58,7 @@ std::optional<std::vector<double>> Hdf5Entry::angles_deg(const Hdf5Scan& layout)
     const std::vector<double> listed = std::exchange(angles, {});
     for (const Index frame : layout.frames(Role::projections)) angles.push_back(listed.at(frame));
   }
-  auto size = angle_unit_deg(unit(name));
-  if (!size) {
-    const bool small = std::ranges::all_of(angles, [](double angle) { return std::abs(angle) < 7; });
-    size = small ? degrees(1) : 1;
-    note("geometry.angles_deg", fmt::format("{} has no unit, and by its values is taken for {}", name,
-                                            small ? "radians" : "degrees"));
-  }
-  for (double& angle : angles) angle = round_to_digits(angle * *size);
-  return angles;
+  return in_degrees(std::move(angles), unit(name), name, *notes_);
 }
 
 }  // namespace recon::io

@@ -9,6 +9,7 @@
 #include "io/system/input_file.hpp"
 #include "io/text/tables/number_table.hpp"
 #include "io/text/text_file.hpp"
+#include "io/text/units.hpp"
 #include "recon/core/math.hpp"
 
 namespace recon::io {
@@ -117,6 +118,34 @@ void take_numbered_images(ScanSettings& scan, const ImageNaming& naming, Index f
 
 double round_to_digits(double value, int digits) {
   return parse_number(fmt::format("{:.{}g}", value, digits)).value_or(value) + 0.0;
+}
+
+std::vector<double> in_degrees(std::vector<double> angles, std::string_view unit, std::string_view dataset,
+                               std::vector<Note>& notes) {
+  auto size = angle_unit_deg(unit);
+  if (!size) {
+    const bool small = std::ranges::all_of(angles, [](double angle) { return std::abs(angle) < 7; });
+    size = small ? degrees(1) : 1;
+    add_note_once(notes,
+                  {"geometry.angles_deg", fmt::format("{} has no unit, and by its values is taken for {}",
+                                                      dataset, small ? "radians" : "degrees")});
+  }
+  for (double& angle : angles) angle = round_to_digits(angle * *size);
+  return angles;
+}
+
+void assume_parallel_beam(GeometrySettings& geometry, std::vector<Note>& notes) {
+  geometry.beam = Beam::parallel;
+  add_note_once(
+      notes,
+      {"geometry.beam",
+       "it has no distance of the source, so its beam is taken for parallel. If it is a cone, give its "
+       "distances",
+       Note::remark});
+}
+
+void add_note_once(std::vector<Note>& notes, Note note) {
+  if (std::ranges::count(notes, note.text, &Note::text) == 0) notes.push_back(std::move(note));
 }
 
 void set_steps(ScanSettings& scan, double step_deg, Index images) {

@@ -39,6 +39,8 @@ void add_note(ScanSettings& scan, Note::Weight weight, std::string key, fmt::for
   scan.notes.push_back({std::move(key), fmt::format(text, std::forward<Args>(arguments)...), weight});
 }
 
+void add_note_once(std::vector<Note>& notes, Note note);
+
 /// Returns the file's name in lower case.
 std::string name_of(const std::filesystem::path& file);
 
@@ -69,6 +71,13 @@ inline double middle_of(Index pixels) { return static_cast<double>(pixels - 1) /
 
 /// Removes the noise that arithmetic leaves in the last digits.
 double round_to_digits(double value, int digits = 10);
+
+/// Converts the angles of a dataset. If recon does not know their unit, their values decide, with a note.
+std::vector<double> in_degrees(std::vector<double> angles, std::string_view unit, std::string_view dataset,
+                               std::vector<Note>& notes);
+
+/// This is for a file that has no distance of the source.
+void assume_parallel_beam(GeometrySettings& geometry, std::vector<Note>& notes);
 
 /// Sets the step, and the count without a view that closes the turn.
 void set_steps(ScanSettings& scan, double step_deg, Index images);

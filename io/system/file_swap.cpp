@@ -129,4 +129,16 @@ void FileSwap::commit(std::span<const fs::path> old_files) {
   require(settle(hidden_));
 }
 
+void FileSwap::commit_folder(const fs::path& whole) {
+  if (!is_taken(volume_)) {
+    require(std::rename(whole.c_str(), volume_.c_str()) == 0);
+  } else if (renameat2(AT_FDCWD, whole.c_str(), AT_FDCWD, volume_.c_str(), RENAME_EXCHANGE) == 0) {
+    flush_folder(volume_.parent_path());
+  } else {
+    // A network share has no exchange.
+    require(std::rename(whole.c_str(), (incoming() / volume_.filename()).c_str()) == 0);
+    commit(std::span(&volume_, 1));
+  }
+}
+
 }  // namespace recon::io

@@ -31,6 +31,9 @@ class FileSwap {
 
   /// Those of `old_files` that have no successor are deleted. Throws ResourceError.
   void commit(std::span<const std::filesystem::path> old_files);
+  /// This replaces commit() for a volume that is one folder, which lies at `whole` now. The old one may be
+  /// left there.
+  void commit_folder(const std::filesystem::path& whole);
 
  private:
   [[nodiscard]] bool link_old_files(std::span<const std::filesystem::path> old_files) const;

@@ -7,8 +7,10 @@
 
 #include <map>
 #include <random>
+#include <set>
 
 #include "io/images/image_file.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/system/file_swap.hpp"
 #include "io/system/locks.hpp"
 #include "io/system/replacement.hpp"
@@ -58,6 +60,11 @@ void require_name_fits(const fs::path& path) {
   if (access(path.c_str(), F_OK) != 0 && errno == ENAMETOOLONG)
     throw InputError("cannot write {}: the name is too long for this disk. Choose a shorter one",
                      path.string());
+}
+
+void require_folder_of(const fs::path& file) {
+  if (std::error_code error; file.has_parent_path() && !fs::is_directory(file.parent_path(), error))
+    throw InputError("cannot write {}: there is no folder {}", file.string(), file.parent_path().string());
 }
 
 bool make_folder(const fs::path& folder) {
@@ -114,6 +121,15 @@ void refuse_overwriting(std::span<const fs::path> outputs, std::span<const fs::p
       continue;  // It holds raw pixels, or is refused later.
     }
   }
+  if (std::ranges::any_of(outputs, [](const fs::path& output) { return is_zarr(output); })) {
+    std::set<fs::path> folders;
+    for (const fs::path& input : read) {
+      std::error_code error;
+      for (fs::path at = fs::canonical(input, error); at.has_relative_path();)
+        folders.insert(at = at.parent_path());
+    }
+    read.insert(read.end(), folders.begin(), folders.end());
+  }
   for (const fs::path& input : read) {
     if (stat(input.c_str(), &file) == 0 && taken.contains({file.st_dev, file.st_ino}))
       throw InputError("{} is one of the inputs. Choose another name",
@@ -134,14 +150,14 @@ PendingFile::PendingFile(fs::path target, bool replace, Unfinished unfinished)
   require_name_fits(target_);
   std::error_code error;
   const fs::file_status status = fs::status(target_, error);
-  if (fs::exists(status) && !fs::is_regular_file(status)) {
+  // The working files of a volume that is a folder have it as their target, and are never published.
+  const bool serves_folder = fs::is_directory(status) && extension_of(target_) == ".zarr";
+  if (fs::exists(status) && !fs::is_regular_file(status) && !serves_folder) {
     throw InputError("{} is a folder or a device. Name a file to write", target_.string());
   }
   require_free();
   const fs::path folder = target_.has_parent_path() ? target_.parent_path() : ".";
-  if (!fs::is_directory(folder, error)) {
-    throw InputError("cannot write {}: there is no folder {}", target_.string(), folder.string());
-  }
+  require_folder_of(target_);
   remove_abandoned(folder, target_);
   // What is to replace a private file is private from the start.
   const mode_t mode = fs::exists(status) ? kOwnerOnly : DEFFILEMODE;

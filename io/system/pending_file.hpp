@@ -73,7 +73,8 @@ void save_text(const std::filesystem::path& target, std::string_view text, bool 
 /// Throws InputError if `output` has a name, and it ends otherwise.
 void require_extension(const std::filesystem::path& output, std::string_view extension);
 
-/// Throws InputError if an output is one of `inputs`, under any name, or holds the pixels of one.
+/// Throws InputError if an output is one of `inputs`, under any name, holds the pixels of one, or is a folder
+/// that holds one.
 void refuse_overwriting(std::span<const std::filesystem::path> outputs,
                         std::span<const std::filesystem::path> inputs);
 inline void refuse_overwriting(const std::filesystem::path& output,
@@ -83,6 +84,9 @@ inline void refuse_overwriting(const std::filesystem::path& output,
 
 /// Throws InputError if the name is longer than its file system allows.
 void require_name_fits(const std::filesystem::path& path);
+
+/// Throws InputError unless the folder in which the file is to lie exists.
+void require_folder_of(const std::filesystem::path& file);
 
 /// Makes the last part of the path. Returns whether it was not there yet.
 bool make_folder(const std::filesystem::path& folder);

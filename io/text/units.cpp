@@ -13,9 +13,10 @@ std::optional<double> length_unit_mm(std::string_view name) {
   replace_all(word, "metre", "meter");
   if (word.ends_with('s')) word.pop_back();
   const std::map<std::string, double> sizes{
-      {"nm", 1e-6},       {"nanometer", 1e-6},  {"um", 1e-3}, {"\u00B5m", 1e-3}, {"\u03BCm", 1e-3},
-      {"micron", 1e-3},   {"micrometer", 1e-3}, {"mm", 1},    {"millimeter", 1}, {"cm", 10},
-      {"centimeter", 10}, {"dm", 100},          {"m", 1000},  {"meter", 1000}};
+      {"nm", 1e-6},       {"nanometer", 1e-6},  {"um", 1e-3},  {"\u00B5m", 1e-3}, {"\u03BCm", 1e-3},
+      {"micron", 1e-3},   {"micrometer", 1e-3}, {"mm", 1},     {"millimeter", 1}, {"cm", 10},
+      {"centimeter", 10}, {"dm", 100},          {"m", 1000},   {"meter", 1000},   {"decimeter", 100},
+      {"angstrom", 1e-7}, {"picometer", 1e-9},  {"inch", 25.4}};
   return sizes.contains(word) ? std::optional(sizes.at(word)) : std::nullopt;
 }
 

@@ -40,7 +40,7 @@ void FormatSink::write(Index slice, std::span<const float> voxels, SliceBuffers&
   std::span samples = std::as_bytes(voxels);
   if (volume_->storage.type == VoxelType::uint16) samples = quantize<std::uint16_t>(voxels, buffers.samples);
   if (volume_->storage.type == VoxelType::uint8) samples = quantize<std::uint8_t>(voxels, buffers.samples);
-  write_slice({slice, samples, &buffers.deflater, stop});
+  write_slice({slice, samples, &buffers.deflater, &buffers.scratch, stop});
   const std::scoped_lock lock(mutex_);
   ++written_;
 }

@@ -2,6 +2,7 @@
 
 #include "io/system/pending_file.hpp"
 #include "io/volumes/deflater.hpp"
+#include "io/volumes/pending_folder.hpp"
 #include "io/volumes/pending_series.hpp"
 #include "io/volumes/stored_volume.hpp"
 #include "recon/pipeline/counter.hpp"
@@ -13,12 +14,14 @@ struct VolumeFiles {
   std::unique_ptr<PendingFile> file;
   std::unique_ptr<PendingFile> data;  ///< The voxels of a detached header go here.
   std::unique_ptr<PendingSeries> series;
+  std::unique_ptr<PendingFolder> folder;
 };
 
 /// Each thread that writes slices has these for itself.
 struct SliceBuffers {
   std::vector<std::byte> samples;
   Deflater deflater;
+  std::vector<std::byte> scratch;  ///< This is for the format to use.
 };
 
 /// This is one slice on its way into a file.
@@ -26,6 +29,7 @@ struct StoredSlice {
   Index index;
   std::span<const std::byte> samples;  ///< They are little-endian.
   Deflater* deflater;
+  std::vector<std::byte>* scratch;
   std::stop_token stop;
 };
 

@@ -9,7 +9,7 @@ FormatWriter::FormatWriter(StoredVolume volume, VolumeFiles& files, Awaits await
       memory_bytes_(context.spare_bytes()),
       slice_bytes_(volume_.grid.slice_voxels() * kFloatBytes),
       thread_bytes_(least_bytes(volume_.name, volume_.storage.type, volume_.grid) - slice_bytes_),
-      slabs_in_order_(context.workers.size() < 2),
+      slabs_in_order_(context.workers.size() < 2 && context.cluster == nullptr),
       copying_(context.threads),
       tasks_(context.stop) {}
 
@@ -19,7 +19,9 @@ FormatWriter::~FormatWriter() {
 
 Index FormatWriter::least_bytes(const VolumeName& name, VoxelType type, const VolumeGrid& grid) {
   // One slice is in the queue, and a thread may have read another from the disk.
-  return grid.slice_voxels() * (2 * kFloatBytes + name.format().slice_copies * voxel_bytes(type)) + kMiB;
+  const VolumeFormat& format = name.format();
+  return grid.slice_voxels() * (2 * kFloatBytes + format.slice_copies * voxel_bytes(type)) + kMiB +
+         (format.more_bytes != nullptr ? format.more_bytes(grid, type) : 0);
 }
 
 Index FormatWriter::use_spare(Index bytes) {

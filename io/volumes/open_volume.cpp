@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include "io/images/formats.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/readers/readers.hpp"
 
@@ -47,7 +49,7 @@ FolderContents look_into(const fs::path& folder) {
       const bool is_result = made_by_recon(first) == OwnFile::result;
       const bool is_figure = files.empty() && extension_of(first) == ".png";
       found.may_hold_scan = found.may_hold_scan || (!is_result && !is_figure);
-      const auto series = is_result ? series_of_slice(first) : std::nullopt;
+      const auto series = is_result && !is_zarr(first) ? series_of_slice(first) : std::nullopt;
       if (!series) break;
       found.series.push_back(*series);
       for (const fs::path& slice : series->existing_files()) files.erase(slice);
@@ -78,6 +80,8 @@ bool is_result_volume(const fs::path& file) {
 }  // namespace
 
 std::unique_ptr<ImageFile> open_volume(const fs::path& path) {
+  if (const fs::path zarr = zarr_named_by(path); !zarr.empty()) return open_zarr(zarr, std::nullopt);
+  if (extension_of(path) == ".zarr") return open_image_file(path);  // It says why this is none.
   if (std::error_code absent; is_directory(path, absent))
     return ImageFile::with_header(path, open_series(only_series_in(path)));
   if (const auto series = series_by_pattern(path)) return ImageFile::with_header(path, open_series(*series));
@@ -91,6 +95,8 @@ std::unique_ptr<ImageFile> open_volume(const fs::path& path) {
 
 fs::path volume_named_by(const fs::path& path) {
   try {
+    if (fs::path zarr = zarr_named_by(path); !zarr.empty())
+      return made_by_recon(zarr) == OwnFile::result ? zarr : fs::path();
     if (std::error_code absent; is_directory(path, absent)) {
       const FolderContents found = look_into(path);
       return found.series.size() == 1 && !found.may_hold_scan ? found.series.front().path() : fs::path();

@@ -4,11 +4,27 @@
 
 #include "io/images/image_file.hpp"
 #include "io/images/picture_writers.hpp"
+#include "io/images/zarr/zarr_node.hpp"
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/volume_format.hpp"
 
 namespace recon::io {
+namespace {
+
+OwnFile own_zarr(const std::filesystem::path& folder) {
+  if (!is_zarr(folder)) return OwnFile::none;
+  try {
+    std::string keys;
+    const ZarrNode node(folder);
+    for (const auto& [key, value] : node.attributes.items()) keys += key + '\n';
+    return own_file_by_keys(keys);
+  } catch (const InputError&) {
+    return OwnFile::none;
+  }
+}
+
+}  // namespace
 
 OwnFile own_file_by_keys(std::string_view header) {
   const auto has = [&](std::string_view text) { return header.find(text) != std::string::npos; };
@@ -20,6 +36,7 @@ OwnFile own_file_by_keys(std::string_view header) {
 }
 
 OwnFile made_by_recon(const std::filesystem::path& file) {
+  if (std::error_code absent; is_directory(file, absent)) return own_zarr(file);
   const auto names_slice = [ending = extension_of(file)](const VolumeFormat* format) {
     return format->layout == FileLayout::series && std::ranges::count(format->endings, ending) > 0;
   };

@@ -7,36 +7,17 @@
 
 namespace recon::io {
 
-PendingSeries::PendingSeries(VolumeName name, bool replace)
-    : name_(std::move(name)),
-      replace_(replace),
-      hidden_(name_.path().parent_path() / (hidden_prefix_for(name_.path()) + "series")),
-      slices_(hidden_ / "slices") {
+PendingSeries::PendingSeries(VolumeName name, bool replace) : name_(std::move(name)), replace_(replace) {
   std::ignore = files_to_replace();
   made_folder_ = make_folder(name_.path().parent_path());
   require_name_fits(name_.slice_file(0));
-  const FolderLock folder_lock(name_.path());
-  make_folder(hidden_);
-  lock_ = open_lock_file(hidden_ / "lock");
-  if (lock_.get() < 0 || is_symlink(hidden_)) throw_cannot_write(name_.path());
-  if (!take_lock(lock_))
-    throw InputError("another run is writing {}. Wait for it, or choose another name", name_.path().string());
-  remove_all(slices_);
-  make_folder(slices_);
-  // The slices that they replace may be private.
-  using std::filesystem::perms;
-  std::error_code ignored;
-  permissions(slices_, perms::group_all | perms::others_all, std::filesystem::perm_options::remove, ignored);
+  hidden_ = std::make_unique<HiddenFolder>(name_.path());
 }
 
 PendingSeries::~PendingSeries() {
+  hidden_.reset();
   std::error_code ignored;
-  {
-    const FolderLock folder_lock(name_.path());
-    lock_ = Descriptor();  // A network share does not delete a file that is open.
-    remove_all(hidden_, ignored);
-  }
-  if (made_folder_) remove(hidden_.parent_path(), ignored);  // This fails unless it is empty.
+  if (made_folder_) remove(name_.path().parent_path(), ignored);  // This fails unless it is empty.
 }
 
 std::vector<std::filesystem::path> PendingSeries::files_to_replace() const {
@@ -70,9 +51,9 @@ void PendingSeries::publish(Index slices) {
   FileSwap swap(name_.path());
   const auto old_files = files_to_replace();
   std::error_code ignored;
-  permissions(slices_, status(swap.incoming()).permissions(), ignored);
+  permissions(hidden_->path(), status(swap.incoming()).permissions(), ignored);
   remove(swap.incoming());
-  if (std::rename(slices_.c_str(), swap.incoming().c_str()) != 0) throw_cannot_write(name_.path());
+  if (std::rename(hidden_->path().c_str(), swap.incoming().c_str()) != 0) throw_cannot_write(name_.path());
   swap.commit(old_files);
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include "io/system/input_file.hpp"
+#include "io/system/hidden_folder.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::io {
 
-/// The files of a series wait in a hidden folder until all are whole. If the process is killed, the
-/// next series of that name clears it away.
+/// The files of a series wait in a hidden folder until all are whole.
 class PendingSeries {
  public:
   /// Makes the series' own folder if need be. Throws InputError if a name is taken and may not be replaced,
@@ -17,7 +16,7 @@ class PendingSeries {
   PendingSeries& operator=(const PendingSeries&) = delete;
 
   [[nodiscard]] std::filesystem::path working_path(Index slice) const {
-    return slices_ / name_.slice_file(slice).filename();
+    return hidden_->path() / name_.slice_file(slice).filename();
   }
 
   /// Does for each slice what PendingFile::prepare() does.
@@ -33,9 +32,7 @@ class PendingSeries {
   bool replace_;
   bool made_folder_ = false;
   bool prepared_ = false;
-  std::filesystem::path hidden_;
-  std::filesystem::path slices_;
-  Descriptor lock_;
+  std::unique_ptr<HiddenFolder> hidden_;
 };
 
 }  // namespace recon::io

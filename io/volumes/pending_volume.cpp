@@ -49,6 +49,10 @@ PendingVolume::PendingVolume(const std::filesystem::path& path, const OutputSett
     files_.series = std::make_unique<PendingSeries>(name_, replace);
     return;
   }
+  if (name_.format().layout == FileLayout::folder) {
+    files_.folder = std::make_unique<PendingFolder>(name_, replace);
+    return;
+  }
   files_.file = std::make_unique<PendingFile>(name_.path(), replace);
   if (name_.data_file().empty()) return;
   refuse_shared_data(name_);
@@ -105,6 +109,7 @@ Storage PendingVolume::write(const VolumeSource& source, const Context& context,
 
   Context own = context.reserving(std::ssize(slice) * kFloatBytes);
   own.workers.clear();
+  own.cluster = nullptr;
   FormatWriter writer(std::move(volume), files_, FormatWriter::Awaits::nothing, own);
   writer.use_spare(std::max<Index>(own.spare_bytes() - writer.held_bytes(), 0));
   for (Index k = 0; k < slices_; ++k) writer.write({k, k + 1}, read(k));
@@ -113,6 +118,7 @@ Storage PendingVolume::write(const VolumeSource& source, const Context& context,
 
 void PendingVolume::prepare() {  // NOLINT(readability-make-member-function-const): it changes the files.
   if (files_.series) files_.series->prepare(slices_);
+  if (files_.folder) files_.folder->prepare();
   if (files_.data) files_.data->prepare();
   if (files_.file) files_.file->prepare();
 }
@@ -120,6 +126,8 @@ void PendingVolume::prepare() {  // NOLINT(readability-make-member-function-cons
 void PendingVolume::publish() {
   if (files_.series) {
     files_.series->publish(slices_);
+  } else if (files_.folder) {
+    files_.folder->publish();
   } else if (files_.data) {
     prepare();
     FileSwap swap(name_.path());

@@ -12,7 +12,8 @@
   FORMAT(kMetaImageFormat)           \
   FORMAT(kDetachedMetaImageFormat)   \
   FORMAT(kDicomFormat)               \
-  FORMAT(kVgiFormat)
+  FORMAT(kVgiFormat)                 \
+  FORMAT(kZarrFormat)
 
 namespace recon::io {
 

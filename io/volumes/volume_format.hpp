@@ -10,6 +10,7 @@
 #include "io/volumes/output_settings.hpp"
 #include "io/volumes/own_files.hpp"
 #include "recon/core/index.hpp"
+#include "recon/geometry/volume_grid.hpp"
 
 namespace recon::io {
 
@@ -21,6 +22,7 @@ enum class FileLayout : std::uint8_t {
   single,    ///< One file holds everything.
   detached,  ///< The named file is a header, and the voxels lie beside it in a .raw file.
   series,    ///< Each slice has a numbered file.
+  folder,    ///< The name is that of a folder, which holds nothing else.
 };
 
 enum class Compression : std::uint8_t {
@@ -45,6 +47,8 @@ struct VolumeFormat {
   Index longest_edge = INT32_MAX;
   /// Writing takes the memory of this many stored slices.
   Index slice_copies = 2;
+  /// Returns what each writing thread takes beyond that.
+  Index (*more_bytes)(const VolumeGrid& grid, VoxelType type) = nullptr;
   /// No slice can be written before the volume's hash is known.
   bool needs_hash = false;
   /// The header states the range of the values even if they are floats.
@@ -56,6 +60,9 @@ struct VolumeFormat {
   /// Says what recon wrote into a file that begins with `start`, or nothing if the file has another format.
   /// A format needs this only if recon's keys do not stand in those first bytes as text.
   std::optional<OwnFile> (*recognize)(const std::filesystem::path& file, std::string_view start) = nullptr;
+  /// For a folder, this returns something in it that recon did not write, or the folder itself if it is no
+  /// volume of recon's. The path is empty if the folder may be deleted.
+  std::filesystem::path (*find_stranger)(const std::filesystem::path& folder) = nullptr;
 };
 
 /// A VolumeFormatId is an index into this table.

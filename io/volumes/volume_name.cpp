@@ -99,7 +99,9 @@ std::filesystem::path VolumeName::of_frame(const std::filesystem::path& pattern,
 
 std::string VolumeName::title() const {
   if (is_series()) return before_number_.substr(0, before_number_.find_last_not_of("_- ") + 1);
-  return (extension_of(path_) == ".gz" ? path_.stem() : path_).stem().string();
+  const bool has_two_endings = extension_of(path_) == ".gz" || (format().layout == FileLayout::folder &&
+                                                                extension_of(path_.stem()) == ".ome");
+  return (has_two_endings ? path_.stem() : path_).stem().string();
 }
 
 std::filesystem::path VolumeName::data_file() const {

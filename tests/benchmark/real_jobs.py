@@ -22,6 +22,9 @@ JOBS = {
     "DICOM": ("v.dcm",),
     "compressed TIFF": ("v.tif", "output.compress=true"),
     ".nii.gz": ("v.nii.gz",),
+    "OME-Zarr": ("v.zarr",),
+    "compressed OME-Zarr": ("v.zarr", "output.compress=true"),
+    "16-bit OME-Zarr": ("v.zarr", WHOLE_NUMBERS),
     "Paganin": ("v.nrrd", "corrections.paganin=1e5"),
 }
 

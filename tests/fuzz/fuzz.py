@@ -1,9 +1,12 @@
 """Fuzzes each of the project's parsers in turn, from samples that it makes. Exits with 1 if one has failed."""
 
 import argparse
+import gzip
+import json
 import os
 import re
 import shutil
+import struct
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -52,6 +55,20 @@ def volume(name, *options):
     return save
 
 
+def sharded_zarr(folder):
+    """The one shard has one chunk, and then its index."""
+    codecs = [{"name": "transpose", "configuration": {"order": [2, 0, 1]}}, {"name": "bytes"}, {"name": "gzip"}]
+    shards = {"chunk_shape": [2, 3, 4], "codecs": codecs, "index_codecs": [{"name": "bytes"}]}
+    array = {"zarr_format": 3, "shape": [2, 3, 4], "data_type": "uint8", "fill_value": 0}
+    array["chunk_grid"] = {"name": "regular", "configuration": {"chunk_shape": [2, 3, 4]}}
+    array["chunk_key_encoding"] = {"name": "default", "configuration": {"separator": "."}}
+    array["codecs"] = [{"name": "sharding_indexed", "configuration": shards}]
+    chunk = gzip.compress(bytes(range(24)))
+    (folder / "out.zarr").mkdir()
+    (folder / "out.zarr/zarr.json").write_text(json.dumps(array))
+    (folder / "out.zarr/c.0.0.0").write_bytes(chunk + struct.pack("<2Q", 0, len(chunk)))
+
+
 def journal(folder):
     (folder / "out.journal").write_text('{"build":"1","settings":{"volume":{"size":[1,2,3]}}}\n0 ab\n1 cd\n')
 
@@ -93,6 +110,11 @@ TARGETS = {
     "tiff": (volume("out.tif", "--set", "output.compress=true"), "out.tif", "images"),
     "nrrd": (volume("out.nrrd", "--set", "output.compress=true"), "out.nrrd", "images"),
     "mha": (volume("out.mha"), "out.mha", "images"),
+    "zarr-ome": (volume("out.zarr"), ".zattrs", "out.zarr"),
+    "zarr-2": (volume("out.zarr"), ".zarray", "out.zarr"),
+    "zarr-blosc": (volume("out.zarr"), "0/0/0/0", "out.zarr"),
+    "zarr-3": (sharded_zarr, "zarr.json", "out.zarr"),
+    "zarr-shard": (sharded_zarr, "c.0.0.0", "out.zarr"),
     "journal": (journal, "out.journal", "journal"),
 }
 # HDF5, Teem and MetaIO leak when they refuse a file.

@@ -1,5 +1,5 @@
-// Puts libFuzzer's bytes in the place of FUZZ_FILE, and opens FUZZ_SUBJECT: a scan that has this file, or the
-// file itself as images or as a journal. Any end but an InputError is a finding.
+// Puts libFuzzer's bytes in the place of FUZZ_FILE, and opens FUZZ_SUBJECT: a scan or a Zarr folder that has
+// this file, or the file itself as images or as a journal. Any end but an InputError is a finding.
 
 #include <cstdlib>
 #include <fstream>
@@ -47,6 +47,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
       const io::Journal journal(file);
     } else if (subject == "images") {
       read_images(file);
+    } else if (subject.ends_with(".zarr")) {
+      read_images(subject);
     } else {
       read_scan(subject);
     }

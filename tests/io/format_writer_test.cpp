@@ -29,9 +29,10 @@ class FormatWriter : public ::testing::TestWithParam<Format> {
 
   static std::map<std::string, std::string> files_in(const Scratch& folder) {
     std::map<std::string, std::string> files;
-    for (const auto& entry : std::filesystem::directory_iterator(folder / "")) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder / "")) {
+      if (entry.is_directory()) continue;
       std::ifstream file(entry.path(), std::ios::binary);
-      files[entry.path().filename()] = {std::istreambuf_iterator(file), {}};
+      files[entry.path().lexically_relative(folder / "")] = {std::istreambuf_iterator(file), {}};
     }
     return files;
   }
@@ -88,15 +89,14 @@ TEST_P(FormatWriter, RefusesToFinishWithoutEverySlice) {
 }
 
 constexpr io::OutputSettings kWindowed{io::VoxelType::uint8, {{0, 100}}};
-INSTANTIATE_TEST_SUITE_P(, FormatWriter,
-                         ::testing::Values(Format{"v.nrrd", {.type = io::VoxelType::uint16}},
-                                           Format{"v.nrrd", {.compress = true}},
-                                           Format{"v.nhdr", {.compress = true}}, Format{"v.tif", {}},
-                                           Format{"v.tif", {.compress = true}},
-                                           Format{"v_%02d.tif", kWindowed}, Format{"v.nii.gz", {}},
-                                           Format{"v.mha", kWindowed}, Format{"v.dcm", {}},
-                                           Format{"v.vgi", {}}),
-                         [](const auto& each) { return std::to_string(each.index); });
+INSTANTIATE_TEST_SUITE_P(
+    , FormatWriter,
+    ::testing::Values(Format{"v.nrrd", {.type = io::VoxelType::uint16}}, Format{"v.nrrd", {.compress = true}},
+                      Format{"v.nhdr", {.compress = true}}, Format{"v.tif", {}},
+                      Format{"v.tif", {.compress = true}}, Format{"v_%02d.tif", kWindowed},
+                      Format{"v.nii.gz", {}}, Format{"v.mha", kWindowed}, Format{"v.dcm", {}},
+                      Format{"v.vgi", {}}, Format{"v.zarr", {}}, Format{"v.zarr", kWindowed}),
+    [](const auto& each) { return std::to_string(each.index); });
 
 }  // namespace
 }  // namespace recon::test

@@ -7,8 +7,9 @@
 //                "lose" to do nothing and report success, "hang", or "remove PATH"
 //   FAULT_LOG    a file that is made when it strikes
 //   FAULT_TRACE  a file that gets a line for each call that counts
-//   FAULT_DISK   "plain" for a disk without links or nameless files, such as a stick; "smb" for one whose
-//                locks are mandatory too, so that no other descriptor reaches what flock() has locked
+//   FAULT_DISK   "plain" for a disk without links, exchanges or nameless files, such as a stick; "smb" for
+//                one whose locks are mandatory too, so that no other descriptor reaches what flock() has
+//                locked
 //   FAULT_NODE   replaces the machine's name, for the program alone
 
 // Fortification is off because the C library would otherwise define open() in its header.
@@ -157,6 +158,7 @@ int open(const char* path, int flags, ...) {
 int rename(const char* from, const char* to) noexcept { return pass_on("rename", to, 0, from, to); }
 
 int renameat2(int from_folder, const char* from, int to_folder, const char* to, unsigned flags) noexcept {
+  if (!has_links() && flags == RENAME_EXCHANGE) return fail_with(EINVAL);
   return pass_on("renameat2", to, 0, from_folder, from, to_folder, to, flags);
 }
 

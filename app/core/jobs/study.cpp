@@ -9,6 +9,7 @@
 #include "app/core/output/file_names.hpp"
 #include "app/core/output/outputs.hpp"
 #include "app/core/output/record.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/volume/hash.hpp"
@@ -78,7 +79,8 @@ std::string scan_name(const std::filesystem::path& scan) {
   const std::string stem = io::lower_case(whole.stem().string());
   const bool common = std::ranges::count(kCommonStems, stem) > 0 || stem.starts_with("scan_geom_");
   std::error_code ignored;
-  if (whole.has_filename() && is_directory(whole, ignored)) return output_name(whole.filename());
+  if (whole.has_filename() && is_directory(whole, ignored) && !io::is_zarr_file(whole))
+    return output_name(whole.filename());
   const std::string name = (common ? whole.parent_path().filename() : whole.stem()).string();
   return name.empty() ? "volume" : output_name(name);
 }

@@ -2,6 +2,7 @@
 
 #include "app/core/output/record.hpp"
 #include "app/core/runs/find_scans.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/system/file_status.hpp"
@@ -70,7 +71,8 @@ void ScanWatcher::visit(const fs::path& path, Place& place, const std::vector<st
   place.is_busy = false;
   if (lies_within(path, output_)) return;
   for (const fs::path& scan : scans_within(path, path == folder_ ? 0 : 1)) {
-    const bool is_elsewhere = path == folder_ && (scan.parent_path() != folder_ || is_directory(scan));
+    const bool is_elsewhere =
+        path == folder_ && (scan.parent_path() != folder_ || (is_directory(scan) && !io::is_zarr_scan(scan)));
     if (is_elsewhere || lies_within(scan, output_)) continue;
     const auto [stamp, patience] = sight_of(scan, overrides, patience_);
     Seen& seen = place.scans[scan];

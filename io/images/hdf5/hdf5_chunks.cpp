@@ -1,7 +1,6 @@
 #include "io/images/hdf5/hdf5_chunks.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "io/images/hdf5/hdf5_library.hpp"
 #include "io/images/hdf5/hdf5_parts.hpp"
@@ -10,12 +9,6 @@
 
 namespace recon::io {
 namespace {
-
-/// Past this, only a band of rows stays in the cache.
-constexpr Index kMostChunkCacheBytes = 1024 * kMiB;
-constexpr Index kMostCachedChunks = 1 << 16;
-/// A band of this size makes few enough reads, and fits a small limit.
-constexpr Index kBandBytes = 8 * kMiB;
 
 /// The axes are frames, rows and columns. The chunk is all zeros unless this is a stack of numbers in chunks.
 struct StackShape {
@@ -33,56 +26,15 @@ struct StackShape {
 
 }  // namespace
 
-void ChunkCache::add(hid_t part) {
+void add_to_cache(ChunkCache& cache, hid_t part) {
   const auto [size, chunk] = StackShape(part);
-  if (chunk[0] < 2) return;
-  // These are real numbers, since a damaged file may state sizes whose product overflows.
-  const auto real = [](hsize_t count) { return static_cast<double>(count); };
-  const double down = std::ceil(real(size[1]) / real(chunk[1]));
-  const double across = std::ceil(real(size[2]) / real(chunk[2]));
-  const double strip =
-      across * real(chunk[0]) * real(chunk[1]) * real(chunk[2]) * real(H5Tget_size(H5Id(H5Dget_type(part))));
-  const auto raise = [](Index& most, double own, Index limit) {
-    most = std::max(most, static_cast<Index>(std::min(own, static_cast<double>(limit))));
-  };
-  raise(layer_bytes_, down * strip, kMostChunkCacheBytes);
-  raise(layer_chunks_, down * across, kMostCachedChunks);
-  raise(strip_bytes_, strip, kMostChunkCacheBytes);
-  const auto rows = static_cast<Index>(std::min<hsize_t>(chunk[1], kMostPages));
-  const auto height = static_cast<Index>(size[1]);
-  strip_rows_ = parts_ == 0 || (rows == strip_rows_ && height == height_) ? rows : 0;
-  height_ = height;
-  ++parts_;
+  if (chunk[0] > 0) cache.add(size, chunk, static_cast<Index>(H5Tget_size(H5Id(H5Dget_type(part)))));
 }
 
-Index ChunkCache::strips_in_band() const {
-  return std::max<Index>(kBandBytes / std::max<Index>(parts_ * strip_bytes_, 1), 1);
-}
-
-Index ChunkCache::band_rows(Index height) const {
-  const Index rows = strips_in_band() * strip_rows_;
-  return height == height_ && rows < height ? rows : 0;
-}
-
-bool ChunkCache::is_band(Range rows, Index height) const {
-  const Index band = band_rows(height);
-  return band > 0 && rows == Range{0, height}.piece(rows.begin / band * band, band);
-}
-
-ChunkCache ChunkCache::for_bands() const {
-  ChunkCache smaller = *this;
-  smaller.layer_bytes_ = strips_in_band() * strip_bytes_;
-  return smaller;
-}
-
-Index ChunkCache::bytes_each() const {
-  return parts_ == 0 ? 0 : std::min(layer_bytes_, kMostChunkCacheBytes / parts_);
-}
-
-void ChunkCache::set_in(hid_t access) const {
+void set_cache(hid_t access, const ChunkCache& cache) {
   // The library rounds the chunks along rows and columns up to powers of two, and drops one of two chunks
   // that share a slot.
-  if (parts_ > 0) H5Pset_chunk_cache(access, 4 * layer_chunks_, bytes_each(), 0);
+  if (cache.bytes() > 0) H5Pset_chunk_cache(access, 4 * cache.chunks_each(), cache.bytes_each(), 0);
 }
 
 void require_values_in_file(hid_t dataset) {

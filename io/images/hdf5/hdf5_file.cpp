@@ -78,7 +78,7 @@ struct Hdf5File::Handles {
     if (datasets.contains(name)) return datasets.at(name);
     if (!caches.contains(name)) caches[name] = checked_cache(name);
     const H5Id access = H5Pcreate(H5P_DATASET_ACCESS);
-    (read_in_bands.contains(name) ? caches[name].for_bands() : caches[name]).set_in(access);
+    set_cache(access, read_in_bands.contains(name) ? caches[name].for_bands() : caches[name]);
     return datasets.emplace(name, H5Dopen2(file, name.c_str(), access)).first->second;
   }
 
@@ -110,7 +110,7 @@ struct Hdf5File::Handles {
     ChunkCache cache;
     for_each_hdf5_part(object, [&](hid_t part) {
       require_values_in_file(part);
-      cache.add(part);
+      add_to_cache(cache, part);
     });
     return cache;
   }
@@ -280,12 +280,7 @@ ImageLayout Hdf5File::layout(const std::string& dataset) const {
       layout.compressed && H5Pget_chunk(creation, rank, chunk.data()) > 0)
     layout.resident_bytes =
         2 * static_cast<Index>(chunk[0] * chunk[1] * chunk[2]) * sample_bytes(layout.type);
-  const ChunkCache& cache = handles_->caches.at(dataset);
-  layout.sequential = cache.bytes() > 0;
-  layout.band_rows = cache.band_rows(layout.size.rows);
-  // The heap of the thread that has read one band may keep its memory while another reads the next.
-  layout.band_bytes = layout.resident_bytes + 2 * cache.for_bands().bytes();
-  layout.resident_bytes += cache.bytes();
+  handles_->caches.at(dataset).describe_in(layout);
   handles_->heights[dataset] = layout.size.rows;
   handles_->holders.try_emplace(dataset, holder_of(data));
   return layout;

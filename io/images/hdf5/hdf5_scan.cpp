@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "io/images/formats.hpp"
 #include "io/text/text_file.hpp"
 #include "recon/core/error.hpp"
 
@@ -87,8 +88,7 @@ std::string Hdf5Scan::dataset(Role role) const {
     const std::string own = entries_.front() + detector_ + "data";
     return file_->has(own) ? own : entries_.front() + "/data/data";
   }
-  if (role == Role::projections) return "/exchange/data";
-  return role == Role::darks ? "/exchange/data_dark" : "/exchange/data_white";
+  return exchange_dataset(role);
 }
 
 std::vector<Index> Hdf5Scan::frames(Role role) const {

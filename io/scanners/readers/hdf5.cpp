@@ -15,18 +15,15 @@ namespace recon::io {
 namespace {
 
 /// `behind` names the distance from the sample to the detector.
-void take_hdf5_distances(const Hdf5Entry& entry, GeometrySettings& g,
+void take_hdf5_distances(const Hdf5Entry& entry, ScanSettings& scan,
                          std::initializer_list<std::string> behind) {
+  GeometrySettings& g = scan.geometry;
   g.source_to_axis_mm = entry.length_mm("geometry.source_to_axis_mm", {"instrument/source/distance"});
   const auto to_detector = entry.length_mm("geometry.source_to_detector_mm", behind);
   if (g.source_to_axis_mm && to_detector) g.source_to_detector_mm = *g.source_to_axis_mm + *to_detector;
   if (g.source_to_axis_mm) return;
-  g.beam = Beam::parallel;
   g.axis_to_detector_mm = to_detector;
-  entry.note("geometry.beam",
-             "it has no distance of the source, so its beam is taken for parallel. If it is a cone, give its "
-             "distances",
-             Note::remark);
+  assume_parallel_beam(g, scan.notes);
 }
 
 /// This is what a file says of a pixel's size in one direction.
@@ -144,7 +141,7 @@ void read_nxtomo(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan& layou
   take_nexus_orientation(entry, frame, scan);
 
   GeometrySettings& g = scan.geometry;
-  take_hdf5_distances(entry, g, {"instrument/detector/distance"});
+  take_hdf5_distances(entry, scan, {"instrument/detector/distance"});
   take_hdf5_pitch(entry, scan, [&](const std::string& axis) {
     return PixelSizes{entry.length_mm("geometry.pixel_mm", {"instrument/detector/" + axis + "_pixel_size"}),
                       entry.length_mm("geometry.pixel_mm", {"sample/" + axis + "_pixel_size"})};
@@ -167,7 +164,7 @@ void read_data_exchange(ScanSettings& scan, const Hdf5File& file, const Hdf5Scan
     const double value = entry.number(name).value_or(1);
     return value > 0 ? value : 1;
   };
-  take_hdf5_distances(entry, scan.geometry,
+  take_hdf5_distances(entry, scan,
                       {"instrument/detector/distance", "instrument/sample/setup/detector_distance",
                        "instrument/sample/detector_distance"});
   take_hdf5_pitch(entry, scan, [&](const std::string& axis) {

@@ -70,6 +70,7 @@ class JobRunner {
 
   Report run() {
     if (outputs_.report) report_.record = begin_record(*job_, report_.scan);
+    report_.inputs = lasting_inputs_digest(report_.scan);
     context_.warn(outputs_.converted.warnings());
     require_room_before_measuring();
     Resolved resolved = resolve_while_devices_start();
@@ -115,8 +116,9 @@ class JobRunner {
       return resolve(report_.scan, Context(context_),
                      {[this] { return with_workers(); },
                       [this](const VolumeGrid& grid) {
-                        return outputs_.converts() && !is_read_back() ? outputs_.converted.writer_bytes(grid)
-                                                                      : 0;
+                        return outputs_.converts() && !is_read_back()
+                                   ? outputs_.converted.writer_bytes(grid) + incoming_bytes(grid)
+                                   : 0;
                       },
                       job_->quality});
     } catch (...) {
@@ -184,8 +186,15 @@ class JobRunner {
   }
 
   [[nodiscard]] bool makes_slabs() const { return job_->settings.method.is_analytic(); }
-  /// Says whether each rank writes its own slices.
-  [[nodiscard]] bool is_shared() const { return job_->link != nullptr && makes_slabs(); }
+  /// Says whether each rank writes its own slices. Where that would need a float copy for no other reason,
+  /// they send them to this one instead.
+  [[nodiscard]] bool is_shared() const {
+    return job_->link != nullptr && makes_slabs() &&
+           (!outputs_.converts() || job_->resume || job_->all_runs() > 1);
+  }
+  [[nodiscard]] Index incoming_bytes(const VolumeGrid& grid) const {
+    return job_->link != nullptr && makes_slabs() && !is_shared() ? RootRank::incoming_bytes(grid) : 0;
+  }
 
   [[nodiscard]] bool is_read_back() const {
     return is_shared() || (job_->resume && makes_slabs()) || job_->all_runs() > 1;
@@ -205,7 +214,7 @@ class JobRunner {
     if (run == 1) context.finish_early = job_->finish_early;
     // A later run's buffers are reserved from the start, so that no limit is found too small half-way.
     const Index slice_bytes = report_.grid.slice_voxels() * kFloatBytes;
-    context = context.reserving((observer_.snapshot ? slice_bytes : 0) +
+    context = context.reserving(incoming_bytes(report_.grid) + (observer_.snapshot ? slice_bytes : 0) +
                                 (report_.runs > 1 && run == 1 ? slice_bytes : 0) +
                                 (preview_ && run > 1 ? preview_->held_bytes() : 0));
     if (run == 1 && resumption_ && !makes_slabs())

@@ -13,6 +13,17 @@ namespace {
 
 std::string text_digest(std::string_view text) { return hex_text(digest_of(std::as_bytes(std::span(text)))); }
 
+std::string digest_of_stamps(const io::OpenScan& scan, bool with_last_change) {
+  std::string stamps;
+  // The first file is the scan file. It is skipped because its settings are compared separately.
+  for (const auto& file : std::span(scan.files).subspan(1)) {
+    stamps += io::file_stamp(file, with_last_change);
+    if (scan.settings.projections.raw_type) continue;
+    for (const auto& data : io::data_files_of(file)) stamps += io::file_stamp(data, with_last_change);
+  }
+  return text_digest(stamps);
+}
+
 class EarlierReport {
  public:
   explicit EarlierReport(const Job& job) {
@@ -78,15 +89,14 @@ std::string build_digest() {
   return hex_text(digest_of(bytes));
 }
 
-std::string inputs_digest(const io::OpenScan& scan) {
-  std::string stamps;
-  // The first file is the scan file. It is skipped because its settings are compared separately.
-  for (const auto& file : std::span(scan.files).subspan(1)) {
-    stamps += io::file_stamp(file, true);
-    if (scan.settings.projections.raw_type) continue;
-    for (const auto& data : io::data_files_of(file)) stamps += io::file_stamp(data, true);
+std::string inputs_digest(const io::OpenScan& scan) { return digest_of_stamps(scan, true); }
+
+std::string lasting_inputs_digest(const io::OpenScan& scan) {
+  try {
+    return digest_of_stamps(scan, false);
+  } catch (const InputError&) {
+    return "";
   }
-  return text_digest(stamps);
 }
 
 Record begin_record(const Job& job, const io::OpenScan& scan) {

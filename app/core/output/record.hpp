@@ -13,6 +13,9 @@ std::string build_digest();
 /// Returns a digest that changes with any edit of a file that the scan reads. Throws InputError if a file
 /// cannot be watched.
 std::string inputs_digest(const io::OpenScan& scan);
+/// This one goes by the files' names, sizes and times of modification, so it outlasts a move or a backup. It
+/// is empty if they cannot be watched.
+std::string lasting_inputs_digest(const io::OpenScan& scan);
 
 /// Call this before the job reads its pixels. The record's `inputs` is empty if they cannot be watched.
 Record begin_record(const Job& job, const io::OpenScan& scan);

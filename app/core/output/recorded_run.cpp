@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/output/record.hpp"
+#include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
@@ -58,6 +59,7 @@ RecordedRun RecordedRun::of_volume(const io::ImageFile& volume) {
   run.version = layout.field("recon_version");
   run.device_kind = layout.field("recon_device_kind");
   run.hash = layout.field("recon_hash");
+  run.inputs = layout.field("recon_inputs");
   const std::string length = layout.field("recon_length_unit");
   run.unit = length == "pixel" ? "1/pixel" : "1/mm";
   if (layout.hounsfield()) run.unit = "HU";
@@ -94,7 +96,7 @@ io::ScanSettings RecordedRun::settings_to_repeat(std::span<const std::string> ov
     throw InputError("{} was made from {}, which is no longer there", name.string(), source);
   io::ScanSettings repeated = io::settings_from_json(keys(scan));
   repeated.file = scan;
-  repeated.folder = is_directory(scan) ? scan : scan.parent_path();
+  repeated.folder = is_directory(scan) && !io::is_zarr_scan(scan) ? scan : scan.parent_path();
   return io::with_overrides(repeated, overrides);
 }
 
@@ -103,7 +105,7 @@ std::string RecordedRun::explain_other_hash(const Report& repeated) const {
                         ? "The version is the same"
                         : fmt::format("That was version {}, and this is {}", version, app::version());
   if (inputs.empty()) return why + ". Whether the scan's files have changed is not recorded";
-  return why + (inputs == inputs_digest(repeated.scan)
+  return why + (inputs == (grid ? lasting_inputs_digest : inputs_digest)(repeated.scan)
                     ? ". The scan's files are unchanged"
                     : ". The scan's files have been changed or copied since");
 }

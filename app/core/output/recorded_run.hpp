@@ -13,7 +13,7 @@ struct RecordedRun {
   std::string version;
   std::string device_kind;
   std::string hash;
-  std::string inputs;  ///< Only a report has this digest.
+  std::string inputs;  ///< A volume has the lasting digest, and a report the other.
   std::string unit;
   std::optional<VolumeGrid> grid;  ///< Only a volume has this.
   bool is_part = false;            ///< The volume is a sweep or a crop, and not what its settings give.

@@ -297,6 +297,7 @@ Json volume_fields(const Report& report) {
               {"recon_hash", report.result.hash.empty() ? hex_text({}) : report.result.hash},
               {"recon_settings", voxel_settings(report.scan.settings)}};
   if (!report.source.empty()) fields["recon_source"] = report.source;
+  if (!report.source.empty() && !report.inputs.empty()) fields["recon_inputs"] = report.inputs;
   if (report.scan.settings.geometry.is_in_pixels()) fields["recon_length_unit"] = "pixel";
   if (report.scale.converts()) fields["recon_unit"] = report.scale.unit();
   return fields;

@@ -41,6 +41,7 @@ struct FrameReport {
 struct Report {
   io::OpenScan scan;   ///< The defaults and the measured values are filled in.
   std::string source;  ///< This is the absolute path of the scan, in UTF-8. It is empty for a scan in memory.
+  std::string inputs;  ///< This is the lasting_inputs_digest() from before the run.
   std::optional<GeometryFindings> geometry;
   Findings findings;
   std::string kind;

@@ -2,7 +2,37 @@
 
 #include <fmt/ranges.h>
 
+#include <cstring>
+
 namespace recon::app {
+namespace {
+
+// CBOR is too slow for voxels. Their packet has a byte with which no CBOR begins, and then, aligned, their
+// slices and themselves.
+constexpr std::byte kVoxelsMark{0xFF};
+constexpr std::size_t kSlicesAt = sizeof(Range);
+constexpr std::size_t kVoxelsAt = kSlicesAt + sizeof(Range);
+
+}  // namespace
+
+std::span<const float> Message::voxels() const {
+  return {reinterpret_cast<const float*>(&packet[kVoxelsAt]), (packet.size() - kVoxelsAt) / sizeof(float)};
+}
+
+Index slices_per_message(const VolumeGrid& grid) {
+  // A message takes a millisecond or two however small it is.
+  constexpr Index kShareOfVolume = 64;
+  return std::max<Index>(
+      std::min(8 * kMiB / (grid.slice_voxels() * kFloatBytes), grid.size[2] / kShareOfVolume), 1);
+}
+
+void send_voxels(mpi::Link& link, Range slices, std::span<const float> voxels) {
+  mpi::Bytes packet(kVoxelsAt, kVoxelsMark);
+  std::memcpy(&packet[kSlicesAt], &slices, sizeof(slices));
+  const auto bytes = std::as_bytes(voxels);
+  packet.insert(packet.end(), bytes.begin(), bytes.end());
+  link.send(0, std::move(packet));
+}
 
 void send_message(mpi::Link& link, int rank, MessageKind kind, io::Json body) {
   // Unlike text, CBOR keeps every bit of a number and every byte of a file's name.
@@ -12,11 +42,16 @@ void send_message(mpi::Link& link, int rank, MessageKind kind, io::Json body) {
 }
 
 std::optional<Message> receive_message(mpi::Link& link, const std::stop_token& stop) {
-  const std::optional<mpi::Packet> packet = link.receive(stop);
+  std::optional<mpi::Packet> packet = link.receive(stop);
   if (!packet) return std::nullopt;
+  if (packet->bytes.size() > kVoxelsAt && packet->bytes.front() == kVoxelsMark) {
+    Range slices;
+    std::ranges::copy_n(&packet->bytes[kSlicesAt], sizeof(slices), reinterpret_cast<std::byte*>(&slices));
+    return Message{packet->peer, MessageKind::voxels, slices, std::move(packet->bytes)};
+  }
   const auto* first = reinterpret_cast<const std::uint8_t*>(packet->bytes.data());
   io::Json parts = io::Json::from_cbor(first, first + packet->bytes.size());
-  return Message{packet->peer, parts.at(0).get<MessageKind>(), std::move(parts.at(1))};
+  return Message{packet->peer, parts.at(0).get<MessageKind>(), std::move(parts.at(1)), {}};
 }
 
 void broadcast_from(mpi::Link& link, Index rank, std::span<std::byte> bytes, const std::stop_token& stop) {

@@ -5,6 +5,9 @@
 //   root     run          measurements, then their arrays        portion ...
 //   others        ready                                     ask           advanced, written ...  done
 //
+// If there is no file for them to fill, they send `offer` in the place of `written`, and `voxels` once the
+// root has answered `go`.
+//
 // For an iterative method, they instead agree on each step: the others send `ready`, and the root answers
 // `go`.
 //
@@ -49,15 +52,28 @@ enum class MessageKind : std::uint8_t {
   written,
   go,
   done,
-  recall
+  recall,
+  offer,
+  voxels
 };
 
 struct Message {
   int from = 0;
   MessageKind kind = MessageKind::recall;
   io::Json body;
+  mpi::Bytes packet;  ///< Only a message of voxels keeps this.
+
+  [[nodiscard]] std::span<const float> voxels() const;
 };
 
+/// One message carries at most this many slices, and the root lets this many of those come at once.
+Index slices_per_message(const VolumeGrid& grid);
+inline constexpr Index kVoxelMessagesAtOnce = 2;
+inline Index voxel_message_bytes(const VolumeGrid& grid) {
+  return slices_per_message(grid) * grid.slice_voxels() * kFloatBytes;
+}
+
+void send_voxels(mpi::Link& link, Range slices, std::span<const float> voxels);
 void send_message(mpi::Link& link, int rank, MessageKind kind, io::Json body = {});
 /// Returns nothing once the root has closed the link.
 std::optional<Message> receive_message(mpi::Link& link, const std::stop_token& stop);

@@ -1,5 +1,6 @@
 #include "app/core/ranks/root_rank.hpp"
 
+#include <deque>
 #include <thread>
 
 #include "app/core/output/record.hpp"
@@ -75,6 +76,10 @@ void RootRank::prepare(const Resolved& resolved, const io::SlicePlace& file, Com
   comparison_ = comparison;
 }
 
+Index RootRank::incoming_bytes(const VolumeGrid& grid) {
+  return kVoxelMessagesAtOnce * voxel_message_bytes(grid);
+}
+
 std::vector<DeviceTraits> RootRank::other_devices() const {
   std::vector<DeviceTraits> devices;
   std::ranges::transform(std::span(workers_).subspan(1), back_inserter(devices), &WorkerInfo::traits);
@@ -147,8 +152,20 @@ void RootRank::share_measurements(const Scan& scan) {
 }
 
 void RootRank::serve(Schedule& schedule, VolumeChain& chain, const std::stop_token& stop) {
+  const Threads alone(1);
+  std::deque<int> offers;
+  Index on_their_way = 0;
   while (!at_work_.empty()) {
-    const auto [rank, kind, body] = next_message(stop);
+    const Message message = next_message(stop);
+    const auto& [rank, kind, body, packet] = message;
+    if (kind == MessageKind::offer) offers.push_back(rank);
+    if (kind == MessageKind::voxels) {
+      chain.deliver(body.get<Range>(), message.voxels(), alone);
+      link_->note_progress();
+      --on_their_way;
+    }
+    for (; !offers.empty() && on_their_way < kVoxelMessagesAtOnce; offers.pop_front(), ++on_their_way)
+      send_message(*link_, offers.front(), MessageKind::go);
     const Index worker = std::ranges::find(workers_, rank, &WorkerInfo::rank) - workers_.begin();
     if (worker == std::ssize(workers_)) continue;  // This rank rests.
     if (kind == MessageKind::ask)

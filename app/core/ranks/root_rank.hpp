@@ -26,9 +26,12 @@ class RootRank final : public Cluster {
   /// Returns one worker for each rank that does not rest.
   [[nodiscard]] const std::vector<WorkerInfo>& workers() const { return workers_; }
 
-  /// Sets what the next reconstruct() makes, and where. With `comparison` the ranks check their slices
-  /// against the file instead of writing them. The arguments must last until that call is over.
+  /// Sets what the next reconstruct() makes, and where. Without a file, the ranks send their slices to this
+  /// one's sink. With `comparison` they check them against the file instead of writing them. The arguments
+  /// must last until that call is over.
   void prepare(const Resolved& resolved, const io::SlicePlace& file, ComparingSink* comparison);
+  /// Returns the memory that their slices take on the way.
+  static Index incoming_bytes(const VolumeGrid& grid);
 
   [[nodiscard]] Index rank() const override { return 0; }
   [[nodiscard]] std::vector<DeviceTraits> other_devices() const override;

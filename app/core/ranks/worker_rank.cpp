@@ -45,13 +45,15 @@ std::vector<MeasurementCache::Entry> await_measurements(mpi::Link& link, const s
   }
 }
 
-/// Stands for the root during one run: slices come from there, and their digests go back.
+/// Stands for the root during one run: portions come from there, and their digests or their voxels go back.
 // NOLINTNEXTLINE(misc-multiple-inheritance): these are all interfaces, with a default or two
 class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
  public:
   RemoteRoot(mpi::Link& link, std::vector<WorkerInfo> workers) : link_(&link), workers_(std::move(workers)) {}
 
   [[nodiscard]] const WorkerTotals& totals() const { return totals_; }
+  /// From now on the root gets the voxels themselves.
+  void send_slices_of(const VolumeGrid& grid) { sent_grid_ = grid; }
 
   [[nodiscard]] Index rank() const override { return link_->rank(); }
 
@@ -87,6 +89,7 @@ class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
            const std::stop_token& stop) override {
     link_->watch(true);
     FirstFailure tasks(stop);
+    stop_ = tasks.stop();
     {
       const std::jthread listener([&](const std::stop_token& over) { tasks.guard([&] { listen(over); }); });
       tasks.guard([&] { work(*this, tasks.stop()); });
@@ -94,9 +97,25 @@ class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
     tasks.rethrow();
   }
 
-  void write(Range /*slices*/, std::span<const float> /*voxels*/) override {}
+  [[nodiscard]] Index held_bytes() const override {
+    return sent_grid_ ? kVoxelMessagesAtOnce * voxel_message_bytes(*sent_grid_) : 0;
+  }
+
+  void write(Range slices, std::span<const float> voxels) override {
+    if (!sent_grid_) return;
+    const Index each = sent_grid_->slice_voxels();
+    const Index most = slices_per_message(*sent_grid_);
+    for (Index first = slices.begin; first < slices.end; first += most) {
+      const Range piece = slices.piece(first, most);
+      send_message(*link_, 0, MessageKind::offer);
+      offers_taken_.wait_for(++offers_, stop_);
+      send_voxels(*link_, piece, voxels.subspan((first - slices.begin) * each, piece.size() * each));
+      link_->note_progress();
+    }
+  }
 
   void note_digests(Range slices, std::span<const Digest> digests) override {
+    if (sent_grid_) return;
     send_message(*link_, 0, MessageKind::written,
                  {{"slices", slices}, {"digests", std::vector(digests.begin(), digests.end())}});
   }
@@ -104,8 +123,16 @@ class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
  private:
   void listen(const std::stop_token& over) {
     try {
-      for (;; answers_.increment())
-        portion_ = await(*link_, MessageKind::portion, over).get<std::optional<Range>>();
+      while (const std::optional<Message> message = receive_message(*link_, over)) {
+        if (message->kind == MessageKind::go) {
+          offers_taken_.increment();
+          continue;
+        }
+        if (message->kind != MessageKind::portion) break;
+        portion_ = message->body.get<std::optional<Range>>();
+        answers_.increment();
+      }
+      throw Cancelled();
     } catch (const Cancelled&) {
       if (!over.stop_requested()) throw;
     }
@@ -135,6 +162,10 @@ class RemoteRoot final : public Cluster, public VolumeSink, private Schedule {
   Index questions_ = 0;
   std::optional<Range> portion_;
   Stopwatch since_message_;
+  std::optional<VolumeGrid> sent_grid_;
+  Counter offers_taken_;
+  Index offers_ = 0;
+  std::stop_token stop_;
 };
 
 class WorkerRank {
@@ -198,8 +229,9 @@ class WorkerRank {
       throw InputError("{} holds other images than on the node of rank 0", request.folder);
 
     if (request.file.empty()) {
+      if (settings.method.is_analytic()) root.send_slices_of(resolved.grid);
       reconstruct(resolved.scan, *resolved.method, resolved.grid, root, context);
-      send_message(*link_, 0, MessageKind::done);
+      send_message(*link_, 0, MessageKind::done, {{"totals", root.totals()}});
       return;
     }
     const io::SlicePlace place{request.file, request.first_byte, resolved.grid.slice_voxels()};

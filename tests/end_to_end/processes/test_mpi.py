@@ -64,7 +64,8 @@ def expect_as_by_one_process(scan, folder, ranks, *options, mpirun=MPIRUN):
     assert shared_preview == preview
     for key in ["hash", "device_kind", "statistics", "repaired_pixels", "corrections", "scan"]:
         assert shared[key] == alone[key]
-    assert shared["seconds"]["verify"] > 0
+    # Only a file that the ranks have filled themselves is read back.
+    assert (shared["seconds"].get("verify", 0) > 0) == ("output.type=uint16" not in options)
     return shared
 
 
@@ -75,6 +76,19 @@ def test_ranks_give_the_files_of_one_process(scan, tmp_path, ranks):
     if ranks > 1:
         slices = [worker["slices"] for worker in report["workers"]]
         assert len(slices) == ranks and min(slices) > 0 and sum(slices) == 700
+
+
+def test_ranks_stream_a_zarr_volume_without_a_float_copy(scan, tmp_path):
+    def files_after(*command):
+        done = run(*command, "--batch", scan, "-o", tmp_path / "v.zarr", *TALL, "--force")
+        assert done.returncode == 0, done.stderr
+        return {path: path.read_bytes() for path in tmp_path.glob("v.zarr/**/*") if path.is_file()}
+
+    alone = files_after(PROGRAM)
+    trace = tmp_path / "trace"
+    tracing = injecting(FAULT_TRACE=trace, FAULT_CALLS="pwrite", FAULT_UNDER=tmp_path)
+    assert files_after(*MPIRUN, "-n", 3, *tracing, PROGRAM, "--mpi") == alone
+    assert len(trace.read_text().splitlines()) == len(alone)
 
 
 def test_more_ranks_than_slabs(scan, tmp_path):

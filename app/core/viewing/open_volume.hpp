@@ -20,9 +20,13 @@ class OpenVolume {
   static constexpr Index kMostReducedVoxels = Index{1} << 25;
   static constexpr Index kLongestReducedEdge = 2048;
 
-  /// Reads the file once. It is kept in memory if it takes no more than `memory_bytes`.
+  /// Is given a volume that has its full slices and voxels, but only a sketch for its reduced copy.
+  using Sketched = std::function<void(std::shared_ptr<const OpenVolume>)>;
+
+  /// Reads the file once. It is kept in memory if it takes no more than `memory_bytes`. If that reading will
+  /// take a while, `sketched` is called first, after a few slices.
   OpenVolume(const std::filesystem::path& path, Index memory_bytes, const std::stop_token& stop,
-             const std::function<void(double)>& progress, Index most_reduced_voxels = kMostReducedVoxels);
+             const std::function<void(double)>& progress, const Sketched& sketched);
 
   [[nodiscard]] const io::ImageFile& file() const { return *file_; }
   [[nodiscard]] const VolumeGrid& grid() const { return grid_; }
@@ -46,18 +50,26 @@ class OpenVolume {
   [[nodiscard]] VoxelSource reduced_voxels() const;
 
  private:
-  void add_to_reduced(Index k, std::span<const float> slice);
+  /// These are the yz slices that were last read.
+  struct SideSlices {
+    std::mutex mutex;
+    Range columns;
+    std::vector<Picture> pictures;
+  };
 
-  std::unique_ptr<io::ImageFile> file_;
+  /// Reads the slices, and puts their means into a layer of the reduced copy. Returns every `step`th value.
+  std::vector<float> reduce(Range slices, Index layer, Index step, const std::stop_token& stop);
+  void sketch(const std::stop_token& stop);
+  void read_all(const std::stop_token& stop, const std::function<void(double)>& progress);
+
+  std::shared_ptr<const io::ImageFile> file_;
   VolumeGrid grid_;
   Index reduction_ = 1;
   std::vector<float> reduced_;
   std::vector<float> whole_;  // This is empty if the volume is too large, or the same as the reduced copy.
   std::vector<float> sample_;
   Index most_side_slices_;
-  mutable std::mutex side_mutex_;  // It guards the yz slices that were last read.
-  mutable Range side_columns_;
-  mutable std::vector<Picture> side_slices_;
+  std::shared_ptr<SideSlices> sides_ = std::make_shared<SideSlices>();  // The sketch has the same ones.
 };
 
 }  // namespace recon::app

@@ -16,15 +16,31 @@ VoxelIndex voxel_near(const VolumeGrid& grid, Vec3 point) {
 void Viewer::show(const std::filesystem::path& path, const QString& name) {
   loading_.start([this, path, name](const std::stop_token& stop, const Background::Post& post) {
     const Index room = memory_bytes_.value_or(std::min(io::free_host_memory() / 4, 8192 * kMiB));
-    const auto loaded = std::make_shared<const app::OpenVolume>(
-        path, room, stop, loading_.reporter(post),
-        std::min(room / kFloatBytes, app::OpenVolume::kMostReducedVoxels));
-    post([this, loaded, name, frames = app::frames_beside(loaded->file())] {
-      name_ = name;
-      frames_ = frames;
-      take(loaded);
-    });
+    bool is_shown = false;
+    const auto present = [&](const std::shared_ptr<const app::OpenVolume>& volume) {
+      if (std::exchange(is_shown, true)) {
+        post([this, volume] {
+          volume_ = volume;
+          take_values();
+          Q_EMIT volume_refined();
+        });
+        return;
+      }
+      post(
+          [=, this, frames = app::frames_beside(volume->file()), time = app::finishing_time(volume->file())] {
+            name_ = name;
+            frames_ = frames;
+            finished_at_ = time;
+            take(volume);
+          });
+    };
+    present(std::make_shared<const app::OpenVolume>(path, room, stop, loading_.reporter(post), present));
   });
+}
+
+void Viewer::take_values() {
+  grey_.set_values({volume_->sorted_values().begin(), volume_->sorted_values().end()},
+                   QString(volume_->unit_suffix()).trimmed());
 }
 
 void Viewer::take(std::shared_ptr<const app::OpenVolume> volume) {
@@ -37,8 +53,7 @@ void Viewer::take(std::shared_ptr<const app::OpenVolume> volume) {
   volume_ = std::move(volume);
   slice_grid_ = app::turned_grid(grid, look_.turn_deg);
   cursor_ = slice_grid_.nearest(cursor_);
-  grey_.set_values({volume_->sorted_values().begin(), volume_->sorted_values().end()},
-                   QString(volume_->unit_suffix()).trimmed());
+  take_values();
   Q_EMIT volume_changed();
   Q_EMIT look_changed();
 }

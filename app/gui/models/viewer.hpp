@@ -49,6 +49,8 @@ class Viewer : public QObject {
   /// Returns null if there is none.
   [[nodiscard]] const std::shared_ptr<const app::OpenVolume>& volume() const { return volume_; }
   [[nodiscard]] const QString& name() const { return name_; }
+  /// This is in seconds since 1970, if the volume's report is there to say.
+  [[nodiscard]] std::optional<std::int64_t> finished_at() const { return finished_at_; }
   [[nodiscard]] const app::FrameSeries& frames() const { return frames_; }
 
   /// The slices and the crosshair are on this grid. It is the volume's own unless the look turns it.
@@ -77,12 +79,15 @@ class Viewer : public QObject {
 
  Q_SIGNALS:
   void volume_changed();
+  /// The same volume now has a better reduced copy.
+  void volume_refined();
   void cursor_moved();
   void look_changed();
   void exported(const QString& file, const QString& warnings);
 
  private:
   void take(std::shared_ptr<const app::OpenVolume> volume);
+  void take_values();
   void change_look(const QString& step, const Look& look);
   void apply_look(const Look& look);
 
@@ -91,6 +96,7 @@ class Viewer : public QObject {
   std::shared_ptr<const app::OpenVolume> volume_;
   QString name_;
   app::FrameSeries frames_;
+  std::optional<std::int64_t> finished_at_;
   VolumeGrid slice_grid_;
   VoxelIndex cursor_{};
   GreyWindow grey_;

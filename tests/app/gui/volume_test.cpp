@@ -137,6 +137,36 @@ TEST_F(App, AVolumeLargerThanMemoryShowsFullSlicesFromDisk) {
   EXPECT_GT(qGray(render.pixel(render.rect().center())), 60);
 }
 
+TEST_F(App, ALargeVolumeIsOnViewBeforeItHasBeenRead) {
+  ASSERT_EQ(recon({"--batch", scan, "-o", folder / "large.nrrd"}).status, 0);
+  environment.volume_memory_bytes = 20000;
+  launch();
+  std::vector<std::shared_ptr<const app::OpenVolume>> stages;
+  const QObject listener;
+  const gui::Viewer& viewer = workspace().viewer;
+  for (const auto signal : {&gui::Viewer::volume_changed, &gui::Viewer::volume_refined}) {
+    QObject::connect(&viewer, signal, &listener, [&] {
+      if (viewer.volume()) stages.push_back(viewer.volume());
+    });
+  }
+  drop(folder / "large.nrrd");
+  wait_for_rest();
+  ASSERT_EQ(stages.size(), 2);
+
+  // The sketch takes one slice for each layer, and the reduced copy all three.
+  const std::vector<float> voxels = read_volume(folder / "large.nrrd");
+  const auto mean_of = [&](Range slices) {
+    double sum = 0;
+    for (Index n = 9 * slices.begin; n < 9 * slices.end; ++n)
+      sum += voxels[(n / 9 * 39 + 12 + n / 3 % 3) * 39 + 9 + n % 3];
+    return sum / static_cast<double>(9 * slices.size());
+  };
+  constexpr int kCube = (7 * 13 + 4) * 13 + 3;
+  EXPECT_NEAR(stages[0]->reduced()[kCube], mean_of({21, 22}), 1e-6);
+  EXPECT_NEAR(stages[1]->reduced()[kCube], mean_of({21, 24}), 1e-6);
+  EXPECT_EQ(stages[0]->full_slice(kPlanes[0], 5, {}).at(11, 7), voxels[(5 * 39 + 7) * 39 + 11]);
+}
+
 TEST_F(App, ACutFaceShowsTheSlicesGreyValues) {
   // The volume is a noisy block in air, with a denser half at low x.
   constexpr int kEdge = 32;

@@ -35,6 +35,14 @@ SlicePane::SlicePane(Viewer& viewer, Markings& markings, int plane)
     picture_due_ = false;
     load();
   });
+  connect(&viewer, &Viewer::volume_refined, this, [this] {
+    if (picture_due_ || picture() == nullptr || picture()->reduction == 1 || !is_plain()) return;
+    // A slice that is being read from the file goes on, while a better one stands in for it.
+    const app::OpenVolume& volume = *viewer_->volume();
+    present(std::make_shared<const app::Picture>(volume.quick_slice(plane_, shown_.index)), volume.grid(),
+            shown_);
+    if (picture()->reduction == 1) work_.cancel();
+  });
   connect(&viewer, &Viewer::cursor_moved, this, &SlicePane::follow_look);
   connect(&viewer, &Viewer::look_changed, this, &SlicePane::follow_look);
   connect(&work_, &Background::failed, this, [this](const QString& message) {

@@ -86,6 +86,22 @@ TEST_F(Watching, ABrokenScanIsListedOnceAndTakenAgainWhenItIsMended) {
   EXPECT_THAT(watch.look(counted), ElementsAre(scan));
 }
 
+TEST_F(Watching, AScanIsTakenAgainIfItsAnglesComeLate) {
+  const fs::path place = begin_scan("a").parent_path();
+  end_scan(place / "scan.toml");
+  fs::remove(place / "scan.toml");
+  folder.write(
+      "in/a/a.xtekct",
+      "[XTekCT]\nName=view\nSrcToObject=16\nSrcToDetector=32\nDetectorPixelsX=32\nDetectorPixelsY=8\n"
+      "DetectorPixelSizeX=0.5\nDetectorPixelSizeY=0.5\nProjections=12\nAngularStep=30\n");
+  app::ScanWatcher watch = watcher({0, kNever, kNever});
+  EXPECT_THAT(watch.look({}), ElementsAre(place / "a.xtekct"));
+  std::string angles = "Proj Angle(deg)\n";
+  for (int view = 0; view < 12; ++view) angles += fmt::format("{}: {}\n", view + 1, 30 * view + view % 2);
+  folder.write("in/a/a.ang", angles);
+  EXPECT_THAT(watch.look({}), ElementsAre(place / "a.xtekct"));
+}
+
 TEST_F(Watching, OutputsAreNeverTakenForScans) {
   end_scan(begin_scan("out/slices"));
   EXPECT_THAT(watcher({0, 0, 0}).look({}), IsEmpty());

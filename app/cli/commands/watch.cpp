@@ -20,8 +20,10 @@ void pause_between_looks(const std::stop_token& stop) {
 
 void run_arrival(const app::StudyRequest& request, const std::filesystem::path& scan,
                  std::vector<app::StudyEntry>& entries, Console& console, const std::stop_token& stop) {
-  std::erase_if(entries,
-                [&](const app::StudyEntry& each) { return each.scan == scan && !each.has_volume(); });
+  // Until a scanner's own file came, its folder was taken for bare images.
+  std::erase_if(entries, [&](const app::StudyEntry& each) {
+    return (each.scan == scan || each.scan == scan.parent_path()) && !each.has_volume();
+  });
   app::StudyEntry entry = app::plan_beside_others(request, scan);
   console.begin_scan(
       entry.name, fmt::format("\nScan {}\n", scan.string()),

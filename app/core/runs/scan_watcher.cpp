@@ -1,10 +1,13 @@
 #include "app/core/runs/scan_watcher.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "app/core/output/record.hpp"
 #include "app/core/runs/find_scans.hpp"
 #include "io/images/zarr/zarr_paths.hpp"
 #include "io/scan/file_pattern.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/scan/settings_json.hpp"
 #include "io/system/file_status.hpp"
 
 namespace recon::app {
@@ -46,7 +49,9 @@ Sight sight_of(const fs::path& scan, const std::vector<std::string>& overrides,
   try {
     const io::ScanSettings settings = io::load_settings(scan, overrides);
     const io::OpenScan open = io::open_scan(settings);
-    return {own + inputs_digest(open), lacks_no_view(settings, open) ? patience.whole : patience.unsure};
+    // A table of angles or shifts that comes late may show only in the settings.
+    return {own + inputs_digest(open) + io::compact_text(io::given_keys(settings)),
+            lacks_no_view(settings, open) ? patience.whole : patience.unsure};
   } catch (const InputError& error) {
     return {own + error.what(), patience.broken};
   }

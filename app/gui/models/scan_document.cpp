@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "app/core/previews/description.hpp"
 #include "app/gui/models/undo_step.hpp"
 #include "app/gui/text.hpp"
 #include "io/scan/save_scan.hpp"
@@ -27,24 +28,6 @@ class MeasuringObserver final : public Observer {
 
 constexpr int kLeastPollMs = 1000;
 
-std::vector<ScanDocument::Edit> references_in(const io::Json& settings) {
-  std::vector<ScanDocument::Edit> references;
-  for (const std::string key : {"flat", "dark"}) {
-    const io::Json files = settings.value("projections", io::Json::object()).value(key, io::Json());
-    references.emplace_back("projections." + key, files.is_null() ? "" : io::compact_text(files));
-  }
-  return references;
-}
-
-/// Returns the flats and darks that a folder of bare images holds now, and nothing for any other scan.
-std::vector<ScanDocument::Edit> discover_references(io::ScanSource source) {
-  try {
-    return source.bare ? references_in(source.read()) : std::vector<ScanDocument::Edit>{};
-  } catch (const InputError&) {
-    return {};
-  }
-}
-
 }  // namespace
 
 ScanDocument::ScanDocument(QUndoStack& history)
@@ -56,8 +39,9 @@ ScanDocument::ScanDocument(QUndoStack& history)
 ScanDocument::~ScanDocument() = default;
 
 void ScanDocument::open(const fs::path& scan) {
-  io::ScanSource source = io::ScanSource::locate(fs::absolute(scan).lexically_normal());
-  io::Json settings = source.read();
+  const auto described = std::make_shared<const app::ScanDescription>(
+      io::ScanSource::locate(fs::absolute(scan).lexically_normal()));
+  const auto& [source, listing, settings] = *described;
   // A wrong value is shown beside its field, but an unknown key has none.
   try {
     io::check_keys(settings);
@@ -67,7 +51,7 @@ void ScanDocument::open(const fs::path& scan) {
   close();
   source_ = source;
   file_time_ = fs::last_write_time(source.file);
-  found_ = references_in(settings);
+  described_ = described;
   Q_EMIT replaced();
   saved_ = std::make_unique<io::Json>(settings);
   set(settings);
@@ -100,6 +84,9 @@ void ScanDocument::save_as(const fs::path& file) {
     source_.file = fs::absolute(file);
     source_.format.clear();
     source_.bare = false;
+    if (!analysing_) next_poll_.start(kLeastPollMs);
+    watching_.cancel();
+    described_ = std::make_shared<const app::ScanDescription>(source_);
   }
   saved_file_ = fs::absolute(file);
   file_time_ = fs::last_write_time(file);
@@ -191,31 +178,30 @@ void ScanDocument::set_slice_warnings(Warnings warnings) {
 
 // A network share does not report changes that other machines make, so the files are polled.
 void ScanDocument::watch_inputs() {
-  watching_.start(
-      [this, live = live_, source = source_](const std::stop_token& /*stop*/, const Background::Post& post) {
-        const Stopwatch watch;
-        const bool changed = live->inputs_changed();
-        const std::vector<Edit> references = discover_references(source);
-        // Polling takes at most a twentieth of the time, however slow the disk is.
-        const int pause_ms = std::max(kLeastPollMs, static_cast<int>(20'000 * watch.seconds()));
-        post([=, this] { take_references(references) || changed ? reread() : next_poll_.start(pause_ms); });
-      });
+  watching_.start([this, live = live_, known = described_](const std::stop_token& /*stop*/,
+                                                           const Background::Post& post) {
+    const Stopwatch watch;
+    const bool changed = live->inputs_changed();
+    const std::optional<app::ScanDescription> now = known->read_again();
+    // Polling takes at most a twentieth of the time, however slow the disk is.
+    const int pause_ms = std::max(kLeastPollMs, static_cast<int>(20'000 * watch.seconds()));
+    post([=, this] { follow(now) || changed ? reread() : next_poll_.start(pause_ms); });
+  });
 }
 
 void ScanDocument::notice_changed_inputs() {
-  if (live_ && !rereading_ && (take_references(discover_references(source_)) || live_->inputs_changed()))
-    reread();
+  if (live_ && !rereading_ && (follow(described_->read_again()) || live_->inputs_changed())) reread();
 }
 
-bool ScanDocument::take_references(const std::vector<Edit>& references) {
-  const std::vector<Edit> given = references_in(*settings_);
-  std::vector<Edit> edits;
-  for (std::size_t n = 0; n < references.size(); ++n) {
-    const Edit before = std::exchange(found_[n], references[n]);
-    if (references[n] != before && given[n] == before) edits.push_back(references[n]);
-  }
-  edit("New flats and darks", edits);
-  return !edits.empty();
+bool ScanDocument::follow(const std::optional<app::ScanDescription>& now) {
+  if (!now) return false;
+  const auto earlier = std::exchange(described_, std::make_shared<const app::ScanDescription>(*now));
+  source_ = now->source;
+  if (now->settings == earlier->settings && source_.file == earlier->source.file) return false;
+  if (saved_file_.empty()) *saved_ = now->settings;
+  replace_settings("Settings from the scan's new files", now->with_edits(*earlier, *settings_));
+  Q_EMIT modified_changed();
+  return true;
 }
 
 void ScanDocument::reread() {

@@ -8,6 +8,10 @@
 #include "app/core/previews/live_scan.hpp"
 #include "app/gui/models/background.hpp"
 
+namespace recon::app {
+struct ScanDescription;
+}
+
 namespace recon::gui {
 
 /// Holds the settings of the open scan and what the engine makes of them.
@@ -81,8 +85,8 @@ class ScanDocument : public QObject {
   void set(const io::Json& settings);
   void analyse();
   void watch_inputs();
-  /// Follows what the folder holds, unless the user has chosen otherwise. Returns whether anything changed.
-  bool take_references(const std::vector<Edit>& references);
+  /// Follows what the scan's files say, unless the user has chosen otherwise. Returns whether that changed.
+  bool follow(const std::optional<app::ScanDescription>& now);
   void reread();
   void act_if_settled();
 
@@ -90,7 +94,7 @@ class ScanDocument : public QObject {
   std::filesystem::path saved_file_;
   std::filesystem::file_time_type file_time_;
   std::unique_ptr<io::Json> settings_;
-  std::vector<Edit> found_;          // These are the flats and darks that the folder was last seen to hold.
+  std::shared_ptr<const app::ScanDescription> described_;
   std::unique_ptr<io::Json> saved_;  // These are the settings as they were opened or last saved.
   QUndoStack* history_;
   std::shared_ptr<const app::LiveScan> live_;

@@ -93,6 +93,31 @@ TEST_F(ManyScans, AScannersFolderNeedsNoScanFileAndKeepsItsOwn) {
   EXPECT_THAT(batch.out, HasSubstr(workspace().runs.records().back().provenance.hash));
 }
 
+TEST_F(ManyScans, AScannersFilesAreFollowedInWhateverOrderTheyCome) {
+  const fs::path nikon = nikon_scan("gear");
+  fs::rename(nikon / "gear.xtekct", folder / "gear.xtekct");
+  drop(nikon);
+  wait_for_rest();
+  fill_in_geometry();
+  type("geometry.axis_column_px", "17");
+  choose("reconstruction.filter", "hann");
+
+  fs::rename(folder / "gear.xtekct", nikon / "gear.xtekct");
+  wait_for("the scanner's file", [&] { return workspace().document.source().format == "Nikon"; });
+  wait_for_rest();
+  type("geometry.pixel_mm", "0.501");
+  std::string angles = "Proj Angle(deg)\n";
+  for (int view = 0; view < 36; ++view)
+    angles += fmt::format("{}: {}\n", view + 1, 10 * view + 0.2 * (view % 2));
+  folder.write("day/gear/gear.ang", angles);
+  reconstruct();
+
+  EXPECT_THAT(workspace().runs.records().at(0).given, HasSubstr("angles_deg"));
+  const Outcome ordinary = recon({"--batch", nikon, "-o", folder / "out.nrrd", "--set",
+                                  "reconstruction.filter=hann", "--set", "geometry.pixel_mm=0.501"});
+  EXPECT_THAT(ordinary.out, HasSubstr(workspace().runs.records().at(0).provenance.hash));
+}
+
 TEST_F(ManyScans, AFolderOfSeveralListsThem) {
   (void)nikon_scan("first");
   const fs::path second = nikon_scan("second");

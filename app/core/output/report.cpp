@@ -229,6 +229,7 @@ Json report_json(const Report& report) {
   Json json{
       {"format_version", io::kFormatVersion},
       {"version", version()},
+      {"finished_at", std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())},
       {"device", report.device},
       {"device_kind", report.device_kind},
       {"threads", report.threads},

@@ -144,7 +144,6 @@ fs::path RunHistory::report_path(int number) const { return volume_path(number).
 void RunHistory::complete(int number, const io::Json& given) const {
   io::Json report = io::Json::parse(io::read_text(report_path(number)));
   report["given"] = given;
-  report["finished_at"] = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now());
   io::save_text(report_path(number), io::readable_text(report), true);
 }
 

@@ -6,6 +6,7 @@
 #include "app/core/output/recorded_run.hpp"
 #include "app/core/runs/labels.hpp"
 #include "io/scan/settings_json.hpp"
+#include "io/text/text_file.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::app {
@@ -18,7 +19,27 @@ bool volume_exists(const std::filesystem::path& path) {
       ignored);
 }
 
+std::optional<std::int64_t> finishing_time_in(const std::filesystem::path& file, const std::string& hash) {
+  try {
+    const io::Json report = io::parse_untrusted(io::read_text(file), file);
+    const auto has_hash = [&](const io::Json& run) { return run.at("hash") == hash; };
+    if (has_hash(report) || std::ranges::any_of(report.at("frames"), has_hash))
+      return report.at("finished_at").get<std::int64_t>();
+    return std::nullopt;
+  } catch (const std::exception&) {
+    return std::nullopt;  // There is no such file, or it is no report.
+  }
+}
+
 }  // namespace
+
+std::optional<std::int64_t> finishing_time(const io::ImageFile& volume) {
+  if (!io::VolumeName::is_known(volume.path())) return std::nullopt;
+  const std::string hash = volume.layout().field("recon_hash");
+  std::filesystem::path folder = absolute(volume.path()).parent_path();
+  const auto own = finishing_time_in(folder / (io::VolumeName(volume.path(), false).title() + ".json"), hash);
+  return own ? own : finishing_time_in(folder += ".json", hash);
+}
 
 io::Json recorded_settings(const io::ImageFile& volume, const std::filesystem::path& scan) {
   const io::Json keys = RecordedRun::of_volume(volume).keys(scan);

@@ -1,6 +1,6 @@
 #pragma once
 
-// These functions read how a volume was made from the volume itself.
+// These functions read how a volume was made from the volume itself, and from what lies beside it.
 
 #include "io/images/image_file.hpp"
 #include "io/text/json.hpp"
@@ -13,6 +13,10 @@ io::Json recorded_settings(const io::ImageFile& volume, const std::filesystem::p
 
 /// Gives a line for each setting that has a value other than its default, such as "Filter: hann".
 std::vector<std::string> describe_settings(const io::Json& keys);
+
+/// Returns when the volume's run ended, in seconds since 1970. No volume holds that, so it comes from a
+/// report that has the volume's hash, and the name of the volume or of its folder.
+std::optional<std::int64_t> finishing_time(const io::ImageFile& volume);
 
 struct FrameSeries {
   std::vector<std::filesystem::path> frames;

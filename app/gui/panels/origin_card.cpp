@@ -42,10 +42,14 @@ void OriginCard::refresh() {
   const bool cubic = std::ranges::count(grid.voxel_mm, grid.voxel_mm[0]) == 3;
   QStringList lines{text("{} voxels of {:.5g} mm", fmt::join(grid.size, " × "),
                          fmt::join(std::span(grid.voxel_mm).first(cubic ? 1 : 3), " × "))};
-  // A series has no file of its own name.
-  lines
-      << "Written " +
-             QFileInfo(to_qt(io::files_of_volume(file).back())).lastModified().toString("d MMM yyyy, HH:mm");
+  const QString date_form = "d MMM yyyy, HH:mm";
+  if (const std::optional<std::int64_t> seconds = viewer_->finished_at()) {
+    lines << "Made " + QDateTime::fromSecsSinceEpoch(*seconds).toString(date_form);
+  } else {
+    // A series has no file of its own name.
+    lines << "File last changed " +
+                 QFileInfo(to_qt(io::files_of_volume(file).back())).lastModified().toString(date_form);
+  }
   if (!field("recon_version").isEmpty())
     lines << QString("By recon %1 on %2").arg(field("recon_version"), field("recon_device_kind"));
   if (!field("recon_source").isEmpty()) lines << "From " + breakable(field("recon_source"));

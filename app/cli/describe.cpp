@@ -91,7 +91,8 @@ std::string describe_corrections(const app::Report& report) {
       if (value != true)
         parts.push_back(value == false ? "not " + words : words + ' ' + io::compact_text(value));
     }
-    text += labelled(text.empty() ? "Corrected" : "", fmt::format("{}: {}", name, fmt::join(parts, ", ")));
+    text += labelled(text.empty() ? "Corrected" : "",
+                     fmt::format("{}{}{}", name, parts.empty() ? "" : ": ", fmt::join(parts, ", ")));
   }
   return text;
 }

@@ -64,6 +64,7 @@ void measure_region(const Marking& marking, const VoxelSource& voxels, const std
   double material = 0;
   const double threshold = marking.threshold.value_or(0);
   const auto [across, lines, slices] = region.bounds_in(grid);
+  const Vec3 step = grid.step(0);
   std::vector<float> buffer;
   for (Index k = slices.begin; k < slices.end && !lines.empty(); ++k) {
     throw_if_stopped(stop);
@@ -72,8 +73,7 @@ void measure_region(const Marking& marking, const VoxelSource& voxels, const std
       const Vec3 start = grid.position(0, j, k);
       for (Index i = across.begin; i < across.end; ++i) {
         const float value = rows[(j - lines.begin) * grid.size[0] + i];
-        if (!std::isfinite(value) || !region.contains(start + static_cast<double>(i) * grid.step(0)))
-          continue;
+        if (!std::isfinite(value) || !region.contains(start + static_cast<double>(i) * step)) continue;
         tally.add(value);
         material += static_cast<double>(value >= threshold);
       }

@@ -15,6 +15,7 @@ DifferencePage::DifferencePage(Workspace& workspace)
   profile_->setToolTip("Click to go to a slice's worst voxel");
   readout_->setMinimumWidth(1);
   map_->set_colour_map(ColourMap::difference);
+  slice_->setContentsMargins(0, 0, qRound(kColourBarRoom), 0);  // Both pictures then have one scale.
   named(range_, "Difference range", "The difference that gets the brightest colour")
       ->setMinimumWidth(14 * fontMetrics().averageCharWidth());
   named(flicker_, "Flicker", "Shows the two volumes in turn, so that what differs seems to move");

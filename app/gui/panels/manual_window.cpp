@@ -4,6 +4,7 @@
 #include <QComboBox>
 #include <QDialog>
 #include <QDir>
+#include <QImage>
 #include <QLineEdit>
 #include <QRegularExpression>
 #include <QScrollBar>
@@ -15,6 +16,20 @@
 
 namespace recon::gui {
 namespace {
+
+/// Qt would shrink a wide picture by dropping pixels, which makes a screenshot's words illegible.
+class ManualBrowser final : public QTextBrowser {
+ public:
+  QVariant loadResource(int type, const QUrl& name) override {
+    QVariant resource = QTextBrowser::loadResource(type, name);
+    if (type != QTextDocument::ImageResource) return resource;
+    const QImage picture = QImage::fromData(resource.toByteArray());
+    const double room = contentsRect().width() - verticalScrollBar()->sizeHint().width() -
+                        2 * document()->documentMargin() - 8;
+    const int pixels = qRound(room * devicePixelRatio());
+    return picture.width() > pixels ? picture.scaledToWidth(pixels, Qt::SmoothTransformation) : picture;
+  }
+};
 
 /// Sets the headings apart, makes the pictures fit the page, and goes to the heading that the address names.
 void settle_page(QTextBrowser& browser, const QUrl& address) {
@@ -52,7 +67,7 @@ void show_manual(QWidget& parent, const std::filesystem::path& folder) {
   window->setToolTip({});
   window->setWindowTitle("recon's manual");
   window->setAttribute(Qt::WA_DeleteOnClose);
-  auto* browser = named(new QTextBrowser, "Manual page");
+  auto* browser = named(new ManualBrowser, "Manual page");
   browser->setToolTip({});
   browser->setOpenExternalLinks(true);
   browser->document()->setDocumentMargin(18);

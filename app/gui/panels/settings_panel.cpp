@@ -216,8 +216,9 @@ void SettingsPanel::show_summary() {
     lines << text("{} × {} × {} voxels, {} on disk", grid.size[0], grid.size[1], grid.size[2],
                   format_bytes(grid.voxels() * kFloatBytes));
     if (!workspace_->runs.memory_needed().isEmpty()) lines << "Needs " + workspace_->runs.memory_needed();
-  } else if (!live->arrival().empty() && live->missing().empty()) {
-    lines = {to_qt(live->arrival()), "It can be reconstructed once it is complete."};
+  } else if (!live->arrival().empty()) {
+    lines = {to_qt(live->arrival()), live->missing().empty() ? "It can be reconstructed once it is complete."
+                                                             : "Fill in the fields marked in red."};
   } else if (live->resolved().contradiction) {
     lines << "The projections do not fit the settings.";
   } else {

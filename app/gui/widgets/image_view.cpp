@@ -84,7 +84,8 @@ void ImageView::set_camera(Camera camera) {
 
 QSizeF ImageView::canvas() const {
   const bool has_bar = figure_ != nullptr ? figure_->colour_bar : map_ == ColourMap::difference;
-  return (figure_ != nullptr ? figure_->canvas() : QSizeF(size())) - QSizeF(has_bar ? kColourBarRoom : 0, 0);
+  return (figure_ != nullptr ? figure_->canvas() : QSizeF(contentsRect().size())) -
+         QSizeF(has_bar ? kColourBarRoom : 0, 0);
 }
 
 QTransform ImageView::transform() const {
@@ -116,12 +117,12 @@ std::array<Range, 2> ImageView::box_of(const QLineF& drag) const {
   return {span(drag.x1(), drag.x2(), frame_.size.columns), span(drag.y1(), drag.y2(), frame_.size.rows)};
 }
 
-bool ImageView::is_near(QPointF pointer, QPointF position) const {
+bool ImageView::is_near(QPointF position, QPointF target) const {
   constexpr double kReachPixels = 8;
   // The pointer is kept within the outer pixels' centres, so it cannot come nearer than this to an edge.
-  const QPointF apart = pointer - position;
+  const QPointF apart = position - target;
   return std::max(std::abs(apart.x()), std::abs(apart.y())) <= 0.51 ||
-         QLineF(to_widget(pointer), to_widget(position)).length() <= kReachPixels;
+         QLineF(to_widget(position), to_widget(target)).length() <= kReachPixels;
 }
 
 void ImageView::draw_pixels(QPainter& painter, const QImage& image) const {

@@ -65,8 +65,8 @@ class ImageView : public View {
   [[nodiscard]] std::array<Range, 2> box_of(const QLineF& drag) const;
   /// Returns the scale bar's unit, which follows the zoom.
   [[nodiscard]] LengthUnit length_unit() const { return scale_bar().unit(); }
-  /// Says whether the pointer, at one position, is near enough to another to grab it.
-  [[nodiscard]] bool is_near(QPointF pointer, QPointF position) const;
+  /// Says whether the pointer, at this position, is near enough to the target to grab it.
+  [[nodiscard]] bool is_near(QPointF position, QPointF target) const;
 
   [[nodiscard]] QSize figure_size() const override;
   [[nodiscard]] bool has_legends() const override { return true; }

@@ -29,8 +29,16 @@ void ScaleBar::draw(QPainter& painter, double left) const {
                unit().format(length_mm_), kCanvasText);
 }
 
+QString end_label(double value, app::Window window) {
+  const double size = std::abs(value);
+  const double finest = std::min(10 * (window.high - window.low), 100.0);
+  const double more_digits = std::floor(std::log10(size)) - std::floor(std::log10(std::min(size, finest)));
+  return text("{:.{}g}", value + 0.0, size > 0 ? 3 + static_cast<int>(std::min(more_digits, 4.0)) : 1);
+}
+
 void draw_colour_bar(QPainter& painter, QSizeF canvas, const QImage& ramp, app::Window window,
                      const QString& unit) {
+  if (!(window.high > window.low)) return;
   const double height = std::min(canvas.height() / 2, 220.0);
   const QRectF bar(canvas.width() - kColourBarRoom / 2 - 7, (canvas.height() - height) / 2, 14, height);
   painter.drawImage(bar, ramp);
@@ -38,11 +46,11 @@ void draw_colour_bar(QPainter& painter, QSizeF canvas, const QImage& ramp, app::
   painter.setBrush(Qt::NoBrush);
   painter.drawRect(bar);
   const QRectF strip(canvas.width() - kColourBarRoom, 0, kColourBarRoom, canvas.height());
-  draw_caption(painter, strip.adjusted(0, 0, 0, bar.top() - canvas.height() - 4),
-               Qt::AlignHCenter | Qt::AlignBottom,
-               (unit.startsWith('/') ? "1" + unit : unit) + text("\n{:.3g}", window.high), kCanvasText);
+  draw_caption(
+      painter, strip.adjusted(0, 0, 0, bar.top() - canvas.height() - 4), Qt::AlignHCenter | Qt::AlignBottom,
+      (unit.startsWith('/') ? "1" + unit : unit) + "\n" + end_label(window.high, window), kCanvasText);
   draw_caption(painter, strip.adjusted(0, bar.bottom() + 4, 0, 0), Qt::AlignHCenter | Qt::AlignTop,
-               text("{:.3g}", window.low), kCanvasText);
+               end_label(window.low, window), kCanvasText);
 }
 
 }  // namespace recon::gui

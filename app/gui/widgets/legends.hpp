@@ -34,7 +34,10 @@ class ScaleBar {
 /// A figure leaves so much room for the colour bar, at its right.
 inline constexpr double kColourBarRoom = 76;
 
-/// Draws the ramp along the right edge, with the window's ends.
+/// Gives an end of the window with the digits that tell it from the other, and at least three.
+QString end_label(double value, app::Window window);
+
+/// Draws the ramp along the right edge, with the window's ends. An empty window has no bar.
 void draw_colour_bar(QPainter& painter, QSizeF canvas, const QImage& ramp, app::Window window,
                      const QString& unit);
 

@@ -207,5 +207,13 @@ TEST_F(AppMeasuring, FiguresHaveTheChosenSizeAndTrueBarsButNoCrosshair) {
   EXPECT_GT(lit_in_row(save_figure(sized), 500, 60), 10);
 }
 
+TEST(ColourBar, ItsEndsCanBeToldApartAndHaveNoNeedlessExponent) {
+  EXPECT_EQ(gui::end_label(0.22817, {-0.01, 0.22817}), "0.228");
+  EXPECT_EQ(gui::end_label(-1000, {-1000, 3071.2}), "-1000");
+  EXPECT_EQ(gui::end_label(3071.2, {-1000, 3071.2}), "3071");
+  EXPECT_EQ(gui::end_label(0.10042, {0.1001, 0.10042}), "0.10042");
+  EXPECT_EQ(gui::end_label(-0.0, {-0.0, 1}), "0");
+}
+
 }  // namespace
 }  // namespace recon::test

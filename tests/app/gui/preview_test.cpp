@@ -227,8 +227,9 @@ TEST_F(App, AnyVolumeOfReconsSaysHowItWasMadeAndReopensItsScan) {
     ASSERT_NE(workspace().viewer.volume(), nullptr) << words("Error");
     const std::string hash = workspace().viewer.volume()->file().layout().field("recon_hash");
     EXPECT_THAT(made.out + made.err, HasSubstr(hash));
-    EXPECT_THAT(words("Origin"), AllOf(HasSubstr("39 × 39 × 32 voxels of 0.25 mm"), HasSubstr("Written "),
-                                       HasSubstr("By recon "), HasSubstr("From /"), HasSubstr(hash)));
+    EXPECT_THAT(words("Origin"),
+                AllOf(HasSubstr("39 × 39 × 32 voxels of 0.25 mm"), HasSubstr("File last changed "),
+                      HasSubstr("By recon "), HasSubstr("From /"), HasSubstr(hash)));
     EXPECT_THAT(words("Origin settings"), HasSubstr("Filter: hann"));
   }
   const std::string hash = workspace().viewer.volume()->file().layout().field("recon_hash");
@@ -236,6 +237,37 @@ TEST_F(App, AnyVolumeOfReconsSaysHowItWasMadeAndReopensItsScan) {
   wait_for("the scan", [&] { return workspace().document.is_open(); });
   reconstruct();
   EXPECT_EQ(workspace().runs.records().at(0).provenance.hash, hash);
+}
+
+TEST_F(App, AVolumesDateComesFromItsReportAndSurvivesCopying) {
+  const std::time_t began = std::time(nullptr);
+  ASSERT_EQ(recon({"--batch", scan, "-o", folder / "v.nrrd", "--report", folder / "v.json"}).status, 0);
+  io::Json report = io::Json::parse(read_file(folder / "v.json"));
+  EXPECT_THAT(report["finished_at"].get<std::time_t>(),
+              AllOf(testing::Ge(began), testing::Le(std::time(nullptr))));
+  report["finished_at"] = 1'000'000'000;
+  fs::create_directory(folder / "copied");
+  fs::copy(folder / "v.nrrd", folder / "copied");
+  for (const char* date : {"Sep 2001", "File last changed"}) {
+    folder.write("copied/v.json", report.dump());
+    drop(folder / "copied/v.nrrd");
+    wait_for_rest();
+    EXPECT_THAT(words("Origin"), HasSubstr(date));
+    report["hash"] = "another volume's";
+  }
+}
+
+TEST_F(App, WithoutAPreviewThereIsNothingToCompareOrToExport) {
+  fs::remove(scan / "scan.toml");
+  drop(scan);
+  wait_for_rest();
+  press("Ctrl+2");
+  wait_for_rest();
+  EXPECT_EQ(find<QComboBox>("Before and after").currentText(), "No comparison");
+  EXPECT_FALSE(find("Export this range").isEnabled());
+  fill_in_geometry();
+  wait_for_preview();
+  EXPECT_TRUE(find("Export this range").isEnabled());
 }
 
 }  // namespace

@@ -45,6 +45,13 @@ TEST_F(AppRuns, AnAlarmStaysInTheList) {
   EXPECT_EQ(words("Verdict"), "Identical");
   EXPECT_THAT(entry(1), HasSubstr("Alarm: differs from run 1"));
   EXPECT_THAT(entry(2), Not(HasSubstr("Alarm")));
+
+  // A difference of nothing has no colour bar.
+  press("Ctrl+5");
+  wait_for("the map", [&] { return view("Difference map").picture() != nullptr; });
+  const QImage map = screenshot("Difference map");
+  EXPECT_EQ(map.pixelColor(map.width() - qRound(gui::kColourBarRoom / 2), map.height() / 2 - 30),
+            gui::kCanvas);
 }
 
 TEST_F(AppRuns, AnEarlierRunLendsItsSettingsButNotAnothersVolume) {
@@ -131,6 +138,7 @@ TEST_F(AppRuns, VolumesOnOtherGridsAreResampledAndCanFlicker) {
   gui::ImageView& map = view("Difference map");
   wait_for("the map", [&] { return map.picture() != nullptr; });
   EXPECT_EQ(map.badge(), "run 2 − run 1, resampled");
+  EXPECT_LT(QLineF(map.to_widget({}), view("Compared slice").to_widget({})).length(), 2);
   EXPECT_NEAR(map.picture()->at(24, 13), 0, 0.01);  // The body has 0.18 there.
 
   const auto brightness = [&] {

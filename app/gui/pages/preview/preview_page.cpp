@@ -44,6 +44,7 @@ PreviewPage::PreviewPage(Workspace& workspace)
       hint_(label(tools_->hint(), "muted")),
       whole_(button("Whole field", "Makes the volume cover the field of view again")),
       upright_(button("No turn", "Makes the volume stand along the axis again")),
+      range_(button("Export this range", "Exports whole numbers, from this window's black to its white")),
       previews_(workspace.environment.program) {
   for (std::size_t n = 0; const char* name : {"Preview", "Preview xz", "Preview yz"}) {
     connect_pane(*(panes_[n++] = new PreviewPane(name, grey_)));
@@ -69,14 +70,12 @@ void PreviewPage::arrange() {
   auto* straighten = new StraightenButton(*document);
   connect(straighten, &QPushButton::clicked, this, [this] { plane_->setCurrentIndex(3); });
   connect(&straighten->work(), &Background::failed, hint_, &QLabel::setText);
-  QPushButton* range =
-      button("Export this range", "Exports whole numbers, from this window's black to its white");
-  connect(range, &QPushButton::clicked, this, &PreviewPage::choose_export_range);
-
+  connect(range_, &QPushButton::clicked, this, &PreviewPage::choose_export_range);
+  range_->setEnabled(false);
   auto* window = new WindowControl(grey_, "Preview ");
   window->setFixedHeight(9 * fontMetrics().height());
   profile_->show_message("Drag a line on the slice for its profile.");
-  QWidget* side = scrolling(holder(column({improvements, window, range, {profile_, 1}}, 3, 3)));
+  QWidget* side = scrolling(holder(column({improvements, window, range_, {profile_, 1}}, 3, 3)));
   side->setMinimumWidth(18 * fontMetrics().height());
   QWidget* upper = holder(row({{before_, 3}, {panes_[0], 3}, side}, 0, 2));
   lower_ = holder(row({{panes_[1], 1}, {panes_[2], 1}}, 0, 2));
@@ -182,10 +181,10 @@ void PreviewPage::refresh() {
   whole_->setVisible(volume.contains("size") || volume.contains("center_mm"));
   upright_->setVisible(volume.contains("turn_deg"));
   slice_->setEnabled(document.can_preview());
+  list_corrections();
   lower_->setVisible(shows_three());
   if (!document.can_preview()) {
     previews_.cancel();
-    before_->hide();
     const char* why =
         document.can_reconstruct()
             ? "Previews are by FDK, which cannot do this scan. Reconstruct shows the slice as it improves."
@@ -193,13 +192,14 @@ void PreviewPage::refresh() {
     show_message(document.live() ? why : "Opening…");
     return;
   }
-  list_corrections();
   show_sliders();
   order_slices();
 }
 
 void PreviewPage::list_corrections() {
-  corrections_ = app::corrections_in_use(*workspace().document.live());
+  const ScanDocument& document = workspace().document;
+  corrections_.clear();
+  if (document.can_preview()) corrections_ = app::corrections_in_use(*document.live());
   compare_->clear();
   compare_->addItem("No comparison");
   if (!corrections_.empty()) compare_->addItem("Before all corrections");
@@ -281,6 +281,7 @@ void PreviewPage::show_delivery(const Previews::Delivery& delivery) {
   pane->set_badge(badge);
 
   if (place > 0) return;
+  range_->setEnabled(true);
   shows_full_guess_ = delivery.provisional && !delivery.request.coarse && !delivery.superseded;
   if (!delivery.request.coarse && !delivery.provisional && document.live()->arrival().empty())
     document.set_slice_warnings(delivery.slice->warnings);
@@ -305,6 +306,7 @@ void PreviewPage::show_before(const Previews::Delivery& delivery, const QString&
 }
 
 void PreviewPage::show_message(const QString& message) {
+  range_->setEnabled(false);
   panes_[0]->show_message(message);
   for (ImageView* view : std::initializer_list<ImageView*>{panes_[1], panes_[2], before_})
     view->show_message("");
@@ -348,7 +350,6 @@ void PreviewPage::crop(const PreviewPane& pane, const app::VoxelBox& box, bool f
 
 void PreviewPage::choose_export_range() {
   ScanDocument& document = workspace().document;
-  if (panes_[0]->picture() == nullptr) return;
   const auto [low, high] = grey_.window();
   grey_.hold();
   std::vector<ScanDocument::Edit> edits{{"output.window", fmt::format("[{:.5g}, {:.5g}]", low, high)}};

@@ -67,6 +67,7 @@ class PreviewPage : public Page {
   QLabel* hint_;
   QPushButton* whole_;
   QPushButton* upright_;
+  QPushButton* range_;
   std::array<double, 3> position_{0.5, 0.5, 0.5};
   bool shows_full_guess_ = false;  // A coarse slice of the same settings would then be a step back.
   QString device_;

@@ -143,9 +143,8 @@ void MarkingLayer::grab(QPointF position, Tool tool) {
   if (tool != Tool::crosshair && tool < Tool::ruler) return;
   for (Index n = 0; n < markings_->count(); ++n) {
     const std::vector<QPointF> handles = handles_of(markings_->all()[n]);
-    const QPointF pointer = position;
     const auto near =
-        std::ranges::find_if(handles, [&](QPointF handle) { return view_->is_near(pointer, handle); });
+        std::ranges::find_if(handles, [&](QPointF handle) { return view_->is_near(position, handle); });
     // Only the selected marking shows its handles, and only those keep the user from drawing there.
     if (near != handles.end() && (n == markings_->selected() || (tool == Tool::crosshair && !grip_)))
       grip_ = Grip{n, markings_->all()[n], near - handles.begin()};

@@ -10,6 +10,7 @@ import comparisons
 import frame
 import paths
 import screenshots
+import tutorial
 from PIL import Image
 from scans import Scanner
 
@@ -46,6 +47,7 @@ PICTURES: dict[str, Callable[[Scanner], Image.Image]] = {
     "app-quality": screenshots.quality,
     "app-volume": screenshots.volume,
     "app-difference": screenshots.difference,
+    **tutorial.PICTURES,
 }
 
 

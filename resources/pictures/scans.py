@@ -18,7 +18,7 @@ VIEWS = 480
 COLUMNS = 288
 
 
-@dataclass
+@dataclass(frozen=True)
 class Scanner:
     """Runs `program`, and keeps every file that it makes in `folder`."""
 

@@ -54,6 +54,20 @@ class App:
         _xdotool("key", *keys)
         self.wait_until_idle()
 
+    def enter(self, text: str) -> None:
+        """Replaces the text of the field that has the focus."""
+        _xdotool("key", "ctrl+a", "type", text)
+        self.press("Return")
+
+    def answer(self, text: str) -> None:
+        """Enters the text in a dialog. With no window manager, that must be under the pointer."""
+        _xdotool("mousemove", WIDTH // 2, HEIGHT // 2)
+        self.enter(text)
+
+    def drag(self, start: tuple[int, int], end: tuple[int, int]) -> None:
+        _xdotool("mousemove", *start, "mousedown", 1, "mousemove", *end, "mouseup", 1, "mousemove", *NOWHERE)
+        self.wait_until_idle()
+
     def run(self, shortcut: str) -> None:
         """Presses a shortcut that starts a run, and waits for the run's report."""
 
@@ -78,7 +92,8 @@ class App:
         def idle() -> bool:
             before = ticks()
             time.sleep(2)
-            return ticks() - before < 3
+            # The app keeps looking for new files, which takes up to a twentieth of its time.
+            return ticks() - before < 10
 
         _wait_until(idle, "the app was idle")
 
@@ -87,11 +102,11 @@ class App:
 
 
 @contextmanager
-def _app_with_gear(scanner: Scanner) -> Iterator[App]:
+def app_with(scanner: Scanner, scan: Path) -> Iterator[App]:
     """Starts the app in an empty home folder, so that it neither reads nor changes the user's preferences."""
     home = scanner.new_folder()
     environment = os.environ | {"HOME": str(home), "XDG_CONFIG_HOME": str(home / ".config")}
-    with subprocess.Popen([scanner.program.with_name("recon-app"), scanner.whole_gear], env=environment) as process:
+    with subprocess.Popen([scanner.program.with_name("recon-app"), scan], env=environment) as process:
         try:
             app = App(process, home)
             app.wait_until_idle()
@@ -104,33 +119,33 @@ def _app_with_gear(scanner: Scanner) -> Iterator[App]:
 
 
 def projections(scanner: Scanner) -> Image.Image:
-    with _app_with_gear(scanner) as app:
+    with app_with(scanner, scanner.whole_gear) as app:
         app.press(PROJECTIONS_TAB)
         return app.picture()
 
 
 def preview(scanner: Scanner) -> Image.Image:
-    with _app_with_gear(scanner) as app:
+    with app_with(scanner, scanner.whole_gear) as app:
         app.press(PREVIEW_TAB)
         app.click(AXIS_COLUMN_UP, times=25)
         return app.picture()
 
 
 def quality(scanner: Scanner) -> Image.Image:
-    with _app_with_gear(scanner) as app:
+    with app_with(scanner, scanner.whole_gear) as app:
         app.press(QUALITY_TAB)
         return app.picture()
 
 
 def volume(scanner: Scanner) -> Image.Image:
-    with _app_with_gear(scanner) as app:
+    with app_with(scanner, scanner.whole_gear) as app:
         app.run(RECONSTRUCT)
         app.run(CHECK)
         return app.picture()
 
 
 def difference(scanner: Scanner) -> Image.Image:
-    with _app_with_gear(scanner) as app:
+    with app_with(scanner, scanner.whole_gear) as app:
         app.run(RECONSTRUCT)
         app.click(SETTINGS_TAB)
         app.press("ctrl+f", *"rings")

@@ -95,8 +95,7 @@ std::unique_ptr<ImageFile> open_volume(const fs::path& path) {
 
 fs::path volume_named_by(const fs::path& path) {
   try {
-    if (fs::path zarr = zarr_named_by(path); !zarr.empty())
-      return made_by_recon(zarr) == OwnFile::result ? zarr : fs::path();
+    if (fs::path zarr = zarr_named_by(path); !zarr.empty()) return is_zarr_image(zarr) ? zarr : fs::path();
     if (std::error_code absent; is_directory(path, absent)) {
       const FolderContents found = look_into(path);
       return found.series.size() == 1 && !found.may_hold_scan ? found.series.front().path() : fs::path();

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import zarr
 from ome_zarr_models.v04.image import Image
-from program import recon, sets
+from program import info, recon, sets
 from zarr import codecs
 
 import recon as package
@@ -126,6 +126,9 @@ def test_another_programs_image_lies_where_it_says(tmp_path, version):
     expected = save_nrrd(tmp_path / "a.nrrd", VALUES, "(0.02,0,0) (0,0.04,0) (0,0,0.06)", "(0.014,0.012,0.01)")
     for name in tmp_path / "a.zarr", f"{image}/", image / "s0", image / ("zarr.json" if version == 3 else ".zattrs"):
         expect_same(name, expected)
+    found = info(image)
+    assert (found["size"], found["voxel_mm"], found["unit"]) == ([17, 13, 11], pytest.approx([0.02, 0.04, 0.06]), None)
+    assert "records no run" in recon("--batch", image, "-o", tmp_path / "no.nrrd", status=2).stderr
 
 
 def test_what_cannot_be_read_is_named(tmp_path):
@@ -184,9 +187,11 @@ def counts():
     return views.astype("u2"), np.full((3, 20, 48), 9100, "u2"), np.full((2, 20, 48), 100, "u2")
 
 
+PARALLEL = [f"geometry.{key}" for key in ("beam=parallel", "pixel_mm=0.1", "axis_column_px=23.5", "direction=given")]
+
+
 def hash_of(scan, folder, *settings):
-    settings += ("geometry.beam=parallel", "geometry.pixel_mm=0.1", "geometry.axis_column_px=23.5")
-    recon("--batch", scan, "-o", folder / "v.zarr", "--force", *sets(*settings, "geometry.direction=given"))
+    recon("--batch", scan, "-o", folder / "v.zarr", "--force", *sets(*settings, *PARALLEL))
     return zarr.open_group(folder / "v.zarr", mode="r").attrs["recon_hash"]
 
 
@@ -213,5 +218,8 @@ def test_projections_give_the_volume_of_other_files(counts, tmp_path, chunks):
     assert "the same hash" in recon(*again).stdout
     whole["data"][5] += 1
     assert "files have been changed" in recon(*again, status=1).stderr
+    last = max(file for file in (tmp_path / "group.zarr/views/c").rglob("*") if file.is_file())
+    last.unlink()
+    assert f"there is no file {last}" in recon("info", tmp_path / "group.zarr", *sets(step, *PARALLEL)).stderr
     shutil.rmtree(tmp_path / "whole.zarr/exchange/theta")
     assert "angle" in recon("--batch", tmp_path / "whole.zarr", "-o", tmp_path / "no.nrrd", status=2).stderr

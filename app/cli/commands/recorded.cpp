@@ -16,7 +16,8 @@ int run_recorded_info(const app::RecordedRun& run, bool json) {
                       {"device_kind", if_known(run.device_kind)},
                       {"hash", if_known(run.hash)}};
     if (run.grid)
-      document.update({{"unit", run.unit}, {"size", run.grid->size}, {"voxel_mm", run.grid->voxel_mm}});
+      document.update(
+          {{"unit", if_known(run.unit)}, {"size", run.grid->size}, {"voxel_mm", run.grid->voxel_mm}});
     document["scan"] = settings;
     fmt::print("{}", io::readable_text(document));
     return kDone;

@@ -63,6 +63,7 @@ RecordedRun RecordedRun::of_volume(const io::ImageFile& volume) {
   const std::string length = layout.field("recon_length_unit");
   run.unit = length == "pixel" ? "1/pixel" : "1/mm";
   if (layout.hounsfield()) run.unit = "HU";
+  if (layout.fields.empty()) run.unit.clear();
   run.grid = layout.volume_grid();
   run.is_part = !layout.field("recon_sweep").empty() || !layout.field("recon_cropped_from").empty();
   return run;
@@ -85,6 +86,11 @@ io::Json RecordedRun::keys(const std::filesystem::path& scan) const {
 }
 
 io::ScanSettings RecordedRun::settings_to_repeat(std::span<const std::string> overrides) const {
+  if (source.empty() && io::is_zarr(name))
+    throw InputError(
+        "{} records no run to repeat. If it holds projections, open the folder that it lies in, or name it "
+        "in a scan file",
+        name.string());
   if (source.empty() || keys({}).is_null())
     throw InputError("{} does not record its {}, so its run cannot be repeated. Name the scan instead",
                      name.string(), source.empty() ? "scan" : "settings");

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "io/system/file_status.hpp"
+#include "io/system/replacement.hpp"
 
 namespace recon::io {
 namespace {
@@ -190,6 +191,18 @@ ZarrArray::Chunk ZarrArray::read(const Indices& place, Buffers& buffers) const {
   if (!buffers.samples) buffers.samples.reset(new std::byte[chunk_bytes_]);
   if (!codecs_.unpack(buffers.stored, std::span(buffers.samples.get(), chunk_bytes_))) throw_damaged(path);
   return {buffers.samples.get(), &strides_, big_endian_};
+}
+
+std::filesystem::path ZarrArray::first_missing_file() const {
+  for (Indices place(shape_.size()); !place.empty();) {
+    if (std::filesystem::path file = file_of(place); !is_taken(file)) return file;
+    for (std::size_t axis = place.size() - 1;; place[axis--] = 0) {
+      place[axis] += file_shape_[axis] / chunk_[axis];
+      if (place[axis] * chunk_[axis] < shape_[axis]) break;
+      if (axis == 0) return {};
+    }
+  }
+  return {};
 }
 
 void ZarrArray::require_unchanged() const {

@@ -40,6 +40,8 @@ class ZarrArray {
 
   /// `place` counts chunks along each axis.
   [[nodiscard]] Chunk read(const Indices& place, Buffers& buffers) const;
+  /// Returns the file of a chunk or a shard that is not there, or an empty path.
+  [[nodiscard]] std::filesystem::path first_missing_file() const;
   /// Throws if the array has been replaced or removed since it was opened.
   void require_unchanged() const;
 

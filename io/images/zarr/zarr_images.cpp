@@ -52,11 +52,13 @@ class ZarrImages final : public ImageFile {
     found.type = array_.type().read_as;
     found.compressed = array_.is_packed();
     set_layout(found);
-    found.grid = location.grid(found, axes_);
+    require_enough_stored(location.array.folder);
+    // Other programs' views may have an angle for an axis.
+    if (!role || location.attributes.contains("recon_steps_mm")) found.grid = location.grid(found, axes_);
+    if (role == Role::projections) warn_of_gaps(found);
     add_values(location, found);
     plan_reading(found);
     set_layout(std::move(found));
-    require_enough_stored(location.array.folder);
   }
 
  protected:
@@ -118,6 +120,16 @@ class ZarrImages final : public ImageFile {
     const Json& own = location.array.attributes;
     if (own.value("scale_factor", Json()).is_number()) found.slope = own["scale_factor"];
     if (own.value("add_offset", Json()).is_number()) found.intercept = own["add_offset"];
+  }
+
+  /// Measured views are seldom empty anywhere.
+  void warn_of_gaps(ImageLayout& found) const {
+    if (const std::filesystem::path file = array_.first_missing_file(); !file.empty())
+      found.warning = fmt::format(
+          "there is no file {}, so its pixels are taken for the fill value. If the scan is still being "
+          "written or "
+          "copied, wait for that",
+          file.string());
   }
 
   void plan_reading(ImageLayout& found) {

@@ -22,10 +22,12 @@ PendingFolder::PendingFolder(VolumeName name, bool replace) : name_(std::move(na
 void PendingFolder::require_replaceable() const {
   const std::filesystem::path& path = name_.path();
   if (!is_taken(path)) return;
-  if (const std::filesystem::path stranger = name_.format().find_stranger(path); stranger == path) {
+  const std::filesystem::path stranger = name_.format().find_stranger(path);
+  if (stranger == path) {
     throw InputError("{} is no volume that recon wrote, so it is never replaced. Choose another name",
                      path.string());
-  } else if (!stranger.empty()) {
+  }
+  if (!stranger.empty()) {
     throw InputError(
         "recon did not write {}, so {} is never replaced. Move that away, or choose another name",
         stranger.string(), path.string());
@@ -43,8 +45,8 @@ void PendingFolder::write(const std::filesystem::path& name, std::span<const std
   if (file.get() < 0 && errno == ENOENT) {
     std::filesystem::path folder = working_path();
     for (const std::filesystem::path& part : name.parent_path()) {
-      if (mkdir((folder /= part).c_str(), ACCESSPERMS) != 0 && errno != EEXIST)
-        throw_cannot_write(name_.path());
+      folder /= part;
+      if (mkdir(folder.c_str(), ACCESSPERMS) != 0 && errno != EEXIST) throw_cannot_write(name_.path());
     }
     file = create();
   }

@@ -138,7 +138,8 @@ class ZarrSink final : public FormatSink {
   Bytes take_if_whole(std::size_t level, Index layer, Index new_slices) {
     const std::scoped_lock lock(mutex_);
     auto& unfinished = shelves_[level].unfinished;
-    if ((unfinished.at(layer).slices += new_slices) < levels_[level].slices_of(layer).size()) return nullptr;
+    unfinished.at(layer).slices += new_slices;
+    if (unfinished.at(layer).slices < levels_[level].slices_of(layer).size()) return nullptr;
     return std::move(unfinished.extract(layer).mapped().samples);
   }
 
@@ -228,10 +229,10 @@ std::filesystem::path find_zarr_stranger(const std::filesystem::path& folder) {
     if (!entry->is_directory() && std::ranges::count(kOfNoValue, name) > 0) continue;
     if (name.find_first_not_of("0123456789") != std::string::npos ||
         entry->is_directory() != (entry.depth() < kChunkDepth))
-      return *entry;
+      return entry->path();
     if (entry.depth() == 0 && (std::strtoll(name.c_str(), nullptr, 10) >= levels ||
                                (is_zarr(*entry) && !ZarrNode(*entry).spelt_by_recon)))
-      return *entry;
+      return entry->path();
   }
   return {};
 }

@@ -28,6 +28,21 @@ struct Chord {
   }
 };
 
+/// Tells at little cost that a ray from the source misses the sphere round a solid.
+struct Sight {
+  Vec3 to_center;
+  double tangent_squared;
+
+  /// The tangent is made shorter than any rounding could make it longer.
+  Sight(Vec3 offset, double reach)
+      : to_center(offset), tangent_squared((1 - 1e-12) * dot(offset, offset) - reach * reach) {}
+
+  [[nodiscard]] bool is_missed_by(Vec3 ray) const {
+    const double along = dot(to_center, ray);
+    return along * along < tangent_squared * dot(ray, ray);
+  }
+};
+
 /// Each shape is where some projections of the point all lie within distance 1 of the origin.
 template <class Visit>
 void for_each_bound(Shape shape, Visit visit) {
@@ -123,9 +138,20 @@ void Phantom::project_row(const Geometry& geometry, Index view, Index row, int r
                           bool spectrum) const {
   const View& at = geometry.views[view];
   const auto offset = [&](int n) { return (n + 0.5) / rays - 0.5; };
-  std::vector<const Part*> near;
+  std::vector<std::pair<const Part*, Sight>> near;
   std::vector<Chord> chords;
   std::vector<double> surfaces;
+  const auto find_chords = [&](Vec3 ray) {
+    chords.clear();
+    for (const auto& [part, sight] : near) {
+      if (sight.is_missed_by(ray)) continue;
+      const Vec3 start = part->local(at.source - part->solid.center);
+      const Vec3 direction = part->local(ray);
+      Chord chord{.solid = &part->solid};
+      for_each_bound(part->solid.shape, [&](auto keep) { chord.clip(keep(start), keep(direction)); });
+      if (chord.enter < chord.leave) chords.push_back(chord);
+    }
+  };
   std::ranges::fill(out, 0.0F);
   for (int down = 0; down < rays; ++down) {
     const Vec3 first_ray = geometry.pixel(at, 0, static_cast<double>(row) + offset(down)) - at.source;
@@ -133,21 +159,14 @@ void Phantom::project_row(const Geometry& geometry, Index view, Index row, int r
     near.clear();
     for (const Part& part : parts_) {
       if (geometry.is_curved() || std::abs(dot(part.solid.center - at.source, fan_normal)) < part.reach)
-        near.push_back(&part);
+        near.emplace_back(&part, Sight(part.solid.center - at.source, part.reach));
     }
     for (Index n = 0; n < std::ssize(out) * rays; ++n) {
       const double column = offset(static_cast<int>(n));
       const Vec3 ray = geometry.is_curved()
                            ? geometry.ray(at, column, static_cast<double>(row) + offset(down)).direction
                            : first_ray + column * at.column_step;
-      chords.clear();
-      for (const Part* part : near) {
-        const Vec3 start = part->local(at.source - part->solid.center);
-        const Vec3 direction = part->local(ray);
-        Chord chord{.solid = &part->solid};
-        for_each_bound(part->solid.shape, [&](auto keep) { chord.clip(keep(start), keep(direction)); });
-        if (chord.enter < chord.leave) chords.push_back(chord);
-      }
+      find_chords(ray);
       const auto [all, photoelectric] = integrate(chords, surfaces);
       const double value =
           spectrum ? transmission(all * norm(ray), photoelectric * norm(ray)) : all * norm(ray);

@@ -110,6 +110,9 @@ TEST_P(Sharing, OneWorkersFaultEndsTheJob) {
 }
 
 TEST_P(Sharing, EachIterativeMethodGivesOneHashOnAnyWorkers) {
+  // These methods are shared by views and by planes of y, so they need no tall volume.
+  job.settings = io::load_settings(
+      scan, std::vector<std::string>{"volume.size=[40,18,72]", "volume.voxel_mm=[0.25,0.25,0.1]"});
   job.settings.method.iterative.iterations = 2;
   app::JobObserver observer;
   job.replace = true;

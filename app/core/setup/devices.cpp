@@ -49,10 +49,10 @@ constexpr std::string_view kAllGpus = "cuda:all";
 
 /// Returns N for "cuda:N", and a negative number for any other name.
 int gpu_index(std::string_view name) {
-  constexpr std::string_view kPrefix = "cuda:";
+  constexpr std::string_view kCudaPrefix = "cuda:";
   int index = -1;
-  if (!name.starts_with(kPrefix)) return index;
-  return std::from_chars(name.begin() + kPrefix.size(), name.end(), index).ptr == name.end() ? index : -1;
+  if (!name.starts_with(kCudaPrefix)) return index;
+  return std::from_chars(name.begin() + kCudaPrefix.size(), name.end(), index).ptr == name.end() ? index : -1;
 }
 
 /// Returns the level that a name of the CPU asks for, and nothing for any other name.

@@ -14,7 +14,7 @@ struct Part {
   bool is_own;
 };
 
-Part part_of(const io::OpenScan& open, const Scan& scan, bool is_own) {
+Part stack_part(const io::OpenScan& open, const Scan& scan, bool is_own) {
   const std::filesystem::path file = absolute(open.settings.file).lexically_normal();
   const bool by_folder = !file.has_filename() || file.filename() == "scan.toml";
   double height = 0;
@@ -27,7 +27,7 @@ Part part_of(const io::OpenScan& open, const Scan& scan, bool is_own) {
 /// Takes another scan through the steps that its own images need. Its findings and warnings get its name.
 Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context& context) {
   Resolved other(open);
-  const std::string name = part_of(open, other.scan, false).name;
+  const std::string name = stack_part(open, other.scan, false).name;
   const auto cache =
       resolved.scan.cache().get("images of " + open.settings.file.string(), "", {},
                                 [](const Context& /*own*/) { return std::make_shared<MeasurementCache>(); });
@@ -50,7 +50,7 @@ Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context&
     if (std::ranges::count(resolved.open.warnings, warning) == 0)
       context.warn(fmt::format("{}: {}", name, warning));
   }
-  return part_of(other.open, other.scan, false);
+  return stack_part(other.open, other.scan, false);
 }
 
 void sort_by_height(std::vector<Part>& parts) {
@@ -150,10 +150,10 @@ void refine(std::vector<Part>& parts, Resolved& resolved, const Context& context
 }  // namespace
 
 void join_scans(Resolved& resolved, bool measures, const Context& context) {
-  std::vector<Part> parts{part_of(resolved.open, resolved.scan, true)};
+  std::vector<Part> parts{stack_part(resolved.open, resolved.scan, true)};
   for (const io::OpenScan& open : *resolved.open.stacked)
     parts.push_back(measures ? inspected_part(resolved, open, context)
-                             : part_of(open, Resolved(open).scan, false));
+                             : stack_part(open, Resolved(open).scan, false));
   for (Part& part : parts) part.placed.scan = part.placed.scan.with(resolved.scan.corrections());
   sort_by_height(parts);
   const auto is_analytic = [](const Part& part) {

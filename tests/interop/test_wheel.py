@@ -76,7 +76,8 @@ def test_its_libraries_share_no_name_with_another_packages(site):
     libraries = list((site / "recon.libs/lib").iterdir())
     listing = succeed("env", "-i", "/usr/bin/ldd", "-r", site / "recon.libs/bin/recon")
     assert "undefined" not in listing and "not found" not in listing
-    assert listing.index("libgcc_s.so.1 ") < listing.index("libgcc_s-recon.so.1 ")
+    for order in listing, succeed("env", "-i", "/usr/bin/ldd", site / "recon/_core.abi3.so"):
+        assert order.index("libgcc_s.so.1 ") < order.index("libgcc_s-recon.so.1 ")
     for name in ["libstdc++", "libtbb"]:
         (library,) = (path for path in libraries if path.name.startswith(f"{name}-recon.so"))
         with library.open("rb") as file:

@@ -51,8 +51,6 @@ def bundle(programs: dict[Path, Path], libraries: dict[str, Path], folder: Path)
             # An RPATH, unlike a RUNPATH, comes before LD_LIBRARY_PATH.
             changes = ["--force-rpath", "--set-rpath", f"$ORIGIN/{os.path.relpath(folder, copy.parent)}"]
             for name in libraries:
-                if name != UNWINDER or original not in programs:
-                    changes += ["--replace-needed", name, private_name(name)]
-            if original not in programs:
-                changes += ["--set-soname", copy.name]
+                changes += ["--replace-needed", name, private_name(name)]
+            changes += ["--add-needed", UNWINDER] if original in programs else ["--set-soname", copy.name]
             output_of("patchelf", *changes, copy)

@@ -57,7 +57,7 @@ def test_its_tag_is_true(site):
     """These are the rules of manylinux_2_28. `auditwheel show` applies them too, but takes a quarter of a minute."""
     assert os.environ["RECON_WHEEL"].endswith("-cp312-abi3-manylinux_2_28_x86_64.whl")
     own = {path.name: path for path in (site / "recon.libs/lib").iterdir()}
-    newest = {"GLIBC": [2, 28], "GCC": [7, 0, 0]}
+    newest = {"GLIBC": [2, 28], "GCC": [7, 0, 0], "GLIBCXX": [3, 4, 24], "CXXABI": [1, 3, 11], "ZLIB": [1, 2, 9]}
     for path in [site / "recon.libs/bin/recon", site / "recon/_core.abi3.so", *own.values()]:
         with path.open("rb") as file:
             elf = ELFFile(file)
@@ -67,9 +67,9 @@ def test_its_tag_is_true(site):
                 )
             for section in elf.iter_sections("SHT_GNU_verneed"):
                 for library, versions in section.iter_versions():
-                    for version in [] if library.name in own else versions:
-                        kind, number = version.name.split("_")
-                        assert list(map(int, number.split("."))) <= newest[kind], path
+                    for kind, _, number in (version.name.partition("_") for version in versions):
+                        if kind in newest or library.name not in own:
+                            assert list(map(int, number.split("."))) <= newest[kind], path
 
 
 def test_its_libraries_share_no_name_with_another_packages(site):

@@ -35,6 +35,14 @@ def private_name(name: str) -> str:
     return name.replace(".so", "-recon.so", 1)
 
 
+def rename_versions(file: Path) -> None:
+    """Tools such as auditwheel take these versions for demands on the system, even where a copy provides them."""
+    data = file.read_bytes()
+    for start in (b"\0GLIBCXX_3.", b"\0CXXABI_1.", b"\0ZLIB_1.", b"\0GCC_1"):
+        data = data.replace(start, start.lower())
+    file.write_bytes(data)
+
+
 def bundle(programs: dict[Path, Path], libraries: dict[str, Path], folder: Path) -> None:
     """Copies each program to its place, and the libraries into the folder."""
     copies = programs | {file: folder / private_name(name) for name, file in libraries.items()}
@@ -54,3 +62,4 @@ def bundle(programs: dict[Path, Path], libraries: dict[str, Path], folder: Path)
                 changes += ["--replace-needed", name, private_name(name)]
             changes += ["--add-needed", UNWINDER] if original in programs else ["--set-soname", copy.name]
             output_of("patchelf", *changes, copy)
+            rename_versions(copy)

@@ -58,7 +58,7 @@ class IterativeTask::Run {
     alone.stop = context_->stop;
     result_.checksums = fdk.run(*scan_, attenuation, alone).checksums;
     std::ignore = attenuation.summary();  // This throws if the device has lost a slice.
-    slices_.flush();
+    slices_.finish_writing();
     if (grid.size[2] > task_->setup_.grid.size[2] || is_turned(grid, task_->setup_.orbit))
       projector_.run_in_place(steps::Prolong{voxels_, geometry_.volume.length}, {geometry_.volume, {0, 1}});
     note_stage("back-projection");
@@ -116,13 +116,13 @@ class IterativeTask::Run {
     const auto filtering = filters.empty()
                                ? nullptr
                                : std::make_unique<FilterRun>(filters, grid, grid.slices(), threads_, finish);
-    slices_.read(task_->problem_.wanted, grid.masked ? solver_->coverage() : nullptr,
-                 [&](Range slices, std::span<float> values) {
-                   throw_if_stopped(context_->stop);
-                   const Stopwatch watch;
-                   filtering ? filtering->write(slices, values) : finish(slices, values);
-                   write_seconds += watch.seconds();
-                 });
+    slices_.hand_over(task_->problem_.wanted, grid.masked ? solver_->coverage() : nullptr,
+                      [&](Range slices, std::span<float> values) {
+                        throw_if_stopped(context_->stop);
+                        const Stopwatch watch;
+                        filtering ? filtering->write(slices, values) : finish(slices, values);
+                        write_seconds += watch.seconds();
+                      });
     result_.seconds = projector_.seconds();
     result_.seconds.read = read_seconds_;
     result_.seconds.write = write_seconds;
@@ -158,10 +158,7 @@ class IterativeTask::Run {
   std::vector<float> middle_slice() {
     std::array<Range, 3> part = task_->problem_.wanted;
     part[2] = part[2].piece(part[2].begin + part[2].size() / 2, 1);
-    std::vector<float> slice;
-    slices_.read(part, nullptr, [&](Range /*slices*/, std::span<float> values) {
-      slice.assign(values.begin(), values.end());
-    });
+    std::vector<float> slice = slices_.slice(part);
     for (float& value : slice) value = chain_->scale().of(value);
     return slice;
   }

@@ -38,7 +38,7 @@ void ForwardProjection::project(const std::function<void(Index, std::span<float>
     for (Index n = 0; n < some.size(); ++n) read_slice(first + n, exchange.subspan(n * slice, slice));
     slices.write(some, exchange);
   }
-  slices.flush();
+  slices.finish_writing();
   const Range views{0, projection_.views.planes};
   for (Index first = 0; first < views.end; first += at_a_time) {
     projector_.forward(voxels, views.piece(first, at_a_time), pixels_);

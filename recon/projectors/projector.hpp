@@ -35,6 +35,7 @@ class Projector {
 
   [[nodiscard]] const ProjectorGeometry& geometry() const { return *projection_; }
   [[nodiscard]] bool is_on_device() const { return shape_.projected == Home::device; }
+  [[nodiscard]] bool is_on_disk() const { return shape_.projected == Home::disk; }
 
   /// Returns the host memory from and to which copies are quickest.
   [[nodiscard]] std::span<float> exchange() const { return exchange_; }

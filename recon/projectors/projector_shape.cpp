@@ -163,7 +163,9 @@ ProjectorShape shape_on_disk(const ProjectorGeometry& projection, Index host_byt
   const auto workers = std::ssize(context.workers);
   const Index window = std::max(workers * least_piece_bytes(projection), 2 * step_bytes) + more_bytes / 2;
   ProjectorShape shape{Home::disk, Home::disk, true, {}, window / step_bytes - 1, 0, {}, {}};
-  shape.exchange_floats = std::min(least_exchange_floats(projection) + more_bytes / 6 / kFloatBytes,
+  // On the disk, a plane of the volume is turned in the exchange.
+  const Index least_exchange = std::max(least_exchange_floats(projection), projection.volume.plane_floats());
+  shape.exchange_floats = std::min(least_exchange + more_bytes / 6 / kFloatBytes,
                                    projection.volume.floats() + projection.views.floats());
   // There are two buffers for the exchange, and a copy maps as much again.
   shape.memory.host = context.worker().reserved.host + host_bytes + 2 * table_bytes(projection) + window +

@@ -6,52 +6,40 @@
 namespace recon {
 
 /// Moves slices, with x fastest, into and out of one of a projector's volumes.
+///
+/// A slice has a value in every line of the volume, so on the disk each few slices would cost a pass over the
+/// whole file. There, each plane is turned while slices come or go, so that its lines run along x.
 class SliceExchange final : public VolumeSink {
  public:
-  SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels)
-      : projector_(&projector),
-        layout_(layout),
-        voxels_(voxels),
-        staged_(projector.allocate(std::ssize(projector.exchange()), Use::small)) {}
+  using Taker = std::function<void(Range, std::span<float>)>;
 
-  /// Slices are gathered first, since each pass touches every line of the volume.
-  void write(Range slices, std::span<const float> values) override {
-    const Index slice = Index{layout_.lines} * layout_.planes;
-    const Index at_once = std::ssize(projector_->exchange()) / slice;
-    for (Index first = slices.begin; first < slices.end;) {
-      if (first != gathered_.end || gathered_.size() == at_once) flush();
-      const Range some = slices.piece(first, at_once - gathered_.size());
-      projector_->upload(staged_ + gathered_.size() * slice,
-                         values.subspan((first - slices.begin) * slice, some.size() * slice));
-      gathered_ = {some.begin - gathered_.size(), some.end};
-      first = some.end;
-    }
-  }
+  SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels);
 
+  /// Slices are gathered first, since each pass touches every plane of the volume.
+  void write(Range slices, std::span<const float> values) override;
   /// This must follow the last write().
-  void flush() {
-    const Box box{layout_, std::exchange(gathered_, {})};
-    if (!box.along.empty()) projector_->run_in_place(steps::TakeSlices{voxels_, {staged_, box}}, box);
-  }
+  void finish_writing();
 
+  /// Returns the one slice of a part.
+  std::vector<float> slice(const std::array<Range, 3>& part);
   /// Hands over a part, some slices at a time, which are counted from its first. If there is a `coverage`,
-  /// voxels that no ray meets are GiveSlices::kUnseen.
-  void read(const std::array<Range, 3>& part, const float* coverage,
-            const std::function<void(Range, std::span<float>)>& take) {
-    const Index slice = part[0].size() * part[1].size();
-    const Index at_once = std::ssize(projector_->exchange()) / slice;
-    for (Index first = part[2].begin; first < part[2].end; first += at_once) {
-      const Box box{layout_, part[2].piece(first, at_once), part[0], part[1]};
-      projector_->run_in_place(steps::GiveSlices{voxels_, coverage, {staged_, box}}, box);
-      const std::span<float> values = projector_->exchange().first(box.along.size() * slice);
-      projector_->download(staged_, values);
-      take({first - part[2].begin, box.along.end - part[2].begin}, values);
-    }
-  }
+  /// voxels that no ray meets are GiveSlices::kUnseen. The volume is of no use afterwards.
+  void hand_over(const std::array<Range, 3>& part, const float* coverage, const Taker& take);
 
  private:
+  [[nodiscard]] Box box_of(const std::array<Range, 3>& part) const;
+  /// Pairs the staged slices with their place in the volume, as that lies while slices come or go.
+  [[nodiscard]] steps::Slices staged_slices(const std::array<Range, 3>& part) const;
+  /// Calls `turn` for as many of the part's planes as can be staged at a time. It gets their turned copy
+  /// among the staged values, and their whole place in the volume.
+  void for_planes(const std::array<Range, 3>& part,
+                  const std::function<void(const steps::Slices&, std::span<float>)>& turn);
+  std::span<float> give(const steps::Slices& slices, const float* coverage);
+  void flush();
+
   Projector* projector_;
   PaddedLayout layout_;
+  PaddedLayout turned_;
   float* voxels_;
   float* staged_;
   Range gathered_;

@@ -257,15 +257,20 @@ struct Prolong {
   }
 };
 
-/// This holds the slices of a box, with x fastest.
+/// This holds the values of a box in another order.
 struct Slices {
-  float* values;
+  float* values;  ///< The box's first spot lies here.
   Box box;
+  std::array<Index, 3> strides;  ///< They lead along a line, to the next line and to the next plane.
+
+  /// The slices follow one another, with x fastest.
+  static Slices packed(float* values, const Box& box) {
+    return {values, box, {box.lines.size() * box.planes.size(), 1, box.lines.size()}};
+  }
 
   [[nodiscard]] RECON_HOST_DEVICE float& operator[](Spot v) const {
-    return values[((v.along - box.along.begin) * box.planes.size() + v.plane - box.planes.begin) *
-                      box.lines.size() +
-                  v.line - box.lines.begin];
+    return values[(v.along - box.along.begin) * strides[0] + (v.line - box.lines.begin) * strides[1] +
+                  (v.plane - box.planes.begin) * strides[2]];
   }
 };
 

@@ -56,21 +56,17 @@ class AddingFilter final : public VolumeFilter {
   void apply(const VolumeGrid& grid, const Slices& in, Range slices, std::span<float> out,
              const Threads& threads) const override {
     const Index width = grid.size[0];
-    const Index height = grid.size[1];
     const Vec3 step = in_own_voxels(grid.step(0));
     const auto stride = std::clamp<Index>(std::lround(1 / norm(step)), 1, 16);
-    threads.for_each(slices.size() * height, [&](Index line) {
-      const Index k = slices.begin + line / height;
-      const float* from = in(k) + line % height * width;
-      float* to = &out[line * width];
-      const Vec3 start = in_own_voxels(grid.position(0, line % height, k) - grid_.origin());
+    change_lines(grid, in, slices, out, threads, [&](Vec3 position, std::span<float> line) {
+      const Vec3 start = in_own_voxels(position - grid_.origin());
       float added = at(start);
       for (Index first = 0; first < width; first += stride) {
         const float next = at(start + static_cast<double>(first + stride) * step);
         const float rise = (next - added) / static_cast<float>(stride);
         // An unseen voxel is so far below 0 that this leaves it as it is.
         for (int n = 0; n < std::min(stride, width - first); ++n)
-          to[first + n] = from[first + n] + (added + static_cast<float>(n) * rise);
+          line[first + n] += added + static_cast<float>(n) * rise;
         added = next;
       }
     });

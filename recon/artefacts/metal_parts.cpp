@@ -87,17 +87,12 @@ class MetalRestorer final : public VolumeFilter {
   void apply(const VolumeGrid& grid, const Slices& in, Range slices, std::span<float> out,
              const Threads& threads) const override {
     const Index width = grid.size[0];
-    const Index height = grid.size[1];
     const Vec3 step = in_own_voxels(grid.step(0));
     // The levels reach a voxel further than the metal, so one look tells if so many voxels have none.
     const auto stride = std::clamp<Index>(static_cast<Index>(2 / norm(step)), 1, 32);
     // An edge is about as wide as one of the volume's voxels.
     const auto edge = static_cast<float>(std::clamp(0.6 * norm(step), 0.15, 0.5));
-    threads.for_each(slices.size() * height, [&](Index line) {
-      const Index k = slices.begin + line / height;
-      float* to = &out[line * width];
-      std::copy_n(in(k) + line % height * width, width, to);
-      const Vec3 start = grid.position(0, line % height, k);
+    change_lines(grid, in, slices, out, threads, [&](Vec3 start, std::span<float> to) {
       const Vec3 in_metal = in_own_voxels(start - metal_.grid().origin());
       const Vec3 in_levels = in_own_voxels(start - levels_.grid().origin());
       const Range near = within(levels_.grid(), in_levels, step, width);

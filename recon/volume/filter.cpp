@@ -4,6 +4,19 @@
 
 namespace recon {
 
+void VolumeFilter::change_lines(const VolumeGrid& grid, const Slices& in, Range slices, std::span<float> out,
+                                const Threads& threads,
+                                const std::function<void(Vec3, std::span<float>)>& change) {
+  const Index width = grid.size[0];
+  const Index height = grid.size[1];
+  threads.for_each(slices.size() * height, [&](Index line) {
+    const Index k = slices.begin + line / height;
+    const std::span<float> own = out.subspan(line * width, width);
+    std::copy_n(in(k) + line % height * width, width, own.begin());
+    change(grid.position(0, line % height, k), own);
+  });
+}
+
 FilterRun::FilterRun(const VolumeFilters& filters, const VolumeGrid& grid, Range wanted, int threads,
                      Deliver deliver)
     : grid_(grid), threads_(threads), deliver_(std::move(deliver)) {

@@ -36,6 +36,12 @@ class VolumeFilter {
 
   /// A run holds so many slices for a filter with this halo.
   static constexpr Index held_slices(Index halo) { return 3 * kSlicesAtOnce + 2 * halo; }
+
+ protected:
+  /// Copies each line along x to `out`, and has `change` alter it there. That also gets its first voxel's
+  /// position.
+  static void change_lines(const VolumeGrid& grid, const Slices& in, Range slices, std::span<float> out,
+                           const Threads& threads, const std::function<void(Vec3, std::span<float>)>& change);
 };
 
 using VolumeFilters = std::vector<std::shared_ptr<const VolumeFilter>>;

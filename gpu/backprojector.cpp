@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "gpu/batch_filter.hpp"
+#include "gpu/cuda_device.hpp"
 #include "gpu/kernels/backproject.hpp"
 #include "gpu/kernels/finish.hpp"
 #include "gpu/runtime/stage_clock.hpp"
@@ -138,8 +139,8 @@ class CudaBackprojector final : public Backprojector {
       target.batch.column_weights.fill(*work_.poison, upload_);
     }
     upload_clock_.time([&] {
-      upload(pinned, target.batch, work_.shape.staged_rows(slab.band.raw).size(),
-             work_.spec->with_neighbours(views).size());
+      upload(pinned, target.batch, work_.shape.staged_rows(slab.band.raw),
+             work_.spec->with_neighbours(views));
     });
     pinned.uploaded.record(upload_);
     target.uploaded.record(upload_);
@@ -174,6 +175,13 @@ class CudaBackprojector final : public Backprojector {
     const SlabBuffer& buffer = buffer_of(slab);
     launch_finish(launcher_, {buffer.voxels.get(), buffer.mask.get(), slab.slices.size() * grid().size[1],
                               static_cast<int>(grid().size[0]), buffer.counts.get(), work_.scale});
+    if (work_.resident_volume != nullptr) {
+      const Index slice = grid().slice_voxels();
+      RECON_CHECK(compute_.stage(),
+                  cudaMemcpyAsync(work_.resident_volume + slab.slices.begin * slice, buffer.voxels.get(),
+                                  slab.slices.size() * slice * kFloatBytes, cudaMemcpyDeviceToDevice,
+                                  compute_.get()));
+    }
     buffer.finished.record(compute_);
   }
 
@@ -252,18 +260,21 @@ class CudaBackprojector final : public Backprojector {
     if (work_.poison) std::memset(static_cast<void*>(buffer.get()), *work_.poison, buffer.bytes());
   }
 
-  void upload(const PinnedSlot& from, const DeviceBatch& to, Index rows, Index views) const {
-    const auto row_bytes =
-        static_cast<std::size_t>(work_.spec->detector.columns * pixel_bytes(work_.shape.pixel_type));
-    const auto height = static_cast<std::size_t>(rows);
-    cudaMemcpy3DParms copy{};
-    copy.srcPtr = {from.pixels.get(), row_bytes, row_bytes, height};
-    copy.dstPtr = {to.pixels.get(), row_bytes, row_bytes, height};
-    copy.extent = {row_bytes, height, static_cast<std::size_t>(views)};
-    copy.kind = cudaMemcpyHostToDevice;
-    RECON_CHECK(upload_.stage(), cudaMemcpy3DAsync(&copy, upload_.get()));
-    to.column_weights.upload(from.column_weights.all().first(views * work_.spec->upright.size().columns),
-                             upload_);
+  void upload(const PinnedSlot& from, const DeviceBatch& to, Range rows, Range views) const {
+    const Index row_bytes = work_.spec->detector.columns * pixel_bytes(work_.shape.pixel_type);
+    const Index view_bytes = rows.size() * row_bytes;
+    if (work_.resident_views == nullptr) {
+      to.pixels.upload(from.pixels.all().first(views.size() * view_bytes), upload_);
+    } else {
+      for (Index n = 0; n < views.size(); ++n) {
+        const std::byte* view = work_.resident_views->place_on(name_of(device_), views.begin + n);
+        RECON_CHECK(upload_.stage(),
+                    cudaMemcpyAsync(to.pixels.get() + n * view_bytes, view + rows.begin * row_bytes,
+                                    view_bytes, cudaMemcpyDeviceToDevice, upload_.get()));
+      }
+    }
+    to.column_weights.upload(
+        from.column_weights.all().first(views.size() * work_.spec->upright.size().columns), upload_);
   }
 
   int device_;

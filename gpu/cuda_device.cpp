@@ -8,6 +8,7 @@
 #include "gpu/kernels/backproject.hpp"
 #include "gpu/kernels/filter.hpp"
 #include "gpu/kernels/finish.hpp"
+#include "gpu/matched_projector.hpp"
 #include "gpu/projector.hpp"
 
 namespace recon::gpu {
@@ -59,18 +60,18 @@ class CudaDevice final : public Device {
                kLongestSharedRow};
     card_ = fmt::format("{:02x}", fmt::join(std::as_bytes(std::span(properties.uuid.bytes)), ""));
     // These fail now if the card is taken, or if this build has no code for it.
-    RECON_CHECK(kStartup, cudaSetDevice(index));
+    const CurrentDevice current(index);
     preload_finish_kernel();
   }
 
-  [[nodiscard]] std::string name() const override { return fmt::format("cuda:{}", index_); }
+  [[nodiscard]] std::string name() const override { return name_of(index_); }
   [[nodiscard]] DeviceTraits traits() const override { return traits_; }
   [[nodiscard]] std::string card() const override { return card_; }
 
   [[nodiscard]] Index free_device_memory() const override {
     std::size_t free = 0;
     std::size_t total = 0;
-    RECON_CHECK(kStartup, cudaSetDevice(index_));
+    const CurrentDevice current(index_);
     RECON_CHECK(kStartup, cudaMemGetInfo(&free, &total));
     return static_cast<Index>(free);
   }
@@ -85,6 +86,10 @@ class CudaDevice final : public Device {
   }
   [[nodiscard]] std::unique_ptr<DeviceProjector> open_projector(const ProjectorSetup& work) const override {
     return gpu::open_projector(index_, work);
+  }
+  [[nodiscard]] std::unique_ptr<MatchedProjector> open_matched(const MatchedPlan& plan,
+                                                               int /*threads*/) const override {
+    return gpu::open_matched(index_, plan);
   }
 
  private:

@@ -1,6 +1,6 @@
 #pragma once
 
-// This is the module's whole interface. It needs no CUDA header, and exists in builds without CUDA too.
+// This is how the module's devices are found. It needs no CUDA header, and exists in builds without CUDA too.
 
 #include <memory>
 #include <string>
@@ -20,6 +20,9 @@ struct Devices {
   std::vector<DeviceInfo> found;
   std::string problem;  ///< If none was found, this gives the cause and the remedy.
 };
+
+/// The name is as --device takes it.
+inline std::string name_of(int index) { return fmt::format("cuda:{}", index); }
 
 /// Never throws for want of a driver or a card.
 Devices find_devices();

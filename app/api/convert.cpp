@@ -1,5 +1,7 @@
 #include "app/api/convert.hpp"
 
+#include "gpu/cuda_device.hpp"
+#include "gpu/device_memory.hpp"
 #include "io/volumes/open_volume.hpp"
 
 namespace recon::api {
@@ -7,18 +9,13 @@ namespace {
 
 static_assert(static_cast<int>(Sample::float64) == static_cast<int>(io::SampleType::float64));
 
-VolumeGrid placed(const Grid& grid, const Array& voxels, std::string_view name) {
-  const auto vector = [](const std::array<double, 3>& parts) { return Vec3{parts[0], parts[1], parts[2]}; };
-  const VolumeGrid own{{voxels.shape[2], voxels.shape[1], voxels.shape[0]},
-                       grid.voxel_mm,
-                       vector(grid.center_mm),
-                       {vector(grid.axes[0]), vector(grid.axes[1]), vector(grid.axes[2])}};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    if (!(own.voxel_mm[axis] > 0 && std::abs(norm(own.axes[axis]) - 1) < 1e-6 &&
-          std::isfinite(norm(own.origin()))))
-      throw InputError("the grid of {} needs voxels above 0 mm, axes of length 1, and a finite centre", name);
+/// The stride along an axis of one value means nothing.
+bool has_no_gaps(const io::Array& array, int first_axis) {
+  Index bytes = io::sample_bytes(array.type);
+  for (int axis = 2; axis >= first_axis; bytes *= array.shape[axis--]) {
+    if (array.shape[axis] > 1 && array.strides[axis] != bytes) return false;
   }
-  return own;
+  return true;
 }
 
 template <class Kind>
@@ -28,7 +25,7 @@ bool is(const std::exception& error) {
 
 }  // namespace
 
-io::Array to_engine(const Array& array) {
+io::Array described(const Array& array) {
   const auto [pages, rows, columns] = array.shape;
   if (array.data == nullptr || std::ranges::min(array.shape) < 1)
     throw InputError("an array of {} x {} x {} values is empty", pages, rows, columns);
@@ -44,17 +41,49 @@ io::Array to_engine(const Array& array) {
           array.owner};
 }
 
+io::Array to_engine(const Array& array) {
+  io::Array own = described(array);
+  if (!array.gpu) return own;
+  if (!has_no_gaps(own, 1)) throw InputError("the images or slices of an array on a GPU must be contiguous");
+  gpu::wait_for_device(*array.gpu);
+  own.gpu = gpu::name_of(*array.gpu);
+  own.fetch = [device = *array.gpu](const std::byte* from, std::span<std::byte> to) {
+    gpu::copy_bytes(device, from, to.data(), std::ssize(to));
+  };
+  return own;
+}
+
+bool is_packed_floats(const Array& array) {
+  return array.type == Sample::float32 && has_no_gaps(described(array), 0);
+}
+
+VolumeGrid to_engine(const Grid& grid, std::array<std::int64_t, 3> size, std::string_view name) {
+  const auto vector = [](const std::array<double, 3>& parts) { return Vec3{parts[0], parts[1], parts[2]}; };
+  const VolumeGrid own{size,
+                       grid.voxel_mm,
+                       vector(grid.center_mm),
+                       {vector(grid.axes[0]), vector(grid.axes[1]), vector(grid.axes[2])}};
+  for (std::size_t axis = 0; axis < 3; ++axis) {
+    if (!(own.voxel_mm[axis] > 0 && std::abs(norm(own.axes[axis]) - 1) < 1e-6 &&
+          std::isfinite(norm(own.origin()))))
+      throw InputError("the grid of {} needs voxels above 0 mm, axes of length 1, and a finite centre", name);
+  }
+  return own;
+}
+
 Grid from_engine(const VolumeGrid& grid) {
   const auto parts = [](Vec3 v) { return std::array{v.x, v.y, v.z}; };
-  return {
-      grid.voxel_mm, parts(grid.center_mm), {parts(grid.axes[0]), parts(grid.axes[1]), parts(grid.axes[2])}};
+  return {grid.voxel_mm,
+          parts(grid.center_mm),
+          {parts(grid.axes[0]), parts(grid.axes[1]), parts(grid.axes[2])},
+          grid.size};
 }
 
 std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_view name) {
   const auto* view = std::get_if<VolumeView>(&volume);
   if (view == nullptr) return io::open_volume(std::get<std::filesystem::path>(volume));
   io::Array array = to_engine(view->voxels);
-  array.grid = placed(view->grid, view->voxels, name);
+  array.grid = to_engine(view->grid, {array.shape[2], array.shape[1], array.shape[0]}, name);
   array.hounsfield = view->hounsfield;
   return io::open_array(name, std::move(array));
 }
@@ -66,7 +95,12 @@ app::Job job_for(const Scan& scan, const Options& options) {
     throw InputError("a memory limit must be above 0");
   app::Job job;
   job.settings = scan.state().settings;
-  job.device = options.device;
+  const auto& gpus = scan.state().gpus;
+  for (const std::optional<int> gpu : gpus) {
+    if (gpu) gpu::wait_for_device(*gpu);
+  }
+  const std::optional<int> home = gpus.front();
+  job.device = home && means_any_gpu(options.device) ? gpu::name_of(*home) : options.device;
   job.quality = options.quality;
   job.resources = {options.threads, options.memory_limit, options.device_memory_limit};
   return job;

@@ -12,10 +12,19 @@ namespace recon::api {
 
 struct Scan::State {
   io::ScanSettings settings;
+  std::array<std::optional<int>, 3>
+      gpus{};  ///< These say where the arrays of projections, flats and darks lie.
 };
 
 /// Throws InputError for an array that has no data.
+io::Array described(const Array& array);
+/// The result can also be read by the host. For an array on a GPU, this waits for the work that is queued
+/// there.
 io::Array to_engine(const Array& array);
+bool is_packed_floats(const Array& array);
+
+/// `name` is what messages call the grid's owner.
+VolumeGrid to_engine(const Grid& grid, std::array<std::int64_t, 3> size, std::string_view name);
 Grid from_engine(const VolumeGrid& grid);
 inline std::array<std::int64_t, 3> shape_of(const VolumeGrid& grid) {
   return {grid.size[2], grid.size[1], grid.size[0]};
@@ -24,6 +33,7 @@ inline std::array<std::int64_t, 3> shape_of(const VolumeGrid& grid) {
 /// `name` is what messages call a volume in memory.
 std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_view name);
 
+inline bool means_any_gpu(std::string_view device) { return device == "auto" || device == "cuda"; }
 app::Job job_for(const Scan& scan, const Options& options);
 
 /// Passes warnings and progress to the callbacks in the options.
@@ -66,6 +76,8 @@ auto guarded(const Work& work) {
   const StandardArithmetic arithmetic;
   try {
     return work();
+  } catch (const Error&) {
+    throw;
   } catch (const std::exception& error) {
     throw_public(error);
   }

@@ -5,6 +5,7 @@
 #include "app/core/jobs/in_memory.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"
+#include "gpu/device_memory.hpp"
 #include "io/volumes/open_volume.hpp"
 
 namespace recon::api {
@@ -38,8 +39,9 @@ std::string version() { return std::string(app::version()); }
 Volume reconstruct(const Scan& scan, const Options& options) {
   return guarded([&] {
     Listener listener(options);
-    const auto [report, voxels] = app::run_job_in_memory(job_for(scan, options), listener, options.stop);
-    return Volume{{voxels, shape_of(report.grid)},
+    const std::optional<int> gpu = scan.state().gpus.front();
+    const auto [report, voxels] = app::run_job_in_memory(job_for(scan, options), gpu, listener, options.stop);
+    return Volume{{voxels, shape_of(report.grid), gpu},
                   from_engine(report.grid),
                   report.scale.converts(),
                   report.result.hash,
@@ -78,7 +80,13 @@ Stack project(const AnyVolume& volume, const Scan& scan, const Options& options)
       stack = stack_from(views.grid, stack.values, views.read, step);
     };
     app::project_volume(*open_volume(volume, "the volume"), job, {prepare, take}, context);
-    return stack;
+    const auto* view = std::get_if<VolumeView>(&volume);
+    const std::optional<int> gpu = view != nullptr ? view->voxels.gpu : std::nullopt;
+    if (!gpu) return stack;
+    Stack moved = Stack::allocate(stack.shape, gpu);
+    gpu::copy_bytes(*gpu, stack.values.get(), moved.values.get(),
+                    stack.shape[0] * stack.shape[1] * stack.shape[2] * kFloatBytes);
+    return moved;
   });
 }
 
@@ -93,9 +101,10 @@ Calibration calibrate(const Scan& scan, const Options& options, const std::optio
     Listener listener(options);
     const app::Calibration found =
         app::calibrate(request, app::host_context(job.resources, options.stop, &listener));
-    return Calibration{Scan(std::make_shared<Scan::State>(
-                           with_measured_geometry(job.settings, found.scan.settings.geometry))),
-                       io::readable_text(app::calibration_json(found))};
+    return Calibration{
+        Scan(std::make_shared<Scan::State>(with_measured_geometry(job.settings, found.scan.settings.geometry),
+                                           scan.state().gpus)),
+        io::readable_text(app::calibration_json(found))};
   });
 }
 

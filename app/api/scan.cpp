@@ -4,6 +4,7 @@
 #include "app/core/setup/resolve.hpp"
 #include "app/core/tools/project.hpp"
 #include "io/scan/scan_file.hpp"
+#include "io/scan/settings_json.hpp"
 
 namespace recon::api {
 namespace {
@@ -18,6 +19,19 @@ io::ScanSettings fileless_settings() {
   return settings;
 }
 
+constexpr std::array kArrayNames{"the array of projections", "the array of flats", "the array of darks"};
+
+Scan::State with_arrays(io::ScanSettings settings, const std::array<std::optional<Array>, 3>& arrays) {
+  Scan::State state{std::move(settings)};
+  for (std::size_t n = 0; n < arrays.size(); ++n) {
+    const std::optional<Array>& array = arrays[n];
+    if (!array) continue;
+    state.settings.arrays[kArrayNames[n]] = to_engine(*array);
+    state.gpus[n] = array->gpu;
+  }
+  return state;
+}
+
 }  // namespace
 
 Scan Scan::load(const std::filesystem::path& path, const Settings& settings) {
@@ -28,13 +42,10 @@ Scan Scan::from_arrays(const Array& projections, const Settings& settings, const
                        const std::optional<Array>& darks) {
   return guarded([&] {
     io::ScanSettings own = fileless_settings();
-    const auto take = [&](io::FileSet& set, const char* name, const std::optional<Array>& array) {
-      if (array) own.arrays[set.pattern = name] = to_engine(*array);
-    };
-    take(own.projections.files, "the array of projections", projections);
-    take(own.projections.flat, "the array of flats", flats);
-    take(own.projections.dark, "the array of darks", darks);
-    return scan_of(io::with_overrides(own, settings));
+    own.projections.files.pattern = kArrayNames[0];
+    if (flats) own.projections.flat.pattern = kArrayNames[1];
+    if (darks) own.projections.dark.pattern = kArrayNames[2];
+    return Scan(std::make_shared<State>(with_arrays(own, {projections, flats, darks}))).with(settings);
   });
 }
 
@@ -47,7 +58,41 @@ Scan Scan::from_geometry(const Settings& settings) {
 }
 
 Scan Scan::with(const Settings& settings) const {
-  return guarded([&] { return scan_of(io::with_overrides(state_->settings, settings)); });
+  return guarded([&] {
+    return Scan(std::make_shared<State>(io::with_overrides(state_->settings, settings), state_->gpus));
+  });
+}
+
+// Unlike JSON, CBOR takes names that are not UTF-8.
+std::string Scan::saved() const {
+  return guarded([&] {
+    const io::ScanSettings& own = state_->settings;
+    io::Json notes = io::Json::array();
+    for (const io::Note& note : own.notes)
+      notes.push_back(io::Json::array({note.key, note.text, note.weight}));
+    std::string bytes;
+    io::Json::to_cbor({{"keys", io::saved_keys(own)},
+                       {"file", own.file.string()},
+                       {"folder", own.folder.string()},
+                       {"format", own.format},
+                       {"notes", notes}},
+                      bytes);
+    return bytes;
+  });
+}
+
+Scan Scan::restored(const std::string& saved, const std::optional<Array>& projections,
+                    const std::optional<Array>& flats, const std::optional<Array>& darks) {
+  return guarded([&] {
+    const io::Json all = io::Json::from_cbor(saved, true, false);
+    if (!all.contains("keys")) throw InputError("these bytes are not those of a saved scan");
+    io::ScanSettings own = io::settings_from_json(all.at("keys"));
+    own.file = all.at("file").get<std::string>();
+    own.folder = all.at("folder").get<std::string>();
+    own.format = all.at("format");
+    for (const io::Json& note : all.at("notes")) own.notes.push_back({note.at(0), note.at(1), note.at(2)});
+    return Scan(std::make_shared<State>(with_arrays(std::move(own), {projections, flats, darks})));
+  });
 }
 
 std::string Scan::info() const {

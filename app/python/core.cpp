@@ -2,7 +2,6 @@
 // Ctrl-C.
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
@@ -16,39 +15,16 @@
 #include <recon/api.hpp>
 #include <utility>
 
+#include "arrays.hpp"
+
 namespace {
 
 namespace nb = nanobind;
 namespace api = recon::api;
 
-using AnyArray = nb::ndarray<nb::ro, nb::ndim<3>, nb::device::cpu>;
-
 /// File names need not be UTF-8.
 nb::str text_of(const std::string& text) {
   return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
-}
-
-api::Array view_of(const AnyArray& array) {
-  const std::array types{nb::dtype<std::uint8_t>(), nb::dtype<std::int8_t>(),   nb::dtype<std::uint16_t>(),
-                         nb::dtype<std::int16_t>(), nb::dtype<std::uint32_t>(), nb::dtype<std::int32_t>(),
-                         nb::dtype<float>(),        nb::dtype<double>()};
-  const auto* type = std::ranges::find(types, array.dtype());
-  if (type == types.end()) throw nb::type_error("the array's type is none that recon reads");
-  std::array<std::int64_t, 3> shape{};
-  std::array<std::int64_t, 3> strides{};
-  for (std::size_t axis = 0; axis < 3; ++axis) {
-    shape[axis] = static_cast<std::int64_t>(array.shape(axis));
-    strides[axis] = array.stride(axis) * static_cast<std::int64_t>(array.itemsize());
-  }
-  return {array.data(), static_cast<api::Sample>(type - types.begin()), shape, strides,
-          std::make_shared<AnyArray>(array)};
-}
-
-nb::ndarray<nb::numpy, float> numpy_of(const api::Stack& stack) {
-  const nb::capsule owner(new api::Stack(stack),
-                          [](void* held) noexcept { delete static_cast<api::Stack*>(held); });
-  const auto extent = [&](std::size_t axis) { return static_cast<std::size_t>(stack.shape[axis]); };
-  return {stack.values.get(), {extent(0), extent(1), extent(2)}, owner};
 }
 
 /// Holds one call's options. The engine's threads leave progress and warnings here, and never enter Python.
@@ -102,18 +78,17 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
 
 /// The package calls each of these within `in_engine`.
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using AnyArray = std::optional<api::Array>;
 using Triple = std::array<double, 3>;
 
 void bind_values(nb::module_& module) {
-  nb::class_<api::Array>(module, "Array").def("__init__", [](api::Array* self, const AnyArray& array) {
-    new (self) api::Array(view_of(array));
-  });
   nb::class_<api::Grid>(module, "Grid")
-      .def(nb::init<Triple, Triple, std::array<Triple, 3>>())
+      .def(nb::init<Triple, Triple, std::array<Triple, 3>, std::optional<std::array<std::int64_t, 3>>>(),
+           nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
       .def_ro("voxel_mm", &api::Grid::voxel_mm)
       .def_ro("center_mm", &api::Grid::center_mm)
-      .def_ro("axes", &api::Grid::axes);
-  nb::class_<api::Stack>(module, "Stack").def("numpy", numpy_of);
+      .def_ro("axes", &api::Grid::axes)
+      .def_ro("size", &api::Grid::size);
   nb::class_<api::VolumeView>(module, "VolumeView").def(nb::init<api::Array, api::Grid, bool>());
   nb::class_<api::Volume>(module, "Volume")
       .def_ro("voxels", &api::Volume::voxels)
@@ -126,11 +101,42 @@ void bind_values(nb::module_& module) {
       .def_static("from_arrays", api::Scan::from_arrays, nb::arg(), nb::arg(), nb::arg().none(),
                   nb::arg().none(), WithoutGil())
       .def_static("from_geometry", api::Scan::from_geometry, WithoutGil())
+      .def_static(
+          "restored",
+          [](const nb::bytes& saved, const AnyArray& views, const AnyArray& flats, const AnyArray& darks) {
+            return api::Scan::restored({saved.c_str(), saved.size()}, views, flats, darks);
+          },
+          nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none())
+      .def("saved",
+           [](const api::Scan& scan) {
+             const std::string saved = scan.saved();
+             return nb::bytes(saved.data(), saved.size());
+           })
       .def("with_settings", &api::Scan::with, WithoutGil())
       .def("info", &api::Scan::info, WithoutGil());
   nb::class_<api::Calibration>(module, "Calibration")
       .def_ro("scan", &api::Calibration::scan)
       .def_ro("report", &api::Calibration::report);
+}
+
+void apply(const api::Projector& projector, bool adjoint, const api::Array& given, const api::Stack& result,
+           const api::Launch& launch) {
+  adjoint ? projector.adjoint(given, result, launch) : projector.forward(given, result, launch);
+}
+
+void bind_projector(nb::module_& module) {
+  nb::class_<api::Projector>(module, "Projector")
+      .def("grid", &api::Projector::grid)
+      .def("volume_shape", &api::Projector::volume_shape)
+      .def("projections_shape", &api::Projector::projections_shape)
+      .def(
+          "queue",
+          [](const api::Projector& projector, bool adjoint, const api::Array& given, const api::Stack& result,
+             std::uintptr_t stream, bool wait) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream as a number
+            apply(projector, adjoint, given, result, {reinterpret_cast<void*>(stream), wait});
+          },
+          WithoutGil());
 }
 
 void bind_calls(nb::module_& module) {
@@ -161,6 +167,19 @@ void bind_calls(nb::module_& module) {
           },
           WithoutGil())
       .def(
+          "projector",
+          [](const Call& call, const api::Scan& scan, const std::optional<api::Grid>& grid) {
+            return api::Projector(scan, grid, call.options());
+          },
+          nb::arg(), nb::arg().none(), WithoutGil())
+      .def(
+          "apply",
+          [](const Call& call, const api::Projector& projector, bool adjoint, const api::Array& given,
+             const api::Stack& result) {
+            apply(projector, adjoint, given, result, {.stop = call.options().stop});
+          },
+          WithoutGil())
+      .def(
           "calibrate",
           [](const Call& call, const api::Scan& scan, bool beads, std::optional<double> spacing_mm) {
             return api::calibrate(scan, call.options(),
@@ -185,6 +204,8 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);  // A daemon thread still holds its objects at exit.
   nb::register_exception_translator(raise_in_python);
   module.def("version", api::version);
+  recon::python::bind_arrays(module);
   bind_values(module);
+  bind_projector(module);
   bind_calls(module);
 }

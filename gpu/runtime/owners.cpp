@@ -13,10 +13,18 @@ void pin(void* memory, Index bytes) {
 
 }  // namespace
 
+CurrentDevice::CurrentDevice(int index) : own_(index) {
+  RECON_CHECK(kStartup, cudaGetDevice(&callers_));
+  RECON_CHECK(kStartup, cudaSetDevice(index));
+}
+
+CurrentDevice::~CurrentDevice() {
+  if (callers_ != own_) cudaSetDevice(callers_);
+}
+
 Stream::Stream(const char* stage) : stage_(stage) {
-  cudaStream_t stream = nullptr;
-  RECON_CHECK(kStartup, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  handle_.reset(stream);
+  RECON_CHECK(kStartup, cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
+  owned_.reset(stream_);
 }
 
 void Stream::synchronize() const { RECON_CHECK(stage_, cudaStreamSynchronize(get())); }

@@ -14,13 +14,28 @@ namespace recon::gpu {
 
 inline constexpr const char* kStartup = "start-up";
 
+/// Makes a device the thread's current one for a while. A caller's own code then finds the one that it had.
+class CurrentDevice {
+ public:
+  explicit CurrentDevice(int index);
+  ~CurrentDevice();
+  CurrentDevice(const CurrentDevice&) = delete;
+  CurrentDevice& operator=(const CurrentDevice&) = delete;
+
+ private:
+  int own_;
+  int callers_ = 0;
+};
+
 /// A stream is a queue of device work that does not synchronize with any other.
 class Stream {
  public:
   /// `stage` names it in error messages.
   explicit Stream(const char* stage);
+  /// This stands for a stream that somebody else owns.
+  Stream(const char* stage, cudaStream_t borrowed) : stage_(stage), stream_(borrowed) {}
 
-  [[nodiscard]] cudaStream_t get() const { return handle_.get(); }
+  [[nodiscard]] cudaStream_t get() const { return stream_; }
   [[nodiscard]] const char* stage() const { return stage_; }
   void synchronize() const;
 
@@ -29,13 +44,15 @@ class Stream {
     void operator()(cudaStream_t stream) const;
   };
   const char* stage_;
-  std::unique_ptr<CUstream_st, Release> handle_;
+  cudaStream_t stream_ = nullptr;
+  std::unique_ptr<CUstream_st, Release> owned_;
 };
 
 class Event {
  public:
   Event();
 
+  [[nodiscard]] cudaEvent_t get() const { return handle_.get(); }
   void record(const Stream& stream) const;
   /// Holds the stream's later work until the work before the latest record() is done.
   void hold(const Stream& stream) const;

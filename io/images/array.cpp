@@ -17,9 +17,18 @@ class ArrayFile final : public ImageFile {
     set_layout(std::move(found));
   }
 
+  [[nodiscard]] const std::byte* place_on(const std::string& device, Index page) const override {
+    return array_.gpu == device ? array_.first + page * array_.strides[0] : nullptr;
+  }
+
  protected:
   void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
     const auto [page_stride, row_stride, column_stride] = array_.strides;
+    if (array_.fetch) {
+      array_.fetch(array_.first + page * page_stride + rows.begin * layout().row_bytes(),
+                   out.first(rows.size() * layout().row_bytes()));
+      return;
+    }
     const Index bytes = sample_bytes(array_.type);
     const Index run = column_stride == bytes ? layout().size.columns : 1;
     std::byte* to = out.data();

@@ -72,6 +72,10 @@ class ImageFile {
   /// called from several threads at once.
   template <class Value>
   void read(Index page, Range rows, std::span<Value> out) const;
+  /// If the samples lie in the memory of the named GPU, this says where a page begins.
+  [[nodiscard]] virtual const std::byte* place_on(const std::string& /*device*/, Index /*page*/) const {
+    return nullptr;
+  }
 
  protected:
   explicit ImageFile(std::filesystem::path path) : path_(std::move(path)) {}

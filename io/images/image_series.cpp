@@ -96,6 +96,11 @@ void ImageSeries::read(Index view, Range rows, std::span<std::byte> out) const {
                   [&]<class Pixel>(Pixel) { file->read(place.page, rows, bytes_as<Pixel>(out)); });
 }
 
+const std::byte* ImageSeries::place_on(const std::string& device, Index view) const {
+  const bool as_read = first_.type == SampleType::uint16 || first_.type == SampleType::float32;
+  return as_read && files_.size() == 1 && first_.pages > 1 ? file_at(0)->place_on(device, view) : nullptr;
+}
+
 std::string ImageSeries::name(Index view) const {
   const Place place = place_of(view);
   const std::string file = files_[place.file].filename().string();

@@ -21,6 +21,7 @@ class ImageSeries final : public ProjectionSource {
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override;
+  [[nodiscard]] const std::byte* place_on(const std::string& device, Index view) const override;
 
   [[nodiscard]] const ImageLayout& first_layout() const { return first_; }
 

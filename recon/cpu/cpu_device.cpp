@@ -3,6 +3,7 @@
 #include "recon/core/stopwatch.hpp"
 #include "recon/cpu/backproject.hpp"
 #include "recon/cpu/batch_filter.hpp"
+#include "recon/cpu/matched_projector.hpp"
 #include "recon/cpu/projectors.hpp"
 #include "recon/cpu/tile_kernels.hpp"
 #include "recon/volume/chain.hpp"
@@ -146,6 +147,10 @@ class CpuDevice final : public Device {
   }
   [[nodiscard]] std::unique_ptr<DeviceProjector> open_projector(const ProjectorSetup& work) const override {
     return cpu::open_projector(work, level_);
+  }
+  [[nodiscard]] std::unique_ptr<MatchedProjector> open_matched(const MatchedPlan& plan,
+                                                               int threads) const override {
+    return cpu::open_matched(plan, threads, level_);
   }
 
  private:

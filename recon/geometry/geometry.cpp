@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "recon/core/math.hpp"
+#include "recon/geometry/cylinder.hpp"
 #include "recon/geometry/field_of_view.hpp"
 
 namespace recon {
@@ -32,21 +33,6 @@ void feed_along_axis(Geometry& geometry, double feed_per_turn_mm, std::span<cons
     view.center = view.center + rise;
   }
 }
-
-/// This is the frame of a curved detector. `beam` leads to the line along which it touches its plane.
-struct Cylinder {
-  Vec3 beam;
-  Vec3 across;
-  double radius_mm;
-
-  explicit Cylinder(const View& view)
-      : beam(unit(cross(view.column_step, view.row_step))),
-        across(cross(beam, {0, 0, 1})),
-        radius_mm(dot(view.center - view.source, beam)) {}
-
-  /// Gives the fan angle of the pixel that lies at the end of this ray when the detector is unrolled.
-  [[nodiscard]] double angle_of(Vec3 unrolled) const { return dot(unrolled, across) / radius_mm; }
-};
 
 }  // namespace
 

@@ -17,8 +17,8 @@ constexpr double kComputeShare = 0.9;
 /// the chain finishes the voxels in the device's place.
 class ChainSink final : public VolumeSink {
  public:
-  ChainSink(VolumeChain& chain, VolumeFilters filters, const VolumeGrid& grid, int threads)
-      : chain_(&chain), filters_(std::move(filters)), grid_(grid), threads_(threads) {}
+  ChainSink(VolumeChain& chain, VolumeFilters filters, const VolumeGrid& grid, int threads, bool in_place)
+      : chain_(&chain), filters_(std::move(filters)), grid_(grid), threads_(threads), in_place_(in_place) {}
 
   void begin(Range portion) {
     if (filters_.empty() || std::exchange(portion_, portion) == portion) return;
@@ -30,7 +30,7 @@ class ChainSink final : public VolumeSink {
   }
   void write(Range slices, std::span<const float> voxels) override {
     const Stopwatch watch;
-    run_ ? run_->write(slices, voxels) : chain_->deliver(slices, voxels, threads_);
+    run_ ? run_->write(slices, voxels) : chain_->deliver(slices, voxels, threads_, in_place_);
     seconds_ += watch.seconds();
   }
   /// Takes what the device has counted in a slab.
@@ -45,6 +45,7 @@ class ChainSink final : public VolumeSink {
   VolumeFilters filters_;
   VolumeGrid grid_;
   Threads threads_;
+  bool in_place_;
   Range portion_;
   Statistics statistics_;
   std::unique_ptr<FilterRun> run_;
@@ -67,6 +68,7 @@ class Stream {
       : source_(RowCache::of_band(
             (retrieval_of(job) != nullptr ? retrieval_of(job)->before : *job.scan).shared_images(),
             job.plan->kept_rows, job.plan->kept_views)),
+        is_resident_(source_->place_on(job.worker.device->name(), 0) != nullptr),
         filters_(job.scan->filters()),
         spec_(job.spec),
         plan_(job.plan),
@@ -79,8 +81,12 @@ class Stream {
 
   [[nodiscard]] std::stop_token stop() const { return stages_.stop(); }
 
-  WorkerTotals run(Range first_portion, Backprojector& backprojector, VolumeChain& chain) {
-    ChainSink sink(chain, filters_, spec_->grid, threads_);
+  [[nodiscard]] const ProjectionSource* resident_views() const {
+    return is_resident_ ? source_.get() : nullptr;
+  }
+
+  WorkerTotals run(Range first_portion, Backprojector& backprojector, VolumeChain& chain, bool in_place) {
+    ChainSink sink(chain, filters_, spec_->grid, threads_, in_place);
     {
       std::jthread reader;
       std::jthread writer;
@@ -151,8 +157,9 @@ class Stream {
       const Index n = item / reads;
       const Range part = rows.piece(rows.begin + item % reads * each, each);
       const Index first_row = n * rows.size() + part.begin - rows.begin;
-      source_->read(views.begin + n, part,
-                    staging.pixels.subspan(first_row * row_bytes, part.size() * row_bytes));
+      if (!is_resident_)
+        source_->read(views.begin + n, part,
+                      staging.pixels.subspan(first_row * row_bytes, part.size() * row_bytes));
       if (part.begin == rows.begin)
         spec_->column_weights(views.begin + n, staging.column_weights.subspan(n * weights, weights));
     });
@@ -220,6 +227,7 @@ class Stream {
 
   WorkerTotals totals_;  // Each stage writes only its own fields.
   std::shared_ptr<const ProjectionSource> source_;
+  bool is_resident_;
   VolumeFilters filters_;
   const FbpSpec* spec_;
   const Plan* plan_;
@@ -249,12 +257,13 @@ WorkerTotals stream_slabs(const StreamJob& job, Schedule& schedule, VolumeChain&
   const Stopwatch watch;
   Stream stream(job, schedule, stop);
   const ValueScale scale = job.scan->filters().empty() ? chain.scale() : ValueScale{.air = kUnseenVoxel};
-  const auto backprojector =
-      job.worker.device->open({job.spec, &job.scan->calibration(), job.plan->shape, job.worker.threads,
-                               job.poison, stream.stop(), scale, retrieval_of(job)});
+  float* place = job.scan->filters().empty() ? chain.place_on(job.worker.device->name()) : nullptr;
+  const auto backprojector = job.worker.device->open({job.spec, &job.scan->calibration(), job.plan->shape,
+                                                      job.worker.threads, job.poison, stream.stop(), scale,
+                                                      retrieval_of(job), stream.resident_views(), place});
   const double startup = watch.seconds();
 
-  WorkerTotals totals = stream.run(*first_portion, *backprojector, chain);
+  WorkerTotals totals = stream.run(*first_portion, *backprojector, chain, place != nullptr);
   BackprojectorTotals own = backprojector->finish();
   own.seconds.startup = startup;
   own.seconds.read = totals.seconds.read;

@@ -23,6 +23,10 @@ class ArrangedSource final : public ProjectionSource {
     for (Index view = 0; view < std::ssize(own); ++view) own[view] = all[stored_view(view)];
     return own;
   }
+  [[nodiscard]] const std::byte* place_on(const std::string& device, Index view) const override {
+    const std::byte* stored = keeps_whole_rows() ? stored_->place_on(device, stored_view(view)) : nullptr;
+    return stored != nullptr ? stored + crop_.top * info_.row_bytes() : nullptr;
+  }
 
  private:
   [[nodiscard]] Index stored_view(Index view) const { return views_.empty() ? view : views_[view]; }

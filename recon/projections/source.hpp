@@ -60,6 +60,10 @@ class ProjectionSource {
   [[nodiscard]] virtual std::vector<ViewTally> tallies() const { return {}; }
   /// If its images are those of phase retrieval, this lets a device make them by itself.
   [[nodiscard]] virtual const PhaseRetrieval* retrieval() const { return nullptr; }
+  /// If all views lie in the memory of the named GPU just as read() gives them, this says where one begins.
+  [[nodiscard]] virtual const std::byte* place_on(const std::string& /*device*/, Index /*view*/) const {
+    return nullptr;
+  }
 };
 
 /// Views raw bytes as the values that they hold.

@@ -6,6 +6,8 @@
 namespace recon {
 
 class DeviceProjector;
+class MatchedPlan;
+class MatchedProjector;
 struct ProjectorSetup;
 
 /// These are the facts about a device that decide how a volume is shared out.
@@ -20,7 +22,8 @@ struct DeviceTraits {
       0;  ///< Its back-projector can retrieve the phase with transforms up to this length.
 };
 
-/// A device is the CPU or one GPU. It opens the two kinds of operator from which every method is built.
+/// A device is the CPU or one GPU. It opens the two kinds of operator from which every method is built,
+/// and one for other people's methods.
 class Device {
  public:
   virtual ~Device() = default;
@@ -42,6 +45,8 @@ class Device {
   [[nodiscard]] virtual std::unique_ptr<Backprojector> open(const BackprojectorJob& job) const = 0;
   [[nodiscard]] virtual std::unique_ptr<DeviceProjector> open_projector(
       const ProjectorSetup& setup) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<MatchedProjector> open_matched(const MatchedPlan& plan,
+                                                                       int threads) const = 0;
 };
 
 }  // namespace recon

@@ -53,12 +53,13 @@ Statistics VolumeChain::finish(Range slices, std::span<float> voxels, float unse
   return all;
 }
 
-void VolumeChain::deliver(Range slices, std::span<const float> voxels, const Threads& threads) {
+void VolumeChain::deliver(Range slices, std::span<const float> voxels, const Threads& threads,
+                          bool in_place) {
   std::vector<Digest> digests(slices.size());
   threads.for_each(1 + slices.size(), [&](Index item) {
     if (item == 0) {
       const std::scoped_lock lock(writing_);
-      sink_->write(slices, voxels);
+      if (!in_place) sink_->write(slices, voxels);
     } else {
       digests[item - 1] =
           slice_digest(voxels.subspan((item - 1) * grid_.slice_voxels(), grid_.slice_voxels()));

@@ -3,6 +3,7 @@
 #include <bit>
 #include <thread>
 
+#include "recon/projectors/matched/matched_projector.hpp"
 #include "recon/projectors/projector.hpp"
 
 namespace recon::test {
@@ -80,6 +81,10 @@ class FaultyDevice final : public Device {
   }
   [[nodiscard]] std::unique_ptr<DeviceProjector> open_projector(const ProjectorSetup& setup) const override {
     return real_->open_projector(setup);
+  }
+  [[nodiscard]] std::unique_ptr<MatchedProjector> open_matched(const MatchedPlan& plan,
+                                                               int threads) const override {
+    return real_->open_matched(plan, threads);
   }
 
  private:

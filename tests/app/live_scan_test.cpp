@@ -37,7 +37,7 @@ class LiveViews : public ::testing::Test {
     job.settings = source.settings_of(document);
     job.device = "cpu";
     app::JobObserver observer;
-    return app::run_job_in_memory(job, observer, {});
+    return app::run_job_in_memory(job, {}, observer, {});
   }
 
   Scratch folder;

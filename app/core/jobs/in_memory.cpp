@@ -1,12 +1,49 @@
 #include "app/core/jobs/in_memory.hpp"
 
+#include "gpu/cuda_device.hpp"
+#include "gpu/device_memory.hpp"
 #include "io/system/machine.hpp"
 #include "recon/core/stopwatch.hpp"
 #include "recon/volume/memory_sink.hpp"
 
 namespace recon::app {
+namespace {
 
-Floats allocate_floats(Index count, std::string_view what) {
+class GpuSink final : public VolumeSink {
+ public:
+  GpuSink(const VolumeGrid& grid, int gpu, float* voxels)
+      : slice_voxels_(grid.slice_voxels()), gpu_(gpu), voxels_(voxels) {}
+
+  [[nodiscard]] float* place_on(const std::string& device) const override {
+    return device == gpu::name_of(gpu_) ? voxels_ : nullptr;
+  }
+  void write(Range slices, std::span<const float> voxels) override {
+    gpu::copy_bytes(gpu_, voxels.data(), voxels_ + slices.begin * slice_voxels_,
+                    std::ssize(voxels) * kFloatBytes);
+  }
+
+ private:
+  Index slice_voxels_;
+  int gpu_;
+  float* voxels_;
+};
+
+/// The workers' limits date from before the volume took its place on a GPU.
+Context with_what_is_left(Context context) {
+  for (Worker& worker : context.workers) {
+    worker.gpu.bytes =
+        std::min(worker.gpu.bytes, spare_of(worker.device->free_device_memory()) / worker.gpu.shared_by);
+  }
+  return context;
+}
+
+}  // namespace
+
+Floats allocate_floats(Index count, std::string_view what, std::optional<int> gpu) {
+  if (gpu) {
+    const std::shared_ptr<float> floats = gpu::allocate_on(*gpu, count);
+    return {floats, floats.get()};
+  }
   if (const Index free = io::free_host_memory(); count * kFloatBytes > spare_of(free)) {
     throw ResourceError("{} needs {} of memory, and {} is free. Write it to a file instead", what,
                         format_bytes(count * kFloatBytes), format_bytes(free));
@@ -16,7 +53,8 @@ Floats allocate_floats(Index count, std::string_view what) {
   return floats;
 }
 
-HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::stop_token& stop) {
+HeldVolume run_job_in_memory(const Job& job, std::optional<int> gpu, JobObserver& observer,
+                             const std::stop_token& stop) {
   if (job.settings.frames.is_series())
     throw InputError(
         "a time series has several volumes. Choose one with frames.index, or write them all to files");
@@ -32,10 +70,16 @@ HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::s
   if (job.quality) report.measure_quality(resolved, context);
 
   const VolumeGrid& grid = resolved.grid;
-  Floats voxels = allocate_floats(grid.voxels(), "the volume");
-  MemorySink sink(grid, context.threads, voxels.get());
-  report.note_result(reconstruct(resolved.scan, *resolved.method, grid, sink,
-                                 context.reserving(reserve_for(grid.voxels(), context))));
+  Floats voxels = allocate_floats(grid.voxels(), "the volume", gpu);
+  const auto run = [&](VolumeSink&& sink, const Context& own) {
+    report.note_result(reconstruct(resolved.scan, *resolved.method, grid, sink, own));
+  };
+  if (gpu) {
+    run(GpuSink(grid, *gpu, voxels.get()), with_what_is_left(context));
+  } else {
+    run(MemorySink(grid, context.threads, voxels.get()),
+        context.reserving(reserve_for(grid.voxels(), context)));
+  }
   report.result.require_plausible();
   report.total_seconds = watch.seconds();
   return {std::move(report), std::move(voxels)};

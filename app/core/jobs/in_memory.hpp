@@ -8,8 +8,9 @@ namespace recon::app {
 
 using Floats = std::shared_ptr<float[]>;  // NOLINT(modernize-avoid-c-arrays)
 
-/// Returns uninitialized floats. Throws ResourceError if they would not fit in the free memory.
-Floats allocate_floats(Index count, std::string_view what);
+/// Returns uninitialized floats, on the host or on a GPU. Throws ResourceError if they would not fit in the
+/// free memory.
+Floats allocate_floats(Index count, std::string_view what, std::optional<int> gpu = {});
 
 /// Returns the bytes to reserve for a result of that many floats. Its pages are not touched yet, so they
 /// still count as free. A limit that the user set covers only the working buffers, so then nothing is
@@ -23,7 +24,9 @@ struct HeldVolume {
   Floats voxels;
 };
 
-/// Works like run_job(), but ignores the job's output files and repeats.
-HeldVolume run_job_in_memory(const Job& job, JobObserver& observer, const std::stop_token& stop);
+/// Works like run_job(), but ignores the job's output files and repeats. The voxels lie on `gpu`, if it is
+/// given.
+HeldVolume run_job_in_memory(const Job& job, std::optional<int> gpu, JobObserver& observer,
+                             const std::stop_token& stop);
 
 }  // namespace recon::app

@@ -14,26 +14,10 @@
 namespace recon::app {
 namespace {
 
-io::OpenScan open_for_geometry(const Job& job, const Context& context) {
-  io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
-  if (!scan.has_images()) {
-    scan.warnings.pop_back();  // This drops the warning that there are no images.
-    return scan;
-  }
-  scan.settings.corrections = all_corrections();
-  Resolved resolved(std::move(scan));
-  resolve_readings(resolved, context);
-  resolve_geometry(resolved, context);
-  return resolved.open;
-}
-
 VolumeGrid grid_of(const io::ImageFile& volume, const Context& context) {
   const io::ImageLayout& layout = volume.layout();
   const VolumeGrid grid = layout.volume_grid();
-  for (int axis = 0; axis < 3; ++axis) {
-    if (std::abs(dot(grid.axes[axis], grid.axes[(axis + 1) % 3])) > 1e-4)
-      throw InputError("the axes of {} are not at right angles. Resample it first", volume.path().string());
-  }
+  require_right_angles(grid, volume.path().string());
   if (layout.hounsfield())
     throw InputError("{} holds Hounsfield units, and line integrals need attenuation per mm",
                      volume.path().string());
@@ -53,6 +37,61 @@ io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<st
 
 }  // namespace
 
+io::OpenScan open_for_geometry(const Job& job, const Context& context) {
+  io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
+  if (!scan.has_images()) {
+    scan.warnings.pop_back();  // This drops the warning that there are no images.
+    return scan;
+  }
+  scan.settings.corrections = all_corrections();
+  Resolved resolved(std::move(scan));
+  resolve_readings(resolved, context);
+  resolve_geometry(resolved, context);
+  return resolved.open;
+}
+
+VolumeGrid default_grid(const io::OpenScan& scan) {
+  io::ScanSettings settings = scan.settings;
+  static constexpr float kBlank = 0;
+  if (!scan.has_images()) {
+    // No pixel is read, so one blank pixel may stand for all.
+    const Geometry geometry = io::stored_geometry(scan).geometry;
+    settings.arrays[settings.projections.files.pattern = "the missing images"] = {
+        reinterpret_cast<const std::byte*>(&kBlank),
+        io::SampleType::float32,
+        {geometry.view_count(), geometry.size.rows, geometry.size.columns},
+        {},
+        {},
+        {}};
+    settings.projections.flat = settings.projections.dark = {};
+  }
+  const auto resolved = [&] {
+    return resolve_as_given(scan.has_images() ? io::with_settings(scan, settings) : io::open_scan(settings),
+                            {})
+        .grid;
+  };
+  try {
+    return resolved();
+  } catch (const InputError&) {
+    // The iterative methods take the paths that FDK refuses.
+    settings = io::with_overrides(settings, std::array<std::string, 1>{"reconstruction.method=sirt"});
+    return resolved();
+  }
+}
+
+void require_right_angles(const VolumeGrid& grid, std::string_view name) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (std::abs(dot(grid.axes[axis], grid.axes[(axis + 1) % 3])) > 1e-4)
+      throw InputError("the axes of {} are not at right angles. Resample it first", name);
+  }
+}
+
+void require_rays_to_meet(const Geometry& geometry, const VolumeGrid& grid, std::string_view name) {
+  if (geometry.views_for(grid).empty())
+    throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm", name,
+                     grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
+}
+
 Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
                          const Context& context) {
   const Stopwatch watch;
@@ -60,9 +99,7 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
   context.warn(scan.warnings);
   const VolumeGrid grid = grid_of(volume, context);
   const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);
-  if (geometry.views_for(grid).empty())
-    throw InputError("no ray of the scan meets {}, whose middle is at [{:.4g}, {:.4g}, {:.4g}] mm",
-                     volume.path().string(), grid.center_mm.x, grid.center_mm.y, grid.center_mm.z);
+  require_rays_to_meet(geometry, grid, volume.path().string());
   const auto [across, down] = mean_distances(geometry, orbit).pixel_mm;
   const VolumeGrid stack{
       {geometry.size.columns, geometry.size.rows, geometry.view_count()}, {across, down, 1}, {}};

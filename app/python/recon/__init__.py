@@ -4,6 +4,7 @@ from . import _core
 from ._calling import Options
 from ._errors import DeviceError, Error, InputError, ReconWarning, ResourceError, ResultError
 from ._operations import Calibration, calibrate, diff, project, read_volume, reconstruct, reconstruct_to_file
+from ._projector import Projector
 from ._values import Grid, Scan, Settings, Volume
 
 __version__ = _core.version()
@@ -15,6 +16,7 @@ __all__ = [
     "Grid",
     "InputError",
     "Options",
+    "Projector",
     "ReconWarning",
     "ResourceError",
     "ResultError",

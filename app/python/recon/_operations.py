@@ -3,9 +3,7 @@
 import json
 from typing import Any, NamedTuple, Unpack
 
-import numpy as np
-from numpy.typing import NDArray
-
+from ._arrays import Array, from_stack, of_the_same_kind
 from ._calling import Options, call_engine
 from ._values import Path, Scan, Volume, engine_scan, engine_volume, from_engine
 
@@ -17,9 +15,13 @@ class Calibration(NamedTuple):
     """This is what `recon calibrate --json` prints."""
 
 
+def _arrays_of(scan: Scan | Path) -> tuple[Array, Array, Array]:
+    return scan.arrays if isinstance(scan, Scan) else (None, None, None)
+
+
 def reconstruct(scan: Scan | Path, **options: Unpack[Options]) -> Volume:
-    """Reconstructs by the scan's own method. The volume must fit in memory."""
-    return from_engine(call_engine(lambda call: call.reconstruct(engine_scan(scan)), options))
+    """Reconstructs by the scan's own method. The volume must fit in memory, and lies where the projections do."""
+    return from_engine(call_engine(lambda call: call.reconstruct(engine_scan(scan)), options), _arrays_of(scan)[0])
 
 
 def reconstruct_to_file(
@@ -40,9 +42,12 @@ def reconstruct_to_file(
     return dict(json.loads(report))
 
 
-def project(volume: Volume | Path, scan: Scan | Path, **options: Unpack[Options]) -> NDArray[np.float32]:
-    """Returns the line integrals that the scan would give of the volume, as [view, row, column]."""
-    return call_engine(lambda call: call.project(engine_volume(volume), engine_scan(scan)), options).numpy()
+def project(volume: Volume | Path, scan: Scan | Path, **options: Unpack[Options]) -> Array:
+    """Returns the line integrals that the scan would give of the volume, as [view, row, column], where the volume lies."""
+    given = engine_volume(volume)
+    views = call_engine(lambda call: call.project(given, engine_scan(scan)), options)
+    on_gpu = isinstance(volume, Volume) and views.gpu is not None
+    return of_the_same_kind(from_stack(views), volume.voxels if on_gpu else None)  # type: ignore[union-attr]
 
 
 def calibrate(
@@ -55,7 +60,7 @@ def calibrate(
     found = call_engine(
         lambda call: call.calibrate(engine_scan(scan), beads or spacing_mm is not None, spacing_mm), options
     )
-    return Calibration(Scan(found.scan), json.loads(found.report))
+    return Calibration(Scan(found.scan, _arrays_of(scan)), json.loads(found.report))
 
 
 def diff(a: Volume | Path, b: Volume | Path, *, tolerance: float | None = None) -> dict[str, Any]:

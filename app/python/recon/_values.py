@@ -1,24 +1,23 @@
 """Defines scans and volumes."""
 
 import json
+import operator
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from . import _core
-from ._errors import InputError
+from ._arrays import Array, engine_array, from_stack, of_the_same_kind
 from ._exit import in_engine
 
 type Path = str | os.PathLike[str]
 type Triple = tuple[float, float, float]
 type Settings = Mapping[str, Any]
 """Settings are scan file keys: {"volume.voxel_mm": 0.5} or {"volume": {"voxel_mm": 0.5}}. None removes a key."""
-
-_TYPES_READ_IN_PLACE = {np.dtype(code) for code in ["u1", "i1", "u2", "i2", "u4", "i4", "f4", "f8"]}
 
 
 def _plain(value: object) -> object:
@@ -40,22 +39,26 @@ def _assignments(settings: Settings | None, section: str = "") -> Iterator[str]:
             yield f"{section}{key}={'' if value is None else json.dumps(value, default=_plain, ensure_ascii=False)}"
 
 
-def engine_array(values: ArrayLike, name: str) -> _core.Array:
-    """One image counts as a stack of one. Only a type that the engine cannot read is copied."""
-    array = np.asarray(values)
-    if array.ndim not in (2, 3) or array.dtype.kind not in "buif":
-        raise InputError(f"{name} must be real numbers in 2 or 3 dimensions, not {array.dtype} in {array.ndim}")
-    if array.dtype not in _TYPES_READ_IN_PLACE or not array.flags.aligned:
-        native = array.dtype.newbyteorder("=")
-        array = array.astype(native if native in _TYPES_READ_IN_PLACE else np.dtype(np.float32))
-    return _core.Array(array if array.ndim == 3 else array[np.newaxis])
+def _engine_arrays(arrays: tuple[Array, Array, Array]) -> list[_core.Array | None]:
+    names = "projections", "flat", "dark"
+    return [None if array is None else engine_array(array, name) for array, name in zip(arrays, names, strict=True)]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Scan:
     """Holds images and their settings. Make one with load, from_arrays or from_geometry."""
 
     core: _core.Scan
+    arrays: tuple[Array, Array, Array] = (None, None, None)
+    """These are the projections, the flat and the dark that from_arrays was given."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle holds the settings and any arrays. Files stay where they are."""
+        return self._restored, (self.core.saved(), self.arrays)
+
+    @classmethod
+    def _restored(cls, saved: bytes, arrays: tuple[Array, Array, Array]) -> Self:
+        return cls(_core.Scan.restored(saved, *_engine_arrays(arrays)), arrays)
 
     @classmethod
     def load(cls, path: Path, settings: Settings | None = None) -> Self:
@@ -64,26 +67,24 @@ class Scan:
             return cls(_core.Scan.load(path, list(_assignments(settings))))
 
     @classmethod
-    def from_arrays(
-        cls, projections: ArrayLike, settings: Settings, *, flat: ArrayLike | None = None, dark: ArrayLike | None = None
-    ) -> Self:
+    def from_arrays(cls, projections: Array, settings: Settings, *, flat: Array = None, dark: Array = None) -> Self:
         """Arrays are [view, row, column], and are read in place: do not change them during a call."""
-        flats = None if flat is None else engine_array(flat, "flat")
-        darks = None if dark is None else engine_array(dark, "dark")
+        _, flats, darks = _engine_arrays((None, flat, dark))
         views = engine_array(projections, "projections")
         with in_engine():
-            return cls(_core.Scan.from_arrays(views, list(_assignments(settings)), flats, darks))
+            core = _core.Scan.from_arrays(views, list(_assignments(settings)), flats, darks)
+        return cls(core, (projections, flat, dark))
 
     @classmethod
     def from_geometry(cls, settings: Settings) -> Self:
-        """Makes a scan without images, for project. It needs projections.image_size_px."""
+        """Makes a scan without images, for project and Projector. It needs projections.image_size_px."""
         with in_engine():
             return cls(_core.Scan.from_geometry(list(_assignments(settings))))
 
     def with_settings(self, settings: Settings) -> Self:
         """Returns another scan of the same images, with these settings changed."""
         with in_engine():
-            return type(self)(self.core.with_settings(list(_assignments(settings))))
+            return type(self)(self.core.with_settings(list(_assignments(settings))), self.arrays)
 
     def info(self) -> dict[str, Any]:
         """Returns what `recon info --json` prints, without the plan."""
@@ -103,17 +104,26 @@ class Grid:
     voxel_mm: Triple
     center_mm: Triple
     axes: tuple[Triple, Triple, Triple]
+    size: tuple[int, int, int] | None = field(compare=False)
+    """This counts the voxels. Only a Projector reads it, since an array has a shape of its own."""
 
-    def __init__(self, voxel_mm: ArrayLike = 1, center_mm: ArrayLike = 0, axes: ArrayLike | None = None) -> None:
+    def __init__(
+        self,
+        voxel_mm: ArrayLike = 1,
+        center_mm: ArrayLike = 0,
+        axes: ArrayLike | None = None,
+        size: ArrayLike | None = None,
+    ) -> None:
         x, y, z = map(_triple, np.eye(3) if axes is None else np.asarray(axes))
-        vars(self).update(voxel_mm=_triple(voxel_mm), center_mm=_triple(center_mm), axes=(x, y, z))
+        counts = None if size is None else tuple(map(operator.index, np.broadcast_to(size, 3)))
+        vars(self).update(voxel_mm=_triple(voxel_mm), center_mm=_triple(center_mm), axes=(x, y, z), size=counts)
 
 
 @dataclass(frozen=True, eq=False)
 class Volume:
     """`voxels` is [z, y, x]: attenuation per mm, unless it is in `hounsfield` units."""
 
-    voxels: NDArray[Any] = field(repr=False)
+    voxels: Array = field(repr=False)
     grid: Grid = field(default_factory=Grid)
     hounsfield: bool = False
     hash: str = ""
@@ -122,9 +132,21 @@ class Volume:
     """This is what --report writes, for a volume that was reconstructed."""
 
 
-def from_engine(volume: _core.Volume) -> Volume:
-    grid = Grid(volume.grid.voxel_mm, volume.grid.center_mm, volume.grid.axes)
-    return Volume(volume.voxels.numpy(), grid, volume.hounsfield, volume.hash, json.loads(volume.report or "{}"))
+def grid_from_engine(grid: _core.Grid) -> Grid:
+    return Grid(grid.voxel_mm, grid.center_mm, grid.axes, grid.size)
+
+
+def engine_grid(grid: Grid) -> _core.Grid:
+    return _core.Grid(grid.voxel_mm, grid.center_mm, grid.axes, grid.size)
+
+
+def from_engine(volume: _core.Volume, example: Array = None) -> Volume:
+    """Voxels on a GPU become an array of the example's kind."""
+    voxels = from_stack(volume.voxels)
+    if volume.voxels.gpu is not None:
+        voxels = of_the_same_kind(voxels, example)
+    report = json.loads(volume.report or "{}")
+    return Volume(voxels, grid_from_engine(volume.grid), volume.hounsfield, volume.hash, report)
 
 
 def engine_scan(scan: Scan | Path) -> _core.Scan:
@@ -136,5 +158,4 @@ def engine_volume(volume: Volume | Path) -> _core.VolumeView | Path:
         return volume
     if not isinstance(volume, Volume):
         raise TypeError("a volume is a path, or a recon.Volume(voxels, recon.Grid(voxel_mm))")
-    grid = _core.Grid(volume.grid.voxel_mm, volume.grid.center_mm, volume.grid.axes)
-    return _core.VolumeView(engine_array(volume.voxels, "voxels"), grid, volume.hounsfield)
+    return _core.VolumeView(engine_array(volume.voxels, "voxels"), engine_grid(volume.grid), volume.hounsfield)

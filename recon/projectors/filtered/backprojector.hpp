@@ -63,6 +63,10 @@ struct BackprojectorJob {
   std::stop_token stop;
   ValueScale scale{};
   const PhaseRetrieval* retrieval = nullptr;  ///< This is set if the shape has one.
+  /// These two are set if the views, or the whole volume, lie in the device's own memory. No pixels are then
+  /// staged, or the device puts each finished slab in its place.
+  const ProjectionSource* resident_views = nullptr;
+  float* resident_volume = nullptr;
 };
 
 /// The reader puts a batch and its neighbours here, one view after another without gaps.

@@ -80,7 +80,7 @@ def test_a_program_builds_against_it(install, scan, tmp_path):
 
     printed = succeed("env", "-i", tmp_path / "build/consumer", scan, tmp_path / "a.nrrd")
     assert hash_in(printed) == hash_in(recon("--batch", scan, "-o", tmp_path / "b.nrrd", "--device", "cpu").stdout)
-    assert "progress 1\nsame as its file 1\n" in printed
+    assert "progress 1\nsame as its file 1\nsame as its projector 1\n" in printed
     assert json.loads(printed.split("calibrated")[1])["geometry"]["axis_column_px"] == pytest.approx(33, abs=0.2)
     refused = run(tmp_path / "build/consumer", tmp_path / "absent.toml", tmp_path / "c.nrrd")
     assert refused.returncode == 2 and "absent.toml" in refused.stderr

@@ -16,6 +16,8 @@
 #include <variant>
 #include <vector>
 
+struct DLManagedTensorVersioned;  // <dlpack/dlpack.h> defines it.
+
 #pragma GCC visibility push(default)
 
 namespace recon::api {
@@ -55,6 +57,12 @@ struct Array {
   std::optional<std::array<std::int64_t, 3>> strides = std::nullopt;
   /// If this is given, it is kept for as long as the data are needed.
   std::shared_ptr<const void> owner = nullptr;
+  std::optional<int> gpu =
+      std::nullopt;  ///< If the numbers lie on a GPU, this is the N of its name "cuda:N".
+
+  /// Takes over a tensor of two or three dimensions, on the host or an NVIDIA GPU. Its deleter is called once
+  /// it is no longer needed, and also if this throws.
+  static Array from_dlpack(DLManagedTensorVersioned* tensor);
 };
 
 /// Places the voxels in space. Each triple is for x, y and z, in that order.
@@ -62,14 +70,24 @@ struct Grid {
   std::array<double, 3> voxel_mm{1, 1, 1};
   std::array<double, 3> center_mm{};
   std::array<std::array<double, 3>, 3> axes{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}};
+  /// This counts the voxels. Only a Projector reads it, since an array has a shape of its own.
+  std::optional<std::array<std::int64_t, 3>> size = std::nullopt;
 };
 
 /// Holds floats without gaps. All copies of a Stack share them.
 struct Stack {
-  std::shared_ptr<float[]> values;      // NOLINT(modernize-avoid-c-arrays)
-  std::array<std::int64_t, 3> shape{};  ///< The order is as in Array.
+  std::shared_ptr<float[]> values;        // NOLINT(modernize-avoid-c-arrays)
+  std::array<std::int64_t, 3> shape{};    ///< The order is as in Array.
+  std::optional<int> gpu = std::nullopt;  ///< This is as in Array.
 
-  [[nodiscard]] Array array() const { return {values.get(), Sample::float32, shape, {}, values}; }
+  /// The floats are not initialized.
+  static Stack allocate(std::array<std::int64_t, 3> shape, std::optional<int> gpu = {});
+  /// This is as for Array, but the tensor must hold floats without gaps that may be written.
+  static Stack from_dlpack(DLManagedTensorVersioned* tensor);
+
+  [[nodiscard]] Array array() const { return {values.get(), Sample::float32, shape, {}, values, gpu}; }
+  /// The tensor shares the floats. Whoever takes it must call its deleter.
+  [[nodiscard]] DLManagedTensorVersioned* to_dlpack() const;
 };
 
 struct VolumeView {
@@ -113,9 +131,15 @@ class Scan {
   /// `settings` must give the geometry. Flats and darks are averaged.
   static Scan from_arrays(const Array& projections, const Settings& settings,
                           const std::optional<Array>& flats = {}, const std::optional<Array>& darks = {});
-  /// Makes a scan without images, for project(). It needs projections.image_size_px.
+  /// Makes a scan without images, for project() and Projector. It needs projections.image_size_px.
   static Scan from_geometry(const Settings& settings);
+  /// Makes again the scan that saved() came from. Its files must be in the same place, or its arrays be
+  /// given.
+  static Scan restored(const std::string& saved, const std::optional<Array>& projections = {},
+                       const std::optional<Array>& flats = {}, const std::optional<Array>& darks = {});
 
+  /// Returns bytes that hold all but the images, for another process that runs the same version.
+  [[nodiscard]] std::string saved() const;
   [[nodiscard]] Scan with(const Settings& settings) const;
   /// Returns the JSON of `recon info`, without the plan.
   [[nodiscard]] std::string info() const;
@@ -128,6 +152,7 @@ class Scan {
   std::shared_ptr<const State> state_;
 };
 
+/// If the projections lie on a GPU, so does the volume, and "auto" means that GPU.
 Volume reconstruct(const Scan& scan, const Options& options = {});
 
 struct FileOutput {
@@ -142,8 +167,43 @@ struct FileOutput {
 /// Reconstructs a volume of any size into a file. Returns the JSON of --report.
 std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, const Options& options = {});
 
-/// Returns the line integrals that the scan would give of the volume, for each image as it is stored.
+/// Returns the line integrals that the scan would give of the volume, for each image as it is stored. They
+/// lie where the volume does.
 Stack project(const AnyVolume& volume, const Scan& scan, const Options& options = {});
+
+/// This says how one call of a Projector runs.
+struct Launch {
+  /// If the arrays lie on a GPU, the work is queued on this cudaStream_t. They must last until it is done.
+  void* stream = nullptr;
+  bool wait = true;        ///< If this is false, such a call may return before the work is done.
+  std::stop_token stop{};  // NOLINT(readability-redundant-member-init): spares callers a warning
+};
+
+/// A projector gives a scan's line integrals of any volume on a grid, and applies the exact transpose of
+/// that. Arrays on a GPU never leave it, and must hold floats. Copies are cheap, and share their working
+/// memory.
+class Projector {
+ public:
+  /// The default grid is the one that reconstruct() would use. A grid without a size spans as much as that
+  /// one. `options.device` works on the host's arrays. Unless it is "auto" or "cuda", no other GPU's are
+  /// accepted.
+  explicit Projector(const Scan& scan, const std::optional<Grid>& grid = {}, const Options& options = {});
+
+  [[nodiscard]] Grid grid() const;
+  [[nodiscard]] std::array<std::int64_t, 3> volume_shape() const;
+  [[nodiscard]] std::array<std::int64_t, 3> projections_shape() const;
+
+  /// The result lies where the argument does.
+  [[nodiscard]] Stack forward(const Array& volume) const;
+  [[nodiscard]] Stack adjoint(const Array& projections) const;
+  /// These overwrite their second argument.
+  void forward(const Array& volume, const Stack& projections, const Launch& launch = {}) const;
+  void adjoint(const Array& projections, const Stack& volume, const Launch& launch = {}) const;
+
+ private:
+  class State;
+  std::shared_ptr<State> state_;
+};
 
 struct Calibration {
   Scan scan;           ///< It has the measured values.

@@ -24,8 +24,13 @@ void use(const char* path, const char* output) {
                                "projections.count=90",
                                "projections.image_size_px=[64, 64]",
                                "projections.values=line_integral"};
-  const api::Stack views =
-      api::project(volume.view(), api::Scan::from_geometry(geometry).with({"geometry.axis_column_px=33"}));
+  const api::Scan shifted = api::Scan::from_geometry(geometry).with({"geometry.axis_column_px=33"});
+  const api::Stack views = api::project(volume.view(), shifted);
+  const api::Projector projector(api::Scan::restored(shifted.saved()), volume.grid);
+  const api::Stack again = projector.forward(api::Array::from_dlpack(volume.voxels.to_dlpack()));
+  std::cout << "same as its projector "
+            << api::diff(api::VolumeView{views.array(), {}}, api::VolumeView{again.array(), {}}, 1e-4).passes
+            << '\n';
   const api::Calibration found = api::calibrate(api::Scan::from_arrays(views.array(), geometry));
   std::cout << "calibrated " << found.scan.info();
 }

@@ -1,0 +1,300 @@
+// A warp takes consecutive rays of a fan, or consecutive voxels of some lines. Each lane has `Depth` of them,
+// 32 apart, which share the work of finding where the fan crosses a plane.
+
+#include "gpu/kernels/iterative/cells.cuh"
+#include "gpu/kernels/matched.hpp"
+
+#include <cstdlib>
+
+namespace recon::gpu {
+namespace {
+
+constexpr int kWarps = 8;
+constexpr int kThreads = 32 * kWarps;
+constexpr int kBlockViews = 2;
+constexpr int kBlockColumns = kWarps / kBlockViews;
+/// A warp of a plain stage writes runs of this many values, and reads shorter ones where it transposes.
+constexpr int kTileWidth = 8;
+constexpr int kTileHeight = kThreads / kTileWidth;
+
+__device__ int lane_number() { return static_cast<int>(threadIdx.x) % 32; }
+__device__ int warp_number() { return static_cast<int>(threadIdx.x) / 32; }
+
+template <class Stage>
+__global__ void __launch_bounds__(kThreads) plain_stage(const Stage stage) {
+  const int i = static_cast<int>(blockIdx.x * kTileWidth + threadIdx.x % kTileWidth);
+  const int j = static_cast<int>(blockIdx.y * kTileHeight + threadIdx.x / kTileWidth);
+  const auto [width, height, layers] = stage.extent();
+  if (i >= width || j >= height) return;
+  for (auto layer = static_cast<int>(blockIdx.z); layer < layers; layer += static_cast<int>(gridDim.z))
+    stage(i, j, layer);
+}
+
+/// Blocks are numbered by views, then columns, then rows, so that those which run together share the L2
+/// cache.
+template <int Depth>
+__global__ void __launch_bounds__(kThreads, 4) project_fans(const FanBatch batch) {
+  const FanLayout& layout = batch.layout;
+  const int view = static_cast<int>(blockIdx.x) * kBlockViews + warp_number() / kBlockColumns;
+  const int column = static_cast<int>(blockIdx.y) * kBlockColumns + warp_number() % kBlockColumns;
+  if (view >= batch.count || column >= layout.columns) return;
+  const int lowest = static_cast<int>(blockIdx.z) * 32 * Depth;
+  const auto row = [&](int n) { return lowest + lane_number() + 32 * n; };
+  const RayFan fan = batch.fans[batch.fan_at(view, column)];
+  const Range planes = layout.planes_met(fan, lowest, min(lowest + 32 * Depth, layout.rows) - 1);
+  const int ahead = layout.stride(fan.main_axis());
+  const auto aside = static_cast<unsigned>(layout.stride(1 - fan.main_axis()));
+  std::array<float, Depth> rows{};
+  std::array<float, Depth> sums{};
+#pragma unroll
+  for (int n = 0; n < Depth; ++n) rows[n] = static_cast<float>(row(n));
+
+  // The bits that a Cell has besides its floor are taken off here, once for all samples.
+  const float* plane =
+      batch.voxels + (planes.begin + 1) * ahead - Index{kWholeMagicBits} * (aside + Index{1});
+  const auto end = static_cast<float>(planes.end);
+#pragma unroll 8 / Depth
+  for (auto m = static_cast<float>(planes.begin); m < end;
+       m += 1, plane += ahead) {  // NOLINT(*-flp30-c,*LoopCounter)
+    const Crossing crossing = fan.at(m);
+    const Cell line = Cell::at(crossing.across);
+    const float* near = plane + std::uint64_t{line.whole} * aside;
+    const float* far = displaced(near, aside);
+#pragma unroll
+    for (int n = 0; n < Depth; ++n) {
+      const Cell up = Cell::at_share(crossing.share(rows[n]), layout.volume.length);
+      sums[n] +=
+          bilinear(corners(displaced(near, up.whole), displaced(far, up.whole), 1), line.part, up.part);
+    }
+  }
+#pragma unroll
+  for (int n = 0; n < Depth; ++n) {
+    if (row(n) < layout.rows)
+      batch.rays[batch.ray_at(view, column) + row(n)] = sums[n] * layout.sample_mm(fan, row(n));
+  }
+}
+
+/// This is all that a warp needs of a fan that meets its lines.
+struct alignas(16) MetFan {
+  Crossing crossing;  ///< Here `across` counts from the line before the fan.
+  int line;           ///< This is that line, among the warp's own. It may be -1.
+  RowWindow window;
+  unsigned rays;
+};
+
+/// Returns the columns outside which no fan crosses a plane between these two places.
+__device__ std::array<int, 2> columns_between(const FanView& view, int axis, int plane, float from, float to,
+                                              int columns) {
+  constexpr float kNearSource = 0.01F;
+  std::array<float, 2> at{};
+  int in_front = 0;
+  int behind = 0;
+  for (int n = 0; n < 2; ++n) {
+    const float across = n == 0 ? from : to;
+    const auto along = static_cast<float>(plane + 1);
+    const Triple point{axis == 0 ? along : across, axis == 0 ? across : along, 1};
+    const float depth = DetectorMap::product(view.depth, point);
+    const float doubt =
+        kNearSource *
+        DetectorMap::product({fabsf(view.depth[0]), fabsf(view.depth[1]), fabsf(view.depth[2])}, point);
+    in_front += depth > doubt ? 1 : 0;
+    behind += depth < -doubt ? 1 : 0;
+    at[n] = DetectorMap::product(view.column, point) / depth;
+  }
+  if (in_front < 2) return {0, behind == 2 ? 0 : columns};
+  return stages::indices_within(fminf(at[0], at[1]) - 1, fmaxf(at[0], at[1]) + 1, columns);
+}
+
+/// These are a lane's sums in some neighbouring lines.
+template <int Lines, int Depth>
+struct LineSums {
+  std::array<std::array<float, Depth>, Lines> sums{};
+  std::array<float, Depth> voxels{};
+
+  /// If `Rows` is not 0, it is the window's count.
+  template <int Rows>
+  __device__ __forceinline__ std::array<float, Depth> gathered(const MetFan& fan,
+                                                               const FanBatch& batch) const {
+    const int count = Rows > 0 ? Rows : fan.window.count;
+    const auto last = static_cast<float>(batch.layout.rows - count);
+    std::array<float, Depth> values{};
+#pragma unroll
+    for (int n = 0; n < Depth; ++n) {
+      const float magic = __fadd_rd(fan.window.first_row(voxels[n], last), kWholeMagic);
+      const float* ray = displaced(batch.rays, __float_as_uint(magic) + fan.rays);
+      float row = magic - kWholeMagic;
+#pragma unroll Rows> 0 ? Rows : 1
+      for (int taken = 0; taken < count; ++taken, row += 1) {
+        const float distance = fabsf(rise_above(fan.crossing, batch.layout.height(), row, voxels[n]));
+        values[n] = fused(__saturatef(1 - distance), __ldg(ray + taken), values[n]);
+      }
+    }
+    return values;
+  }
+
+  /// Registers have no index, so the line is found by halving the range from `First` to `End`.
+  template <int First = -1, int End = Lines>
+  __device__ __forceinline__ void add(int line, float to_far, const std::array<float, Depth>& values) {
+    constexpr int kMiddle = First + (End - First) / 2;
+    if constexpr (End - First > 1) {
+      line < kMiddle ? add<First, kMiddle>(line, to_far, values) : add<kMiddle, End>(line, to_far, values);
+    } else {
+#pragma unroll
+      for (int n = 0; n < Depth; ++n) {
+        if constexpr (First >= 0) sums[First][n] = fused(1 - to_far, values[n], sums[First][n]);
+        if constexpr (End < Lines) sums[End][n] = fused(to_far, values[n], sums[End][n]);
+      }
+    }
+  }
+
+  __device__ __forceinline__ void add(const MetFan fan, const FanBatch& batch) {
+    std::array<float, Depth> values;
+    if (fan.window.count == 2) {
+      values = gathered<2>(fan, batch);
+    } else if (fan.window.count == 3) {
+      values = gathered<3>(fan, batch);
+    } else {
+      values = gathered<0>(fan, batch);
+    }
+    add(fan.line, fan.crossing.across, values);
+  }
+};
+
+/// A warp has some lines of one plane. Its lanes look for the fans that meet those, each at another view and
+/// then at another column, and list them for the whole warp.
+template <int Lines, int Depth, int Blocks>
+__global__ void __launch_bounds__(kThreads, Blocks) gather_fans(const stages::GatherFans stage) {
+  __shared__ std::array<std::array<MetFan, 32>, kWarps> lists;
+  const FanBatch& batch = stage.batch;
+  const FanLayout& layout = batch.layout;
+  const int lane = lane_number();
+  const int plane = static_cast<int>(blockIdx.y) * kWarps + warp_number();
+  if (plane >= layout.count(stage.axis)) return;
+  const int first_line = static_cast<int>(blockIdx.x) * Lines + 1;
+  const int lowest = static_cast<int>(blockIdx.z) * 32 * Depth + 1;
+  std::array<MetFan, 32>& list = lists[warp_number()];
+  LineSums<Lines, Depth> own;
+#pragma unroll
+  for (int n = 0; n < Depth; ++n) own.voxels[n] = static_cast<float>(lowest + lane + 32 * n);
+
+  bool touched = false;
+  for (int group = 0; group < batch.count; group += 32) {
+    std::array<int, 2> columns{};
+    if (group + lane < batch.count) {
+      columns =
+          columns_between(batch.views[group + lane], stage.axis, plane, static_cast<float>(first_line - 1),
+                          static_cast<float>(first_line + Lines), layout.columns);
+    }
+    for (int view = group; view < min(group + 32, batch.count); ++view) {
+      const int end = __shfl_sync(kAllLanes, columns[1], view - group);
+      for (int first = __shfl_sync(kAllLanes, columns[0], view - group); first < end; first += 32) {
+        const int column = min(first + lane, end - 1);
+        const RayFan fan = batch.fans[batch.fan_at(view, column)];
+        const Crossing crossing = fan.at(static_cast<float>(plane));
+        const Cell cell = Cell::at(crossing.across);
+        const int line = static_cast<int>(cell.whole - kWholeMagicBits) - first_line;
+        const bool meets = first + lane < end && fan.crosses(stage.axis, plane) && line >= -1 &&
+                           line < Lines && reaches(crossing, layout, lowest, lowest + 32 * Depth - 1);
+        const unsigned met = __ballot_sync(kAllLanes, static_cast<int>(meets));
+        if (met == 0) continue;
+        touched = true;
+        __syncwarp();
+        if (meets) {
+          list[__popc(met & ((1U << lane) - 1))] = {{cell.part, crossing.low, crossing.pitch},
+                                                    line,
+                                                    RowWindow::of(crossing, layout),
+                                                    batch.ray_at(view, column) - kWholeMagicBits};
+        }
+        __syncwarp();
+#pragma unroll 1
+        for (int n = 0, count = __popc(met); n < count; ++n) own.add(list[n], batch);
+      }
+    }
+  }
+  if (!touched) return;
+  const Index aside = layout.stride(1 - stage.axis);
+  float* voxels =
+      batch.voxels + Index{plane + 1} * layout.stride(stage.axis) + first_line * aside + lowest + lane;
+#pragma unroll
+  for (int line = 0; line < Lines; ++line, voxels += aside) {
+#pragma unroll
+    for (int n = 0; n < Depth; ++n) {
+      if (first_line + line <= layout.count(1 - stage.axis) && lowest + lane + 32 * n <= layout.volume.length)
+        voxels[32 * n] += own.sums[line][n];
+    }
+  }
+}
+
+/// Calls `launch` with the greatest depth that leaves few lanes idle.
+template <class Launch>
+void with_depth_for(int length, const Launch& launch) {
+  const auto suits = [&](Index depth) {
+    return 10 * round_up(length, 32 * depth) <= 12 * round_up(length, 32);
+  };
+  if (suits(4)) {
+    launch(std::integral_constant<int, 4>{});
+  } else {
+    launch(std::integral_constant<int, 1>{});
+  }
+}
+
+struct StageLauncher {
+  const Launcher* launcher;
+  const Stream* stream;
+
+  void operator()(const stages::Clear& clear) const {
+    RECON_CHECK(stream->stage(), cudaMemsetAsync(clear.values, 0, clear.count * kFloatBytes, stream->get()));
+  }
+
+  void operator()(const stages::ProjectFans& stage) const {
+    const FanLayout& layout = stage.batch.layout;
+    with_depth_for(layout.rows, [&](auto depth) {
+      launcher->run(stream->stage(), project_fans<depth>,
+                    {ceil_div(stage.batch.count, kBlockViews), ceil_div(layout.columns, kBlockColumns),
+                     ceil_div(layout.rows, 32 * depth)},
+                    kThreads, stage.batch);
+    });
+  }
+
+  void operator()(const stages::GatherFans& stage) const {
+    const FanLayout& layout = stage.batch.layout;
+    const auto run = [&](auto kernel, int lines, int depth) {
+      launcher->run(stream->stage(), kernel,
+                    {ceil_div(layout.count(1 - stage.axis), lines),
+                     ceil_div(layout.count(stage.axis), kWarps), ceil_div(layout.volume.length, 32 * depth)},
+                    kThreads, stage);
+    };
+    // TUNE
+    switch (std::getenv("TUNE") ? std::atoi(std::getenv("TUNE")) : 0) {
+      case 1:
+        return run(gather_fans<8, 4, 3>, 8, 4);
+      case 2:
+        return run(gather_fans<8, 8, 2>, 8, 8);
+      case 3:
+        return run(gather_fans<7, 4, 4>, 7, 4);
+      case 4:
+        return run(gather_fans<16, 8, 1>, 16, 8);
+      default:
+        break;
+    }
+    with_depth_for(layout.volume.length, [&](auto depth) { run(gather_fans<16, depth, 2>, 16, depth); });
+  }
+
+  template <class Stage>
+  void operator()(const Stage& stage) const {
+    constexpr Index kMostLayers = 1024;
+    const auto [width, height, layers] = stage.extent();
+    launcher->run(
+        stream->stage(), plain_stage<Stage>,
+        {ceil_div(width, kTileWidth), ceil_div(height, kTileHeight), std::min<Index>(layers, kMostLayers)},
+        kThreads, stage);
+  }
+};
+
+}  // namespace
+
+void launch_stage(const Launcher& launcher, const Stream& stream, const MatchedStage& stage) {
+  std::visit(StageLauncher{&launcher, &stream}, stage);
+}
+
+}  // namespace recon::gpu

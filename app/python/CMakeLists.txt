@@ -2,11 +2,12 @@ find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Deve
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind REQUIRED CONFIG)
+find_package(dlpack REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(nanobind-static-abi3 PRIVATE -w)
-target_link_libraries(_core PRIVATE recon::api)
+target_link_libraries(_core PRIVATE recon::api dlpack::dlpack)
 
 # The build's python/ folder can go on PYTHONPATH.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/recon)

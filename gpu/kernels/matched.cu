@@ -4,13 +4,14 @@
 #include "gpu/kernels/iterative/cells.cuh"
 #include "gpu/kernels/matched.hpp"
 
-#include <cstdlib>
-
 namespace recon::gpu {
 namespace {
 
 constexpr int kWarps = 8;
 constexpr int kThreads = 32 * kWarps;
+constexpr int kBlocks = 4;  ///< This many share a multiprocessor's registers.
+/// More lines would repeat fewer fans at their edges, but take registers from other warps.
+constexpr int kWarpLines = 8;
 constexpr int kBlockViews = 2;
 constexpr int kBlockColumns = kWarps / kBlockViews;
 /// A warp of a plain stage writes runs of this many values, and reads shorter ones where it transposes.
@@ -33,7 +34,7 @@ __global__ void __launch_bounds__(kThreads) plain_stage(const Stage stage) {
 /// Blocks are numbered by views, then columns, then rows, so that those which run together share the L2
 /// cache.
 template <int Depth>
-__global__ void __launch_bounds__(kThreads, 4) project_fans(const FanBatch batch) {
+__global__ void __launch_bounds__(kThreads, kBlocks) project_fans(const FanBatch batch) {
   const FanLayout& layout = batch.layout;
   const int view = static_cast<int>(blockIdx.x) * kBlockViews + warp_number() / kBlockColumns;
   const int column = static_cast<int>(blockIdx.y) * kBlockColumns + warp_number() % kBlockColumns;
@@ -106,9 +107,9 @@ __device__ std::array<int, 2> columns_between(const FanView& view, int axis, int
 }
 
 /// These are a lane's sums in some neighbouring lines.
-template <int Lines, int Depth>
+template <int Depth>
 struct LineSums {
-  std::array<std::array<float, Depth>, Lines> sums{};
+  std::array<std::array<float, Depth>, kWarpLines> sums{};
   std::array<float, Depth> voxels{};
 
   /// If `Rows` is not 0, it is the window's count.
@@ -117,23 +118,29 @@ struct LineSums {
                                                                const FanBatch& batch) const {
     const int count = Rows > 0 ? Rows : fan.window.count;
     const auto last = static_cast<float>(batch.layout.rows - count);
-    std::array<float, Depth> values{};
+    const float* rays = batch.rays - Index{kWholeMagicBits} + fan.rays;
+    std::array<const float*, Depth> first{};
+    std::array<float, Depth> rows{};
 #pragma unroll
     for (int n = 0; n < Depth; ++n) {
-      const float magic = __fadd_rd(fan.window.first_row(voxels[n], last), kWholeMagic);
-      const float* ray = displaced(batch.rays, __float_as_uint(magic) + fan.rays);
-      float row = magic - kWholeMagic;
+      const float magic = __fmaf_rd(__saturatef(fan.window.first_row(voxels[n])), last, kWholeMagic);
+      first[n] = displaced(rays, __float_as_uint(magic));
+      rows[n] = magic - kWholeMagic;
+    }
+    std::array<float, Depth> values{};
 #pragma unroll Rows> 0 ? Rows : 1
-      for (int taken = 0; taken < count; ++taken, row += 1) {
-        const float distance = fabsf(rise_above(fan.crossing, batch.layout.height(), row, voxels[n]));
-        values[n] = fused(__saturatef(1 - distance), __ldg(ray + taken), values[n]);
+    for (int taken = 0; taken < count; ++taken) {
+#pragma unroll
+      for (int n = 0; n < Depth; rows[n++] += 1) {
+        const float distance = fabsf(rise_above(fan.crossing, batch.layout.height(), rows[n], voxels[n]));
+        values[n] = fused(__saturatef(1 - distance), __ldg(first[n] + taken), values[n]);
       }
     }
     return values;
   }
 
   /// Registers have no index, so the line is found by halving the range from `First` to `End`.
-  template <int First = -1, int End = Lines>
+  template <int First = -1, int End = kWarpLines>
   __device__ __forceinline__ void add(int line, float to_far, const std::array<float, Depth>& values) {
     constexpr int kMiddle = First + (End - First) / 2;
     if constexpr (End - First > 1) {
@@ -142,38 +149,35 @@ struct LineSums {
 #pragma unroll
       for (int n = 0; n < Depth; ++n) {
         if constexpr (First >= 0) sums[First][n] = fused(1 - to_far, values[n], sums[First][n]);
-        if constexpr (End < Lines) sums[End][n] = fused(to_far, values[n], sums[End][n]);
+        if constexpr (End < kWarpLines) sums[End][n] = fused(to_far, values[n], sums[End][n]);
       }
     }
   }
 
-  __device__ __forceinline__ void add(const MetFan fan, const FanBatch& batch) {
-    std::array<float, Depth> values;
-    if (fan.window.count == 2) {
-      values = gathered<2>(fan, batch);
-    } else if (fan.window.count == 3) {
-      values = gathered<3>(fan, batch);
-    } else {
-      values = gathered<0>(fan, batch);
+  template <int Rows>
+  __device__ __forceinline__ void add_all(const MetFan* fans, int count, const FanBatch& batch) {
+#pragma unroll 1
+    for (const MetFan* end = fans + count; fans != end; ++fans) {
+      const MetFan fan = *fans;
+      add(fan.line, fan.crossing.across, gathered<Rows>(fan, batch));
     }
-    add(fan.line, fan.crossing.across, values);
   }
 };
 
 /// A warp has some lines of one plane. Its lanes look for the fans that meet those, each at another view and
 /// then at another column, and list them for the whole warp.
-template <int Lines, int Depth, int Blocks>
-__global__ void __launch_bounds__(kThreads, Blocks) gather_fans(const stages::GatherFans stage) {
+template <int Depth>
+__global__ void __launch_bounds__(kThreads, kBlocks) gather_fans(const stages::GatherFans stage) {
   __shared__ std::array<std::array<MetFan, 32>, kWarps> lists;
   const FanBatch& batch = stage.batch;
   const FanLayout& layout = batch.layout;
   const int lane = lane_number();
   const int plane = static_cast<int>(blockIdx.y) * kWarps + warp_number();
   if (plane >= layout.count(stage.axis)) return;
-  const int first_line = static_cast<int>(blockIdx.x) * Lines + 1;
+  const int first_line = static_cast<int>(blockIdx.x) * kWarpLines + 1;
   const int lowest = static_cast<int>(blockIdx.z) * 32 * Depth + 1;
   std::array<MetFan, 32>& list = lists[warp_number()];
-  LineSums<Lines, Depth> own;
+  LineSums<Depth> own;
 #pragma unroll
   for (int n = 0; n < Depth; ++n) own.voxels[n] = static_cast<float>(lowest + lane + 32 * n);
 
@@ -183,7 +187,7 @@ __global__ void __launch_bounds__(kThreads, Blocks) gather_fans(const stages::Ga
     if (group + lane < batch.count) {
       columns =
           columns_between(batch.views[group + lane], stage.axis, plane, static_cast<float>(first_line - 1),
-                          static_cast<float>(first_line + Lines), layout.columns);
+                          static_cast<float>(first_line + kWarpLines), layout.columns);
     }
     for (int view = group; view < min(group + 32, batch.count); ++view) {
       const int end = __shfl_sync(kAllLanes, columns[1], view - group);
@@ -194,20 +198,26 @@ __global__ void __launch_bounds__(kThreads, Blocks) gather_fans(const stages::Ga
         const Cell cell = Cell::at(crossing.across);
         const int line = static_cast<int>(cell.whole - kWholeMagicBits) - first_line;
         const bool meets = first + lane < end && fan.crosses(stage.axis, plane) && line >= -1 &&
-                           line < Lines && reaches(crossing, layout, lowest, lowest + 32 * Depth - 1);
+                           line < kWarpLines && reaches(crossing, layout, lowest, lowest + 32 * Depth - 1);
         const unsigned met = __ballot_sync(kAllLanes, static_cast<int>(meets));
         if (met == 0) continue;
         touched = true;
         __syncwarp();
+        const RowWindow window = RowWindow::of(crossing, layout);
         if (meets) {
           list[__popc(met & ((1U << lane) - 1))] = {{cell.part, crossing.low, crossing.pitch},
                                                     line,
-                                                    RowWindow::of(crossing, layout),
-                                                    batch.ray_at(view, column) - kWholeMagicBits};
+                                                    window,
+                                                    static_cast<unsigned>(batch.ray_at(view, column))};
         }
         __syncwarp();
-#pragma unroll 1
-        for (int n = 0, count = __popc(met); n < count; ++n) own.add(list[n], batch);
+        if (in_all_lanes(!meets || window.count == 2)) {
+          own.template add_all<2>(list.data(), __popc(met), batch);
+        } else if (in_all_lanes(!meets || window.count == 3)) {
+          own.template add_all<3>(list.data(), __popc(met), batch);
+        } else {
+          own.template add_all<0>(list.data(), __popc(met), batch);
+        }
       }
     }
   }
@@ -216,7 +226,7 @@ __global__ void __launch_bounds__(kThreads, Blocks) gather_fans(const stages::Ga
   float* voxels =
       batch.voxels + Index{plane + 1} * layout.stride(stage.axis) + first_line * aside + lowest + lane;
 #pragma unroll
-  for (int line = 0; line < Lines; ++line, voxels += aside) {
+  for (int line = 0; line < kWarpLines; ++line, voxels += aside) {
 #pragma unroll
     for (int n = 0; n < Depth; ++n) {
       if (first_line + line <= layout.count(1 - stage.axis) && lowest + lane + 32 * n <= layout.volume.length)
@@ -258,26 +268,12 @@ struct StageLauncher {
 
   void operator()(const stages::GatherFans& stage) const {
     const FanLayout& layout = stage.batch.layout;
-    const auto run = [&](auto kernel, int lines, int depth) {
-      launcher->run(stream->stage(), kernel,
-                    {ceil_div(layout.count(1 - stage.axis), lines),
+    with_depth_for(layout.volume.length, [&](auto depth) {
+      launcher->run(stream->stage(), gather_fans<depth>,
+                    {ceil_div(layout.count(1 - stage.axis), kWarpLines),
                      ceil_div(layout.count(stage.axis), kWarps), ceil_div(layout.volume.length, 32 * depth)},
                     kThreads, stage);
-    };
-    // TUNE
-    switch (std::getenv("TUNE") ? std::atoi(std::getenv("TUNE")) : 0) {
-      case 1:
-        return run(gather_fans<8, 4, 3>, 8, 4);
-      case 2:
-        return run(gather_fans<8, 8, 2>, 8, 8);
-      case 3:
-        return run(gather_fans<7, 4, 4>, 7, 4);
-      case 4:
-        return run(gather_fans<16, 8, 1>, 16, 8);
-      default:
-        break;
-    }
-    with_depth_for(layout.volume.length, [&](auto depth) { run(gather_fans<16, depth, 2>, 16, depth); });
+    });
   }
 
   template <class Stage>

@@ -57,7 +57,7 @@ HWY_FLATTEN void project_fans(const FanBatch& batch, int view, int first_column)
 /// Returns what a fan's rays give to some voxels of a line.
 HWY_INLINE Floats gathered(const Crossing& crossing, const RowWindow& window, const FanLayout& layout,
                            const float* rays, Floats voxels) {
-  const Ints first = truncated(window.first_row(voxels, static_cast<float>(layout.rows - window.count)));
+  const Ints first = Cells::at_share(window.first_row(voxels), layout.rows - window.count - 1).whole;
   const Ints place = first - hn::BroadcastLane<0>(first);
   const bool close = hn::AllTrue(kF, is_below(place, 2 * kLanes));
   Floats row = floats(first);

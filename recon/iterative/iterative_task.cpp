@@ -277,7 +277,7 @@ TaskResult IterativeTask::run(const Scan& scan, VolumeChain& chain, const Contex
   if (shape_.projected == Home::disk) {
     context.warn(
         "the iterations' arrays do not fit in memory, and are kept on the output's disk. The volume is "
-        "the same, but more memory or larger voxels would make it several times sooner");
+        "the same, but more memory or larger voxels would make it many times sooner");
   }
   const Stopwatch watch;
   const Scan flat = on_flat_detector(scan.without_filters());

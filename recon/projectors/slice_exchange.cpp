@@ -1,5 +1,7 @@
 #include "recon/projectors/slice_exchange.hpp"
 
+#include "recon/core/scattered_access.hpp"
+
 namespace recon {
 
 SliceExchange::SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels)
@@ -14,7 +16,7 @@ Box SliceExchange::box_of(const std::array<Range, 3>& part) const {
 }
 
 steps::Slices SliceExchange::staged_slices(const std::array<Range, 3>& part) const {
-  if (!projector_->is_on_disk()) return steps::Slices::packed(staged_, box_of(part));
+  if (!is_turned_) return steps::Slices::packed(staged_, box_of(part));
   return {
       staged_, {turned_, part[0], part[2], part[1]}, {1, part[0].size() * part[1].size(), part[0].size()}};
 }
@@ -31,7 +33,20 @@ void SliceExchange::for_planes(const std::array<Range, 3>& part,
   }
 }
 
+void SliceExchange::exchange(const Step& step, const steps::Slices& slices) {
+  const Box& box = slices.box;
+  std::optional<ScatteredAccess> scattered;
+  if (is_turned_) {
+    scattered.emplace(std::span(voxels_, layout_.floats()));
+    for (Index plane = box.planes.begin; plane < box.planes.end; ++plane)
+      ScatteredAccess::ask_for(
+          {voxels_ + turned_.start(box.lines.begin, plane), voxels_ + turned_.start(box.lines.end, plane)});
+  }
+  projector_->run_in_place(step, box);
+}
+
 void SliceExchange::write(Range slices, std::span<const float> values) {
+  is_turned_ = projector_->is_on_disk();
   const Index slice = Index{layout_.lines} * layout_.planes;
   const Index at_once = std::ssize(projector_->exchange()) / slice;
   for (Index first = slices.begin; first < slices.end;) {
@@ -48,12 +63,12 @@ void SliceExchange::flush() {
   if (gathered_.empty()) return;
   const steps::Slices slices =
       staged_slices({Range{0, layout_.lines}, {0, layout_.planes}, std::exchange(gathered_, {})});
-  projector_->run_in_place(steps::TakeSlices{voxels_, slices}, slices.box);
+  exchange(steps::TakeSlices{voxels_, slices}, slices);
 }
 
 void SliceExchange::finish_writing() {
   flush();
-  if (!projector_->is_on_disk()) return;
+  if (!std::exchange(is_turned_, false)) return;
   for_planes({Range{0, layout_.lines}, {0, layout_.planes}, {0, layout_.length}},
              [&](const steps::Slices& turned, std::span<float> planes) {
                projector_->download(planes.data(), {staged_, planes.size()});
@@ -64,7 +79,7 @@ void SliceExchange::finish_writing() {
 
 std::span<float> SliceExchange::give(const steps::Slices& slices, const float* coverage) {
   const Box& box = slices.box;
-  projector_->run_in_place(steps::GiveSlices{voxels_, coverage, slices}, box);
+  exchange(steps::GiveSlices{voxels_, coverage, slices}, slices);
   const std::span<float> values =
       projector_->exchange().first(box.along.size() * box.lines.size() * box.planes.size());
   projector_->download(staged_, values);
@@ -82,6 +97,7 @@ void SliceExchange::hand_over(const std::array<Range, 3>& part, const float* cov
       projector_->run_in_place(steps::GiveSlices{voxels_, coverage, turned}, turned.box);
       projector_->upload(planes.data(), {staged_, planes.size()});
     });
+    is_turned_ = true;
     coverage = nullptr;
   }
   const Index at_once = std::ssize(projector_->exchange()) / (part[0].size() * part[1].size());

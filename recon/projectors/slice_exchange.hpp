@@ -34,6 +34,8 @@ class SliceExchange final : public VolumeSink {
   /// among the staged values, and their whole place in the volume.
   void for_planes(const std::array<Range, 3>& part,
                   const std::function<void(const steps::Slices&, std::span<float>)>& turn);
+  /// Runs a step that takes or gives these slices.
+  void exchange(const Step& step, const steps::Slices& slices);
   std::span<float> give(const steps::Slices& slices, const float* coverage);
   void flush();
 
@@ -43,6 +45,7 @@ class SliceExchange final : public VolumeSink {
   float* voxels_;
   float* staged_;
   Range gathered_;
+  bool is_turned_ = false;
 };
 
 }  // namespace recon

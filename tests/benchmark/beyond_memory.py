@@ -25,8 +25,8 @@ def main():
     parser.add_argument("recon", help="the program")
     parser.add_argument("folder", type=Path, help="on a disk with room for five volumes")
     parser.add_argument("--device", default="cuda")
-    parser.add_argument("--size", type=int, default=1300, help="voxels along each edge")
-    parser.add_argument("--free-gib", type=float, default=6, help="what is left of the memory, and of the GPU's")
+    parser.add_argument("--size", type=int, default=1000, help="voxels along each edge")
+    parser.add_argument("--free-gib", type=float, default=3, help="what is left of the memory, and of the GPU's")
     parser.add_argument("--iterations", type=int, default=1)
     options = parser.parse_args()
 

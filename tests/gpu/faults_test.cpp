@@ -3,8 +3,10 @@
 #include "app/core/jobs/batch.hpp"
 #include "gpu/cuda_device.hpp"
 #include "io/scan/scan_file.hpp"
+#include "recon/projectors/matched/matched_projector.hpp"
 #include "tests/gpu/failing_calls.hpp"
 #include "tests/support/expect.hpp"
+#include "tests/support/scene.hpp"
 #include "tests/support/scratch.hpp"
 
 namespace recon::test {
@@ -85,6 +87,30 @@ TEST_F(CudaFaults, EachCallOfAnIterationMayFail) {
 TEST_F(CudaFaults, EachCallOfASharedIterationMayFail) {
   job.device = "cuda:0,cuda:0";
   fail_each_call({"reconstruction.method=sirt", "reconstruction.iterations=1", "reconstruction.start=zero"});
+}
+
+TEST_F(CudaFaults, EachCallOfTheMatchedProjectorMayFail) {
+  const MatchedPlan plan(Scene{}.geometry(), {{9, 9, 9}, {1, 1, 1}, {}});
+  const std::vector<float> views(MatchedPlan::floats_in(plan.projections_shape()), 1);
+  const auto device = gpu::make_cuda_device(0);
+  const auto back = [&] {
+    std::vector<float> volume(MatchedPlan::floats_in(plan.volume_shape()));
+    device->open_matched(plan, 1)->apply(
+        {true, {views.data(), MatchedPlan::packed_strides(plan.projections_shape())}, volume.data(), {}, {}});
+    return volume;
+  };
+  const std::vector<float> sound = back();
+  Index refusals = 0;
+  for (Index call = 1; call == 1 || !failed_cuda_call().empty(); ++call) {
+    fail_cuda_call(call);
+    try {
+      ASSERT_EQ(back(), sound) << failed_cuda_call();
+    } catch (const DeviceError& error) {
+      ASSERT_THAT(error.what(), HasSubstr(failed_cuda_call() + " failed during"));
+      ++refusals;
+    }
+  }
+  EXPECT_GT(refusals, 20);
 }
 
 }  // namespace

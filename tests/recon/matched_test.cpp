@@ -49,8 +49,10 @@ std::vector<MatchedCase> matched_cases() {
     scene.size.rows = 250;
     circle.pixel_mm[1] = 0.2;
     circle.central_row_px = 120;
-  }).grid = {{9, 10, 125}, {2.5, 2.5, 0.16}, {}};
+  }).grid = {{15, 16, 125}, {0.6, 0.6, 0.16}, {}};
   cases.back().geometry.rescale_pixels({8, 250}, 4, 1);
+  add("thin slices", plain).grid = {{12, 11, 60}, {2, 2, 0.2}, {}};
+  cases.back().tolerance = 3 * kInterpolated;
   add("fine voxels", plain).grid = {{40, 37, 45}, {0.3, 0.3, 0.3}, {}};
   add("tilted", [](Scene&, CircularScan& circle) { circle.axis_tilt_deg = 7; }).tolerance = kInterpolated;
   add("laminography", [](Scene&, CircularScan& circle) { circle.axis_lean_deg = 55; }).tolerance =

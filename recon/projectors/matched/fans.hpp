@@ -88,15 +88,18 @@ struct RowWindow {
   RECON_FORMULA static RowWindow of(const Crossing& crossing, const FanLayout& layout) {
     const float per_share = 1 / crossing.pitch;
     const float per_voxel = per_share / layout.height();
-    const float rounding = 4e-7F * (std::fabs(crossing.low) + 2) * per_share;
-    return {per_voxel, 1 - per_voxel - crossing.low * per_share - rounding,
-            static_cast<int>(std::fmin(2 * (per_voxel + rounding) + 1, static_cast<float>(layout.rows)))};
+    const float rounding = 6e-7F * (std::fabs(crossing.low) + 2) * per_share;
+    const auto count =
+        static_cast<int>(std::fmin(2 * (per_voxel + rounding) + 1, static_cast<float>(layout.rows)));
+    const float per_row = 1 / std::fmax(static_cast<float>(layout.rows - count), 1.0F);
+    return {per_voxel * per_row, (1 - per_voxel - crossing.low * per_share - rounding) * per_row, count};
   }
 
-  /// Its floor is the first of the `count` rows. `last` is the last row with which they may begin.
+  /// This is a share of the last row with which the `count` rows may begin. Each device clamps it to the
+  /// range from 0 to 1, and begins at the floor of the exact product.
   template <class Real>
-  [[nodiscard]] RECON_FORMULA Real first_row(Real voxel, float last) const {
-    return -larger(-larger(fused(voxel, per_voxel, offset), Real(0.0F)), Real(-last));
+  [[nodiscard]] RECON_FORMULA Real first_row(Real voxel) const {
+    return fused(voxel, per_voxel, offset);
   }
 };
 

@@ -23,7 +23,7 @@ PATHS = {
     "turned images": {"projections.rotate_deg": 90, "projections.flip_rows": True},
     "helix": {"geometry.feed_per_turn_mm": 5, "geometry.angle_step_deg": 30},
     "laminography": {"geometry.axis_lean_deg": 35},
-    "curved": {"geometry.detector_shape": "curved"},
+    "curved": {"geometry.detector": "curved"},
     "parallel": {"geometry": {"beam": "parallel", "source_to_axis_mm": None, "source_to_detector_mm": None}},
 }
 
@@ -34,8 +34,13 @@ def noise(shape):
 
 class OnlyDlpack:
     def __init__(self, array, device=None):
-        self.__dlpack__ = array.__dlpack__
-        self.__dlpack_device__ = array.__dlpack_device__ if device is None else lambda: device
+        self.array, self.device = array, device
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.device or self.array.__dlpack_device__()
 
 
 @pytest.fixture(scope="module")

@@ -29,9 +29,20 @@ std::optional<int> gpu_of(DLDevice device) {
 }
 
 struct LentStack {
-  DLManagedTensorVersioned tensor{};
   Stack stack;
-  std::array<std::int64_t, 3> strides{};
+  std::array<std::int64_t, 3> strides{stack.shape[1] * stack.shape[2], stack.shape[2], 1};
+  DLManagedTensorVersioned tensor{
+      {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
+      this,
+      [](DLManagedTensorVersioned* own) { delete static_cast<LentStack*>(own->manager_ctx); },
+      0,
+      {stack.values.get(),
+       {stack.gpu ? kDLCUDA : kDLCPU, stack.gpu.value_or(0)},
+       3,
+       {kDLFloat, 32, 1},
+       stack.shape.data(),
+       strides.data(),
+       0}};
 };
 
 }  // namespace
@@ -71,21 +82,7 @@ Stack Stack::from_dlpack(DLManagedTensorVersioned* tensor) {
   });
 }
 
-DLManagedTensorVersioned* Stack::to_dlpack() const {
-  auto* lent = new LentStack{{}, *this, {shape[1] * shape[2], shape[2], 1}};
-  lent->tensor = {{DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION},
-                  lent,
-                  [](DLManagedTensorVersioned* own) { delete static_cast<LentStack*>(own->manager_ctx); },
-                  0,
-                  {values.get(),
-                   {gpu ? kDLCUDA : kDLCPU, gpu.value_or(0)},
-                   3,
-                   {kDLFloat, 32, 1},
-                   lent->stack.shape.data(),
-                   lent->strides.data(),
-                   0}};
-  return &lent->tensor;
-}
+DLManagedTensorVersioned* Stack::to_dlpack() const { return &(new LentStack{*this})->tensor; }
 
 Stack Stack::allocate(std::array<std::int64_t, 3> shape, std::optional<int> gpu) {
   return guarded([&] {

@@ -52,7 +52,7 @@ Volume reconstruct(const Scan& scan, const Options& options) {
 std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, const Options& options) {
   return guarded([&] {
     app::Job job = job_for(scan, options);
-    if (!output.replace && is_regular_file(output.path))
+    if (!output.replace && exists(output.path))
       throw InputError("{} exists. Set replace, or choose another name", output.path.string());
     job.output = output.path;
     job.replace = output.replace;

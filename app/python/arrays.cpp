@@ -25,34 +25,27 @@ class Tensor {
 
   /// The result keeps the array alive until its deleter is called.
   [[nodiscard]] DLManagedTensorVersioned* item(std::int64_t number) const {
-    auto* lent = new Lent{{}, array_};
-    const nb::ndarray<nb::ro>& array = lent->array;
-    const std::size_t batch_axes = std::max<std::size_t>(array.ndim(), 3) - 3;
-    const auto* first = static_cast<const std::byte*>(array.data());
-    for (std::size_t axis = batch_axes; axis-- > 0; number /= array.shape_ptr()[axis])
-      first +=
-          number % array.shape_ptr()[axis] * array.stride(axis) * static_cast<std::int64_t>(array.itemsize());
-    const auto [code, bits, lanes] = array.dtype();
-    lent->tensor = {{DLPACK_MAJOR_VERSION, 0},
-                    lent,
-                    [](DLManagedTensorVersioned* own) { delete static_cast<Lent*>(own->manager_ctx); },
-                    0,
-                    {const_cast<std::byte*>(first),
-                     {static_cast<DLDeviceType>(array.device_type()), array.device_id()},
-                     static_cast<std::int32_t>(array.ndim() - batch_axes),
-                     {code, bits, lanes},
-                     const_cast<std::int64_t*>(array.shape_ptr() + batch_axes),
-                     const_cast<std::int64_t*>(array.stride_ptr() + batch_axes),
-                     0}};
-    return &lent->tensor;
+    const std::size_t batch_axes = std::max<std::size_t>(array_.ndim(), 3) - 3;
+    const auto* first = static_cast<const std::byte*>(array_.data());
+    for (std::size_t axis = batch_axes; axis-- > 0; number /= array_.shape_ptr()[axis])
+      first += number % array_.shape_ptr()[axis] * array_.stride(axis) *
+               static_cast<std::int64_t>(array_.itemsize());
+    const auto [code, bits, lanes] = array_.dtype();
+    const DLTensor described{const_cast<std::byte*>(first),
+                             {static_cast<DLDeviceType>(array_.device_type()), array_.device_id()},
+                             static_cast<std::int32_t>(array_.ndim() - batch_axes),
+                             {code, bits, lanes},
+                             const_cast<std::int64_t*>(array_.shape_ptr() + batch_axes),
+                             const_cast<std::int64_t*>(array_.stride_ptr() + batch_axes),
+                             0};
+    const auto release = [](DLManagedTensorVersioned* own) {
+      delete static_cast<Tensor*>(own->manager_ctx);
+      delete own;
+    };
+    return new DLManagedTensorVersioned{{DLPACK_MAJOR_VERSION, 0}, new Tensor(*this), release, 0, described};
   }
 
  private:
-  struct Lent {
-    DLManagedTensorVersioned tensor;
-    nb::ndarray<nb::ro> array;
-  };
-
   nb::ndarray<nb::ro> array_;
 };
 

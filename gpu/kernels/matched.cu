@@ -54,9 +54,10 @@ __global__ void __launch_bounds__(kThreads, kBlocks) project_fans(const FanBatch
   const float* plane =
       batch.voxels + (planes.begin + 1) * ahead - Index{kWholeMagicBits} * (aside + Index{1});
   const auto end = static_cast<float>(planes.end);
+  // A float counts whole numbers exactly, and spares a conversion in each plane.
 #pragma unroll 8 / Depth
-  for (auto m = static_cast<float>(planes.begin); m < end;
-       m += 1, plane += ahead) {  // NOLINT(*-flp30-c,*LoopCounter)
+  // NOLINTNEXTLINE(bugprone-float-loop-counter)
+  for (auto m = static_cast<float>(planes.begin); m < end; m += 1, plane += ahead) {
     const Crossing crossing = fan.at(m);
     const Cell line = Cell::at(crossing.across);
     const float* near = plane + std::uint64_t{line.whole} * aside;
@@ -164,75 +165,94 @@ struct LineSums {
   }
 };
 
-/// A warp has some lines of one plane. Its lanes look for the fans that meet those, each at another view and
-/// then at another column, and list them for the whole warp.
-template <int Depth>
-__global__ void __launch_bounds__(kThreads, kBlocks) gather_fans(const stages::GatherFans stage) {
-  __shared__ std::array<std::array<MetFan, 32>, kWarps> lists;
-  const FanBatch& batch = stage.batch;
-  const FanLayout& layout = batch.layout;
-  const int lane = lane_number();
-  const int plane = static_cast<int>(blockIdx.y) * kWarps + warp_number();
-  if (plane >= layout.count(stage.axis)) return;
-  const int first_line = static_cast<int>(blockIdx.x) * kWarpLines + 1;
-  const int lowest = static_cast<int>(blockIdx.z) * 32 * Depth + 1;
-  std::array<MetFan, 32>& list = lists[warp_number()];
-  LineSums<Depth> own;
-#pragma unroll
-  for (int n = 0; n < Depth; ++n) own.voxels[n] = static_cast<float>(lowest + lane + 32 * n);
+/// A warp has some lines of one plane. These are their places, with the border.
+struct WarpLines {
+  int axis;
+  int plane;
+  int first;
+  int lowest;
+};
 
-  bool touched = false;
-  for (int group = 0; group < batch.count; group += 32) {
-    std::array<int, 2> columns{};
-    if (group + lane < batch.count) {
-      columns =
-          columns_between(batch.views[group + lane], stage.axis, plane, static_cast<float>(first_line - 1),
-                          static_cast<float>(first_line + kWarpLines), layout.columns);
-    }
-    for (int view = group; view < min(group + 32, batch.count); ++view) {
-      const int end = __shfl_sync(kAllLanes, columns[1], view - group);
-      for (int first = __shfl_sync(kAllLanes, columns[0], view - group); first < end; first += 32) {
-        const int column = min(first + lane, end - 1);
-        const RayFan fan = batch.fans[batch.fan_at(view, column)];
-        const Crossing crossing = fan.at(static_cast<float>(plane));
-        const Cell cell = Cell::at(crossing.across);
-        const int line = static_cast<int>(cell.whole - kWholeMagicBits) - first_line;
-        const bool meets = first + lane < end && fan.crosses(stage.axis, plane) && line >= -1 &&
-                           line < kWarpLines && reaches(crossing, layout, lowest, lowest + 32 * Depth - 1);
-        const unsigned met = __ballot_sync(kAllLanes, static_cast<int>(meets));
-        if (met == 0) continue;
-        touched = true;
-        __syncwarp();
-        const RowWindow window = RowWindow::of(crossing, layout);
-        if (meets) {
-          list[__popc(met & ((1U << lane) - 1))] = {{cell.part, crossing.low, crossing.pitch},
-                                                    line,
-                                                    window,
-                                                    static_cast<unsigned>(batch.ray_at(view, column))};
-        }
-        __syncwarp();
-        if (in_all_lanes(!meets || window.count == 2)) {
-          own.template add_all<2>(list.data(), __popc(met), batch);
-        } else if (in_all_lanes(!meets || window.count == 3)) {
-          own.template add_all<3>(list.data(), __popc(met), batch);
-        } else {
-          own.template add_all<0>(list.data(), __popc(met), batch);
-        }
-      }
-    }
+/// Each lane looks at one column, and lists its fan for the whole warp if that meets the lines. The warp then
+/// adds them all. Returns whether there was any.
+template <int Depth>
+__device__ __forceinline__ bool add_columns(LineSums<Depth>& own, const WarpLines& lines,
+                                            const FanBatch& batch, int view, int first_column,
+                                            int end_column) {
+  __shared__ std::array<std::array<MetFan, 32>, kWarps> lists;
+  MetFan* list = lists[warp_number()].data();
+  const int column = min(first_column + lane_number(), end_column - 1);
+  const RayFan fan = batch.fans[batch.fan_at(view, column)];
+  const Crossing crossing = fan.at(static_cast<float>(lines.plane));
+  const Cell cell = Cell::at(crossing.across);
+  const int line = static_cast<int>(cell.whole - kWholeMagicBits) - lines.first;
+  const bool meets = first_column + lane_number() < end_column && fan.crosses(lines.axis, lines.plane) &&
+                     line >= -1 && line < kWarpLines &&
+                     reaches(crossing, batch.layout, lines.lowest, lines.lowest + 32 * Depth - 1);
+  const unsigned met = __ballot_sync(kAllLanes, static_cast<int>(meets));
+  if (met == 0) return false;
+  const RowWindow window = RowWindow::of(crossing, batch.layout);
+  __syncwarp();
+  if (meets) {
+    list[__popc(met & ((1U << lane_number()) - 1))] = {{cell.part, crossing.low, crossing.pitch},
+                                                       line,
+                                                       window,
+                                                       static_cast<unsigned>(batch.ray_at(view, column))};
   }
-  if (!touched) return;
-  const Index aside = layout.stride(1 - stage.axis);
-  float* voxels =
-      batch.voxels + Index{plane + 1} * layout.stride(stage.axis) + first_line * aside + lowest + lane;
+  __syncwarp();
+  if (in_all_lanes(!meets || window.count == 2)) {
+    own.template add_all<2>(list, __popc(met), batch);
+  } else if (in_all_lanes(!meets || window.count == 3)) {
+    own.template add_all<3>(list, __popc(met), batch);
+  } else {
+    own.template add_all<0>(list, __popc(met), batch);
+  }
+  return true;
+}
+
+template <int Depth>
+__device__ __forceinline__ void add_to_voxels(const LineSums<Depth>& own, const WarpLines& lines,
+                                              const FanBatch& batch) {
+  const FanLayout& layout = batch.layout;
+  const Index aside = layout.stride(1 - lines.axis);
+  float* voxels = batch.voxels + Index{lines.plane + 1} * layout.stride(lines.axis) + lines.first * aside;
 #pragma unroll
   for (int line = 0; line < kWarpLines; ++line, voxels += aside) {
 #pragma unroll
     for (int n = 0; n < Depth; ++n) {
-      if (first_line + line <= layout.count(1 - stage.axis) && lowest + lane + 32 * n <= layout.volume.length)
-        voxels[32 * n] += own.sums[line][n];
+      const int along = lines.lowest + lane_number() + 32 * n;
+      if (lines.first + line <= layout.count(1 - lines.axis) && along <= layout.volume.length)
+        voxels[along] += own.sums[line][n];
     }
   }
+}
+
+/// Each lane finds the columns that are worth a look in another view.
+template <int Depth>
+__global__ void __launch_bounds__(kThreads, kBlocks) gather_fans(const stages::GatherFans stage) {
+  const FanBatch& batch = stage.batch;
+  const WarpLines lines{stage.axis, static_cast<int>(blockIdx.y) * kWarps + warp_number(),
+                        static_cast<int>(blockIdx.x) * kWarpLines + 1,
+                        static_cast<int>(blockIdx.z) * 32 * Depth + 1};
+  if (lines.plane >= batch.layout.count(lines.axis)) return;
+  LineSums<Depth> own;
+#pragma unroll
+  for (int n = 0; n < Depth; ++n) own.voxels[n] = static_cast<float>(lines.lowest + lane_number() + 32 * n);
+
+  bool touched = false;
+  for (int group = 0; group < batch.count; group += 32) {
+    const std::array<int, 2> columns =
+        columns_between(batch.views[min(group + lane_number(), batch.count - 1)], lines.axis, lines.plane,
+                        static_cast<float>(lines.first - 1), static_cast<float>(lines.first + kWarpLines),
+                        batch.layout.columns);
+    for (int view = group; view < min(group + 32, batch.count); ++view) {
+      const int end = __shfl_sync(kAllLanes, columns[1], view - group);
+      for (int first = __shfl_sync(kAllLanes, columns[0], view - group); first < end; first += 32) {
+        if (add_columns(own, lines, batch, view, first, end)) touched = true;
+      }
+    }
+  }
+  if (touched) add_to_voxels(own, lines, batch);
 }
 
 /// Calls `launch` with the greatest depth that leaves few lanes idle.

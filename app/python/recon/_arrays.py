@@ -5,7 +5,6 @@ No library is imported here: whoever has one of its arrays has imported it alrea
 
 import math
 import sys
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -91,13 +90,15 @@ def of_the_same_kind(result: Array, example: Array) -> Array:
     return result
 
 
-def from_stack(stack: _core.Stack, shape: Sequence[int] | None = None) -> Array:
-    """On the host this gives a NumPy array, and on a GPU an object that supports DLPack."""
-    return (stack.numpy if stack.gpu is None else stack.dlpack)(shape or stack.shape)
+def from_stack(stack: _core.Stack, example: Array) -> Array:
+    """On the host this gives a NumPy array, and on a GPU one of the example's kind."""
+    return stack.numpy(stack.shape) if stack.gpu is None else of_the_same_kind(stack.dlpack(stack.shape), example)
 
 
 def new_floats(shape: tuple[int, ...], gpu: int | None) -> Array:
-    return from_stack(_core.Stack.allocate((math.prod(shape[:-2]), *shape[-2:]), gpu), shape)
+    """On the host this gives a NumPy array, and on a GPU an object that supports DLPack."""
+    stack = _core.Stack.allocate((math.prod(shape[:-2]), *shape[-2:]), gpu)
+    return stack.numpy(shape) if gpu is None else stack.dlpack(shape)
 
 
 def floats_from_library(shape: tuple[int, ...], example: Array) -> Array:

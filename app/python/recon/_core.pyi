@@ -22,7 +22,12 @@ class Tensor:
 @final
 class Grid:
     def __init__(
-        self, voxel_mm: Sequence[float], center_mm: Sequence[float], axes: Sequence[Sequence[float]], size: Sequence[int] | None, /
+        self,
+        voxel_mm: Sequence[float],
+        center_mm: Sequence[float],
+        axes: Sequence[Sequence[float]],
+        size: Sequence[int] | None,
+        /,
     ) -> None: ...
     @property
     def voxel_mm(self) -> list[float]: ...

@@ -3,7 +3,7 @@
 import json
 from typing import Any, NamedTuple, Unpack
 
-from ._arrays import Array, from_stack, of_the_same_kind
+from ._arrays import Array, from_stack
 from ._calling import Options, call_engine
 from ._values import Path, Scan, Volume, engine_scan, engine_volume, from_engine
 
@@ -43,11 +43,10 @@ def reconstruct_to_file(
 
 
 def project(volume: Volume | Path, scan: Scan | Path, **options: Unpack[Options]) -> Array:
-    """Returns the line integrals that the scan would give of the volume, as [view, row, column], where the volume lies."""
+    """Returns the line integrals that the scan would give of the volume, as [view, row, column] on its device."""
     given = engine_volume(volume)
     views = call_engine(lambda call: call.project(given, engine_scan(scan)), options)
-    on_gpu = isinstance(volume, Volume) and views.gpu is not None
-    return of_the_same_kind(from_stack(views), volume.voxels if on_gpu else None)  # type: ignore[union-attr]
+    return from_stack(views, volume.voxels if isinstance(volume, Volume) else None)
 
 
 def calibrate(

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _arrays
+from . import _arrays, _core
 from ._arrays import Array
 from ._calling import Options, call_engine
 from ._errors import InputError
@@ -27,7 +27,7 @@ class Projector:
         if not isinstance(grid, Grid | None):
             raise TypeError("a grid is a volume's own, or a recon.Grid(voxel_mm, size=(x, y, z))")
         self._scan = scan if isinstance(scan, Scan) else Scan.load(scan)
-        self._options = {name: value for name, value in options.items() if name != "progress"}
+        self._options = options | Options(progress=None)
         given = None if grid is None else engine_grid(grid)
         self._core = call_engine(lambda call: call.projector(self._scan.core, given), options)
         self.grid = grid_from_engine(self._core.grid())
@@ -35,7 +35,7 @@ class Projector:
         self.projections_shape = tuple(self._core.projections_shape())
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._options), (self._scan, self.grid)  # type: ignore[arg-type]
+        return partial(type(self), **self._options), (self._scan, self.grid)
 
     def forward(self, volume: Array, *, out: Array = None, stream: int | None = None) -> Array:
         """Returns the line integrals of attenuation per mm.
@@ -98,8 +98,13 @@ class Projector:
             raise InputError(f"out must have the shape {shape}, not {tuple(target.shape())}")
 
         items = [(argument.array(item), target.stack(item)) for item in range(math.prod(shape[:-3]))]
+
+        def on_the_host(call: _core.Call) -> None:
+            for pair in items:
+                call.apply(self._core, adjoint, *pair)
+
         if gpu is None:
-            call_engine(lambda call: [call.apply(self._core, adjoint, *pair) for pair in items], {})
+            call_engine(on_the_host, {})
         else:
             with in_engine():
                 for pair in items:

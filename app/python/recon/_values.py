@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Array, engine_array, from_stack, of_the_same_kind
+from ._arrays import Array, engine_array, from_stack
 from ._exit import in_engine
 
 type Path = str | os.PathLike[str]
@@ -142,9 +142,7 @@ def engine_grid(grid: Grid) -> _core.Grid:
 
 def from_engine(volume: _core.Volume, example: Array = None) -> Volume:
     """Voxels on a GPU become an array of the example's kind."""
-    voxels = from_stack(volume.voxels)
-    if volume.voxels.gpu is not None:
-        voxels = of_the_same_kind(voxels, example)
+    voxels = from_stack(volume.voxels, example)
     report = json.loads(volume.report or "{}")
     return Volume(voxels, grid_from_engine(volume.grid), volume.hounsfield, volume.hash, report)
 

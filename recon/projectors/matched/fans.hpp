@@ -69,9 +69,9 @@ struct FanLayout {
     constexpr float kFar = 1e30F;
     constexpr float kSlack = 0.5F;
     GridRay path{.first = fan.first % RayFan::kSecondAxis, .end = fan.end % RayFan::kSecondAxis};
-    const auto clip = [&](int row, float low, float high) {
+    const auto clip = [&](int row, float from, float to) {
       const auto at = static_cast<float>(row);
-      path.clip(height() * fan.start.share(at), height() * fan.slope.share(at), low, high);
+      path.clip(height() * fan.start.share(at), height() * fan.slope.share(at), from, to);
     };
     clip(lowest_row, -kFar, height() + kSlack);
     clip(highest_row, -kSlack, kFar);

@@ -55,7 +55,7 @@ class MatchedPlan {
  private:
   /// A set holds the views whose upright detectors stand along one axis of the grid.
   struct ViewSet {
-    std::array<int, 3> axes;  // These are the grid's axes along the layout's lines, planes and length.
+    std::array<int, 3> axes{};  // These are the grid's axes along the layout's lines, planes and length.
     FanLayout layout;
     Range views;
   };

@@ -23,11 +23,11 @@ struct FanView {
 /// These are some views, and the working arrays that go with them.
 struct FanBatch {
   FanLayout layout;
-  int count;
-  const FanView* views;
-  const RayFan* fans;  ///< There is one for each column of each view.
-  float* rays;         ///< There is one for each row of each fan.
-  float* voxels;
+  int count = 0;
+  const FanView* views = nullptr;
+  const RayFan* fans = nullptr;  ///< There is one for each column of each view.
+  float* rays = nullptr;         ///< There is one for each row of each fan.
+  float* voxels = nullptr;
 
   [[nodiscard]] RECON_FORMULA int fan_at(int view, int column) const {
     return view * layout.columns + column;
@@ -66,14 +66,14 @@ struct ProjectFans {
 /// then added to it.
 struct GatherFans {
   FanBatch batch;
-  int axis;
+  int axis = 0;
 };
 
 // The other stages are called with each index of their extent. The first runs along their output.
 
 struct Pad {
   PaddedLayout layout;
-  float* padded;
+  float* padded = nullptr;
   Strided<const float> volume;  ///< Its axes are the layout's length, lines and planes.
 
   [[nodiscard]] RECON_FORMULA Extent extent() const { return {layout.length, layout.lines, layout.planes}; }
@@ -84,9 +84,9 @@ struct Pad {
 
 struct Unpad {
   PaddedLayout layout;
-  const float* padded;
+  const float* padded = nullptr;
   Strided<float> volume;  ///< This is as in Pad.
-  bool adds;
+  bool adds = false;
 
   [[nodiscard]] RECON_FORMULA Extent extent() const { return {layout.lines, layout.length, layout.planes}; }
   RECON_FORMULA void operator()(int line, int along, int plane) const {
@@ -94,6 +94,8 @@ struct Unpad {
     voxel = padded[layout.start(line, plane) + along] + (adds ? voxel : 0);
   }
 };
+
+RECON_FORMULA int nearest_index(float at) { return static_cast<int>(std::floor(at + 0.5F)); }
 
 /// Returns the indices below `count` that lie from `low` to `high`.
 RECON_FORMULA std::array<int, 2> indices_within(float low, float high, int count) {
@@ -106,8 +108,8 @@ RECON_FORMULA std::array<int, 2> indices_within(float low, float high, int count
 /// This gives each pixel of the real detectors the value of the upright ones there.
 struct Resample {
   FanBatch batch;
-  int columns;
-  int rows;
+  int columns = 0;
+  int rows = 0;
   Strided<float> projections;  ///< Its axes are views, rows and columns.
 
   [[nodiscard]] RECON_FORMULA Extent extent() const { return {columns, rows, batch.count}; }
@@ -116,7 +118,7 @@ struct Resample {
     const auto [u, v] = own.map.upright_pixel(column, row);
     float sum = 0;
     if (own.map.aligned) {
-      sum = batch.rays[batch.ray_at(view, static_cast<int>(u + 0.5F)) + static_cast<int>(v + 0.5F)];
+      sum = batch.rays[batch.ray_at(view, nearest_index(u)) + nearest_index(v)];
     } else {
       const auto [left, right] = indices_within(u - 2, u + 2, batch.layout.columns);
       const auto [low, high] = indices_within(v - 2, v + 2, batch.layout.rows);
@@ -135,8 +137,8 @@ struct Resample {
 /// This is the transpose of Resample. It also weights each ray by the length of its samples.
 struct Spread {
   FanBatch batch;
-  int columns;
-  int rows;
+  int columns = 0;
+  int rows = 0;
   Strided<const float> projections;
 
   [[nodiscard]] RECON_FORMULA Extent extent() const {
@@ -158,7 +160,7 @@ struct Spread {
   [[nodiscard]] RECON_FORMULA float same_pixel(const FanView& view, float u, float v) const {
     const auto [column, row] = view.map.real_pixel(u, v);
     const auto nearest = [](float at, int count) {
-      return at > -0.5F && at < static_cast<float>(count) - 0.5F ? static_cast<int>(at + 0.5F) : -1;
+      return at > -0.5F && at < static_cast<float>(count) - 0.5F ? nearest_index(at) : -1;
     };
     const int i = nearest(column, columns);
     const int j = nearest(row, rows);

@@ -118,6 +118,15 @@ def sample_that_moved_far(t):
 
 
 @sound
+def round_sample_that_crept_along_the_axis(t):
+    t.solids = [Solid((0, 0, z), (15, 15, t.rng.uniform(1.5, 3)), 0.03) for z in (-8, 0, 8)]
+    t.travel_mm = (0, 0, t.rng.uniform(0.3, 1.5))
+    t.angles = t.angles[: t.rng.choice([75, 120])]
+    t.keys |= {"geometry.axis_column_px": t.axis}
+    return t.counts(), untouched()
+
+
+@sound
 def sample_that_jumped(t):
     before = t.counts()
     jump = t.rng.uniform(1, 2) * np.array([1, 0, 0])
@@ -195,6 +204,14 @@ def lying_axis(t):
     quarters = int(t.rng.choice([1, 3]))
     images = np.rot90(t.counts(), -quarters, axes=(1, 2))
     return images, lambda found: not found.error and found.setting("projections.rotate_deg") == 90 * quarters
+
+
+@flawed
+def lying_axis_of_a_plain_ball(t):
+    t.solids = [Solid((t.rng.uniform(1.5, 4), 0, 0), (12, 12, 12), 0.03)]
+    t.keys["geometry.angle_step_deg"] = 3
+    images = np.rot90(t.counts(), -1, axes=(1, 2))
+    return images, lambda found: not found.error and found.setting("projections.rotate_deg") in (90, 270)
 
 
 @flawed

@@ -9,11 +9,13 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/measuring/table.hpp"
+#include "app/core/previews/description.hpp"
 #include "app/core/runs/find_scans.hpp"
 #include "app/core/runs/labels.hpp"
 #include "app/gui/panels/figure_dialog.hpp"
 #include "app/gui/panels/save_dialog.hpp"
 #include "app/gui/panels/scan_chooser.hpp"
+#include "app/gui/panels/waiting_dialog.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/presets.hpp"
 #include "app/gui/text.hpp"
@@ -89,6 +91,8 @@ void FileCommands::attempt(const std::function<void()>& action) {
   commit_typing();
   try {
     action();
+  } catch (const Cancelled&) {
+    return;
   } catch (const std::exception& error) {
     Q_EMIT failed(to_qt(error.what()));  // The message is about files, so keys keep their own spelling.
   }
@@ -98,9 +102,11 @@ void FileCommands::open(const QString& path) {
   attempt([&] {
     const QFileInfo info(path);
     const fs::path whole = to_path(info.absoluteFilePath());
-    const fs::path own = io::volume_named_by(whole);
-    if (own.empty()) require_reachable(whole);
-    const Dropped kind = own.empty() ? kind_of(whole) : Dropped::volume;
+    const auto [own, kind] = read_from_disk(*window_, [whole] {
+      const fs::path volume = io::volume_named_by(whole);
+      if (volume.empty()) require_reachable(whole);
+      return std::pair(volume, volume.empty() ? kind_of(whole) : Dropped::volume);
+    });
     if (kind == Dropped::volume) {
       // The open scan's title, settings and verdict do not apply to this volume.
       if (!close()) return;
@@ -127,7 +133,7 @@ void FileCommands::open_all(const QStringList& paths) {
 }
 
 void FileCommands::open_scan(const fs::path& path) {
-  const std::vector<fs::path> scans = app::find_scans(path);
+  const std::vector<fs::path> scans = read_from_disk(*window_, [path] { return app::find_scans(path); });
   fs::path scan = scans.front();
   if (scans.size() > 1) {
     const ScanChoice choice = choose_among_scans(*window_, path, scans);
@@ -136,7 +142,10 @@ void FileCommands::open_scan(const fs::path& path) {
     scan = to_path(choice.scans.front());
   }
   if (!may_leave()) return;
-  workspace_->document.open(scan);
+  workspace_->document.open(read_from_disk(*window_, [scan] {
+    return std::make_shared<const app::ScanDescription>(
+        io::ScanSource::locate(fs::absolute(scan).lexically_normal()));
+  }));
   workspace_->viewer.clear();
   workspace_->comparer.clear();
   remember(to_qt(workspace_->document.source().file));

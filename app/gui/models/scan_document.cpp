@@ -34,13 +34,16 @@ ScanDocument::ScanDocument(QUndoStack& history)
     : settings_(std::make_unique<io::Json>(io::Json::object())), history_(&history) {
   next_poll_.setSingleShot(true);
   connect(&next_poll_, &QTimer::timeout, this, &ScanDocument::watch_inputs);
+  // The run itself then names what is wrong with the files.
+  connect(&look_, &Background::failed, this, [this] {
+    looking_ = false;
+    act_if_settled();
+  });
 }
 
 ScanDocument::~ScanDocument() = default;
 
-void ScanDocument::open(const fs::path& scan) {
-  const auto described = std::make_shared<const app::ScanDescription>(
-      io::ScanSource::locate(fs::absolute(scan).lexically_normal()));
+void ScanDocument::open(const std::shared_ptr<const app::ScanDescription>& described) {
   const auto& [source, listing, settings] = *described;
   // A wrong value is shown beside its field, but an unknown key has none.
   try {
@@ -63,7 +66,8 @@ void ScanDocument::close() {
   saved_file_.clear();
   *settings_ = io::Json::object();
   live_ = nullptr;
-  analysing_ = rereading_ = finding_axis_ = false;
+  analysing_ = rereading_ = finding_axis_ = looking_ = false;
+  look_.cancel();
   waiting_.clear();
   watching_.cancel();
   next_poll_.stop();
@@ -190,7 +194,17 @@ void ScanDocument::watch_inputs() {
 }
 
 void ScanDocument::notice_changed_inputs() {
-  if (live_ && !rereading_ && (follow(described_->read_again()) || live_->inputs_changed())) reread();
+  if (!live_ || rereading_) return;
+  looking_ = true;
+  look_.start([this, live = live_, known = described_](const std::stop_token& /*stop*/,
+                                                       const Background::Post& post) {
+    const bool changed = live->inputs_changed();
+    post([=, this, now = known->read_again()] {
+      looking_ = false;
+      if ((known == described_ && follow(now)) || changed) reread();
+      act_if_settled();
+    });
+  });
 }
 
 bool ScanDocument::follow(const std::optional<app::ScanDescription>& now) {
@@ -222,7 +236,7 @@ void ScanDocument::when_settled(std::function<void()> action) {
 }
 
 void ScanDocument::act_if_settled() {
-  if (finding_axis_ || rereading_) return;
+  if (finding_axis_ || rereading_ || looking_) return;
   for (const auto& action : std::exchange(waiting_, {})) action();
 }
 

@@ -26,8 +26,8 @@ class ScanDocument : public QObject {
   explicit ScanDocument(QUndoStack& history);
   ~ScanDocument() override;
 
-  /// Throws if the scan file cannot be read at all, and then keeps what was open.
-  void open(const std::filesystem::path& scan);
+  /// Throws if the scan file has an unknown key, and then keeps what was open.
+  void open(const std::shared_ptr<const app::ScanDescription>& described);
   void close();
   void save_as(const std::filesystem::path& file);
 
@@ -58,7 +58,8 @@ class ScanDocument : public QObject {
   [[nodiscard]] Warnings warnings() const;
   void set_slice_warnings(Warnings warnings);
 
-  /// Analyses the scan again if its files have changed. The document also polls for that by itself.
+  /// Analyses the scan again if its files have changed, and is not settled until it has looked. The document
+  /// also polls for that by itself.
   void notice_changed_inputs();
 
   /// While it is set, the axis in the settings is about to be replaced.
@@ -105,6 +106,8 @@ class ScanDocument : public QObject {
   bool finding_axis_ = false;
   std::vector<std::function<void()>> waiting_;
   QTimer next_poll_;
+  bool looking_ = false;
+  Background look_;
   Background watching_;
   Background background_;
 };

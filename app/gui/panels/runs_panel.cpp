@@ -282,9 +282,10 @@ void RunsPanel::use_settings() {
 void RunsPanel::compare_with_file() {
   const auto volume = workspace_->viewer.volume();
   if (!volume) return;
-  const QString name = QFileDialog::getOpenFileName(
-      this, "Compare with a volume", preferences::kLastFolder.get(),
-      "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.nii.gz *.vgi *.tif *.tiff *.dcm);;All files (*)");
+  const QString name =
+      QFileDialog::getOpenFileName(this, "Compare with a volume", preferences::kLastFolder.get(),
+                                   "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.nii.gz *.vgi *.tif *.tiff "
+                                   "*.dcm .zattrs zarr.json);;All files (*)");
   if (name.isEmpty()) return;
   const auto at = [](const std::filesystem::path& path) { return app::Provenance{{}, path, {}, {}, {}, {}}; };
   const std::filesystem::path own = io::volume_named_by(to_path(name));

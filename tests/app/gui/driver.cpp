@@ -26,6 +26,7 @@ App::App() {
     // As a user does, a step waits until the dialog is on the screen.
     if (dialog == nullptr || dialog->windowHandle() == nullptr || !dialog->windowHandle()->isExposed())
       return;
+    if (dialog->objectName() == "Waiting for the disk") return;  // It comes and goes on a busy machine.
     if (dialog_steps_.empty()) {
       ADD_FAILURE() << "an unexpected dialog: " << dialog->windowTitle().toStdString();
       dialog->close();

@@ -1,7 +1,10 @@
+#include <QPushButton>
 #include <QTextBlock>
 #include <QTextBrowser>
 #include <QToolButton>
+#include <future>
 
+#include "app/gui/panels/waiting_dialog.hpp"
 #include "app/gui/theme.hpp"
 #include "tests/app/gui/driver.hpp"
 
@@ -99,6 +102,19 @@ TEST_F(AppWindow, TheFileDialogsArrowsStandOutInBothThemes) {
     });
     press("Ctrl+O");
   }
+}
+
+TEST_F(AppWindow, ASlowDiskLeavesTheWindowAliveAndCanBeGivenUp) {
+  const auto read_until = [&](const std::function<void(std::promise<int>&)>& on_the_windows_thread) {
+    std::promise<int> answer;
+    QTimer::singleShot(0, [&] { on_the_windows_thread(answer); });
+    return gui::read_from_disk(*window, [late = answer.get_future().share()] { return late.get(); });
+  };
+  EXPECT_EQ(read_until([](std::promise<int>& answer) { answer.set_value(7); }), 7);
+  EXPECT_THROW(read_until([&](std::promise<int>&) {
+                 find("Waiting for the disk").findChild<QPushButton*>()->click();
+               }),
+               Cancelled);
 }
 
 }  // namespace

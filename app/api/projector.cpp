@@ -1,11 +1,13 @@
 #include <fmt/ranges.h>
 
+#include <cstring>
+
 #include "app/api/convert.hpp"
 #include "app/core/jobs/in_memory.hpp"
+#include "app/core/setup/projected_scan.hpp"
 #include "app/core/tools/project.hpp"
 #include "gpu/cuda_device.hpp"
 #include "gpu/device_memory.hpp"
-#include "io/scan/save_scan.hpp"
 #include "recon/projectors/matched/matched_projector.hpp"
 
 namespace recon::api {
@@ -13,10 +15,10 @@ namespace {
 
 using Shape = MatchedPlan::Shape;
 
-VolumeGrid grid_for(const std::optional<Grid>& given, const io::OpenScan& scan) {
-  if (!given) return app::default_grid(scan);
+VolumeGrid grid_for(const std::optional<Grid>& given, const app::ProjectedScan& scan) {
+  if (!given) return scan.default_grid();
   VolumeGrid grid = to_engine(*given, given->size.value_or(Shape{1, 1, 1}), "the projector");
-  const std::optional<VolumeGrid> usual = given->size ? std::nullopt : std::optional(app::default_grid(scan));
+  const std::optional<VolumeGrid> usual = given->size ? std::nullopt : std::optional(scan.default_grid());
   for (int axis = 0; axis < 3; ++axis) {
     auto count = static_cast<double>(grid.size[axis]);
     if (usual)
@@ -48,6 +50,14 @@ std::array<const std::byte*, 2> ends_of(const io::Array& array) {
   return ends;
 }
 
+/// A saved projector is this, and then its views.
+struct SavedHead {
+  VolumeGrid grid;
+  ImageSize size;
+  Beam beam = Beam::cone;
+  DetectorShape shape = DetectorShape::flat;
+};
+
 Stack packed_floats(const Array& array) {
   Stack copy = Stack::allocate(array.shape);
   const auto file = io::open_array("the array", to_engine(array));
@@ -61,17 +71,20 @@ Stack packed_floats(const Array& array) {
 
 class Projector::State {
  public:
-  State(const Geometry& geometry, const VolumeGrid& grid, const app::Job& job, const Context& context)
-      : grid_(grid),
-        plan_(geometry, grid),
+  State(Geometry geometry, const VolumeGrid& grid, const app::Job& job, const Context& context)
+      : geometry_(std::move(geometry)),
+        grid_(grid),
+        plan_(geometry_, grid),
         resources_(job.resources),
         threads_(context.threads),
         follows_arrays_(means_any_gpu(job.device)) {
+    app::require_rays_to_meet(geometry_, grid, "the grid");
     Warnings warnings;
     device_ = app::choose_device(job.device, warnings);
     context.warn(warnings);
   }
 
+  [[nodiscard]] const Geometry& geometry() const { return geometry_; }
   [[nodiscard]] const VolumeGrid& grid() const { return grid_; }
   [[nodiscard]] const MatchedPlan& plan() const { return plan_; }
 
@@ -121,6 +134,7 @@ class Projector::State {
     return *projector;
   }
 
+  Geometry geometry_;
   VolumeGrid grid_;
   MatchedPlan plan_;
   app::Resources resources_;
@@ -136,13 +150,36 @@ Projector::Projector(const Scan& scan, const std::optional<Grid>& grid, const Op
         const app::Job job = job_for(scan, options);
         Listener listener(options);
         const Context context = app::host_context(job.resources, options.stop, &listener);
-        const io::OpenScan open = app::open_for_geometry(job, context.without_progress());
-        context.warn(open.warnings);
-        const Geometry geometry = io::stored_geometry(open).geometry;
-        const VolumeGrid own = grid_for(grid, open);
-        app::require_rays_to_meet(geometry, own, "the grid");
-        return std::make_shared<State>(geometry, own, job, context);
+        const app::ProjectedScan projected(job.settings, context.without_progress());
+        context.warn(projected.open().warnings);
+        return std::make_shared<State>(projected.all_views(), grid_for(grid, projected), job, context);
       })) {}
+
+std::string Projector::saved() const {
+  const Geometry& geometry = state_->geometry();
+  const SavedHead head{state_->grid(), geometry.size, geometry.beam, geometry.shape};
+  std::string bytes(sizeof head + geometry.views.size() * sizeof(View), 0);
+  std::memcpy(bytes.data(), &head, sizeof head);
+  std::memcpy(bytes.data() + sizeof head, geometry.views.data(), bytes.size() - sizeof head);
+  return bytes;
+}
+
+Projector Projector::restored(const std::string& saved, const Options& options) {
+  return guarded([&] {
+    SavedHead head;
+    if (saved.size() <= sizeof head || (saved.size() - sizeof head) % sizeof(View) != 0)
+      throw InputError("these bytes are not those of a saved projector");
+    std::memcpy(static_cast<void*>(&head), saved.data(), sizeof head);
+    Geometry geometry{head.size, std::vector<View>((saved.size() - sizeof head) / sizeof(View)), head.beam,
+                      head.shape};
+    std::memcpy(static_cast<void*>(geometry.views.data()), saved.data() + sizeof head,
+                saved.size() - sizeof head);
+    const app::Job job = job_for(Scan(std::make_shared<Scan::State>()), options);
+    Listener listener(options);
+    return Projector(std::make_shared<State>(std::move(geometry), head.grid, job,
+                                             app::host_context(job.resources, options.stop, &listener)));
+  });
+}
 
 Grid Projector::grid() const { return from_engine(state_->grid()); }
 Shape Projector::volume_shape() const { return state_->plan().volume_shape(); }

@@ -23,6 +23,16 @@ class Tensor {
     return {array_.shape_ptr(), array_.shape_ptr() + array_.ndim()};
   }
 
+  /// Returns the lowest address of its values, and the one after the highest.
+  [[nodiscard]] std::array<std::int64_t, 2> addresses() const {
+    const auto bytes = static_cast<std::int64_t>(array_.itemsize());
+    const auto first = reinterpret_cast<std::intptr_t>(array_.data());
+    std::array<std::int64_t, 2> ends{first, first + bytes};
+    for (std::size_t axis = 0; axis < array_.ndim(); ++axis)
+      ends[array_.stride(axis) < 0 ? 0 : 1] += array_.stride(axis) * (array_.shape_ptr()[axis] - 1) * bytes;
+    return ends;
+  }
+
   /// The result keeps the array alive until its deleter is called.
   [[nodiscard]] DLManagedTensorVersioned* item(std::int64_t number) const {
     const std::size_t batch_axes = std::max<std::size_t>(array_.ndim(), 3) - 3;
@@ -77,6 +87,7 @@ void bind_arrays(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def(nb::init<nb::ndarray<nb::ro>>())
       .def("shape", &Tensor::shape)
+      .def("addresses", &Tensor::addresses)
       .def("array",
            [](const Tensor& tensor, std::int64_t item) { return api::Array::from_dlpack(tensor.item(item)); })
       .def("stack", [](const Tensor& tensor, std::int64_t item) {

@@ -81,6 +81,12 @@ using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 using AnyArray = std::optional<api::Array>;
 using Triple = std::array<double, 3>;
 
+template <class Value>
+nb::bytes saved_bytes(const Value& value) {
+  const std::string saved = value.saved();
+  return nb::bytes(saved.data(), saved.size());
+}
+
 void bind_values(nb::module_& module) {
   nb::class_<api::Grid>(module, "Grid")
       .def(nb::init<Triple, Triple, std::array<Triple, 3>, std::optional<std::array<std::int64_t, 3>>>(),
@@ -107,11 +113,7 @@ void bind_values(nb::module_& module) {
             return api::Scan::restored({saved.c_str(), saved.size()}, views, flats, darks);
           },
           nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none())
-      .def("saved",
-           [](const api::Scan& scan) {
-             const std::string saved = scan.saved();
-             return nb::bytes(saved.data(), saved.size());
-           })
+      .def("saved", saved_bytes<api::Scan>)
       .def("with_settings", &api::Scan::with, WithoutGil())
       .def("info", &api::Scan::info, WithoutGil());
   nb::class_<api::Calibration>(module, "Calibration")
@@ -126,6 +128,7 @@ void apply(const api::Projector& projector, bool adjoint, const api::Array& give
 
 void bind_projector(nb::module_& module) {
   nb::class_<api::Projector>(module, "Projector")
+      .def("saved", saved_bytes<api::Projector>)
       .def("grid", &api::Projector::grid)
       .def("volume_shape", &api::Projector::volume_shape)
       .def("projections_shape", &api::Projector::projections_shape)
@@ -172,6 +175,12 @@ void bind_calls(nb::module_& module) {
             return api::Projector(scan, grid, call.options());
           },
           nb::arg(), nb::arg().none(), WithoutGil())
+      .def("restored_projector",
+           [](const Call& call, const nb::bytes& saved) {
+             const std::string bytes(saved.c_str(), saved.size());
+             const nb::gil_scoped_release released;
+             return api::Projector::restored(bytes, call.options());
+           })
       .def(
           "apply",
           [](const Call& call, const api::Projector& projector, bool adjoint, const api::Array& given,

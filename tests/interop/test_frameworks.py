@@ -62,6 +62,12 @@ def test_tensors_keep_their_device_and_get_gradients(projector, volume, views, d
     plain = batch.detach()
     assert torch.equal(torch.vmap(projector.forward, 1, 1)(plain), found)
     assert torch.equal(torch.func.jvp(projector.forward, (plain,), (2 * plain,))[1], 2 * found)
+    assert torch.equal(torch.compile(lambda x: projector.forward(2 * x), backend="eager")(plain), 2 * found)
+    weights, out = torch.ones_like(found, requires_grad=True), projector.forward(plain)
+    loss = (weights * out).sum()
+    projector.forward(2 * plain, out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
     half = plain.bfloat16().requires_grad_()
     projector.forward(half).sum().backward()
     assert half.grad.dtype == torch.bfloat16 and half.grad.min() > 0

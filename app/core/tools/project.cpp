@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/output/report.hpp"
+#include "app/core/setup/projected_scan.hpp"
 #include "io/scan/save_scan.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
@@ -37,48 +38,6 @@ io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<st
 
 }  // namespace
 
-io::OpenScan open_for_geometry(const Job& job, const Context& context) {
-  io::OpenScan scan = io::open_scan(job.settings, io::Absent::warn);
-  if (!scan.has_images()) {
-    scan.warnings.pop_back();  // This drops the warning that there are no images.
-    return scan;
-  }
-  scan.settings.corrections = all_corrections();
-  Resolved resolved(std::move(scan));
-  resolve_readings(resolved, context);
-  resolve_geometry(resolved, context);
-  return resolved.open;
-}
-
-VolumeGrid default_grid(const io::OpenScan& scan) {
-  io::ScanSettings settings = scan.settings;
-  static constexpr float kBlank = 0;
-  if (!scan.has_images()) {
-    // No pixel is read, so one blank pixel may stand for all.
-    const Geometry geometry = io::stored_geometry(scan).geometry;
-    settings.arrays[settings.projections.files.pattern = "the missing images"] = {
-        reinterpret_cast<const std::byte*>(&kBlank),
-        io::SampleType::float32,
-        {geometry.view_count(), geometry.size.rows, geometry.size.columns},
-        {},
-        {},
-        {}};
-    settings.projections.flat = settings.projections.dark = {};
-  }
-  const auto resolved = [&] {
-    return resolve_as_given(scan.has_images() ? io::with_settings(scan, settings) : io::open_scan(settings),
-                            {})
-        .grid;
-  };
-  try {
-    return resolved();
-  } catch (const InputError&) {
-    // The iterative methods take the paths that FDK refuses.
-    settings = io::with_overrides(settings, std::array<std::string, 1>{"reconstruction.method=sirt"});
-    return resolved();
-  }
-}
-
 void require_right_angles(const VolumeGrid& grid, std::string_view name) {
   for (int axis = 0; axis < 3; ++axis) {
     if (std::abs(dot(grid.axes[axis], grid.axes[(axis + 1) % 3])) > 1e-4)
@@ -95,7 +54,8 @@ void require_rays_to_meet(const Geometry& geometry, const VolumeGrid& grid, std:
 Projected project_volume(const io::ImageFile& volume, const Job& job, const ViewTaker& taker,
                          const Context& context) {
   const Stopwatch watch;
-  const io::OpenScan scan = open_for_geometry(job, context.without_progress());
+  const ProjectedScan projected_scan(job.settings, context.without_progress());
+  const io::OpenScan& scan = projected_scan.open();
   context.warn(scan.warnings);
   const VolumeGrid grid = grid_of(volume, context);
   const auto [geometry, orbit, lacks_closing_view] = io::stored_geometry(scan);

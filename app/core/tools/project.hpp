@@ -26,11 +26,6 @@ struct Projected {
 /// This override makes a scan that is only a geometry.
 inline constexpr std::string_view kNoImages = "projections.files=none";
 
-/// Opens the job's scan, whose images may be absent, and measures what its geometry leaves open.
-io::OpenScan open_for_geometry(const Job& job, const Context& context);
-/// Returns the grid on which such a scan would be reconstructed.
-VolumeGrid default_grid(const io::OpenScan& scan);
-
 /// These two throw InputError, in which `name` stands for the volume.
 void require_right_angles(const VolumeGrid& grid, std::string_view name);
 void require_rays_to_meet(const Geometry& geometry, const VolumeGrid& grid, std::string_view name);

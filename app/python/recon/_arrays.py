@@ -53,6 +53,8 @@ def as_numpy(values: Array) -> NDArray[Any]:
     """The array must lie on the host."""
     if is_tensor(values):
         values = values.detach()
+        if values.dtype == sys.modules["torch"].bfloat16:
+            values = values.float()
     only_dlpack = hasattr(values, "__dlpack__") and not hasattr(values, "__array__")
     return np.from_dlpack(values) if only_dlpack else np.asarray(values)
 

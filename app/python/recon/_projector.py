@@ -12,7 +12,7 @@ from ._arrays import Array
 from ._calling import Options, call_engine
 from ._errors import InputError
 from ._exit import in_engine
-from ._values import Grid, Path, Scan, engine_grid, grid_from_engine
+from ._values import Grid, Path, Scan, engine_grid, engine_scan, grid_from_engine
 
 
 class Projector:
@@ -26,16 +26,22 @@ class Projector:
         """The default grid is the one that `reconstruct` would use. A grid without a size spans as much as that."""
         if not isinstance(grid, Grid | None):
             raise TypeError("a grid is a volume's own, or a recon.Grid(voxel_mm, size=(x, y, z))")
-        self._scan = scan if isinstance(scan, Scan) else Scan.load(scan)
-        self._options = options | Options(progress=None)
         given = None if grid is None else engine_grid(grid)
-        self._core = call_engine(lambda call: call.projector(self._scan.core, given), options)
-        self.grid = grid_from_engine(self._core.grid())
-        self.volume_shape = tuple(self._core.volume_shape())
-        self.projections_shape = tuple(self._core.projections_shape())
+        self._take(call_engine(lambda call: call.projector(engine_scan(scan), given), options), options)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return partial(type(self), **self._options), (self._scan, self.grid)
+    def _take(self, core: _core.Projector, options: Options) -> None:
+        self._core = core
+        self._options = options | Options(progress=None)
+        self.grid = grid_from_engine(core.grid())
+        self.volume_shape = tuple(core.volume_shape())
+        self.projections_shape = tuple(core.projections_shape())
+
+    def __getstate__(self) -> tuple[bytes, Options]:
+        return self._core.saved(), self._options
+
+    def __setstate__(self, state: tuple[bytes, Options]) -> None:
+        saved, options = state
+        self._take(call_engine(lambda call: call.restored_projector(saved), options), options)
 
     def forward(self, volume: Array, *, out: Array = None, stream: int | None = None) -> Array:
         """Returns the line integrals of attenuation per mm.
@@ -54,23 +60,19 @@ class Projector:
         """Returns a `scipy.sparse.linalg.LinearOperator`, which works on flattened arrays."""
         from scipy.sparse.linalg import LinearOperator
 
-        def matvec(volume: NDArray[Any]) -> Array:
-            return self.forward(volume.reshape(self.volume_shape)).ravel()
-
-        def rmatvec(projections: NDArray[Any]) -> Array:
-            return self.adjoint(projections.reshape(self.projections_shape)).ravel()
-
         shape = math.prod(self.projections_shape), math.prod(self.volume_shape)
-        return LinearOperator(shape, matvec, rmatvec, dtype=np.float32)
+        return LinearOperator(shape, partial(self._flat, False), partial(self._flat, True), dtype=np.float32)
+
+    def _flat(self, adjoint: bool, values: NDArray[Any]) -> Array:
+        shape = self.projections_shape if adjoint else self.volume_shape
+        return self._apply(adjoint, values.reshape(shape), None, None).ravel()
 
     def _dispatch(self, adjoint: bool, given: Array, out: Array, stream: int | None) -> Array:
-        if _arrays.is_tensor(given):
-            from . import torch
+        if not (_arrays.is_tensor(given) or _arrays.is_tensor(out)):
+            return self._apply(adjoint, given, out, stream)
+        from . import torch
 
-            if out is None:
-                return torch.Projection.apply(given, self, adjoint, stream)
-            torch.refuse_lost_gradient(given, out)
-        return self._apply(adjoint, given, out, stream)
+        return torch.project_tensor(self, adjoint, given, out, stream)
 
     def _result_shape(self, adjoint: bool, found: tuple[int, ...]) -> tuple[int, ...]:
         wanted, made = (self.volume_shape, self.projections_shape)[:: -1 if adjoint else 1]
@@ -96,6 +98,8 @@ class Projector:
         target = _arrays.borrow(result, "out", queue)
         if tuple(target.shape()) != shape:
             raise InputError(f"out must have the shape {shape}, not {tuple(target.shape())}")
+        if out is not None:
+            _require_room_of_its_own(target, argument)
 
         items = [(argument.array(item), target.stack(item)) for item in range(math.prod(shape[:-3]))]
 
@@ -114,11 +118,23 @@ class Projector:
         return result if queue == current else _arrays.of_the_same_kind(result, given)
 
 
+def _require_room_of_its_own(out: _core.Tensor, argument: _core.Tensor) -> None:
+    (first, end), (argument_first, argument_end) = out.addresses(), argument.addresses()
+    if end - first < 4 * math.prod(out.shape()) or (first < argument_end and argument_first < end):
+        raise InputError("out must not overlap the argument, or itself")
+
+
 def _writable(out: Array) -> Array:
     """An array on the host must not need a copy, which would take the result in its place."""
+    if type(out).__module__.startswith("jax"):
+        raise InputError("out must be writable, and JAX's arrays are not")
     if _arrays.gpu_of(out) is not None:
         return out
-    array = _arrays.as_numpy(out) if hasattr(out, "__dlpack__") else None
+    array = (
+        _arrays.as_numpy(out)
+        if str(getattr(out, "dtype", "float32")).endswith("float32") and hasattr(out, "__dlpack__")
+        else None
+    )
     if array is None or array.dtype != np.float32 or not (array.flags.writeable and array.flags.aligned):
         raise InputError("out must be a writable array of float32")
     return array

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Array, engine_array, from_stack
+from ._errors import InputError
 from ._exit import in_engine
 
 type Path = str | os.PathLike[str]
@@ -104,8 +105,8 @@ class Grid:
     voxel_mm: Triple
     center_mm: Triple
     axes: tuple[Triple, Triple, Triple]
-    size: tuple[int, int, int] | None = field(compare=False)
-    """This counts the voxels. Only a Projector reads it, since an array has a shape of its own."""
+    size: tuple[int, int, int] | None = field(default=None, compare=False)
+    """This counts the voxels for a Projector. All else ignores it, even ==, since an array has its own shape."""
 
     def __init__(
         self,
@@ -115,6 +116,8 @@ class Grid:
         size: ArrayLike | None = None,
     ) -> None:
         x, y, z = map(_triple, np.eye(3) if axes is None else np.asarray(axes))
+        if size is not None and np.shape(size) not in [(), (3,)]:
+            raise InputError("a grid's size is one number, or three for x, y and z")
         counts = None if size is None else tuple(map(operator.index, np.broadcast_to(size, 3)))
         vars(self).update(voxel_mm=_triple(voxel_mm), center_mm=_triple(center_mm), axes=(x, y, z), size=counts)
 

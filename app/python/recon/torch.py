@@ -13,8 +13,6 @@ class Projection(torch.autograd.Function):  # type: ignore[misc]
 
     @staticmethod
     def forward(given: torch.Tensor, projector: Projector, adjoint: bool, stream: int | None) -> torch.Tensor:
-        if given.dtype in (torch.float16, torch.bfloat16):
-            given = given.float()  # Mixed precision hands these to any layer.
         return projector._apply(adjoint, given, None, stream)
 
     @staticmethod
@@ -34,6 +32,15 @@ class Projection(torch.autograd.Function):  # type: ignore[misc]
         return Projection.apply(given.movedim(axes[0], 0), *others), 0
 
 
-def refuse_lost_gradient(given: torch.Tensor, out: Any) -> None:
-    if torch.is_grad_enabled() and (given.requires_grad or getattr(out, "requires_grad", False)):
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def project_tensor(projector: Projector, adjoint: bool, given: Any, out: Any, stream: int | None) -> Any:
+    """The argument or `out` is a tensor."""
+    if getattr(given, "dtype", None) in (torch.float16, torch.bfloat16):
+        given = given.float()  # Mixed precision hands these to any layer.
+    if out is None:
+        return Projection.apply(given, projector, adjoint, stream)
+    if torch.is_grad_enabled() and any(getattr(array, "requires_grad", False) for array in (given, out)):
         raise InputError("no gradient can pass through out. Leave it out, or use torch.no_grad()")
+    if isinstance(out, torch.Tensor):
+        torch.autograd.graph.increment_version(out)  # A graph that has saved the old values then refuses them.
+    return projector._apply(adjoint, given, out, stream)

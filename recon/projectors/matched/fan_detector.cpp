@@ -55,7 +55,10 @@ FanDetector::FanDetector(const Geometry& geometry, Index view, const VolumeGrid&
 bool FanDetector::take_real_pixels(const Geometry& geometry, const View& view, Vec3 up) {
   constexpr double kHarmlessPixels = 1e-3;
   const auto take = [&](Vec3 aside, Vec3 along, ImageSize pixels) {
-    if (norm(cross(unit(along), up)) * static_cast<double>(pixels.rows) > kHarmlessPixels) return false;
+    // A single row may stand any way, but must not run along the axis itself.
+    const double lean = norm(cross(unit(along), up));
+    if (lean * static_cast<double>(pixels.rows - 1) > kHarmlessPixels || norm(cross(unit(aside), up)) < 0.5)
+      return false;
     along = norm(along) * up;
     size = pixels;
     steps = {aside, along,

@@ -19,6 +19,8 @@ CIRCLE = {
 PATHS = {
     "circle": {},
     "short arc": {"geometry.angle_step_deg": 2},
+    "arc alone": {"geometry.angle_step_deg": None, "geometry.arc_deg": 360},
+    "one tilted row": {"projections.image_size_px": [28, 1], "geometry.axis_tilt_deg": 0.3},
     "tilted": {"geometry.axis_tilt_deg": 2, "geometry.axis_column_px": 15.2},
     "turned images": {"projections.rotate_deg": 90, "projections.flip_rows": True},
     "helix": {"geometry.feed_per_turn_mm": 5, "geometry.angle_step_deg": 30},
@@ -70,6 +72,28 @@ def test_the_grid_is_the_scans_own_unless_one_is_given(scan):
     assert projector.projections_shape == (60, 40, 48)
 
 
+def test_a_stack_has_the_views_of_all_its_scans(small_scan, tmp_path):
+    upper = shutil.copytree(small_scan, tmp_path / "upper")
+    keys = {"stack.scans": [upper], "stack.heights_mm": [0, 5], "stack.refinement": "ignored"}
+    stack = recon.Scan.load(small_scan, keys)
+    projector = recon.Projector(stack, **ON)
+    volume = recon.reconstruct(stack, **ON)
+    assert (projector.volume_shape, projector.grid) == (volume.voxels.shape, volume.grid)
+    voxels = noise(projector.volume_shape)
+    lower, higher = np.split(projector.forward(voxels), 2)
+    for views, height in [(lower, 0), (higher, 5)]:
+        moved = recon.Grid(volume.grid.voxel_mm, np.subtract(volume.grid.center_mm, (0, 0, height)))
+        assert np.allclose(views, recon.project(recon.Volume(voxels, moved), small_scan, **ON), atol=1e-3)
+
+
+def test_vectors_that_fdk_refuses_have_a_grid_too():
+    sides = [(np.sin(angle), np.cos(angle)) for angle in np.radians(range(0, 80, 10))]
+    vectors = [[80 * s, -80 * c, 0, -80 * s, 80 * c, 0, c, s, 0, 0, 0, -1] for s, c in sides]
+    scan = recon.Scan.from_geometry({"geometry.vectors": vectors, "projections.image_size_px": [28, 20]})
+    projector = recon.Projector(scan, **ON)
+    assert projector.forward(np.ones(projector.volume_shape)).max() > 10
+
+
 def test_batches_strides_types_and_out_change_no_bit(projector):
     batch = noise((2, 3, *projector.volume_shape))
     wanted = np.array([[projector.forward(volume) for volume in row] for row in batch])
@@ -96,6 +120,11 @@ def test_what_is_wrong_is_named(projector):
         ("float32", volume, {"out": views.astype(float)}),
         ("writable", volume, {"out": frozen}),
         ("without gaps", volume, {"out": np.asfortranarray(views)}),
+        (
+            "overlap",
+            [volume, volume],
+            {"out": np.lib.stride_tricks.as_strided(views, (2, *views.shape), (0, *views.strides))},
+        ),
         ("overlap", views.ravel()[: volume.size].reshape(volume.shape), {"out": views}),
     ]:
         with pytest.raises(recon.InputError, match=cause):
@@ -138,3 +167,4 @@ def test_a_pickled_scan_is_the_same_scan(small_scan, tmp_path, monkeypatch):
 def test_a_pickled_projector_is_the_same_projector(projector):
     views = noise(projector.projections_shape)
     assert np.array_equal(pickle.loads(pickle.dumps(projector)).adjoint(views), projector.adjoint(views))
+    assert len(pickle.dumps(projector)) < 4000

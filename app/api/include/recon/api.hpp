@@ -189,6 +189,10 @@ class Projector {
   /// accepted.
   explicit Projector(const Scan& scan, const std::optional<Grid>& grid = {}, const Options& options = {});
 
+  /// The bytes hold the geometry and the grid, for another process that runs the same version.
+  [[nodiscard]] std::string saved() const;
+  static Projector restored(const std::string& saved, const Options& options = {});
+
   [[nodiscard]] Grid grid() const;
   [[nodiscard]] std::array<std::int64_t, 3> volume_shape() const;
   [[nodiscard]] std::array<std::int64_t, 3> projections_shape() const;
@@ -202,6 +206,8 @@ class Projector {
 
  private:
   class State;
+  explicit Projector(std::shared_ptr<State> state) : state_(std::move(state)) {}
+
   std::shared_ptr<State> state_;
 };
 

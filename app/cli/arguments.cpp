@@ -291,12 +291,15 @@ void add_preview_worker(CLI::App& program, Arguments& a) {
   command.group("")->add_option("--device", a.job.device);
 }
 
+/// A shell completes the name of a volume that is a folder with a slash.
+std::filesystem::path without_completed_slash(const std::filesystem::path& output) {
+  return !output.has_filename() && io::extension_of(output.parent_path()) == ".zarr" ? output.parent_path()
+                                                                                     : output;
+}
+
 /// Decides between one job and a study.
 void settle_batch(Arguments& a) {
-  std::filesystem::path& output = a.job.output;
-  // A shell completes the name of a volume that is a folder with a slash.
-  if (!output.has_filename() && io::extension_of(output.parent_path()) == ".zarr")
-    output = output.parent_path();
+  const std::filesystem::path& output = a.job.output = without_completed_slash(a.job.output);
   if (a.scans.empty() || output.empty())
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;

@@ -3,7 +3,6 @@
 #include <QWidget>
 #include <functional>
 #include <memory>
-#include <optional>
 
 namespace recon::gui {
 
@@ -15,10 +14,9 @@ void wait_for_disk(QWidget& parent, std::function<void()> read);
 /// Does the same, and returns the result.
 template <class Read>
 auto read_from_disk(QWidget& parent, Read read) {
-  const auto result = std::make_shared<std::optional<decltype(read())>>();
-  wait_for_disk(parent, [result, read = std::move(read)] { result->emplace(read()); });
-  return std::move(*result)
-      .value();  // NOLINT(bugprone-unchecked-optional-access): it is set, or that has thrown
+  const auto result = std::make_shared<decltype(read())>();
+  wait_for_disk(parent, [result, read = std::move(read)] { *result = read(); });
+  return std::move(*result);
 }
 
 }  // namespace recon::gui

@@ -24,7 +24,7 @@ dependencies:
   - dlpack=1.3
   - eigen=5.0
   - fmt=12.1
-  - hdf5=1.14=nompi*
+  - hdf5=1.14.*=nompi*
   - icu=78
   - isa-l=2.32
   - libhwy=1.4
@@ -46,7 +46,6 @@ dependencies:
   # Python package
   - nanobind=2.12
   - pip
-  - scikit-build-core=1.1
   # Tests and linters
   - gtest=1.18
   - clang-tools=22

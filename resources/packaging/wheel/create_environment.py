@@ -1,7 +1,6 @@
 """Creates a conda environment where there is no conda. The arguments are its environment.yml and its folder."""
 
 import asyncio
-import re
 import sys
 from pathlib import Path
 
@@ -12,9 +11,7 @@ from rattler import VirtualPackage, install, solve
 async def create(description: Path, prefix: Path) -> None:
     wanted = yaml.safe_load(description.read_text("utf-8"))
     channels = [channel for channel in wanted["channels"] if channel != "nodefaults"]
-    # As micromamba does, take name=1.2=build for any version that begins with 1.2.
-    specs = [re.sub(r"=([\d.]+)=", r" \1.* ", spec) for spec in wanted["dependencies"]]
-    records = await solve(channels, specs, virtual_packages=VirtualPackage.detect())
+    records = await solve(channels, wanted["dependencies"], virtual_packages=VirtualPackage.detect())
     await install(records, prefix, show_progress=False)
 
 

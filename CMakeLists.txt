@@ -47,7 +47,7 @@ add_subdirectory(io)
 
 # Above the engine, most of the time goes on the headers of Qt, JSON and GoogleTest, so files are compiled in batches.
 set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 48)
 add_subdirectory(app)
 include(resources/cmake/install.cmake)
 if(RECON_TESTS)

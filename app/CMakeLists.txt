@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED CONFIG)
 
 add_library(recon_core STATIC)
-add_folders(recon_core core/jobs core/measuring core/output core/previews core/ranks core/runs core/setup core/tools core/viewing)
+add_folders(recon_core core/setup+core/output+core/ranks+core/jobs+core/tools core/viewing+core/measuring+core/previews+core/runs)
 target_compile_options(recon_core PRIVATE -O1)
 compile_alone(-O2 core/viewing/resample.cpp)
 precompile(recon_core nlohmann/json.hpp)

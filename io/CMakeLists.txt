@@ -29,7 +29,7 @@ add_folders(recon_io images images/zarr system volumes)
 set_source_files_properties(images/itk/itk.cpp images/itk/nrrd.cpp images/picture_writers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # These read settings and metadata. Nothing in them is hot, and the optimiser is slow on their headers.
 add_library(recon_io_settings OBJECT)
-add_folders(recon_io_settings scan scanners text)
+add_folders(recon_io_settings scan+scanners+text)
 target_compile_options(recon_io_settings PRIVATE -O1)
 precompile(recon_io)
 precompile(recon_io_settings nlohmann/json.hpp)

@@ -110,7 +110,7 @@ def test_the_app_opens_the_demo_with_what_the_tree_holds(install, tmp_path):
 
 def test_the_recipe_follows_the_environment_and_the_version():
     recipe = (SOURCE / "resources/packaging/recipe.yaml").read_text()
-    pinned = dict(re.findall(r"- ([\w.-]+)=([\d.]+)", (SOURCE / "environment.yml").read_text()))
+    pinned = dict(re.findall(r"- ([\w.-]+)=([\d.]*\d)", (SOURCE / "environment.yml").read_text()))
     shared = [(name, version) for name, version in re.findall(r"- ([\w.-]+) ([\d.]+)\.\*", recipe) if name in pinned]
     assert len(shared) > 20 and all(pinned[name] == version for name, version in shared)
     assert f"version: {recon('--version').stdout.split()[1]}\n" in recipe

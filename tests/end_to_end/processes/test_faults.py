@@ -113,7 +113,7 @@ def test_an_input_that_vanishes(scan, tmp_path):
     statuses = set()
     removal = f"remove {own / 'view_0048.tif'}"
     for done, replaced in each_call(batch(own, folder), folder, [removal], "pread", under=own):
-        shutil.copy(scan / "view_0048.tif", own)
+        shutil.copy2(scan / "view_0048.tif", own)  # A volume records the times of its inputs.
         statuses.add(done.returncode)
         if done.returncode != 0:
             assert "48" in done.stderr and not replaced

@@ -8,13 +8,13 @@
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
 #include "io/scanners/catalogue.hpp"
+#include "io/scanners/reader.hpp"
 #include "io/text/text_file.hpp"
 
 namespace recon::io {
 namespace {
 
 namespace fs = std::filesystem;
-using Paths = std::vector<fs::path>;
 
 std::string listed(const fs::path& folder, const Paths& scans) {
   std::string text;

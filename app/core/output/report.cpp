@@ -199,7 +199,7 @@ Json corrections_json(const Report& report) {
     for (const auto& [name, value] : result.corrections.figures(*correction))
       json[correction->description().name][name] =
           std::visit([](const auto& held) { return Json(held); }, value);
-    const Verdict* verdict = result.corrections.verdict(*correction);
+    const auto* verdict = result.corrections.verdict(*correction);
     if (verdict == nullptr) continue;
     Json& entry = json[correction->description().name];
     entry["applied"] = verdict->reason.empty();

@@ -133,11 +133,11 @@ void read_dicom(ScanSettings& scan) {
 }
 
 void select_dicom_scans(Paths& files) {
-  struct Series {
+  struct DicomSeries {
     std::filesystem::path first;
     Index views = 0;
   };
-  std::map<std::string, Series> found;
+  std::map<std::string, DicomSeries> found;
   for (const auto& file : files) {
     try {
       if (const DicomHeader header(file); is_projection(header))

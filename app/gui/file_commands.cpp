@@ -13,7 +13,7 @@
 #include "app/core/runs/find_scans.hpp"
 #include "app/core/runs/labels.hpp"
 #include "app/gui/panels/figure_dialog.hpp"
-#include "app/gui/panels/save_dialog.hpp"
+#include "app/gui/panels/file_dialogs.hpp"
 #include "app/gui/panels/scan_chooser.hpp"
 #include "app/gui/panels/waiting_dialog.hpp"
 #include "app/gui/preferences.hpp"
@@ -160,11 +160,8 @@ void FileCommands::choose_folder() {
 }
 
 void FileCommands::choose_file() {
-  const QString path =
-      QFileDialog::getOpenFileName(window_, "Open a scan or a volume", preferences::kLastFolder.get(),
-                                   text("Scans and volumes (*.toml *{} *.nrrd *.nhdr *.mha *.mhd *.nii "
-                                        "*.nii.gz *.vgi *.tif *.tiff *.png);;All files (*)",
-                                        fmt::join(io::scanner_extensions(), " *")));
+  const QString path = ask_for_volume(*window_, "Open a scan or a volume", "Scans and volumes",
+                                      text("*.toml *{} *.png", fmt::join(io::scanner_extensions(), " *")));
   if (path.isEmpty()) return;
   preferences::kLastFolder.set(QFileInfo(path).path());
   open(path);

@@ -8,7 +8,7 @@
 #include <QSettings>
 #include <nlohmann/json.hpp>
 
-#include "app/gui/panels/save_dialog.hpp"
+#include "app/gui/panels/file_dialogs.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/widgets/layout.hpp"
 #include "io/scan/preset.hpp"

@@ -9,7 +9,7 @@
 #include <QFormLayout>
 #include <QSpinBox>
 
-#include "app/gui/panels/save_dialog.hpp"
+#include "app/gui/panels/file_dialogs.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
 #include "app/gui/theme.hpp"

@@ -3,7 +3,6 @@
 #include <QApplication>
 #include <QDateTime>
 #include <QDialogButtonBox>
-#include <QFileDialog>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QStyle>
@@ -11,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "app/core/runs/labels.hpp"
+#include "app/gui/panels/file_dialogs.hpp"
 #include "app/gui/panels/origin_card.hpp"
 #include "app/gui/preferences.hpp"
 #include "app/gui/text.hpp"
@@ -282,10 +282,7 @@ void RunsPanel::use_settings() {
 void RunsPanel::compare_with_file() {
   const auto volume = workspace_->viewer.volume();
   if (!volume) return;
-  const QString name =
-      QFileDialog::getOpenFileName(this, "Compare with a volume", preferences::kLastFolder.get(),
-                                   "Volumes (*.nrrd *.nhdr *.mha *.mhd *.nii *.nii.gz *.vgi *.tif *.tiff "
-                                   "*.dcm .zattrs zarr.json);;All files (*)");
+  const QString name = ask_for_volume(*this, "Compare with a volume", "Volumes");
   if (name.isEmpty()) return;
   const auto at = [](const std::filesystem::path& path) { return app::Provenance{{}, path, {}, {}, {}, {}}; };
   const std::filesystem::path own = io::volume_named_by(to_path(name));

@@ -74,6 +74,18 @@ TEST_F(Export, ASeriesGetsAFolder) {
   EXPECT_TRUE(fs::exists(folder / "slices/slices_0004.dcm"));
 }
 
+TEST_F(Export, TheDialogsTakeAZarrFolderForAFile) {
+  const std::vector<std::pair<QString, QString>> zarr{{"Format", "OME-Zarr"}};
+  export_as(folder / "v.zarr", zarr);
+  export_as(folder / "v.zarr", {zarr[0], {"Last z", "4"}},
+            [&] { expect_question("v.zarr", QMessageBox::Yes); });
+  answer_with_file(folder / "v.zarr");
+  press("Ctrl+Shift+O");
+  wait_for_rest();
+  EXPECT_EQ(workspace().viewer.volume()->file().path(), folder / "v.zarr");
+  EXPECT_EQ(workspace().viewer.volume()->grid().size[2], 5);
+}
+
 TEST_F(Export, NeverReplacesTheProjections) {
   const std::string before = read_file(scan / "view_0000.tif");
   fs::create_directory_symlink(scan, folder / "view");

@@ -102,6 +102,19 @@ std::vector<ViewNumbers> rtk_views(const std::filesystem::path& file, const Scan
   return rows;
 }
 
+/// A scan that is only a geometry may have no axis, and can still be projected. It gets one that suits its
+/// first view.
+Orbit orbit_for(const Geometry& geometry, const ProjectionSettings& p) {
+  try {
+    return fit_orbit(geometry);
+  } catch (const InputError&) {
+    if (p.files.pattern != kNoFiles) throw;
+    const View& first = geometry.views.front();
+    const Vec3 half_way = 0.5 * (first.center - first.source);
+    return {first.source + half_way, unit(flattened(-first.row_step, unit(half_way))), norm(half_way)};
+  }
+}
+
 DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional<Index> images,
                            const std::optional<VolumeGrid>& placement, ImageFiles files, ViewTables& tables) {
   GeometrySettings& g = settings.geometry;
@@ -121,7 +134,7 @@ DescribedGeometry per_view(ScanSettings& settings, ImageSize size, std::optional
   try {
     described.geometry =
         g.matrices_file ? geometry_from_matrices(rows, size) : geometry_from_vectors(rows, size);
-    described.orbit = fit_orbit(described.geometry);
+    described.orbit = orbit_for(described.geometry, settings.projections);
   } catch (const InputError& error) {
     throw InputError("{}: {}", file.string(), error.what());
   }

@@ -7,6 +7,9 @@
 
 namespace recon::io {
 
+/// As projections.files, this makes a scan that is only a geometry.
+inline constexpr std::string_view kNoFiles = "none";
+
 /// The tables that a scan's settings name are read when they are first needed, and are then kept here.
 struct ViewTables {
   std::optional<std::vector<double>> angles_deg;

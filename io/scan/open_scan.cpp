@@ -122,7 +122,7 @@ void describe_without_images(OpenScan& scan) {
 /// Returns an empty text if there are images.
 std::string why_absent(const Files& views, const ScanSettings& settings) {
   if (settings.arrays.contains(settings.projections.files.pattern)) return "";
-  if (views.empty() && settings.projections.files.pattern == "none")
+  if (views.empty() && settings.projections.files.pattern == kNoFiles)
     return "this scan is only a geometry, and has no images";
   if (std::ranges::none_of(views, [](const fs::path& file) { return fs::exists(file); }))
     return nothing_matches("files", settings.projections.files, settings.folder);

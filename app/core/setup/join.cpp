@@ -11,23 +11,24 @@ struct Part {
   std::string name;
   StackedScan placed;
   double height_mm;  // This is stated, and is that of the middle of its beam.
-  bool is_own;
+  io::OpenScan open;
+  Index named = 0;  // This is its place in the order in which the scans were named, the own one first.
 };
 
-Part stack_part(const io::OpenScan& open, const Scan& scan, bool is_own) {
+Part stack_part(const io::OpenScan& open, const Scan& scan) {
   const std::filesystem::path file = absolute(open.settings.file).lexically_normal();
   const bool by_folder = !file.has_filename() || file.filename() == "scan.toml";
   double height = 0;
   for (const View& view : scan.geometry().views)
     height += dot(axis_point_in_beam(view, scan.orbit()), scan.orbit().axis) /
               static_cast<double>(scan.geometry().view_count());
-  return {(by_folder ? file.parent_path() : file).filename().string(), {scan, {}}, height, is_own};
+  return {(by_folder ? file.parent_path() : file).filename().string(), {scan, {}}, height, open};
 }
 
 /// Takes another scan through the steps that its own images need. Its findings and warnings get its name.
 Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context& context) {
   Resolved other(open);
-  const std::string name = stack_part(open, other.scan, false).name;
+  const std::string name = stack_part(open, other.scan).name;
   const auto cache =
       resolved.scan.cache().get("images of " + open.settings.file.string(), "", {},
                                 [](const Context& /*own*/) { return std::make_shared<MeasurementCache>(); });
@@ -50,7 +51,7 @@ Part inspected_part(Resolved& resolved, const io::OpenScan& open, const Context&
     if (std::ranges::count(resolved.open.warnings, warning) == 0)
       context.warn(fmt::format("{}: {}", name, warning));
   }
-  return stack_part(other.open, other.scan, false);
+  return stack_part(other.open, other.scan);
 }
 
 void sort_by_height(std::vector<Part>& parts) {
@@ -150,11 +151,14 @@ void refine(std::vector<Part>& parts, Resolved& resolved, const Context& context
 }  // namespace
 
 void join_scans(Resolved& resolved, bool measures, const Context& context) {
-  std::vector<Part> parts{stack_part(resolved.open, resolved.scan, true)};
+  std::vector<Part> parts{stack_part(resolved.open, resolved.scan)};
   for (const io::OpenScan& open : *resolved.open.stacked)
     parts.push_back(measures ? inspected_part(resolved, open, context)
-                             : stack_part(open, Resolved(open).scan, false));
-  for (Part& part : parts) part.placed.scan = part.placed.scan.with(resolved.scan.corrections());
+                             : stack_part(open, Resolved(open).scan));
+  for (Index n = 0; Part& part : parts) {
+    part.named = n++;
+    part.placed.scan = part.placed.scan.with(resolved.scan.corrections());
+  }
   sort_by_height(parts);
   const auto is_analytic = [](const Part& part) {
     return Fdk(FdkOptions{.allow_short_arc = true}).can_reconstruct(part.placed.scan);
@@ -163,13 +167,16 @@ void join_scans(Resolved& resolved, bool measures, const Context& context) {
       std::ranges::all_of(parts, is_analytic))
     refine(parts, resolved, context);
 
-  resolved.place_in_stack = std::ranges::find_if(parts, &Part::is_own) - parts.begin();
+  resolved.place_in_stack = std::ranges::find(parts, 0, &Part::named) - parts.begin();
   // Hounsfield units are defined by the values of the scan's own volume.
   const double unit =
       resolved.scan.outline().scale.converts() ? parts[resolved.place_in_stack].placed.gain : 1;
   resolved.stack.clear();
-  for (const Part& part : parts)
+  resolved.joined.resize(parts.size());
+  for (const Part& part : parts) {
     resolved.stack.push_back({part.placed.scan, part.placed.shift, part.placed.gain / unit});
+    resolved.joined[part.named] = {part.open, part.placed.shift};
+  }
 }
 
 }  // namespace recon::app

@@ -1,6 +1,5 @@
 #include "app/core/setup/projected_scan.hpp"
 
-#include "app/core/setup/resolve.hpp"
 #include "io/scan/save_scan.hpp"
 
 namespace recon::app {
@@ -14,13 +13,14 @@ io::OpenScan with_measured_geometry(io::OpenScan scan, const Context& context) {
 }
 
 /// The iterative methods take the paths that FDK refuses.
-Resolved with_any_method(io::ScanSettings settings, const std::function<Resolved(io::OpenScan)>& resolve_by) {
+Resolved with_any_method(io::OpenScan scan, Resolved (*resolve_by)(io::OpenScan, const Context&),
+                         const Context& context) {
   try {
-    return resolve_by(io::open_scan(settings));
+    return resolve_by(scan, context);
   } catch (const InputError&) {
-    if (!settings.method.is_analytic()) throw;
-    settings.method.algorithm = Algorithm::sirt;
-    return resolve_by(io::open_scan(settings));
+    if (!scan.settings.method.is_analytic()) throw;
+    scan.settings.method.algorithm = Algorithm::sirt;
+    return resolve_by(std::move(scan), context);
   }
 }
 
@@ -51,55 +51,44 @@ ProjectedScan::ProjectedScan(const io::ScanSettings& settings, const Context& co
     return;
   }
   // An arc alone leaves the direction to the images, unless the scan is only a geometry.
-  if (settings.projections.files.pattern == "none" && settings.geometry.arc_deg &&
+  if (settings.projections.files.pattern == io::kNoFiles && settings.geometry.arc_deg &&
       !settings.geometry.direction)
     asked_.geometry.direction = open_.settings.geometry.direction = io::Turning::given;
   open_.warnings.pop_back();  // This drops the warning that there are no images.
 }
 
-Geometry ProjectedScan::all_views() const {
+const Resolved& ProjectedScan::resolved() {
+  if (!resolved_) resolved_ = with_any_method(io::open_scan(asked_), resolve, context_.muted());
+  return *resolved_;
+}
+
+Geometry ProjectedScan::all_views() {
   Geometry all = io::stored_geometry(open_).geometry;
   if (asked_.stack.scans.empty()) return all;
   if (!open_.stacked) throw InputError("the scans of a stack are placed by their images, and there are none");
-  const std::vector<StackedScan> placed = with_any_method(asked_, [&](io::OpenScan scan) {
-                                            return resolve(std::move(scan), context_.muted());
-                                          }).stack;
-  // The stack is sorted by height, and no two of its scans have the same.
-  const auto shift_of = [&](const io::OpenScan& scan) {
-    const Vec3 middle = scan.acquisition.orbit.center;
-    return std::ranges::min(placed, {},
-                            [&](const StackedScan& each) {
-                              return std::abs(dot(each.scan.orbit().center - middle, each.scan.orbit().axis));
-                            })
-        .shift;
-  };
-  all.translate(shift_of(open_));
-  for (const io::OpenScan& other : *open_.stacked) {
-    Geometry own = io::stored_geometry(with_measured_geometry(other, context_.muted())).geometry;
+  all.views.clear();
+  for (const auto& [scan, shift] : resolved().joined) {
+    Geometry own = io::stored_geometry(scan).geometry;
     if (own.size != all.size || own.shape != all.shape)
       throw InputError("the images of {} differ from the first scan's. Make a projector for each scan",
-                       other.settings.file.string());
-    own.translate(shift_of(other));
+                       scan.settings.file.string());
+    own.translate(shift);
     std::ranges::copy(own.views, back_inserter(all.views));
   }
   return all;
 }
 
-VolumeGrid ProjectedScan::default_grid() const {
-  const auto as_given = [](io::OpenScan scan) { return resolve_as_given(std::move(scan), {}); };
+VolumeGrid ProjectedScan::default_grid() {
   const bool is_turned = asked_.volume.turn_deg && asked_.volume.turn_deg->automatic;
-  if (open_.has_images()) {
-    return with_any_method(asked_,
-                           [&](io::OpenScan scan) {
-                             if (is_turned || scan.stacked) return resolve(std::move(scan), context_.muted());
-                             io::OpenScan measured = open_;
-                             measured.settings.method = scan.settings.method;
-                             return as_given(std::move(measured));
-                           })
-        .grid;
-  }
+  if (open_.has_images())
+    return is_turned || open_.stacked ? resolved().grid : with_any_method(open_, resolve_as_given, {}).grid;
   if (is_turned) throw InputError("volume.turn_deg is \"auto\", and there are no images to measure it in");
-  return with_any_method(with_blank_images(asked_, io::stored_geometry(open_).geometry), as_given).grid;
+  const io::ScanSettings blank = with_blank_images(asked_, io::stored_geometry(open_).geometry);
+  try {
+    return with_any_method(io::open_scan(blank), resolve_as_given, {}).grid;
+  } catch (const InputError& error) {
+    throw InputError("this scan has no default grid, so give one that has a size: {}", error.what());
+  }
 }
 
 }  // namespace recon::app

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/scan/open_scan.hpp"
+#include "app/core/setup/resolve.hpp"
 
 namespace recon::app {
 
@@ -12,14 +12,18 @@ class ProjectedScan {
 
   [[nodiscard]] const io::OpenScan& open() const { return open_; }
   /// Gives the geometry of the images as they are stored. In a stack, those of the other scans follow.
-  [[nodiscard]] Geometry all_views() const;
+  [[nodiscard]] Geometry all_views();
   /// Returns the grid on which the scan would be reconstructed.
-  [[nodiscard]] VolumeGrid default_grid() const;
+  [[nodiscard]] VolumeGrid default_grid();
 
  private:
+  /// Takes all steps of resolve(), once.
+  const Resolved& resolved();
+
   io::ScanSettings asked_;
   Context context_;
   io::OpenScan open_;
+  std::optional<Resolved> resolved_;
 };
 
 }  // namespace recon::app

@@ -10,6 +10,12 @@
 
 namespace recon::app {
 
+/// This is a scan of a stack with its measured geometry, to which the shift is added.
+struct JoinedScan {
+  io::OpenScan open;
+  Vec3 shift;
+};
+
 struct Resolved {
   /// No step has been taken yet.
   explicit Resolved(io::OpenScan opened = {});
@@ -17,9 +23,10 @@ struct Resolved {
   /// Its settings have the defaults and the measured values filled in, and it lists each step's warnings.
   io::OpenScan open;
   Scan scan;  ///< In a time series, this is one frame once the volume is settled.
-  std::vector<StackedScan>
-      stack;  ///< If scans are joined, these are all of them, and `scan` is number `place_in_stack`.
+  /// If scans are joined, these are all of them from the lowest, and `scan` is number `place_in_stack`.
+  std::vector<StackedScan> stack;
   Index place_in_stack = 0;
+  std::vector<JoinedScan> joined;  ///< These are the same in the order in which they were named.
   std::shared_ptr<const Method> method;
   VolumeGrid grid;
   std::string scan_kind;

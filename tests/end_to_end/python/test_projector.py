@@ -64,6 +64,21 @@ def test_each_path_has_a_grid_line_integrals_and_their_transpose(path):
     assert np.linalg.norm(projector.forward(blob) - wanted) < 0.01 * np.linalg.norm(wanted)
 
 
+@pytest.mark.parametrize("count", [1, 2, 7])
+def test_a_source_on_a_line_needs_only_a_grid(count):
+    sources = np.linspace(-30, 20, count)
+    vectors = [[x, -80, 0, 0, 80, 0, 1, 0, 0, 0, 0, -1] for x in sources]
+    scan = recon.Scan.from_geometry({"geometry.vectors": vectors, "projections.image_size_px": [91, 31]})
+    with pytest.raises(recon.InputError, match="give one that has a size"):
+        recon.Projector(scan, **ON)
+    projector = recon.Projector(scan, recon.Grid(0.5, size=(9, 9, 9)), **ON)
+    cube = np.ones(projector.volume_shape)
+    views = projector.forward(cube)
+    assert views[:, 15].sum(1) == pytest.approx(2 * 4.5**2 * np.hypot(1, sources / 80), rel=0.05)
+    assert views[:, 15] @ np.arange(-45, 46) / views[:, 15].sum(1) == pytest.approx(-sources, abs=0.2)
+    assert np.allclose(recon.project(recon.Volume(cube, projector.grid), scan, **ON), views, atol=1e-3)
+
+
 def test_the_grid_is_the_scans_own_unless_one_is_given(scan):
     volume = recon.reconstruct(scan, **ON)
     for grid in [None, volume.grid, recon.Grid(volume.grid.voxel_mm, volume.grid.center_mm)]:

@@ -3,11 +3,11 @@
 #include "recon/calibration/readings/polarity.hpp"
 #include "recon/core/math.hpp"
 #include "recon/core/quantile.hpp"
+#include "recon/geometry/helix.hpp"
 #include "recon/inspection/air_in_sight.hpp"
 #include "recon/inspection/border.hpp"
 #include "recon/inspection/defects.hpp"
 #include "recon/inspection/frames.hpp"
-#include "recon/inspection/lying_axis.hpp"
 #include "recon/inspection/pixel_values.hpp"
 #include "recon/inspection/references.hpp"
 
@@ -26,6 +26,11 @@ void take_marked_pixels_for_dead(const Acquisition& scan, Extremes& pixels) {
   for (std::size_t n = 0; n < marks.size(); ++n) {
     if (marks[n] != 0) pixels.open_beam.values[n] = 0;
   }
+}
+
+Acquisition transposed(Acquisition scan) {
+  scan.reorient({.transpose = true});
+  return scan;
 }
 
 double white_level_of(const Scan& scan, const Thumbnails& small, const AirInSight& air) {
@@ -95,15 +100,18 @@ ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const C
 
   Acquisition sound = mended(scan, mends);
   Thumbnails small = read_thumbnails(sound, context);
-  check_pixel_values(sound, small, context);
+  const std::vector<double> angles = unwrapped_angles(scan.geometry, scan.orbit);
+  found.lying_sign = find_lying_sign(small, angles);
+  // The air is looked for to both sides of the axis.
+  check_pixel_values(found.lying_sign != LyingSign::none ? transposed(sound) : sound, small, context);
   if (scan.values == Values::intensity && !scan.flats && !scan.white_level) {
     const double level =
         white_level_of(Scan(sound).flat_fielded(context.muted()), small, look_for_air(small));
     found.white_level = sound.white_level = small.white_level = level;
     found.findings.push_back(
         {Finding::Kind::measured, "projections.white_level", "not given", fmt::format("{:.6g}", level)});
+    found.lying_sign = find_lying_sign(small, angles);  // A shadow could not be judged without the level.
   }
-  found.axis_may_lie = sample_moves_up_and_down(small);
 
   const Scan flat_fielded = Scan(sound).flat_fielded(context.muted());
   const Context spare = context.reserving(flat_fielded.outline().kept_bytes);

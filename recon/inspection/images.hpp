@@ -1,9 +1,9 @@
 #pragma once
 
-// This is the part of the inspection that needs no geometry.
+// This is the part of the inspection that needs no distances and no axis.
 
 #include "recon/inspection/finding.hpp"
-#include "recon/inspection/sample.hpp"
+#include "recon/inspection/lying_axis.hpp"
 #include "recon/projections/mends.hpp"
 
 namespace recon {
@@ -18,12 +18,12 @@ struct ImageInspection {
   std::optional<double> white_level;  ///< It is measured if the scan has neither it nor a flat.
   std::vector<Index> stray_views;
   std::vector<Index> doubled_views;
-  bool axis_may_lie = false;  ///< The sample seems to move up and down the images, not across them.
+  LyingSign lying_sign = LyingSign::none;
   Findings findings;
 };
 
 /// Throws Contradiction if the pixels are not what the scan says. Without `with_drift`, all views are scaled
-/// alike. The result depends on the images alone.
+/// alike. The result depends on the images and their angles alone.
 ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const Context& context);
 
 Index inspect_images_bytes(const Acquisition& scan);

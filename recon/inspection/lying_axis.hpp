@@ -4,8 +4,16 @@
 
 namespace recon {
 
-/// A sample that turns about an upright axis keeps the sum of each row, and changes that of each column. This
-/// returns whether it is the other way round. That is only a suspicion, since a wide plate does the same.
-bool sample_moves_up_and_down(const Thumbnails& small);
+/// A sample that turns about an upright axis keeps the sum of each row, and changes that of each column.
+/// These are the signs that it is the other way round.
+enum class LyingSign : std::uint8_t {
+  none,
+  faint,   ///< The rows change more. A wide plate does that too.
+  clear,   ///< The rows change as no shift or wide plate would make them, or the sample swings far.
+  shadow,  ///< Nothing changes, and only a body that is round about a lying axis casts that shadow.
+};
+
+/// `angles_rad` are those of all views.
+LyingSign find_lying_sign(const Thumbnails& small, std::span<const double> angles_rad);
 
 }  // namespace recon

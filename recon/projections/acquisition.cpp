@@ -6,13 +6,16 @@
 
 namespace recon {
 
-Orientation Acquisition::stand_upright() {
-  const Orientation orientation = upright_turn(geometry, orbit);
-  if (orientation == Orientation{}) return orientation;
+void Acquisition::reorient(Orientation orientation) {
   geometry.reorient(orientation);
   for (auto* source : sources()) {
     if (*source) *source = std::make_shared<ArrangedSource>(*source, orientation);
   }
+}
+
+Orientation Acquisition::stand_upright() {
+  const Orientation orientation = upright_turn(geometry, orbit);
+  if (orientation != Orientation{}) reorient(orientation);
   return orientation;
 }
 

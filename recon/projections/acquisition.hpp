@@ -30,7 +30,9 @@ struct Acquisition {
 
   [[nodiscard]] auto sources() { return std::array{&projections, &flats, &late_flats, &darks, &bad_pixels}; }
 
-  /// Turns images and geometry alike until the axis runs up the columns, as the reconstruction needs.
+  /// Turns images and geometry alike.
+  void reorient(Orientation orientation);
+  /// Turns them until the axis runs up the columns, as the reconstruction needs.
   /// Returns the turn.
   Orientation stand_upright();
 

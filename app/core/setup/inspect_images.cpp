@@ -120,7 +120,7 @@ InspectedScan inspect_images(io::OpenScan scan, MeasurementCache& cache, const C
       std::ranges::copy(found->findings, back_inserter(findings));
       if (found->white_level) scan.settings.projections.white_level = found->white_level;
       std::optional<Contradiction> contradiction = misplaced_views(scan, *found);
-      return {io::with_mends(std::move(scan), found->mends), std::move(findings), found->axis_may_lie,
+      return {io::with_mends(std::move(scan), found->mends), std::move(findings), found->lying_sign,
               std::move(contradiction)};
     }
   }

@@ -2,6 +2,7 @@
 
 #include "io/scan/open_scan.hpp"
 #include "recon/inspection/finding.hpp"
+#include "recon/inspection/lying_axis.hpp"
 #include "recon/projections/measurement_cache.hpp"
 
 namespace recon::app {
@@ -9,7 +10,7 @@ namespace recon::app {
 struct InspectedScan {
   io::OpenScan scan;  ///< It is mended. Its settings leave out the dark border and the views without beam.
   Findings findings;
-  bool axis_may_lie = false;
+  LyingSign lying_sign = LyingSign::none;
   /// This is set if a view does not belong. The scan can still be looked at.
   std::optional<Contradiction> contradiction;
 };

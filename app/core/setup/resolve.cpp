@@ -62,19 +62,26 @@ void make_scan(Resolved& resolved, MeasurementCache& cache) {
   resolved.scan = Scan(resolved.open.acquisition, resolved.open.settings.corrections, *own);
 }
 
-/// Returns whether the axis may lie.
-bool inspect(Resolved& resolved, MeasurementCache& cache, const Context& context) {
+LyingSign inspect(Resolved& resolved, MeasurementCache& cache, const Context& context) {
   InspectedScan inspected = inspect_images(resolved.open, cache, context);
   resolved.open = std::move(inspected.scan);
   resolved.contradiction = std::move(inspected.contradiction);
   std::ranges::move(inspected.findings, back_inserter(resolved.findings));
   make_scan(resolved, cache);
-  return inspected.axis_may_lie;
+  return inspected.lying_sign;
 }
 
-/// Turns the images by a quarter if they then clearly fit better. Of the two such turns, one makes the sample
-/// seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
-void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache& cache,
+/// The scores say how well opposite views agree as the images are, and once they are turned. A part that is
+/// symmetric both ways gets much the same for both.
+bool fits_turned(LyingSign sign, double upright, double turned) {
+  if (sign == LyingSign::shadow) return true;
+  if (sign == LyingSign::clear) return turned > 0.2 && 1 - turned < 8 * (1 - upright);
+  return turned > 0.2 && 1 - turned < 0.8 * (1 - upright);
+}
+
+/// Turns the images by a quarter if opposite views bear the sign out. Of the two such turns, one makes the
+/// sample seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
+void stand_axis_up(Resolved& resolved, const Resolved& as_read, LyingSign sign, MeasurementCache& cache,
                    const Context& context) {
   // On other paths the sample does move up and down.
   const AxisRequest open = AxisRequest::of(resolved.open.settings.geometry);
@@ -87,10 +94,16 @@ void stand_axis_up(Resolved& resolved, const Resolved& as_read, MeasurementCache
     return turned;
   };
   const double upright = fit_upright(resolved, context).score;
-  if (upright > 0.8) return;
+  if (sign == LyingSign::faint && upright > 0.8) return;
   Resolved turned = turned_by(90);
   const UprightFit fit = fit_upright(turned, context);
-  if (!(fit.score > 0.2 && 1 - fit.score < 0.8 * (1 - upright))) return;
+  if (!fits_turned(sign, upright, fit.score)) {
+    if (sign == LyingSign::clear && upright < 0.5)
+      context.warn(
+          "the sample seems to move up and down the images, but opposite views do not bear that out. If the "
+          "axis runs along the rows, set projections.rotate_deg to 90 or 270");
+    return;
+  }
   if (fit.direction == Direction::reversed &&
       as_read.open.settings.geometry.direction != io::Turning::automatic)
     turned = turned_by(270);
@@ -301,8 +314,9 @@ void resolve_readings(Resolved& resolved, const Context& context, std::shared_pt
       return;
     }
     const Resolved as_read = resolved;
-    if (inspect(resolved, *cache, own) && with_geometry && !resolved.open.settings.geometry.per_view())
-      stand_axis_up(resolved, as_read, *cache, own);
+    const LyingSign sign = inspect(resolved, *cache, own);
+    if (sign != LyingSign::none && with_geometry && !resolved.open.settings.geometry.per_view())
+      stand_axis_up(resolved, as_read, sign, *cache, own);
   });
 }
 

@@ -126,6 +126,47 @@ def round_sample_that_crept_along_the_axis(t):
     return t.counts(), untouched()
 
 
+def in_stages(t, change, stages=12):
+    """Calls `change` with the share of the scan that is done, before each stage."""
+    angles, parts = t.angles, []
+    for number, t.angles in enumerate(np.array_split(angles, stages)):
+        change(number / (stages - 1))
+        parts.append(t.counts())
+    t.angles = angles
+    return np.concatenate(parts)
+
+
+@sound
+def round_sample_that_was_squeezed(t):
+    strain = t.rng.uniform(0.05, 0.3)
+    t.angles = t.angles[: t.rng.choice([72, 120])]
+    t.keys |= {"geometry.axis_column_px": t.axis}
+
+    def squeeze(done):
+        t.solids = [Solid((0, 0, -14 * strain * done), (10, 10, 14 * (1 - strain * done)), 0.03)]
+
+    return in_stages(t, squeeze), untouched()
+
+
+@sound
+def tube_in_which_a_piston_rose(t):
+    travel, start = t.rng.uniform(3, 20), t.rng.uniform(-12, -8)
+    t.angles = t.angles[: t.rng.choice([72, 120])]
+    t.keys |= {"geometry.axis_column_px": t.axis}
+
+    def rise(done):
+        t.solids = [rod(12, 0.05), rod(10, -0.05), Solid((0, 0, start + travel * done), (10, 10, 3), 0.04)]
+        t.solids.append(Solid((0, 0, 16), (10, 10, 2), 0.1))
+
+    return in_stages(t, rise), untouched()
+
+
+@sound
+def round_sample_and_rows_that_flicker(t):
+    t.solids = [rod(t.rng.uniform(8, 18), 0.03)]
+    return t.counts(t.rng.normal(1, 0.004, (len(t.angles), t.rows, 1))), untouched()
+
+
 @sound
 def sample_that_jumped(t):
     before = t.counts()
@@ -206,12 +247,57 @@ def lying_axis(t):
     return images, lambda found: not found.error and found.setting("projections.rotate_deg") == 90 * quarters
 
 
+def laid_down(t):
+    """Where the images cannot tell the direction, either quarter will do."""
+    images = np.rot90(t.counts(), -1, axes=(1, 2))
+    return images, lambda found: not found.error and found.setting("projections.rotate_deg") in (90, 270)
+
+
 @flawed
 def lying_axis_of_a_plain_ball(t):
     t.solids = [Solid((t.rng.uniform(1.5, 4), 0, 0), (12, 12, 12), 0.03)]
     t.keys["geometry.angle_step_deg"] = 3
-    images = np.rot90(t.counts(), -1, axes=(1, 2))
-    return images, lambda found: not found.error and found.setting("projections.rotate_deg") in (90, 270)
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_a_short_scan(t):
+    t.angles = np.arange(100) * t.rng.uniform(2, 2.6)
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_a_plain_ball_in_a_short_scan(t):
+    t.solids = [Solid((*t.rng.uniform(2, 4, 2), 0), (12, 12, 12), 0.03)]
+    t.angles = np.arange(100) * t.rng.uniform(2, 2.6)
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_a_rod_that_crept(t):
+    t.solids = [rod(t.rng.uniform(14, 18), 0.04), *t.solids[1:]]
+    t.travel_mm = t.rng.uniform(-0.6, 0.6, 3)
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_a_gear(t):
+    teeth = np.linspace(0, 360, t.rng.integers(7, 14), endpoint=False)
+    t.solids = [Solid((0, 0, 0), (14, 14, 5), 0.03)]
+    t.solids += [Solid((15 * np.cos(a), 15 * np.sin(a), 0), (1.8, 1.8, 4), 0.04) for a in np.radians(teeth)]
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_pins_at_one_height(t):
+    t.solids = [rod(17, 0.02), *(Solid((*t.rng.uniform(-10, 10, 2), 0), (1, 1, 4), 1) for _ in range(3))]
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_a_stack_of_discs(t):
+    t.solids = [Solid((0, 0, z), (15, 15, t.rng.uniform(1.5, 2)), 0.03) for z in (-12, -6, 0, 6, 12)]
+    return laid_down(t)
 
 
 @flawed

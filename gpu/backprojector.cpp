@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "gpu/batch_filter.hpp"
-#include "gpu/cuda_device.hpp"
 #include "gpu/kernels/backproject.hpp"
 #include "gpu/kernels/finish.hpp"
 #include "gpu/runtime/stage_clock.hpp"
@@ -175,13 +174,6 @@ class CudaBackprojector final : public Backprojector {
     const SlabBuffer& buffer = buffer_of(slab);
     launch_finish(launcher_, {buffer.voxels.get(), buffer.mask.get(), slab.slices.size() * grid().size[1],
                               static_cast<int>(grid().size[0]), buffer.counts.get(), work_.scale});
-    if (work_.resident_volume != nullptr) {
-      const Index slice = grid().slice_voxels();
-      RECON_CHECK(compute_.stage(),
-                  cudaMemcpyAsync(work_.resident_volume + slab.slices.begin * slice, buffer.voxels.get(),
-                                  slab.slices.size() * slice * kFloatBytes, cudaMemcpyDeviceToDevice,
-                                  compute_.get()));
-    }
     buffer.finished.record(compute_);
   }
 
@@ -193,6 +185,11 @@ class CudaBackprojector final : public Backprojector {
     buffer.finished.hold(download_);
     poison(counts_);
     buffer.counts.download(0, counts_.all(), download_);
+    if (sink.home().gpu() != nullptr) {
+      download_.synchronize();
+      sink.write(slab.slices, std::span(buffer.voxels.get(), slab.slices.size() * grid().slice_voxels()));
+      return counts_.get()->statistics();
+    }
 
     const Index pieces = ceil_div(slab.slices.size(), sizes_.download_slices);
     const auto slices = [&](Index n) {
@@ -266,12 +263,11 @@ class CudaBackprojector final : public Backprojector {
     if (work_.resident_views == nullptr) {
       to.pixels.upload(from.pixels.all().first(views.size() * view_bytes), upload_);
     } else {
-      for (Index n = 0; n < views.size(); ++n) {
-        const std::byte* view = work_.resident_views->place_on(name_of(device_), views.begin + n);
-        RECON_CHECK(upload_.stage(),
-                    cudaMemcpyAsync(to.pixels.get() + n * view_bytes, view + rows.begin * row_bytes,
-                                    view_bytes, cudaMemcpyDeviceToDevice, upload_.get()));
-      }
+      upload_.synchronize();  // Their home has a stream of its own.
+      for (Index n = 0; n < views.size(); ++n)
+        work_.resident_views->read_at_home(views.begin + n, rows,
+                                           std::span(to.pixels.get() + n * view_bytes, view_bytes));
+      work_.resident_views->home().wait();
     }
     to.column_weights.upload(
         from.column_weights.all().first(views.size() * work_.spec->upright.size().columns), upload_);

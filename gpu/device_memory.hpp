@@ -5,18 +5,17 @@
 
 #include <memory>
 
-#include "recon/core/index.hpp"
+#include "recon/core/site.hpp"
 
 namespace recon::gpu {
 
 /// The floats are not initialized. Freeing them waits for all work on the GPU.
 std::shared_ptr<float> allocate_on(int device, Index floats);
 
-/// Either side may be on the host. It returns when the copy is done.
-void copy_bytes(int device, const void* from, void* to, Index bytes);
-
 void wait_for_stream(int device, void* stream);
-/// Waits for every stream of this process.
-void wait_for_device(int device);
+
+/// It first waits for every stream of this process, since any may be filling an array. The site keeps its
+/// working buffers for as long as it lasts.
+Site open_site(int device);
 
 }  // namespace recon::gpu

@@ -14,8 +14,7 @@ Devices find_devices() { return {{}, "this build has no CUDA device. Build with 
 std::unique_ptr<Device> make_cuda_device(int index) { refuse(index); }
 
 std::shared_ptr<float> allocate_on(int device, Index /*floats*/) { refuse(device); }
-void copy_bytes(int device, const void* /*from*/, void* /*to*/, Index /*bytes*/) { refuse(device); }
 void wait_for_stream(int device, void* /*stream*/) { refuse(device); }
-void wait_for_device(int device) { refuse(device); }
+Site open_site(int device) { refuse(device); }
 
 }  // namespace recon::gpu

@@ -14,6 +14,8 @@ target_link_libraries(recon_engine
   PUBLIC fmt::fmt
   PRIVATE Eigen3::Eigen hwy::hwy TBB::tbb Threads::Threads ${XXHASH_LIBRARY}
 )
+# No vector is passed between compilers, so notes on how old ones did that would only fill the first build's screen.
+target_compile_options(recon_engine PRIVATE -Wno-psabi)
 # The kernels are built for SSE2, AVX2 and AVX-512. The levels between and beyond add nothing that they use.
 target_compile_definitions(recon_engine PRIVATE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)"

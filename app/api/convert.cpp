@@ -10,9 +10,9 @@ namespace {
 static_assert(static_cast<int>(Sample::float64) == static_cast<int>(io::SampleType::float64));
 
 /// The stride along an axis of one value means nothing.
-bool has_no_gaps(const io::Array& array, int first_axis) {
+bool has_no_gaps(const io::Array& array) {
   Index bytes = io::sample_bytes(array.type);
-  for (int axis = 2; axis >= first_axis; bytes *= array.shape[axis--]) {
+  for (int axis = 2; axis >= 0; bytes *= array.shape[axis--]) {
     if (array.shape[axis] > 1 && array.strides[axis] != bytes) return false;
   }
   return true;
@@ -44,17 +44,25 @@ io::Array described(const Array& array) {
 io::Array to_engine(const Array& array) {
   io::Array own = described(array);
   if (!array.gpu) return own;
-  if (!has_no_gaps(own, 1)) throw InputError("the images or slices of an array on a GPU must be contiguous");
-  gpu::wait_for_device(*array.gpu);
-  own.gpu = gpu::name_of(*array.gpu);
-  own.fetch = [device = *array.gpu](const std::byte* from, std::span<std::byte> to) {
-    gpu::copy_bytes(device, from, to.data(), std::ssize(to));
-  };
+  const auto is_aligned = [&](Index bytes) { return bytes % io::sample_bytes(own.type) == 0; };
+  if (!is_aligned(reinterpret_cast<std::intptr_t>(own.first)) ||
+      !std::ranges::all_of(own.strides, is_aligned))
+    throw InputError("the address and the strides of an array on a GPU must be multiples of a value's size");
+  own.home = gpu::open_site(*array.gpu);
   return own;
 }
 
 bool is_packed_floats(const Array& array) {
-  return array.type == Sample::float32 && has_no_gaps(described(array), 0);
+  return array.type == Sample::float32 && has_no_gaps(described(array));
+}
+
+void fill_pages(const Stack& stack, const std::function<void(Index, std::span<float>)>& read,
+                const std::function<void(double)>& step) {
+  const auto [pages, rows, columns] = stack.shape;
+  for (Index page = 0; page < pages; ++page) {
+    read(page, std::span(stack.values.get() + page * rows * columns, rows * columns));
+    if (step) step(static_cast<double>(page + 1) / static_cast<double>(pages));
+  }
 }
 
 VolumeGrid to_engine(const Grid& grid, std::array<std::int64_t, 3> size, std::string_view name) {
@@ -88,19 +96,15 @@ std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_
   return io::open_array(name, std::move(array));
 }
 
-app::Job job_for(const Scan& scan, const Options& options) {
+app::Job job_for(const Scan& scan, const Options& options, std::optional<int> gpu) {
   if (options.threads < 0 || options.threads > app::Resources::kMostThreads)
     throw InputError("threads must lie between 0, for all cores, and {}", app::Resources::kMostThreads);
   if (options.memory_limit.value_or(1) < 1 || options.device_memory_limit.value_or(1) < 1)
     throw InputError("a memory limit must be above 0");
   app::Job job;
-  job.settings = scan.state().settings;
-  const auto& gpus = scan.state().gpus;
-  for (const std::optional<int> gpu : gpus) {
-    if (gpu) gpu::wait_for_device(*gpu);
-  }
-  const std::optional<int> home = gpus.front();
-  job.device = home && means_any_gpu(options.device) ? gpu::name_of(*home) : options.device;
+  job.settings = scan.state().opened_settings();
+  if (!gpu) gpu = scan.state().gpus.front();
+  job.device = gpu && means_any_gpu(options.device) ? gpu::name_of(*gpu) : options.device;
   job.quality = options.quality;
   job.resources = {options.threads, options.memory_limit, options.device_memory_limit};
   return job;

@@ -12,8 +12,11 @@ namespace recon::api {
 
 struct Scan::State {
   io::ScanSettings settings;
-  std::array<std::optional<int>, 3>
-      gpus{};  ///< These say where the arrays of projections, flats and darks lie.
+  /// These say where the arrays of projections, flats and darks lie.
+  std::array<std::optional<int>, 3> gpus{};
+
+  /// Gives the settings for one call, with a new site for each array on a GPU.
+  [[nodiscard]] io::ScanSettings opened_settings() const;
 };
 
 /// Throws InputError for an array that has no data.
@@ -22,6 +25,9 @@ io::Array described(const Array& array);
 /// there.
 io::Array to_engine(const Array& array);
 bool is_packed_floats(const Array& array);
+/// `step` is told the share that is done.
+void fill_pages(const Stack& stack, const std::function<void(Index, std::span<float>)>& read,
+                const std::function<void(double)>& step = nullptr);
 
 /// `name` is what messages call the grid's owner.
 VolumeGrid to_engine(const Grid& grid, std::array<std::int64_t, 3> size, std::string_view name);
@@ -34,7 +40,8 @@ inline std::array<std::int64_t, 3> shape_of(const VolumeGrid& grid) {
 std::unique_ptr<io::ImageFile> open_volume(const AnyVolume& volume, std::string_view name);
 
 inline bool means_any_gpu(std::string_view device) { return device == "auto" || device == "cuda"; }
-app::Job job_for(const Scan& scan, const Options& options);
+/// "auto" means `gpu` if that is given, or else the one on which the projections lie.
+app::Job job_for(const Scan& scan, const Options& options, std::optional<int> gpu = {});
 
 /// Passes warnings and progress to the callbacks in the options.
 class Listener final : public app::JobObserver {

@@ -5,22 +5,10 @@
 #include "app/core/jobs/in_memory.hpp"
 #include "app/core/tools/compare_volumes.hpp"
 #include "app/core/tools/project.hpp"
-#include "gpu/device_memory.hpp"
 #include "io/volumes/open_volume.hpp"
 
 namespace recon::api {
 namespace {
-
-/// Fills `values` slice by slice, and returns them as a stack.
-Stack stack_from(const VolumeGrid& grid, app::Floats values,
-                 const std::function<void(Index, std::span<float>)>& read,
-                 const std::function<void(double)>& step) {
-  for (Index slice = 0; slice < grid.size[2]; ++slice) {
-    read(slice, std::span(values.get() + slice * grid.slice_voxels(), grid.slice_voxels()));
-    step(static_cast<double>(slice + 1) / static_cast<double>(grid.size[2]));
-  }
-  return {std::move(values), shape_of(grid)};
-}
 
 /// What the user left open stays open, so that it follows later changes.
 io::ScanSettings with_measured_geometry(io::ScanSettings given, const io::GeometrySettings& measured) {
@@ -68,25 +56,21 @@ std::string reconstruct_to_file(const Scan& scan, const FileOutput& output, cons
 
 Stack project(const AnyVolume& volume, const Scan& scan, const Options& options) {
   return guarded([&] {
-    const app::Job job = job_for(scan, options);
+    const auto* view = std::get_if<VolumeView>(&volume);
+    const std::optional<int> gpu = view != nullptr ? view->voxels.gpu : std::nullopt;
+    const app::Job job = job_for(scan, options, gpu);
     Listener listener(options);
     const Context context = app::host_context(job.resources, options.stop, &listener);
     Stack stack;
     const auto prepare = [&](const io::OpenScan& /*scan*/, const VolumeGrid& views) {
-      stack.values = app::allocate_floats(views.voxels(), "the stack of projections");
-      return app::reserve_for(views.voxels(), context);
+      stack = {app::allocate_floats(views.voxels(), "the stack of projections", gpu), shape_of(views), gpu};
+      return gpu ? 0 : app::reserve_for(views.voxels(), context);
     };
     const auto take = [&](const io::VolumeSource& views, const std::function<void(double)>& step) {
-      stack = stack_from(views.grid, stack.values, views.read, step);
+      fill_pages(stack, views.read, step);
     };
     app::project_volume(*open_volume(volume, "the volume"), job, {prepare, take}, context);
-    const auto* view = std::get_if<VolumeView>(&volume);
-    const std::optional<int> gpu = view != nullptr ? view->voxels.gpu : std::nullopt;
-    if (!gpu) return stack;
-    Stack moved = Stack::allocate(stack.shape, gpu);
-    gpu::copy_bytes(*gpu, stack.values.get(), moved.values.get(),
-                    stack.shape[0] * stack.shape[1] * stack.shape[2] * kFloatBytes);
-    return moved;
+    return stack;
   });
 }
 
@@ -102,8 +86,8 @@ Calibration calibrate(const Scan& scan, const Options& options, const std::optio
     const app::Calibration found =
         app::calibrate(request, app::host_context(job.resources, options.stop, &listener));
     return Calibration{
-        Scan(std::make_shared<Scan::State>(with_measured_geometry(job.settings, found.scan.settings.geometry),
-                                           scan.state().gpus)),
+        Scan(std::make_shared<Scan::State>(
+            with_measured_geometry(scan.state().settings, found.scan.settings.geometry), scan.state().gpus)),
         io::readable_text(app::calibration_json(found))};
   });
 }
@@ -134,8 +118,8 @@ Volume read_volume(const std::filesystem::path& path, const Options& options) {
       file->read(slice, {0, grid.size[1]}, voxels);
       digests.push_back(slice_digest(voxels));
     };
-    Stack voxels = stack_from(grid, app::allocate_floats(grid.voxels(), path.string()), read,
-                              std::bind_front(&Listener::progressed, &listener));
+    Stack voxels{app::allocate_floats(grid.voxels(), path.string()), shape_of(grid)};
+    fill_pages(voxels, read, std::bind_front(&Listener::progressed, &listener));
     return Volume{std::move(voxels), from_engine(grid), file->layout().hounsfield(), volume_hash(digests),
                   ""};
   });

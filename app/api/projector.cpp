@@ -15,7 +15,7 @@ namespace {
 
 using Shape = MatchedPlan::Shape;
 
-VolumeGrid grid_for(const std::optional<Grid>& given, const app::ProjectedScan& scan) {
+VolumeGrid grid_for(const std::optional<Grid>& given, app::ProjectedScan& scan) {
   if (!given) return scan.default_grid();
   VolumeGrid grid = to_engine(*given, given->size.value_or(Shape{1, 1, 1}), "the projector");
   const std::optional<VolumeGrid> usual = given->size ? std::nullopt : std::optional(scan.default_grid());
@@ -61,9 +61,8 @@ struct SavedHead {
 Stack packed_floats(const Array& array) {
   Stack copy = Stack::allocate(array.shape);
   const auto file = io::open_array("the array", to_engine(array));
-  const Index page = array.shape[1] * array.shape[2];
-  for (Index n = 0; n < array.shape[0]; ++n)
-    file->read(n, {0, array.shape[1]}, std::span(copy.values.get() + n * page, page));
+  fill_pages(copy,
+             [&](Index page, std::span<float> values) { file->read(page, {0, array.shape[1]}, values); });
   return copy;
 }
 
@@ -150,7 +149,7 @@ Projector::Projector(const Scan& scan, const std::optional<Grid>& grid, const Op
         const app::Job job = job_for(scan, options);
         Listener listener(options);
         const Context context = app::host_context(job.resources, options.stop, &listener);
-        const app::ProjectedScan projected(job.settings, context.without_progress());
+        app::ProjectedScan projected(job.settings, context.without_progress());
         context.warn(projected.open().warnings);
         return std::make_shared<State>(projected.all_views(), grid_for(grid, projected), job, context);
       })) {}

@@ -3,6 +3,7 @@
 #include "app/api/convert.hpp"
 #include "app/core/setup/resolve.hpp"
 #include "app/core/tools/project.hpp"
+#include "gpu/device_memory.hpp"
 #include "io/scan/scan_file.hpp"
 #include "io/scan/settings_json.hpp"
 
@@ -33,6 +34,14 @@ Scan::State with_arrays(io::ScanSettings settings, const std::array<std::optiona
 }
 
 }  // namespace
+
+io::ScanSettings Scan::State::opened_settings() const {
+  io::ScanSettings own = settings;
+  for (std::size_t n = 0; n < gpus.size(); ++n) {
+    if (const std::optional<int> gpu = gpus[n]) own.arrays.at(kArrayNames[n]).home = gpu::open_site(*gpu);
+  }
+  return own;
+}
 
 Scan Scan::load(const std::filesystem::path& path, const Settings& settings) {
   return guarded([&] { return scan_of(io::load_settings(absolute(path), settings)); });
@@ -97,7 +106,7 @@ Scan Scan::restored(const std::string& saved, const std::optional<Array>& projec
 
 std::string Scan::info() const {
   return guarded([&] {
-    io::OpenScan scan = io::open_scan(state_->settings, io::Absent::warn);
+    io::OpenScan scan = io::open_scan(state_->opened_settings(), io::Absent::warn);
     if (scan.has_images()) app::fill_in_volume(scan);
     return io::readable_text(io::scan_json(scan));
   });

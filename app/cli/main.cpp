@@ -59,7 +59,7 @@ int dispatch(Arguments& a, Console& console, const std::stop_token& stop) {
       a.calibration.settings = io::load_settings(a.scan, a.overrides);
       return run_calibrate(a.calibration, a.job.resources, a.json, console, stop);
     case Command::info: {
-      const auto recorded = app::RecordedRun::of(a.scan);
+      const auto recorded = app::RecordedRun::of_any_output(a.scan);
       if (recorded && a.job.output.empty() && a.overrides.empty())
         return run_recorded_info(*recorded, a.json);
       a.job.settings =

@@ -36,10 +36,10 @@ __global__ void __launch_bounds__(kThreads) finish(const FinishJob job) {
   unsigned not_finite = 0;
   const Index warps = Index{gridDim.x} * (kThreads / kWarp);
   for (Index line = (Index{blockIdx.x} * kThreads + thread) / kWarp; line < job.lines; line += warps) {
-    const VoxelRun kept = job.mask[line];
+    const VoxelRun kept = job.mask != nullptr ? job.mask[line] : VoxelRun{0, job.width};
     float* voxels = job.slab + line * job.width;
     for (int i = thread % kWarp; i < job.width; i += kWarp) {
-      if (i < kept.begin || i >= kept.end) {
+      if (i < kept.begin || i >= kept.end || (job.mask == nullptr && voxels[i] == job.unseen)) {
         voxels[i] = job.scale.air;
         continue;
       }

@@ -20,11 +20,12 @@ struct SlabCounts {
 /// Sets the voxels outside the mask to air, and scales and counts the others.
 struct FinishJob {
   float* slab = nullptr;
-  const VoxelRun* mask = nullptr;
+  const VoxelRun* mask = nullptr;  ///< If this is null, the voxels that hold `unseen` are outside.
   Index lines = 0;
   int width = 0;
   SlabCounts* counts = nullptr;
   ValueScale scale;
+  float unseen = 0;
 };
 
 void preload_finish_kernel();

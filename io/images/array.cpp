@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "recon/projections/pixel_steps.hpp"
+
 namespace recon::io {
 namespace {
 
@@ -17,16 +19,22 @@ class ArrayFile final : public ImageFile {
     set_layout(std::move(found));
   }
 
-  [[nodiscard]] const std::byte* place_on(const std::string& device, Index page) const override {
-    return array_.gpu == device ? array_.first + page * array_.strides[0] : nullptr;
+  [[nodiscard]] Site home() const override { return array_.home; }
+
+  void read_at_home(Index page, Range rows, SampleType type, std::span<std::byte> out) const override {
+    if (array_.home.gpu() == nullptr) {
+      ImageFile::read_at_home(page, rows, type, out);
+      return;
+    }
+    take_samples(page, rows, type, out);
   }
 
  protected:
   void read_samples(Index page, Range rows, std::span<std::byte> out) const override {
     const auto [page_stride, row_stride, column_stride] = array_.strides;
-    if (array_.fetch) {
-      array_.fetch(array_.first + page * page_stride + rows.begin * layout().row_bytes(),
-                   out.first(rows.size() * layout().row_bytes()));
+    if (array_.home.gpu() != nullptr) {
+      array_.home.fetch(out,
+                        [&](std::span<std::byte> there) { take_samples(page, rows, array_.type, there); });
       return;
     }
     const Index bytes = sample_bytes(array_.type);
@@ -40,6 +48,14 @@ class ArrayFile final : public ImageFile {
   }
 
  private:
+  void take_samples(Index page, Range rows, SampleType type, std::span<std::byte> out) const {
+    const auto [page_stride, row_stride, column_stride] = array_.strides;
+    const Index columns = layout().size.columns;
+    array_.home.run(steps::TakeSamples{array_.first + page * page_stride + rows.begin * row_stride,
+                                       array_.type, row_stride, column_stride, out.data(), type, columns},
+                    rows.size(), columns);
+  }
+
   Array array_;
 };
 

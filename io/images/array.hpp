@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "io/images/image_file.hpp"
 
 namespace recon::io {
@@ -15,9 +13,7 @@ struct Array {
   std::optional<VolumeGrid> grid;
   std::shared_ptr<const void> owner;
   bool hounsfield = false;
-  /// If the array lies on a GPU, this names it, and `fetch` copies from there. Its pages then have no gaps.
-  std::string gpu{};  // NOLINT(readability-redundant-member-init): spares callers a warning
-  std::function<void(const std::byte*, std::span<std::byte>)> fetch = nullptr;
+  Site home{};  // NOLINT(readability-redundant-member-init): spares callers a warning
 };
 
 /// Reads it as it would a file that is called `name`, and copies nothing beforehand.

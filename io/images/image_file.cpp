@@ -14,29 +14,6 @@
 namespace recon::io {
 namespace {
 
-template <class Function>
-decltype(auto) with_sample_type(SampleType type, const Function& function) {
-  switch (type) {
-    case SampleType::uint8:
-      return function(std::uint8_t{});
-    case SampleType::int8:
-      return function(std::int8_t{});
-    case SampleType::uint16:
-      return function(std::uint16_t{});
-    case SampleType::int16:
-      return function(std::int16_t{});
-    case SampleType::uint32:
-      return function(std::uint32_t{});
-    case SampleType::int32:
-      return function(std::int32_t{});
-    case SampleType::float32:
-      return function(float{});
-    case SampleType::float64:
-      break;
-  }
-  return function(double{});
-}
-
 /// Channels after the colours, or after the grey, are alpha.
 template <class Sample, class Value>
 void to_grey(std::span<const Sample> samples, Index channels, std::span<Value> out) {

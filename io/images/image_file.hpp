@@ -9,13 +9,14 @@
 #include <vector>
 
 #include "io/system/limits.hpp"
+#include "recon/core/sample_type.hpp"
+#include "recon/core/site.hpp"
 #include "recon/geometry/orientation.hpp"
 #include "recon/geometry/volume_grid.hpp"
 
 namespace recon::io {
 
-/// Tables of other libraries' types, and of their names, have this order too.
-enum class SampleType : std::uint8_t { uint8, int8, uint16, int16, uint32, int32, float32, float64 };
+using recon::SampleType;
 
 Index sample_bytes(SampleType type);
 
@@ -72,9 +73,12 @@ class ImageFile {
   /// called from several threads at once.
   template <class Value>
   void read(Index page, Range rows, std::span<Value> out) const;
-  /// If the samples lie in the memory of the named GPU, this says where a page begins.
-  [[nodiscard]] virtual const std::byte* place_on(const std::string& /*device*/, Index /*page*/) const {
-    return nullptr;
+  /// The samples lie here.
+  [[nodiscard]] virtual Site home() const { return {}; }
+  /// Works like read() for uint16 or float32, but `out` lies at home, and the work may still be queued there.
+  virtual void read_at_home(Index page, Range rows, SampleType type, std::span<std::byte> out) const {
+    type == SampleType::uint16 ? read(page, rows, bytes_as<std::uint16_t>(out))
+                               : read(page, rows, bytes_as<float>(out));
   }
 
  protected:

@@ -22,6 +22,7 @@ ImageSeries::ImageSeries(std::vector<std::filesystem::path> files, ImageOpener o
   require_few(std::ssize(files_));
   std::shared_ptr<const ImageFile> first = open_(files_.front());
   first_ = first->layout();
+  home_ = first->home();
   const PixelType type = first_.scaled() ? PixelType::float32 : pixel_type_for(first_.type);
   const bool converted = first_.channels > 1 || first_.scaled() ||
                          (first_.type != SampleType::uint16 && first_.type != SampleType::float32);
@@ -90,15 +91,13 @@ std::shared_ptr<const ImageFile> ImageSeries::file_at(std::size_t index) const {
 }
 
 void ImageSeries::read(Index view, Range rows, std::span<std::byte> out) const {
-  const Place place = place_of(view);
-  const auto file = file_at(place.file);
-  with_pixel_type(info_.type,
-                  [&]<class Pixel>(Pixel) { file->read(place.page, rows, bytes_as<Pixel>(out)); });
+  home_.fetch(out, [&](std::span<std::byte> there) { read_at_home(view, rows, there); });
 }
 
-const std::byte* ImageSeries::place_on(const std::string& device, Index view) const {
-  const bool as_read = first_.type == SampleType::uint16 || first_.type == SampleType::float32;
-  return as_read && files_.size() == 1 && first_.pages > 1 ? file_at(0)->place_on(device, view) : nullptr;
+void ImageSeries::read_at_home(Index view, Range rows, std::span<std::byte> out) const {
+  const Place place = place_of(view);
+  const SampleType type = info_.type == PixelType::uint16 ? SampleType::uint16 : SampleType::float32;
+  file_at(place.file)->read_at_home(place.page, rows, type, out);
 }
 
 std::string ImageSeries::name(Index view) const {

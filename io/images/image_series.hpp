@@ -21,7 +21,8 @@ class ImageSeries final : public ProjectionSource {
   [[nodiscard]] const SourceInfo& info() const override { return info_; }
   void read(Index view, Range rows, std::span<std::byte> out) const override;
   [[nodiscard]] std::string name(Index view) const override;
-  [[nodiscard]] const std::byte* place_on(const std::string& device, Index view) const override;
+  [[nodiscard]] Site home() const override { return home_; }
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override;
 
   [[nodiscard]] const ImageLayout& first_layout() const { return first_; }
 
@@ -37,6 +38,7 @@ class ImageSeries final : public ProjectionSource {
   std::vector<std::filesystem::path> files_;
   ImageOpener open_;
   ImageLayout first_;
+  Site home_;
   /// Holds each file's first view, and then the total. It is empty unless they are stacks.
   std::vector<Index> first_views_;
   SourceInfo info_;

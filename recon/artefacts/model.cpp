@@ -96,7 +96,9 @@ Raster Model::project(const Geometry& geometry, Index view, Range rows, const Wa
   if (!one.is_curved()) return {size, project_flat(one, rows, wanted)};
   const Geometry flat = flat_around(one);
   Raster image{size, std::vector<float>(size.pixels())};
-  resample_view(flat, one, 0, rows, [&](Range some) { return project_flat(flat, some, {}); }, image.values);
+  resample_view(
+      flat, one, 0, rows, [&](Range some) { return shared_floats(project_flat(flat, some, {})); },
+      image.values);
   return image;
 }
 

@@ -45,7 +45,7 @@ class IterativeTask::Run {
         projector_(geometry_, task.shape_, context, context.cluster),
         checkpointer_(projector_, context.cluster, context),
         voxels_(projector_.allocate(geometry_.volume.floats(), Use::projected)),
-        slices_(projector_, geometry_.volume, voxels_) {}
+        slices_(projector_, geometry_.volume, voxels_, projector_.shared_with(chain.home())) {}
 
   void start_from(const SlabTask& fdk) {
     if (checkpointer_.resumes()) return;
@@ -109,14 +109,15 @@ class IterativeTask::Run {
     const Threads threads(threads_);
     double write_seconds = 0;
     static_assert(steps::GiveSlices::kUnseen == kUnseenVoxel);
+    const Site site = filters.empty() ? slices_.home() : Site();
     const auto finish = [&](Range slices, std::span<float> values) {
-      chain_->add(chain_->finish(slices, values, kUnseenVoxel, threads));
+      chain_->add(chain_->finish(slices, values, kUnseenVoxel, threads, site));
     };
     const VolumeGrid& grid = task_->setup_.grid;
     const auto filtering = filters.empty()
                                ? nullptr
                                : std::make_unique<FilterRun>(filters, grid, grid.slices(), threads_, finish);
-    slices_.hand_over(task_->problem_.wanted, grid.masked ? solver_->coverage() : nullptr,
+    slices_.hand_over(task_->problem_.wanted, grid.masked ? solver_->coverage() : nullptr, site,
                       [&](Range slices, std::span<float> values) {
                         throw_if_stopped(context_->stop);
                         const Stopwatch watch;

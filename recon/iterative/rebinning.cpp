@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "recon/core/math.hpp"
+#include "recon/iterative/loading_steps.hpp"
 #include "recon/projectors/filtered/voxel_span.hpp"
 
 namespace recon {
@@ -11,11 +12,9 @@ namespace {
 /// A quadratic B-spline reaches this many of its widths to each side.
 constexpr double kSplineReach = 1.5;
 
-/// A tap adds a share of one real pixel to a new one.
-struct Tap {
-  Index from;
-  Index to;
-  float weight;
+struct TapTable {
+  std::vector<steps::Tap> taps;
+  std::vector<int> firsts;
 };
 
 /// Returns the integral of the quadratic B-spline up to x.
@@ -28,13 +27,15 @@ double spline_integral(double x) {
 
 /// The forward projector interpolates linearly between voxels. So their values come out as means if the view
 /// is blurred by both the mean over a voxel and that interpolation, which together make a quadratic B-spline.
-std::vector<Tap> taps_for(const Rebinning& how, Index view) {
+TapTable taps_for(const Rebinning& how, Index view) {
   const double shift = how.shifts.empty() ? 0 : how.shifts[view];
-  std::vector<Tap> taps;
+  TapTable table;
+  auto& taps = table.taps;
   for (Index n = 0; n < how.count(); ++n) {
+    table.firsts.push_back(static_cast<int>(taps.size()));
     const auto add = [&](Index pixel, double weight) {
       const Index from = std::clamp<Index>(how.real.begin + pixel - how.read.begin, 0, how.read.size() - 1);
-      taps.push_back({from, n, static_cast<float>(weight)});
+      taps.push_back({static_cast<int>(from), static_cast<float>(weight)});
     };
     const double at = (static_cast<double>(n) + 0.5 + shift) * static_cast<double>(how.merge) /
                           static_cast<double>(how.split) -
@@ -51,7 +52,8 @@ std::vector<Tap> taps_for(const Rebinning& how, Index view) {
       add(pixel, spline_integral((offset + 0.5) / width) - spline_integral((offset - 0.5) / width));
     }
   }
-  return taps;
+  table.firsts.push_back(static_cast<int>(taps.size()));
+  return table;
 }
 
 }  // namespace
@@ -72,17 +74,17 @@ Rebinning::Rebinning(Range used, Index pixels, double pixels_a_voxel, std::vecto
   voxel_widths = std::move(widths);
 }
 
-std::vector<float> Rebinning::applied(std::vector<float> image, Index view, Index outer, Index inner) const {
+std::shared_ptr<float> Rebinning::applied(const Site& site, std::shared_ptr<float> image, Index view,
+                                          Index lines, bool down) const {
   if (split == 1 && voxel_widths.empty()) return image;
-  const std::vector<Tap> taps = taps_for(*this, view);
-  std::vector<float> result(outer * count() * inner);
-  for (Index block = 0; block < outer; ++block) {
-    const float* old_pixels = &image[block * read.size() * inner];
-    float* new_pixels = &result[block * count() * inner];
-    for (const auto& [from, to, weight] : taps) {
-      for (Index k = 0; k < inner; ++k) new_pixels[to * inner + k] += weight * old_pixels[from * inner + k];
-    }
-  }
+  const TapTable table = taps_for(*this, view);
+  const auto taps = site.lend(table.taps);
+  const auto firsts = site.lend(table.firsts);
+  auto result = site.allocate<float>(lines * count());
+  const Index columns = down ? lines : count();
+  site.run(steps::Rebin{image.get(), down ? lines : read.size(), down, taps.get(), firsts.get(), result.get(),
+                        columns},
+           down ? count() : lines, columns);
   return result;
 }
 

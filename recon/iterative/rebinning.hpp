@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "recon/core/index.hpp"
+#include "recon/core/site.hpp"
 
 namespace recon {
 
@@ -24,9 +24,10 @@ struct Rebinning {
   [[nodiscard]] Index count() const { return real.size() / merge * split; }
   [[nodiscard]] double scale() const { return static_cast<double>(merge) / static_cast<double>(split); }
 
-  /// `image` holds `outer` blocks, each of the pixels that are read times `inner` values.
-  [[nodiscard]] std::vector<float> applied(std::vector<float> image, Index view, Index outer,
-                                           Index inner) const;
+  /// Rebins an image down its columns, or else along its rows. It has so many `lines` of the pixels that are
+  /// read.
+  [[nodiscard]] std::shared_ptr<float> applied(const Site& site, std::shared_ptr<float> image, Index view,
+                                               Index lines, bool down) const;
 };
 
 }  // namespace recon

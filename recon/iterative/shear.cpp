@@ -1,7 +1,5 @@
 #include "recon/iterative/shear.hpp"
 
-#include "recon/projectors/filtered/row_math.hpp"
-
 namespace recon {
 namespace {
 
@@ -31,7 +29,9 @@ std::optional<double> columns_a_row(const Geometry& geometry, Vec3 up) {
 }  // namespace
 
 Shear::Shear(Geometry given, const VolumeGrid& grid)
-    : geometry_(std::move(given)), first_columns_(geometry_.size.rows) {
+    : geometry_(std::move(given)),
+      first_columns_(geometry_.size.rows),
+      given_columns_(geometry_.size.columns) {
   const Vec3 up = grid.axes[2];
   const std::optional<double> shift = columns_a_row(geometry_, up);
   if (!shift || geometry_.size.rows <= kFewRows) return;
@@ -41,32 +41,22 @@ Shear::Shear(Geometry given, const VolumeGrid& grid)
   for (Index row = 0; row < geometry_.size.rows; ++row) {
     const double exact = *shift * (static_cast<double>(row) - middle);
     first_columns_[row] = static_cast<int>(border + std::lround(exact));
-    remainders_.push_back(static_cast<float>(std::round(exact) - exact));
+    // The row's new pixels lie this share of a pixel beyond its given ones.
+    const auto remainder = static_cast<float>(std::round(exact) - exact);
+    shifts_.push_back({first_columns_[row], (remainder < 0 ? 0 : 1) - kResampleRows,
+                       spline_weights(remainder - std::floor(remainder))});
   }
   geometry_.size.columns += 2 * border;
   for (View& view : geometry_.views) view.row_step = dot(view.row_step - *shift * view.column_step, up) * up;
 }
 
-std::vector<float> Shear::applied(std::vector<float> image) const {
-  if (remainders_.empty()) return image;
+std::shared_ptr<float> Shear::applied(const Site& site, std::shared_ptr<float> image) const {
+  if (shifts_.empty()) return image;
   const auto [columns, rows] = geometry_.size;
-  const Index width = std::ssize(image) / rows;
-  std::vector<float> shifted(columns * rows);
-  std::vector<float> padded(width + kResampleTaps);
-  for (Index row = 0; row < rows; ++row) {
-    const auto given = std::span(image).subspan(row * width, width);
-    std::fill_n(padded.begin(), kResampleRows, given.front());
-    std::fill_n(std::ranges::copy(given, padded.begin() + kResampleRows).out, kResampleRows, given.back());
-    const float remainder = remainders_[row];
-    const auto weights = spline_weights(remainder - std::floor(remainder));
-    const float* taps = &padded[remainder < 0 ? 0 : 1];
-    float* out = &shifted[row * columns + first_columns_[row]];
-    for (Index column = 0; column < width; ++column) {
-      float sum = 0;
-      for (int tap = 0; tap < kResampleTaps; ++tap) sum += weights[tap] * taps[column + tap];
-      out[column] = sum;
-    }
-  }
+  const auto shifts = site.lend(shifts_);
+  auto shifted = site.allocate<float>(columns * rows);
+  site.run(steps::ShiftRows{image.get(), given_columns_, shifts.get(), shifted.get(), columns}, rows,
+           columns);
   return shifted;
 }
 

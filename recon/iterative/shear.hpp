@@ -1,6 +1,7 @@
 #pragma once
 
-#include "recon/geometry/geometry.hpp"
+#include "recon/core/site.hpp"
+#include "recon/iterative/loading_steps.hpp"
 
 namespace recon {
 
@@ -17,13 +18,13 @@ class Shear {
   [[nodiscard]] const std::vector<int>& first_columns() const { return first_columns_; }
 
   /// Returns a view with its rows shifted, and zeros beside them.
-  [[nodiscard]] std::vector<float> applied(std::vector<float> image) const;
+  [[nodiscard]] std::shared_ptr<float> applied(const Site& site, std::shared_ptr<float> image) const;
 
  private:
   Geometry geometry_;
   std::vector<int> first_columns_;
-  /// A row's new pixels lie this share of a pixel beyond its given ones. It is empty if no row is shifted.
-  std::vector<float> remainders_;
+  Index given_columns_ = 0;
+  std::vector<steps::RowShift> shifts_;  // It is empty if no row is shifted.
 };
 
 }  // namespace recon

@@ -17,9 +17,14 @@ constexpr double kComputeShare = 0.9;
 /// the chain finishes the voxels in the device's place.
 class ChainSink final : public VolumeSink {
  public:
-  ChainSink(VolumeChain& chain, VolumeFilters filters, const VolumeGrid& grid, int threads, bool in_place)
-      : chain_(&chain), filters_(std::move(filters)), grid_(grid), threads_(threads), in_place_(in_place) {}
+  ChainSink(VolumeChain& chain, VolumeFilters filters, const VolumeGrid& grid, int threads, Site site)
+      : chain_(&chain),
+        filters_(std::move(filters)),
+        grid_(grid),
+        threads_(threads),
+        site_(std::move(site)) {}
 
+  [[nodiscard]] Site home() const override { return site_; }
   void begin(Range portion) {
     if (filters_.empty() || std::exchange(portion_, portion) == portion) return;
     run_.reset();
@@ -30,7 +35,7 @@ class ChainSink final : public VolumeSink {
   }
   void write(Range slices, std::span<const float> voxels) override {
     const Stopwatch watch;
-    run_ ? run_->write(slices, voxels) : chain_->deliver(slices, voxels, threads_, in_place_);
+    run_ ? run_->write(slices, voxels) : chain_->deliver(slices, voxels, threads_, site_);
     seconds_ += watch.seconds();
   }
   /// Takes what the device has counted in a slab.
@@ -45,7 +50,7 @@ class ChainSink final : public VolumeSink {
   VolumeFilters filters_;
   VolumeGrid grid_;
   Threads threads_;
-  bool in_place_;
+  Site site_;
   Range portion_;
   Statistics statistics_;
   std::unique_ptr<FilterRun> run_;
@@ -68,7 +73,8 @@ class Stream {
       : source_(RowCache::of_band(
             (retrieval_of(job) != nullptr ? retrieval_of(job)->before : *job.scan).shared_images(),
             job.plan->kept_rows, job.plan->kept_views)),
-        is_resident_(source_->place_on(job.worker.device->name(), 0) != nullptr),
+        is_resident_(source_->home().if_on(job.worker.device->name()).gpu() != nullptr),
+        device_(job.worker.device->name()),
         filters_(job.scan->filters()),
         spec_(job.spec),
         plan_(job.plan),
@@ -85,8 +91,9 @@ class Stream {
     return is_resident_ ? source_.get() : nullptr;
   }
 
-  WorkerTotals run(Range first_portion, Backprojector& backprojector, VolumeChain& chain, bool in_place) {
-    ChainSink sink(chain, filters_, spec_->grid, threads_, in_place);
+  WorkerTotals run(Range first_portion, Backprojector& backprojector, VolumeChain& chain) {
+    ChainSink sink(chain, filters_, spec_->grid, threads_,
+                   filters_.empty() ? chain.home().if_on(device_) : Site());
     {
       std::jthread reader;
       std::jthread writer;
@@ -228,6 +235,7 @@ class Stream {
   WorkerTotals totals_;  // Each stage writes only its own fields.
   std::shared_ptr<const ProjectionSource> source_;
   bool is_resident_;
+  std::string device_;
   VolumeFilters filters_;
   const FbpSpec* spec_;
   const Plan* plan_;
@@ -257,13 +265,12 @@ WorkerTotals stream_slabs(const StreamJob& job, Schedule& schedule, VolumeChain&
   const Stopwatch watch;
   Stream stream(job, schedule, stop);
   const ValueScale scale = job.scan->filters().empty() ? chain.scale() : ValueScale{.air = kUnseenVoxel};
-  float* place = job.scan->filters().empty() ? chain.place_on(job.worker.device->name()) : nullptr;
-  const auto backprojector = job.worker.device->open({job.spec, &job.scan->calibration(), job.plan->shape,
-                                                      job.worker.threads, job.poison, stream.stop(), scale,
-                                                      retrieval_of(job), stream.resident_views(), place});
+  const auto backprojector =
+      job.worker.device->open({job.spec, &job.scan->calibration(), job.plan->shape, job.worker.threads,
+                               job.poison, stream.stop(), scale, retrieval_of(job), stream.resident_views()});
   const double startup = watch.seconds();
 
-  WorkerTotals totals = stream.run(*first_portion, *backprojector, chain, place != nullptr);
+  WorkerTotals totals = stream.run(*first_portion, *backprojector, chain);
   BackprojectorTotals own = backprojector->finish();
   own.seconds.startup = startup;
   own.seconds.read = totals.seconds.read;

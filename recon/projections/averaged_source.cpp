@@ -1,26 +1,26 @@
 #include "recon/projections/averaged_source.hpp"
 
+#include "recon/projections/pixel_steps.hpp"
+
 namespace recon {
 
 AveragedSource::AveragedSource(std::shared_ptr<const ProjectionSource> frames, Index frames_per_view)
-    : frames_(std::move(frames)), frames_per_view_(frames_per_view), info_(frames_->info()) {
+    : DerivedSource(std::move(frames)), frames_per_view_(frames_per_view) {
   info_.scratch_bytes += info_.view_bytes();
   info_.views /= frames_per_view;
   info_.type = PixelType::float32;
-  info_.slow = true;
+  mark_as_slow();
 }
 
-void AveragedSource::read(Index view, Range rows, std::span<std::byte> out) const {
+void AveragedSource::read_at_home(Index view, Range rows, std::span<std::byte> out) const {
   const std::span<float> means = bytes_as<float>(out);
-  std::ranges::fill(means, 0.0F);
-  with_pixel_type(frames_->info().type, [&]<class Pixel>(Pixel) {
-    std::vector<Pixel> frame(means.size());
+  with_pixel_type(given_->info().type, [&]<class Pixel>(Pixel) {
     for (Index n = 0; n < frames_per_view_; ++n) {
-      frames_->read(view * frames_per_view_ + n, rows, std::as_writable_bytes(std::span(frame)));
-      for (std::size_t pixel = 0; pixel < means.size(); ++pixel) means[pixel] += frame[pixel];
+      const auto frame = given_rows<Pixel>(view * frames_per_view_ + n, rows);
+      const auto divisor = static_cast<float>(n + 1 == frames_per_view_ ? frames_per_view_ : 1);
+      home_.run(steps::AddFrame<Pixel>{frame.get(), means.data(), n == 0, divisor}, 1, std::ssize(means));
     }
   });
-  for (float& mean : means) mean /= static_cast<float>(frames_per_view_);
 }
 
 }  // namespace recon

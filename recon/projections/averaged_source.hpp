@@ -1,24 +1,19 @@
 #pragma once
 
-#include <memory>
-
-#include "recon/projections/source.hpp"
+#include "recon/projections/derived_source.hpp"
 
 namespace recon {
 
 /// Gives the mean of the frames that were taken at each angle, which follow each other in another source.
-class AveragedSource final : public ProjectionSource {
+class AveragedSource final : public DerivedSource {
  public:
   AveragedSource(std::shared_ptr<const ProjectionSource> frames, Index frames_per_view);
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  void read(Index view, Range rows, std::span<std::byte> out) const override;
-  [[nodiscard]] std::string name(Index view) const override { return frames_->name(view * frames_per_view_); }
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override;
+  [[nodiscard]] std::string name(Index view) const override { return given_->name(view * frames_per_view_); }
 
  private:
-  std::shared_ptr<const ProjectionSource> frames_;
   Index frames_per_view_;
-  SourceInfo info_;
 };
 
 }  // namespace recon

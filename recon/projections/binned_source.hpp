@@ -1,23 +1,17 @@
 #pragma once
 
-#include <memory>
-
-#include "recon/projections/source.hpp"
+#include "recon/projections/derived_source.hpp"
 
 namespace recon {
 
-class BinnedSource final : public ProjectionSource {
+class BinnedSource final : public DerivedSource {
  public:
   BinnedSource(std::shared_ptr<const ProjectionSource> fine, ImageSize block);
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  void read(Index view, Range rows, std::span<std::byte> out) const override;
-  [[nodiscard]] std::string name(Index view) const override { return fine_->name(view); }
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override;
 
  private:
-  std::shared_ptr<const ProjectionSource> fine_;
   ImageSize block_;
-  SourceInfo info_;
 };
 
 }  // namespace recon

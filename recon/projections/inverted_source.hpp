@@ -1,34 +1,28 @@
 #pragma once
 
-#include <memory>
-
-#include "recon/projections/source.hpp"
+#include "recon/projections/derived_source.hpp"
+#include "recon/projections/pixel_steps.hpp"
 
 namespace recon {
 
 /// Gives the positives of images in which white is 0.
-class InvertedSource final : public ProjectionSource {
+class InvertedSource final : public DerivedSource {
  public:
   InvertedSource(std::shared_ptr<const ProjectionSource> negatives, double black)
-      : negatives_(std::move(negatives)), black_(black), info_(negatives_->info()) {
+      : DerivedSource(std::move(negatives)), black_(black) {
     info_.black = 0;
   }
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string name(Index view) const override { return negatives_->name(view); }
-
-  void read(Index view, Range rows, std::span<std::byte> out) const override {
-    negatives_->read(view, rows, out);
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override {
+    given_->read_at_home(view, rows, out);
     with_pixel_type(info_.type, [&]<class Pixel>(Pixel) {
-      const auto black = static_cast<Pixel>(black_);
-      for (Pixel& pixel : bytes_as<Pixel>(out)) pixel = static_cast<Pixel>(black - pixel);
+      const std::span pixels = bytes_as<Pixel>(out);
+      home_.run(steps::Invert<Pixel>{pixels.data(), static_cast<Pixel>(black_)}, 1, std::ssize(pixels));
     });
   }
 
  private:
-  std::shared_ptr<const ProjectionSource> negatives_;
   double black_;
-  SourceInfo info_;
 };
 
 }  // namespace recon

@@ -3,21 +3,12 @@
 #include <numeric>
 
 #include "recon/projections/arranged_source.hpp"
+#include "recon/projections/pixel_steps.hpp"
 
 namespace recon {
 namespace {
 
-/// A gap is a run of defects along a row or a column. It is bridged from the sound pixels at its ends.
-struct Gap {
-  Index line;
-  Range span;
-  Index before;  // At the image's edge, this is the same pixel as `after`.
-  Index after;
-
-  [[nodiscard]] Range read_span() const {
-    return {std::min(before, span.begin), std::max(after + 1, span.end)};
-  }
-};
+using steps::Gap;
 
 std::vector<Gap> gaps_along(const std::vector<bool>& marked, Index lines, Index length, Index line_step,
                             Index step) {
@@ -46,57 +37,34 @@ class Bridges {
   /// Returns the rows that must be read to fill these.
   [[nodiscard]] Range rows_for(Range rows) const {
     Range needed = rows;
-    for (const Upright& upright : down_) {
-      if (intersection(upright.filled, rows).empty()) continue;
-      const Range read = upright.gap.read_span();
-      needed = {std::min(needed.begin, read.begin), std::max(needed.end, read.end)};
+    for (const Gap& gap : down_) {
+      if (intersection(gap.span, rows).empty()) continue;
+      needed = {std::min({needed.begin, gap.before, gap.span.begin}),
+                std::max({needed.end, gap.after + 1, gap.span.end})};
     }
     return needed;
   }
 
   /// `pixels` holds the rows from `first_row` on.
   template <class Pixel>
-  void fill(std::span<Pixel> pixels, Index first_row, Range rows) const {
-    const auto at = [&](Index column, Index row) -> Pixel& {
-      return pixels[(row - first_row) * size_.columns + column];
+  void fill(const Site& site, Pixel* pixels, Index first_row, Range rows) const {
+    const auto bridge = [&](std::span<const Gap> gaps, Index per_line, Index per_place, Range places) {
+      const auto table = site.lend(gaps);
+      site.run(steps::BridgeGaps<Pixel>{pixels, first_row * size_.columns, per_line, per_place, table.get(),
+                                        places},
+               1, std::ssize(gaps));
     };
-    const auto stored = [](float value) {
-      return static_cast<Pixel>(std::is_integral_v<Pixel> ? value + 0.5F : value);
-    };
-    for (auto gap = std::ranges::lower_bound(across_, rows.begin, {}, &Gap::line);
-         gap != across_.end() && gap->line < rows.end; ++gap) {
-      for (Index column = gap->span.begin; column < gap->span.end; ++column)
-        at(column, gap->line) =
-            stored(between(*gap, column, at(gap->before, gap->line), at(gap->after, gap->line)));
-    }
-    for (const auto& [gap, filled, lone] : down_) {
-      const Range wanted = intersection(filled, rows);
-      for (Index row = wanted.begin; row < wanted.end; ++row) {
-        const float value = between(gap, row, at(gap.line, gap.before), at(gap.line, gap.after));
-        at(gap.line, row) = stored(lone ? (value + at(gap.line, row)) / 2 : value);
-      }
-    }
+    const auto from_row = [&](Index row) { return std::ranges::lower_bound(across_, row, {}, &Gap::line); };
+    bridge({from_row(rows.begin), from_row(rows.end)}, size_.columns, 1, {0, size_.columns});
+    bridge(down_, 1, size_.columns, rows);
   }
 
   [[nodiscard]] bool reads_other_rows() const { return !down_.empty(); }
   [[nodiscard]] Index bytes() const {
-    return static_cast<Index>(across_.size() * sizeof(Gap) + down_.size() * sizeof(Upright));
+    return static_cast<Index>((across_.size() + down_.size()) * sizeof(Gap));
   }
 
  private:
-  /// These rows of a gap along a column are filled from its ends.
-  struct Upright {
-    Gap gap;
-    Range filled;
-    bool lone;
-  };
-
-  static float between(const Gap& gap, Index place, float before, float after) {
-    if (gap.before == gap.after) return before;
-    return before + (after - before) * static_cast<float>(place - gap.before) /
-                        static_cast<float>(gap.after - gap.before);
-  }
-
   /// Returns the length of the gap along the row, or the row's length if it has no sound pixel.
   [[nodiscard]] Index width_at(Index column, Index row) const {
     const auto gap = std::ranges::upper_bound(across_, std::pair(row, column), {}, [](const Gap& each) {
@@ -109,41 +77,43 @@ class Bridges {
     for (Index row = gap.span.begin; row < gap.span.end; ++row) {
       const Index first = row;
       while (row < gap.span.end && gap.span.size() <= width_at(gap.line, row)) ++row;
-      if (row > first) down_.push_back({gap, {first, row}, width_at(gap.line, first) == 1});
+      if (row > first)
+        down_.push_back({gap.line, {first, row}, gap.before, gap.after, width_at(gap.line, first) == 1});
     }
   }
 
   ImageSize size_;
   std::vector<Gap> across_;
-  std::vector<Upright> down_;
+  std::vector<Gap> down_;
 };
 
-class MendedSource final : public ProjectionSource {
+class MendedSource final : public DerivedSource {
  public:
   MendedSource(std::shared_ptr<const ProjectionSource> flawed, std::shared_ptr<const Bridges> bridges)
-      : flawed_(std::move(flawed)), bridges_(std::move(bridges)), info_(flawed_->info()) {
+      : DerivedSource(std::move(flawed)), bridges_(std::move(bridges)) {
     if (bridges_->reads_other_rows()) info_.scratch_bytes += info_.view_bytes();
     info_.resident_bytes += bridges_->bytes();
   }
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string name(Index view) const override { return flawed_->name(view); }
-
-  void read(Index view, Range rows, std::span<std::byte> out) const override {
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override {
     const Range needed = bridges_->rows_for(rows);
-    std::vector<std::byte> wider(needed == rows ? 0 : needed.size() * info_.row_bytes());
-    const std::span<std::byte> bytes = wider.empty() ? out : wider;
-    flawed_->read(view, needed, bytes);
-    with_pixel_type(info_.type,
-                    [&]<class Pixel>(Pixel) { bridges_->fill(bytes_as<Pixel>(bytes), needed.begin, rows); });
-    if (!wider.empty())
-      std::copy_n(&wider[(rows.begin - needed.begin) * info_.row_bytes()], out.size(), out.begin());
+    with_pixel_type(info_.type, [&]<class Pixel>(Pixel) {
+      Pixel* mended = bytes_as<Pixel>(out).data();
+      if (needed == rows) {
+        given_->read_at_home(view, rows, out);
+        bridges_->fill(home_, mended, rows.begin, rows);
+        return;
+      }
+      const auto wider = given_rows<Pixel>(view, needed);
+      bridges_->fill(home_, wider.get(), needed.begin, rows);
+      const Index columns = info_.size.columns;
+      home_.run(steps::Rearrange<Pixel>{wider.get() + (rows.begin - needed.begin) * columns, 0, 1, mended, 0},
+                1, rows.size() * columns);
+    });
   }
 
  private:
-  std::shared_ptr<const ProjectionSource> flawed_;
   std::shared_ptr<const Bridges> bridges_;
-  SourceInfo info_;
 };
 
 void leave_out(std::shared_ptr<const ProjectionSource>& images, const std::vector<Index>& bad) {

@@ -163,8 +163,9 @@ std::string Scan::fingerprint_before(const Correction& correction) const {
 }
 
 std::vector<float> Scan::line_integrals(Index view, Range rows, ViewTally* tally) const {
-  std::vector<float> values;
-  LineIntegralReader(*this).read(view, rows, values, tally);
+  std::vector<float> values(rows.size() * images_->info().size.columns);
+  const ViewTally found = LineIntegralReader(*this).read(view, rows, values.data());
+  if (tally != nullptr) *tally = *tally + found;
   return values;
 }
 
@@ -200,32 +201,31 @@ Scan Scan::noting(const Correction& correction, const Figures& figures) const {
 }
 
 void LineIntegralReader::load(Index view, Range rows) {
-  const SourceInfo& info = scan_->images().info();
-  const Range with_halo = rows.widened(kRepairRows).clamped(info.size.rows);
-  bytes_.resize(with_halo.size() * info.row_bytes());
-  scan_->images().read(view, with_halo, bytes_);
-  view_ = view;
-  first_row_ = with_halo.begin;
+  const ProjectionSource& images = scan_->images();
+  const Range with_halo = rows.widened(kRepairRows).clamped(images.info().size.rows);
+  const Index size = with_halo.size() * images.info().row_bytes();
+  if (size > room_) bytes_ = site_.allocate<std::byte>(room_ = size);
+  const std::span bytes(bytes_.get(), size);
+  site_.gpu() != nullptr ? images.read_at_home(view, with_halo, bytes) : images.read(view, with_halo, bytes);
+  band_ = {bytes.data(), images.info().type, view, with_halo};
 }
 
-ViewTally LineIntegralReader::correct(Range rows, float* values, Index pitch) {
+ViewTally LineIntegralReader::correct(Range rows, float* values, Index pitch) const {
   const DetectorResponse detector = scan_->calibration().host_response();
   ViewTally found;
-  with_pixel_type(scan_->images().info().type, [&]<class Pixel>(Pixel) {
-    const RawRows<Pixel> band{bytes_as<Pixel>(bytes_).data(), static_cast<int>(first_row_),
-                              scan_->calibration().factors[view_]};
+  with_pixel_type(band_.type, [&]<class Pixel>(Pixel) {
+    const RawRows<Pixel> band{static_cast<const Pixel*>(band_.pixels), static_cast<int>(band_.rows.begin),
+                              scan_->calibration().factors[band_.view]};
     for (Index row = rows.begin; row < rows.end; ++row, values += pitch)
       found = found + correct_row(detector, band, static_cast<int>(row), values);
   });
   return found;
 }
 
-void LineIntegralReader::read(Index view, Range rows, std::vector<float>& values, ViewTally* tally) {
-  const Index columns = scan_->images().info().size.columns;
+ViewTally LineIntegralReader::read(Index view, Range rows, float* values) {
   load(view, rows);
-  values.resize(rows.size() * columns);
-  const ViewTally found = correct(rows, values.data(), columns);
-  if (tally != nullptr) *tally = *tally + found;
+  if (GpuQueue* gpu = site_.gpu()) return gpu->correct(scan_->calibration(), band_, rows, values);
+  return correct(rows, values, scan_->images().info().size.columns);
 }
 
 int reading_threads(const SourceInfo& source, Index own_bytes, const Context& context) {

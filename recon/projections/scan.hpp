@@ -97,19 +97,23 @@ struct PhaseRetrieval {
 /// Reads many views of a corrected scan, on one thread and with one buffer.
 class LineIntegralReader {
  public:
-  explicit LineIntegralReader(const Scan& scan) : scan_(&scan) {}
+  /// It works at `site`, which must be the host or the home of the scan's images.
+  explicit LineIntegralReader(const Scan& scan, Site site = {}) : scan_(&scan), site_(std::move(site)) {}
 
-  void read(Index view, Range rows, std::vector<float>& values, ViewTally* tally);
+  /// Fills `values` with whole rows, and returns what it has repaired.
+  ViewTally read(Index view, Range rows, float* values);
 
-  /// These are the two halves of read(). The rows that are loaded may be corrected a few at a time.
+  /// On the host, these are the two halves of read(). The rows that are loaded may be corrected a few at a
+  /// time.
   void load(Index view, Range rows);
-  ViewTally correct(Range rows, float* values, Index pitch);
+  ViewTally correct(Range rows, float* values, Index pitch) const;
 
  private:
   const Scan* scan_;
-  Index view_ = 0;
-  Index first_row_ = 0;
-  std::vector<std::byte> bytes_;
+  Site site_;
+  RawBand band_;
+  std::shared_ptr<std::byte> bytes_;
+  Index room_ = 0;
 };
 
 /// Gives how many threads may read `source` at once, if each also needs `own_bytes`.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "recon/core/site.hpp"
 #include "recon/geometry/orientation.hpp"
 #include "recon/projections/pixel_formula.hpp"
 
@@ -60,17 +61,20 @@ class ProjectionSource {
   [[nodiscard]] virtual std::vector<ViewTally> tallies() const { return {}; }
   /// If its images are those of phase retrieval, this lets a device make them by itself.
   [[nodiscard]] virtual const PhaseRetrieval* retrieval() const { return nullptr; }
-  /// If all views lie in the memory of the named GPU just as read() gives them, this says where one begins.
-  [[nodiscard]] virtual const std::byte* place_on(const std::string& /*device*/, Index /*view*/) const {
-    return nullptr;
-  }
+
+  /// The images lie here, or can be made here without the host.
+  [[nodiscard]] virtual Site home() const { return {}; }
+  /// Works like read(), but `out` lies at home, and the work may still be queued there.
+  virtual void read_at_home(Index view, Range rows, std::span<std::byte> out) const { read(view, rows, out); }
 };
 
-/// Views raw bytes as the values that they hold.
-template <class Value>
-std::span<Value> bytes_as(std::span<std::byte> bytes) {
-  return {reinterpret_cast<Value*>(bytes.data()), bytes.size() / sizeof(Value)};
-}
+/// These are some rows of one raw view.
+struct RawBand {
+  const void* pixels = nullptr;
+  PixelType type = PixelType::float32;
+  Index view = 0;
+  Range rows;
+};
 
 /// Reads whole rows of one view, whatever the source's type.
 inline std::vector<float> read_floats(const ProjectionSource& source, Index view, Range rows) {

@@ -1,33 +1,38 @@
 #include "recon/projectors/flat_detector.hpp"
 
+#include "recon/projections/derived_source.hpp"
 #include "recon/projectors/filtered/camera.hpp"
+#include "recon/projectors/view_steps.hpp"
 
 namespace recon {
 namespace {
 
-class FlattenedSource final : public ProjectionSource {
+class FlattenedSource final : public DerivedSource {
  public:
   FlattenedSource(const Scan& curved, Geometry flat)
-      : curved_(curved), flat_(std::move(flat)), tallies_(flat_.view_count()) {
+      : DerivedSource(curved.shared_images()),
+        curved_(curved),
+        flat_(std::move(flat)),
+        tallies_(flat_.view_count()) {
     const ScanOutline outline = curved.outline();
     const SourceInfo& stored = outline.images;
     info_ = {.size = flat_.size,
              .views = stored.views,
-             .slow = true,
              .sequential = stored.sequential,
              .scratch_bytes =
                  std::max(outline.least_bytes, stored.scratch_bytes + 10 * flat_.size.pixels() * kFloatBytes),
              .resident_bytes = stored.resident_bytes + outline.kept_bytes};
+    mark_as_slow();
   }
 
-  [[nodiscard]] const SourceInfo& info() const override { return info_; }
-  [[nodiscard]] std::string name(Index view) const override { return curved_.images().name(view); }
-
-  void read(Index view, Range rows, std::span<std::byte> out) const override {
+  void read_at_home(Index view, Range rows, std::span<std::byte> out) const override {
     ViewTally tally;
-    resample_view(
-        curved_.geometry(), flat_, view, rows,
-        [&](Range real) { return curved_.line_integrals(view, real, &tally); }, bytes_as<float>(out));
+    const auto line_integrals = [&](Range real) {
+      auto values = home_.allocate<float>(real.size() * curved_.geometry().size.columns);
+      tally = LineIntegralReader(curved_, home_).read(view, real, values.get());
+      return values;
+    };
+    resample_view(curved_.geometry(), flat_, view, rows, line_integrals, bytes_as<float>(out), home_);
     const std::scoped_lock lock(mutex_);
     tallies_[view] = tally;
   }
@@ -41,7 +46,6 @@ class FlattenedSource final : public ProjectionSource {
  private:
   Scan curved_;
   Geometry flat_;
-  SourceInfo info_;
   mutable std::mutex mutex_;
   mutable std::vector<ViewTally> tallies_;
 };
@@ -88,7 +92,7 @@ Geometry flat_around(Geometry geometry) {
 }
 
 void sample_rays(const Geometry& geometry, Index view, std::span<const Vec3> directions,
-                 const std::function<std::vector<float>(Range)>& read, std::span<float> out) {
+                 const RowReader& read, std::span<float> out, const Site& site) {
   std::vector<std::array<float, 2>> places;
   places.reserve(out.size());
   Bounds reached;
@@ -97,14 +101,15 @@ void sample_rays(const Geometry& geometry, Index view, std::span<const Vec3> dir
     reached.include(places.emplace_back(as_floats(u, v))[1]);
   }
   const Range needed = reached.rows(kResampleRows, geometry.size.rows);
-  const std::vector<float> values = read(needed);
-  const CorrectedRows image{values.data(), static_cast<int>(geometry.size.columns),
+  const std::shared_ptr<float> values = read(needed);
+  const CorrectedRows image{values.get(), static_cast<int>(geometry.size.columns),
                             static_cast<int>(needed.begin), static_cast<int>(geometry.size.rows)};
-  std::ranges::transform(places, out.begin(), [&](const auto& at) { return spline_at(image, at[0], at[1]); });
+  const auto table = site.lend(places);
+  site.run(steps::SampleView{image, table.get(), out.data()}, 1, std::ssize(places));
 }
 
-void resample_view(const Geometry& from, const Geometry& to, Index view, Range rows,
-                   const std::function<std::vector<float>(Range)>& read, std::span<float> out) {
+void resample_view(const Geometry& from, const Geometry& to, Index view, Range rows, const RowReader& read,
+                   std::span<float> out, const Site& site) {
   std::vector<Vec3> directions;
   directions.reserve(out.size());
   for (Index row = rows.begin; row < rows.end; ++row) {
@@ -112,7 +117,7 @@ void resample_view(const Geometry& from, const Geometry& to, Index view, Range r
       directions.push_back(
           to.ray(to.views[view], static_cast<double>(column), static_cast<double>(row)).direction);
   }
-  sample_rays(from, view, directions, read, out);
+  sample_rays(from, view, directions, read, out, site);
 }
 
 Scan on_flat_detector(const Scan& scan) {

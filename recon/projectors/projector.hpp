@@ -1,5 +1,6 @@
 #pragma once
 
+#include "recon/core/site.hpp"
 #include "recon/core/threads.hpp"
 #include "recon/projectors/peers.hpp"
 #include "recon/projectors/projector_shape.hpp"
@@ -36,11 +37,18 @@ class Projector {
   [[nodiscard]] const ProjectorGeometry& geometry() const { return *projection_; }
   [[nodiscard]] bool is_on_device() const { return shape_.projected == Home::device; }
   [[nodiscard]] bool is_on_disk() const { return shape_.projected == Home::disk; }
+  /// Returns the site if the projected arrays lie there, and otherwise the host. upload() and download() also
+  /// take values at such a site, once its work is done.
+  [[nodiscard]] Site shared_with(const Site& site) const {
+    return is_on_device() ? site.if_on(context_.workers.front().device->name()) : Site();
+  }
 
   /// Returns the host memory from and to which copies are quickest.
   [[nodiscard]] std::span<float> exchange() const { return exchange_; }
   void upload(float* to, std::span<const float> values);
   void download(const float* from, std::span<float> values);
+  /// Returns when a shared site may read the arrays.
+  void wait() { devices_.front()->wait(); }
 
   Sums run(const Step& step, const Box& box);
   /// Runs a step where the projected arrays lie. That suits one whose accesses are scattered.

@@ -62,18 +62,23 @@ ProjectorGeometry::ProjectorGeometry(const Geometry& geometry, const VolumeGrid&
   }
 }
 
-void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out) {
+std::vector<RowCosines> row_cosines(const Geometry& geometry, const View& view) {
   const auto depth = static_cast<float>(norm(perpendicular(view)));
-  const auto squared_step = static_cast<float>(dot(view.column_step, view.column_step));
-  const auto columns = static_cast<int>(geometry.size.columns);
+  std::vector<RowCosines> rows(geometry.size.rows);
   for (Index row = 0; row < geometry.size.rows; ++row) {
     const Vec3 first = geometry.pixel(view, 0, static_cast<double>(row)) - view.source;
-    const auto squared = static_cast<float>(dot(first, first));
-    const auto mixed = static_cast<float>(2 * dot(first, view.column_step));
-    for (int column = 0; column < columns; ++column) {
-      const auto c = static_cast<float>(column);
-      out[row * columns + column] = depth / std::sqrt(squared + c * (mixed + c * squared_step));
-    }
+    rows[row] = {depth,
+                 {static_cast<float>(dot(first, first)), static_cast<float>(2 * dot(first, view.column_step)),
+                  static_cast<float>(dot(view.column_step, view.column_step))}};
+  }
+  return rows;
+}
+
+void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out) {
+  const auto columns = static_cast<int>(geometry.size.columns);
+  for (float* line = out.data(); const RowCosines row : row_cosines(geometry, view)) {
+    for (int column = 0; column < columns; ++column) line[column] = row.at(column);
+    line += columns;
   }
 }
 

@@ -70,7 +70,19 @@ struct ProjectorGeometry {
   ProjectorGeometry(const Geometry& geometry, const VolumeGrid& grid);
 };
 
-/// Computes the cosine by which the forward projector weights each pixel, row by row.
+/// Gives the cosine by which the forward projector weights each pixel of a row.
+struct RowCosines {
+  float depth;
+  std::array<float, 3> squared_length;  ///< That of a ray is this polynomial in its column.
+
+  [[nodiscard]] RECON_HOST_DEVICE float at(int column) const {
+    const auto c = static_cast<float>(column);
+    return depth / std::sqrt(squared_length[0] + c * (squared_length[1] + c * squared_length[2]));
+  }
+};
+
+std::vector<RowCosines> row_cosines(const Geometry& geometry, const View& view);
+/// Computes them for all pixels, row by row.
 void ray_cosines(const Geometry& geometry, const View& view, std::span<float> out);
 
 /// Sample m lies in one plane of voxels across the ray's main direction, at `start + m * slope` along the two

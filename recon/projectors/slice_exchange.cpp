@@ -4,8 +4,9 @@
 
 namespace recon {
 
-SliceExchange::SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels)
+SliceExchange::SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels, Site site)
     : projector_(&projector),
+      site_(std::move(site)),
       layout_(layout),
       turned_{layout.lines, layout.length, layout.planes},
       voxels_(voxels),
@@ -77,21 +78,26 @@ void SliceExchange::finish_writing() {
              });
 }
 
-std::span<float> SliceExchange::give(const steps::Slices& slices, const float* coverage) {
+std::span<float> SliceExchange::give(const steps::Slices& slices, const float* coverage, const Site& site) {
   const Box& box = slices.box;
   exchange(steps::GiveSlices{voxels_, coverage, slices}, slices);
-  const std::span<float> values =
-      projector_->exchange().first(box.along.size() * box.lines.size() * box.planes.size());
+  const std::size_t count = box.along.size() * box.lines.size() * box.planes.size();
+  if (site.gpu() != nullptr) {
+    projector_->wait();
+    return {staged_, count};
+  }
+  const std::span<float> values = projector_->exchange().first(count);
   projector_->download(staged_, values);
   return values;
 }
 
 std::vector<float> SliceExchange::slice(const std::array<Range, 3>& part) {
-  const std::span<float> values = give(steps::Slices::packed(staged_, box_of(part)), nullptr);
+  const std::span<float> values = give(steps::Slices::packed(staged_, box_of(part)), nullptr, {});
   return {values.begin(), values.end()};
 }
 
-void SliceExchange::hand_over(const std::array<Range, 3>& part, const float* coverage, const Taker& take) {
+void SliceExchange::hand_over(const std::array<Range, 3>& part, const float* coverage, const Site& site,
+                              const Taker& take) {
   if (projector_->is_on_disk()) {
     for_planes(part, [&](const steps::Slices& turned, std::span<float> planes) {
       projector_->run_in_place(steps::GiveSlices{voxels_, coverage, turned}, turned.box);
@@ -104,7 +110,7 @@ void SliceExchange::hand_over(const std::array<Range, 3>& part, const float* cov
   for (Index first = part[2].begin; first < part[2].end; first += at_once) {
     const Range slices = part[2].piece(first, at_once);
     take({first - part[2].begin, slices.end - part[2].begin},
-         give(staged_slices({part[0], part[1], slices}), coverage));
+         give(staged_slices({part[0], part[1], slices}), coverage, site));
   }
 }
 

@@ -13,7 +13,10 @@ class SliceExchange final : public VolumeSink {
  public:
   using Taker = std::function<void(Range, std::span<float>)>;
 
-  SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels);
+  /// Slices may also come from `site`, which the projector must share.
+  SliceExchange(Projector& projector, const PaddedLayout& layout, float* voxels, Site site);
+
+  [[nodiscard]] Site home() const override { return site_; }
 
   /// Slices are gathered first, since each pass touches every plane of the volume.
   void write(Range slices, std::span<const float> values) override;
@@ -24,7 +27,9 @@ class SliceExchange final : public VolumeSink {
   std::vector<float> slice(const std::array<Range, 3>& part);
   /// Hands over a part, some slices at a time, which are counted from its first. If there is a `coverage`,
   /// voxels that no ray meets are GiveSlices::kUnseen. The volume is of no use afterwards.
-  void hand_over(const std::array<Range, 3>& part, const float* coverage, const Taker& take);
+  /// The slices lie at `site`, which must be the home or the host.
+  void hand_over(const std::array<Range, 3>& part, const float* coverage, const Site& site,
+                 const Taker& take);
 
  private:
   [[nodiscard]] Box box_of(const std::array<Range, 3>& part) const;
@@ -36,10 +41,11 @@ class SliceExchange final : public VolumeSink {
                   const std::function<void(const steps::Slices&, std::span<float>)>& turn);
   /// Runs a step that takes or gives these slices.
   void exchange(const Step& step, const steps::Slices& slices);
-  std::span<float> give(const steps::Slices& slices, const float* coverage);
+  std::span<float> give(const steps::Slices& slices, const float* coverage, const Site& site);
   void flush();
 
   Projector* projector_;
+  Site site_;
   PaddedLayout layout_;
   PaddedLayout turned_;
   float* voxels_;

@@ -35,8 +35,14 @@ bool VolumeChain::has(Index slice) const {
   return done_.digests[slice] != Digest{};
 }
 
-Statistics VolumeChain::finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads) {
+Statistics VolumeChain::finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads,
+                               const Site& site) {
   const Index width = grid_.size[0];
+  if (GpuQueue* gpu = site.gpu()) {
+    const Statistics counted = gpu->finish(voxels, width, unseen, scale_);
+    deliver(slices, voxels, threads, site);
+    return counted;
+  }
   std::vector<Statistics> parts(threads.count());
   threads.for_each(std::ssize(voxels) / width, [&](Index number) {
     const std::span line = voxels.subspan(number * width, width);
@@ -54,12 +60,14 @@ Statistics VolumeChain::finish(Range slices, std::span<float> voxels, float unse
 }
 
 void VolumeChain::deliver(Range slices, std::span<const float> voxels, const Threads& threads,
-                          bool in_place) {
-  std::vector<Digest> digests(slices.size());
-  threads.for_each(1 + slices.size(), [&](Index item) {
+                          const Site& site) {
+  const bool on_host = site.gpu() == nullptr;
+  std::vector<Digest> digests =
+      on_host ? std::vector<Digest>(slices.size()) : slice_digests(site, voxels, slices.size());
+  threads.for_each(1 + (on_host ? slices.size() : 0), [&](Index item) {
     if (item == 0) {
       const std::scoped_lock lock(writing_);
-      if (!in_place) sink_->write(slices, voxels);
+      sink_->write(slices, voxels);
     } else {
       digests[item - 1] =
           slice_digest(voxels.subspan((item - 1) * grid_.slice_voxels(), grid_.slice_voxels()));

@@ -30,15 +30,16 @@ class VolumeChain {
   VolumeChain(const VolumeGrid& grid, ValueScale scale, VolumeSink& sink);
 
   [[nodiscard]] ValueScale scale() const { return scale_; }
-  [[nodiscard]] float* place_on(const std::string& device) const { return sink_->place_on(device); }
+  /// The `site` of finish() and deliver() must be this one or the host.
+  [[nodiscard]] Site home() const { return sink_->home(); }
   [[nodiscard]] bool has(Index slice) const;
 
   /// Takes attenuation, in which voxels that hold `unseen` are to be air, through the whole chain. Returns
   /// their statistics, which must be added separately.
-  [[nodiscard]] Statistics finish(Range slices, std::span<float> voxels, float unseen,
-                                  const Threads& threads);
-  /// Hashes voxels that a device has finished, and writes them unless it has put them `in_place`.
-  void deliver(Range slices, std::span<const float> voxels, const Threads& threads, bool in_place = false);
+  [[nodiscard]] Statistics finish(Range slices, std::span<float> voxels, float unseen, const Threads& threads,
+                                  const Site& site = {});
+  /// Hashes voxels that a device has finished, and writes them.
+  void deliver(Range slices, std::span<const float> voxels, const Threads& threads, const Site& site = {});
   void add(const Statistics& statistics);
   /// Records slices that have been written.
   void add(Range slices, std::span<const Digest> digests);

@@ -33,9 +33,8 @@ class VolumeSink {
   /// If the sink has some slices already, it names them here, and only the others are made.
   [[nodiscard]] virtual const KeptSlices* kept_slices() const { return nullptr; }
 
-  /// If the sink keeps the volume in the memory of the named GPU, this says where. That GPU may then put
-  /// slices there itself, in place of write().
-  [[nodiscard]] virtual float* place_on(const std::string& /*device*/) const { return nullptr; }
+  /// Besides the host's slices, write() takes those that lie here.
+  [[nodiscard]] virtual Site home() const { return {}; }
 
   virtual void write(Range slices, std::span<const float> voxels) = 0;
   /// The digests follow once their slices are written, also for slices that another process wrote. They may

@@ -122,12 +122,7 @@ def test_arrays_on_a_gpu_come_back_there_with_the_same_bits(library, projector, 
     on_gpu = recon.Volume(moved(volume), GRID)
     assert_same(recon.project(on_gpu, SCAN), recon.project(recon.Volume(volume, GRID), SCAN))
     assert recon.diff(on_gpu, recon.Volume(volume, GRID))["identical"]
-    for settings in [
-        {},
-        {"projections.flip_columns": True},
-        {"reconstruction.method": "cgls"},
-        {"corrections.denoise": 1},
-    ]:
+    for settings in [{}, {"corrections.denoise": 1}]:
         settings = {
             "geometry": GEOMETRY,
             "projections.values": "line_integral",

@@ -124,7 +124,7 @@ TEST_P(Matched, ForwardGivesTheLineIntegrals) {
     std::vector<float> misfit = applied_on(device(), MatchedPlan(geometry, grid), false, blob);
     const double squares = dot_of(misfit, misfit);
     ForwardProjection other(geometry, grid, worker_on(device()), {});
-    other.project(
+    std::ignore = other.project(
         [&](Index k, std::span<float> slice) {
           std::copy_n(&blob[k * slice.size()], slice.size(), slice.begin());
         },

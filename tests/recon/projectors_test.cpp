@@ -147,7 +147,7 @@ TEST_P(Projectors, ForwardGivesTheLineIntegralsOfASmoothBlob) {
     const VolumeGrid grid = projector_grid(scene);
     const auto blob = [&](Vec3 offset) { return std::exp(-dot(offset, offset) / (2 * kWidth * kWidth)); };
     ForwardProjection projection(geometry, grid, worker_on(device()), {});
-    projection.project(
+    std::ignore = projection.project(
         [&](Index k, std::span<float> voxels) {
           for (Index n = 0; n < std::ssize(voxels); ++n)
             voxels[n] =

@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include <random>
 
 #include "recon/volume/difference.hpp"
@@ -7,6 +9,20 @@
 
 namespace recon::test {
 namespace {
+
+TEST(Hash, ImageStepsGiveTheLibrarysDigestsAtAnyLength) {
+  constexpr Index kSlices = 3;
+  std::vector<float> voxels(kSlices * 70001);
+  std::iota(voxels.begin(), voxels.end(), -0.3F);
+  std::vector<Index> lengths(600);
+  std::iota(lengths.begin(), lengths.end(), 1);
+  lengths.push_back(70001);
+  for (const Index length : lengths) {
+    const std::vector<Digest> found = slice_digests({}, std::span(voxels).first(kSlices * length), kSlices);
+    for (Index n = 0; n < kSlices; ++n)
+      ASSERT_EQ(found.at(n), slice_digest(std::span(voxels).subspan(n * length, length))) << length;
+  }
+}
 
 TEST(Hash, IsThatOfThePythonRecipeInTheManual) {
   const std::array digests{slice_digest(std::array{1.F, 2.F, 3.F}),

@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "app/cli/commands.hpp"
@@ -18,6 +20,7 @@ int run_recorded_info(const app::RecordedRun& run, bool json) {
     if (run.grid)
       document.update(
           {{"unit", if_known(run.unit)}, {"size", run.grid->size}, {"voxel_mm", run.grid->voxel_mm}});
+    if (!run.made_from.empty()) document["made_from"] = run.made_from;
     document["scan"] = settings;
     fmt::print("{}", io::readable_text(document));
     return kDone;
@@ -26,8 +29,13 @@ int run_recorded_info(const app::RecordedRun& run, bool json) {
     return labelled(label, text.empty() ? "not recorded" : text);
   };
   std::string text = line("Scan", run.source);
-  if (run.grid)
+  if (!run.made_from.empty()) text += line("Made from", fmt::to_string(fmt::join(run.made_from, " minus ")));
+  if (run.grid && run.are_projections) {
+    const auto [columns, rows, views] = run.grid->size;
+    text += line("Images", fmt::format("line integrals in {} views of {} x {} pixels", views, columns, rows));
+  } else if (run.grid) {
     text += describe_grid(*run.grid, run.unit == "1/pixel" ? "pixel" : "mm") + line("Unit", run.unit);
+  }
   text += line("Version", run.version) + line("Device", run.device_kind) + line("Hash", run.hash);
   const io::Json defaults = io::to_json(io::ScanSettings{});
   const char* label = "Settings";

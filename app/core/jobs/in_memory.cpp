@@ -1,6 +1,5 @@
 #include "app/core/jobs/in_memory.hpp"
 
-#include "gpu/cuda_device.hpp"
 #include "gpu/device_memory.hpp"
 #include "io/system/machine.hpp"
 #include "recon/core/stopwatch.hpp"
@@ -12,19 +11,17 @@ namespace {
 class GpuSink final : public VolumeSink {
  public:
   GpuSink(const VolumeGrid& grid, int gpu, float* voxels)
-      : slice_voxels_(grid.slice_voxels()), gpu_(gpu), voxels_(voxels) {}
+      : slice_voxels_(grid.slice_voxels()), home_(gpu::open_site(gpu)), voxels_(voxels) {}
 
-  [[nodiscard]] float* place_on(const std::string& device) const override {
-    return device == gpu::name_of(gpu_) ? voxels_ : nullptr;
-  }
+  [[nodiscard]] Site home() const override { return home_; }
   void write(Range slices, std::span<const float> voxels) override {
-    gpu::copy_bytes(gpu_, voxels.data(), voxels_ + slices.begin * slice_voxels_,
-                    std::ssize(voxels) * kFloatBytes);
+    home_.gpu()->copy(voxels.data(), voxels_ + slices.begin * slice_voxels_,
+                      std::ssize(voxels) * kFloatBytes);
   }
 
  private:
   Index slice_voxels_;
-  int gpu_;
+  Site home_;
   float* voxels_;
 };
 

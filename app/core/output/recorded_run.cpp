@@ -10,6 +10,7 @@
 #include "io/system/input_file.hpp"
 #include "io/text/text_file.hpp"
 #include "io/volumes/open_volume.hpp"
+#include "io/volumes/own_files.hpp"
 
 namespace recon::app {
 namespace {
@@ -65,6 +66,12 @@ RecordedRun RecordedRun::of_volume(const io::ImageFile& volume) {
   if (layout.hounsfield()) run.unit = "HU";
   if (layout.fields.empty()) run.unit.clear();
   run.grid = layout.volume_grid();
+  run.are_projections = !layout.field("recon_projection_of").empty();
+  if (run.are_projections) run.unit = "line integral";
+  const std::string names = layout.field(run.are_projections ? "recon_projection_of" : "recon_difference_of");
+  for (const io::Json& each : io::parse_untrusted(names.empty() ? "[]" : names, run.name)) {
+    if (each.is_string()) run.made_from.push_back(each.get<std::string>());
+  }
   run.is_part = !layout.field("recon_sweep").empty() || !layout.field("recon_cropped_from").empty();
   return run;
 }
@@ -73,6 +80,12 @@ std::optional<RecordedRun> RecordedRun::of(const std::filesystem::path& path) {
   if (io::extension_of(path) == ".json") return run_of_report(path);
   const std::filesystem::path volume = io::volume_named_by(path);
   return volume.empty() ? std::nullopt : std::optional(of_volume(*io::open_volume(volume)));
+}
+
+std::optional<RecordedRun> RecordedRun::of_any_output(const std::filesystem::path& path) {
+  if (std::optional<RecordedRun> run = of(path)) return run;
+  const bool is_computed = !is_directory(path) && io::made_by_recon(path) == io::OwnFile::projections;
+  return is_computed ? std::optional(of_volume(*io::open_volume(path))) : std::nullopt;
 }
 
 io::Json RecordedRun::keys(const std::filesystem::path& scan) const {
@@ -86,7 +99,7 @@ io::Json RecordedRun::keys(const std::filesystem::path& scan) const {
 }
 
 io::ScanSettings RecordedRun::settings_to_repeat(std::span<const std::string> overrides) const {
-  if (source.empty() && io::is_zarr(name))
+  if (are_projections || (source.empty() && io::is_zarr(name)))
     throw InputError(
         "{} records no run to repeat. If it holds projections, open the folder that it lies in, or name it "
         "in a scan file",

@@ -16,11 +16,16 @@ struct RecordedRun {
   std::string inputs;  ///< A volume has the lasting digest, and a report the other.
   std::string unit;
   std::optional<VolumeGrid> grid;  ///< Only a volume has this.
-  bool is_part = false;            ///< The volume is a sweep or a crop, and not what its settings give.
+  /// Computed projections name their volume here, and a difference its two.
+  std::vector<std::string> made_from;
+  bool are_projections = false;
+  bool is_part = false;  ///< The volume is a sweep or a crop, and not what its settings give.
 
   /// Returns nothing unless the path names a report, or a volume that recon made.
   static std::optional<RecordedRun> of(const std::filesystem::path& path);
 
+  /// This also takes the projections that recon computed, which elsewhere count as a scan's images.
+  static std::optional<RecordedRun> of_any_output(const std::filesystem::path& path);
   static RecordedRun of_volume(const io::ImageFile& volume);
 
   /// Returns the recorded keys as a scan file may hold them, or null if there are none. For a stack they

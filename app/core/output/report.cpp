@@ -53,8 +53,8 @@ Json workers_json(const Report& report) {
   return json;
 }
 
-/// The path is empty if the scan is on no disk. A scan file that is a link keeps its name, since the paths in
-/// it start from the link's folder.
+}  // namespace
+
 std::string source_of(const io::ScanSettings& settings) {
   std::error_code error;
   if (!settings.arrays.empty() || !exists(settings.file, error)) return "";
@@ -63,8 +63,6 @@ std::string source_of(const io::ScanSettings& settings) {
                                                 : canonical(file.parent_path(), error) / file.filename();
   return error ? "" : io::utf8_name(source.native());
 }
-
-}  // namespace
 
 std::string_view version() { return RECON_VERSION; }
 

@@ -119,6 +119,10 @@ io::Json difference_json(const Difference& difference);
 /// Returns the settings that decide the voxels, which are all but [output].
 io::Json voxel_settings(const io::ScanSettings& settings);
 
+/// The path is empty if the scan is on no disk. A scan file that is a link keeps its name, since the paths in
+/// it start from the link's folder.
+std::string source_of(const io::ScanSettings& settings);
+
 /// Returns the header fields that record how a volume was made. They hold no time, so equal runs give equal
 /// files.
 io::Json volume_fields(const Report& report);

@@ -29,6 +29,15 @@ VolumeGrid grid_of(const io::ImageFile& volume, const Context& context) {
   return {grid.size, {1, 1, 1}, {}};
 }
 
+io::Json projection_fields(const io::ImageFile& volume, const io::ScanSettings& scan) {
+  io::Json fields{{"recon_format_version", io::kFormatVersion},
+                  {"recon_version", version()},
+                  {"recon_projection_of", {io::utf8_name(volume.path().filename().string())}},
+                  {"recon_settings", voxel_settings(scan)}};
+  if (const std::string source = source_of(scan); !source.empty()) fields["recon_source"] = source;
+  return fields;
+}
+
 /// Works like load_settings(), but the scan need not name images.
 io::ScanSettings load_geometry(const std::filesystem::path& scan, std::vector<std::string> overrides) {
   if (!io::ScanSource::locate(scan).read().contains("/projections/files"_json_pointer))
@@ -70,23 +79,21 @@ Projected project_volume(const io::ImageFile& volume, const Job& job, const View
   worker.reserved.host = taker_bytes + volume.layout().scratch_bytes + volume.layout().page_bytes();
   context.warn(warnings);
   const auto read_slice = [&](Index slice, std::span<float> voxels) {
-    volume.read(slice, {0, grid.size[1]}, voxels);
-    if (!std::ranges::all_of(voxels, [](float value) { return std::isfinite(value); }))
-      throw InputError("slice {} of {} holds NaN or infinity", slice, volume.path().string());
+    volume.read_at_home(slice, {0, grid.size[1]}, SampleType::float32, std::as_writable_bytes(voxels));
   };
   constexpr double kProjectingShare = 0.8;
-  ForwardProjection projected(geometry, grid, worker, context.stop);
-  projected.project(read_slice, [&](double share) { context.progress(kProjectingShare * share); });
+  const Site home = volume.home();
+  ForwardProjection projected(geometry, grid, worker, context.stop, home);
+  if (const auto slice =
+          projected.project(read_slice, [&](double share) { context.progress(kProjectingShare * share); }))
+    throw InputError("slice {} of {} holds NaN or infinity", *slice, volume.path().string());
 
   std::vector<Digest> digests(geometry.view_count());
   const auto read_view = [&](Index view, std::span<float> pixels) {
     projected.read(view, pixels);
-    digests[view] = slice_digest(pixels);
+    digests[view] = home.gpu() != nullptr ? slice_digests(home, pixels, 1).front() : slice_digest(pixels);
   };
-  taker.take({stack,
-              {{"recon_format_version", io::kFormatVersion}, {"recon_version", version()}},
-              read_view,
-              std::span(&volume.path(), 1)},
+  taker.take({stack, projection_fields(volume, scan.settings), read_view, std::span(&volume.path(), 1)},
              [&](double share) {
                throw_if_stopped(context.stop);
                context.progress(std::lerp(kProjectingShare, 1, share));

@@ -30,7 +30,7 @@ inline constexpr std::string_view kNoImages = "projections.files=none";
 void require_right_angles(const VolumeGrid& grid, std::string_view name);
 void require_rays_to_meet(const Geometry& geometry, const VolumeGrid& grid, std::string_view name);
 
-/// Receives the projections, as a stack with a slice for each view.
+/// Receives the projections, as a stack with a slice for each view. They lie at the volume's home.
 struct ViewTaker {
   /// This is called before the work, and returns the memory that take() needs.
   std::function<Index(const io::OpenScan&, const VolumeGrid& stack)> prepare;

@@ -97,7 +97,9 @@ Sinogram window_edges(const Scan& arcs, Motion motion, int rows, const Context& 
                            (edge + (row - (rows - 1) / 2.0) * row_slope) * orbit.axis);
         }
         std::vector<float> values(rays.size());
-        sample_rays(geometry, n, rays, [&](Range some) { return arcs.line_integrals(n, some); }, values);
+        sample_rays(
+            geometry, n, rays, [&](Range some) { return shared_floats(arcs.line_integrals(n, some)); },
+            values);
         for (std::size_t at = 0; at < values.size(); ++at)
           sinogram.values[n * sinogram.columns + at / rows] += values[at] / static_cast<float>(rows);
       });

@@ -63,10 +63,8 @@ struct BackprojectorJob {
   std::stop_token stop;
   ValueScale scale{};
   const PhaseRetrieval* retrieval = nullptr;  ///< This is set if the shape has one.
-  /// These two are set if the views, or the whole volume, lie in the device's own memory. No pixels are then
-  /// staged, or the device puts each finished slab in its place.
+  /// This is set if the views' home is the device itself. No pixels are then staged.
   const ProjectionSource* resident_views = nullptr;
-  float* resident_volume = nullptr;
 };
 
 /// The reader puts a batch and its neighbours here, one view after another without gaps.
@@ -136,7 +134,7 @@ class Backprojector {
   virtual void end_slab(const Slab& slab) = 0;
 
   /// The writer calls this. It hands the masked slab to `sink`, and returns the statistics of the voxels that
-  /// the mask kept.
+  /// the mask kept. If the sink's home is not the host, it must be this device, and the slab stays there.
   virtual Statistics collect(const Slab& slab, VolumeSink& sink) = 0;
 
   /// This must be the last call.

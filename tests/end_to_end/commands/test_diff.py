@@ -64,3 +64,15 @@ def test_it_refuses_bad_files(a, tmp_path):
     recon("diff", a, tmp_path / "absent.nrrd", status=2)
     assert "short.nrrd is cut off" in recon("diff", a, save(tmp_path / "short.nrrd", ones(), "2 2 4"), status=2).stderr
     assert "one of the inputs" in recon("diff", a, a, "-o", a, "--force", status=2).stderr
+
+
+@pytest.mark.parametrize("name", ["views.nrrd", "views.tif", "views.zarr"])
+def test_projections_and_differences_say_what_they_were_made_from(name, small_scan, tmp_path):
+    a, b = save(tmp_path / "a.nrrd", ones()), save(tmp_path / "b.nrrd", ones())
+    recon("diff", a, b, "-o", tmp_path / "difference.nrrd")
+    assert "a.nrrd minus b.nrrd" in recon("info", tmp_path / "difference.nrrd").stdout
+    recon("project", a, small_scan, "-o", tmp_path / name, "--set", "geometry.first_angle_deg=7")
+    shown = json.loads(recon("info", tmp_path / name, "--json").stdout)
+    assert (shown["made_from"], shown["source"]) == (["a.nrrd"], str(small_scan / "scan.toml"))
+    assert shown["scan"]["geometry"]["first_angle_deg"] == 7
+    recon("--batch", tmp_path / name, "-o", tmp_path / "out.nrrd", status=2)

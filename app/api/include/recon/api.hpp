@@ -57,8 +57,8 @@ struct Array {
   std::optional<std::array<std::int64_t, 3>> strides = std::nullopt;
   /// If this is given, it is kept for as long as the data are needed.
   std::shared_ptr<const void> owner = nullptr;
-  std::optional<int> gpu =
-      std::nullopt;  ///< If the numbers lie on a GPU, this is the N of its name "cuda:N".
+  /// If the numbers lie on a GPU, this is the N of its name "cuda:N".
+  std::optional<int> gpu = std::nullopt;
 
   /// Takes over a tensor of two or three dimensions, on the host or an NVIDIA GPU. Its deleter is called once
   /// it is no longer needed, and also if this throws.

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <typeindex>
+
+#include "gpu/runtime/launch.hpp"
+
+namespace recon::gpu {
+
+inline constexpr const char* kCallersArray = "work on an array";
+
+/// `step` points to an image step of that type.
+void launch_image_step(const Launcher& launcher, std::type_index type, const void* step, Index rows,
+                       Index columns);
+
+}  // namespace recon::gpu

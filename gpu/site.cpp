@@ -42,18 +42,18 @@ class CudaQueue final : public GpuQueue {
 
   void launch(std::type_index type, const void* step, Index rows, Index columns) override {
     const CurrentDevice current(device_);
-    launch_image_step(launcher_, type, step, rows, columns);
+    if (!launch_image_step(launcher_, type, step, rows, columns))
+      throw Error("the GPU has no kernel for the image step {}", type.name());
   }
 
   void fetch(std::span<std::byte> out, const ByteFiller& fill) override {
-    const std::shared_ptr<void> there = allocate(std::ssize(out));
     const CurrentDevice current(device_);
-    {
-      const std::scoped_lock lock(filling_);
-      fill({static_cast<std::byte*>(there.get()), out.size()});
-    }
+    std::unique_lock lock(fetching_);
+    const std::shared_ptr<void> there = allocate(std::ssize(out));
+    fill({static_cast<std::byte*>(there.get()), out.size()});
+    // Small copies overlap on the threads' own streams.
+    if (std::ssize(out) <= 4 * kMiB) lock.unlock();
     stream_.synchronize();
-    // On their own streams, the threads' copies overlap.
     RECON_CHECK(kCallersArray, cudaMemcpyAsync(out.data(), there.get(), out.size(), cudaMemcpyDeviceToHost,
                                                cudaStreamPerThread));
     Stream(kCallersArray, cudaStreamPerThread).synchronize();
@@ -121,8 +121,8 @@ class CudaQueue final : public GpuQueue {
   int device_;
   Stream stream_{kCallersArray};
   Launcher launcher_{stream_};
-  std::mutex filling_;  // One fetch is filled at a time, so that all threads share the buffers for that.
-  std::mutex mutex_;    // It guards all below.
+  std::mutex fetching_;  // Threads take turns, so that the large buffers do not grow with their number.
+  std::mutex mutex_;     // It guards all below.
   Buffers spare_;
   std::map<SharedMap, DeviceBuffer<float>> maps_;
 };

@@ -1,5 +1,4 @@
 #include "gpu/kernels/image_steps.hpp"
-#include "recon/core/error.hpp"
 #include "recon/core/site.hpp"
 #include "recon/iterative/loading_steps.hpp"
 #include "recon/projections/pixel_steps.hpp"
@@ -38,18 +37,16 @@ bool launch_one_of(const Launcher& launcher, std::type_index type, const void* s
 
 }  // namespace
 
-void launch_image_step(const Launcher& launcher, std::type_index type, const void* step, Index rows,
+bool launch_image_step(const Launcher& launcher, std::type_index type, const void* step, Index rows,
                        Index columns) {
   using namespace steps;
   using Count = std::uint16_t;
-  if (rows * columns == 0) return;
-  const bool known =
-      launch_one_of<TakeSamples, Rearrange<Count>, Rearrange<float>, Bin<Count>, Bin<float>, AddFrame<Count>,
-                    AddFrame<float>, Invert<Count>, Invert<float>, BridgeGaps<Count>, BridgeGaps<float>,
-                    SampleView, WeighByCosine, FlagNotFinite, Rebin, FillMargin, ShiftRows, LayOutView,
-                    SumColumns, SumHashBlocks, ChainHashBlocks>(launcher, type, step, columns,
-                                                                rows * columns);
-  if (!known) throw Error("the GPU has no kernel for the image step {}", type.name());
+  if (rows * columns == 0) return true;
+  return launch_one_of<TakeSamples, Rearrange<Count>, Rearrange<float>, Bin<Count>, Bin<float>,
+                       AddFrame<Count>, AddFrame<float>, Invert<Count>, Invert<float>, BridgeGaps<Count>,
+                       BridgeGaps<float>, SampleView, WeighByCosine, FlagNotFinite, Rebin, FillMargin,
+                       ShiftRows, LayOutView, SumColumns, SumHashBlocks, ChainHashBlocks>(
+      launcher, type, step, columns, rows * columns);
 }
 
 }  // namespace recon::gpu

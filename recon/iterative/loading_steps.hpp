@@ -144,12 +144,12 @@ struct LayOutView {
   static constexpr Index kGroupRows =
       8;  ///< More would evict one another if a row's length is a power of two.
 
-  const float* image;
+  const float* image = nullptr;
   PaddedLayout layout;
-  const int* first_columns;
+  const int* first_columns = nullptr;
   Range measured;
-  float* plane;
-  float* squares;  ///< For each group and line, this gets the sum of the measured squares.
+  float* plane = nullptr;
+  float* squares = nullptr;  ///< For each group and line, this gets the sum of the measured squares.
 
   RECON_HOST_DEVICE void operator()(Index group, Index line) const {
     const Index column = line - 1;

@@ -89,11 +89,11 @@ struct Gap {
 /// Fills one gap for each column of the step.
 template <class Pixel>
 struct BridgeGaps {
-  Pixel* pixels;
-  Index first;  ///< This counts the image's pixels before those.
-  Index per_line;
-  Index per_place;
-  const Gap* gaps;
+  Pixel* pixels = nullptr;
+  Index first = 0;  ///< This counts the image's pixels before those.
+  Index per_line = 0;
+  Index per_place = 0;
+  const Gap* gaps = nullptr;
   Range places;
 
   RECON_HOST_DEVICE void operator()(Index /*row*/, Index n) const {

@@ -1,7 +1,7 @@
 find_package(Eigen3 REQUIRED CONFIG)
 find_package(hwy REQUIRED CONFIG)
 find_package(TBB REQUIRED CONFIG)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
+find_path(XXHASH_HEADERS xxhash.h REQUIRED)
 
 # Highway includes each of the CPU's kernels once for each instruction set, so they cannot share a batch.
 file(GLOB cpu_sources CONFIGURE_DEPENDS cpu/*.cpp)
@@ -10,9 +10,10 @@ add_folders(recon_engine analytic artefacts calibration core corrections geometr
 set_source_files_properties(projections/row_correction.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 precompile(recon_engine)
 target_include_directories(recon_engine PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(recon_engine SYSTEM PRIVATE ${XXHASH_HEADERS})
 target_link_libraries(recon_engine
   PUBLIC fmt::fmt
-  PRIVATE Eigen3::Eigen hwy::hwy TBB::tbb Threads::Threads ${XXHASH_LIBRARY}
+  PRIVATE Eigen3::Eigen hwy::hwy TBB::tbb Threads::Threads
 )
 # No vector is passed between compilers, so notes on how old ones did that would only fill the first build's screen.
 target_compile_options(recon_engine PRIVATE -Wno-psabi)

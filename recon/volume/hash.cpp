@@ -1,7 +1,8 @@
 #include "recon/volume/hash.hpp"
 
 #include <fmt/ranges.h>
-#define XXH_STATIC_LINKING_ONLY
+// slice_digests() sets the state's members, so the code must be that of this header and no shared library's.
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <algorithm>

@@ -7,7 +7,16 @@ from collections.abc import Iterable
 from pathlib import Path
 
 # These leave no library of their own.
-COMPILED_IN = {"cli11", "cuda-cudart-static_linux-64", "dlpack", "eigen", "nanobind", "nlohmann_json", "tomlplusplus"}
+COMPILED_IN = {
+    "cli11",
+    "cuda-cudart-static_linux-64",
+    "dlpack",
+    "eigen",
+    "nanobind",
+    "nlohmann_json",
+    "tomlplusplus",
+    "xxhash",
+}
 # These share a licence, which they put into the environment. All others leave theirs in conda's cache.
 OF_GCC = {"libgcc", "libstdcxx"}
 

@@ -45,8 +45,8 @@ std::optional<Index> ForwardProjection::project(
   float* voxels = projector_.allocate(volume.floats(), Use::projected);
   SliceExchange slices(projector_, volume, voxels, site_);
   const Index slice = Index{volume.lines} * volume.planes;
-  const Index at_once = std::ssize(projector_.exchange()) / slice;
-  const auto on_gpu = site_.gpu() != nullptr ? site_.allocate<float>(at_once * slice) : nullptr;
+  const auto on_gpu = site_.gpu() != nullptr ? site_.allocate<float>(slice) : nullptr;
+  const Index at_once = on_gpu ? 1 : std::ssize(projector_.exchange()) / slice;
   const std::span exchange(on_gpu ? on_gpu.get() : projector_.exchange().data(), at_once * slice);
   for (Index first = 0; first < volume.length; first += at_once) {
     const Range some = Range{0, volume.length}.piece(first, at_once);

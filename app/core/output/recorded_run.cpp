@@ -66,7 +66,9 @@ RecordedRun RecordedRun::of_volume(const io::ImageFile& volume) {
   if (layout.hounsfield()) run.unit = "HU";
   if (layout.fields.empty()) run.unit.clear();
   run.grid = layout.volume_grid();
-  run.are_projections = !layout.field("recon_projection_of").empty();
+  std::string keys;
+  for (const auto& [key, value] : layout.fields) keys += key + '\n';
+  run.are_projections = io::own_file_by_keys(keys) == io::OwnFile::projections;
   if (run.are_projections) run.unit = "line integral";
   const std::string names = layout.field(run.are_projections ? "recon_projection_of" : "recon_difference_of");
   for (const io::Json& each : io::parse_untrusted(names.empty() ? "[]" : names, run.name)) {

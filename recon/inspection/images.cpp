@@ -55,7 +55,9 @@ std::vector<float> drifting_levels(AirLevels followed, const AirInSight& air) {
     ratios[n] = air.plateaus[n] / levels[air.plateau_views[n]];
   const float ratio = median(ratios);
   const float disagreement = (quantile(ratios, 0.93) - quantile(ratios, 0.07)) / ratio;
-  if (range < kPlainAir + 10 * followed.noise ||
+  // A plateau that is part of the sample changes a little as that turns, and the more if it is uneven.
+  const float own_change = air.is_open_beam ? 0 : 3 * air.unevenness;
+  if (range < kPlainAir + 10 * followed.noise + own_change ||
       disagreement > std::min(range / 3, 0.02F) + 4 * followed.noise)
     return {};
   for (float& level : levels) level *= ratio / (air.is_open_beam ? 1 : std::min(ratio * most, 1.0F));
@@ -102,8 +104,14 @@ ImageInspection inspect_images(const Acquisition& scan, bool with_drift, const C
   Thumbnails small = read_thumbnails(sound, context);
   const std::vector<double> angles = unwrapped_angles(scan.geometry, scan.orbit);
   found.lying_sign = find_lying_sign(small, angles);
-  // The air is looked for to both sides of the axis.
-  check_pixel_values(found.lying_sign != LyingSign::none ? transposed(sound) : sound, small, context);
+  try {
+    check_pixel_values(sound, small, context);
+  } catch (const Contradiction& contradiction) {
+    // The air is looked for to both sides of the axis.
+    if (found.lying_sign == LyingSign::none) throw;
+    check_pixel_values(transposed(sound), small, context);
+    found.if_upright = contradiction;
+  }
   if (scan.values == Values::intensity && !scan.flats && !scan.white_level) {
     const double level =
         white_level_of(Scan(sound).flat_fielded(context.muted()), small, look_for_air(small));

@@ -19,6 +19,8 @@ struct ImageInspection {
   std::vector<Index> stray_views;
   std::vector<Index> doubled_views;
   LyingSign lying_sign = LyingSign::none;
+  /// The pixels are not what the scan says, unless the axis does lie.
+  std::optional<Contradiction> if_upright;
   Findings findings;
 };
 

@@ -190,22 +190,25 @@ LyingSign find_lying_sign(const Thumbnails& small, std::span<const double> angle
   // A few views lessen the noise, and more would let a creep blur the shadow.
   const std::size_t count = std::min<std::size_t>(views.size(), 3);
   const auto few = std::span(views).subspan((views.size() - count) / 2, count);
-  if (across.at_least < 2 * down.at_most + least && is_round_about_a_lying_axis(few))
+  // Over a short arc, no sample changes much.
+  const bool has_turned = std::abs(angles.back() - angles.front()) > radians(150);
+  if (has_turned && across.at_least < 2 * down.at_most + least && is_round_about_a_lying_axis(few))
     return LyingSign::shadow;
-  LyingSign sign = down.at_least > 2 * across.at_most + least ? LyingSign::clear : LyingSign::none;
+  bool changes_shape = down.at_least > 2 * across.at_most + least;
+  bool swings = false;
   if (variation_of(rows) > 1.5 * variation_of(columns) + kLeastVariation) {
     // A round sample that creeps along its axis gets here too. But it only shifts, and does not swing with
     // the angle.
     const Aligned aligned(rows);
-    const auto [lowest, highest] = std::ranges::minmax(aligned.shifts);
-    if (aligned.swings(angles))
-      return highest - lowest > 1 ? LyingSign::clear : std::max(sign, LyingSign::faint);
     const double before = smoothed_variation(rows);
-    if (variation_of(aligned.profiles) >
-        std::clamp(3 * smoothed_variation(columns), 0.15 * before, 0.5 * before))
-      sign = std::max(sign, LyingSign::faint);
+    swings = aligned.swings(angles);
+    changes_shape =
+        changes_shape || variation_of(aligned.profiles) >
+                             std::clamp(3 * smoothed_variation(columns), 0.15 * before, 0.5 * before);
   }
-  return sign != LyingSign::none && changes_as_a_round_body(views) ? LyingSign::none : sign;
+  if (!changes_shape && !swings) return LyingSign::none;
+  if (changes_as_a_round_body(views)) return swings ? LyingSign::slide : LyingSign::none;
+  return changes_shape ? LyingSign::shape : LyingSign::swing;
 }
 
 }  // namespace recon

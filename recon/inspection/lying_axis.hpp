@@ -8,8 +8,9 @@ namespace recon {
 /// These are the signs that it is the other way round.
 enum class LyingSign : std::uint8_t {
   none,
-  faint,   ///< The rows change more. A wide plate does that too.
-  clear,   ///< The rows change as no shift or wide plate would make them, or the sample swings far.
+  swing,   ///< The whole sample goes up and down with the angle.
+  slide,   ///< A round sample goes only one way, as if it swung. So may a piston.
+  shape,   ///< The rows change as no shift would make them. Wide plates and tilted layers give that sign too.
   shadow,  ///< Nothing changes, and only a body that is round about a lying axis casts that shadow.
 };
 

@@ -19,18 +19,43 @@ double squares_of(std::span<const float> values) {
   return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
-/// Turns the line integrals from the axis outwards into the densities of rings, by peeling those off.
-void peel_rings(std::span<double> values) {
-  const auto chord = [](double radius, double ray) {
-    return 2 * std::sqrt(std::max(radius * radius - ray * ray, 0.0));
-  };
-  for (Index ring = std::ssize(values) - 1; ring >= 0; --ring) {
-    const auto radius = static_cast<double>(ring);
-    values[ring] /= chord(radius + 0.5, radius);
-    for (Index ray = 0; ray < ring; ++ray)
-      values[ray] -= values[ring] * (chord(radius + 0.5, static_cast<double>(ray)) -
-                                     chord(radius - 0.5, static_cast<double>(ray)));
+/// Adds up the rings that would cast some shadows.
+class RingMasses {
+ public:
+  /// Peels the rings off line integrals that run from the axis outwards.
+  void add(std::vector<double> values) {
+    const auto chord = [](double radius, double ray) {
+      return 2 * std::sqrt(std::max(radius * radius - ray * ray, 0.0));
+    };
+    for (Index ring = std::ssize(values) - 1; ring >= 0; --ring) {
+      const auto radius = static_cast<double>(ring);
+      const double density = values[ring] / chord(radius + 0.5, radius);
+      (density < 0 ? negative_ : positive_) += std::abs(density) * (radius + 0.25);
+      for (Index ray = 0; ray < ring; ++ray)
+        values[ray] -= density * (chord(radius + 0.5, static_cast<double>(ray)) -
+                                  chord(radius - 0.5, static_cast<double>(ray)));
+    }
   }
+
+  [[nodiscard]] double negative_share() const { return negative_ / positive_; }
+
+ private:
+  double negative_ = 0;
+  double positive_ = 0;
+};
+
+/// Tries an upright axis in each column.
+double least_negative_mass(const Raster& shadow) {
+  std::vector<double> sums(shadow.size.columns);
+  for (Index n = 0; n < std::ssize(shadow.values); ++n) sums[n % shadow.size.columns] += shadow.values[n];
+  double least = 1;
+  for (auto axis = sums.begin(); axis != sums.end(); ++axis) {
+    RingMasses masses;
+    masses.add({axis, sums.end()});
+    masses.add({std::reverse_iterator(axis + 1), sums.rend()});
+    least = std::min(least, masses.negative_share());
+  }
+  return least;
 }
 
 RoundFit fit_round_body(const Raster& shadow, bool lying) {
@@ -55,7 +80,7 @@ RoundFit fit_round_body(const Raster& shadow, bool lying) {
   double differences = 0;
   double sums = 0;
   double edges = 0;
-  std::array<double, 2> masses{};
+  RingMasses masses;
   for (Index line = 0; line < lines; ++line) {
     for (double radius = 0; double& value : rings) {
       const double one = between(line, axis - radius);
@@ -65,11 +90,9 @@ RoundFit fit_round_body(const Raster& shadow, bool lying) {
       sums += value * value;
     }
     edges += math::pow(std::max(at(line, 0), at(line, length - 1)), 2) * static_cast<double>(rings.size());
-    peel_rings(rings);
-    for (double radius = 0.25; const double density : rings)
-      masses[density < 0 ? 0 : 1] += std::abs(density) * radius++;
+    masses.add(rings);
   }
-  return {std::sqrt(differences / sums), masses[0] / masses[1], std::sqrt(edges / sums)};
+  return {std::sqrt(differences / sums), masses.negative_share(), std::sqrt(edges / sums)};
 }
 
 }  // namespace
@@ -123,10 +146,11 @@ bool is_round_about_a_lying_axis(std::span<const Raster> views) {
   const RoundFit lying = fit_round_body(mean, true);
   constexpr double kSlight = 0.1;
   if (!(std::max(lying.asymmetry, lying.at_the_edges) < kSlight)) return false;
-  // A shadow that is cut off at a side may be lopsided about any axis.
-  if (upright.asymmetry >= kSlight)
-    return upright.at_the_edges < kSlight && upright.asymmetry > 4 * lying.asymmetry;
-  return upright.negative_mass > std::max(0.08, 5 * lying.negative_mass);
+  const bool lopsided = upright.asymmetry >= kSlight;
+  if (lopsided && upright.at_the_edges < kSlight) return upright.asymmetry > 4 * lying.asymmetry;
+  // A shadow that is cut off at a side may be round about another axis than its middle.
+  const double negative_mass = lopsided ? least_negative_mass(mean) : upright.negative_mass;
+  return negative_mass > std::max(0.08, 5 * lying.negative_mass);
 }
 
 }  // namespace recon

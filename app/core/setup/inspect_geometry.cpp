@@ -5,7 +5,9 @@
 #include "recon/analytic/fdk.hpp"
 #include "recon/analytic/trajectory.hpp"
 #include "recon/calibration/axis/seam.hpp"
+#include "recon/geometry/axis_change.hpp"
 #include "recon/inspection/axis_screen.hpp"
+#include "recon/inspection/round_shadow.hpp"
 
 namespace recon::app {
 namespace {
@@ -61,6 +63,15 @@ class CentredScan {
     return found;
   }
 
+  /// Gives the geometry with the axis where the screen has found it, and the angles as the scan states them.
+  [[nodiscard]] Geometry geometry_for(const AxisScreen& screen) const {
+    Geometry geometry = scan_.geometry();
+    change_axis(geometry, scan_.orbit(),
+                {screen.columns ? screen.columns->value : screen.rough_columns.value_or(0)});
+    if (reversed_) reverse_rotation(geometry, scan_.orbit());
+    return geometry;
+  }
+
   [[nodiscard]] GeometryFindings search(bool with_tilt, const Context& context) const {
     return measure_axis(open_, scan_, {.column = true, .tilt = with_tilt, .quick = true}, context);
   }
@@ -111,6 +122,23 @@ bool is_half_turn(const Resolved& resolved, const AxisScreen& screen, const Cont
   *g.angle_step_deg /= 2;
   const Acquisition halved = io::with_geometry(resolved.open, g).acquisition;
   return ends_are_mirrored(resolved.scan.with(halved.geometry, halved.orbit), context);
+}
+
+/// Opposite views may also agree by chance, as those of tilted layers or of a rising piston do.
+bool agree_by_chance(const Resolved& resolved, double angle_factor, const Context& context) {
+  io::GeometrySettings g = resolved.open.settings.geometry;
+  if (!g.angle_step_deg) return false;
+  const Acquisition few = reduce_scan(resolved.scan.with(Corrections()), {15, {48, 48}}, context).scan;
+  std::vector<Raster> views;
+  for (Index view = 0; view < few.geometry.view_count(); ++view)
+    views.push_back({few.geometry.size, read_floats(*few.projections, view, {0, few.geometry.size.rows})});
+  if (changes_as_a_round_body(views)) return true;
+  *g.angle_step_deg *= angle_factor;
+  Resolved other = resolved;
+  set_geometry(other, io::with_geometry(resolved.open, g));
+  const double scaled = fit_upright(other, SampleStays::nearly, 0, context).left.changes;
+  const double stated = fit_upright(resolved, SampleStays::nearly, 0, context).left.changes;
+  return stated < 0.8 * scaled;
 }
 
 void check_direction(Resolved& resolved, const AxisScreen& screen, const Context& context) {
@@ -236,10 +264,32 @@ void settle_axis(Resolved& resolved, const CentredScan& centred, const AxisScree
 
 }  // namespace
 
-UprightFit fit_upright(const Resolved& resolved, const Context& context) {
+UprightFit fit_upright(const Resolved& resolved, SampleStays stays, double enough, const Context& context) {
   if (!can_be_screened(resolved)) return {};
-  const AxisScreen screen = CentredScan(resolved).screen(context);
-  return {screen.turning_score, screen.direction};
+  const CentredScan centred(resolved);
+  const AxisScreen screen = centred.screen(context);
+  const Scan stated = resolved.scan.with(Corrections());
+  const Scan measured = stated.with(centred.geometry_for(screen), stated.orbit());
+  Acquisition small = reduce_scan(stated, kTrialFitLimits, context).scan;
+  std::vector<Geometry> places{thinned_and_binned(measured, kTrialFitLimits).geometry()};
+  // An axis that was measured in the wrong images may be anywhere.
+  if (norm(places.front().views.front().center - small.geometry.views.front().center) >
+      0.2 * small.geometry.views.front().pixel_mm()[0])
+    places.push_back(small.geometry);
+  const bool reversed_first = screen.direction == Direction::reversed;
+  UprightFit best{{HUGE_VAL, HUGE_VAL}};
+  for (const bool reversed : {reversed_first, !reversed_first}) {
+    for (const Geometry& place : places) {
+      small.geometry = place;
+      if (reversed) reverse_rotation(small.geometry, small.orbit);
+      const Unexplained left = fit_trial_volume(small, stays, context);
+      if (left.changes < best.left.changes)
+        best = {left, reversed ? Direction::reversed : Direction::confirmed};
+      if (screen.direction != Direction::undecided) best.direction = screen.direction;
+      if (best.left.changes < enough) return best;
+    }
+  }
+  return best;
 }
 
 void inspect_angles(Resolved& resolved, const Context& context) {
@@ -247,7 +297,7 @@ void inspect_angles(Resolved& resolved, const Context& context) {
   AxisScreen screen = CentredScan(resolved).screen(context);
   const io::GeometrySettings& g = resolved.open.settings.geometry;
   if (!screen.angle_factor && is_half_turn(resolved, screen, context)) screen.angle_factor = 0.5;
-  if (screen.angle_factor && g.angle_step_deg) {
+  if (screen.angle_factor && g.angle_step_deg && !agree_by_chance(resolved, *screen.angle_factor, context)) {
     const auto views = static_cast<double>(resolved.open.views);
     const double step = likeliest_step(*g.angle_step_deg * *screen.angle_factor, resolved.open.views);
     contradict(

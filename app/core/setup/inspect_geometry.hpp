@@ -4,15 +4,18 @@
 // circular.
 
 #include "app/core/setup/resolve.hpp"
+#include "recon/inspection/trial_fit.hpp"
 
 namespace recon::app {
 
-/// Says how well a scan fits an upright axis.
+/// Says how well an object on an upright axis explains a scan, at the best place and direction that were
+/// found.
 struct UprightFit {
-  double score = 0;
+  Unexplained left;
   Direction direction = Direction::undecided;
 };
-UprightFit fit_upright(const Resolved& resolved, const Context& context);
+/// It stops trying once the share of the changes that is left is below `enough`.
+UprightFit fit_upright(const Resolved& resolved, SampleStays stays, double enough, const Context& context);
 
 /// Notes a contradiction if the step between the views is wrong. Sets a direction that is "auto", if that is
 /// easily seen.

@@ -121,7 +121,7 @@ InspectedScan inspect_images(io::OpenScan scan, MeasurementCache& cache, const C
       if (found->white_level) scan.settings.projections.white_level = found->white_level;
       std::optional<Contradiction> contradiction = misplaced_views(scan, *found);
       return {io::with_mends(std::move(scan), found->mends), std::move(findings), found->lying_sign,
-              std::move(contradiction)};
+              found->if_upright, std::move(contradiction)};
     }
   }
 }

@@ -11,6 +11,7 @@ struct InspectedScan {
   io::OpenScan scan;  ///< It is mended. Its settings leave out the dark border and the views without beam.
   Findings findings;
   LyingSign lying_sign = LyingSign::none;
+  std::optional<Contradiction> if_upright;  ///< ImageInspection explains it.
   /// This is set if a view does not belong. The scan can still be looked at.
   std::optional<Contradiction> contradiction;
 };

@@ -8,9 +8,8 @@
 #include "app/core/setup/inspect_images.hpp"
 #include "app/core/setup/join.hpp"
 #include "app/core/setup/readings.hpp"
-#include "io/scan/arrange.hpp"
+#include "app/core/setup/take_up_images.hpp"
 #include "io/scan/settings_json.hpp"
-#include "recon/analytic/trajectory.hpp"
 #include "recon/artefacts/half_scans.hpp"
 #include "recon/calibration/overlap.hpp"
 #include "recon/calibration/sample_axes.hpp"
@@ -51,72 +50,6 @@ Index measuring_bytes(const Resolved& resolved, bool quality) {
   if (turn_is_open(resolved)) bytes = std::max(bytes, find_sample_turn_bytes(resolved.scan));
   if (resolved.open.stacked) bytes = std::max(bytes, match_overlap_bytes(resolved.scan));
   return std::max(bytes, settling_bytes(resolved.scan));
-}
-
-/// Makes the engine's scan. Mends that differ give images that differ, so each set has a cache of its own.
-void make_scan(Resolved& resolved, MeasurementCache& cache) {
-  const io::ProjectionSettings& p = resolved.open.settings.projections;
-  const auto own = cache.get(fmt::format("images turned by {}", p.rotate_deg),
-                             fmt::format("{}", resolved.open.mends.air_levels), {},
-                             [](const Context& /*context*/) { return std::make_shared<MeasurementCache>(); });
-  resolved.scan = Scan(resolved.open.acquisition, resolved.open.settings.corrections, *own);
-}
-
-LyingSign inspect(Resolved& resolved, MeasurementCache& cache, const Context& context) {
-  InspectedScan inspected = inspect_images(resolved.open, cache, context);
-  resolved.open = std::move(inspected.scan);
-  resolved.contradiction = std::move(inspected.contradiction);
-  std::ranges::move(inspected.findings, back_inserter(resolved.findings));
-  make_scan(resolved, cache);
-  return inspected.lying_sign;
-}
-
-/// The scores say how well opposite views agree as the images are, and once they are turned. A part that is
-/// symmetric both ways gets much the same for both.
-bool fits_turned(LyingSign sign, double upright, double turned) {
-  if (sign == LyingSign::shadow) return true;
-  if (sign == LyingSign::clear) return turned > 0.2 && 1 - turned < 8 * (1 - upright);
-  return turned > 0.2 && 1 - turned < 0.8 * (1 - upright);
-}
-
-/// Turns the images by a quarter if opposite views bear the sign out. Of the two such turns, one makes the
-/// sample seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
-void stand_axis_up(Resolved& resolved, const Resolved& as_read, LyingSign sign, MeasurementCache& cache,
-                   const Context& context) {
-  // On other paths the sample does move up and down.
-  const AxisRequest open = AxisRequest::of(resolved.open.settings.geometry);
-  if (open.lean || open.feed || !is_nearly_circular(resolved.scan.geometry(), resolved.scan.orbit())) return;
-  const io::ProjectionSettings& given = as_read.open.settings.projections;
-  const auto turned_by = [&](Index angle_deg) {
-    Resolved turned = as_read;
-    turned.open = io::with_images_turned(as_read.open, angle_deg);
-    inspect(turned, cache, context);
-    return turned;
-  };
-  const double upright = fit_upright(resolved, context).score;
-  if (sign == LyingSign::faint && upright > 0.8) return;
-  Resolved turned = turned_by(90);
-  const UprightFit fit = fit_upright(turned, context);
-  if (!fits_turned(sign, upright, fit.score)) {
-    if (sign == LyingSign::clear && upright < 0.5)
-      context.warn(
-          "the sample seems to move up and down the images, but opposite views do not bear that out. If the "
-          "axis runs along the rows, set projections.rotate_deg to 90 or 270");
-    return;
-  }
-  if (fit.direction == Direction::reversed &&
-      as_read.open.settings.geometry.direction != io::Turning::automatic)
-    turned = turned_by(270);
-  const Index angle_deg = turned.open.settings.projections.rotate_deg;
-  if (given.orientation() != Orientation{} || given.crop_px != std::array<Index, 4>{}) {
-    resolved.contradiction.emplace(
-        "the axis of rotation runs along the images' rows, and must run up their columns",
-        fmt::format("projections.rotate_deg={}", angle_deg));
-    return;
-  }
-  resolved = std::move(turned);
-  resolved.findings.insert(resolved.findings.begin(), {Finding::Kind::measured, "projections.rotate_deg", "0",
-                                                       fmt::format("{}, to stand the axis up", angle_deg)});
 }
 
 /// Measures the keys of [geometry] that are "auto".
@@ -306,17 +239,9 @@ void resolve_readings(Resolved& resolved, const Context& context, std::shared_pt
                       bool with_geometry) {
   if (!cache) cache = std::make_shared<MeasurementCache>();
   take_step(resolved, context, [&](const Context& own) {
-    const bool inspects = resolved.open.settings.projections.inspect;
     keep_decoded_views(resolved.open, own);
     resolved.findings = choose_readings(resolved.open, *cache, own);
-    if (!inspects) {
-      make_scan(resolved, *cache);
-      return;
-    }
-    const Resolved as_read = resolved;
-    const LyingSign sign = inspect(resolved, *cache, own);
-    if (sign != LyingSign::none && with_geometry && !resolved.open.settings.geometry.per_view())
-      stand_axis_up(resolved, as_read, sign, *cache, own);
+    take_up_images(resolved, with_geometry, *cache, own);
   });
 }
 

@@ -67,6 +67,14 @@ def half_fan(t):
 
 
 @sound
+def round_part_in_a_half_fan(t):
+    radius, wall = t.rng.uniform(15, 30), t.rng.uniform(0.5, 6)
+    t.solids = [Solid((0, 0, 0), (radius, radius, 12), 0.05), Solid((0, 0, 0), (radius - wall,) * 2 + (11,), -0.05)]
+    t.solids.append(Solid((0, 0, 0), (t.rng.uniform(1, 4),) * 2 + (8,), t.rng.uniform(0, 0.2)))
+    return half_fan(t)
+
+
+@sound
 def wire_on_the_axis(t):
     t.solids = [*t.solids[: t.rng.integers(3)], rod(t.rng.uniform(0.1, 0.8), t.rng.uniform(0.3, 3))]
     return t.counts(), untouched()
@@ -159,6 +167,31 @@ def tube_in_which_a_piston_rose(t):
         t.solids.append(Solid((0, 0, 16), (10, 10, 2), 0.1))
 
     return in_stages(t, rise), untouched()
+
+
+@sound
+def core_with_dipping_layers(t):
+    radius, dip_deg = t.rng.choice([17, 58]), t.rng.uniform(3, 15)
+    layers = [Solid((0, 0, z), (radius, radius, 1.2), 0.3 / radius, 0, dip_deg) for z in t.rng.uniform(-14, 14, 4)]
+    t.solids = [rod(radius + 1, 0.4 / radius), *layers]
+    t.keys |= {"geometry.axis_column_px": t.axis, "geometry.axis_tilt_deg": 0}
+    return t.counts(), untouched()
+
+
+@sound
+def board_that_lies_nearly_flat(t):
+    t.solids = [Solid((0, 0, t.rng.uniform(-8, 8)), (*t.rng.uniform(16, 50, 2), 1), 0.02, 0, t.rng.uniform(1, 6))]
+    t.solids.append(rod(1, 0.01))
+    t.keys |= {"geometry.axis_column_px": t.axis, "geometry.axis_tilt_deg": 0}
+    return t.counts(), untouched()
+
+
+@sound
+def screw_in_a_narrow_arc(t):
+    t.solids = [Solid((0, 0, 0), (14, 3, 3), 0.04), Solid((-13, 0, 0), (2.5, 6, 6), 0.04)]
+    t.angles = np.arange(21) * t.rng.uniform(0.7, 1.5)
+    t.keys |= {"reconstruction.allow_short_arc": True, "geometry.axis_column_px": t.axis}
+    return t.counts(), untouched()
 
 
 @sound
@@ -297,6 +330,13 @@ def lying_axis_of_pins_at_one_height(t):
 @flawed
 def lying_axis_of_a_stack_of_discs(t):
     t.solids = [Solid((0, 0, z), (15, 15, t.rng.uniform(1.5, 2)), 0.03) for z in (-12, -6, 0, 6, 12)]
+    return laid_down(t)
+
+
+@flawed
+def lying_axis_of_discs_that_run_off_the_detector(t):
+    heights = np.cumsum(t.rng.uniform(5, 8, 9)) - 32
+    t.solids = [rod(15, 0.005), *(Solid((0, 0, z), (14, 14, t.rng.uniform(1.2, 2)), 0.04) for z in heights)]
     return laid_down(t)
 
 

@@ -17,6 +17,7 @@ class Solid:
     radii: tuple
     attenuation: float
     turn_deg: float = 0
+    dip_deg: float = 0
 
 
 def lumpy(rng, size=1.0):
@@ -75,6 +76,8 @@ class Trial:
             for solid in self.solids:
                 b = np.radians(solid.turn_deg)
                 own = np.array([[np.cos(b), np.sin(b), 0], [-np.sin(b), np.cos(b), 0], [0, 0, 1]])
+                dip = np.radians(solid.dip_deg)
+                own = np.array([[1, 0, 0], [0, np.cos(dip), np.sin(dip)], [0, -np.sin(dip), np.cos(dip)]]) @ own
                 own = own / np.array(solid.radii)[:, None]
                 beam = np.array([-np.sin(a), np.cos(a), 0])
                 start = own @ (-TO_AXIS * beam - solid.center - moment * np.array(self.travel_mm))

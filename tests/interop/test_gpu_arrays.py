@@ -1,13 +1,12 @@
 """Reconstructs and projects arrays that lie on a GPU, and watches the bus with PyTorch's profiler."""
 
-import json
 import os
-import tempfile
 import warnings
 
 import numpy as np
 import pytest
 import torch
+from bus import with_bytes_to_host
 
 import recon
 
@@ -35,18 +34,6 @@ def volume():
 @pytest.fixture(scope="module")
 def counts(volume):
     return WHITE * np.exp(-recon.project(recon.Volume(volume, GRID), scan_without_images()))
-
-
-def with_bytes_to_host(action):
-    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
-        result = action()
-    with tempfile.NamedTemporaryFile(suffix=".json") as trace:
-        profile.export_chrome_trace(trace.name)
-        with open(trace.name) as text:
-            events = json.load(text)["traceEvents"]
-    copies = [event for event in events if event.get("cat") == "gpu_memcpy"]
-    assert copies
-    return result, sum(copy["args"]["bytes"] for copy in copies if "DtoH" in copy["name"])
 
 
 def with_defects(images):

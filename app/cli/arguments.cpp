@@ -297,9 +297,22 @@ std::filesystem::path without_completed_slash(const std::filesystem::path& outpu
                                                                                      : output;
 }
 
+/// A run that is repeated only for its hash has no use for these.
+void refuse_options_of_outputs(const CLI::App& program) {
+  for (const char* name :
+       {"--set", "--settings", "--repeat", "--repeat-device", "--repeat-slices", "--report", "--preview",
+        "--snapshot", "--join", "--skip-done", "--resume", "--mpi", "--sweep", "--watch"}) {
+    if (program.count(name) > 0) throw InputError("{} needs a new volume, such as -o again.nrrd", name);
+  }
+}
+
 /// Decides between one job and a study.
-void settle_batch(Arguments& a) {
+void settle_batch(const CLI::App& program, Arguments& a) {
   const std::filesystem::path& output = a.job.output = without_completed_slash(a.job.output);
+  if (output.empty() && a.scans.size() == 1 && app::RecordedRun::of(a.scan)) {
+    refuse_options_of_outputs(program);
+    return;
+  }
   if (a.scans.empty() || output.empty())
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;
@@ -338,7 +351,8 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
                    "recon");
   program.usage(
       "Usage: recon [SCAN or VOLUME]      opens the desktop app\n       recon --batch SCAN -o FILE.nrrd "
-      "[OPTIONS]\n       recon --batch SCAN... -o FOLDER [OPTIONS]\n       recon COMMAND ...");
+      "[OPTIONS]\n       recon --batch SCAN... -o FOLDER [OPTIONS]\n       recon --batch VOLUME or REPORT "
+      "[-o FILE.nrrd] [OPTIONS]\n       recon COMMAND ...");
   program.footer(kExamples)->require_subcommand(0, 1);
   program.get_formatter()->column_width(40);
   program.get_formatter()->right_column_width(60);
@@ -368,7 +382,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     throw InputError("the app opens one scan or volume, and {} is no command. See 'recon --help'",
                      arguments.scans.front().string());
   if (!arguments.scans.empty()) arguments.scan = arguments.scans.front();
-  if (arguments.command == Command::batch) settle_batch(arguments);
+  if (arguments.command == Command::batch) settle_batch(program, arguments);
   return arguments;
 }
 

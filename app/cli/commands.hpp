@@ -28,7 +28,7 @@ Failure failure_of(const std::exception& error);
 
 /// Becomes the desktop app, which is a second program so that this one needs no Qt. `subject` may be empty.
 [[noreturn]] void open_desktop(const std::filesystem::path& subject);
-/// If the job repeats a recorded run, it must give the same hash.
+/// If the job repeats a recorded run, it must give the same hash, and needs no output.
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop,
               const app::RecordedRun* recorded = nullptr);
 int run_study(const app::StudyRequest& request, Console& console, const std::stop_token& stop);

@@ -29,7 +29,8 @@ std::string joining(std::span<const std::filesystem::path> others) {
 int dispatch_batch(Arguments& a, Console& console, const std::stop_token& stop) {
   if (a.join) a.overrides.push_back(joining(std::span(a.scans).subspan(1)));
   const auto recorded = app::RecordedRun::of(a.scan);
-  if (recorded) io::refuse_overwriting(app::existing_outputs(a.job), recorded->files);
+  if (recorded && !a.job.output.empty())
+    io::refuse_overwriting(app::existing_outputs(a.job), recorded->files);
   a.job.settings =
       recorded ? recorded->settings_to_repeat(a.overrides) : io::load_settings(a.scan, a.overrides);
   if (a.skip_done && skip_if_done(a.job, console)) return kDone;

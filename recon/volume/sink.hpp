@@ -42,6 +42,11 @@ class VolumeSink {
   virtual void note_digests(Range /*slices*/, std::span<const Digest> /*digests*/) {}
 };
 
+class NoSink final : public VolumeSink {
+ public:
+  void write(Range /*slices*/, std::span<const float> /*voxels*/) override {}
+};
+
 /// A tee hands everything to each of several sinks in turn.
 class TeeSink final : public VolumeSink {
  public:

@@ -2,6 +2,7 @@
 
 #include "app/cli/commands.hpp"
 #include "app/cli/describe.hpp"
+#include "app/core/jobs/in_memory.hpp"
 #include "io/volumes/volume_name.hpp"
 
 namespace recon::cli {
@@ -10,11 +11,13 @@ namespace {
 std::string summary(const app::Job& job, const app::Report& report) {
   const RunResult& result = report.result;
   const auto& frames = report.frames;
-  std::string text =
-      describe_corrections(report) +
-      labelled("Wrote", frames.empty() ? io::VolumeName(job.output, false).path().string()
-                                       : fmt::format("{} frames, {} to {}", frames.size(),
-                                                     frames.front().output, frames.back().output));
+  std::string text = describe_corrections(report);
+  if (!frames.empty()) {
+    text += labelled("Wrote", fmt::format("{} frames, {} to {}", frames.size(), frames.front().output,
+                                          frames.back().output));
+  } else if (!job.output.empty()) {
+    text += labelled("Wrote", io::VolumeName(job.output, false).path().string());
+  }
   if (const io::Storage& stored = report.storage; stored.whole_numbers()) {
     text += labelled("Window", fmt::format("{:g} to {:g} as 0 to {:g}; {} voxels lie below and {} above",
                                            stored.window[0], stored.window[1], stored.greatest(),
@@ -60,7 +63,8 @@ std::string describe_mismatches(const app::Report& report) {
 
 int run_batch(const app::Job& job, Console& console, const std::stop_token& stop,
               const app::RecordedRun* recorded) {
-  const app::Report report = app::run_job(job, console, stop);
+  const app::Report report =
+      job.output.empty() ? app::run_job_for_hash(job, console, stop) : app::run_job(job, console, stop);
   console.end_progress();
   if (!report.mismatches.empty()) {
     fmt::print("{}", describe_mismatches(report));

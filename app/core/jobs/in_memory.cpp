@@ -34,6 +34,31 @@ Context with_what_is_left(Context context) {
   return context;
 }
 
+RunResult run_into(VolumeSink&& sink, const Resolved& resolved, const Context& context) {
+  return reconstruct(resolved.scan, *resolved.method, resolved.grid, sink, context);
+}
+
+Report run_without_files(const Job& job, JobObserver& observer, const std::stop_token& stop,
+                         const std::function<RunResult(const Resolved&, const Context&)>& run) {
+  if (job.settings.frames.is_series())
+    throw InputError(
+        "a time series has several volumes. Choose one with frames.index, or write them all to files");
+  const Stopwatch watch;
+  Report report;
+  ReportKeeper keeper(report, observer);
+  Context context = host_context(job.resources, stop, &keeper);
+  io::OpenScan opened = io::open_scan(job.settings);
+  report.note_workers(add_workers(context, job.device, job.resources));
+  const Resolved resolved =
+      resolve(std::move(opened), context, {.with_workers = [&] { return context; }, .quality = job.quality});
+  report.note_resolved(resolved);
+  if (job.quality) report.measure_quality(resolved, context);
+  report.note_result(run(resolved, context));
+  report.result.require_plausible();
+  report.total_seconds = watch.seconds();
+  return report;
+}
+
 }  // namespace
 
 Floats allocate_floats(Index count, std::string_view what, std::optional<int> gpu) {
@@ -52,34 +77,21 @@ Floats allocate_floats(Index count, std::string_view what, std::optional<int> gp
 
 HeldVolume run_job_in_memory(const Job& job, std::optional<int> gpu, JobObserver& observer,
                              const std::stop_token& stop) {
-  if (job.settings.frames.is_series())
-    throw InputError(
-        "a time series has several volumes. Choose one with frames.index, or write them all to files");
-  const Stopwatch watch;
-  Report report;
-  ReportKeeper keeper(report, observer);
-  Context context = host_context(job.resources, stop, &keeper);
-  io::OpenScan opened = io::open_scan(job.settings);
-  report.note_workers(add_workers(context, job.device, job.resources));
-  const Resolved resolved =
-      resolve(std::move(opened), context, {.with_workers = [&] { return context; }, .quality = job.quality});
-  report.note_resolved(resolved);
-  if (job.quality) report.measure_quality(resolved, context);
+  HeldVolume held;
+  held.report = run_without_files(job, observer, stop, [&](const Resolved& resolved, const Context& context) {
+    const VolumeGrid& grid = resolved.grid;
+    held.voxels = allocate_floats(grid.voxels(), "the volume", gpu);
+    if (gpu) return run_into(GpuSink(grid, *gpu, held.voxels.get()), resolved, with_what_is_left(context));
+    return run_into(MemorySink(grid, context.threads, held.voxels.get()), resolved,
+                    context.reserving(reserve_for(grid.voxels(), context)));
+  });
+  return held;
+}
 
-  const VolumeGrid& grid = resolved.grid;
-  Floats voxels = allocate_floats(grid.voxels(), "the volume", gpu);
-  const auto run = [&](VolumeSink&& sink, const Context& own) {
-    report.note_result(reconstruct(resolved.scan, *resolved.method, grid, sink, own));
-  };
-  if (gpu) {
-    run(GpuSink(grid, *gpu, voxels.get()), with_what_is_left(context));
-  } else {
-    run(MemorySink(grid, context.threads, voxels.get()),
-        context.reserving(reserve_for(grid.voxels(), context)));
-  }
-  report.result.require_plausible();
-  report.total_seconds = watch.seconds();
-  return {std::move(report), std::move(voxels)};
+Report run_job_for_hash(const Job& job, JobObserver& observer, const std::stop_token& stop) {
+  return run_without_files(job, observer, stop, [](const Resolved& resolved, const Context& context) {
+    return run_into(NoSink(), resolved, context);
+  });
 }
 
 }  // namespace recon::app

@@ -1,6 +1,6 @@
 #pragma once
 
-// These jobs leave their result in the caller's memory.
+// These jobs write no file. They leave their result in the caller's memory.
 
 #include "app/core/jobs/batch.hpp"
 
@@ -28,5 +28,8 @@ struct HeldVolume {
 /// given.
 HeldVolume run_job_in_memory(const Job& job, std::optional<int> gpu, JobObserver& observer,
                              const std::stop_token& stop);
+
+/// Does the same, but keeps no voxel, so the volume may have any size.
+Report run_job_for_hash(const Job& job, JobObserver& observer, const std::stop_token& stop);
 
 }  // namespace recon::app

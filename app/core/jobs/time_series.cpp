@@ -25,11 +25,6 @@ class FrameObserver final : public JobObserver {
   JobObserver* first_;
 };
 
-class NoSink final : public VolumeSink {
- public:
-  void write(Range /*slices*/, std::span<const float> /*voxels*/) override {}
-};
-
 class TimeSeries {
  public:
   TimeSeries(const Job& job, JobObserver& observer, const std::stop_token& stop)

@@ -183,6 +183,7 @@ def test_a_volume_repeats_its_run_from_long_settings_and_an_odd_path(name, leani
     export((scan,), tmp_path / name, grid=[*FEW_VOXELS, *sets(f"projections.skip_views={[1] * 40000}")])
     assert info(tmp_path / name)["source"] == str(scan / "views.geom")
     assert "same hash" in recon("--batch", tmp_path / name, "-o", tmp_path / "again.nrrd").stdout
+    assert "same hash" in recon("--batch", tmp_path / name).stdout
 
 
 def test_a_report_repeats_its_run_and_says_what_has_changed(leaning, tmp_path):
@@ -193,6 +194,13 @@ def test_a_report_repeats_its_run_and_says_what_has_changed(leaning, tmp_path):
     tifffile.imwrite(scan / "view_006.tif", 1.01 * tifffile.imread(scan / "view_006.tif"))
     assert "files have been changed" in recon(*again, status=1).stderr
     volume = tmp_path / "out.nrrd"
+    files = sorted(tmp_path.rglob("*"))
+    for record in volume, tmp_path / "out.json":
+        assert "files have been changed" in recon("--batch", record, status=1).stderr
+    for options in sets("projections.bin=2"), ["--report", tmp_path / "new.json"]:
+        assert f"{options[0]} needs a new volume" in recon("--batch", volume, *options, status=2).stderr
+    assert "needs a scan and an output" in recon("--batch", scan, status=2).stderr
+    assert sorted(tmp_path.rglob("*")) == files
     assert "one of the inputs" in recon("--batch", volume, "-o", volume, "--force", status=2).stderr
 
 

@@ -83,7 +83,11 @@ HWY_INLINE std::array<Floats, 2> read_rows(const float* cells, Index pitch, int 
   if (hn::AllTrue(kF, hn::And(in_rows, is_below(left, 2 * kLanes))))
     return pick_rows<2>(cells, pitch, rows, left, lower, right_ratio);
 
-  const Ints at = lower * ints(static_cast<int>(pitch)) + left;
+  // Highway takes no negative index.
+  const Ints from_ends = lower * ints(static_cast<int>(pitch)) + left;
+  const int least = hn::ReduceMin(kI, from_ends);
+  const Ints at = from_ends - ints(least);
+  cells += least;
   const auto gather = [&](const float* from) HWY_ATTR {
     return blend_columns<Floats>(hn::GatherIndex(kF, from, at), hn::GatherIndex(kF, from + 1, at),
                                  right_ratio);

@@ -65,7 +65,7 @@ HWY_INLINE Floats gathered(const Crossing& crossing, const RowWindow& window, co
   for (int n = 0; n < window.count; ++n, row = row + 1) {
     const float* near = rays + hn::GetLane(first) + n;
     const Floats values = close ? look_up<2>([&](int offset) HWY_ATTR { return load(near + offset); }, place)
-                                : Floats(hn::GatherIndex(kF, near, place));
+                                : Floats(hn::GatherIndex(kF, rays + n, first));
     const Floats distance = hn::Abs(rise_above(crossing, layout.height(), row, voxels).lanes);
     sum = fused(larger(1 - distance, 0), values, sum);
   }

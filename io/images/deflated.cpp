@@ -1,6 +1,7 @@
 #include <zlib.h>
 
 #include <mutex>
+#include <utility>
 
 #include "io/images/formats.hpp"
 #include "io/system/input_file.hpp"

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <stop_token>
+
 #include "io/system/pending_file.hpp"
 #include "recon/core/checkpoints.hpp"
 

@@ -3,6 +3,9 @@
 
 #include "recon/projections/row_correction.hpp"
 
+#include <span>
+#include <utility>
+
 // Highway includes this file once for each instruction set.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "recon/projections/row_correction.cpp"

@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <future>
+#include <thread>
 
 #include "app/core/setup/values_as_json.hpp"
 #include "app/core/setup/workers.hpp"

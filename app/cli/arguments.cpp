@@ -297,22 +297,20 @@ std::filesystem::path without_completed_slash(const std::filesystem::path& outpu
                                                                                      : output;
 }
 
-/// A run that is repeated only for its hash has no use for these.
-void refuse_options_of_outputs(const CLI::App& program) {
+/// Returns whether a recorded run is repeated only for its hash. Options that need a new volume are refused.
+bool only_compares_hash(const CLI::App& program, const Arguments& a) {
+  if (!a.job.output.empty() || a.scans.size() != 1 || !app::RecordedRun::of(a.scan)) return false;
   for (const char* name :
        {"--set", "--settings", "--repeat", "--repeat-device", "--repeat-slices", "--report", "--preview",
         "--snapshot", "--join", "--skip-done", "--resume", "--mpi", "--sweep", "--watch"}) {
     if (program.count(name) > 0) throw InputError("{} needs a new volume, such as -o again.nrrd", name);
   }
+  return true;
 }
 
 /// Decides between one job and a study.
-void settle_batch(const CLI::App& program, Arguments& a) {
+void settle_batch(Arguments& a) {
   const std::filesystem::path& output = a.job.output = without_completed_slash(a.job.output);
-  if (output.empty() && a.scans.size() == 1 && app::RecordedRun::of(a.scan)) {
-    refuse_options_of_outputs(program);
-    return;
-  }
   if (a.scans.empty() || output.empty())
     throw InputError("--batch needs a scan and an output: recon --batch SCAN -o FILE.nrrd");
   std::error_code ignored;
@@ -382,7 +380,7 @@ std::optional<Arguments> parse_arguments(int count, const char* const* words) {
     throw InputError("the app opens one scan or volume, and {} is no command. See 'recon --help'",
                      arguments.scans.front().string());
   if (!arguments.scans.empty()) arguments.scan = arguments.scans.front();
-  if (arguments.command == Command::batch) settle_batch(program, arguments);
+  if (arguments.command == Command::batch && !only_compares_hash(program, arguments)) settle_batch(arguments);
   return arguments;
 }
 

@@ -129,9 +129,9 @@ bool agree_by_chance(const Resolved& resolved, double angle_factor, const Contex
   io::GeometrySettings g = resolved.open.settings.geometry;
   if (!g.angle_step_deg) return false;
   const Acquisition few = reduce_scan(resolved.scan.with(Corrections()), {15, {48, 48}}, context).scan;
-  std::vector<Raster> views;
-  for (Index view = 0; view < few.geometry.view_count(); ++view)
-    views.push_back({few.geometry.size, read_floats(*few.projections, view, {0, few.geometry.size.rows})});
+  std::vector<Raster> views(few.geometry.view_count());
+  for (Index view = 0; view < std::ssize(views); ++view)
+    views[view] = {few.geometry.size, read_floats(*few.projections, view, {0, few.geometry.size.rows})};
   if (changes_as_a_round_body(views)) return true;
   *g.angle_step_deg *= angle_factor;
   Resolved other = resolved;

@@ -39,7 +39,8 @@ bool fits_turned(LyingSign sign, Unexplained upright, Unexplained turned) {
   if (sign == LyingSign::shadow) return true;  // A trial allows the negative densities that gave this sign.
   const bool may_mislead =
       sign == LyingSign::swing || (upright.cut_off && upright.changes < kPoorlyExplained);
-  const double share = sign == LyingSign::slide ? 0.015 : (may_mislead ? 0.1 : 0.5);
+  double share = may_mislead ? 0.1 : 0.5;
+  if (sign == LyingSign::slide) share = 0.015;
   return turned.changes < std::min(share * upright.changes, 0.35) && turned.all < share * upright.all;
 }
 

@@ -15,10 +15,6 @@ struct RoundFit {
   double at_the_edges = 1;
 };
 
-double squares_of(std::span<const float> values) {
-  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
-}
-
 /// Adds up the rings that would cast some shadows.
 class RingMasses {
  public:
@@ -46,8 +42,7 @@ class RingMasses {
 
 /// Tries an upright axis in each column.
 double least_negative_mass(const Raster& shadow) {
-  std::vector<double> sums(shadow.size.columns);
-  for (Index n = 0; n < std::ssize(shadow.values); ++n) sums[n % shadow.size.columns] += shadow.values[n];
+  const std::vector<double> sums = column_sums(shadow.values, shadow.size.columns);
   double least = 1;
   for (auto axis = sums.begin(); axis != sums.end(); ++axis) {
     RingMasses masses;
@@ -109,15 +104,15 @@ bool changes_as_a_round_body(std::span<const Raster> views) {
     return later;
   };
   const Raster change = change_between(views.front(), views.back());
-  const double squares = squares_of(change.values);
+  const double squares = sum_of_squares(change.values);
   const auto is_nearer = [&](const Raster& view) {
-    return std::max(squares_of(change_between(views.front(), view).values),
-                    squares_of(change_between(view, views.back()).values)) < 1.25 * squares;
+    return std::max(sum_of_squares(change_between(views.front(), view).values),
+                    sum_of_squares(change_between(view, views.back()).values)) < 1.25 * squares;
   };
   double usual_step = 0;
   for (std::size_t n = 1; n < views.size(); ++n)
     usual_step +=
-        squares_of(change_between(views[n - 1], views[n]).values) / static_cast<double>(views.size() - 1);
+        sum_of_squares(change_between(views[n - 1], views[n]).values) / static_cast<double>(views.size() - 1);
   if (usual_step > 0.4 * squares || !std::ranges::all_of(views, is_nearer)) return false;
   const auto [columns, rows] = change.size;
   for (Index twice_axis = 0; twice_axis < 2 * columns - 1; ++twice_axis) {
@@ -139,9 +134,9 @@ bool is_round_about_a_lying_axis(std::span<const Raster> views) {
   for (const Raster& view : views) {
     for (std::size_t n = 0; n < mean.values.size(); ++n)
       mean.values[n] += view.values[n] / static_cast<float>(count);
-    squares += squares_of(view.values) / count;
+    squares += sum_of_squares(view.values) / count;
   }
-  if (!(squares < 1.05 * squares_of(mean.values))) return false;
+  if (!(squares < 1.05 * sum_of_squares(mean.values))) return false;
   const RoundFit upright = fit_round_body(mean, false);
   const RoundFit lying = fit_round_body(mean, true);
   constexpr double kSlight = 0.1;

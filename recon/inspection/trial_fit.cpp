@@ -4,6 +4,7 @@
 
 #include "recon/calibration/smoothing.hpp"
 #include "recon/cpu/matched_projector.hpp"
+#include "recon/projections/raster.hpp"
 
 namespace recon {
 namespace {
@@ -32,13 +33,8 @@ VolumeGrid trial_grid(const Acquisition& small) {
 }
 
 bool is_cut_off(const std::vector<float>& views, Index columns) {
-  std::vector<double> sums(columns);
-  for (Index n = 0; n < std::ssize(views); ++n) sums[n % columns] += views[n];
+  const std::vector<double> sums = column_sums(views, columns);
   return std::max(sums.front(), sums.back()) > 0.1 * std::ranges::max(sums);
-}
-
-double sum_of_squares(std::span<const float> values) {
-  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
 }
 
 std::vector<float> changes_of(std::vector<float> views, Index pixels) {
@@ -109,11 +105,9 @@ Unexplained fit_trial_volume(const Acquisition& small, SampleStays stays, const 
     std::ranges::copy(smoothed(read_floats(*small.projections, view, {0, size.rows}), size, kBlurPx),
                       back_inserter(misfit));
   const ShiftRemover unshifted = stays == SampleStays::still ? ShiftRemover() : ShiftRemover(misfit, size);
-  const auto squares_of_changes = [&] {
-    return sum_of_squares(unshifted.applied(changes_of(misfit, size.pixels())));
-  };
   const std::vector<float> changes = changes_of(misfit, size.pixels());
-  const Unexplained given{squares_of_changes(), sum_of_squares(misfit), is_cut_off(misfit, size.columns),
+  const Unexplained given{sum_of_squares(unshifted.applied(changes)), sum_of_squares(misfit),
+                          is_cut_off(misfit, size.columns),
                           squares_of_flicker(changes, size) > 0.5 * sum_of_squares(changes)};
   if (!(given.all > 0)) return {};
   misfit = unshifted.applied(std::move(misfit));
@@ -144,7 +138,8 @@ Unexplained fit_trial_volume(const Acquisition& small, SampleStays stays, const 
     const auto step = static_cast<float>(slope / sum_of_squares(shadow));
     for (std::size_t n = 0; n < misfit.size(); ++n) misfit[n] -= step * shadow[n];
   }
-  return {given.changes > 0 ? squares_of_changes() / given.changes : 1, sum_of_squares(misfit) / given.all,
+  const double changes_left = sum_of_squares(unshifted.applied(changes_of(misfit, size.pixels())));
+  return {given.changes > 0 ? changes_left / given.changes : 1, sum_of_squares(misfit) / given.all,
           given.cut_off, given.flickers};
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+#include <span>
 #include <vector>
 
 #include "recon/geometry/orientation.hpp"
@@ -15,5 +17,16 @@ struct Raster {
     return values[row * size.columns + column];
   }
 };
+
+inline double sum_of_squares(std::span<const float> values) {
+  return std::inner_product(values.begin(), values.end(), values.begin(), 0.0);
+}
+
+/// The rows may be those of several images.
+inline std::vector<double> column_sums(std::span<const float> rows, Index columns) {
+  std::vector<double> sums(columns);
+  for (Index n = 0; n < std::ssize(rows); ++n) sums[n % columns] += rows[n];
+  return sums;
+}
 
 }  // namespace recon

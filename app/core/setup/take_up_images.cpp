@@ -48,6 +48,7 @@ bool fits_turned(LyingSign sign, Unexplained upright, Unexplained turned) {
 /// sample seem to spin the other way, so the direction chooses. `as_read` is the scan before its inspection.
 std::optional<Resolved> stood_up(const Resolved& resolved, const Resolved& as_read, LyingSign sign,
                                  MeasurementCache& cache, const Context& context) {
+  if (sign == LyingSign::none) return std::nullopt;
   // On other paths the sample does move up and down.
   const io::GeometrySettings& g = resolved.open.settings.geometry;
   const AxisRequest open = AxisRequest::of(g);
@@ -91,7 +92,7 @@ void take_up_images(Resolved& resolved, bool with_geometry, MeasurementCache& ca
   }
   const Resolved as_read = resolved;
   const InspectedScan found = inspect(resolved, cache, context);
-  if (found.lying_sign == LyingSign::none || !with_geometry) return;
+  if (!with_geometry) return;
   std::optional<Resolved> turned = stood_up(resolved, as_read, found.lying_sign, cache, context);
   if (!turned) {
     if (found.if_upright) throw Contradiction(*found.if_upright);
